@@ -1,0 +1,164 @@
+// Package app wires settings, shelves and catalogs together, for the root
+// package and for every surface.
+package app
+
+import (
+	"errors"
+	"fmt"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"sync"
+
+	"github.com/knack/knack/internal/catalog"
+	"github.com/knack/knack/internal/config"
+	"github.com/knack/knack/internal/disk"
+	"github.com/knack/knack/internal/shelf"
+	"github.com/knack/knack/internal/watch"
+	"github.com/knack/knack/skill"
+	"github.com/knack/knack/skills"
+)
+
+// A Source is a folder or file system that the caller names.
+type Source struct {
+	Dir   string
+	FS    fs.FS
+	Scope skill.Scope
+}
+
+// Options say what an App may read. Nothing else is read, and nothing is
+// written outside Home.
+type Options struct {
+	Home     string   // for settings and caches; "" for neither
+	UserHome string   // what "~" means
+	WorkDir  string   // where the search for a project starts
+	Sources  []Source // highest first, above all that is discovered
+	Discover bool     // read the project's, the user's and the commons' folders
+	Bundled  bool
+	Watch    bool // the process will live long enough for watches to pay
+	// Tune changes settings after the file has been read.
+	Tune func(*config.Config)
+}
+
+// An App is one home and the shelves opened from it.
+type App struct {
+	Config   *config.Config
+	Warnings []string // about the settings
+
+	opts    Options
+	shelves shelf.Options
+	given   []catalog.Layer
+	bundled *shelf.Bundle
+
+	mu       sync.Mutex
+	folders  map[string]*shelf.Folder
+	catalogs map[string]*catalog.Catalog
+}
+
+// Open reads the settings, and checks that the folders named exist.
+func Open(opts Options) (*App, error) {
+	cfg, warnings, err := config.Load(opts.Home, opts.UserHome)
+	if err != nil {
+		return nil, err
+	}
+	if opts.Tune != nil {
+		opts.Tune(cfg)
+	}
+	a := &App{
+		Config: cfg, Warnings: warnings, opts: opts,
+		folders: map[string]*shelf.Folder{}, catalogs: map[string]*catalog.Catalog{},
+	}
+	a.shelves = shelf.Options{Limits: a.Limits(), Cache: a.chooseCache()}
+	if opts.Watch && cfg.Skills.Watch {
+		a.shelves.Watcher = watch.New()
+	}
+	a.bundled = shelf.NewBundle("bundled", skills.FS, true, a.shelves)
+	for _, source := range opts.Sources {
+		layer, err := a.layerOf(source)
+		if err != nil {
+			return nil, errors.Join(err, a.Close())
+		}
+		a.given = append(a.given, layer)
+	}
+	return a, nil
+}
+
+// Close releases the watches. The App still works without them.
+func (a *App) Close() error { return a.shelves.Watcher.Close() }
+
+// Limits returns the limits for reading a skill.
+func (a *App) Limits() skill.Limits { return skill.Limits(a.Config.Limits) }
+
+// Home returns knack's home.
+func (a *App) Home() string { return a.opts.Home }
+
+// CacheDir returns the folder of disposable files.
+func (a *App) CacheDir() string { return a.shelves.Cache }
+
+// chooseCache keeps what was indexed beside skills.db_path, if that was moved.
+// As in protoAgent, a place that cannot be written gives way to the home.
+func (a *App) chooseCache() string {
+	if a.opts.Home == "" {
+		return ""
+	}
+	standard := config.Default(a.opts.Home, "").Skills.DBPath
+	if path := a.Config.Skills.DBPath; path != standard {
+		err := disk.EnsureWritable(path + "-cache")
+		if err == nil {
+			return path + "-cache"
+		}
+		a.Warnings = append(a.Warnings, fmt.Sprintf("skills.db_path %s cannot be written (%v); using %s", path, disk.Cause(err), standard))
+		a.Config.Skills.DBPath = standard
+	}
+	return filepath.Join(a.opts.Home, "cache")
+}
+
+func (a *App) layerOf(source Source) (catalog.Layer, error) {
+	layer := catalog.Layer{Tier: catalog.TierOf(source.Scope), Trust: catalog.Local}
+	if layer.Tier == "" {
+		return layer, fmt.Errorf("the scope %q is not admin, repo, user or system", source.Scope)
+	}
+	if source.FS != nil {
+		layer.Shelf = shelf.NewBundle("fs", source.FS, false, a.shelves)
+		return layer, nil
+	}
+	info, err := os.Stat(source.Dir)
+	if err != nil {
+		return layer, fmt.Errorf("cannot read the folder %q: %w", source.Dir, disk.Cause(err))
+	}
+	if !info.IsDir() {
+		return layer, fmt.Errorf("%s is a file; give the folder that holds the skills", source.Dir)
+	}
+	dir, err := filepath.Abs(source.Dir)
+	layer.Shelf = a.folder(dir)
+	return layer, err
+}
+
+// folder returns the one shelf for a path, so that all agents share its listing.
+func (a *App) folder(dir string) *shelf.Folder {
+	a.mu.Lock()
+	defer a.mu.Unlock()
+	if a.folders[dir] == nil {
+		a.folders[dir] = shelf.NewFolder(dir, a.shelves)
+	}
+	return a.folders[dir]
+}
+
+// Catalog returns an agent's catalog.
+func (a *App) Catalog(agent string) (*catalog.Catalog, error) {
+	if err := CheckAgent(agent); err != nil {
+		return nil, err
+	}
+	fresh := catalog.New(a.layers(agent), catalog.Settings{
+		Disabled:     !a.Config.Skills.Enabled,
+		IndexBudget:  a.Config.Skills.IndexBudget,
+		TopK:         a.Config.Skills.TopK,
+		SlashOptedIn: a.Config.Skills.Slash == "declared",
+	})
+	a.mu.Lock()
+	defer a.mu.Unlock()
+	if a.catalogs[agent] == nil {
+		a.catalogs[agent] = fresh
+	}
+	return a.catalogs[agent], nil
+}

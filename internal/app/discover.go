@@ -1,0 +1,174 @@
+package app
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"github.com/knack/knack/internal/catalog"
+	"github.com/knack/knack/internal/client"
+	"github.com/knack/knack/internal/config"
+)
+
+// DefaultAgent is the agent that always exists, and owns the user's folders.
+const DefaultAgent = "default"
+
+// CheckAgent refuses an id that could not safely be a folder's name.
+func CheckAgent(id string) error {
+	invalid := func(r rune) bool { return !strings.ContainsRune("abcdefghijklmnopqrstuvwxyz0123456789-_", r) }
+	if id == "" || len(id) > 64 || id[0] == '-' || strings.ContainsFunc(id, invalid) {
+		return fmt.Errorf("the agent id %.80q is not 1 to 64 lower-case letters, digits, hyphens and underscores", id)
+	}
+	return nil
+}
+
+// UserHomes returns knack's home and the user's, from the environment. Either
+// is "" if it cannot be told.
+func UserHomes() (home, userHome string) {
+	userHome, _ = os.UserHomeDir()
+	if home = os.Getenv("KNACK_HOME"); home == "" {
+		home = "~/.knack"
+	}
+	// No shell has expanded a variable that comes from a client's settings.
+	if rest, ok := strings.CutPrefix(home, "~/"); ok {
+		if userHome == "" {
+			return "", ""
+		}
+		home = filepath.Join(userHome, rest)
+	}
+	if abs, err := filepath.Abs(home); err == nil {
+		home = abs
+	}
+	return home, userHome
+}
+
+// layers stacks an agent's shelves, highest first.
+func (a *App) layers(agent string) []catalog.Layer {
+	layers := slices.Clone(a.given)
+	add := func(tier catalog.Tier, dirs ...string) {
+		for _, dir := range dirs {
+			if dir == "" {
+				continue
+			}
+			if folder := a.folder(dir); !slices.ContainsFunc(layers, func(l catalog.Layer) bool { return l.Shelf == folder }) {
+				layers = append(layers, catalog.Layer{Shelf: folder, Tier: tier, Trust: catalog.Local})
+			}
+		}
+	}
+	if a.opts.Discover {
+		project, scope := a.Project(), a.Config.Skills.Scope
+		add(catalog.Project, under(project, ".agents", "skills"), under(project, ".claude", "skills"))
+		if scope != config.Shared {
+			add(catalog.Private, a.privateDirs(agent)...)
+		}
+		if scope != config.Scoped {
+			add(catalog.Commons, a.Config.Commons.Path)
+		}
+	}
+	if a.opts.Bundled {
+		layers = append(layers, catalog.Layer{Shelf: a.bundled, Tier: catalog.Bundled, Trust: catalog.Official})
+	}
+	return layers
+}
+
+// privateDirs returns an agent's own folders. The first is the one it writes.
+func (a *App) privateDirs(agent string) []string {
+	if agent != DefaultAgent {
+		return []string{under(a.opts.Home, "agents", agent, "skills")}
+	}
+	own := []string{a.Config.Skills.Dir, a.LibraryDir(), under(a.opts.UserHome, ".claude", "skills")}
+	return append(own, a.Config.Skills.ExtraDirs...)
+}
+
+// LibraryDir returns the private folder that no client reads by itself.
+func (a *App) LibraryDir() string { return under(a.opts.Home, "library") }
+
+// under is filepath.Join, except that an unknown root stays unknown.
+func under(root string, parts ...string) string {
+	if root == "" {
+		return ""
+	}
+	return filepath.Join(root, filepath.Join(parts...))
+}
+
+// Project returns the nearest folder at or above the working one that has .git
+// or knack.lock, short of the user's home. It is "" outside any project.
+func (a *App) Project() string {
+	if a.opts.WorkDir == "" {
+		return ""
+	}
+	home, _ := os.Stat(a.opts.UserHome)
+	for dir := a.opts.WorkDir; ; dir = filepath.Dir(dir) {
+		if info, err := os.Stat(dir); err == nil && os.SameFile(info, home) {
+			return ""
+		}
+		for _, marker := range []string{".git", "knack.lock"} {
+			if _, err := os.Lstat(filepath.Join(dir, marker)); err == nil {
+				return dir
+			}
+		}
+		if dir == filepath.Dir(dir) {
+			return ""
+		}
+	}
+}
+
+// A Destination is where a person wants a new skill.
+type Destination int
+
+// The destinations.
+const (
+	Nearest   Destination = iota // the project if there is one, else Private
+	Private                      // the agent's own folder
+	InLibrary                    // the folder that only knack reads
+)
+
+// WritableDir returns the folder in which an agent's new skill goes.
+func (a *App) WritableDir(agent string, to Destination) (string, error) {
+	var dir string
+	switch project := a.Project(); {
+	case to == Nearest && project != "" && agent == DefaultAgent:
+		dir = under(project, ".agents", "skills")
+	case a.Config.Skills.Scope == config.Shared:
+		dir = a.Config.Commons.Path
+	case to == InLibrary && agent == DefaultAgent:
+		dir = a.LibraryDir()
+	default:
+		dir = a.privateDirs(agent)[0]
+	}
+	if dir == "" {
+		return "", errors.New("there is no home folder to write in; set HOME or KNACK_HOME")
+	}
+	return dir, nil
+}
+
+// Places returns the folders from which a client's own are found.
+func (a *App) Places() client.Places {
+	return client.Places{UserHome: a.opts.UserHome, WorkDir: a.opts.WorkDir, Project: a.Project()}
+}
+
+// OmitFor returns a test for the skills that a client lists to its model by
+// itself, from disk, or nil for no client. A namesake counts: it would be a
+// second row with the same name.
+func (a *App) OmitFor(ctx context.Context, c *client.Client) (func(*catalog.Skill) bool, error) {
+	if c == nil {
+		return nil, nil
+	}
+	names := map[string]bool{}
+	for _, dir := range c.SkillDirs(a.Places()) {
+		listing, err := a.folder(dir).List(ctx)
+		if err != nil {
+			return nil, err
+		}
+		for _, e := range listing.Entries {
+			if c.Lists(e) {
+				names[e.Name] = true
+			}
+		}
+	}
+	return func(s *catalog.Skill) bool { return names[s.Name] }, nil
+}

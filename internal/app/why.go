@@ -1,0 +1,179 @@
+package app
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"os"
+	"slices"
+
+	"github.com/knack/knack/internal/catalog"
+	"github.com/knack/knack/internal/client"
+	"github.com/knack/knack/internal/layout"
+	"github.com/knack/knack/internal/text"
+	"github.com/knack/knack/skill"
+)
+
+// A Level says how much a check matters.
+type Level string
+
+// The levels.
+const (
+	OK      Level = "ok"
+	Warning Level = "warning"
+	Blocked Level = "blocked"
+)
+
+// A Check is one fact that bears on whether an agent can use a skill.
+type Check struct {
+	Topic   string `json:"topic"`
+	Level   Level  `json:"level"`
+	Message string `json:"message"`
+	Remedy  string `json:"remedy,omitempty"`
+}
+
+// An Explanation says why an agent can or cannot use a skill.
+type Explanation struct {
+	Name   string  `json:"name"`
+	Found  bool    `json:"found"`
+	Usable bool    `json:"usable"` // the model can load it
+	Checks []Check `json:"checks"`
+}
+
+func (x *Explanation) add(topic string, level Level, message, remedy string) {
+	x.Checks = append(x.Checks, Check{topic, level, message, remedy})
+}
+
+// Why explains one name in a catalog, as served to a client, which may be nil.
+func (a *App) Why(ctx context.Context, c *catalog.Catalog, name string, to *client.Client) (*Explanation, error) {
+	x := &Explanation{Name: name}
+	if c.Settings().Disabled {
+		x.add("settings", Blocked, "skills are disabled: skills.enabled is false", "knack config set skills.enabled true")
+		return x, nil
+	}
+	view, err := c.View(ctx)
+	if err != nil {
+		return nil, err
+	}
+	loaded, err := view.Load(name, catalog.Person)
+	if miss, ok := errors.AsType[*catalog.NotFoundError](err); ok {
+		if !x.explainProblems(view, name, Blocked) {
+			a.explainMiss(x, c, miss)
+		}
+		return x, nil
+	} else if err != nil {
+		x.add("unreadable", Blocked, err.Error(), "")
+		return x, nil
+	}
+	x.Name, x.Found, x.Usable = loaded.Name, true, !loaded.UserOnly
+	s := loaded.Listed
+	x.add("found", OK, fmt.Sprintf("%s (%s, %s)", s.Location(), s.Tier, s.Trust), "")
+	x.explainProblems(view, loaded.Name, Warning)
+	for _, lower := range s.Shadows {
+		x.add("shadowed", Warning, fmt.Sprintf("the %s copy at %s is shadowed by this one", lower.Tier, lower.Location()),
+			"to use both, give one another name")
+	}
+	for _, w := range loaded.Warnings {
+		x.add("repaired", Warning, w.String(), w.Remedy+"; or try: knack validate --fix "+loaded.Name)
+	}
+	if loaded.Summarized {
+		x.add("summary", Warning, fmt.Sprintf("it has no description, so its first line stands in: %q", loaded.Description),
+			"add a description that says when to use it")
+	}
+	x.explainNeeds(loaded)
+	if loaded.UserOnly {
+		x.explainHidden(loaded)
+		return x, nil
+	}
+	return x, a.explainIndex(ctx, x, view, s, to)
+}
+
+func (x *Explanation) explainProblems(view *catalog.View, name string, level Level) (found bool) {
+	for _, p := range view.ProblemsNamed(name) {
+		f := skill.Unreadable(errors.New(p.Reason))
+		x.add("unreadable", level, fmt.Sprintf("%s is skipped: %s", p.Path, f.Message), f.Remedy)
+		found = true
+	}
+	return found
+}
+
+func (a *App) explainMiss(x *Explanation, c *catalog.Catalog, miss *catalog.NotFoundError) {
+	x.add("not found", Blocked, miss.Error(), "")
+	slug := skill.Slug(miss.Name)
+	var searched []string
+	for _, layer := range c.Layers() {
+		searched = append(searched, layer.Shelf.Path("."))
+		if path := layer.Shelf.Path(slug); slug != "" && isDir(path) {
+			x.add("layout", Blocked, fmt.Sprintf("%s has no %s", path, layout.Entry), "name its document "+layout.Entry)
+		}
+	}
+	if a.opts.Discover && slug != "" {
+		for _, dir := range append(client.AllSkillDirs(a.Places()), a.Config.Commons.Path) {
+			if path := under(dir, slug); isDir(path) && !slices.Contains(searched, dir) {
+				x.add("elsewhere", Warning, fmt.Sprintf("%s exists, but this agent does not read that folder", path),
+					"move it to a folder below, or add its folder to skills.extra_dirs; a project's folders count once it has .git")
+			}
+		}
+	}
+	for _, layer := range c.Layers() {
+		x.add("searched", OK, fmt.Sprintf("%s (%s)", layer.Shelf.Path("."), layer.Tier), "")
+	}
+}
+
+func isDir(path string) bool {
+	info, err := os.Stat(path)
+	return err == nil && info.IsDir()
+}
+
+func (x *Explanation) explainNeeds(loaded *catalog.Loaded) {
+	if len(loaded.Missing) == 0 && !loaded.Requires.IsZero() {
+		x.add("needs", OK, "all that it requires is here", "")
+	}
+	for _, need := range loaded.Missing {
+		remedy := map[string]string{
+			"variable": "set it in the environment that knack runs in",
+			"command":  "install it, or add it to PATH",
+			"skill":    "add that skill",
+		}[need.Kind]
+		if need.Help != "" {
+			remedy += ": " + text.Shorten(need.Help, 200)
+		}
+		x.add("needs", Warning, fmt.Sprintf("%s is missing; the skill still loads, with a note", need), remedy)
+	}
+}
+
+func (x *Explanation) explainHidden(loaded *catalog.Loaded) {
+	x.add("hidden", Blocked, "it is user-only, so the model cannot see, find or load it",
+		"to show it, remove user_only, disable-model-invocation and allow_implicit_invocation: false")
+	for _, gap := range client.HidingGaps(loaded.Skill) {
+		x.add("clients", Warning, gap.Message, gap.Remedy)
+	}
+}
+
+func (a *App) explainIndex(ctx context.Context, x *Explanation, view *catalog.View, s *catalog.Skill, to *client.Client) error {
+	omit, err := a.OmitFor(ctx, to)
+	if err != nil {
+		return err
+	}
+	settings := a.Config.Skills
+	index := view.Index(omit)
+	budget := fmt.Sprintf("the index's budget of %s characters", text.Number(settings.IndexBudget))
+	const raise = "raise skills.index_budget, or move the skill to a higher tier"
+	switch showing := index.Showing(s); {
+	case omit != nil && omit(s):
+		x.add("index", OK, to.Title+" lists it from disk, so knack's index leaves it out", "")
+	case showing == catalog.Whole:
+		x.add("index", OK, "listed with its whole description", "")
+	case showing == catalog.Shortened:
+		x.add("index", OK, "listed with its description shortened to fit "+budget, "")
+	case showing == catalog.NameOnly:
+		x.add("index", Warning, "listed by name only, to fit "+budget, raise)
+	case settings.TopK != nil && index.Listed() == *settings.TopK:
+		x.add("index", Warning, fmt.Sprintf("left out of the index, because skills.top_k is %d; list_skills still finds it", *settings.TopK),
+			"knack config unset skills.top_k")
+	default:
+		x.add("index", Warning, fmt.Sprintf("left out: %s of %s skills fit %s; list_skills still finds it",
+			text.Number(index.Listed()), text.Number(index.Listed()+index.Omitted), budget), raise)
+	}
+	return nil
+}

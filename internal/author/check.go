@@ -1,0 +1,151 @@
+package author
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"github.com/knack/knack/internal/catalog"
+	"github.com/knack/knack/internal/disk"
+	"github.com/knack/knack/internal/layout"
+	"github.com/knack/knack/internal/shelf"
+	"github.com/knack/knack/skill"
+)
+
+// A Target is one skill that a person pointed at, which may be unreadable.
+type Target struct {
+	Path string // its folder or loose file
+	Name string // as far as is known
+
+	open     func() (*skill.Skill, error)
+	document string // on disk; "" if it is not there
+}
+
+// Open reads the skill.
+func (t Target) Open() (*skill.Skill, error) { return t.open() }
+
+// AtPath returns the skills at a path: a document, a skill's folder, or a
+// collection of them.
+func AtPath(ctx context.Context, path string, limits skill.Limits) ([]Target, error) {
+	abs, err := filepath.Abs(path)
+	if err != nil {
+		return nil, err
+	}
+	path = filepath.Clean(path)
+	if info, err := os.Stat(abs); err != nil || !info.IsDir() {
+		return atFile(path, abs, limits)
+	}
+	folder := shelf.NewFolder(abs, shelf.Options{Limits: limits})
+	listing, err := folder.List(ctx)
+	if err != nil {
+		return nil, err
+	}
+	var targets []Target
+	for _, e := range listing.Entries {
+		t := onShelf(folder, e)
+		t.Path = filepath.Join(path, e.Path)
+		targets = append(targets, t)
+	}
+	for _, p := range listing.Problems {
+		targets = append(targets, unreadable(skill.Slug(layout.Stem(filepath.Base(folder.Path(p.Path)), p.Loose)), filepath.Join(path, p.Path), p.Reason))
+	}
+	if len(targets) == 0 {
+		return nil, fmt.Errorf("%s holds no skill; a skill is a folder with a %s", path, layout.Entry)
+	}
+	slices.SortFunc(targets, func(a, b Target) int { return strings.Compare(a.Path, b.Path) })
+	return targets, nil
+}
+
+func atFile(path, abs string, limits skill.Limits) ([]Target, error) {
+	if !layout.IsMarkdown(abs) {
+		return nil, fmt.Errorf("%s is neither a folder nor a Markdown file", path)
+	}
+	t := Target{Path: path, Name: layout.Stem(filepath.Base(abs), true), document: abs}
+	if layout.IsEntry(filepath.Base(abs)) {
+		t.Path, t.Name = filepath.Dir(path), filepath.Base(filepath.Dir(abs))
+	}
+	folder := t.Name
+	t.Name = skill.Slug(t.Name)
+	t.open = func() (*skill.Skill, error) {
+		return skill.Open(disk.Dir(filepath.Dir(abs)), filepath.Base(abs), skill.WithLimits(limits), skill.WithFolderName(folder))
+	}
+	return []Target{t}, nil
+}
+
+// Named returns the skill that a name means, or the unreadable one that it would.
+func Named(view *catalog.View, name string) (Target, error) {
+	s, err := view.Find(name, catalog.Person)
+	if err == nil {
+		return onShelf(s.Shelf, s.Entry), nil
+	}
+	if p := view.ProblemsNamed(name); len(p) > 0 {
+		return unreadable(p[0].Name, p[0].Path, p[0].Reason), nil
+	}
+	return Target{}, err
+}
+
+func onShelf(sh shelf.Shelf, e *shelf.Entry) Target {
+	t := Target{Path: sh.Path(e.Path), Name: e.Name, open: func() (*skill.Skill, error) { return sh.Open(e) }}
+	if _, onDisk := sh.(*shelf.Folder); onDisk {
+		t.document = sh.Path(e.Document())
+	}
+	return t
+}
+
+func unreadable(name, path, reason string) Target {
+	return Target{Name: name, Path: path, open: func() (*skill.Skill, error) { return nil, errors.New(reason) }}
+}
+
+// A Result is a target's report, after any mending.
+type Result struct {
+	Name   string          `json:"name"`
+	Path   string          `json:"path"`
+	Errors []skill.Finding `json:"errors"`
+	Advice []skill.Finding `json:"advice"`
+	Fixed  []skill.Finding `json:"fixed"`
+	// Fixable says that mending would change the document.
+	Fixable bool `json:"fixable"`
+
+	Document string `json:"-"` // the file that the lines are in
+}
+
+// Check validates a target. With fix it mends the header first, and if that
+// cannot be written, returns the error beside the report of what is there.
+func Check(t Target, fix bool) (Result, error) {
+	r := Result{Name: t.Name, Path: t.Path, Document: t.Path, Advice: []skill.Finding{}, Fixed: []skill.Finding{}}
+	if t.document != "" && !layout.IsMarkdown(t.Path) {
+		r.Document = filepath.Join(t.Path, filepath.Base(t.document))
+	}
+	s, err := t.Open()
+	if err != nil {
+		r.Errors = []skill.Finding{skill.Unreadable(err)}
+		return r, nil
+	}
+	report := s.Validate()
+	r.Name, r.Errors, r.Advice = report.Name, report.Errors, report.Advice
+	before := slices.Concat(r.Errors, r.Advice)
+	if len(before) == 0 || t.document == "" {
+		return r, nil
+	}
+	mended := s.Mend()
+	if r.Fixable = mended != nil; !fix || mended == nil {
+		return r, nil
+	}
+	old, err := s.ReadFile(layout.Entry)
+	if err == nil {
+		err = disk.Replace(t.document, old, mended, 0o644)
+	}
+	if err != nil {
+		return r, err
+	}
+	r, err = Check(t, false)
+	left := slices.Concat(r.Errors, r.Advice)
+	r.Fixed = slices.DeleteFunc(before, func(f skill.Finding) bool {
+		return slices.ContainsFunc(left, func(l skill.Finding) bool { return l.Rule == f.Rule && l.Message == f.Message })
+	})
+	return r, err
+}

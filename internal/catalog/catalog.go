@@ -1,0 +1,125 @@
+// Package catalog is an agent's ordered stack of shelves. It decides which
+// skill a name means, who may see it, and what the index says. Every surface
+// asks it, and none repeats its rules.
+package catalog
+
+import (
+	"context"
+	"slices"
+	"sync"
+
+	"github.com/knack/knack/internal/shelf"
+	"github.com/knack/knack/skill"
+)
+
+// A Tier is a rank of shelves.
+type Tier string
+
+// The tiers, highest first.
+const (
+	Assigned Tier = "assigned"
+	Project  Tier = "project"
+	Private  Tier = "private"
+	Commons  Tier = "commons"
+	Bundled  Tier = "bundled"
+)
+
+var tierScopes = []struct {
+	tier  Tier
+	scope skill.Scope
+}{
+	{Assigned, skill.ScopeAdmin},
+	{Project, skill.ScopeRepo},
+	{Private, skill.ScopeUser},
+	{Commons, skill.ScopeUser},
+	{Bundled, skill.ScopeSystem},
+}
+
+// Scope returns the tier's name in a portable reference.
+func (t Tier) Scope() skill.Scope {
+	for _, pair := range tierScopes {
+		if pair.tier == t {
+			return pair.scope
+		}
+	}
+	return ""
+}
+
+// TierOf returns the highest tier of a scope, or "" if it is not a scope.
+func TierOf(scope skill.Scope) Tier {
+	for _, pair := range tierScopes {
+		if pair.scope == scope {
+			return pair.tier
+		}
+	}
+	return ""
+}
+
+// Trust says who vouches for a skill.
+type Trust string
+
+// The levels of trust.
+const (
+	Local    Trust = "local"    // a person put it there
+	Official Trust = "official" // it ships with knack
+)
+
+// A Layer is a shelf and its standing.
+type Layer struct {
+	Shelf shelf.Shelf
+	Tier  Tier
+	Trust Trust
+}
+
+// Settings shape what a catalog shows.
+type Settings struct {
+	Disabled     bool // the agent has no skills at all
+	IndexBudget  int  // in characters
+	TopK         *int // the most skills in the index; nil for no cap
+	SlashOptedIn bool // only skills that ask for a command have one
+}
+
+// A Catalog is safe for concurrent use.
+type Catalog struct {
+	layers   []Layer
+	settings Settings
+	pinned   bool
+
+	mu       sync.Mutex
+	listings []*shelf.Listing
+	view     *View
+}
+
+// New stacks layers, highest first.
+func New(layers []Layer, settings Settings) *Catalog {
+	return &Catalog{layers: layers, settings: settings}
+}
+
+// Layers returns the stack.
+func (c *Catalog) Layers() []Layer { return c.layers }
+
+// Settings returns the settings.
+func (c *Catalog) Settings() Settings { return c.settings }
+
+// View returns the catalog as it is now: the same View while nothing changes.
+func (c *Catalog) View(ctx context.Context) (*View, error) {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	if c.pinned {
+		return c.view, nil
+	}
+	var listings []*shelf.Listing
+	if !c.settings.Disabled {
+		for _, layer := range c.layers {
+			listing, err := layer.Shelf.List(ctx)
+			if err != nil {
+				return nil, err
+			}
+			listings = append(listings, listing)
+		}
+	}
+	if c.view == nil || !slices.Equal(listings, c.listings) {
+		c.listings, c.view = listings, c.stack(listings)
+	}
+	return c.view, nil
+}

@@ -1,0 +1,152 @@
+package catalog
+
+import (
+	"errors"
+	"fmt"
+	"path"
+	"slices"
+	"strings"
+
+	"github.com/knack/knack/internal/disk"
+	"github.com/knack/knack/internal/layout"
+	"github.com/knack/knack/internal/text"
+	"github.com/knack/knack/skill"
+)
+
+// maxListedFiles bounds the file list that a model is given at once.
+const maxListedFiles = 100
+
+// A Loaded is a skill just read from its shelf.
+type Loaded struct {
+	*skill.Skill
+	Listed  *Skill
+	Missing Needs
+}
+
+// Load finds a skill and reads it afresh.
+func (v *View) Load(name string, who Audience) (*Loaded, error) {
+	listed, err := v.Find(name, who)
+	if err != nil {
+		return nil, err
+	}
+	s, err := listed.Shelf.Open(listed.Entry)
+	if err == nil && listed.pin != nil {
+		err = s.Pin(*listed.pin)
+	}
+	if err != nil {
+		return nil, fmt.Errorf("cannot load %s: %w", listed.Name, err)
+	}
+	if s.UserOnly && who == Model { // since it was listed
+		return nil, &NotFoundError{Name: name}
+	}
+	return &Loaded{s, listed, v.Checker().Missing(&s.Requires)}, nil
+}
+
+// Folder returns a real folder with the skill's files, or "" if there is none.
+func (l *Loaded) Folder() string { return l.Listed.Shelf.Folder(l.Listed.Entry, l.Skill) }
+
+// Text is what an agent is given when it loads the skill.
+func (l *Loaded) Text() string {
+	var b strings.Builder
+	fmt.Fprintf(&b, "# Skill: %s\n\n", l.Name)
+	if !l.Summarized {
+		fmt.Fprintf(&b, "%s\n\n", text.Line(l.Description))
+	}
+	facts := b.Len()
+	if len(l.Tools) > 0 {
+		fmt.Fprintf(&b, "Relevant tools: %s\n", text.Line(strings.Join(l.Tools, ", ")))
+	}
+	l.writeNeeds(&b)
+	body := strings.Trim(l.Body, "\n")
+	if folder := l.Folder(); folder != "" {
+		fmt.Fprintf(&b, "Folder: %s\n", text.Line(folder))
+		body = strings.NewReplacer("${CLAUDE_SKILL_DIR}", folder, "{baseDir}", folder).Replace(body)
+	}
+	if files, err := l.filesBelow("."); err != nil {
+		fmt.Fprintf(&b, "Its files cannot be listed: %s\n", text.Line(err.Error()))
+	} else if len(files) > 0 {
+		b.WriteString("Files, which load_skill reads when given file:\n")
+		writeFiles(&b, files)
+	}
+	if b.Len() > facts {
+		b.WriteByte('\n')
+	}
+	fmt.Fprintf(&b, "## Procedure\n\n%s\n", body)
+	return b.String()
+}
+
+func (l *Loaded) writeNeeds(b *strings.Builder) {
+	if len(l.Missing) == 0 {
+		return
+	}
+	fmt.Fprintf(b, "Missing on this machine: %s. Tell the user before a step that needs it.\n", text.Line(l.Missing.String()))
+	for _, n := range l.Missing {
+		if n.Help != "" {
+			fmt.Fprintf(b, "- %s: %s\n", n.Name, escapeText.Replace(text.Line(text.Shorten(n.Help, 200))))
+		}
+	}
+}
+
+// filesBelow returns the paths in one of the skill's folders, less the document.
+func (l *Loaded) filesBelow(dir string) ([]string, error) {
+	files, err := l.Files()
+	var paths []string
+	for _, f := range files {
+		if !layout.IsEntry(f.Path) && (dir == "." || strings.HasPrefix(f.Path, dir+"/")) {
+			paths = append(paths, f.Path)
+		}
+	}
+	return paths, err
+}
+
+// writeFiles lists paths. Of too many it keeps the shallowest, so that one
+// deep folder of data does not push out the scripts.
+func writeFiles(b *strings.Builder, paths []string) {
+	more := len(paths) - maxListedFiles
+	if more > 0 {
+		slices.SortStableFunc(paths, func(a, b string) int { return strings.Count(a, "/") - strings.Count(b, "/") })
+		paths = paths[:maxListedFiles]
+		slices.Sort(paths)
+	}
+	for _, p := range paths {
+		fmt.Fprintf(b, "- %s\n", text.Line(p))
+	}
+	if more > 0 {
+		fmt.Fprintf(b, "- and %d more; give a folder as file to list it\n", more)
+	}
+}
+
+// FileText returns one of the skill's files as text, or lists a folder of them.
+func (l *Loaded) FileText(name string) (string, error) {
+	data, err := l.ReadFile(name)
+	if err == nil {
+		content, _ := text.Decode(data)
+		if text.IsBinary(content) {
+			return "", l.notText(name, len(data))
+		}
+		return content, nil
+	}
+	if errors.Is(err, skill.ErrChanged) {
+		return "", err
+	}
+	clean := path.Clean(strings.ReplaceAll(name, `\`, "/"))
+	if files, _ := l.filesBelow(clean); len(files) > 0 {
+		var b strings.Builder
+		writeFiles(&b, files)
+		return b.String(), nil
+	}
+	if disk.IsAbsent(err) {
+		all, _ := l.filesBelow(".")
+		return "", fmt.Errorf("%s has no file %q%s; load the skill itself to see its files",
+			l.Name, text.Shorten(name, 200), text.Suggest(text.Nearest(clean, slices.Values(all), 3)))
+	}
+	return "", fmt.Errorf("cannot read from %s: %w", l.Name, err)
+}
+
+func (l *Loaded) notText(name string, size int) error {
+	err := fmt.Errorf("%s is not text (%s)", name, text.Size(int64(size)))
+	if folder := l.Folder(); folder != "" {
+		return fmt.Errorf("%w; use it where it lies, in %s", err, folder)
+	}
+	return err
+}

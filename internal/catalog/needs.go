@@ -1,0 +1,106 @@
+package catalog
+
+import (
+	"os"
+	"os/exec"
+	"path/filepath"
+	"runtime"
+	"slices"
+	"strings"
+
+	"github.com/knack/knack/internal/text"
+	"github.com/knack/knack/skill"
+)
+
+// A Need is a requirement that this machine does not meet. It holds names,
+// never values.
+type Need struct {
+	Kind string // "variable", "command", "skill" or "platform"
+	Name string
+	Help string
+}
+
+// Needs are one skill's.
+type Needs []Need
+
+func (n Need) String() string {
+	if n.Kind == "variable" {
+		return n.Name
+	}
+	return n.Kind + " " + n.Name
+}
+
+// String lists needs as "API_KEY, command jq".
+func (needs Needs) String() string {
+	words := make([]string, len(needs))
+	for i, n := range needs {
+		words[i] = n.String()
+	}
+	return strings.Join(words, ", ")
+}
+
+// Names lists variables and commands by name alone, and the rest with their kind.
+func (needs Needs) Names() []string {
+	names := make([]string, len(needs))
+	for i, n := range needs {
+		if names[i] = n.String(); n.Kind == "command" {
+			names[i] = n.Name
+		}
+	}
+	return names
+}
+
+// A Checker finds what skills lack. It looks each command up once, so make a
+// new one for each request.
+type Checker struct {
+	view     *View
+	commands map[string]bool
+}
+
+// Checker returns a checker for skills of this view.
+func (v *View) Checker() *Checker { return &Checker{view: v} }
+
+// Missing returns the requirements that are not met.
+func (c *Checker) Missing(r *skill.Requirements) Needs {
+	if r == nil {
+		return nil
+	}
+	var needs Needs
+	for _, v := range r.Env {
+		if !v.Optional && strings.TrimSpace(os.Getenv(v.Name)) == "" {
+			needs = append(needs, Need{"variable", v.Name, v.Help})
+		}
+	}
+	for _, name := range r.Commands {
+		if !c.hasCommand(name) {
+			needs = append(needs, Need{Kind: "command", Name: name})
+		}
+	}
+	if len(r.AnyCommands) > 0 && !slices.ContainsFunc(r.AnyCommands, c.hasCommand) {
+		needs = append(needs, Need{Kind: "command", Name: text.List(r.AnyCommands, "or")})
+	}
+	for _, name := range r.Skills {
+		if c.view.named(name) == nil {
+			needs = append(needs, Need{Kind: "skill", Name: name})
+		}
+	}
+	if len(r.Platforms) > 0 && !slices.Contains(r.Platforms, runtime.GOOS) {
+		needs = append(needs, Need{Kind: "platform", Name: text.List(r.Platforms, "or")})
+	}
+	return needs
+}
+
+func (c *Checker) hasCommand(name string) bool {
+	if strings.ContainsAny(name, `/\`) && !filepath.IsAbs(name) {
+		return true // one of the skill's own scripts
+	}
+	found, checked := c.commands[name]
+	if !checked {
+		_, err := exec.LookPath(name)
+		if found = err == nil; c.commands == nil {
+			c.commands = map[string]bool{}
+		}
+		c.commands[name] = found
+	}
+	return found
+}

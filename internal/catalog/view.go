@@ -1,0 +1,200 @@
+package catalog
+
+import (
+	"cmp"
+	"fmt"
+	"io/fs"
+	"iter"
+	"slices"
+	"strings"
+
+	"github.com/knack/knack/internal/layout"
+	"github.com/knack/knack/internal/shelf"
+	"github.com/knack/knack/internal/text"
+	"github.com/knack/knack/skill"
+)
+
+// An Audience is who is asking.
+type Audience int
+
+// The audiences. Only a person sees user-only skills.
+const (
+	Model Audience = iota
+	Person
+)
+
+// A Skill is a shelf's entry in its place in the stack.
+type Skill struct {
+	*shelf.Entry
+	*Layer
+	ShadowedBy *Skill   // the skill that this one's name means instead
+	Shadows    []*Skill // the namesakes below this one
+
+	rank int // of the layer; 0 is the highest
+	pin  *skill.Digest
+}
+
+// Location returns the skill's folder or loose file, for people.
+func (s *Skill) Location() string { return s.Shelf.Path(s.Path) }
+
+func (s *Skill) visibleTo(who Audience) bool { return who == Person || !s.UserOnly }
+
+// Notes returns what a person should know of the skill: repairs and shadowing.
+func (s *Skill) Notes() []string {
+	notes := make([]string, 0, len(s.Warnings)+len(s.Shadows))
+	for _, w := range s.Warnings {
+		notes = append(notes, w.String())
+	}
+	for _, lower := range s.Shadows {
+		notes = append(notes, fmt.Sprintf("shadows the %s skill of the same name at %s", lower.Tier, lower.Location()))
+	}
+	if s.ShadowedBy != nil {
+		notes = append(notes, fmt.Sprintf("shadowed by the %s skill at %s", s.ShadowedBy.Tier, s.ShadowedBy.Location()))
+	}
+	return notes
+}
+
+// A Problem is a path that would be a skill, or hold some, but cannot be read.
+type Problem struct {
+	Name   string `json:"name"` // what its folder or file would call it
+	Path   string `json:"path"`
+	Reason string `json:"reason"`
+}
+
+func (p Problem) String() string { return fmt.Sprintf("skipped %s: %s", p.Path, p.Reason) }
+
+// A View is a catalog at one moment. It is never modified.
+type View struct {
+	Skills   []*Skill // one for each name, by name
+	Problems []Problem
+
+	catalog *Catalog
+}
+
+func (c *Catalog) stack(listings []*shelf.Listing) *View {
+	v := &View{catalog: c}
+	total := 0
+	for _, listing := range listings {
+		total += len(listing.Entries)
+	}
+	block, all := make([]Skill, 0, total), make([]*Skill, 0, total)
+	for rank, listing := range listings {
+		layer := &c.layers[rank]
+		for _, e := range listing.Entries {
+			block = append(block, Skill{Entry: e, Layer: layer, rank: rank})
+			all = append(all, &block[len(block)-1])
+		}
+		for _, p := range listing.Problems {
+			v.Problems = append(v.Problems, Problem{skill.Slug(layout.Stem(p.Path, p.Loose)), layer.Shelf.Path(p.Path), p.Reason})
+		}
+	}
+	v.Skills = settle(withoutTwins(all))
+	return v
+}
+
+// withoutTwins keeps the first of skills that are one folder reached twice.
+func withoutTwins(all []*Skill) []*Skill {
+	first := make(map[layout.FileID]*Skill, len(all))
+	return slices.DeleteFunc(all, func(s *Skill) bool {
+		twin := first[s.Doc.ID]
+		if twin == nil && s.Doc.ID != (layout.FileID{}) {
+			first[s.Doc.ID] = s
+		}
+		return twin != nil && layout.SameSkill(twin.Location(), s.Location(), &twin.Place, &s.Place)
+	})
+}
+
+// settle gives each name to its first skill, and returns the winners by name.
+func settle(all []*Skill) []*Skill {
+	slices.SortFunc(all, func(a, b *Skill) int {
+		if byName := strings.Compare(a.Name, b.Name); byName != 0 {
+			return byName
+		}
+		return cmp.Or(a.rank-b.rank, a.Depth()-b.Depth(), strings.Compare(a.Path, b.Path))
+	})
+	var winner *Skill
+	return slices.DeleteFunc(all, func(s *Skill) bool {
+		if winner == nil || winner.Name != s.Name {
+			winner = s
+			return false
+		}
+		s.ShadowedBy, winner.Shadows = winner, append(winner.Shadows, s)
+		return true
+	})
+}
+
+// Visible yields the skills that an audience may see, by name.
+func (v *View) Visible(who Audience) iter.Seq[*Skill] {
+	return func(yield func(*Skill) bool) {
+		for _, s := range v.Skills {
+			if s.visibleTo(who) && !yield(s) {
+				return
+			}
+		}
+	}
+}
+
+// named returns the skill with exactly this name, hidden or not.
+func (v *View) named(name string) *Skill {
+	i, found := slices.BinarySearchFunc(v.Skills, name, func(s *Skill, name string) int { return strings.Compare(s.Name, name) })
+	if !found {
+		return nil
+	}
+	return v.Skills[i]
+}
+
+// Find returns the skill that a name means: by any spelling of its name, else
+// of its folder's. To the model a hidden skill is one that does not exist.
+func (v *View) Find(name string, who Audience) (*Skill, error) {
+	slug := skill.Slug(name)
+	if s := v.named(slug); s != nil {
+		if s.visibleTo(who) {
+			return s, nil
+		}
+		return nil, v.miss(name, who)
+	}
+	for s := range v.Visible(who) {
+		if folder := layout.Stem(s.Path, s.Loose()); folder != s.Name && slug != "" && skill.Slug(folder) == slug {
+			return s, nil
+		}
+	}
+	return nil, v.miss(name, who)
+}
+
+// ProblemsNamed returns the unreadable skills that a name may have meant.
+func (v *View) ProblemsNamed(name string) []Problem {
+	slug := skill.Slug(name)
+	return slices.DeleteFunc(slices.Clone(v.Problems), func(p Problem) bool { return p.Name != slug || slug == "" })
+}
+
+// A NotFoundError is a name that means no skill, with the nearest that do.
+type NotFoundError struct {
+	Name string
+	Near []string
+}
+
+func (e *NotFoundError) Error() string {
+	return fmt.Sprintf("no skill named %q%s", text.Shorten(e.Name, 80), text.Suggest(e.Near))
+}
+
+// Unwrap lets callers test for fs.ErrNotExist.
+func (e *NotFoundError) Unwrap() error { return fs.ErrNotExist }
+
+func (v *View) miss(name string, who Audience) error {
+	names := func(yield func(string) bool) {
+		for s := range v.Visible(who) {
+			if !yield(s.Name) {
+				return
+			}
+		}
+	}
+	return &NotFoundError{name, text.Nearest(skill.Slug(name), names, 5)}
+}
+
+// Command returns the word of a skill's slash command, or "" if it has none.
+func (v *View) Command(s *Skill) string {
+	if s.UserFacing == nil && v.catalog.settings.SlashOptedIn || s.UserFacing != nil && !*s.UserFacing {
+		return ""
+	}
+	return s.Slash
+}

@@ -1,0 +1,124 @@
+package cli
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"path/filepath"
+
+	"github.com/spf13/cobra"
+
+	"github.com/knack/knack/internal/app"
+	"github.com/knack/knack/internal/catalog"
+	"github.com/knack/knack/internal/config"
+)
+
+func newConfig(s *session) *cobra.Command {
+	long := "Show the settings in force and the folders that they lead to. They are kept in\nconfig.yaml in KNACK_HOME (~/.knack unless set).\n"
+	keys := make([]string, len(config.Settings))
+	for i, setting := range config.Settings {
+		keys[i] = setting.Key
+		long += "\n  " + pad(setting.Key, 19) + setting.Doc
+	}
+	cmd := &cobra.Command{
+		Use:     "config",
+		Short:   "Show or change settings",
+		Long:    long,
+		Example: "  knack config\n  knack config set skills.index_budget 12000\n  knack config unset skills.top_k",
+		Args:    arity(0, 0),
+		RunE:    s.run(func(ctx context.Context, _ []string) error { return runConfig(ctx, s) }),
+	}
+	set := s.run(func(_ context.Context, args []string) error { return runConfigSet(s, args[0], args[1:]) })
+	get := s.run(func(_ context.Context, args []string) error { return runConfigGet(s, args[0]) })
+	cmd.AddCommand(
+		&cobra.Command{Use: "get KEY", Short: "Print one setting", Args: arity(1, 1), ValidArgs: keys, RunE: get},
+		&cobra.Command{Use: "set KEY VALUE...", Short: "Change one setting", Args: arity(2, -1), ValidArgs: keys, RunE: set},
+		&cobra.Command{Use: "unset KEY", Short: "Return one setting to its default", Args: arity(1, 1), ValidArgs: keys, RunE: set},
+	)
+	return cmd
+}
+
+type configReport struct {
+	Home  string `json:"home"`
+	File  string `json:"file"`
+	Cache string `json:"cache"`
+	*config.Config
+	Shelves []shelfRow `json:"shelves"`
+}
+
+type shelfRow struct {
+	Tier catalog.Tier `json:"tier"`
+	Path string       `json:"path"`
+}
+
+func runConfig(ctx context.Context, s *session) error {
+	c, err := s.catalog(ctx)
+	if err != nil {
+		return err
+	}
+	report := configReport{Home: s.app.Home(), Cache: s.app.CacheDir(), Config: s.app.Config}
+	if report.Home != "" {
+		report.File = filepath.Join(report.Home, config.FileName)
+	}
+	for _, layer := range c.Layers() {
+		report.Shelves = append(report.Shelves, shelfRow{layer.Tier, layer.Shelf.Path(".")})
+	}
+	if s.json {
+		return printJSON(s.output, report)
+	}
+	s.line(span{bold, "Settings, from " + s.short(cmp.Or(report.File, "the defaults"))})
+	for _, setting := range config.Settings {
+		s.linef("  %s%s", pad(setting.Key, 19), s.short(cmp.Or(setting.Text(report.Config), "(not set)")))
+	}
+	s.line(span{bold, "Folders, highest first"})
+	for _, row := range report.Shelves {
+		s.linef("  %s%s", pad(string(row.Tier), 19), s.short(row.Path))
+	}
+	return nil
+}
+
+type settingRow struct {
+	Key   string `json:"key"`
+	Value string `json:"value"`
+}
+
+func runConfigGet(s *session, key string) error {
+	row, err := s.setting(key)
+	if err != nil {
+		return err
+	}
+	if s.json {
+		return printJSON(s.output, row)
+	}
+	s.linef("%s", row.Value)
+	return nil
+}
+
+func (s *session) setting(key string) (settingRow, error) {
+	a, err := s.open()
+	if err != nil {
+		return settingRow{}, err
+	}
+	value, err := a.Config.Get(key)
+	return settingRow{key, value}, err
+}
+
+// runConfigSet writes before it opens the settings, so that it can mend them.
+func runConfigSet(s *session, key string, values []string) error {
+	home, userHome := app.UserHomes()
+	if home == "" {
+		return errors.New("there is no home folder to keep settings in; set HOME or KNACK_HOME")
+	}
+	if err := config.Set(home, userHome, key, values); err != nil {
+		return err
+	}
+	row, err := s.setting(key)
+	if err != nil {
+		return err
+	}
+	if s.json {
+		return printJSON(s.output, row)
+	}
+	s.linef("%s is now %s in %s", key, cmp.Or(row.Value, "not set"), s.short(filepath.Join(home, config.FileName)))
+	return nil
+}

@@ -1,0 +1,118 @@
+package cli
+
+import (
+	"context"
+	"fmt"
+	"strings"
+
+	"github.com/spf13/cobra"
+
+	"github.com/knack/knack/internal/catalog"
+	"github.com/knack/knack/internal/text"
+)
+
+func newList(s *session) *cobra.Command {
+	var all bool
+	cmd := &cobra.Command{
+		Use:     "list",
+		Aliases: []string{"ls"},
+		Short:   "List the agent's skills",
+		Example: "  knack list\n  knack list --dir ./skills --json",
+		Args:    arity(0, 0),
+		RunE:    s.run(func(ctx context.Context, _ []string) error { return runList(ctx, s, all) }),
+	}
+	cmd.Flags().BoolVarP(&all, "all", "a", false, "include shadowed skills")
+	return s.readsSkills(cmd)
+}
+
+type listRow struct {
+	Name        string        `json:"name"`
+	Description string        `json:"description"`
+	Tier        catalog.Tier  `json:"tier"`
+	Path        string        `json:"path"`
+	Trust       catalog.Trust `json:"trust"`
+	UserOnly    bool          `json:"userOnly"`
+	Slash       string        `json:"slash,omitempty"`
+	ShadowedBy  string        `json:"shadowedBy,omitempty"`
+	Missing     []string      `json:"missing"`
+	Warnings    []string      `json:"warnings"`
+}
+
+func runList(ctx context.Context, s *session, all bool) error {
+	view, err := s.wholeView(ctx)
+	if err != nil {
+		return err
+	}
+	skills := view.Skills
+	if all {
+		skills = nil
+		for _, sk := range view.Skills {
+			skills = append(append(skills, sk), sk.Shadows...)
+		}
+	}
+	check := view.Checker()
+	if !s.json {
+		printList(s.output, skills, check)
+		return nil
+	}
+	return printJSONList(s.output, len(skills), func(i int) listRow {
+		sk := skills[i]
+		row := listRow{
+			Name: sk.Name, Description: sk.Description, Tier: sk.Tier, Path: sk.Location(), Trust: sk.Trust,
+			UserOnly: sk.UserOnly, Slash: view.Command(sk), Missing: check.Missing(sk.Requires).Names(), Warnings: sk.Notes(),
+		}
+		if sk.ShadowedBy != nil {
+			row.ShadowedBy = sk.ShadowedBy.Location()
+		}
+		return row
+	})
+}
+
+func printList(o *output, skills []*catalog.Skill, check *catalog.Checker) {
+	if len(skills) == 0 {
+		o.note("no skills here; start one with: knack new NAME")
+		return
+	}
+	const widestName = 36
+	nameWidth, tierWidth, marked := 0, 0, 0
+	for _, sk := range skills {
+		nameWidth, tierWidth = max(nameWidth, min(cells(sk.Name), widestName)), max(tierWidth, len(sk.Tier))
+	}
+	for _, sk := range skills {
+		name, tier, marks := pad(sk.Name, nameWidth), pad(string(sk.Tier), tierWidth), marksOf(sk, check)
+		if marks != "" {
+			marked++
+		}
+		o.line(span{bold, name}, span{dim, tier}, span{yellow, marks}, span{plain, o.fit(sk.Description, cells(name+tier+marks))})
+	}
+	if o.columns > 0 {
+		summary := text.Count(len(skills), "skill")
+		if marked > 0 {
+			summary += fmt.Sprintf("; 'knack why NAME' explains the %d with a note", marked)
+		}
+		o.line(span{dim, summary})
+	}
+}
+
+func marksOf(sk *catalog.Skill, check *catalog.Checker) string {
+	var marks []string
+	if sk.ShadowedBy != nil {
+		marks = append(marks, "shadowed")
+	}
+	if len(sk.Shadows) > 0 {
+		marks = append(marks, "shadows "+string(sk.Shadows[0].Tier))
+	}
+	if sk.UserOnly {
+		marks = append(marks, "user-only")
+	}
+	if len(sk.Warnings) > 0 {
+		marks = append(marks, "repaired")
+	}
+	if needs := check.Missing(sk.Requires); len(needs) > 0 {
+		marks = append(marks, "needs "+needs.String())
+	}
+	if marks == nil {
+		return ""
+	}
+	return "[" + strings.Join(marks, "; ") + "] "
+}

@@ -1,0 +1,164 @@
+package cli
+
+import (
+	"bufio"
+	"encoding/json"
+	"fmt"
+	"os"
+	"path/filepath"
+	"strings"
+
+	"golang.org/x/term"
+	"golang.org/x/text/width"
+
+	"github.com/knack/knack/internal/text"
+)
+
+// An output is the one way out for text. Whatever goes through it has its
+// control characters spelled out, so no skill can drive a terminal.
+type output struct {
+	stdout   *bufio.Writer
+	stderr   *os.File
+	json     bool
+	columns  int // of the terminal; 0 if standard output is none
+	colour   bool
+	userHome string
+}
+
+func newOutput(stdout, stderr *os.File) *output {
+	o := &output{stdout: bufio.NewWriterSize(stdout, 64<<10), stderr: stderr}
+	if fd := int(stdout.Fd()); term.IsTerminal(fd) {
+		if o.columns, _, _ = term.GetSize(fd); o.columns <= 0 {
+			o.columns = 80
+		}
+		o.colour = os.Getenv("NO_COLOR") == "" && os.Getenv("TERM") != "dumb"
+	}
+	return o
+}
+
+func (o *output) flush() error {
+	if err := o.stdout.Flush(); err != nil {
+		return fmt.Errorf("cannot write the output: %w", err)
+	}
+	return nil
+}
+
+// A style is an ANSI graphic rendition.
+type style string
+
+const (
+	plain  style = ""
+	bold   style = "1"
+	dim    style = "2"
+	red    style = "31"
+	green  style = "32"
+	yellow style = "33"
+)
+
+// A span is part of a line.
+type span struct {
+	style style
+	text  string
+}
+
+// line prints spans as one line. An error in writing shows at the flush.
+func (o *output) line(spans ...span) {
+	for _, s := range spans {
+		if clean := text.Line(s.text); o.colour && s.style != plain && clean != "" {
+			o.stdout.WriteString("\x1b[" + string(s.style) + "m" + clean + "\x1b[0m")
+		} else {
+			o.stdout.WriteString(clean)
+		}
+	}
+	o.stdout.WriteByte('\n')
+}
+
+func (o *output) linef(format string, args ...any) { o.line(span{plain, fmt.Sprintf(format, args...)}) }
+
+// block prints text of many lines.
+func (o *output) block(s string) { o.stdout.WriteString(text.Printable(text.Unix(s))) }
+
+// printJSON prints a command's one JSON value, indented on a terminal.
+func printJSON[T any](o *output, value T) error {
+	if o.columns > 0 {
+		data, err := json.MarshalIndent(value, "", "  ")
+		o.stdout.WriteString(text.EscapeJSON(string(data)) + "\n")
+		return err
+	}
+	enc := json.NewEncoder(o.stdout)
+	enc.SetEscapeHTML(false)
+	return enc.Encode(value)
+}
+
+// printJSONList prints a long list a row at a time, so that it is never whole
+// in memory.
+func printJSONList[T any](o *output, n int, row func(i int) T) error {
+	separator := byte('[')
+	for i := range n {
+		o.stdout.WriteByte(separator)
+		if err := printJSON(o, row(i)); err != nil {
+			return err
+		}
+		separator = ','
+	}
+	if n == 0 {
+		o.stdout.WriteByte('[')
+	}
+	o.stdout.WriteString("]\n")
+	return nil
+}
+
+func (o *output) warn(message string) { o.note("warning: " + message) }
+
+// note tells a person something that is no part of the result.
+func (o *output) note(message string) { fmt.Fprintln(o.stderr, "knack: "+text.Line(message)) }
+
+func (o *output) fail(err error) { fmt.Fprintln(o.stderr, "knack: "+text.Printable(err.Error())) }
+
+// short writes the user's home as ~ in a message for a terminal.
+func (o *output) short(s string) string {
+	if o.columns == 0 || len(o.userHome) < 2 {
+		return s
+	}
+	sep := string(filepath.Separator)
+	return strings.ReplaceAll(" "+s, " "+o.userHome+sep, " ~"+sep)[1:]
+}
+
+// cells returns how many columns of a terminal s takes.
+func cells(s string) int {
+	n := 0
+	for _, r := range s {
+		n += runeCells(r)
+	}
+	return n
+}
+
+func runeCells(r rune) int {
+	if r >= 0x1100 {
+		if kind := width.LookupRune(r).Kind(); kind == width.EastAsianWide || kind == width.EastAsianFullwidth {
+			return 2
+		}
+	}
+	return 1
+}
+
+// pad fills s to n columns, and adds the gap between two columns.
+func pad(s string, n int) string { return s + strings.Repeat(" ", max(0, n-cells(s))+2) }
+
+// fit cuts s to what is left of a terminal's line after used columns.
+func (o *output) fit(s string, used int) string {
+	if o.columns == 0 {
+		return s
+	}
+	s = text.Line(s)
+	room := max(o.columns-used, 20)
+	if cells(s) <= room {
+		return s
+	}
+	for i, r := range s {
+		if room -= runeCells(r); room < 1 {
+			return s[:i] + "…"
+		}
+	}
+	return s
+}

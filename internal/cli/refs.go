@@ -1,0 +1,59 @@
+package cli
+
+import (
+	"context"
+
+	"github.com/spf13/cobra"
+
+	"github.com/knack/knack/skill"
+)
+
+func newRefs(s *session) *cobra.Command {
+	var disabled []string
+	cmd := &cobra.Command{
+		Use:   "refs --dir [SCOPE=]PATH...",
+		Short: "Print portable references that pin skills by content",
+		Long: `Print an id, a scope and a digest for each skill in exactly the folders given.
+A reference holds no path. Any unreadable skill, or one id twice in a scope,
+fails the whole command. Give the JSON to --refs to serve just that content.`,
+		Example: `  knack refs --dir .agents/skills --json > skills.json
+  knack mcp --dir .agents/skills --refs skills.json`,
+		Args: arity(0, 0),
+		RunE: s.run(func(ctx context.Context, _ []string) error { return runRefs(ctx, s, disabled) }),
+	}
+	cmd.Flags().StringArrayVar(&s.dirs, "dir", nil, "a folder, as `[SCOPE=]PATH`: admin, repo (the default), user or system")
+	cmd.Flags().StringArrayVar(&disabled, "disable", nil, "drop the skill with this `ID` in every scope")
+	_ = cmd.MarkFlagRequired("dir") // the flag exists
+	return cmd
+}
+
+func runRefs(ctx context.Context, s *session, disabled []string) error {
+	a, err := s.open()
+	if err != nil {
+		return err
+	}
+	sources, err := s.sources()
+	if err != nil {
+		return err
+	}
+	loader := skill.FolderLoader{Scopes: map[string]skill.Scope{}, Limits: a.Limits()}
+	req := skill.Request{DisabledIDs: disabled}
+	for _, source := range sources {
+		// The loader knows a folder by its spelling, so a second scope needs another.
+		for loader.Scopes[source.Dir] != "" && loader.Scopes[source.Dir] != source.Scope {
+			source.Dir += "/."
+		}
+		loader.Scopes[source.Dir], req.Directories = source.Scope, append(req.Directories, source.Dir)
+	}
+	refs, err := skill.LoadRefs(ctx, loader, req)
+	if err != nil {
+		return err
+	}
+	if s.json {
+		return printJSON(s.output, refs)
+	}
+	for _, ref := range refs {
+		s.line(span{dim, ref.Digest().String() + "  "}, span{plain, ref.String()})
+	}
+	return nil
+}

@@ -1,0 +1,114 @@
+// Package cli is the command line: a file for each command, flags in and text
+// or JSON out. The rules live in the packages that it calls.
+package cli
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"os"
+
+	"github.com/spf13/cobra"
+
+	"github.com/knack/knack/internal/app"
+)
+
+// The exit codes.
+const (
+	exitOK     = 0
+	exitFailed = 1 // failed, partly failed, or found what it checks for
+	exitUsage  = 2
+)
+
+// errReported ends a command whose output has already said what is wrong.
+var errReported = errors.New("reported")
+
+// A usageError is a mistake in the command line that a command found itself.
+type usageError struct{ error }
+
+func usagef(format string, args ...any) error { return usageError{fmt.Errorf(format, args...)} }
+
+// Main runs the command in os.Args and returns its exit code.
+func Main() int {
+	s := &session{output: newOutput(os.Stdout, os.Stderr)}
+	cmd, err := newRoot(s).ExecuteContextC(context.Background())
+	if flushed := s.finish(); flushed != nil && (err == nil || errors.Is(err, errReported)) {
+		err = flushed
+	}
+	_, misused := errors.AsType[usageError](err)
+	switch {
+	case err == nil:
+		return exitOK
+	case errors.Is(err, errReported):
+		return exitFailed
+	case misused || !s.started:
+		s.fail(fmt.Errorf("%w\nRun '%s --help' for usage", err, cmd.CommandPath()))
+		return exitUsage
+	}
+	s.fail(err)
+	return exitFailed
+}
+
+func newRoot(s *session) *cobra.Command {
+	cobra.EnableCommandSorting = false
+	root := &cobra.Command{
+		Use:   "knack",
+		Short: "Skills for AI agents",
+		Long: `knack gives AI agents their skills: Markdown procedures that an agent sees as
+one line each, and loads when a task calls for one.`,
+		Example: `  knack list                  see the skills that you have
+  knack new cut-a-release     write one
+  knack connect claude-code   serve them all to your coding agent`,
+		Version:       version(),
+		SilenceErrors: true,
+		SilenceUsage:  true,
+	}
+	root.SetVersionTemplate("knack {{.Version}}\n")
+	flags := root.PersistentFlags()
+	flags.StringVar(&s.agent, "agent", app.DefaultAgent, "act for the agent with this `ID`")
+	flags.BoolVar(&s.json, "json", false, "print one JSON value")
+	flags.BoolP("yes", "y", false, "answer yes to any question")
+
+	for _, group := range []struct {
+		id, title string
+		commands  []*cobra.Command
+	}{
+		{"use", "Find and read skills:", []*cobra.Command{newList(s), newShow(s), newIndex(s), newWhy(s)}},
+		{"write", "Write skills:", []*cobra.Command{newNew(s), newValidate(s)}},
+		{"serve", "Give them to agents:", []*cobra.Command{newConnect(s), newMCP(s), newRefs(s)}},
+		{"setup", "Set up:", []*cobra.Command{newConfig(s), newCompletion(s), newVersion(s)}},
+	} {
+		root.AddGroup(&cobra.Group{ID: group.id, Title: group.title})
+		for _, cmd := range group.commands {
+			cmd.GroupID = group.id
+			root.AddCommand(cmd)
+		}
+	}
+	root.SetHelpCommandGroupID("setup")
+	return root
+}
+
+// run adapts a command's function. An error before it starts is one of usage.
+func (s *session) run(f func(ctx context.Context, args []string) error) func(*cobra.Command, []string) error {
+	return func(cmd *cobra.Command, args []string) error {
+		if err := app.CheckAgent(s.agent); err != nil {
+			return err
+		}
+		s.started = true
+		return f(cmd.Context(), args)
+	}
+}
+
+// arity checks the number of arguments, and says what the command takes. A
+// negative most means no limit.
+func arity(least, most int) cobra.PositionalArgs {
+	return func(cmd *cobra.Command, args []string) error {
+		switch {
+		case len(args) < least:
+			return fmt.Errorf("an argument is missing: %s", cmd.UseLine())
+		case most >= 0 && len(args) > most:
+			return fmt.Errorf("unexpected argument %q: %s", args[most], cmd.UseLine())
+		}
+		return nil
+	}
+}

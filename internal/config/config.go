@@ -1,0 +1,172 @@
+// Package config reads and edits config.yaml, whose skills and commons keys
+// are protoAgent's. The format's version is 1, and the file may say so.
+package config
+
+import (
+	"errors"
+	"fmt"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"github.com/knack/knack/internal/disk"
+	"github.com/knack/knack/internal/text"
+	"github.com/knack/knack/internal/yamldoc"
+	"github.com/knack/knack/skill"
+)
+
+const (
+	// FileName is the file's name in a home.
+	FileName    = "config.yaml"
+	version     = "1"
+	maxFileSize = 1 << 20
+)
+
+// The values of skills.scope.
+const (
+	Scoped  = "scoped"
+	Shared  = "shared"
+	Layered = "layered"
+)
+
+// Config is every setting, with paths made absolute.
+type Config struct {
+	Skills  Skills  `json:"skills"`
+	Commons Commons `json:"commons"`
+	Limits  Limits  `json:"limits"`
+
+	home, userHome string
+}
+
+// Skills are the settings under skills.
+type Skills struct {
+	Enabled     bool     `json:"enabled"`
+	Dir         string   `json:"dir"`
+	ExtraDirs   []string `json:"extra_dirs"`
+	DBPath      string   `json:"db_path"`
+	TopK        *int     `json:"top_k"`
+	IndexBudget int      `json:"index_budget"`
+	Scope       string   `json:"scope"`
+	Slash       string   `json:"slash"`
+	Watch       bool     `json:"watch"`
+}
+
+// Commons are the settings under commons.
+type Commons struct {
+	Path string `json:"path"`
+}
+
+// Limits are the settings under limits. They convert to skill.Limits.
+type Limits struct {
+	FileBytes   int64 `json:"file_bytes"`
+	HeaderBytes int64 `json:"header_bytes"`
+	SkillBytes  int64 `json:"skill_bytes"`
+	Files       int   `json:"files"`
+}
+
+// Default returns the settings of a home without a file. Either folder may be
+// "", and then so are the paths that would lie in it.
+func Default(home, userHome string) *Config {
+	c := &Config{
+		Skills: Skills{Enabled: true, ExtraDirs: []string{}, IndexBudget: 8000, Scope: Scoped, Slash: "all", Watch: true},
+		Limits: Limits(skill.DefaultLimits()),
+		home:   home, userHome: userHome,
+	}
+	if userHome != "" {
+		c.Skills.Dir = filepath.Join(userHome, ".agents", "skills")
+	}
+	if home != "" {
+		c.Skills.DBPath, c.Commons.Path = filepath.Join(home, "knack.db"), filepath.Join(home, "commons")
+	}
+	return c
+}
+
+// Load reads a home's file over the defaults. An unknown key is a warning, and
+// a value that makes no sense an error.
+func Load(home, userHome string) (c *Config, warnings []string, err error) {
+	c = Default(home, userHome)
+	if home == "" {
+		return c, nil, nil
+	}
+	file := filepath.Join(home, FileName)
+	_, doc, err := read(file)
+	if err != nil {
+		return nil, nil, err
+	}
+	r := reader{config: c, file: file, seen: map[string]bool{}}
+	if err := r.apply("", doc); err != nil {
+		return nil, nil, err
+	}
+	return c, r.warnings, nil
+}
+
+// read returns a file's bytes and its settings. A missing file is empty.
+func read(file string) ([]byte, yamldoc.Value, error) {
+	data, err := disk.ReadFile(file, maxFileSize)
+	if err != nil && !disk.IsAbsent(err) {
+		return nil, yamldoc.Value{}, fmt.Errorf("cannot read %s: %w", file, disk.Cause(err))
+	}
+	doc, err := yamldoc.ParseIndented(source(data))
+	if err == nil && !doc.IsMap() && !doc.IsNull() {
+		err = errors.New(`it should hold "key: value" lines`)
+	}
+	if err != nil {
+		return nil, doc, fmt.Errorf("%s: %w; correct the file, or delete it to use the defaults", file, err)
+	}
+	if v := doc.Get("version"); !v.IsNull() && v.Text() != version {
+		return nil, doc, fmt.Errorf("%s has version %q, and this knack reads version %s; upgrade knack", file, v.Text(), version)
+	}
+	return data, doc, nil
+}
+
+// source decodes a file. A space that was pasted from a page, or an end-of-file
+// mark from DOS, would otherwise turn a setting into an unknown key.
+func source(data []byte) string {
+	src, _ := text.Decode(data)
+	return strings.ReplaceAll(strings.TrimRight(text.Unix(src), "\x1a\x00"), "\u00a0", " ")
+}
+
+type reader struct {
+	config   *Config
+	file     string
+	seen     map[string]bool
+	warnings []string
+}
+
+func (r *reader) apply(prefix string, mapping yamldoc.Value) error {
+	for _, f := range mapping.Fields() {
+		key := prefix + f.Key.Text()
+		line, _ := f.Key.Position()
+		at := fmt.Sprintf("%s:%d", r.file, line)
+		s, err := find(key)
+		switch {
+		case err == nil:
+			if r.seen[s.Key] {
+				r.warnings = append(r.warnings, fmt.Sprintf("%s: %s is given again, and this one counts", at, s.Key))
+			}
+			if r.seen[s.Key] = true; !f.Value.IsNull() {
+				if err := s.set(r.config, f.Value); err != nil {
+					return fmt.Errorf("%s: %w; correct it, or run: knack config unset %s", at, err, s.Key)
+				}
+			}
+		case !isSection(key):
+			if !yamldoc.SameKey(key, "version") {
+				r.warnings = append(r.warnings, fmt.Sprintf("%s: %v", at, err))
+			}
+		case !f.Value.IsMap() && !f.Value.IsNull():
+			return fmt.Errorf(`%s: %s should hold indented "key: value" lines`, at, key)
+		default:
+			if err := r.apply(key+".", f.Value); err != nil {
+				return err
+			}
+		}
+	}
+	return nil
+}
+
+func isSection(key string) bool {
+	return slices.ContainsFunc(Settings, func(s Setting) bool {
+		section, _, _ := strings.Cut(s.Key, ".")
+		return yamldoc.SameKey(section, key)
+	})
+}

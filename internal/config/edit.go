@@ -1,0 +1,132 @@
+package config
+
+import (
+	"bytes"
+	"fmt"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"go.yaml.in/yaml/v3"
+
+	"github.com/knack/knack/internal/disk"
+	"github.com/knack/knack/internal/yamldoc"
+)
+
+// Set writes one setting into a home's file, keeping its other settings and
+// comments. A relative path is taken from the working folder. With no values,
+// it removes the setting.
+func Set(home, userHome, key string, values []string) error {
+	s, err := find(key)
+	if err != nil {
+		return err
+	}
+	node, err := s.node(Default(home, userHome), values)
+	if err != nil {
+		return err
+	}
+	file := filepath.Join(home, FileName)
+	old, parsed, err := read(file)
+	if err != nil {
+		return err
+	}
+	src := source(old)
+	if !parsed.IsMap() {
+		if node == nil {
+			return nil
+		}
+		src = strings.TrimLeft(strings.TrimRight(src, "\n")+"\nversion: "+version+"\n", "\n")
+	}
+	var doc yaml.Node
+	if yaml.Unmarshal([]byte(src), &doc) != nil {
+		if err := yaml.Unmarshal([]byte(yamldoc.UntabAll(src)), &doc); err != nil {
+			return fmt.Errorf("%s: %w", file, err)
+		}
+	}
+	put(doc.Content[0], s.Key, nil) // the dotted spelling, which would override it
+	putNested(doc.Content[0], s.Key, node)
+
+	var out bytes.Buffer
+	enc := yaml.NewEncoder(&out)
+	enc.SetIndent(2)
+	if err := enc.Encode(&doc); err != nil {
+		return err
+	}
+	return disk.Replace(file, old, out.Bytes(), 0o644)
+}
+
+// node checks values, and returns them as YAML.
+func (s Setting) node(c *Config, values []string) (*yaml.Node, error) {
+	field := s.field(c)
+	_, isList := field.(locations)
+	_, isPath := field.(location)
+	if len(values) > 1 && !isList {
+		return nil, fmt.Errorf("%s takes a single value", s.Key)
+	}
+	var items []*yaml.Node
+	for _, v := range values {
+		if (isList || isPath) && v != "" && !strings.HasPrefix(v, "~") {
+			abs, err := filepath.Abs(v)
+			if err != nil {
+				return nil, err
+			}
+			v = abs
+		}
+		if err := field.Set(v); err != nil {
+			return nil, fmt.Errorf("%s %w", s.Key, err)
+		}
+		items = append(items, &yaml.Node{Kind: yaml.ScalarNode, Value: v})
+		if isList || isPath {
+			items[len(items)-1].SetString(v)
+		}
+	}
+	switch {
+	case len(items) == 0:
+		return nil, nil
+	case isList:
+		return &yaml.Node{Kind: yaml.SequenceNode, Content: items}, nil
+	}
+	return items[0], nil
+}
+
+// putNested sets or removes "section.key" in every section of that name, and
+// adds the section if there is none.
+func putNested(root *yaml.Node, dotted string, value *yaml.Node) {
+	name, key, _ := strings.Cut(dotted, ".")
+	found := false
+	for i := 0; i+1 < len(root.Content); i += 2 {
+		if section := root.Content[i+1]; yamldoc.SameKey(root.Content[i].Value, name) {
+			if section.Kind != yaml.MappingNode {
+				*section = yaml.Node{Kind: yaml.MappingNode}
+			}
+			if found = true; len(section.Content) == 0 {
+				section.Style = 0 // not "{}" once it has a key
+			}
+			put(section, key, value)
+		}
+	}
+	if !found && value != nil {
+		section := &yaml.Node{Kind: yaml.MappingNode}
+		put(section, key, value)
+		put(root, name, section)
+	}
+}
+
+// put sets a key of a mapping, or removes it if value is nil.
+func put(mapping *yaml.Node, key string, value *yaml.Node) {
+	found := false
+	for i := len(mapping.Content) - 2; i >= 0; i -= 2 {
+		if !yamldoc.SameKey(mapping.Content[i].Value, key) {
+			continue
+		}
+		if value == nil || found {
+			mapping.Content = slices.Delete(mapping.Content, i, i+2)
+			continue
+		}
+		value.LineComment = mapping.Content[i+1].LineComment
+		mapping.Content[i+1], found = value, true
+	}
+	if !found && value != nil {
+		mapping.Content = append(mapping.Content, &yaml.Node{Kind: yaml.ScalarNode, Value: key}, value)
+	}
+}

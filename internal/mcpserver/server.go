@@ -1,0 +1,142 @@
+// Package mcpserver serves one agent's catalog over the Model Context Protocol:
+// its tools, its index, and the skills extension with its skill:// resources.
+package mcpserver
+
+import (
+	"context"
+	"errors"
+	"sync"
+	"time"
+
+	"github.com/modelcontextprotocol/go-sdk/mcp"
+
+	"github.com/knack/knack/internal/app"
+	"github.com/knack/knack/internal/catalog"
+	"github.com/knack/knack/internal/client"
+	"github.com/knack/knack/internal/tools"
+)
+
+const instructions = "knack holds skills: written procedures for particular kinds of task. " +
+	"The load_skill tool lists them. Before starting a task that one fits, load it and follow it. " +
+	"The list may be partial, so when a task looks routine or specialised and nothing fits, search with list_skills."
+
+// Options say what to serve, and to whom.
+type Options struct {
+	App     *app.App
+	Catalog *catalog.Catalog
+	Client  *client.Client // nil if unknown
+	Version string
+	// Warn hears, once each, of the skills that cannot be read.
+	Warn func(string)
+}
+
+// A Server is safe for concurrent use.
+type Server struct {
+	Options
+	mcp   *mcp.Server
+	tools []tools.Tool
+
+	mu       sync.Mutex
+	index    string // as last announced
+	view     *catalog.View
+	reported map[catalog.Problem]bool
+}
+
+// New makes a server. It reads no skill yet.
+func New(opts Options) (*Server, error) {
+	capabilities := &mcp.ServerCapabilities{
+		Tools:     &mcp.ToolCapabilities{ListChanged: true},
+		Resources: &mcp.ResourceCapabilities{ListChanged: true},
+	}
+	capabilities.AddExtension(extensionID, map[string]any{"directoryRead": true})
+	s := &Server{Options: opts, tools: tools.All(opts.Catalog), reported: map[catalog.Problem]bool{}}
+	sdk := &mcp.ServerOptions{
+		Capabilities: capabilities,
+		SetCacheable: func(_ context.Context, _ mcp.Request, c *mcp.Cacheable) { *c = uncached },
+	}
+	if len(s.tools) > 0 {
+		sdk.Instructions = instructions
+	}
+	s.mcp = mcp.NewServer(&mcp.Implementation{Name: "knack", Version: opts.Version}, sdk)
+	s.mcp.AddReceivingMiddleware(s.offerIndex, s.listResources)
+	s.addTools()
+	s.addResources()
+	return s, s.addExtension()
+}
+
+// uncached marks an answer that is one agent's, and may change at any moment.
+var uncached = mcp.Cacheable{CacheScope: "private"}
+
+// Run serves one connection until it closes or ctx ends.
+func (s *Server) Run(ctx context.Context, transport mcp.Transport) error {
+	ctx, stop := context.WithCancel(ctx)
+	var announcer sync.WaitGroup
+	announcer.Go(func() { s.announceChanges(ctx) })
+	err := s.mcp.Run(ctx, transport)
+	stop()
+	announcer.Wait()
+	if errors.Is(err, context.Canceled) {
+		return nil
+	}
+	return err
+}
+
+// announceChanges tells clients that their lists are out of date. Answers do
+// not depend on it: each one looks for changes itself.
+func (s *Server) announceChanges(ctx context.Context) {
+	const (
+		shortestPause = 500 * time.Millisecond
+		idleRatio     = 50 // without watches, looking takes at most 2% of a processor
+	)
+	for previous := time.Duration(0); ; {
+		began := time.Now()
+		s.announce(ctx)
+		// One slow look is a change being read; two in a row are the usual cost.
+		took := time.Since(began)
+		pause := max(shortestPause, idleRatio*min(took, previous))
+		previous = took
+		select {
+		case <-ctx.Done():
+			return
+		case <-time.After(pause):
+		}
+	}
+}
+
+func (s *Server) announce(ctx context.Context) {
+	view, omit, err := s.current(ctx)
+	if err != nil {
+		return
+	}
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	// A client's own folders can change the index while the view stays the same.
+	if view == s.view && omit == nil {
+		return
+	}
+	// The SDK notifies when a feature is added, and adding one again replaces it.
+	index := view.Index(omit).Text
+	if s.view != nil && index != s.index {
+		s.addTools()
+	}
+	if s.view != nil && view != s.view {
+		s.addResources()
+	}
+	s.view, s.index = view, index
+	for _, p := range view.Problems {
+		if !s.reported[p] {
+			s.reported[p] = true
+			s.Warn(p.String())
+		}
+	}
+}
+
+// current returns the view, and the test for what the client lists by itself.
+func (s *Server) current(ctx context.Context) (*catalog.View, func(*catalog.Skill) bool, error) {
+	view, err := s.Catalog.View(ctx)
+	if err != nil {
+		return nil, nil, err
+	}
+	omit, err := s.App.OmitFor(ctx, s.Client)
+	return view, omit, err
+}

@@ -1,0 +1,77 @@
+// Package shelf is a place that holds skills: a folder on disk, or a bundle in
+// any other file system. A shelf lists and opens; which skill a name means, and
+// who may see it, is for the catalog to say.
+package shelf
+
+import (
+	"context"
+	"io/fs"
+	"path"
+
+	"github.com/knack/knack/internal/layout"
+	"github.com/knack/knack/skill"
+)
+
+// A Shelf is safe for concurrent use.
+type Shelf interface {
+	// List returns the shelf as it is now. It returns the same Listing for as
+	// long as nothing has changed, and callers must not modify it. A skill that
+	// cannot be read is a problem in the listing, not an error.
+	List(ctx context.Context) (*Listing, error)
+	// Open reads a skill afresh.
+	Open(e *Entry) (*skill.Skill, error)
+	// Path names a path of this shelf for people.
+	Path(rel string) string
+	// Folder returns a real folder with an open skill's files, or "".
+	Folder(e *Entry, s *skill.Skill) string
+}
+
+// A Listing is a shelf at one moment.
+type Listing struct {
+	Entries  []*Entry // shallowest first, then by path
+	Problems []Problem
+}
+
+// A Problem is a skill or folder that was passed over.
+type Problem struct {
+	Path   string // in the shelf
+	Loose  bool
+	Reason string
+}
+
+// An Entry is what is known of a skill without opening it again.
+type Entry struct {
+	layout.Place
+	Name, Description string
+	Slash             string
+	UserFacing        *bool
+	UserOnly          bool
+	Summarized        bool
+	// Settled says that any later change to the document will change its stamp.
+	Settled  bool
+	Requires *skill.Requirements // nil if it needs nothing
+	Warnings []skill.Finding
+
+	nested []string // for the skill at the top of a collection, the skills below
+}
+
+// Redescribe returns a copy of e with the fields of a skill just opened from it.
+func (e *Entry) Redescribe(s *skill.Skill) *Entry {
+	d := &Entry{
+		Place: e.Place, Settled: e.Settled, nested: e.nested,
+		Name: s.Name, Description: s.Description, Slash: s.Slash,
+		UserFacing: s.UserFacing, UserOnly: s.UserOnly, Summarized: s.Summarized, Warnings: s.Warnings,
+	}
+	if !s.Requires.IsZero() {
+		d.Requires = new(s.Requires)
+	}
+	return d
+}
+
+// open reads the skill at name in fsys, which holds the entry's folder.
+func (e *Entry) open(fsys fs.FS, name, folder string, limits skill.Limits) (*skill.Skill, error) {
+	if !e.Loose() {
+		name = path.Join(name, e.Entry)
+	}
+	return skill.Open(layout.Without(fsys, e.nested), name, skill.WithLimits(limits), skill.WithFolderName(folder))
+}

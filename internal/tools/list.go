@@ -1,0 +1,111 @@
+package tools
+
+import (
+	"cmp"
+	"context"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/knack/knack/internal/catalog"
+	"github.com/knack/knack/internal/text"
+)
+
+const (
+	defaultPage    = 50
+	maxPage        = 200
+	maxDescription = 1024
+)
+
+type listArgs struct {
+	Query  string `json:"query"`
+	Limit  int    `json:"limit"`
+	Cursor string `json:"cursor"`
+}
+
+type listedSkill struct {
+	Name        string   `json:"name"`
+	Description string   `json:"description"`
+	Missing     []string `json:"missing,omitempty"`
+}
+
+type listResult struct {
+	Skills     []listedSkill `json:"skills"`
+	Total      int           `json:"total"`
+	NextCursor string        `json:"nextCursor,omitempty"`
+}
+
+func listSkills(c *catalog.Catalog) Tool {
+	word := Schema{Type: "string"}
+	return Tool{
+		Name:        "list_skills",
+		Description: "Search or page through all skills, including those that the index has no room for. Use it when no listed skill fits the task.",
+		InputSchema: Schema{
+			Type: "object",
+			Properties: map[string]Schema{
+				"query":  {Type: "string", Description: "Words to look for. Without it, skills come in name order."},
+				"limit":  {Type: "integer", Description: fmt.Sprintf("How many to return: %d unless given, at most %d.", defaultPage, maxPage)},
+				"cursor": {Type: "string", Description: "The nextCursor of the previous page."},
+			},
+		},
+		OutputSchema: &Schema{
+			Type: "object",
+			Properties: map[string]Schema{
+				"skills": {Type: "array", Items: &Schema{
+					Type:       "object",
+					Properties: map[string]Schema{"name": word, "description": word, "missing": {Type: "array", Items: &word}},
+					Required:   []string{"name", "description"},
+				}},
+				"total":      {Type: "integer"},
+				"nextCursor": word,
+			},
+			Required: []string{"skills", "total"},
+		},
+		ReadOnly: true,
+		Call:     typed(c, list),
+	}
+}
+
+func list(_ context.Context, view *catalog.View, args listArgs) (Result, error) {
+	if args.Limit < 0 {
+		return Result{}, errors.New("limit cannot be negative")
+	}
+	words := strings.Fields(strings.ToLower(args.Query))
+	matches := slices.DeleteFunc(slices.Collect(view.Visible(catalog.Model)), func(s *catalog.Skill) bool {
+		return slices.ContainsFunc(words, func(w string) bool {
+			return !strings.Contains(s.Name, w) && !strings.Contains(strings.ToLower(s.Description), w)
+		})
+	})
+	page, next, err := catalog.Page(matches, args.Cursor, min(cmp.Or(args.Limit, defaultPage), maxPage))
+	if err != nil {
+		return Result{}, err
+	}
+	return describe(view, page, listResult{Total: len(matches), NextCursor: next})
+}
+
+func describe(view *catalog.View, page []*catalog.Skill, result listResult) (Result, error) {
+	var b strings.Builder
+	if result.Total == 0 {
+		b.WriteString("No skill matches.\n")
+	} else {
+		fmt.Fprintf(&b, "%d of %s:\n", len(page), text.Count(result.Total, "skill"))
+	}
+	check := view.Checker()
+	result.Skills = make([]listedSkill, len(page))
+	for i, s := range page {
+		needs := check.Missing(s.Requires)
+		result.Skills[i] = listedSkill{s.Name, text.Line(text.Shorten(s.Description, maxDescription)), needs.Names()}
+		fmt.Fprintf(&b, "- %s: %s", s.Name, result.Skills[i].Description)
+		if len(needs) > 0 {
+			fmt.Fprintf(&b, " (needs %s)", text.Line(needs.String()))
+		}
+		b.WriteByte('\n')
+	}
+	if result.NextCursor != "" {
+		fmt.Fprintf(&b, "For more, call again with cursor %q.\n", result.NextCursor)
+	}
+	structured, err := json.Marshal(result)
+	return Result{Text: b.String(), Structured: structured}, err
+}

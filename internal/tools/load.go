@@ -1,0 +1,53 @@
+package tools
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"strings"
+
+	"github.com/knack/knack/internal/catalog"
+)
+
+// LoadSkill is the name of the tool that loads a skill.
+const LoadSkill = "load_skill"
+
+type loadArgs struct {
+	Name string `json:"name"`
+	File string `json:"file"`
+}
+
+func loadSkill(c *catalog.Catalog) Tool {
+	return Tool{
+		Name: LoadSkill,
+		Description: "Load a skill: a written procedure for one kind of task. Call it before starting a task that a skill fits, " +
+			"and follow what it returns. With file, it reads one of that skill's files instead.",
+		InputSchema: Schema{
+			Type: "object",
+			Properties: map[string]Schema{
+				"name": {Type: "string", Description: "The skill's name."},
+				"file": {Type: "string", Description: "A path from the skill's file list, such as references/forms.md."},
+			},
+			Required: []string{"name"},
+		},
+		ReadOnly: true,
+		Call:     typed(c, load),
+	}
+}
+
+func load(_ context.Context, view *catalog.View, args loadArgs) (Result, error) {
+	if strings.TrimSpace(args.Name) == "" {
+		return Result{}, errors.New("name is required; list_skills gives the names")
+	}
+	loaded, err := view.Load(args.Name, catalog.Model)
+	if _, missed := errors.AsType[*catalog.NotFoundError](err); missed {
+		return Result{}, fmt.Errorf("%w; search with list_skills", err)
+	} else if err != nil {
+		return Result{}, err
+	}
+	if args.File == "" {
+		return Result{Text: loaded.Text()}, nil
+	}
+	content, err := loaded.FileText(args.File)
+	return Result{Text: content}, err
+}

@@ -1,0 +1,105 @@
+package skill
+
+import (
+	"fmt"
+
+	"github.com/knack/knack/internal/header"
+	"github.com/knack/knack/internal/text"
+)
+
+// A Finding is one thing wrong with a skill.
+type Finding struct {
+	Rule    string `json:"rule"` // a stable id, such as "name-format"
+	Message string `json:"message"`
+	Line    int    `json:"line"` // in the document; 1 if it concerns the whole
+	Remedy  string `json:"remedy"`
+}
+
+func (f Finding) String() string { return fmt.Sprintf("line %d: %s", f.Line, f.Message) }
+
+// Rules of the specification.
+const (
+	ruleUnreadable        = "unreadable"
+	ruleEncoding          = "encoding"
+	ruleEntryName         = "entry-name"
+	ruleHeaderMissing     = "header-missing"
+	ruleHeaderPosition    = "header-position"
+	ruleHeaderUnclosed    = "header-unclosed"
+	ruleHeaderYAML        = "header-yaml"
+	ruleKeyCase           = "key-case"
+	ruleKeyRepeated       = "key-repeated"
+	ruleNameMissing       = "name-missing"
+	ruleNameFormat        = "name-format"
+	ruleNameLength        = "name-length"
+	ruleNameFolder        = "name-folder"
+	ruleDescription       = "description-missing"
+	ruleDescriptionLength = "description-length"
+	ruleCompatibility     = "compatibility-length"
+	ruleFieldType         = "field-type"
+	ruleMetadataType      = "metadata-type"
+)
+
+// Rules of knack's own advice.
+const (
+	ruleByteOrderMark = "byte-order-mark"
+	ruleLineEnds      = "line-ends"
+	ruleFence         = "header-fence"
+	ruleFlag          = "flag-value"
+	rulePolicy        = "policy-file"
+	ruleUnknownKey    = "unknown-key"
+	ruleCommentCut    = "comment-cuts-value"
+	ruleTrigger       = "description-trigger"
+	ruleToolCommas    = "allowed-tools-commas"
+	ruleBodyEmpty     = "body-empty"
+	ruleBodyLength    = "body-length"
+	ruleDeadLink      = "dead-link"
+	ruleOutsideLink   = "outside-link"
+	ruleFileLeftOut   = "file-left-out"
+)
+
+// isAdvice tells, of the rules that reading warns under, those that the
+// specification does not speak of.
+func isAdvice(rule string) bool {
+	return rule == ruleFence || rule == ruleFlag || rule == rulePolicy
+}
+
+// The fields that the specification defines.
+var specKeys = []string{"name", "description", "license", "compatibility", "metadata", "allowed-tools"}
+
+func (s *Skill) warn(rule string, line int, message, remedy string) {
+	s.Warnings = append(s.Warnings, Finding{rule, message, line, remedy})
+}
+
+// noteRepairs turns what decoding and the header's parser did into warnings.
+func (s *Skill) noteRepairs() {
+	if s.encoding == text.UTF16 || s.encoding == text.Windows1252 {
+		s.warn(ruleEncoding, 1, fmt.Sprintf("the file is not UTF-8, and was read as %s", s.encoding), "save it as UTF-8")
+	}
+	for _, f := range s.header.Flaws {
+		switch f.Kind {
+		case header.Preamble:
+			s.warn(ruleHeaderPosition, f.Line, "blank lines or a comment come before the header", `make "---" the first line`)
+		case header.Fence:
+			s.warn(ruleFence, f.Line, "the fence is not exactly three dashes", `leave only "---" on this line`)
+		case header.Unclosed:
+			s.warn(ruleHeaderUnclosed, f.Line, "the header is never closed", `add a line "---" after its last field`)
+		case header.Tabs:
+			s.warn(ruleHeaderYAML, f.Line, "the header is indented with tabs, which YAML forbids", "indent with spaces")
+		case header.Unquoted:
+			s.warn(ruleHeaderYAML, f.Line, fmt.Sprintf("%s is not valid YAML, and was read as plain text", f.Key),
+				"put the value in double quotes")
+		case header.Separator:
+			s.warn(ruleHeaderYAML, f.Line, fmt.Sprintf("%s is not followed by a colon and a space", f.Key),
+				fmt.Sprintf(`write "%s: "`, f.Key))
+		case header.Unreadable:
+			s.warn(ruleHeaderYAML, f.Line, "this part of the header is not valid YAML, and was left out",
+				`write each field as "key: value", and indent the lines that continue it`)
+		}
+	}
+	for _, key := range specKeys {
+		if f := s.header.Root.Field(key); f.Key.Exists() && f.Key.Text() != key {
+			s.warn(ruleKeyCase, s.header.Line(f.Key), fmt.Sprintf("other clients will not read %q as %q", f.Key.Text(), key),
+				fmt.Sprintf("spell the key %q", key))
+		}
+	}
+}

@@ -1,0 +1,231 @@
+package skill
+
+import (
+	"cmp"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"io/fs"
+	"path"
+	"strings"
+
+	"github.com/knack/knack/internal/disk"
+	"github.com/knack/knack/internal/header"
+	"github.com/knack/knack/internal/layout"
+	"github.com/knack/knack/internal/text"
+	"github.com/knack/knack/internal/yamldoc"
+)
+
+// A Skill is a parsed document, and the way to the files that came with it.
+type Skill struct {
+	Name        string
+	Description string // on one line
+	Body        string // the procedure, as UTF-8 with LF line ends
+	Summarized  bool   // the header gave no description, so it is the body's first line
+
+	// Tools are those that the procedure uses, from tools, metadata.tools or
+	// allowed-tools. They are a hint and grant nothing.
+	Tools []string
+
+	// UserOnly hides the skill from the model. It is set by user_only, by
+	// disable-model-invocation, or by allow_implicit_invocation: false in
+	// agents/openai.yaml.
+	UserOnly bool
+	// UserFacing says whether a person may run the skill as a command. It is
+	// nil if the skill says neither user_facing nor user-invocable, and true
+	// for every UserOnly skill.
+	UserFacing *bool
+	// Slash is that command's word, without the slash.
+	Slash string
+
+	Requires Requirements
+
+	// Warnings are what reading the document had to repair or leave out.
+	Warnings []Finding
+
+	origin
+	raw      []byte
+	encoding text.Encoding
+	header   *header.Header
+	pinned   *Tree
+}
+
+// origin is where a skill was read from.
+type origin struct {
+	fsys   fs.FS  // nil after Parse
+	dir    string // in fsys; no read leaves it
+	entry  string // the document, in dir
+	loose  bool
+	folder string // the name that the folder or file gives
+	limits Limits
+}
+
+// Limits bound the work that one skill can cause. A zero field is its default.
+type Limits struct {
+	FileBytes   int64 // one file that is read whole, the document included: 2 MiB
+	HeaderBytes int64 // the header: 64 KiB
+	SkillBytes  int64 // all files together: 256 MiB
+	Files       int   // their number: 50,000
+}
+
+// DefaultLimits returns the limits that apply unless others are given.
+func DefaultLimits() Limits {
+	return Limits{FileBytes: 2 << 20, HeaderBytes: 64 << 10, SkillBytes: 256 << 20, Files: 50_000}
+}
+
+// An Option changes how a skill is read.
+type Option func(*origin)
+
+// WithLimits replaces the default limits.
+func WithLimits(l Limits) Option {
+	return func(o *origin) {
+		d := DefaultLimits()
+		o.limits = Limits{
+			FileBytes:   cmp.Or(l.FileBytes, d.FileBytes),
+			HeaderBytes: cmp.Or(l.HeaderBytes, d.HeaderBytes),
+			SkillBytes:  cmp.Or(l.SkillBytes, d.SkillBytes),
+			Files:       cmp.Or(l.Files, d.Files),
+		}
+	}
+}
+
+// WithFolderName names the skill's folder, for one that is opened as ".".
+func WithFolderName(name string) Option {
+	return func(o *origin) { o.folder = name }
+}
+
+func (o origin) with(opts []Option) origin {
+	o.limits = DefaultLimits()
+	for _, opt := range opts {
+		opt(&o)
+	}
+	return o
+}
+
+// Open reads the skill at name: a folder, its SKILL.md, or a loose file.
+func Open(fsys fs.FS, name string, opts ...Option) (*Skill, error) {
+	o, err := locate(fsys, name)
+	if err != nil {
+		return nil, err
+	}
+	o = o.with(opts)
+	data, err := o.read(o.entry)
+	if err != nil {
+		return nil, err
+	}
+	s, err := parse(o, data)
+	if err != nil {
+		return nil, fmt.Errorf("%s: %w", o.entry, err)
+	}
+	if !o.loose {
+		s.readPolicy()
+	}
+	return s, nil
+}
+
+// Parse reads a document that is on no file system, as a skill of one file.
+// The folder's name stands in for a missing name, and may be empty.
+func Parse(folder string, document []byte, opts ...Option) (*Skill, error) {
+	o := origin{entry: layout.Entry, folder: folder}.with(opts)
+	if err := o.checkSize(int64(len(document))); err != nil {
+		return nil, err
+	}
+	return parse(o, append([]byte(nil), document...))
+}
+
+func locate(fsys fs.FS, name string) (origin, error) {
+	o := origin{fsys: fsys, dir: name}
+	// A name that is plainly a document is not followed here, in case it is a link.
+	info, err := fs.Stat(fsys, name)
+	if layout.IsMarkdown(name) && (err != nil || !info.IsDir()) {
+		o.dir, o.entry = path.Dir(name), path.Base(name)
+		o.loose = !layout.IsEntry(o.entry)
+	} else {
+		if err == nil && !info.IsDir() {
+			return o, fmt.Errorf("%s is neither a folder nor a Markdown file", name)
+		}
+		files, err := fs.ReadDir(fsys, name)
+		if err != nil {
+			return o, fmt.Errorf("cannot list %s: %w", name, disk.Cause(err))
+		}
+		if o.entry = layout.EntryIn(files); o.entry == "" {
+			return o, fmt.Errorf("the folder has no %s file: %w", layout.Entry, fs.ErrNotExist)
+		}
+	}
+	if o.loose {
+		o.folder = layout.Stem(name, true)
+	} else if o.dir != "." {
+		o.folder = path.Base(o.dir)
+	}
+	return o, nil
+}
+
+func parse(o origin, data []byte) (*Skill, error) {
+	src, encoding := text.Decode(data)
+	if strings.TrimSpace(src) == "" {
+		return nil, errors.New("the file is empty; write the procedure in it, or delete it")
+	}
+	h, err := header.Parse(src, int(o.limits.HeaderBytes))
+	if errors.Is(err, header.ErrTooLarge) {
+		return nil, fmt.Errorf("the header is over the limit of %s; move the text into the body, or raise limits.header_bytes",
+			text.Size(o.limits.HeaderBytes))
+	} else if err != nil {
+		return nil, err
+	}
+	if !h.Present && text.IsBinary(src) {
+		return nil, errors.New("the file is not text; save it as Markdown in UTF-8")
+	}
+	s := &Skill{origin: o, raw: data, encoding: encoding, header: h, Body: text.Unix(h.Body)}
+	s.noteRepairs()
+	s.readFields()
+	if s.Name == "" {
+		return nil, errors.New(`the skill has no name with a letter or digit in it; add a "name:" to its header`)
+	}
+	return s, nil
+}
+
+// Header returns every field of the header as a JSON object, in the author's
+// order and spelling, or nil if the document has no header.
+func (s *Skill) Header() json.RawMessage {
+	if s.header == nil || !s.header.Root.IsMap() {
+		return nil
+	}
+	data, err := s.header.Root.MarshalJSON()
+	if err != nil {
+		return nil
+	}
+	return data
+}
+
+// readPolicy applies Codex's spelling of UserOnly.
+func (s *Skill) readPolicy() {
+	data, err := s.read(layout.Policy)
+	if disk.IsAbsent(err) {
+		return
+	}
+	src, _ := text.Decode(data)
+	var doc yamldoc.Value
+	if err == nil {
+		doc, err = yamldoc.ParseIndented(text.Unix(src))
+	}
+	const key = "allow_implicit_invocation"
+	value := doc.Get("policy", key)
+	allowed, understood := value.Bool()
+	// A policy that may forbid the skill and cannot be read is taken to forbid it.
+	hide := !allowed && !value.IsNull() || err != nil && (data == nil || strings.Contains(src, key))
+	if err == nil && hide && !understood {
+		err = fmt.Errorf("%s is neither true nor false", key)
+	}
+	if err != nil {
+		message := fmt.Sprintf("%s cannot be read (%v)", layout.Policy, err)
+		if hide {
+			message += ", so the skill is hidden from the model"
+		}
+		s.warn(rulePolicy, 1, message, "correct that file")
+	}
+	if hide {
+		s.hideFromModel()
+	}
+}
+
+func (s *Skill) hideFromModel() { s.UserOnly, s.UserFacing = true, new(true) }
