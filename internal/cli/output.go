@@ -2,7 +2,6 @@ package cli
 
 import (
 	"bufio"
-	"encoding/json"
 	"fmt"
 	"os"
 	"path/filepath"
@@ -77,36 +76,6 @@ func (o *output) linef(format string, args ...any) { o.line(span{plain, fmt.Spri
 
 // block prints text of many lines.
 func (o *output) block(s string) { o.stdout.WriteString(text.Printable(text.Unix(s))) }
-
-// printJSON prints a command's one JSON value, indented on a terminal.
-func printJSON[T any](o *output, value T) error {
-	if o.columns > 0 {
-		data, err := json.MarshalIndent(value, "", "  ")
-		o.stdout.WriteString(text.EscapeJSON(string(data)) + "\n")
-		return err
-	}
-	enc := json.NewEncoder(o.stdout)
-	enc.SetEscapeHTML(false)
-	return enc.Encode(value)
-}
-
-// printJSONList prints a long list a row at a time, so that it is never whole
-// in memory.
-func printJSONList[T any](o *output, n int, row func(i int) T) error {
-	separator := byte('[')
-	for i := range n {
-		o.stdout.WriteByte(separator)
-		if err := printJSON(o, row(i)); err != nil {
-			return err
-		}
-		separator = ','
-	}
-	if n == 0 {
-		o.stdout.WriteByte('[')
-	}
-	o.stdout.WriteString("]\n")
-	return nil
-}
 
 func (o *output) warn(message string) { o.note("warning: " + message) }
 

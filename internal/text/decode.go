@@ -92,8 +92,11 @@ func Unix(s string) string {
 
 // CutLine splits s at its first LF, CRLF or CR.
 func CutLine(s string) (line, eol, rest string) {
-	i := strings.IndexAny(s, "\r\n")
-	if i < 0 {
+	i := 0
+	for i < len(s) && s[i] != '\n' && s[i] != '\r' {
+		i++
+	}
+	if i == len(s) {
 		return s, "", ""
 	}
 	end := i + 1

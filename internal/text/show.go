@@ -10,7 +10,14 @@ import (
 
 // Fold puts s on one line, with single spaces.
 func Fold(s string) string {
-	return strings.Join(strings.Fields(s), " ")
+	afterSpace := true
+	for _, r := range s {
+		if r == ' ' && afterSpace || r != ' ' && (r < ' ' || r > '~') && unicode.IsSpace(r) {
+			return strings.Join(strings.Fields(s), " ")
+		}
+		afterSpace = r == ' '
+	}
+	return strings.TrimSuffix(s, " ")
 }
 
 // Length counts characters as JavaScript does, which is how clients apply

@@ -34,6 +34,13 @@ var syntaxMessage = sync.OnceValue(func() *regexp.Regexp {
 
 // Parse reads the first document in src.
 func Parse(src string) (Value, error) {
+	if node := parseFlat(src); node != nil {
+		return Value{node}, nil
+	}
+	return parseAny(src)
+}
+
+func parseAny(src string) (Value, error) {
 	var doc yaml.Node
 	if err := yaml.Unmarshal([]byte(src), &doc); err != nil {
 		m := syntaxMessage().FindStringSubmatch(err.Error())
