@@ -75,13 +75,6 @@ func cutsText(f yamldoc.Field, comment string) bool {
 func isGlued(comment string) bool { return len(comment) > 1 && comment[1] != ' ' }
 
 func (v *validator) adviseOnBody() {
-	if v.encoding == text.UTF8BOM {
-		v.advise(ruleByteOrderMark, 1, "the file starts with a byte-order mark, which hides the header from some clients",
-			"save it as UTF-8 without one")
-	}
-	if v.hasBareCR() {
-		v.advise(ruleLineEnds, 1, "lines end in a bare carriage return, which few clients read", "save it with LF line ends")
-	}
 	body := strings.TrimRight(v.Body, "\n")
 	if strings.TrimSpace(body) == "" {
 		v.advise(ruleBodyEmpty, max(1, v.header.BodyLine-1), "the skill has no instructions", "write the procedure below the header")
@@ -96,11 +89,6 @@ func (v *validator) adviseOnBody() {
 	for _, l := range relativeLinks([]byte(v.Body)) {
 		v.adviseOnLink(l.target, v.header.BodyLine+l.line)
 	}
-}
-
-func (s *Skill) hasBareCR() bool {
-	_, eol, _ := text.CutLine(s.header.String())
-	return eol == "\r"
 }
 
 func (v *validator) adviseOnLink(target string, line int) {

@@ -2,6 +2,7 @@ package skill
 
 import (
 	"fmt"
+	"slices"
 
 	"github.com/knack/knack/internal/header"
 	"github.com/knack/knack/internal/text"
@@ -60,7 +61,7 @@ const (
 // isAdvice tells, of the rules that reading warns under, those that the
 // specification does not speak of.
 func isAdvice(rule string) bool {
-	return rule == ruleFence || rule == ruleFlag || rule == rulePolicy
+	return slices.Contains([]string{ruleByteOrderMark, ruleLineEnds, ruleFence, ruleFlag, rulePolicy}, rule)
 }
 
 // The fields that the specification defines.
@@ -74,6 +75,13 @@ func (s *Skill) warn(rule string, line int, message, remedy string) {
 func (s *Skill) noteRepairs() {
 	if s.encoding == text.UTF16 || s.encoding == text.Windows1252 {
 		s.warn(ruleEncoding, 1, fmt.Sprintf("the file is not UTF-8, and was read as %s", s.encoding), "save it as UTF-8")
+	}
+	if s.encoding == text.UTF8BOM {
+		s.warn(ruleByteOrderMark, 1, "the file starts with a byte-order mark, which hides the header from some clients",
+			"save it as UTF-8 without one")
+	}
+	if s.header.BareCR() {
+		s.warn(ruleLineEnds, 1, "lines end in a bare carriage return, which few clients read", "save it with LF line ends")
 	}
 	for _, f := range s.header.Flaws {
 		switch f.Kind {

@@ -1,6 +1,7 @@
 package skill
 
 import (
+	"slices"
 	"strings"
 
 	"github.com/knack/knack/internal/text"
@@ -26,10 +27,10 @@ func (s *Skill) Mend() []byte {
 		edit(draft)
 		document := draft.header.String()
 		// Writing a clean file out again could still even out its line ends.
-		if document == before && draft.encoding == text.UTF8 && len(draft.header.Flaws) == 0 && !draft.hasBareCR() {
+		if document == before && draft.encoding == text.UTF8 && len(draft.header.Flaws) == 0 && !draft.header.BareCR() {
 			continue
 		}
-		if draft.hasBareCR() {
+		if draft.header.BareCR() {
 			document = text.Unix(document)
 		}
 		if next, err := parse(s.origin, []byte(document)); err == nil && next.keepsMeaningOf(mended) {
@@ -86,8 +87,8 @@ func (s *Skill) mendTypes() {
 		values = append(values, f.Value)
 	}
 	// Backwards, so that an edit moves no value that is still to come on its line.
-	for i := len(values) - 1; i >= 0; i-- {
-		if v := values[i]; v.IsScalar() && !v.IsString() {
+	for _, v := range slices.Backward(values) {
+		if v.IsScalar() && !v.IsString() {
 			s.header.Quote(v)
 		}
 	}

@@ -53,11 +53,7 @@ func readRequirements(root yamldoc.Value) Requirements {
 		r.addEnv(claw.Get("primaryEnv"), "")
 		r.Commands = appendNew(r.Commands, names(requires.Get("bins"))...)
 		r.AnyCommands = appendNew(r.AnyCommands, names(requires.Get("anyBins"))...)
-		for _, name := range names(requires.Get("skills")) {
-			if name = Slug(name); name != "" {
-				r.Skills = appendNew(r.Skills, name)
-			}
-		}
+		r.addSkills(requires.Get("skills"))
 		r.addPlatforms(claw.Get("os"))
 	}
 	return r
@@ -95,6 +91,16 @@ func isVariableName(name string) bool {
 	return name != "" && !strings.ContainsFunc(name, func(r rune) bool {
 		return r != '_' && (r > unicode.MaxASCII || !unicode.IsLetter(r) && !unicode.IsDigit(r))
 	})
+}
+
+func (r *Requirements) addSkills(list yamldoc.Value) {
+	for _, item := range list.Items() {
+		for name := range strings.SplitSeq(cmp.Or(item.Text(), item.Get("name").Text()), ",") {
+			if name = Slug(name); name != "" {
+				r.Skills = appendNew(r.Skills, name)
+			}
+		}
+	}
 }
 
 var platformNames = map[string]string{

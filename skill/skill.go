@@ -135,9 +135,8 @@ func Parse(folder string, document []byte, opts ...Option) (*Skill, error) {
 
 func locate(fsys fs.FS, name string) (origin, error) {
 	o := origin{fsys: fsys, dir: name}
-	// A name that is plainly a document is not followed here, in case it is a link.
 	info, err := fs.Stat(fsys, name)
-	if layout.IsMarkdown(name) && (err != nil || !info.IsDir()) {
+	if layout.IsEntry(path.Base(name)) || layout.IsMarkdown(name) && (err != nil || !info.IsDir()) {
 		o.dir, o.entry = path.Dir(name), path.Base(name)
 		o.loose = !layout.IsEntry(o.entry)
 	} else {

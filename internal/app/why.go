@@ -19,6 +19,7 @@ type Level string
 
 // The levels.
 const (
+	Info    Level = "info"
 	OK      Level = "ok"
 	Warning Level = "warning"
 	Blocked Level = "blocked"
@@ -116,7 +117,7 @@ func (a *App) explainMiss(x *Explanation, c *catalog.Catalog, miss *catalog.NotF
 		}
 	}
 	for _, layer := range c.Layers() {
-		x.add("searched", OK, fmt.Sprintf("%s (%s)", layer.Shelf.Path("."), layer.Tier), "")
+		x.add("searched", Info, fmt.Sprintf("%s (%s)", layer.Shelf.Path("."), layer.Tier), "")
 	}
 }
 

@@ -5,6 +5,7 @@ import (
 	"context"
 	"errors"
 	"path/filepath"
+	"strings"
 
 	"github.com/spf13/cobra"
 
@@ -14,16 +15,16 @@ import (
 )
 
 func newConfig(s *session) *cobra.Command {
-	long := "Show the settings in force and the folders that they lead to. They are kept in\nconfig.yaml in KNACK_HOME (~/.knack unless set).\n"
+	long := []string{"Show the settings in force and the folders that they lead to. They are kept in", "config.yaml in KNACK_HOME (~/.knack unless set).", ""}
 	keys := make([]string, len(config.Settings))
 	for i, setting := range config.Settings {
 		keys[i] = setting.Key
-		long += "\n  " + pad(setting.Key, 19) + setting.Doc
+		long = append(long, "  "+pad(setting.Key, 19)+setting.Doc)
 	}
 	cmd := &cobra.Command{
 		Use:     "config",
 		Short:   "Show or change settings",
-		Long:    long,
+		Long:    strings.Join(long, "\n"),
 		Example: "  knack config\n  knack config set skills.index_budget 12000\n  knack config unset skills.top_k",
 		Args:    arity(0, 0),
 		RunE:    s.run(func(ctx context.Context, _ []string) error { return runConfig(ctx, s) }),

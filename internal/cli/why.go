@@ -51,7 +51,9 @@ func runWhy(ctx context.Context, s *session, name string) error {
 	return err
 }
 
-var levelMarks = map[app.Level]span{app.OK: {green, "  ok "}, app.Warning: {yellow, "  !  "}, app.Blocked: {red, "  no "}}
+var levelMarks = map[app.Level]span{
+	app.Info: {plain, "    "}, app.OK: {green, "  ✓ "}, app.Warning: {yellow, "  ! "}, app.Blocked: {red, "  ✗ "},
+}
 
 func printChecks(o *output, checks []app.Check) {
 	width := 0
@@ -61,7 +63,7 @@ func printChecks(o *output, checks []app.Check) {
 	for _, c := range checks {
 		o.line(levelMarks[c.Level], span{bold, pad(c.Topic, width)}, span{plain, o.short(c.Message)})
 		if c.Remedy != "" {
-			o.line(span{plain, "     " + pad("", width)}, span{dim, "→ " + o.short(c.Remedy)})
+			o.line(span{plain, "    " + pad("", width)}, span{dim, "→ " + o.short(c.Remedy)})
 		}
 	}
 }

@@ -29,6 +29,7 @@ type Client struct {
 	upward      bool                  // it also looks in folders above the working one
 	nested      bool                  // it finds skills more than one folder deep
 	headerless  bool                  // it lists a skill that has no description
+	blindTo     []string              // rules whose faults keep it from finding a header
 	hiding      hiding
 
 	userSettings    func(Places) string
@@ -80,6 +81,7 @@ var All = []*Client{
 	{
 		ID: "codex", Title: "Codex",
 		projectDirs: []string{".agents/skills", ".codex/skills"}, upward: true, nested: true, hiding: hidesByPolicy,
+		blindTo: []string{"byte-order-mark"},
 		userDirs: func(p Places) []string {
 			return append(p.skillsIn(".agents"), p.home("CODEX_HOME", ".codex", "skills"))
 		},
@@ -172,12 +174,13 @@ func (c *Client) Lists(e *shelf.Entry) bool {
 	if e.Entry != layout.Entry || e.Depth() != 1 && !c.nested {
 		return false
 	}
-	return c.headerless || !e.Summarized && !slices.ContainsFunc(e.Warnings, hidesHeader)
+	return c.headerless || !e.Summarized && !slices.ContainsFunc(e.Warnings, func(f skill.Finding) bool {
+		return slices.Contains(hideHeaders, f.Rule) || slices.Contains(c.blindTo, f.Rule)
+	})
 }
 
-func hidesHeader(f skill.Finding) bool {
-	return slices.Contains([]string{"encoding", "header-position", "header-unclosed", "key-case"}, f.Rule)
-}
+// hideHeaders are the faults behind which only knack finds a header.
+var hideHeaders = []string{"encoding", "line-ends", "header-position", "header-unclosed", "key-case"}
 
 // A Gap is some clients that will show a user-only skill to their model.
 type Gap struct{ Message, Remedy string }

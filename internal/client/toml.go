@@ -35,6 +35,10 @@ func editTOML(src, serversKey string, server *Server) (string, error) {
 		}
 		src = setKey(src, table, "args", "["+strings.Join(quoted, ", ")+"]")
 	}
+	if old.OmitToolsFrom == nil {
+		// Otherwise Codex keeps the tools, and so the index, behind its tool search.
+		src = setKey(src, table, "omit_tools_from", `["deferred"]`)
+	}
 	for _, name := range slices.Sorted(maps.Keys(server.Env)) {
 		if old.Env[name] != server.Env[name] {
 			src = setKey(src, append(table[:2:2], "env"), name, quote(server.Env[name]))
@@ -50,6 +54,8 @@ type tomlServer struct {
 	Command, URL string
 	Args         []string
 	Env          map[string]string
+
+	OmitToolsFrom *[]string `toml:"omit_tools_from"`
 }
 
 func readServer(src, serversKey string) (tomlServer, error) {

@@ -176,6 +176,9 @@ func (h *Header) flaw(kind Kind, line int, key string) {
 	h.Flaws = append(h.Flaws, Flaw{kind, line, key})
 }
 
+// BareCR reports whether the file's lines end in a carriage return alone.
+func (h *Header) BareCR() bool { return h.eol == "\r" }
+
 // Line returns the file's line for a value of this header.
 func (h *Header) Line(v yamldoc.Value) int {
 	line, _ := v.Position()

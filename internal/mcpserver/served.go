@@ -1,7 +1,6 @@
 package mcpserver
 
 import (
-	"bytes"
 	"context"
 	"encoding/json"
 	"net/url"
@@ -10,7 +9,6 @@ import (
 	"unicode/utf8"
 
 	"github.com/modelcontextprotocol/go-sdk/jsonrpc"
-	"github.com/modelcontextprotocol/go-sdk/mcp"
 
 	"github.com/knack/knack/internal/catalog"
 	"github.com/knack/knack/internal/layout"
@@ -42,9 +40,8 @@ func (s *Server) serve(view *catalog.View, name string) *served {
 	}
 	frontmatter := loaded.Header()
 	var header struct{ Name, Description string }
-	document, err := loaded.ReadFile(layout.Entry)
-	if err != nil || !bytes.HasPrefix(document, []byte("---")) || json.Unmarshal(frontmatter, &header) != nil ||
-		header.Name != name || utf8.RuneCountInString(name) > 64 || utf8.RuneCountInString(header.Description) > 1024 {
+	if json.Unmarshal(frontmatter, &header) != nil || header.Name != name ||
+		utf8.RuneCountInString(name) > 64 || utf8.RuneCountInString(header.Description) > 1024 {
 		return nil
 	}
 	files, err := loaded.Files()
@@ -91,7 +88,7 @@ func notFound(uri string) error {
 	data, _ := json.Marshal(struct { // a struct of one string
 		URI string `json:"uri"`
 	}{uri})
-	return &jsonrpc.Error{Code: mcp.CodeResourceNotFound, Message: "Resource not found", Data: data}
+	return &jsonrpc.Error{Code: jsonrpc.CodeInvalidParams, Message: "Resource not found", Data: data}
 }
 
 // page returns one page of the served skills that the client does not list itself.

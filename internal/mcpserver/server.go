@@ -16,9 +16,9 @@ import (
 	"github.com/knack/knack/internal/tools"
 )
 
-const instructions = "knack holds skills: written procedures for particular kinds of task. " +
-	"The load_skill tool lists them. Before starting a task that one fits, load it and follow it. " +
-	"The list may be partial, so when a task looks routine or specialised and nothing fits, search with list_skills."
+// Codex shows only the first 250 characters of a server whose tools it defers.
+const instructions = "Skills: written procedures for particular tasks. load_skill's description lists some, and list_skills searches all. " +
+	"Before a routine or specialised task, look for a skill that fits, load it and follow it."
 
 // Options say what to serve, and to whom.
 type Options struct {
@@ -116,12 +116,17 @@ func (s *Server) announce(ctx context.Context) {
 	}
 	// The SDK notifies when a feature is added, and adding one again replaces it.
 	index := view.Index(omit).Text
-	if s.view != nil && index != s.index {
+	if index != s.index {
 		s.addTools()
 	}
-	if s.view != nil && view != s.view {
+	if view != s.view {
 		s.addResources()
 	}
+	s.remember(view, index)
+}
+
+// remember sets what later changes are measured from. The caller holds s.mu.
+func (s *Server) remember(view *catalog.View, index string) {
 	s.view, s.index = view, index
 	for _, p := range view.Problems {
 		if !s.reported[p] {
@@ -138,5 +143,13 @@ func (s *Server) current(ctx context.Context) (*catalog.View, func(*catalog.Skil
 		return nil, nil, err
 	}
 	omit, err := s.App.OmitFor(ctx, s.Client)
-	return view, omit, err
+	if err != nil {
+		return nil, nil, err
+	}
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	if s.view == nil {
+		s.remember(view, view.Index(omit).Text)
+	}
+	return view, omit, nil
 }

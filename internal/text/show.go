@@ -69,7 +69,7 @@ func IsControl(r rune) bool {
 	if r < 0x2028 {
 		return unicode.IsControl(r)
 	}
-	return r <= 0x202E || 0x2066 <= r && r <= 0x2069 || 0xE0000 <= r && r <= 0xE007F
+	return r <= 0x202E || 0x2066 <= r && r <= 0x2069 || r == 0xFFFE || r == 0xFFFF || 0xE0000 <= r && r <= 0xE007F
 }
 
 func spellOut(s string, unsafe func(rune) bool) string {

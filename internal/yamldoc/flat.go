@@ -45,23 +45,28 @@ func isFlatKey(key string) bool {
 
 // flatValue accepts a value with nothing to unescape, fold or cut off.
 func flatValue(s string) (value string, style yaml.Style, ok bool) {
-	if s == "" {
+	if s == "" || !isOneCleanLine(s) {
 		return "", 0, false
-	}
-	for _, r := range s {
-		// Line breaks of any kind, and what YAML does not allow in a file.
-		if r < ' ' || r >= 0x7F && (r < 0xA0 || r == 0x2028 || r == 0x2029 || r == 0xFEFF || utf8.RuneError <= r && r <= 0xFFFF) {
-			return "", 0, false
-		}
 	}
 	first, last := s[0], s[len(s)-1]
 	if inner := s[1:max(1, len(s)-1)]; len(s) > 1 && first == last {
-		if first == '"' {
+		switch first {
+		case '"':
 			return inner, yaml.DoubleQuotedStyle, !strings.ContainsAny(inner, `"\`)
-		} else if first == '\'' {
+		case '\'':
 			return inner, yaml.SingleQuotedStyle, !strings.Contains(inner, "'")
 		}
 	}
 	startsPlainly := 'a' <= lower(first) && lower(first) <= 'z' || '0' <= first && first <= '9' || first >= utf8.RuneSelf
 	return s, 0, startsPlainly && last != ' ' && last != ':' && !strings.Contains(s, ": ") && !strings.Contains(s, " #")
+}
+
+// isOneCleanLine refuses line breaks of any kind, and what YAML forbids in a file.
+func isOneCleanLine(s string) bool {
+	for _, r := range s {
+		if r < ' ' || r >= 0x7F && (r < 0xA0 || r == 0x2028 || r == 0x2029 || r == 0xFEFF || utf8.RuneError <= r && r <= 0xFFFF) {
+			return false
+		}
+	}
+	return true
 }

@@ -1,0 +1,93 @@
+version: "2"
+
+linters:
+  default: standard
+  enable:
+    - bodyclose
+    - copyloopvar
+    - depguard
+    - errorlint
+    - gocritic
+    - gocyclo
+    - misspell
+    - modernize
+    - nilerr
+    - nolintlint
+    - revive
+    - unconvert
+    - unparam
+    - usetesting
+  settings:
+    errcheck:
+      exclude-functions:
+        # A bufio.Writer keeps its first error for Flush.
+        - (*bufio.Writer).Write
+        - (*bufio.Writer).WriteByte
+        - (*bufio.Writer).WriteString
+    gocyclo:
+      min-complexity: 22
+    nolintlint:
+      require-explanation: true
+      require-specific: true
+      allow-unused: true # some apply only on other systems
+    # The layers of docs/architecture.md. Each may import only those below it.
+    depguard:
+      rules:
+        base:
+          list-mode: lax
+          files:
+            - "**/internal/{cachefile,disk,header,layout,parallel,text,watch,yamldoc}/*.go"
+            - "!$test"
+          deny:
+            - pkg: github.com/knack/knack
+              desc: the base imports only the base
+          allow:
+            - github.com/knack/knack/internal/disk$
+            - github.com/knack/knack/internal/parallel$
+            - github.com/knack/knack/internal/text$
+            - github.com/knack/knack/internal/yamldoc$
+        format:
+          files: ["**/skill/*.go", "!$test"]
+          deny:
+            - &shelf {pkg: github.com/knack/knack/internal/shelf, desc: is a higher layer}
+            - &config {pkg: github.com/knack/knack/internal/config, desc: is a higher layer}
+            - &catalog {pkg: github.com/knack/knack/internal/catalog, desc: is a higher layer}
+            - &client {pkg: github.com/knack/knack/internal/client, desc: is a higher layer}
+            - &tools {pkg: github.com/knack/knack/internal/tools, desc: is a higher layer}
+            - &author {pkg: github.com/knack/knack/internal/author, desc: is a higher layer}
+            - &app {pkg: github.com/knack/knack/internal/app, desc: is a higher layer}
+            - &root {pkg: github.com/knack/knack$, desc: is a higher layer}
+            - &mcpserver {pkg: github.com/knack/knack/internal/mcpserver, desc: is a surface}
+            - &cli {pkg: github.com/knack/knack/internal/cli$, desc: is a surface}
+            - &cobra {pkg: github.com/spf13/cobra, desc: belongs to cli}
+            - &sdk {pkg: github.com/modelcontextprotocol, desc: belongs to mcpserver}
+        storage:
+          files: ["**/internal/{shelf,config}/*.go", "!$test"]
+          deny: [*catalog, *client, *tools, *author, *app, *root, *mcpserver, *cli, *cobra, *sdk]
+        rules:
+          files: ["**/internal/{catalog,client}/*.go", "!$test"]
+          deny: [*config, *tools, *author, *app, *root, *mcpserver, *cli, *cobra, *sdk]
+        services:
+          files: ["**/internal/{tools,author}/*.go", "!$test"]
+          deny: [*app, *root, *mcpserver, *cli, *cobra, *sdk]
+        wiring:
+          files: ["**/internal/app/*.go", "!$test"]
+          deny: [*root, *mcpserver, *cli, *cobra, *sdk]
+        front-door:
+          files: ["${base-path}/*.go", "!$test"]
+          deny: [*shelf, *mcpserver, *cli, *cobra, *sdk]
+        mcp:
+          files: ["**/internal/mcpserver/*.go", "!$test"]
+          deny: [*shelf, *cli, *cobra]
+        command-line:
+          files: ["**/internal/cli/*.go", "!$test"]
+          deny: [*shelf, *sdk]
+  exclusions:
+    presets: [std-error-handling]
+
+formatters:
+  enable: [gofmt]
+
+issues:
+  max-issues-per-linter: 0
+  max-same-issues: 0

@@ -1,0 +1,53 @@
+package main
+
+import (
+	"encoding/json"
+	"os"
+	"path/filepath"
+	"strconv"
+	"testing"
+
+	"github.com/rogpeppe/go-internal/testscript"
+)
+
+// TestMain puts this program on PATH as knack, for the scripts and MCP clients.
+func TestMain(m *testing.M) {
+	// A race-detecting binary otherwise lingers for a second at every exit.
+	os.Setenv("GORACE", "atexit_sleep_ms=0")
+	testscript.Main(m, map[string]func(){"knack": main})
+}
+
+func TestScripts(t *testing.T) {
+	testscript.Run(t, testscript.Params{
+		Dir: filepath.Join("testdata", "script"),
+		Setup: func(env *testscript.Env) error {
+			env.Setenv("HOME", env.WorkDir)
+			return nil
+		},
+		Cmds: map[string]func(*testscript.TestScript, bool, []string){
+			// exits CODE COMMAND...: runs a command, which must end with that code.
+			"exits": func(ts *testscript.TestScript, _ bool, args []string) {
+				got := "exit status 0"
+				if err := ts.Exec(args[1], args[2:]...); err != nil {
+					got = err.Error()
+				}
+				if got != "exit status "+args[0] {
+					ts.Fatalf("%s, want %s", got, args[0])
+				}
+			},
+			// isjson: standard output is one JSON value.
+			"isjson": func(ts *testscript.TestScript, _ bool, _ []string) {
+				if !json.Valid([]byte(ts.ReadFile("stdout"))) {
+					ts.Fatalf("standard output is not one JSON value")
+				}
+			},
+			// put FILE TEXT: writes text with Go's escapes.
+			"put": func(ts *testscript.TestScript, _ bool, args []string) {
+				content, err := strconv.Unquote(`"` + args[1] + `"`)
+				ts.Check(err)
+				ts.Check(os.MkdirAll(filepath.Dir(ts.MkAbs(args[0])), 0o755))
+				ts.Check(os.WriteFile(ts.MkAbs(args[0]), []byte(content), 0o644))
+			},
+		},
+	})
+}

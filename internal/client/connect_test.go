@@ -1,0 +1,116 @@
+package client
+
+import (
+	"os"
+	"path/filepath"
+	"strings"
+	"testing"
+
+	"github.com/knack/knack/internal/testkit"
+)
+
+var server = &Server{Command: `C:\k "x"`, Args: []string{"mcp", "-v"}}
+
+func edited(t *testing.T, id, old string, server *Server) (string, error) {
+	t.Helper()
+	c, err := Find(id)
+	testkit.Must(t, err)
+	out, err := c.edit(c.projectSettings, []byte(old), server)
+	return string(out), err
+}
+
+func TestConnectKeepsAllElse(t *testing.T) {
+	entry := func(indent, unit string) string {
+		return strings.ReplaceAll(`"knack": {
+»"type": "stdio",
+»"command": "C:\\k \"x\"",
+»"args": ["mcp", "-v"]
+`, "»", indent+unit) + indent + "}"
+	}
+	const table = "[mcp_servers.knack]\ncommand = \"C:\\\\k \\\"x\\\"\"\nargs = [\"mcp\", \"-v\"]\nomit_tools_from = [\"deferred\"]\n"
+	crlf := func(s string) string { return "\uFEFF" + strings.ReplaceAll(s, "\n", "\r\n") }
+	for _, c := range []struct {
+		id, old, want string
+		undoes        bool
+	}{
+		{id: "cursor", want: "{\n  \"mcpServers\": {\n    " + entry("    ", "  ") + "\n  }\n}\n"},
+		{
+			id:   "claude-code",
+			old:  "{\n  \"z\": 12345678901234567890.0,\n  \"a\": \"<\\u00e9>\"\n}",
+			want: "{\n  \"z\": 12345678901234567890.0,\n  \"a\": \"<\\u00e9>\",\n  \"mcpServers\": {\n    " + entry("    ", "  ") + "\n  }\n}",
+		},
+		{
+			id: "vscode", undoes: true,
+			old:  crlf("// top\n{\n\t\"servers\": {\n\t\t\"a\": {}, // mine\n\t},\n}\n"),
+			want: crlf("// top\n{\n\t\"servers\": {\n\t\t\"a\": {}, // mine\n\t\t" + entry("\t\t", "\t") + ",\n\t},\n}\n"),
+		},
+		{
+			id:   "gemini",
+			old:  `{"mcpServers": {"knack": {"type": "stdio", "command": "old", "args": [ "mcp","-v" ], "trust": true}}}`,
+			want: `{"mcpServers": {"knack": {"type": "stdio", "command": "C:\\k \"x\"", "args": [ "mcp","-v" ], "trust": true}}}`,
+		},
+		{id: "codex", want: table, undoes: true},
+		{
+			id: "codex", undoes: true,
+			old:  "# mine\nnote = '''\n[mcp_servers.knack]\n'''\n[mcp_servers.a]\ncommand = 'a' # keep\n",
+			want: "# mine\nnote = '''\n[mcp_servers.knack]\n'''\n[mcp_servers.a]\ncommand = 'a' # keep\n\n" + table,
+		},
+		{
+			id:   "codex",
+			old:  "[mcp_servers.\"knack\"]\nargs = [\n  'old',\n] # why\nomit_tools_from = []\n\n[other]\ncommand = 'x'",
+			want: "[mcp_servers.\"knack\"]\nargs = [\"mcp\", \"-v\"] # why\nomit_tools_from = []\ncommand = \"C:\\\\k \\\"x\\\"\"\n\n[other]\ncommand = 'x'",
+		},
+	} {
+		got, err := edited(t, c.id, c.old, server)
+		if err != nil || got != c.want {
+			t.Errorf("%s: %v\n got %q\nwant %q", c.id, err, got, c.want)
+		}
+		if again, err := edited(t, c.id, got, server); err != nil || again != got {
+			t.Errorf("%s, a second time: %q, %v", c.id, again, err)
+		}
+		removed, err := edited(t, c.id, got, nil)
+		if err != nil || c.undoes && removed != c.old || strings.Contains(removed, `"-v"`) {
+			t.Errorf("%s, removed: %q, %v", c.id, removed, err)
+		}
+	}
+}
+
+func TestConnectRefusesWhatItCannotKeep(t *testing.T) {
+	for _, c := range [][3]string{
+		{"cursor", `{"mcpServers": {`, "not valid JSON"},
+		{"cursor", `[]`, "not a JSON object"},
+		{"cursor", `{"mcpServers": []}`, `"mcpServers" is not a JSON object`},
+		{"cursor", `{"mcpServers": {"knack": {"url": "http://example.invalid"}}}`, "url"},
+		{"cursor", "\xff\xfe{\x00}\x00", "UTF-16"},
+		{"codex", "model = \n", "not valid TOML (line 1"},
+		{"codex", "mcp_servers = { a = { command = 'a' } }\n", "inline"},
+	} {
+		_, err := edited(t, c[0], c[1], server)
+		testkit.WantError(t, err, c[2])
+	}
+}
+
+func TestApply(t *testing.T) {
+	home := testkit.Dir(t, testkit.Files{"dotfiles/mcp.json": "{}", ".cursor/mcp.json": "-> ../dotfiles/mcp.json"})
+	target := filepath.Join(home, "dotfiles", "mcp.json")
+	testkit.Must(t, os.Chmod(target, 0o640))
+	cursor, err := Find("Cursor")
+	testkit.Must(t, err)
+	plan := func() *Edit {
+		edit, err := cursor.Connect(Places{UserHome: home}, false, server)
+		testkit.Must(t, err)
+		return edit
+	}
+
+	overtaken := plan()
+	testkit.Write(t, home, testkit.Files{"dotfiles/mcp.json": `{"new": 1}`})
+	testkit.WantError(t, overtaken.Apply(), "changed it meanwhile")
+
+	testkit.Must(t, plan().Apply())
+	data, err := os.ReadFile(target)
+	testkit.Must(t, err)
+	testkit.WantText(t, string(data), `"new": 1`, `"knack"`)
+	if info, err := os.Stat(target); err != nil || info.Mode().Perm() != 0o640 {
+		t.Errorf("got %v, %v", info, err)
+	}
+}
