@@ -86,7 +86,7 @@ func (s *Skill) noteRepairs() {
 	for _, f := range s.header.Flaws {
 		switch f.Kind {
 		case header.Preamble:
-			s.warn(ruleHeaderPosition, f.Line, "blank lines or a comment come before the header", `make "---" the first line`)
+			s.warn(ruleHeaderPosition, f.Line, "the header does not start on the first line", `make "---" the first line`)
 		case header.Fence:
 			s.warn(ruleFence, f.Line, "the fence is not exactly three dashes", `leave only "---" on this line`)
 		case header.Unclosed:

@@ -44,7 +44,7 @@ func (s *Skill) Mend() []byte {
 }
 
 func (s *Skill) keepsMeaningOf(old *Skill) bool {
-	return strings.HasPrefix(s.Description, old.Description) && s.UserOnly == old.UserOnly &&
+	return s.Name == old.Name && strings.HasPrefix(s.Description, old.Description) && s.UserOnly == old.UserOnly &&
 		strings.HasSuffix(s.Body, old.Body) && len(s.header.Root.Fields()) >= len(old.header.Root.Fields())
 }
 

@@ -60,6 +60,7 @@ func savedForms(t testing.TB) map[string]string {
 		"CRLF":               strings.ReplaceAll(clean, "\n", "\r\n"),
 		"CR":                 strings.ReplaceAll(clean, "\n", "\r"),
 		"blank lines":        "\n \n" + clean,
+		"pasted from a chat": "```markdown\n" + clean + "```\n",
 		"HTML comment":       "<!-- one\ntwo -->\n\n" + clean,
 		"hash comment":       "# SPDX-License-Identifier: MIT\n" + clean,
 		"spaces on fences":   strings.ReplaceAll(clean, "---\n", "--- \t\n"),

@@ -123,6 +123,7 @@ func read(file string) ([]byte, yamldoc.Value, error) {
 // mark from DOS, would otherwise turn a setting into an unknown key.
 func source(data []byte) string {
 	src, _ := text.Decode(data)
+	src, _ = text.Unfence(src)
 	return strings.ReplaceAll(strings.TrimRight(text.Unix(src), "\x1a\x00"), "\u00a0", " ")
 }
 

@@ -20,6 +20,7 @@ func TestSavedFormsReadAlike(t *testing.T) {
 	want.Skills.Dir, want.Skills.ExtraDirs = filepath.Join(user, "café"), []string{filepath.Join(home, "more")}
 	for _, file := range []string{
 		sample,
+		"```yaml\n" + sample + "```\n",
 		"\uFEFF" + strings.ReplaceAll(sample, "\n", "\r\n"),
 		strings.ReplaceAll(sample, "\n", "\r"),
 		strings.ReplaceAll(sample, "  ", "\t"),

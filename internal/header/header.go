@@ -20,7 +20,7 @@ type Kind int
 
 // The mistakes that Parse recovers from.
 const (
-	Preamble   Kind = iota // blank lines or a comment before the opening fence
+	Preamble   Kind = iota // blank lines, a comment or a code fence before the opening fence
 	Fence                  // a fence that is not exactly three dashes
 	Unclosed               // no closing fence
 	Tabs                   // indentation with tabs
@@ -55,6 +55,7 @@ func Parse(src string, limit int) (*Header, error) {
 	_, eol, _ := text.CutLine(src)
 	bare := &Header{Body: src, BodyLine: 1, eol: cmp.Or(eol, "\n")}
 	h := *bare
+	src, fenced := text.Unfence(src)
 	rest, skipped, heading := skipPreamble(src)
 	line, _, block := text.CutLine(rest)
 	if !isFence(line) {
@@ -76,7 +77,7 @@ func Parse(src string, limit int) (*Header, error) {
 	// reading is possible, only a name or a description makes it a header.
 	identified := h.Root.Get("name").Exists() || h.Root.Get("description").Exists()
 	isYAML := h.Root.IsMap() || strings.TrimSpace(strings.Join(h.lines, "")) == ""
-	if !isYAML || !identified && (heading || !closed) {
+	if !isYAML || !identified && (heading || fenced || !closed) {
 		return bare, nil
 	}
 	return &h, nil
