@@ -151,7 +151,8 @@ func localTarget(destination string) string {
 func (v *validator) adviseOnFiles() {
 	_, leftOut, err := v.walk()
 	if err != nil {
-		v.report.Errors = append(v.report.Errors, Unreadable(err))
+		message, remedy := text.CutRemedy(err.Error(), "make its folders readable")
+		v.report.Errors = append(v.report.Errors, Finding{ruleUnreadable, message, 1, remedy})
 	}
 	v.report.Advice = append(v.report.Advice, leftOut...)
 }

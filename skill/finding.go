@@ -93,6 +93,8 @@ func (s *Skill) noteRepairs() {
 			s.warn(ruleHeaderUnclosed, f.Line, "the header is never closed", `add a line "---" after its last field`)
 		case header.Tabs:
 			s.warn(ruleHeaderYAML, f.Line, "the header is indented with tabs, which YAML forbids", "indent with spaces")
+		case header.Indented:
+			s.warn(ruleHeaderYAML, f.Line, fmt.Sprintf("%s is indented, and was read as a field of its own", f.Key), "start it at the margin")
 		case header.Unquoted:
 			s.warn(ruleHeaderYAML, f.Line, fmt.Sprintf("%s is not valid YAML, and was read as plain text", f.Key),
 				"put the value in double quotes")

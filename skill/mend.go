@@ -12,6 +12,9 @@ import (
 // remedy, by the smallest edit: other lines, comments and line ends stay as
 // they are, and so does the body. It returns nil if there is nothing to mend.
 func (s *Skill) Mend() []byte {
+	if s.encoding == text.Windows1252 && !text.IsWestern(s.raw) {
+		return nil // saving would make the misreading permanent
+	}
 	// Without the policy file, which is not part of the document.
 	mended, err := parse(s.origin, s.raw)
 	if err != nil {

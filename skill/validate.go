@@ -30,13 +30,6 @@ type Report struct {
 	Advice []Finding `json:"advice"`
 }
 
-// Unreadable words an error from [Open] or [Parse] as a finding, so that a
-// skill that cannot be read has a place in a report on many.
-func Unreadable(err error) Finding {
-	message, remedy, _ := strings.Cut(err.Error(), "; ")
-	return Finding{ruleUnreadable, message, 1, cmp.Or(remedy, "make it a readable Markdown file")}
-}
-
 // Validate checks the skill against the specification, and adds advice.
 func (s *Skill) Validate() Report {
 	v := &validator{Skill: s, report: Report{Name: s.Name, Errors: []Finding{}, Advice: []Finding{}}}

@@ -87,6 +87,9 @@ func TestMend(t *testing.T) {
 			"---\r\n# keep\r\nname:   x  # and this\r\ndescription: Use when: \"asked\"\r\nz: [1,  2]\r\n---\r\nBody\n",
 			"---\r\n# keep\r\nname:   x  # and this\r\ndescription: \"Use when: \\\"asked\\\"\"\r\nz: [1,  2]\r\n---\r\nBody\n",
 		},
+		{"---\nname: x\ndescription: D\n  user_only: true\n---\n", "---\nname: x\ndescription: D\nuser_only: true\n---\n"},
+		{"---\nname: x\ndescription: \xcf\xf0\xe8\xe2\xe5\xf2\n---\n", ""}, // Windows-1251
+		{"---\nname: x\ndescription: cr\xe9\xe9\n---\n", "---\nname: x\ndescription: créé\n---\n"},
 		{"---\nName:  x\nDescription: >\n  Long\n---\n", "---\nname:  x\ndescription: >\n  Long\n---\n"},
 		{"---\nname: My Skill # why\ndescription: D\n---\n", "---\nname: my-skill # why\ndescription: D\n---\n"},
 		{"---\nname: x\ndescription: Fix bug #12\n---\n", "---\nname: x\ndescription: \"Fix bug #12\"\n---\n"},

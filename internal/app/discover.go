@@ -12,6 +12,7 @@ import (
 	"github.com/knack/knack/internal/catalog"
 	"github.com/knack/knack/internal/client"
 	"github.com/knack/knack/internal/config"
+	"github.com/knack/knack/internal/shelf"
 )
 
 // DefaultAgent is the agent that always exists, and owns the user's folders.
@@ -158,17 +159,30 @@ func (a *App) OmitFor(ctx context.Context, c *client.Client) (func(*catalog.Skil
 	if c == nil {
 		return nil, nil
 	}
-	names := map[string]bool{}
+	listed, err := a.listedBy(ctx, c)
+	return func(s *catalog.Skill) bool { return listed[s.Name] != nil }, err
+}
+
+// A diskCopy is a skill in one of a client's own folders.
+type diskCopy struct {
+	*shelf.Entry
+	folder *shelf.Folder
+}
+
+// listedBy returns, by name, the skills that a client lists from disk.
+func (a *App) listedBy(ctx context.Context, c *client.Client) (map[string][]diskCopy, error) {
+	listed := map[string][]diskCopy{}
 	for _, dir := range c.SkillDirs(a.Places()) {
-		listing, err := a.folder(dir).List(ctx)
+		folder := a.folder(dir)
+		listing, err := folder.List(ctx)
 		if err != nil {
 			return nil, err
 		}
 		for _, e := range listing.Entries {
 			if c.Lists(e) {
-				names[e.Name] = true
+				listed[e.Name] = append(listed[e.Name], diskCopy{e, folder})
 			}
 		}
 	}
-	return func(s *catalog.Skill) bool { return names[s.Name] }, nil
+	return listed, nil
 }

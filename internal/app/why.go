@@ -7,6 +7,7 @@ import (
 	"os"
 	"slices"
 
+	"github.com/knack/knack/internal/author"
 	"github.com/knack/knack/internal/catalog"
 	"github.com/knack/knack/internal/client"
 	"github.com/knack/knack/internal/layout"
@@ -59,7 +60,7 @@ func (a *App) Why(ctx context.Context, c *catalog.Catalog, name string, to *clie
 	loaded, err := view.Load(name, catalog.Person)
 	if miss, ok := errors.AsType[*catalog.NotFoundError](err); ok {
 		if !x.explainProblems(view, name, Blocked) {
-			a.explainMiss(x, c, miss)
+			a.explainMiss(x, c, view, miss)
 		}
 		return x, nil
 	} else if err != nil {
@@ -91,16 +92,27 @@ func (a *App) Why(ctx context.Context, c *catalog.Catalog, name string, to *clie
 
 func (x *Explanation) explainProblems(view *catalog.View, name string, level Level) (found bool) {
 	for _, p := range view.ProblemsNamed(name) {
-		f := skill.Unreadable(errors.New(p.Reason))
+		f := author.Unreadable(p.Reason)
 		x.add("unreadable", level, fmt.Sprintf("%s is skipped: %s", p.Path, f.Message), f.Remedy)
 		found = true
 	}
 	return found
 }
 
-func (a *App) explainMiss(x *Explanation, c *catalog.Catalog, miss *catalog.NotFoundError) {
+func (a *App) explainMiss(x *Explanation, c *catalog.Catalog, view *catalog.View, miss *catalog.NotFoundError) {
 	x.add("not found", Blocked, miss.Error(), "")
+	if c.Pinned() {
+		x.add("pinned", Info, "the agent has only the skills that its references pin", "write them again with: knack refs --json")
+		return
+	}
 	slug := skill.Slug(miss.Name)
+	for _, outer := range view.Skills {
+		for _, path := range []string{under(outer.Location(), slug), under(outer.Location(), "skills", slug)} {
+			if _, err := os.Stat(under(path, layout.Entry)); err == nil && slug != "" {
+				x.add("layout", Blocked, fmt.Sprintf("%s lies inside the skill %s, and so is part of it", path, outer.Name), "move it beside that skill")
+			}
+		}
+	}
 	var searched []string
 	for _, layer := range c.Layers() {
 		searched = append(searched, layer.Shelf.Path("."))
@@ -162,7 +174,7 @@ func (a *App) explainIndex(ctx context.Context, x *Explanation, view *catalog.Vi
 	const raise = "raise skills.index_budget, or move the skill to a higher tier"
 	switch showing := index.Showing(s); {
 	case omit != nil && omit(s):
-		x.add("index", OK, to.Title+" lists it from disk, so knack's index leaves it out", "")
+		return a.explainDiskCopy(ctx, x, s, to)
 	case showing == catalog.Whole:
 		x.add("index", OK, "listed with its whole description", "")
 	case showing == catalog.Shortened:
@@ -177,4 +189,16 @@ func (a *App) explainIndex(ctx context.Context, x *Explanation, view *catalog.Vi
 			text.Number(index.Listed()), text.Number(index.Listed()+index.Omitted), budget), raise)
 	}
 	return nil
+}
+
+func (a *App) explainDiskCopy(ctx context.Context, x *Explanation, s *catalog.Skill, to *client.Client) error {
+	listed, err := a.listedBy(ctx, to)
+	copies := listed[s.Name]
+	if len(copies) == 0 || slices.ContainsFunc(copies, func(c diskCopy) bool { return c.Doc == s.Doc }) {
+		x.add("index", OK, to.Title+" lists it from disk, so knack's index leaves it out", "")
+	} else {
+		x.add("index", Warning, fmt.Sprintf("%s lists its namesake at %s instead, so knack's index leaves it out", to.Title, copies[0].folder.Path(copies[0].Path)),
+			"rename or remove one of the two")
+	}
+	return err
 }

@@ -13,6 +13,7 @@ import (
 	"github.com/knack/knack/internal/disk"
 	"github.com/knack/knack/internal/layout"
 	"github.com/knack/knack/internal/shelf"
+	"github.com/knack/knack/internal/text"
 	"github.com/knack/knack/skill"
 )
 
@@ -23,6 +24,7 @@ type Target struct {
 
 	open     func() (*skill.Skill, error)
 	document string // on disk; "" if it is not there
+	stray    bool   // a loose file in a collection, which may be no skill at all
 }
 
 // Open reads the skill.
@@ -47,7 +49,7 @@ func AtPath(ctx context.Context, path string, limits skill.Limits) ([]Target, er
 	var targets []Target
 	for _, e := range listing.Entries {
 		t := onShelf(folder, e)
-		t.Path = filepath.Join(path, e.Path)
+		t.Path, t.stray = filepath.Join(path, e.Path), e.Loose()
 		targets = append(targets, t)
 	}
 	for _, p := range listing.Problems {
@@ -100,6 +102,12 @@ func unreadable(name, path, reason string) Target {
 	return Target{Name: name, Path: path, open: func() (*skill.Skill, error) { return nil, errors.New(reason) }}
 }
 
+// Unreadable words the reason why a skill cannot be opened as a finding.
+func Unreadable(reason string) skill.Finding {
+	message, remedy := text.CutRemedy(reason, "make it a readable Markdown file")
+	return skill.Finding{Rule: "unreadable", Message: message, Line: 1, Remedy: remedy}
+}
+
 // A Result is a target's report, after any mending.
 type Result struct {
 	Name   string          `json:"name"`
@@ -122,13 +130,13 @@ func Check(t Target, fix bool) (Result, error) {
 	}
 	s, err := t.Open()
 	if err != nil {
-		r.Errors = []skill.Finding{skill.Unreadable(err)}
+		r.Errors = []skill.Finding{Unreadable(err.Error())}
 		return r, nil
 	}
 	report := s.Validate()
 	r.Name, r.Errors, r.Advice = report.Name, report.Errors, report.Advice
 	before := slices.Concat(r.Errors, r.Advice)
-	if len(before) == 0 || t.document == "" {
+	if len(before) == 0 || t.document == "" || t.stray && s.Header() == nil {
 		return r, nil
 	}
 	mended := s.Mend()
@@ -143,9 +151,21 @@ func Check(t Target, fix bool) (Result, error) {
 		return r, err
 	}
 	r, err = Check(t, false)
-	left := slices.Concat(r.Errors, r.Advice)
-	r.Fixed = slices.DeleteFunc(before, func(f skill.Finding) bool {
-		return slices.ContainsFunc(left, func(l skill.Finding) bool { return l.Rule == f.Rule && l.Message == f.Message })
-	})
+	r.Fixed = without(before, slices.Concat(r.Errors, r.Advice))
 	return r, err
+}
+
+// without drops one finding for each that is left: the same one, or else one of
+// its rule, since mending can reword a finding that still stands.
+func without(findings, left []skill.Finding) []skill.Finding {
+	for _, l := range left {
+		i := slices.IndexFunc(findings, func(f skill.Finding) bool { return f.Rule == l.Rule && f.Message == l.Message })
+		if i < 0 {
+			i = slices.IndexFunc(findings, func(f skill.Finding) bool { return f.Rule == l.Rule })
+		}
+		if i >= 0 {
+			findings = slices.Delete(findings, i, i+1)
+		}
+	}
+	return findings
 }

@@ -101,6 +101,9 @@ func (c *Catalog) Layers() []Layer { return c.layers }
 // Settings returns the settings.
 func (c *Catalog) Settings() Settings { return c.settings }
 
+// Pinned reports whether the catalog has only the skills that references pin.
+func (c *Catalog) Pinned() bool { return c.pinned }
+
 // View returns the catalog as it is now: the same View while nothing changes.
 func (c *Catalog) View(ctx context.Context) (*View, error) {
 	c.mu.Lock()

@@ -9,12 +9,11 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/knack/knack/internal/app"
 	"github.com/knack/knack/internal/client"
 	"github.com/knack/knack/internal/text"
 )
 
-type connectOptions struct{ project, remove, dryRun bool }
+type connectOptions struct{ project, remove, dryRun, agentGiven bool }
 
 func newConnect(s *session) *cobra.Command {
 	var opts connectOptions
@@ -32,6 +31,7 @@ it finds on disk, and knack adds only the others, so none is listed twice.`,
 			return runConnect(s, opts)
 		}),
 	}
+	cmd.PreRun = func(*cobra.Command, []string) { opts.agentGiven = cmd.Flags().Changed("agent") }
 	cmd.Flags().BoolVar(&opts.project, "project", false, "change the project's settings, not your own")
 	cmd.Flags().BoolVar(&opts.remove, "remove", false, "take knack out again")
 	cmd.Flags().BoolVar(&opts.dryRun, "dry-run", false, "say what would change, and write nothing")
@@ -57,7 +57,7 @@ func runConnect(s *session, opts connectOptions) error {
 	}
 	var server *client.Server
 	if !opts.remove {
-		server = serverFor(s, c, opts.project)
+		server = serverFor(s, c, opts)
 	}
 	edit, err := c.Connect(a.Places(), opts.project, server)
 	if err == nil && !opts.dryRun {
@@ -89,12 +89,12 @@ func runConnect(s *session, opts connectOptions) error {
 
 // serverFor says how to start this knack. A project's settings are shared, so
 // they get no path of this machine.
-func serverFor(s *session, c *client.Client, shared bool) *client.Server {
+func serverFor(s *session, c *client.Client, opts connectOptions) *client.Server {
 	server := &client.Server{Command: "knack", Args: []string{"mcp", "--client", c.ID}}
-	if s.agent != app.DefaultAgent {
+	if opts.agentGiven {
 		server.Args = append(server.Args, "--agent", s.agent)
 	}
-	if !shared {
+	if !opts.project {
 		server.Command = executable()
 		if os.Getenv("KNACK_HOME") != "" { // clients pass on few variables
 			server.Env = map[string]string{"KNACK_HOME": s.app.Home()}

@@ -80,7 +80,7 @@ func (opts newOptions) destination(s *session) (string, error) {
 	case err != nil:
 		return "", err
 	case opts.dir != "":
-		return filepath.Abs(opts.dir)
+		return filepath.Abs(withoutScope(opts.dir))
 	case opts.library:
 		return a.WritableDir(s.agent, app.InLibrary)
 	case opts.global:

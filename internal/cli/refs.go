@@ -2,9 +2,11 @@ package cli
 
 import (
 	"context"
+	"slices"
 
 	"github.com/spf13/cobra"
 
+	"github.com/knack/knack/internal/catalog"
 	"github.com/knack/knack/skill"
 )
 
@@ -49,11 +51,28 @@ func runRefs(ctx context.Context, s *session, disabled []string) error {
 	if err != nil {
 		return err
 	}
+	if err := warnOfUnknownIDs(ctx, s, disabled); err != nil {
+		return err
+	}
 	if s.json {
 		return printJSON(s.output, refs)
 	}
 	for _, ref := range refs {
 		s.line(span{dim, ref.Digest().String() + "  "}, span{plain, ref.String()})
+	}
+	return nil
+}
+
+// warnOfUnknownIDs keeps a slip from leaving a skill enabled unnoticed.
+func warnOfUnknownIDs(ctx context.Context, s *session, ids []string) error {
+	for _, id := range ids {
+		view, err := s.view(ctx)
+		if err != nil {
+			return err
+		}
+		if len(view.ProblemsNamed(id)) == 0 && !slices.ContainsFunc(view.Skills, func(sk *catalog.Skill) bool { return skill.ID(sk.Name) == id }) {
+			s.warn("no skill has the id " + id + ", so --disable dropped nothing")
+		}
 	}
 	return nil
 }

@@ -64,7 +64,7 @@ func (s *session) sources() ([]app.Source, error) {
 	for i, dir := range s.dirs {
 		sources[i] = app.Source{Dir: dir, Scope: skill.ScopeRepo}
 		scope, path, scoped := strings.Cut(dir, "=")
-		if scoped && catalog.TierOf(skill.Scope(scope)) != "" {
+		if withoutScope(dir) != dir {
 			sources[i] = app.Source{Dir: path, Scope: skill.Scope(scope)}
 		} else if _, err := os.Stat(dir); scoped && err != nil && !strings.ContainsAny(scope, `/\`) {
 			return nil, usagef("the scope %q is not admin, repo, user or system", scope)
@@ -74,6 +74,14 @@ func (s *session) sources() ([]app.Source, error) {
 		}
 	}
 	return sources, nil
+}
+
+// withoutScope returns the path of a --dir.
+func withoutScope(dir string) string {
+	if scope, path, scoped := strings.Cut(dir, "="); scoped && catalog.TierOf(skill.Scope(scope)) != "" {
+		return path
+	}
+	return dir
 }
 
 func (s *session) open() (*app.App, error) {

@@ -168,10 +168,10 @@ func AllSkillDirs(p Places) []string {
 	return slices.Compact(dirs)
 }
 
-// Lists reports whether the client finds a skill that lies in one of its folders.
+// Lists reports whether the client shows its model a skill in one of its folders.
 // It is stricter than knack, and what it passes over knack must still offer.
 func (c *Client) Lists(e *shelf.Entry) bool {
-	if e.Entry != layout.Entry || e.Depth() != 1 && !c.nested {
+	if e.UserOnly || e.Entry != layout.Entry || e.Depth() != 1 && !c.nested {
 		return false
 	}
 	return c.headerless || !e.Summarized && !slices.ContainsFunc(e.Warnings, func(f skill.Finding) bool {

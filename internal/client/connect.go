@@ -46,7 +46,8 @@ func (e *Edit) Apply() error {
 
 // Connect plans to put a server in the client's settings, the user's or the
 // project's, or with a nil server to take knack out. All else in the file stays
-// as it is, other fields of knack's own entry included.
+// as it is, other fields of knack's own entry included, and flags that the user
+// gave that entry are added to server.
 func (c *Client) Connect(p Places, inProject bool, server *Server) (*Edit, error) {
 	e := &Edit{Path: c.userSettings(p), perm: 0o600} // users keep keys in these
 	if inProject {

@@ -15,6 +15,9 @@ func edited(t *testing.T, id, old string, server *Server) (string, error) {
 	t.Helper()
 	c, err := Find(id)
 	testkit.Must(t, err)
+	if server != nil {
+		server = new(*server)
+	}
 	out, err := c.edit(c.projectSettings, []byte(old), server)
 	return string(out), err
 }
@@ -57,7 +60,7 @@ func TestConnectKeepsAllElse(t *testing.T) {
 		},
 		{
 			id:   "codex",
-			old:  "[mcp_servers.\"knack\"]\nargs = [\n  'old',\n] # why\nomit_tools_from = []\n\n[other]\ncommand = 'x'",
+			old:  "[mcp_servers.\"knack\"]\nargs = [\n  'mcp',\n] # why\nomit_tools_from = []\n\n[other]\ncommand = 'x'",
 			want: "[mcp_servers.\"knack\"]\nargs = [\"mcp\", \"-v\"] # why\nomit_tools_from = []\ncommand = \"C:\\\\k \\\"x\\\"\"\n\n[other]\ncommand = 'x'",
 		},
 	} {
@@ -81,6 +84,8 @@ func TestConnectRefusesWhatItCannotKeep(t *testing.T) {
 		{"cursor", `[]`, "not a JSON object"},
 		{"cursor", `{"mcpServers": []}`, `"mcpServers" is not a JSON object`},
 		{"cursor", `{"mcpServers": {"knack": {"url": "http://example.invalid"}}}`, "url"},
+		{"gemini", `{"mcpServers": {"knack": {"httpUrl": "http://example.invalid"}}}`, "url"},
+		{"cursor", `{"mcpServers": {"knack": {"command": "docker", "args": ["run", "knack", "mcp"]}}}`, `runs "docker run knack mcp"`},
 		{"cursor", "\xff\xfe{\x00}\x00", "UTF-16"},
 		{"codex", "model = \n", "not valid TOML (line 1"},
 		{"codex", "mcp_servers = { a = { command = 'a' } }\n", "inline"},
@@ -88,6 +93,24 @@ func TestConnectRefusesWhatItCannotKeep(t *testing.T) {
 		_, err := edited(t, c[0], c[1], server)
 		testkit.WantError(t, err, c[2])
 	}
+}
+
+func TestConnectKeepsTheUsersFlagsAndVariables(t *testing.T) {
+	server := &Server{Command: "knack", Args: []string{"mcp", "--client", "new"}, Env: map[string]string{"KNACK_HOME": "/h"}}
+	const args, merged = `["mcp", "--refs", "r.json", "--client", "old", "--dir=d"]`, `["mcp", "--client", "new", "--refs", "r.json", "--dir=d"]`
+	got, err := edited(t, "cursor", `{"mcpServers": {"knack": {"args": `+args+`}}}`, server)
+	testkit.Must(t, err)
+	testkit.WantText(t, got, merged)
+	got, err = edited(t, "codex", "[mcp_servers.knack]\nenv = { A = 'b' }\nargs = "+args, server)
+	testkit.Must(t, err)
+	testkit.WantText(t, got, merged, `env = { "A" = "b", "KNACK_HOME" = "/h" }`)
+}
+
+func TestRemoveRefusesWhatItDidNotWrite(t *testing.T) {
+	_, err := edited(t, "codex", "mcp_servers = { knack = { command = 'knack' } }\n", nil)
+	testkit.WantError(t, err, "inline")
+	_, err = edited(t, "cursor", `{"mcpServers": {"knack": {"url": "http://example.invalid"}}}`, nil)
+	testkit.WantError(t, err, "url")
 }
 
 func TestApply(t *testing.T) {

@@ -35,12 +35,20 @@ func editJSON(src, serversKey string, server *Server) (string, error) {
 	if len(top.Members) > 0 {
 		root.unit = cmp.Or(indentOf(top.Members[0].Name.BeforeExtra), root.unit)
 	}
-	if server == nil {
-		root.removeServer(serversKey)
-	} else if err := root.putServer(serversKey, server); err != nil {
+	var old entry
+	if found := doc.Find("/" + serversKey + "/" + serverName); found != nil {
+		_ = json.Unmarshal(compact(found.Value), &old) // a field of another type is replaced
+	}
+	if err := old.check(); err != nil {
 		return "", err
 	}
-	return string(doc.Pack()), nil
+	if server == nil {
+		root.removeServer(serversKey)
+		return string(doc.Pack()), nil
+	}
+	server.Args = old.argsWith(server.Args)
+	err = root.putServer(serversKey, server)
+	return string(doc.Pack()), err
 }
 
 // An object is a JSON object, and how its members are indented.
@@ -54,9 +62,6 @@ func (o object) putServer(serversKey string, server *Server) error {
 	entry, err := o.descend(serversKey, serverName)
 	if err != nil {
 		return err
-	}
-	if entry.index("url") >= 0 {
-		return errRemote
 	}
 	entry.set("type", literal("stdio"))
 	entry.set("command", literal(server.Command))
@@ -74,8 +79,6 @@ func (o object) putServer(serversKey string, server *Server) error {
 	}
 	return nil
 }
-
-var errRemote = errors.New(`it has a server named "knack" with a url, which this would replace`)
 
 func (o object) removeServer(serversKey string) {
 	i := o.index(serversKey)
@@ -132,7 +135,7 @@ func (o object) descend(names ...string) (object, error) {
 // set replaces a member's value unless it means the same, or adds the member.
 func (o object) set(name string, value hujson.ValueTrimmed) {
 	if i := o.index(name); i >= 0 {
-		if old := &o.Members[i].Value; !sameValue(old.Value, value) {
+		if old := &o.Members[i].Value; !bytes.Equal(compact(old.Value), compact(value)) {
 			old.Value = value
 		}
 		return
@@ -150,13 +153,10 @@ func (o object) set(name string, value hujson.ValueTrimmed) {
 	o.Members, o.AfterExtra = append(o.Members, member), hujson.Extra(strings.TrimSuffix(indent, o.unit))
 }
 
-func sameValue(a, b hujson.ValueTrimmed) bool {
-	compact := func(v hujson.ValueTrimmed) []byte {
-		copied := hujson.Value{Value: v}.Clone()
-		copied.Minimize()
-		return copied.Pack()
-	}
-	return bytes.Equal(compact(a), compact(b))
+func compact(v hujson.ValueTrimmed) []byte {
+	copied := hujson.Value{Value: v}.Clone()
+	copied.Minimize()
+	return copied.Pack()
 }
 
 func literal(s string) hujson.Literal { return hujson.Literal(quote(s)) }

@@ -15,16 +15,26 @@ import (
 // The parser says where they lie, and checks the result.
 func editTOML(src, serversKey string, server *Server) (string, error) {
 	old, err := readServer(src, serversKey)
+	if err == nil {
+		err = old.check()
+	}
 	if err != nil {
 		return "", err
 	}
-	table := []string{serversKey, serverName}
+	table, want := []string{serversKey, serverName}, Server{}
 	if server == nil {
-		return removeTable(src, table), nil
+		src = removeTable(src, table)
+	} else {
+		server.Args = old.argsWith(server.Args)
+		src, want = putTable(src, table, old, server), *server
 	}
-	if old.URL != "" {
-		return "", errRemote
+	if now, err := readServer(src, serversKey); err != nil || now.Command != want.Command || !slices.Equal(now.Args, want.Args) {
+		return "", fmt.Errorf("its servers are written inline, and knack edits only a [%s] table", strings.Join(table, "."))
 	}
+	return src, nil
+}
+
+func putTable(src string, table []string, old entry, server *Server) string {
 	if old.Command != server.Command {
 		src = setKey(src, table, "command", quote(server.Command))
 	}
@@ -41,34 +51,37 @@ func editTOML(src, serversKey string, server *Server) (string, error) {
 	}
 	for _, name := range slices.Sorted(maps.Keys(server.Env)) {
 		if old.Env[name] != server.Env[name] {
-			src = setKey(src, append(table[:2:2], "env"), name, quote(server.Env[name]))
+			src = setVariable(src, table, old.Env, name, server.Env[name])
 		}
 	}
-	if now, err := readServer(src, serversKey); err != nil || now.Command != server.Command || !slices.Equal(now.Args, server.Args) {
-		return "", fmt.Errorf("its servers are written inline, and knack edits only a [%s] table", strings.Join(table, "."))
+	return src
+}
+
+// setVariable writes into the env table, in whichever form the file has it.
+func setVariable(src string, table []string, env map[string]string, name, value string) string {
+	path := append(slices.Clone(table), "env")
+	if env == nil || !slices.ContainsFunc(statements(src), func(s statement) bool { return !s.heading && slices.Equal(s.path, path) }) {
+		return setKey(src, path, name, quote(value))
 	}
-	return src, nil
+	env[name] = value
+	var pairs []string
+	for _, name := range slices.Sorted(maps.Keys(env)) {
+		pairs = append(pairs, quote(name)+" = "+quote(env[name]))
+	}
+	return setKey(src, table, "env", "{ "+strings.Join(pairs, ", ")+" }")
 }
 
-type tomlServer struct {
-	Command, URL string
-	Args         []string
-	Env          map[string]string
-
-	OmitToolsFrom *[]string `toml:"omit_tools_from"`
-}
-
-func readServer(src, serversKey string) (tomlServer, error) {
+func readServer(src, serversKey string) (entry, error) {
 	// Only Codex uses TOML, so its key can stand in the tag.
 	var doc struct {
-		Servers struct{ Knack tomlServer } `toml:"mcp_servers"`
+		Servers struct{ Knack entry } `toml:"mcp_servers"`
 	}
 	err := toml.Unmarshal([]byte(src), &doc)
 	if bad, ok := errors.AsType[*toml.DecodeError](err); ok {
 		line, _ := bad.Position()
-		return tomlServer{}, fmt.Errorf("it is not valid TOML (line %d: %s)", line, strings.TrimPrefix(bad.Error(), "toml: "))
+		return entry{}, fmt.Errorf("it is not valid TOML (line %d: %s)", line, strings.TrimPrefix(bad.Error(), "toml: "))
 	} else if err != nil {
-		return tomlServer{}, fmt.Errorf("its %s cannot be read (%w)", serversKey, err)
+		return entry{}, fmt.Errorf("its %s cannot be read (%w)", serversKey, err)
 	}
 	return doc.Servers.Knack, nil
 }

@@ -68,6 +68,9 @@ func TestSetKeepsTheRest(t *testing.T) {
 		{"# mine\n", "# mine\nversion: 1\nskills:\n  top_k: 5\n", []string{"5"}},
 		{"# mine\nskills:\n\ttop_k: bad # why\nother: 1\n", "# mine\nskills:\n  top_k: 5 # why\nother: 1\n", []string{"5"}},
 		{"skills:\n  top_k: bad\n  dir: x\n", "skills:\n  dir: x\n", nil},
+		{"skills:\n  # a\n  top_k: 1\n  dir: x\n", "skills:\n  # a\n  dir: x\n", nil},
+		{"skills:\n  dir: x\n  # a\n  top_k: 1\n  # b\n", "skills:\n  dir: x\n  # a\n  # b\n", nil},
+		{"skills:\n  # a\n  top_k: 1\n", "skills: {}\n# a\n", nil},
 	} {
 		home := testkit.Dir(t, testkit.Files{config.FileName: c.old})
 		testkit.Must(t, config.Set(home, "", "skills.top_k", c.values))

@@ -103,6 +103,10 @@ func putNested(root *yaml.Node, dotted string, value *yaml.Node) {
 				section.Style = 0 // not "{}" once it has a key
 			}
 			put(section, key, value)
+			if len(section.Content) == 0 { // only a key can carry comments then
+				root.Content[i].FootComment = joinComments(section.HeadComment, root.Content[i].FootComment)
+				section.HeadComment = ""
+			}
 		}
 	}
 	if !found && value != nil {
@@ -120,13 +124,44 @@ func put(mapping *yaml.Node, key string, value *yaml.Node) {
 			continue
 		}
 		if value == nil || found {
-			mapping.Content = slices.Delete(mapping.Content, i, i+2)
+			drop(mapping, i)
 			continue
 		}
-		value.LineComment = mapping.Content[i+1].LineComment
+		keepComments(mapping.Content[i], mapping.Content[i+1], value)
 		mapping.Content[i+1], found = value, true
 	}
 	if !found && value != nil {
 		mapping.Content = append(mapping.Content, &yaml.Node{Kind: yaml.ScalarNode, Value: key}, value)
 	}
+}
+
+// drop removes the key at i. The comments on the lines around it stay.
+func drop(mapping *yaml.Node, i int) {
+	key := mapping.Content[i]
+	comments := joinComments(key.HeadComment, key.FootComment)
+	switch mapping.Content = slices.Delete(mapping.Content, i, i+2); {
+	case i < len(mapping.Content):
+		mapping.Content[i].HeadComment = joinComments(comments, mapping.Content[i].HeadComment)
+	case i > 0:
+		mapping.Content[i-2].FootComment = joinComments(mapping.Content[i-2].FootComment, comments)
+	default:
+		mapping.HeadComment = joinComments(mapping.HeadComment, comments)
+	}
+}
+
+// keepComments gives a new value the old one's comments. Those of a list's
+// items follow their item, or move above the key if it is gone.
+func keepComments(key, old, value *yaml.Node) {
+	value.LineComment = old.LineComment
+	for _, item := range old.Content {
+		if i := slices.IndexFunc(value.Content, func(n *yaml.Node) bool { return n.Value == item.Value }); i >= 0 {
+			value.Content[i] = item
+		} else {
+			key.HeadComment = joinComments(key.HeadComment, item.HeadComment, item.FootComment)
+		}
+	}
+}
+
+func joinComments(comments ...string) string {
+	return strings.Join(slices.DeleteFunc(comments, func(c string) bool { return c == "" }), "\n")
 }

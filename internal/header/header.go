@@ -24,6 +24,7 @@ const (
 	Fence                  // a fence that is not exactly three dashes
 	Unclosed               // no closing fence
 	Tabs                   // indentation with tabs
+	Indented               // a field indented below another
 	Unquoted               // a value that needs quotes
 	Separator              // no plain space after a key's colon
 	Unreadable             // lines that no repair helped, which are left out

@@ -2,9 +2,11 @@ package header
 
 import (
 	"errors"
+	"regexp"
 	"slices"
 	"strconv"
 	"strings"
+	"sync"
 	"unicode"
 	"unicode/utf8"
 
@@ -31,6 +33,7 @@ func (h *Header) parse() error {
 	readable := slices.Clone(h.lines)
 	anchored := false
 	for start := 0; start < len(h.lines); {
+		h.freeStray(start)
 		end := h.fieldEnd(start)
 		field := h.lines[start:end]
 		if h.repairField(field, h.first+start, anchored) {
@@ -88,6 +91,31 @@ func (h *Header) fieldEnd(start int) int {
 	return end
 }
 
+// strayField is a line that reads as a field and not as prose.
+var strayField = sync.OnceValue(func() *regexp.Regexp {
+	return regexp.MustCompile(`^ +(?:(?:name|description|license|metadata|[a-z]+(?:[-_][a-z]+)+):(?: |$)|[\w-]+: +(?:true|false) *$)`)
+})
+
+// freeStray moves a field that is indented below a one-line value back to the
+// margin. Taken for more of that value, a key that hides a skill would be lost.
+func (h *Header) freeStray(start int) {
+	field := h.lines[start:h.fieldEnd(start)]
+	_, value, _ := splitKey(field[0])
+	if strings.Trim(value, ">|+-") == "" || fieldError(field) == nil {
+		return
+	}
+	i := slices.IndexFunc(field, strayField().MatchString)
+	if i < 1 {
+		return
+	}
+	indent := field[i][:len(field[i])-len(strings.TrimLeft(field[i], " "))]
+	for j, line := range field[i:] {
+		field[i+j] = strings.TrimPrefix(line, indent)
+	}
+	key, _, _ := splitKey(field[i])
+	h.flaw(Indented, h.first+start+i, key)
+}
+
 // repairField mends one field in place, and reports whether it now parses.
 // After an anchor, an alias that fails alone may still be right.
 func (h *Header) repairField(field []string, line int, anchored bool) bool {
@@ -142,7 +170,8 @@ func quoteField(key, value string, more []string) []string {
 	}
 	last := len(parts) - 1
 	// A quoted value fails when quotes inside it are not escaped.
-	if q := value[:min(1, len(value))]; (q == `"` || q == `'`) && strings.HasSuffix(parts[last], q) && (last > 0 || len(value) > 1) {
+	if q := value[:min(1, len(value))]; (q == `"` || q == `'`) && strings.HasSuffix(parts[last], q) && (last > 0 || len(value) > 1) &&
+		!hasTwoQuotations(strings.Join(parts, " "), q) {
 		parts[0] = parts[0][1:]
 		parts[last] = strings.TrimSuffix(parts[last], q)
 	}
@@ -155,6 +184,18 @@ func quoteField(key, value string, more []string) []string {
 	parts[0] = key + `: "` + parts[0]
 	parts[last] += `"`
 	return parts
+}
+
+// hasTwoQuotations tells `"Fast" mode for "speed"` from `"Say "hi" now"`: in the
+// first, a quote closes before the next one opens.
+func hasTwoQuotations(value, quote string) bool {
+	pieces := strings.Split(value, quote)
+	if len(pieces) < 5 {
+		return false
+	}
+	opens := func(before string) bool { return strings.HasSuffix(before, " ") || strings.HasSuffix(before, "(") }
+	next, _ := utf8.DecodeRuneInString(pieces[2])
+	return !opens(pieces[1]) && !unicode.IsLetter(next) && opens(pieces[len(pieces)-3]) && pieces[len(pieces)-2] != ""
 }
 
 // quoteNested quotes the value of each indented line that fails alone.

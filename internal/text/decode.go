@@ -77,6 +77,25 @@ func fromWindows1252(data []byte) string {
 	return b.String()
 }
 
+// IsWestern reports whether data that is not UTF-8 is plausibly Windows-1252,
+// where bytes beyond ASCII lie scattered. In other scripts they fill whole words.
+func IsWestern(data []byte) bool {
+	run, invalid := 0, 0
+	for _, r := range string(data) {
+		if r < utf8.RuneSelf {
+			run, invalid = 0, 0
+			continue
+		}
+		if run++; r == utf8.RuneError {
+			invalid++
+		}
+		if run >= 4 && invalid >= 2 {
+			return false
+		}
+	}
+	return true
+}
+
 // IsBinary reports whether decoded content is something other than text.
 func IsBinary(s string) bool {
 	return strings.IndexByte(s[:min(len(s), 1024)], 0) >= 0

@@ -131,3 +131,11 @@ func EscapeJSON(encoded string) string {
 	}
 	return b.String()
 }
+
+// CutRemedy splits an error worded as "cause; way out".
+func CutRemedy(message, fallback string) (cause, remedy string) {
+	if cause, remedy, found := strings.Cut(message, "; "); found {
+		return cause, remedy
+	}
+	return message, fallback
+}

@@ -20,9 +20,9 @@ const (
 )
 
 type listArgs struct {
-	Query  string `json:"query"`
-	Limit  int    `json:"limit"`
-	Cursor string `json:"cursor"`
+	Query  string  `json:"query"`
+	Limit  float64 `json:"limit"`
+	Cursor string  `json:"cursor"`
 }
 
 type listedSkill struct {
@@ -78,7 +78,7 @@ func list(_ context.Context, view *catalog.View, args listArgs) (Result, error) 
 			return !strings.Contains(s.Name, w) && !strings.Contains(strings.ToLower(s.Description), w)
 		})
 	})
-	page, next, err := catalog.Page(matches, args.Cursor, min(cmp.Or(args.Limit, defaultPage), maxPage))
+	page, next, err := catalog.Page(matches, args.Cursor, min(cmp.Or(int(min(args.Limit, maxPage)), defaultPage), maxPage))
 	if err != nil {
 		return Result{}, err
 	}
