@@ -2,6 +2,7 @@ package knack
 
 import (
 	"context"
+	"fmt"
 	"slices"
 
 	"github.com/knack/knack/internal/app"
@@ -40,16 +41,46 @@ func (a *Agent) Skills(ctx context.Context) ([]Summary, error) {
 	if err != nil {
 		return nil, err
 	}
-	return summarize(view, slices.Collect(view.Visible(catalog.Model))), nil
+	check := view.Checker()
+	summaries := make([]Summary, 0, len(view.Skills))
+	for s := range view.Visible(catalog.Model) {
+		summaries = append(summaries, summarize(s, check))
+	}
+	return summaries, nil
 }
 
-func summarize(view *catalog.View, skills []*catalog.Skill) []Summary {
-	check := view.Checker()
-	summaries := make([]Summary, len(skills))
-	for i, s := range skills {
-		summaries[i] = Summary{s.Name, s.Description, check.Missing(s.Requires).Names()}
+// Search returns up to limit skills for any text, from a keyword to a whole
+// task, best first. A text that matches no skill gives none. The first search
+// reads every skill; under [WithHome], what it learns serves later processes.
+func (a *Agent) Search(ctx context.Context, query string, limit int) ([]Match, error) {
+	if limit < 1 {
+		return nil, fmt.Errorf("the limit of a search must be at least 1, not %d", limit)
 	}
-	return summaries
+	view, err := a.catalog.View(ctx)
+	if err != nil {
+		return nil, err
+	}
+	found, _, err := view.Search(ctx, query, catalog.Model, limit)
+	if err != nil {
+		return nil, err
+	}
+	check := view.Checker()
+	matches := make([]Match, len(found))
+	for i, m := range found {
+		matches[i] = Match{summarize(m.Skill, check), m.Score}
+	}
+	return matches, nil
+}
+
+// A Match is a skill that a search found.
+type Match struct {
+	Summary
+	// Score is above zero, and compares only with those of the same search.
+	Score float64 `json:"score"`
+}
+
+func summarize(s *catalog.Skill, check *catalog.Checker) Summary {
+	return Summary{s.Name, s.Description, check.Missing(s.Requires).Names()}
 }
 
 // Load returns a skill as the load_skill tool gives it. For an unknown name the

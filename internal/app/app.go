@@ -162,3 +162,13 @@ func (a *App) Catalog(agent string) (*catalog.Catalog, error) {
 	}
 	return a.catalogs[agent], nil
 }
+
+// WithFolder returns a catalog with one more folder on top, to try the skills in
+// it among the others. A pinned catalog stays as it is.
+func (a *App) WithFolder(c *catalog.Catalog, dir string) (*catalog.Catalog, error) {
+	layer, err := a.layerOf(Source{Dir: dir, Scope: skill.ScopeRepo})
+	if err != nil || c.Pinned() {
+		return c, err
+	}
+	return catalog.New(append([]catalog.Layer{layer}, c.Layers()...), c.Settings()), nil
+}

@@ -143,16 +143,21 @@ func (x *Explanation) explainNeeds(loaded *catalog.Loaded) {
 		x.add("needs", OK, "all that it requires is here", "")
 	}
 	for _, need := range loaded.Missing {
-		remedy := map[string]string{
-			"variable": "set it in the environment that knack runs in",
-			"command":  "install it, or add it to PATH",
-			"skill":    "add that skill",
-		}[need.Kind]
-		if need.Help != "" {
-			remedy += ": " + text.Shorten(need.Help, 200)
-		}
-		x.add("needs", Warning, fmt.Sprintf("%s is missing; the skill still loads, with a note", need), remedy)
+		x.add("needs", Warning, fmt.Sprintf("%s is missing; the skill still loads, with a note", need), remedyFor(need))
 	}
+}
+
+func remedyFor(need catalog.Need) string {
+	remedy := map[string]string{
+		"variable": "set it where knack runs: export " + text.ShellWord(need.Name) + "=...",
+		"command":  "install " + need.Name + ", or add it to PATH",
+		"skill":    "add the skill " + need.Name,
+		"platform": "use the skill on " + need.Name,
+	}[need.Kind]
+	if need.Help != "" {
+		remedy += " (" + text.Shorten(need.Help, 200) + ")"
+	}
+	return remedy
 }
 
 func (x *Explanation) explainHidden(loaded *catalog.Loaded) {

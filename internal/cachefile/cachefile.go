@@ -43,6 +43,9 @@ func (w *Writer) String(s string) {
 	w.buf = append(w.buf, s...)
 }
 
+// Reset empties the writer, and keeps its room.
+func (w *Writer) Reset() { w.buf = w.buf[:0] }
+
 // Bytes returns what has been written.
 func (w *Writer) Bytes() []byte { return w.buf }
 

@@ -85,9 +85,8 @@ type Catalog struct {
 	settings Settings
 	pinned   bool
 
-	mu       sync.Mutex
-	listings []*shelf.Listing
-	view     *View
+	mu   sync.Mutex
+	view *View
 }
 
 // New stacks layers, highest first.
@@ -121,8 +120,8 @@ func (c *Catalog) View(ctx context.Context) (*View, error) {
 			listings = append(listings, listing)
 		}
 	}
-	if c.view == nil || !slices.Equal(listings, c.listings) {
-		c.listings, c.view = listings, c.stack(listings)
+	if c.view == nil || !slices.Equal(listings, c.view.listings) {
+		c.view = c.stack(listings)
 	}
 	return c.view, nil
 }

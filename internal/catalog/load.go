@@ -29,10 +29,7 @@ func (v *View) Load(name string, who Audience) (*Loaded, error) {
 	if err != nil {
 		return nil, err
 	}
-	s, err := listed.Shelf.Open(listed.Entry)
-	if err == nil && listed.pin != nil {
-		err = s.Pin(*listed.pin)
-	}
+	s, err := listed.open()
 	if err != nil {
 		return nil, fmt.Errorf("cannot load %s: %w", listed.Name, err)
 	}
@@ -40,6 +37,14 @@ func (v *View) Load(name string, who Audience) (*Loaded, error) {
 		return nil, &NotFoundError{Name: name}
 	}
 	return &Loaded{s, listed, v.Checker().Missing(&s.Requires)}, nil
+}
+
+func (s *Skill) open() (*skill.Skill, error) {
+	opened, err := s.Shelf.Open(s.Entry)
+	if err == nil && s.pin != nil {
+		err = opened.Pin(*s.pin)
+	}
+	return opened, err
 }
 
 // Folder returns a real folder with the skill's files, or "" if there is none.

@@ -1,25 +1,29 @@
 package catalog
 
 import (
+	"context"
 	"encoding/base64"
 	"errors"
 	"sort"
+	"strconv"
 	"strings"
 )
 
 // ErrCursor is returned for a cursor that no page gave.
 var ErrCursor = errors.New("the cursor is not one that a previous page gave; leave it out to start again")
 
-const afterPrefix = "after:"
+const (
+	afterPrefix = "after:"
+	rankPrefix  = "rank:"
+)
 
 // Page returns up to limit of skills, which are in name order, and the cursor
 // for the rest. A cursor holds a name, so a change between two pages makes
 // the second neither repeat a skill nor skip one.
 func Page(skills []*Skill, cursor string, limit int) (page []*Skill, next string, err error) {
 	if cursor != "" {
-		decoded, err := base64.RawURLEncoding.DecodeString(cursor)
-		after, ok := strings.CutPrefix(string(decoded), afterPrefix)
-		if err != nil || !ok {
+		after, ok := readCursor(cursor, afterPrefix)
+		if !ok {
 			return nil, "", ErrCursor
 		}
 		skills = skills[sort.Search(len(skills), func(i int) bool { return skills[i].Name > after }):]
@@ -27,5 +31,36 @@ func Page(skills []*Skill, cursor string, limit int) (page []*Skill, next string
 	if len(skills) <= limit {
 		return skills, "", nil
 	}
-	return skills[:limit], base64.RawURLEncoding.EncodeToString([]byte(afterPrefix + skills[limit-1].Name)), nil
+	return skills[:limit], writeCursor(afterPrefix, skills[limit-1].Name), nil
+}
+
+// SearchPage is Page for the model's search. Its cursor holds a rank.
+func (v *View) SearchPage(ctx context.Context, query, cursor string, limit int) (page []*Skill, total int, next string, err error) {
+	skip := 0
+	if cursor != "" {
+		rank, ok := readCursor(cursor, rankPrefix)
+		n, err := strconv.ParseUint(rank, 10, 30)
+		if !ok || err != nil {
+			return nil, 0, "", ErrCursor
+		}
+		skip = int(n)
+	}
+	matches, total, err := v.Search(ctx, query, Model, skip+limit)
+	for _, m := range matches[min(skip, len(matches)):] {
+		page = append(page, m.Skill)
+	}
+	if skip+limit < total {
+		next = writeCursor(rankPrefix, strconv.Itoa(skip+limit))
+	}
+	return page, total, next, err
+}
+
+func writeCursor(kind, value string) string {
+	return base64.RawURLEncoding.EncodeToString([]byte(kind + value))
+}
+
+func readCursor(cursor, kind string) (value string, ok bool) {
+	decoded, err := base64.RawURLEncoding.DecodeString(cursor)
+	value, ok = strings.CutPrefix(string(decoded), kind)
+	return value, ok && err == nil
 }

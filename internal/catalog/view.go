@@ -7,6 +7,7 @@ import (
 	"iter"
 	"slices"
 	"strings"
+	"sync/atomic"
 
 	"github.com/knack/knack/internal/layout"
 	"github.com/knack/knack/internal/shelf"
@@ -31,6 +32,7 @@ type Skill struct {
 	Shadows    []*Skill // the namesakes below this one
 
 	rank int // of the layer; 0 is the highest
+	slot int // in the layer's listing
 	pin  *skill.Digest
 }
 
@@ -63,16 +65,18 @@ type Problem struct {
 
 func (p Problem) String() string { return fmt.Sprintf("skipped %s: %s", p.Path, p.Reason) }
 
-// A View is a catalog at one moment. It is never modified.
+// A View is a catalog at one moment. What it says never changes.
 type View struct {
 	Skills   []*Skill // one for each name, by name
 	Problems []Problem
 
-	catalog *Catalog
+	catalog  *Catalog
+	listings []*shelf.Listing              // of each layer; nil if the catalog is pinned
+	searched [2]atomic.Pointer[searchable] // for each audience, once it has searched
 }
 
 func (c *Catalog) stack(listings []*shelf.Listing) *View {
-	v := &View{catalog: c}
+	v := &View{catalog: c, listings: listings}
 	total := 0
 	for _, listing := range listings {
 		total += len(listing.Entries)
@@ -80,8 +84,8 @@ func (c *Catalog) stack(listings []*shelf.Listing) *View {
 	block, all := make([]Skill, 0, total), make([]*Skill, 0, total)
 	for rank, listing := range listings {
 		layer := &c.layers[rank]
-		for _, e := range listing.Entries {
-			block = append(block, Skill{Entry: e, Layer: layer, rank: rank})
+		for slot, e := range listing.Entries {
+			block = append(block, Skill{Entry: e, Layer: layer, rank: rank, slot: slot})
 			all = append(all, &block[len(block)-1])
 		}
 		for _, p := range listing.Problems {

@@ -73,8 +73,19 @@ func printList(o *output, skills []*catalog.Skill, check *catalog.Checker) {
 		o.note("no skills here; start one with: knack new NAME")
 		return
 	}
+	if marked := printSkills(o, skills, check); o.columns > 0 {
+		summary := text.Count(len(skills), "skill")
+		if marked > 0 {
+			summary += fmt.Sprintf("; 'knack why NAME' explains the %d with a note", marked)
+		}
+		o.line(span{dim, summary})
+	}
+}
+
+// printSkills prints a line for each, and returns how many have a note.
+func printSkills(o *output, skills []*catalog.Skill, check *catalog.Checker) (marked int) {
 	const widestName = 36
-	nameWidth, tierWidth, marked := 0, 0, 0
+	nameWidth, tierWidth := 0, 0
 	for _, sk := range skills {
 		nameWidth, tierWidth = max(nameWidth, min(cells(sk.Name), widestName)), max(tierWidth, len(sk.Tier))
 	}
@@ -85,13 +96,7 @@ func printList(o *output, skills []*catalog.Skill, check *catalog.Checker) {
 		}
 		o.line(span{bold, name}, span{dim, tier}, span{yellow, marks}, span{plain, o.fit(sk.Description, cells(name+tier+marks))})
 	}
-	if o.columns > 0 {
-		summary := text.Count(len(skills), "skill")
-		if marked > 0 {
-			summary += fmt.Sprintf("; 'knack why NAME' explains the %d with a note", marked)
-		}
-		o.line(span{dim, summary})
-	}
+	return marked
 }
 
 func marksOf(sk *catalog.Skill, check *catalog.Checker) string {

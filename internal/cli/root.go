@@ -73,8 +73,8 @@ one line each, and loads when a task calls for one.`,
 		id, title string
 		commands  []*cobra.Command
 	}{
-		{"use", "Find and read skills:", []*cobra.Command{newList(s), newShow(s), newIndex(s), newWhy(s)}},
-		{"write", "Write skills:", []*cobra.Command{newNew(s), newValidate(s)}},
+		{"use", "Find and read skills:", []*cobra.Command{newList(s), newSearch(s), newShow(s), newIndex(s), newWhy(s), newDoctor(s)}},
+		{"write", "Write skills:", []*cobra.Command{newNew(s), newValidate(s), newEval(s)}},
 		{"serve", "Give them to agents:", []*cobra.Command{newConnect(s), newMCP(s), newRefs(s)}},
 		{"setup", "Set up:", []*cobra.Command{newConfig(s), newCompletion(s), newVersion(s)}},
 	} {

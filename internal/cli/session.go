@@ -131,6 +131,10 @@ func (s *session) view(ctx context.Context) (*catalog.View, error) {
 	if err != nil {
 		return nil, err
 	}
+	return s.viewOf(ctx, c)
+}
+
+func (s *session) viewOf(ctx context.Context, c *catalog.Catalog) (*catalog.View, error) {
 	if c.Settings().Disabled {
 		s.warn("skills.enabled is false, so there are no skills; run: knack config set skills.enabled true")
 	}
@@ -139,7 +143,15 @@ func (s *session) view(ctx context.Context) (*catalog.View, error) {
 
 // wholeView is view for a command about all skills, which tells of those skipped.
 func (s *session) wholeView(ctx context.Context) (*catalog.View, error) {
-	view, err := s.view(ctx)
+	c, err := s.catalog(ctx)
+	if err != nil {
+		return nil, err
+	}
+	return s.wholeViewOf(ctx, c)
+}
+
+func (s *session) wholeViewOf(ctx context.Context, c *catalog.Catalog) (*catalog.View, error) {
+	view, err := s.viewOf(ctx, c)
 	if err != nil {
 		return nil, err
 	}

@@ -61,9 +61,13 @@ func printChecks(o *output, checks []app.Check) {
 		width = max(width, len(c.Topic))
 	}
 	for _, c := range checks {
-		o.line(levelMarks[c.Level], span{bold, pad(c.Topic, width)}, span{plain, o.short(c.Message)})
-		if c.Remedy != "" {
-			o.line(span{plain, "    " + pad("", width)}, span{dim, "→ " + o.short(c.Remedy)})
-		}
+		printCheck(o, c, width)
+	}
+}
+
+func printCheck(o *output, c app.Check, topicWidth int) {
+	o.line(levelMarks[c.Level], span{bold, pad(c.Topic, topicWidth)}, span{plain, o.short(c.Message)})
+	if c.Remedy != "" {
+		o.line(span{plain, "    " + pad("", topicWidth)}, span{dim, "→ " + o.short(c.Remedy)})
 	}
 }

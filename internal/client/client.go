@@ -31,6 +31,7 @@ type Client struct {
 	headerless  bool                  // it lists a skill that has no description
 	blindTo     []string              // rules whose faults keep it from finding a header
 	hiding      hiding
+	listing     *listing // nil if it states no budget
 
 	userSettings    func(Places) string
 	projectSettings string
@@ -74,6 +75,7 @@ var All = []*Client{
 	{
 		ID: "claude-code", Title: "Claude Code", aliases: []string{"claude"}, DescriptionLimit: 2048,
 		projectDirs: []string{".claude/skills"}, upward: true, headerless: true, hiding: hidesByHeader,
+		listing:         &listing{budget: 8000, variable: "SLASH_COMMAND_TOOL_CHAR_BUDGET", description: 1536},
 		userDirs:        func(p Places) []string { return []string{p.home("CLAUDE_CONFIG_DIR", ".claude", "skills")} },
 		userSettings:    func(p Places) string { return p.home("CLAUDE_CONFIG_DIR", "", ".claude.json") },
 		projectSettings: ".mcp.json", serversKey: "mcpServers",
@@ -82,6 +84,7 @@ var All = []*Client{
 		ID: "codex", Title: "Codex",
 		projectDirs: []string{".agents/skills", ".codex/skills"}, upward: true, nested: true, hiding: hidesByPolicy,
 		blindTo: []string{"byte-order-mark"},
+		listing: &listing{budget: 8000, description: 1024, withPath: true},
 		userDirs: func(p Places) []string {
 			return append(p.skillsIn(".agents"), p.home("CODEX_HOME", ".codex", "skills"))
 		},

@@ -11,6 +11,7 @@ import (
 
 	"github.com/knack/knack/internal/disk"
 	"github.com/knack/knack/internal/layout"
+	"github.com/knack/knack/internal/search"
 	"github.com/knack/knack/skill"
 )
 
@@ -21,6 +22,7 @@ type Bundle struct {
 	fsys  fs.FS
 	fixed bool
 	opts  Options
+	index *search.Index
 
 	mu      sync.Mutex
 	listing *Listing
@@ -29,8 +31,11 @@ type Bundle struct {
 // NewBundle returns a shelf whose paths are shown as "label:path". If fixed is
 // set, the files never change and are listed once.
 func NewBundle(label string, fsys fs.FS, fixed bool, opts Options) *Bundle {
-	return &Bundle{label: label, fsys: fsys, fixed: fixed, opts: opts}
+	return &Bundle{label: label, fsys: fsys, fixed: fixed, opts: opts, index: search.NewIndex("")}
 }
+
+// SearchIndex returns an index that is kept in memory.
+func (b *Bundle) SearchIndex() *search.Index { return b.index }
 
 // Path returns the label and the path.
 func (b *Bundle) Path(rel string) string {
@@ -52,13 +57,12 @@ func (b *Bundle) List(ctx context.Context) (*Listing, error) {
 	if b.fixed && b.listing != nil {
 		return b.listing, nil
 	}
-	s := scan{began: time.Now(), read: b.Open}
+	s := scan{began: time.Now(), read: b.Open, byContent: true}
 	places, problems := layout.Walk(layout.FS(b.fsys), nil)
 	fresh, err := s.list(ctx, places, problems)
 	if err != nil {
 		return nil, err
 	}
-	// A file system need not date its files, so only their content tells.
 	for i, e := range fresh.Entries {
 		e.Settled = b.fixed
 		if b.listing != nil && i < len(b.listing.Entries) && sameRecord(e, b.listing.Entries[i]) {

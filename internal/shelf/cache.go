@@ -85,7 +85,7 @@ func sameRecord(a, b *Entry) bool {
 	var wa, wb cachefile.Writer
 	writeEntry(&wa, a)
 	writeEntry(&wb, b)
-	return bytes.Equal(wa.Bytes(), wb.Bytes())
+	return a.version == b.version && bytes.Equal(wa.Bytes(), wb.Bytes())
 }
 
 func writeEntry(w *cachefile.Writer, e *Entry) {

@@ -12,6 +12,7 @@ import (
 
 	"github.com/knack/knack/internal/disk"
 	"github.com/knack/knack/internal/layout"
+	"github.com/knack/knack/internal/search"
 	"github.com/knack/knack/internal/watch"
 	"github.com/knack/knack/skill"
 )
@@ -29,6 +30,7 @@ type Folder struct {
 	opts  Options
 	watch *watch.Set
 	cache *listCache
+	index *search.Index
 
 	mu      sync.Mutex
 	listing *Listing
@@ -37,8 +39,11 @@ type Folder struct {
 
 // NewFolder returns the shelf at an absolute path. It touches nothing yet.
 func NewFolder(dir string, opts Options) *Folder {
-	return &Folder{dir: dir, opts: opts, watch: opts.Watcher.NewSet(), cache: newListCache(dir, opts)}
+	return &Folder{dir: dir, opts: opts, watch: opts.Watcher.NewSet(), cache: newListCache(dir, opts), index: newSearchIndex(dir, opts)}
 }
+
+// SearchIndex returns an index that is kept in the cache.
+func (f *Folder) SearchIndex() *search.Index { return f.index }
 
 // Path returns the real path.
 func (f *Folder) Path(rel string) string {

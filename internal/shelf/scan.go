@@ -2,6 +2,7 @@ package shelf
 
 import (
 	"context"
+	"math/rand/v2"
 	"slices"
 	"time"
 
@@ -15,6 +16,8 @@ type scan struct {
 	began time.Time // before the walk
 	known []*Entry  // from the last listing, or the cache
 	read  func(*Entry) (*skill.Skill, error)
+	// byContent is for a file system that need not date its files.
+	byContent bool
 }
 
 // list reads the skills that are new or changed, and reuses the others.
@@ -57,6 +60,11 @@ func (s scan) describe(e *Entry, p *layout.Place) (*Entry, error) {
 	opened, err := s.read(e)
 	if err != nil {
 		return nil, err
+	}
+	if s.byContent {
+		e.version = contentVersion(opened)
+	} else if !e.Settled {
+		e.version = rand.Uint64()
 	}
 	return e.Redescribe(opened), nil
 }

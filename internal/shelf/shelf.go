@@ -9,6 +9,7 @@ import (
 	"path"
 
 	"github.com/knack/knack/internal/layout"
+	"github.com/knack/knack/internal/search"
 	"github.com/knack/knack/skill"
 )
 
@@ -24,6 +25,8 @@ type Shelf interface {
 	Path(rel string) string
 	// Folder returns a real folder with an open skill's files, or "".
 	Folder(e *Entry, s *skill.Skill) string
+	// SearchIndex returns the index that all who search this shelf share.
+	SearchIndex() *search.Index
 }
 
 // A Listing is a shelf at one moment.
@@ -53,12 +56,14 @@ type Entry struct {
 	Warnings []skill.Finding
 
 	nested []string // for the skill at the top of a collection, the skills below
+	// version tells contents apart where the stamp cannot. It is 0 where it can.
+	version uint64
 }
 
 // Redescribe returns a copy of e with the fields of a skill just opened from it.
 func (e *Entry) Redescribe(s *skill.Skill) *Entry {
 	d := &Entry{
-		Place: e.Place, Settled: e.Settled, nested: e.nested,
+		Place: e.Place, Settled: e.Settled, nested: e.nested, version: e.version,
 		Name: s.Name, Description: s.Description, Slash: s.Slash,
 		UserFacing: s.UserFacing, UserOnly: s.UserOnly, Summarized: s.Summarized, Warnings: s.Warnings,
 	}

@@ -139,3 +139,14 @@ func CutRemedy(message, fallback string) (cause, remedy string) {
 	}
 	return message, fallback
 }
+
+// ShellWord quotes s for a command that a person may paste into a POSIX shell.
+func ShellWord(s string) string {
+	special := func(r rune) bool {
+		return !unicode.IsLetter(r) && !unicode.IsDigit(r) && !strings.ContainsRune("/._-+:@,", r)
+	}
+	if s != "" && !strings.ContainsFunc(s, special) {
+		return s
+	}
+	return "'" + strings.ReplaceAll(s, "'", `'\''`) + "'"
+}

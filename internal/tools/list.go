@@ -14,6 +14,7 @@ import (
 )
 
 const (
+	defaultMatches = 10
 	defaultPage    = 50
 	maxPage        = 200
 	maxDescription = 1024
@@ -45,8 +46,8 @@ func listSkills(c *catalog.Catalog) Tool {
 		InputSchema: Schema{
 			Type: "object",
 			Properties: map[string]Schema{
-				"query":  {Type: "string", Description: "Words to look for. Without it, skills come in name order."},
-				"limit":  {Type: "integer", Description: fmt.Sprintf("How many to return: %d unless given, at most %d.", defaultPage, maxPage)},
+				"query":  {Type: "string", Description: "Keywords, or the whole task. The best match comes first. Without it, skills come in name order."},
+				"limit":  {Type: "integer", Description: fmt.Sprintf("How many to return, at most %d. The default is %d with a query and %d without.", maxPage, defaultMatches, defaultPage)},
 				"cursor": {Type: "string", Description: "The nextCursor of the previous page."},
 			},
 		},
@@ -68,21 +69,24 @@ func listSkills(c *catalog.Catalog) Tool {
 	}
 }
 
-func list(_ context.Context, view *catalog.View, args listArgs) (Result, error) {
+func list(ctx context.Context, view *catalog.View, args listArgs) (Result, error) {
 	if args.Limit < 0 {
 		return Result{}, errors.New("limit cannot be negative")
 	}
-	words := strings.Fields(strings.ToLower(args.Query))
-	matches := slices.DeleteFunc(slices.Collect(view.Visible(catalog.Model)), func(s *catalog.Skill) bool {
-		return slices.ContainsFunc(words, func(w string) bool {
-			return !strings.Contains(s.Name, w) && !strings.Contains(strings.ToLower(s.Description), w)
-		})
-	})
-	page, next, err := catalog.Page(matches, args.Cursor, min(cmp.Or(int(min(args.Limit, maxPage)), defaultPage), maxPage))
+	limit := int(min(args.Limit, maxPage))
+	if strings.TrimSpace(args.Query) != "" {
+		page, total, next, err := view.SearchPage(ctx, args.Query, args.Cursor, cmp.Or(limit, defaultMatches))
+		if err != nil {
+			return Result{}, err
+		}
+		return describe(view, page, listResult{Total: total, NextCursor: next})
+	}
+	all := slices.Collect(view.Visible(catalog.Model))
+	page, next, err := catalog.Page(all, args.Cursor, cmp.Or(limit, defaultPage))
 	if err != nil {
 		return Result{}, err
 	}
-	return describe(view, page, listResult{Total: len(matches), NextCursor: next})
+	return describe(view, page, listResult{Total: len(all), NextCursor: next})
 }
 
 func describe(view *catalog.View, page []*catalog.Skill, result listResult) (Result, error) {

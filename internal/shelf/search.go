@@ -1,0 +1,82 @@
+package shelf
+
+import (
+	"bytes"
+	"encoding/json"
+	"hash/fnv"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"github.com/knack/knack/internal/cachefile"
+	"github.com/knack/knack/internal/layout"
+	"github.com/knack/knack/internal/search"
+	"github.com/knack/knack/skill"
+)
+
+func newSearchIndex(dir string, opts Options) *search.Index {
+	if opts.Cache == "" {
+		return search.NewIndex("")
+	}
+	return search.NewIndex(filepath.Join(opts.Cache, "search", cachefile.Name(dir)))
+}
+
+// SearchKeys returns for each entry a key that changes whenever its document does.
+func SearchKeys(entries []*Entry) []search.Key {
+	keys := make([]search.Key, len(entries))
+	var w cachefile.Writer
+	h := fnv.New64a()
+	for i, e := range entries {
+		w.Reset()
+		w.Uint(cacheVersion)
+		w.Uint(e.version)
+		w.String(e.Path)
+		writeStamp(&w, e.Doc)
+		h.Reset()
+		h.Write(w.Bytes())
+		keys[i] = search.Key(h.Sum64())
+	}
+	return keys
+}
+
+func contentVersion(s *skill.Skill) uint64 {
+	document, _ := s.ReadFile(layout.Entry) // it is in memory
+	h := fnv.New64a()
+	h.Write(document)
+	return h.Sum64()
+}
+
+// SearchText returns the text by which a skill is found.
+func SearchText(s *skill.Skill) search.Document {
+	var header struct {
+		hints
+		Metadata hints
+	}
+	_ = json.Unmarshal(s.Header(), &header) // what has another shape stays empty
+	parts := append(append([]string{s.Description}, header.all()...), header.Metadata.all()...)
+	return search.Document{Name: s.Name, Description: strings.Join(parts, "\n"), Body: s.Body}
+}
+
+// hints are the header keys in which authors say when a skill applies.
+type hints struct {
+	WhenToUse                phrases `json:"when_to_use"`
+	WhenToUseDashed          phrases `json:"when-to-use"`
+	Triggers, Tags, Keywords phrases
+}
+
+func (h *hints) all() []string {
+	return slices.Concat(h.WhenToUse, h.WhenToUseDashed, h.Triggers, h.Tags, h.Keywords)
+}
+
+// phrases are the strings in a JSON value of any shape.
+type phrases []string
+
+func (p *phrases) UnmarshalJSON(data []byte) error {
+	dec := json.NewDecoder(bytes.NewReader(data))
+	for token, err := dec.Token(); err == nil; token, err = dec.Token() {
+		if s, ok := token.(string); ok {
+			*p = append(*p, s)
+		}
+	}
+	return nil
+}

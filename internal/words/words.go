@@ -1,0 +1,163 @@
+// Package words turns text into the terms that search compares. Letter case,
+// accents and inflection do not change a term. No language is detected, so a
+// query and a document agree however short or mixed either is.
+package words
+
+import (
+	"strings"
+	"unicode"
+	"unicode/utf8"
+
+	"golang.org/x/text/unicode/norm"
+)
+
+// A Term is the hash of a word's stem. Stop stands for every function word.
+type Term uint64
+
+// Stop is the term of words such as "the", which say nothing of a topic.
+const Stop Term = 0
+
+// maxWord is the length in bytes past which a word is a hash or encoded data.
+const maxWord = 48
+
+// A Splitter remembers the stems that it has made, so one should serve for many
+// texts. It is not safe for concurrent use.
+type Splitter struct {
+	stems map[uint64]Term
+	folds map[rune]string
+	word  []byte
+	run   []rune // of a script that is written without spaces
+}
+
+// NewSplitter returns an empty splitter.
+func NewSplitter() *Splitter {
+	return &Splitter{stems: map[uint64]Term{}, folds: map[rune]string{}}
+}
+
+// Append adds the terms of s to terms, in order, without function words.
+func (sp *Splitter) Append(terms []Term, s string) []Term {
+	for i := 0; i < len(s); {
+		if c := s[i]; c < utf8.RuneSelf {
+			terms = sp.ascii(terms, c)
+			i++
+			continue
+		}
+		// An accent that would compose with an ASCII letter is dropped anyway.
+		end := i
+		for end < len(s) && s[end] >= utf8.RuneSelf {
+			end++
+		}
+		for _, r := range norm.NFKC.String(s[i:end]) {
+			terms = sp.other(terms, r)
+		}
+		i = end
+	}
+	return sp.endRun(sp.endWord(terms))
+}
+
+func (sp *Splitter) ascii(terms []Term, c byte) []Term {
+	if len(sp.run) > 0 {
+		terms = sp.endRun(terms)
+	}
+	switch {
+	case 'a' <= c && c <= 'z', '0' <= c && c <= '9':
+		sp.word = append(sp.word, c)
+	case 'A' <= c && c <= 'Z':
+		sp.word = append(sp.word, c+'a'-'A')
+	case len(sp.word) == 0:
+	case (c == '+' || c == '#') && isLanguage(append(sp.word, c)):
+		sp.word = append(sp.word, c)
+	default:
+		terms = sp.endWord(terms)
+	}
+	return terms
+}
+
+// isLanguage reports whether a word is, or starts, a name with a sign in it.
+func isLanguage(word []byte) bool {
+	switch string(word) {
+	case "c+", "c++", "c#", "f#":
+		return true
+	}
+	return false
+}
+
+func (sp *Splitter) other(terms []Term, r rune) []Term {
+	switch {
+	case r < utf8.RuneSelf:
+		return sp.ascii(terms, byte(r))
+	case isUnspaced(r):
+		terms = sp.endWord(terms)
+		sp.run = append(sp.run, r)
+	case isAccent(r):
+	case unicode.IsLetter(r) || unicode.IsDigit(r) || unicode.IsMark(r):
+		terms = sp.endRun(terms)
+		sp.word = append(sp.word, sp.fold(r)...)
+	default:
+		terms = sp.endRun(sp.endWord(terms))
+	}
+	return terms
+}
+
+// isAccent also covers soft hyphens and variation selectors, which are as silent.
+func isAccent(r rune) bool {
+	return 0x300 <= r && r <= 0x36F || r == 0xAD || 0xFE00 <= r && r <= 0xFE0F
+}
+
+var unaccented = strings.NewReplacer("ß", "ss", "æ", "ae", "œ", "oe", "ø", "o", "ł", "l", "đ", "d", "ı", "i", "ς", "σ")
+
+// Unaccent returns lower-case text without its accents.
+func Unaccent(s string) string {
+	if !strings.ContainsFunc(s, func(r rune) bool { return r >= utf8.RuneSelf }) {
+		return s
+	}
+	return unaccented.Replace(strings.Map(func(r rune) rune {
+		if isAccent(r) {
+			return -1
+		}
+		return r
+	}, norm.NFD.String(s)))
+}
+
+// fold returns a letter in lower case and without its accents.
+func (sp *Splitter) fold(r rune) string {
+	folded, known := sp.folds[r]
+	if known {
+		return folded
+	}
+	// Й is a letter of its own, and Russian endings depend on it.
+	if folded = string(unicode.ToLower(r)); folded != "й" {
+		folded = Unaccent(folded)
+	}
+	sp.folds[r] = folded
+	return folded
+}
+
+func (sp *Splitter) endWord(terms []Term) []Term {
+	word := sp.word
+	if sp.word = sp.word[:0]; len(word) == 0 || len(word) > maxWord {
+		return terms
+	}
+	key := hash(word)
+	term, known := sp.stems[key]
+	if !known {
+		if stem := stem(string(word)); stem != "" {
+			term = Term(hash(stem))
+		}
+		sp.stems[key] = term
+	}
+	if term == Stop {
+		return terms
+	}
+	return append(terms, term)
+}
+
+// hash is FNV-1a with a final mix. It is stored, so it must never vary by process.
+func hash[S string | []byte](s S) uint64 {
+	h := uint64(14695981039346656037)
+	for i := range len(s) {
+		h = (h ^ uint64(s[i])) * 1099511628211
+	}
+	h = (h ^ h>>32) * 0x9E3779B97F4A7C15
+	return max(h^h>>29, 1)
+}
