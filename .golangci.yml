@@ -36,7 +36,7 @@ linters:
         base:
           list-mode: lax
           files:
-            - "**/internal/{cachefile,disk,header,layout,parallel,text,watch,yamldoc}/*.go"
+            - "**/internal/{cachefile,disk,header,layout,parallel,text,watch,words,yamldoc}/*.go"
             - "!$test"
           deny:
             - pkg: github.com/knack/knack
@@ -47,7 +47,7 @@ linters:
             - github.com/knack/knack/internal/text$
             - github.com/knack/knack/internal/yamldoc$
         format:
-          files: ["**/skill/*.go", "!$test"]
+          files: ["**/{skill,scan,internal/search}/*.go", "!$test"]
           deny:
             - &shelf {pkg: github.com/knack/knack/internal/shelf, desc: is a higher layer}
             - &config {pkg: github.com/knack/knack/internal/config, desc: is a higher layer}

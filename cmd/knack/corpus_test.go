@@ -9,6 +9,7 @@ import (
 
 	"github.com/modelcontextprotocol/go-sdk/mcp"
 
+	"github.com/knack/knack/internal/corpus"
 	"github.com/knack/knack/internal/testkit"
 	"github.com/knack/knack/internal/text"
 )
@@ -79,4 +80,14 @@ func inspect(t *testing.T, library, name string) {
 	}
 	loaded := output[struct{ Content []struct{ Text string } }](t, ask("tools/call", "--tool-name", "load_skill", "--tool-arg", "name="+name))
 	testkit.WantText(t, loaded.Content[0].Text, "# Skill: "+name, "## Procedure")
+}
+
+func TestSearchQuality(t *testing.T) {
+	library, _ := testkit.Corpus(t)
+	queries, err := corpus.Path("queries.jsonl")
+	testkit.Must(t, err)
+	got := output[struct{ Hit1, Recall10 float64 }](t, command(t.TempDir(), "knack", "eval", queries, "--json", "--dir", library))
+	if got.Hit1 < 70 || got.Recall10 < 93 {
+		t.Errorf("%+v", got)
+	}
 }

@@ -148,7 +148,7 @@ func alike(view *catalog.View) (items []Item) {
 		}
 		shown := names
 		if len(names) > 3 {
-			shown = append(names[:2:2], fmt.Sprintf("%d more", len(names)-2))
+			shown = []string{names[0], names[1], fmt.Sprintf("%d more", len(names)-2)}
 		}
 		items = append(items, Item{Names: names, Message: text.List(shown, "and") + " have nearly the same description",
 			Remedy: fmt.Sprintf("say in each when it applies, or keep one; compare with: diff -r %s %s", pathOrName(skills[group[0]]), pathOrName(skills[group[1]]))})

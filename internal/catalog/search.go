@@ -127,7 +127,8 @@ func (s *searchable) favourNames(query string, scores []float64) {
 	laterWord := "-" + bare
 	for id, name := range s.names {
 		switch {
-		case s.skills[id].Name == slug:
+		case len(name) < len(bare):
+		case name == bare && s.skills[id].Name == slug:
 			scores[id] = best * 1.2
 		case name == bare:
 			scores[id] = best * 1.1

@@ -1,7 +1,6 @@
 package search
 
 import (
-	"encoding/binary"
 	"math/bits"
 	"slices"
 
@@ -70,7 +69,7 @@ func (b *builder) add(key Key, a *analysed) {
 				number = uint32(len(b.terms))
 				b.numbers[term], b.terms = number, append(b.terms, builtTerm{term: term})
 			}
-			b.file = binary.AppendUvarint(b.file, uint64(number))
+			b.file = appendNumber(b.file, number)
 			t := &b.terms[number]
 			if t.last <= firstHit {
 				b.hits = append(b.hits, hit{number, posting(b.count)})
@@ -155,7 +154,7 @@ func (s *segment) eachDocument(docs []int, visit func(doc int, a *analysed)) err
 	var a analysed
 	var numbers []uint32
 	for _, doc := range docs {
-		if _, numbers, err = r.text(doc, nil, numbers); err != nil {
+		if _, numbers, err = r.text(doc, numbers); err != nil {
 			return err
 		}
 		rest := numbers

@@ -11,7 +11,7 @@
 // reads and checks only what it needs. Numbers are little-endian.
 //
 //	text blocks    one for each document: its name's terms, 8 bytes each, then
-//	               every field as varint term numbers, in order
+//	               every field as term numbers, in order: 2 bytes, or FFFF and 4
 //	bucket blocks  the terms whose hash starts with the same bits, each as its
 //	               hash (8), number (4), count of postings (4) and postings (4 each)
 //	head block     the counts of documents, terms and bucket bits (4 each); for each

@@ -1,7 +1,6 @@
 package search
 
 import (
-	"cmp"
 	"math"
 	"slices"
 	"sync"
@@ -94,8 +93,10 @@ type Hit struct {
 
 // Compare orders hits best first, and equal ones by id.
 func (h Hit) Compare(other Hit) int {
-	if h.Score != other.Score {
-		return cmp.Compare(other.Score, h.Score)
+	if h.Score > other.Score {
+		return -1
+	} else if h.Score < other.Score {
+		return 1
 	}
 	return h.ID - other.ID
 }

@@ -2,6 +2,7 @@ package search
 
 import (
 	"slices"
+	"sync"
 
 	"github.com/knack/knack/internal/words"
 )
@@ -52,28 +53,35 @@ func (r *ranking) rerank() error {
 	return nil
 }
 
+type scratch struct {
+	numbers []uint32 // of one text
+	inQuery []uint16 // for each term number, its index in the query, counted from 1
+}
+
+var scratches = sync.Pool{New: func() any { return new(scratch) }}
+
 func (r *ranking) readCandidates(best []Hit) ([]candidate, error) {
 	candidates := make([]candidate, 0, len(best))
-	var numbers []uint32
-	var inQuery []uint16 // for each term number, its index in the query, counted from 1
+	s, _ := scratches.Get().(*scratch)
+	defer scratches.Put(s)
 	slots := make([]int, len(r.pairCounts))
 	for _, p := range r.open {
-		inQuery = slices.Grow(inQuery[:0], p.reader.terms)[:p.reader.terms]
-		clear(inQuery)
+		s.inQuery = slices.Grow(s.inQuery[:0], p.reader.terms)[:p.reader.terms]
+		clear(s.inQuery)
 		for _, known := range p.known {
-			inQuery[known.number] = uint16(known.index + 1)
+			s.inQuery[known.number] = uint16(known.index + 1)
 		}
 		for _, h := range best {
 			ref := r.refs[h.ID]
-			if ref.segment != p.part.segment {
+			if ref.segment != p.segment {
 				continue
 			}
 			c := candidate{id: h.ID}
 			var err error
-			if c.name, numbers, err = p.reader.text(ref.doc, nil, numbers); err != nil {
+			if c.name, s.numbers, err = p.reader.text(ref.doc, s.numbers); err != nil {
 				return nil, err
 			}
-			r.countPairs(&c, numbers, inQuery, slots)
+			r.countPairs(&c, s.numbers, s.inQuery, slots)
 			candidates = append(candidates, c)
 		}
 	}
@@ -88,7 +96,7 @@ func (r *ranking) countPairs(c *candidate, numbers []uint32, inQuery []uint16, s
 		previous := 0
 		for _, number := range numbers[:length] {
 			current := int(inQuery[number])
-			if previous > 0 && current > 0 {
+			if previous*current != 0 { // one branch, and rarely taken
 				if i, ok := r.pairs[pairOf(previous-1, current-1)]; ok {
 					if slots[i] == 0 {
 						c.pairs = append(c.pairs, pairCount{index: i})

@@ -8,6 +8,7 @@ import (
 	"io"
 	"os"
 	"slices"
+	"sync"
 	"sync/atomic"
 	"syscall"
 
@@ -103,7 +104,7 @@ func (s *segment) readHead(head []byte) bool {
 		}
 		head = head[perDoc:]
 	}
-	s.offsets = head
+	s.offsets = bytes.Clone(head)
 	return true
 }
 
@@ -118,21 +119,27 @@ type reader struct {
 	buf []byte // holds the last block read
 }
 
+var readers = sync.Pool{New: func() any { return new(reader) }}
+
 func (s *segment) open() (*reader, error) {
-	if s.path == "" {
-		return &reader{segment: s, file: bytes.NewReader(s.data)}, nil
+	r, _ := readers.Get().(*reader)
+	r.segment, r.file = s, bytes.NewReader(s.data)
+	if s.path != "" {
+		f, err := os.OpenFile(s.path, os.O_RDONLY|syscall.O_NONBLOCK, 0)
+		if err != nil {
+			return nil, s.fail()
+		}
+		r.file = f
 	}
-	f, err := os.OpenFile(s.path, os.O_RDONLY|syscall.O_NONBLOCK, 0)
-	if err != nil {
-		return nil, s.fail()
-	}
-	return &reader{segment: s, file: f}, nil
+	return r, nil
 }
 
 func (r *reader) close() {
 	if f, ok := r.file.(io.Closer); ok {
 		f.Close()
 	}
+	*r = reader{buf: r.buf}
+	readers.Put(r)
 }
 
 func (s *segment) fail() error {
@@ -199,27 +206,52 @@ func (r *reader) find(term words.Term) (found entry, err error) {
 }
 
 // text returns a document's name as terms, and all its fields as term numbers.
-// It reuses the two slices.
-func (r *reader) text(doc int, name []words.Term, numbers []uint32) ([]words.Term, []uint32, error) {
+// It reuses the slice that it is given.
+func (r *reader) text(doc int, numbers []uint32) ([]words.Term, []uint32, error) {
 	block, err := r.block(doc)
 	lengths := r.lengths[doc]
 	if err != nil || len(block) < 8*int(lengths[inName]) {
 		return nil, nil, r.fail()
 	}
-	name, numbers = name[:0], numbers[:0]
-	for range lengths[inName] {
-		name, block = append(name, words.Term(le.Uint64(block))), block[8:]
+	name := make([]words.Term, lengths[inName])
+	for i := range name {
+		name[i], block = words.Term(le.Uint64(block)), block[8:]
 	}
-	var number, shift, largest uint32
-	for _, b := range block {
-		number |= uint32(b&0x7F) << (shift & 31)
-		if shift += 7; b < 0x80 {
-			numbers, largest = append(numbers, number), max(largest, number)
-			number, shift = 0, 0
-		}
+	count := int(lengths[inName]) + int(lengths[inDescription]) + int(lengths[inBody])
+	if count > len(block)/2 {
+		return nil, nil, r.fail()
 	}
-	if len(numbers) != int(lengths[inName]+lengths[inDescription]+lengths[inBody]) || len(numbers) > 0 && int(largest) >= r.terms {
+	numbers = slices.Grow(numbers[:0], count)[:count]
+	if !decodeNumbers(numbers, block, uint32(r.terms)) {
 		return nil, nil, r.fail()
 	}
 	return name, numbers, nil
+}
+
+// wideNumber says that a term's number follows in four bytes. Varints are
+// smaller, but their unpredictable branches took half of a query's time.
+const wideNumber = 0xFFFF
+
+func appendNumber(b []byte, number uint32) []byte {
+	if number < wideNumber {
+		return le.AppendUint16(b, uint16(number))
+	}
+	return le.AppendUint32(le.AppendUint16(b, wideNumber), number)
+}
+
+func decodeNumbers(numbers []uint32, b []byte, limit uint32) bool {
+	at := 0
+	for i := range numbers {
+		if at+2 > len(b) {
+			return false
+		}
+		number := uint32(b[at]) | uint32(b[at+1])<<8
+		if at += 2; number == wideNumber && at+4 <= len(b) {
+			number, at = le.Uint32(b[at:]), at+4
+		}
+		if numbers[i] = number; number >= limit {
+			return false
+		}
+	}
+	return true
 }

@@ -37,9 +37,8 @@ func NewSplitter() *Splitter {
 // Append adds the terms of s to terms, in order, without function words.
 func (sp *Splitter) Append(terms []Term, s string) []Term {
 	for i := 0; i < len(s); {
-		if c := s[i]; c < utf8.RuneSelf {
-			terms = sp.ascii(terms, c)
-			i++
+		if s[i] < utf8.RuneSelf {
+			terms, i = sp.ascii(sp.endRun(terms), s, i)
 			continue
 		}
 		// An accent that would compose with an ASCII letter is dropped anyway.
@@ -55,22 +54,33 @@ func (sp *Splitter) Append(terms []Term, s string) []Term {
 	return sp.endRun(sp.endWord(terms))
 }
 
-func (sp *Splitter) ascii(terms []Term, c byte) []Term {
-	if len(sp.run) > 0 {
-		terms = sp.endRun(terms)
+// lowered has each ASCII letter in lower case, each digit, and 0 for the rest.
+var lowered = func() (table [256]byte) {
+	for _, c := range []byte("abcdefghijklmnopqrstuvwxyz0123456789") {
+		table[c], table[unicode.ToUpper(rune(c))] = c, c
 	}
-	switch {
-	case 'a' <= c && c <= 'z', '0' <= c && c <= '9':
-		sp.word = append(sp.word, c)
-	case 'A' <= c && c <= 'Z':
-		sp.word = append(sp.word, c+'a'-'A')
-	case len(sp.word) == 0:
-	case (c == '+' || c == '#') && isLanguage(append(sp.word, c)):
-		sp.word = append(sp.word, c)
-	default:
-		terms = sp.endWord(terms)
+	return table
+}()
+
+// ascii reads s from i for as long as it is ASCII, and returns where that ends.
+func (sp *Splitter) ascii(terms []Term, s string, i int) ([]Term, int) {
+	word := sp.word
+	for ; i < len(s); i++ {
+		c := s[i]
+		if lower := lowered[c]; lower != 0 {
+			word = append(word, lower)
+		} else if c >= utf8.RuneSelf {
+			break
+		} else if len(word) > 0 {
+			if (c == '+' || c == '#') && isLanguage(append(word, c)) {
+				word = append(word, c)
+			} else {
+				terms, word = sp.appendWord(terms, word), word[:0]
+			}
+		}
 	}
-	return terms
+	sp.word = word
+	return terms, i
 }
 
 // isLanguage reports whether a word is, or starts, a name with a sign in it.
@@ -85,7 +95,7 @@ func isLanguage(word []byte) bool {
 func (sp *Splitter) other(terms []Term, r rune) []Term {
 	switch {
 	case r < utf8.RuneSelf:
-		return sp.ascii(terms, byte(r))
+		terms, _ = sp.ascii(sp.endRun(terms), string(r), 0)
 	case isUnspaced(r):
 		terms = sp.endWord(terms)
 		sp.run = append(sp.run, r)
@@ -135,7 +145,12 @@ func (sp *Splitter) fold(r rune) string {
 
 func (sp *Splitter) endWord(terms []Term) []Term {
 	word := sp.word
-	if sp.word = sp.word[:0]; len(word) == 0 || len(word) > maxWord {
+	sp.word = word[:0]
+	return sp.appendWord(terms, word)
+}
+
+func (sp *Splitter) appendWord(terms []Term, word []byte) []Term {
+	if len(word) == 0 || len(word) > maxWord {
 		return terms
 	}
 	key := hash(word)

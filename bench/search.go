@@ -1,0 +1,139 @@
+//go:build linux
+
+package main
+
+import (
+	"errors"
+	"fmt"
+	"os"
+	"strings"
+	"time"
+
+	"github.com/knack/knack/internal/corpus"
+)
+
+// searchFigures are what searching one library costs.
+type searchFigures struct {
+	build, short, task time.Duration
+	mib                float64
+}
+
+func benchSearch(l *lab) error {
+	short, tasks, err := queriesByLength()
+	if err != nil {
+		return err
+	}
+	ours, theirs, err := compareSearches(l, large, short, tasks)
+	if err != nil {
+		return err
+	}
+	l.atLeast("times faster than FTS5, short queries", ratio(theirs.short, ours.short), 5)
+	l.atLeast("times faster than FTS5, whole tasks", ratio(theirs.task, ours.task), 20)
+	l.atLeast("times faster than FTS5, first build", ratio(theirs.build, ours.build), 1)
+	l.atMost("peak MiB of a server that builds and answers", ours.mib, 200)
+
+	s := l.sites[large]
+	times, err := race(21,
+		s.contender("knack search, warm", "pdf", l.knack, "search", "merge two pdf files"),
+		s.contender("knack list, warm", s.names[large-1], l.knack, "list"),
+	)
+	if err != nil {
+		return err
+	}
+	l.atMost("cost of search over cost of list", ratio(times[0], times[1]), 2)
+
+	tenth, _, err := compareSearches(l, large/10, short, tasks)
+	if err != nil {
+		return err
+	}
+	l.atMost("growth from 1,000 to 10,000 skills: first build", ratio(ours.build, tenth.build), 10)
+	l.atMost("growth: short queries", ratio(ours.short, tenth.short), 10)
+	l.atMost("growth: whole tasks", ratio(ours.task, tenth.task), 10)
+	l.atMost("growth: memory", ours.mib/tenth.mib, 10)
+	return nil
+}
+
+func queriesByLength() (short, tasks []string, err error) {
+	const longestShort, shortestTask = 15, 128 // words
+	queries, err := corpus.Lines[struct{ Query string }]("queries.jsonl")
+	for _, q := range queries {
+		if n := len(strings.Fields(q.Query)); n <= longestShort {
+			short = append(short, q.Query)
+		} else if n >= shortestTask {
+			tasks = append(tasks, q.Query)
+		}
+	}
+	// FTS5 takes most of a second for a task, so a third of them must do.
+	for i := range len(tasks) / 3 {
+		tasks[i] = tasks[3*i]
+	}
+	return short, tasks[:len(tasks)/3], err
+}
+
+func compareSearches(l *lab, size int, short, tasks []string) (ours, theirs searchFigures, err error) {
+	fmt.Printf("  with %d skills:\n", size)
+	s, err := l.site(size)
+	if err != nil {
+		return ours, theirs, err
+	}
+	peer, err := newFTS5(s)
+	if err != nil {
+		return ours, theirs, err
+	}
+	first := s.contender("knack search, every cache deleted", "pdf", l.knack, "search", "pdf")
+	first.before = s.deleteCache
+	builds, err := race(5, first, peer.build())
+	if err == nil {
+		err = errors.Join(peer.start(), s.deleteCache())
+	}
+	if err != nil {
+		return ours, theirs, err
+	}
+	defer func() { err = errors.Join(err, peer.stop()) }()
+	ours.build, theirs.build = builds[0], builds[1]
+
+	server, err := l.serve(s, "")
+	if err != nil {
+		return ours, theirs, err
+	}
+	defer server.Close()
+	if _, err = server.call("list_skills", "query", "builds the index"); err == nil {
+		ours.short, theirs.short, err = raceQueries("short queries", server, peer, short)
+	}
+	if err == nil {
+		ours.task, theirs.task, err = raceQueries("whole tasks", server, peer, tasks)
+	}
+	if err == nil {
+		ours.mib, err = server.peak()
+	}
+	return ours, theirs, err
+}
+
+// raceQueries asks each query once of each, in turns, and returns 95th percentiles.
+func raceQueries(label string, s *server, peer *fts5, queries []string) (ours, theirs time.Duration, err error) {
+	var samples [2][]time.Duration
+	for _, q := range queries {
+		a, errOurs := s.call("list_skills", "query", q)
+		b, errTheirs := peer.search(q)
+		if err := errors.Join(errOurs, errTheirs); err != nil {
+			return 0, 0, err
+		}
+		samples[0], samples[1] = append(samples[0], a), append(samples[1], b)
+	}
+	ours, theirs = percentile(samples[0], 95), percentile(samples[1], 95)
+	report(fmt.Sprintf("list_skills, %d %s, 95th percentile", len(queries), label), ours)
+	report("FTS5, the same", theirs)
+	return ours, theirs, nil
+}
+
+// peak returns the most memory that the server has held, in MiB.
+func (s *server) peak() (float64, error) {
+	status, err := os.ReadFile(fmt.Sprintf("/proc/%d/status", s.pid))
+	if err != nil {
+		return 0, err
+	}
+	var kib float64
+	_, line, _ := strings.Cut(string(status), "VmHWM:")
+	_, err = fmt.Sscan(line, &kib)
+	return kib / 1024, err
+}
