@@ -28,43 +28,79 @@ func (a *App) checkIndex(h *Health, view *catalog.View) {
 
 // A charge is what one skill takes of a client's budget.
 type charge struct {
-	name, path string
-	cost       int
+	name   string
+	folder string // past any link
+	cost   int
+}
+
+// A move is one plan for all clients, since they often share a folder by links.
+type move struct {
+	library, project string
+	paths            map[string][]string // by which clients reach each folder
+	planned          map[string]bool
 }
 
 // checkClients weighs what each client lists from its own folders. Folders that
 // were named instead are weighed as if they were the client's.
 func (a *App) checkClients(ctx context.Context, h *Health, view *catalog.View) error {
-	for _, c := range client.All {
-		if c.Budget() == 0 {
+	m := &move{library: cmp.Or(a.LibraryDir(), "library"), paths: map[string][]string{}, planned: map[string]bool{}}
+	charges, verb := make([][]charge, len(client.All)), "would list"
+	add := func(i int, name, description, path, document string) charge {
+		folder := realPath(path)
+		if !slices.Contains(m.paths[folder], path) {
+			m.paths[folder] = append(m.paths[folder], path)
+		}
+		return charge{name, folder, client.All[i].Cost(name, description, document)}
+	}
+	for i, c := range client.All {
+		if !a.opts.Discover {
+			for s := range view.Visible(catalog.Model) {
+				if c.Budget() > 0 {
+					charges[i] = append(charges[i], add(i, s.Name, s.Description, s.Location(), s.Shelf.Path(s.Document())))
+				}
+			}
 			continue
 		}
-		var charges []charge
-		verb := "would list"
-		if a.opts.Discover {
-			listed, err := a.listedBy(ctx, c)
-			if err != nil {
-				return err
-			}
-			verb = "lists"
-			for _, copies := range listed {
-				d := copies[0]
-				charges = append(charges, charge{d.Name, d.folder.Path(d.Path), c.Cost(d.Name, d.Description, d.folder.Path(d.Document()))})
-			}
-		} else {
-			for s := range view.Visible(catalog.Model) {
-				charges = append(charges, charge{s.Name, s.Location(), c.Cost(s.Name, s.Description, s.Shelf.Path(s.Document()))})
+		listed, err := a.listedBy(ctx, c)
+		if err != nil {
+			return err
+		}
+		verb, m.project = "lists", realPath(a.Project())
+		for _, copies := range listed {
+			for n, d := range copies {
+				if ch := add(i, d.Name, d.Description, d.folder.Path(d.Path), d.folder.Path(d.Document())); n == 0 {
+					charges[i] = append(charges[i], ch)
+				}
 			}
 		}
-		a.checkClient(h, c, verb, charges)
+	}
+	for i, c := range client.All {
+		if c.Budget() > 0 {
+			m.checkClient(h, c, verb, charges[i])
+		}
 	}
 	return nil
 }
 
-func (a *App) checkClient(h *Health, c *client.Client, verb string, charges []charge) {
-	total := 0
+func realPath(path string) string {
+	if target, err := filepath.EvalSymlinks(path); err == nil && path != "" {
+		return target
+	}
+	return path
+}
+
+func (m *move) inProject(folder string) bool {
+	return m.project != "" && strings.HasPrefix(folder, m.project+string(filepath.Separator))
+}
+
+func (m *move) checkClient(h *Health, c *client.Client, verb string, charges []charge) {
+	total, left, moving := 0, 0, 0
 	for _, ch := range charges {
-		total += ch.cost
+		if total += ch.cost; m.planned[ch.folder] {
+			moving++
+		} else {
+			left += ch.cost
+		}
 	}
 	check := Check{Topic: c.Title, Level: OK, Message: fmt.Sprintf("%s %s by itself: %s of its %s characters",
 		verb, text.Count(len(charges), "skill"), text.Number(total), text.Number(c.Budget()))}
@@ -75,26 +111,42 @@ func (a *App) checkClient(h *Health, c *client.Client, verb string, charges []ch
 	// The costliest go first, so that the fewest have to move.
 	slices.SortFunc(charges, func(a, b charge) int { return cmp.Or(b.cost-a.cost, strings.Compare(a.name, b.name)) })
 	var items []Item
-	library := cmp.Or(a.LibraryDir(), "$KNACK_HOME/library")
 	for _, ch := range charges {
-		if total <= c.Budget() {
-			break
+		if left > c.Budget() && !m.planned[ch.folder] && !m.inProject(ch.folder) {
+			left, moving, m.planned[ch.folder] = left-ch.cost, moving+1, true
+			items = append(items, Item{[]string{ch.name}, ch.folder, fmt.Sprintf("%s: %s characters", ch.name, text.Number(ch.cost)), m.command(ch.folder)})
 		}
-		total -= ch.cost
-		items = append(items, Item{[]string{ch.name}, ch.path, fmt.Sprintf("%s: %s characters", ch.name, text.Number(ch.cost)), moveCommand(ch.path, library)})
+	}
+	advice := "move " + text.Count(moving, "skill") + " to"
+	if left > c.Budget() {
+		advice = "the project's own skills are too many: shorten their descriptions, or keep some in"
 	}
 	check.Level, check.Message = Warning, check.Message+", so it cuts or drops some"
-	check.Remedy = fmt.Sprintf("move %s to %s, which only knack reads; then: knack connect %s", text.Count(len(items), "skill"), library, c.ID)
+	check.Remedy = fmt.Sprintf("%s %s, which only knack reads; then: knack connect %s", advice, m.library, c.ID)
 	h.add(check, items)
 }
 
-// moveCommand overwrites nothing. A link is made again, as moving a relative one breaks it.
-func moveCommand(path, dir string) string {
-	from, to := text.ShellWord(path), text.ShellWord(dir)
-	if info, err := os.Lstat(path); err == nil && info.Mode().Type() == os.ModeSymlink {
-		if target, err := filepath.EvalSymlinks(path); err == nil {
-			return fmt.Sprintf("mkdir -p %s && ln -s %s %s/ && rm %s", to, text.ShellWord(target), to, from)
+// command moves a folder, or links it if it belongs elsewhere, and removes the
+// clients' links to it. It overwrites nothing.
+func (m *move) command(folder string) string {
+	to := filepath.Join(m.library, filepath.Base(folder))
+	if _, err := os.Lstat(to); err == nil && realPath(to) != folder {
+		return fmt.Sprintf("the library has another of that name; keep one: diff -r %s %s", text.ShellWord(folder), text.ShellWord(to))
+	}
+	steps, how := []string{"mkdir -p " + text.ShellWord(m.library)}, "ln -s"
+	var links []string
+	for _, path := range m.paths[folder] {
+		if info, err := os.Lstat(path); err == nil && info.Mode().Type() == os.ModeSymlink {
+			links = append(links, text.ShellWord(path))
+		} else {
+			how = "mv -n"
 		}
 	}
-	return fmt.Sprintf("mkdir -p %s && mv -n %s %s/", to, from, to)
+	if realPath(to) != folder {
+		steps = append(steps, fmt.Sprintf("%s %s %s/", how, text.ShellWord(folder), text.ShellWord(m.library)))
+	}
+	if links != nil {
+		steps = append(steps, "rm -f "+strings.Join(links, " "))
+	}
+	return strings.Join(steps, " && ")
 }

@@ -70,7 +70,11 @@ func CasesIn(path, owner string) ([]Case, error) {
 	if len(data) > maxCasesBytes {
 		return nil, fmt.Errorf("%s is over the limit of %s; split it", path, text.Size(maxCasesBytes))
 	}
-	return parseCases(path, data, owner)
+	cases, err := parseCases(path, data, owner)
+	if err == nil && cases == nil {
+		err = fmt.Errorf(`%s holds no cases; write one on each line: {"query": "...", "expected": "skill-name"}`, path)
+	}
+	return cases, err
 }
 
 // Cases reads the skill's own cases. The error is fs.ErrNotExist if it has none.
@@ -108,9 +112,6 @@ func parseCases(file string, data []byte, owner string) ([]Case, error) {
 			return nil, fmt.Errorf(`%s:%d: %w; a case is {"query": "...", "expected": "skill-name"}`, file, 1+strings.Count(src[:start], "\n"), err)
 		}
 	}
-	if len(cases) == 0 {
-		return nil, fmt.Errorf(`%s holds no cases; write one on each line: {"query": "...", "expected": "skill-name"}`, file)
-	}
 	return cases, nil
 }
 
@@ -137,8 +138,9 @@ func appendCases(cases []Case, records []record, owner string) ([]Case, error) {
 			cases, err = appendCases(cases, append(r.Evals, r.Cases...), cmp.Or(owner, r.SkillName))
 		} else {
 			var c Case
-			c, err = r.asCase(cmp.Or(owner, r.SkillName))
-			cases = append(cases, c)
+			if c, err = r.asCase(cmp.Or(owner, r.SkillName)); c.Expected != nil {
+				cases = append(cases, c)
+			}
 		}
 		if err != nil && len(records) > 1 {
 			return nil, fmt.Errorf("case %d: %w", i+1, err)
@@ -161,11 +163,11 @@ func (r record) asCase(owner string) (Case, error) {
 	if c.Negative = c.Negative || c.Expected == nil && string(r.ExpectedSkill) == "null"; owner != "" && (c.Expected == nil || c.Negative) {
 		c.Expected = []string{owner}
 	}
-	if c.Expected == nil {
-		return c, errors.New("it names no expected skill")
+	if c.Negative {
+		return c, nil
 	}
-	if !c.Negative {
-		c.Expected = append(c.Expected, names(r.Acceptable)...)
+	if c.Expected = append(c.Expected, names(r.Acceptable)...); len(c.Expected) == 0 {
+		return c, errors.New("it names no expected skill")
 	}
 	return c, nil
 }

@@ -4,11 +4,9 @@ import (
 	"context"
 	"errors"
 	"slices"
-	"strings"
 
 	"github.com/knack/knack/internal/search"
 	"github.com/knack/knack/internal/shelf"
-	"github.com/knack/knack/internal/words"
 	"github.com/knack/knack/skill"
 )
 
@@ -21,7 +19,7 @@ type Match struct {
 // searchable is what one audience can find. A skill's id is its place in skills.
 type searchable struct {
 	skills []*Skill
-	names  []string // without accents
+	names  *search.Names
 	corpus *search.Corpus
 }
 
@@ -32,7 +30,7 @@ func (v *View) Search(ctx context.Context, query string, who Audience, limit int
 	if err != nil {
 		return nil, 0, err
 	}
-	s.favourNames(query, scores)
+	s.names.Favour(query, scores)
 	hits, total := search.Best(scores, limit)
 	matches = make([]Match, len(hits))
 	for i, h := range hits {
@@ -62,10 +60,11 @@ func (v *View) score(ctx context.Context, query string, who Audience) (*searchab
 
 func (v *View) prepare(ctx context.Context, who Audience, inMemory bool) (*searchable, error) {
 	s := &searchable{skills: slices.Collect(v.Visible(who))}
-	s.names = make([]string, len(s.skills))
+	names := make([]string, len(s.skills))
 	for id, sk := range s.skills {
-		s.names[id] = words.Unaccent(sk.Name)
+		names[id] = sk.Name
 	}
+	s.names = search.NewNames(names)
 	var refs []search.Ref
 	var err error
 	if v.catalog.pinned {
@@ -110,30 +109,4 @@ func searchText(s *skill.Skill, err error) (search.Document, bool) {
 		return search.Document{}, false
 	}
 	return shelf.SearchText(s), true
-}
-
-// favourNames puts the skill that a query names first, and lets the start of a
-// word in a name match, as "kube" does "deploy-kubernetes".
-func (s *searchable) favourNames(query string, scores []float64) {
-	const longestName, shortestStart = 1024, 3
-	if len(query) > longestName || len(scores) == 0 {
-		return
-	}
-	slug := skill.Slug(query)
-	bare, best := words.Unaccent(slug), max(slices.Max(scores), 1)
-	if bare == "" {
-		return
-	}
-	laterWord := "-" + bare
-	for id, name := range s.names {
-		switch {
-		case len(name) < len(bare):
-		case name == bare && s.skills[id].Name == slug:
-			scores[id] = best * 1.2
-		case name == bare:
-			scores[id] = best * 1.1
-		case len(bare) >= shortestStart && (strings.HasPrefix(name, bare) || strings.Contains(name, laterWord)):
-			scores[id] = max(scores[id], best/2)
-		}
-	}
 }

@@ -28,7 +28,7 @@ func TestWhatASearchFinds(t *testing.T) {
 		"private/hinted/SKILL.md": testkit.Skill("hinted", "Does things", "When_To_Use: on a pager alert", "metadata: {tags: [oncall]}"),
 	}
 	for name, description := range map[string]string{
-		"ship-ship": "Ship, ship and ship a ship", "do-it": "Anything", "deploy-kubernetes": "Roll out",
+		"ship-ship": "Ship, ship and ship a ship", "do-it": "Anything", "theme": "Colours", "c": "Letters", "cpp": "Modern C++", "deploy-kubernetes": "Roll out",
 		"facturación": "Genera facturas electrónicas", "courriel": "Rédiger des réponses élégantes",
 		"otchet": "Создание ежемесячных отчётов", "fanyi": "把中文文档翻译成英文", "gijiroku": "会議の議事録を作成する",
 	} {
@@ -37,7 +37,7 @@ func TestWhatASearchFinds(t *testing.T) {
 	view, _ := stack(t, files)
 	for query, want := range map[string]string{
 		"ship": "ship ship-ship", "/SHIP": "ship ship-ship", "Do it": "do-it", "kube": "deploy-kubernetes",
-		"goreleaser": "ship", "pager": "hinted", "oncall": "hinted",
+		"c++": "cpp", "goreleaser": "ship", "pager": "hinted", "oncall": "hinted",
 		"FACTURACION": "facturación", "generar una factura electronica": "facturación", "rediger une lettre elegante": "courriel",
 		"ежемесячный ОТЧЕТ": "otchet", "请帮我翻译这个文件": "fanyi", "译": "fanyi", "議事録を書いてください": "gijiroku",
 		"zeppelin": "", "warehouse": "", "secret": "", "xyzzy": "", "": "", "the": "", `" OR * NEAR( \x00`: "", "してください": "",

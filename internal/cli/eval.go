@@ -96,7 +96,7 @@ func (s *session) cases(ctx context.Context, arg string) (cases []author.Case, f
 		cases = append(cases, own...)
 	}
 	if cases == nil {
-		return nil, "", fmt.Errorf(`%s has no %s; write one, such as: {"evals": [{"prompt": "what a user would ask"}]}`, arg, author.EvalsFile)
+		return nil, "", fmt.Errorf(`%s has no cases in %s; write some, such as: {"evals": [{"prompt": "what a user would ask"}]}`, arg, author.EvalsFile)
 	}
 	if statErr == nil {
 		if folder = arg; !info.IsDir() {

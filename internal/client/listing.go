@@ -30,6 +30,9 @@ func (c *Client) Budget() int {
 
 // Cost returns the characters that one skill takes of the budget.
 func (c *Client) Cost(name, description, path string) int {
+	if c.listing == nil {
+		return 0
+	}
 	cost := len("- : \n") + text.Length(name) + min(text.Length(description), c.listing.description)
 	if c.listing.withPath {
 		cost += len(" (file: )") + text.Length(path)

@@ -8,7 +8,7 @@ import (
 	"github.com/knack/knack/internal/words"
 )
 
-// The formula's constants. docs/search.md says how they were chosen.
+// The formula's constants. docs/performance.md says what they were chosen on.
 const (
 	docSaturation   = 6  // BM25's k1
 	querySaturation = 8  // BM25's k3

@@ -31,8 +31,11 @@ var functionWords = sync.OnceValue(func() map[string]bool {
 })
 
 // romanceEndings are those of Spanish and French that the English stemmer
-// leaves, longest first. It already takes the plurals, -er and -e.
+// leaves, longest first. It already takes -s, -er and -e.
 var romanceEndings = []string{"ando", "ado", "ada", "ido", "ida", "ar", "ir", "ez", "a", "o"}
+
+// respellings turn other such endings into ones that it knows.
+var respellings = [][2]string{{"ciones", "tion"}, {"cion", "tion"}, {"eaux", "eau"}, {"aux", "al"}, {"dades", "dad"}}
 
 // minRomanceStem keeps the rule above from joining short English words.
 const minRomanceStem = 5
@@ -50,6 +53,12 @@ func stem(word string) string {
 		return env.Current()
 	case strings.ContainsFunc(word, func(r rune) bool { return r < 'a' || r > 'z' }):
 		return word
+	}
+	for _, swap := range respellings {
+		if rest, ok := strings.CutSuffix(word, swap[0]); ok && len(rest) >= 3 {
+			env.SetCurrent(rest + swap[1])
+			break
+		}
 	}
 	english.Stem(env)
 	for _, ending := range romanceEndings {
