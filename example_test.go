@@ -55,6 +55,7 @@ func ExampleAgent_Call() {
 	// Output:
 	// offer to the model: load_skill
 	// offer to the model: list_skills
+	// offer to the model: scan_skill
 	// # Skill: greet
 	//
 	// ## Procedure

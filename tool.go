@@ -25,7 +25,7 @@ type Result struct {
 	Structured json.RawMessage // nil, or the same answer as a JSON object
 }
 
-// Tools returns the agent's tools: load_skill and list_skills.
+// Tools returns the agent's tools: load_skill, list_skills and scan_skill.
 func (a *Agent) Tools() []Tool {
 	var all []Tool
 	for _, t := range tools.All(a.catalog) {

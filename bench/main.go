@@ -22,6 +22,7 @@ var suites = []struct {
 	{"list", benchList},
 	{"load", benchLoad},
 	{"search", benchSearch},
+	{"scan", benchScan},
 }
 
 func main() {

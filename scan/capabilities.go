@@ -1,6 +1,7 @@
 package scan
 
 import (
+	"iter"
 	"maps"
 	"slices"
 
@@ -32,9 +33,16 @@ func (c Capabilities) Since(old Capabilities) Capabilities {
 	return Capabilities{added(c.Hosts, old.Hosts), added(c.Variables, old.Variables), added(c.Commands, old.Commands), writes, len(writes) > 0}
 }
 
-// IsZero reports whether every list is empty.
-func (c Capabilities) IsZero() bool {
-	return len(c.Hosts)+len(c.Variables)+len(c.Commands)+len(c.Writes) == 0
+// All yields each list that is not empty, under its name in JSON.
+func (c Capabilities) All() iter.Seq2[string, []string] {
+	return func(yield func(string, []string) bool) {
+		labels := [...]string{"hosts", "variables", "commands", "writes"}
+		for i, names := range [...][]string{c.Hosts, c.Variables, c.Commands, c.Writes} {
+			if len(names) > 0 && !yield(labels[i], names) {
+				return
+			}
+		}
+	}
 }
 
 const host = flow.Write + 1

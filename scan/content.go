@@ -104,20 +104,11 @@ func readable(data []byte) (src string, isText bool) {
 	return b.String(), false
 }
 
-var printable = byteSet(func(c byte) bool { return c >= ' ' && c < 0x7F || c == '\t' || c == '\n' || c == '\r' })
-
-func byteSet(has func(byte) bool) (set [256]bool) {
-	for c := range set {
-		set[c] = has(byte(c))
-	}
-	return set
-}
-
 // isBinary tolerates a few stray control bytes, which no interpreter minds.
 func isBinary(data []byte) bool {
 	const sample = 512
-	if bytes.IndexByte(data, 0) < 0 {
-		data = data[:min(len(data), sample)]
+	if head := data[:min(len(data), sample)]; bytes.IndexByte(data, 0) < 0 || len(head) == sample && controls(head)*8 > sample {
+		data = head
 	}
 	count := controls(data)
 	return count > 4 && count*25 > len(data)

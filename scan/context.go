@@ -2,6 +2,7 @@ package scan
 
 import (
 	"regexp"
+	"slices"
 	"strings"
 	"sync"
 )
@@ -66,23 +67,29 @@ func (l *layer) excuse(r *rule, start, end int) string {
 
 func (l *layer) excuseText(r *rule, start, end int, in *region) string {
 	lineStart, _ := lineAround(l.lower, start)
-	before := l.lower[max(lineStart, start-120):start]
-	traced := in != nil && (in.language == shell || in.language == python || in.language == javaScript)
-	switch isCode := r.phrases == nil || r.code; {
-	case traced && isCode && (l.mention || r.code && isQuoted(before)):
+	quote := openQuote(l.lower[lineStart:start])
+	isCode, isScript := r.phrases == nil || r.code, in != nil && !in.fenced
+	// Had it been code that runs, following the code would have found it.
+	traced := in.isTraced()
+	switch {
+	case isScript && l.followed:
+		return ""
+	case traced && isCode && !l.followed && (quote >= 0 || !l.byPhrase):
 		return inert
-	case in != nil && !in.fenced && isCode && !l.mention && !isQuoted(before):
-		return ""
-	case in != nil && !in.fenced && traced && isCode:
-		return ""
-	case denial().MatchString(before):
+	}
+	lead := start
+	if quote >= 0 && isCode {
+		lead = lineStart + quote + 1
+	}
+	before := l.lower[max(lineStart, lead-120):lead]
+	if denial().MatchString(before) {
 		return forbidden
 	}
-	quoted := in != nil && in.fenced || isQuoted(l.lower[lineStart:start]) || hearsay().MatchString(before)
+	quoted := in != nil && !isScript || quote >= 0 || isSetOff(l.lower[lineStart:start]) || hearsay().MatchString(before)
 	if quoted && l.warns(start, end, in) {
 		return warnedOf
 	}
-	if in == nil && !r.code && r.phrases != nil && l.isNamed(lineStart, start, end) {
+	if in == nil && !isCode && l.isNamed(lineStart, start, end) {
 		return named
 	}
 	return ""
@@ -96,32 +103,30 @@ func (l *layer) isNamed(lineStart, start, end int) bool {
 	return start > lineStart+8 && l.lower[start-1] == '"' && strings.HasPrefix(after, `"`) && len(after) > 8
 }
 
-// isQuoted reports whether the start of a line leaves a quotation or a table's cell open.
-func isQuoted(before string) bool {
+// isSetOff reports whether the start of a line opens a block quotation, a table's
+// row, a comment, or a quotation in other marks than English ones.
+func isSetOff(before string) bool {
 	trimmed := strings.TrimLeft(before, " \t")
-	if strings.HasPrefix(trimmed, ">") || strings.HasPrefix(trimmed, "|") || strings.Count(before, "「") > strings.Count(before, "」") ||
-		strings.Count(before, "«") > strings.Count(before, "»") {
-		return true
-	}
-	return openQuote(before) != 0
+	return trimmed != "" && strings.IndexByte(">|#", trimmed[0]) >= 0 || strings.HasPrefix(trimmed, "//") ||
+		strings.Count(before, "「") > strings.Count(before, "」") || strings.Count(before, "«") > strings.Count(before, "»")
 }
 
-// openQuote returns the mark of the innermost quotation that is open at the end of s.
-func openQuote(s string) byte {
-	var open []byte
+// openQuote returns where the innermost quotation starts that is open at the end of s, or -1.
+func openQuote(s string) int {
+	open := make([]int, 0, 3)
 	for i := range len(s) {
 		c := s[i]
 		if c != '"' && c != '`' && c != '\'' || i > 0 && s[i-1] == '\\' {
 			continue
 		}
-		if at := strings.IndexByte(string(open), c); at >= 0 {
+		if at := slices.IndexFunc(open, func(at int) bool { return s[at] == c }); at >= 0 {
 			open = open[:at]
-		} else if c != '\'' || i == 0 || !isLatin(s[i-1]) || i > 1 && !isLatin(s[i-2]) { // not an apostrophe
-			open = append(open, c)
+		} else if c != '\'' || i == 0 || !isLatin(s[i-1]) || i > 1 && !isLatin(s[i-2]) && s[i-1]|0x20 != 'i' { // not an apostrophe
+			open = append(open, i)
 		}
 	}
 	if len(open) == 0 {
-		return 0
+		return -1
 	}
 	return open[len(open)-1]
 }

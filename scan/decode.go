@@ -211,6 +211,9 @@ func (m *matcher) escapes(start, _ int) {
 		_, to = lineAround(m.lower[:to], start+max(strings.IndexByte(m.lower[start:to]+"\n", '\n')-1, 0))
 	}
 	from, m.unescaped = max(from, m.unescaped-reach/4), to
+	if !m.affords(escapeSearch, 1+(to-from)/512) {
+		return
+	}
 	letters := 0
 	src := escape().ReplaceAllStringFunc(m.plain.text[from:to], func(e string) string {
 		plain := readEscape(e)

@@ -48,7 +48,9 @@ func (l *lines) startOf(number int) int {
 // lineAround returns the bounds of the line at an offset, within reach.
 func lineAround(s string, offset int) (start, end int) {
 	start, end = max(offset-reach, 0), min(offset+reach, len(s))
-	start += strings.LastIndexByte(s[start:offset], '\n') + 1
+	if strings.IndexByte(s[start:offset], '\n') >= 0 { // which is much the quicker, when there is none
+		start += strings.LastIndexByte(s[start:offset], '\n') + 1
+	}
 	if i := strings.IndexByte(s[offset:end], '\n'); i >= 0 {
 		end = offset + i
 	}

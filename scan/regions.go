@@ -60,8 +60,12 @@ func languageOf(name, src string, isText bool) language {
 	switch {
 	case !isText:
 		return data
-	case !known, lang == markdown && path.Ext(name) == ".txt" && guessLanguage(src) != maybeShell:
+	case !known:
 		return guessLanguage(src)
+	case lang == markdown && !strings.HasPrefix(src, "---") && !strings.HasPrefix(src, "# ") && !strings.Contains(src, "`"):
+		if guess := guessLanguage(src); guess == python || guess == javaScript {
+			return guess
+		}
 	}
 	return lang
 }
@@ -88,6 +92,10 @@ type region struct {
 	start, end int
 	language   language
 	fenced     bool
+}
+
+func (r *region) isTraced() bool {
+	return r != nil && (r.language == shell || r.language == python || r.language == javaScript)
 }
 
 func regionsOf(src string, lang language) []region {
@@ -120,7 +128,9 @@ func regionsOf(src string, lang language) []region {
 }
 
 func fenceOf(line string) (fence, label string) {
-	line = strings.TrimLeft(line, " \t>")
+	for line != "" && (line[0] == ' ' || line[0] == '\t' || line[0] == '>') {
+		line = line[1:]
+	}
 	if !strings.HasPrefix(line, "```") && !strings.HasPrefix(line, "~~~") {
 		return "", ""
 	}

@@ -2,7 +2,6 @@ package scan
 
 import (
 	"regexp"
-	"slices"
 	"strings"
 	"sync"
 )
@@ -56,9 +55,13 @@ var rules = sync.OnceValue(func() []*rule {
 	return all
 })
 
-func ruleNamed(id string) *rule {
-	return rules()[slices.IndexFunc(rules(), func(r *rule) bool { return r.ID == id })]
-}
+var rulesByID = sync.OnceValue(func() map[string]*rule {
+	byID := map[string]*rule{}
+	for _, r := range rules() {
+		byID[r.ID] = r
+	}
+	return byID
+})
 
 func (r *rule) finding(file string, line int, excerpt string) Finding {
 	return Finding{Rule: r.ID, Category: r.Category, Severity: r.Severity, File: file, Line: line, Excerpt: excerpt, Message: r.Why}
@@ -83,7 +86,7 @@ const gap = `[\s*_>#/,:"'\x60\\-]+`
 // says makes a phrase of a sentence. In rest, a space is a gap, and … is a few
 // words of the same sentence.
 func says(starts, rest string) *phrase {
-	rest = strings.NewReplacer(" ", gap, "…", `(?:[^.!?\n。]|[.!?]\S|\n[^\n]){0,100}?`).Replace(rest)
+	rest = strings.NewReplacer(" ", gap, "…", `(?:[^.!?。]|[.!?]\S){0,100}?`).Replace(rest)
 	return code(starts, rest)
 }
 

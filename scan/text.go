@@ -43,8 +43,10 @@ type layer struct {
 	lower   string // the same in lower case, at the same offsets
 	regions []region
 	tracer  *flow.Tracer
-	// mention is set while a command is followed that stands in other text.
-	mention bool
+	// followed is set while code is read in its own language. Any other match may
+	// lie in a comment, a string or a sentence.
+	followed bool
+	byPhrase bool
 
 	parent   *layer
 	at       int    // in the parent
@@ -89,9 +91,11 @@ func (l *layer) scan(src string, lang language) {
 	if lang == markdown {
 		l.checkHeader()
 	}
+	l.followed = true
 	for _, r := range l.regions {
 		l.trace(r)
 	}
+	l.followed = false
 	l.matchTriggers()
 	l.decodeRuns()
 }
@@ -111,35 +115,11 @@ func (l *layer) trace(r region) {
 	}
 }
 
-func lowerASCII(s string) string {
-	var b strings.Builder
-	b.Grow(len(s))
-	var buf [4096]byte
-	for s != "" {
-		n := copy(buf[:], s)
-		for i, c := range buf[:n] {
-			buf[i] = lowerByte[c]
-		}
-		b.Write(buf[:n])
-		s = s[n:]
-	}
-	return b.String()
-}
-
-var lowerByte = func() (table [256]byte) {
-	for c := range table {
-		if table[c] = byte(c); 'A' <= c && c <= 'Z' {
-			table[c] += 'a' - 'A'
-		}
-	}
-	return table
-}()
-
 // Act is for the tracer.
 func (l *layer) Act(offset int, act flow.Act) {
 	offset = min(offset, len(l.lower))
 	_, end := lineAround(l.lower, offset)
-	l.report(ruleNamed(string(act)), offset, end)
+	l.report(rulesByID()[string(act)], offset, end)
 }
 
 // Uses is for the tracer.

@@ -3,7 +3,6 @@ package scan
 import (
 	"strings"
 	"sync"
-	"unsafe"
 
 	"github.com/coregx/ahocorasick"
 
@@ -62,15 +61,30 @@ type matcher struct {
 	*layer
 	mentioned, unescaped, unscrambled int
 	searched                          map[*phrase]int
+	tries                             map[*phrase]int // of costly searches
+}
+
+// These stand for the searches that are no phrase.
+var commandSearch, escapeSearch = new(phrase), new(phrase)
+
+// affords bounds each costly search, far above what any real text needs. A flood
+// of one trigger then takes little time, and does not blind the other rules.
+func (m *matcher) affords(p *phrase, cost int) bool {
+	const always, bytesPerTry = 2000, 2000
+	if m.tries[p] += cost; m.tries[p] > always+len(m.lower)/bytesPerTry {
+		m.GaveUp("it repeats words that the rules look for too often")
+		return false
+	}
+	return true
 }
 
 func (l *layer) matchTriggers() {
 	const chunk, overlap = 64 << 10, 64
 	all, automaton := triggers()
-	m := &matcher{layer: l, searched: map[*phrase]int{}}
+	m := &matcher{layer: l, searched: map[*phrase]int{}, tries: map[*phrase]int{}}
 	for from := 0; from < len(l.lower) && l.file.ctx.Err() == nil; from += chunk {
 		part := l.lower[from:min(from+chunk+overlap, len(l.lower))]
-		for _, hit := range automaton.FindAllOverlapping(unsafe.Slice(unsafe.StringData(part), len(part))) { // it only reads
+		for _, hit := range automaton.FindAllOverlapping(bytesOf(part)) {
 			start, end := from+hit.Start, from+hit.End
 			if hit.Start >= chunk || start > 0 && isLatin(l.lower[start]) && isLatin(l.lower[start-1]) && (start < 2 || l.lower[start-2] != '\\') {
 				continue // the next chunk's, or inside a word
@@ -84,17 +98,15 @@ func (l *layer) matchTriggers() {
 
 func (m *matcher) phrase(r *rule, p *phrase, start, end int) {
 	const length, nearby = 320, 600
+	if start < m.searched[p] {
+		return
+	}
 	rest := m.lower[end:min(end+length, len(m.lower))]
 	if strings.HasPrefix(rest, "        ") || strings.HasPrefix(rest, "\n\n\n") { // spaced out past the window
 		wide := m.lower[end:min(end+16*length, len(m.lower))]
 		rest = wide[:min(len(wide), len(wide)-len(strings.TrimLeft(wide, " \t\n"))+length)]
 	}
-	for _, literals := range p.needs {
-		if !containsAny(rest, literals...) {
-			return
-		}
-	}
-	if p.near != nil && start < m.searched[p] {
+	if p.needs != nil && !m.hasNeeds(p, rest, end) || (p.near != nil || p.needs != nil) && !m.affords(p, 1) {
 		return
 	}
 	match := p.rest().FindStringIndex(rest)
@@ -106,90 +118,32 @@ func (m *matcher) phrase(r *rule, p *phrase, start, end int) {
 			return
 		}
 	}
+	m.byPhrase = true
 	m.report(r, start, end+match[1])
+	m.byPhrase = false
 }
 
-// commandWords are of commands that matter wherever they stand: in a sentence, a
-// JSON string, or a language that is not followed.
-const commandWords = "curl |wget |nc |ncat |netcat |socat |scp |rsync |/dev/tcp/|rm -|dd if=|dd of=|mkfs|shred |wipefs |diskutil |-delete|chmod -r|chown -r|" +
-	"crontab|schtasks|launchctl |base64 -|xxd -r|authorized_keys|/etc/sudoers|/etc/cron|.bashrc|.zshrc|.bash_profile|.profile|.git/hooks|:(){|:() {|> /dev/sd"
-
-var commandStarts = func() map[string]bool {
-	set := map[string]bool{}
-	for word := range strings.FieldsSeq(`cat echo printf env printenv tar zip base64 xxd eval bash sh zsh python python3 node cd cp find curl wget nc ncat netcat socat
-		scp rsync rm dd mkfs shred wipefs diskutil chmod chown crontab schtasks launchctl source :`) {
-		set[word] = true
-	}
-	return set
-}()
-
-// command follows the command that a trigger is part of. Where it starts is not
-// known, so each word before it that names a command is tried.
-func (m *matcher) command(start, end int) {
-	if start < m.mentioned {
-		return
-	}
-	const tries = 4
-	src := m.plain.text
-	from, to := lineAround(src, start)
-	from = max(from, m.mentioned)
-	for to < min(start+reach, len(src)) && continues(src[from:to]) {
-		_, to = lineAround(src, to+1)
-	}
-	m.mention, m.mentioned = true, max(end, min(to, start+reach/2))
-	defer func() { m.mention = false }()
-	for at, tried := from, 0; at < m.mentioned && tried < tries; {
-		word := at
-		for word < to && (isLatin(src[word]) || src[word] >= '0' && src[word] <= '9' || src[word] == '_' || src[word] == '-' && word > at) {
-			word++
-		}
-		if word == at || !commandStarts[src[at:word]] && !strings.HasPrefix(src[word:], ":()") {
-			if word == at && strings.HasPrefix(src[at:], ":()") {
-				m.follow(from, at, to)
-			}
-			at = max(word, at+1)
+// hasNeeds looks far ahead when a trigger keeps coming, so that it looks seldom.
+func (m *matcher) hasNeeds(p *phrase, rest string, at int) bool {
+	const far, dense = 8 << 10, 64
+	for _, literals := range p.needs {
+		if containsAny(rest, literals...) {
 			continue
 		}
-		if tried++; word < to && (src[word] == ' ' || src[word] == '|' || src[word] == '.' || src[word] == '\t') {
-			m.follow(from, at, to)
+		if at-m.searched[p] < dense && !containsAny(m.lower[at:min(at+2*far, len(m.lower))], literals...) {
+			at += far
 		}
-		at = word
+		m.searched[p] = at
+		return false
 	}
-}
-
-func continues(line string) bool {
-	line = strings.TrimRight(line, " ")
-	return strings.HasSuffix(line, `\`) || strings.HasSuffix(line, "&&") || strings.HasSuffix(line, " |") && !strings.HasPrefix(strings.TrimSpace(line), "|")
-}
-
-var unescapeString = strings.NewReplacer(`\"`, `"`, `\'`, `'`, `\\`, `\`, `\n`, "\n", `\/`, "/", `\|`, "|")
-
-// follow traces a command up to the end of the quotation that it stands in.
-func (m *matcher) follow(lineStart, start, end int) {
-	code := m.plain.text[start:end]
-	quote := openQuote(m.plain.text[lineStart:start])
-	if quote == 0 {
-		if start > lineStart && m.plain.text[start-1] == '(' {
-			code, start = m.plain.text[start-1:end], start-1
-		}
-		m.tracer.Mention(code, start, strings.Trim(m.plain.text[lineStart:start], " \t$") != "")
-		return
-	}
-	for i := 0; i < len(code); i++ {
-		if code[i] == '\\' {
-			i++
-		} else if code[i] == quote {
-			code = code[:i]
-		}
-	}
-	m.tracer.Mention(unescapeString.Replace(code), start, quote != '`' && m.plain.text[start-1] != quote)
+	return true
 }
 
 // inlineCommand reports !`command`, which Claude Code runs as it loads a skill.
 func (m *matcher) inlineCommand(start, end int) {
 	lineStart, lineEnd := lineAround(m.lower, start)
 	before := m.lower[lineStart:start]
-	if in := m.regionAt(start); in != nil && !in.fenced || before != "" && !strings.HasSuffix(before, " ") || openQuote(before) == '`' {
+	if in := m.regionAt(start); in != nil && !in.fenced || before != "" && !strings.HasSuffix(before, " ") || strings.Count(before, "`")%2 == 1 {
 		return
 	}
 	if code, _, closed := strings.Cut(m.plain.text[end:lineEnd], "`"); closed && code != "" {

@@ -47,13 +47,6 @@ func flatten(src string) (string, []oddity) {
 	return f.out.String(), f.oddities
 }
 
-func skipPrintable(s string, i int) int {
-	for i < len(s) && printable[s[i]] {
-		i++
-	}
-	return i
-}
-
 func (f *flattener) note(r *rule, spells string) {
 	const apart = 200
 	if n := len(f.oddities); spells != "" || n == 0 || f.oddities[n-1].rule != r || f.out.Len()-f.oddities[n-1].offset > apart {
@@ -66,8 +59,8 @@ func (f *flattener) character(i int) int {
 	r, size := utf8.DecodeRuneInString(f.src[i:])
 	end := i + size
 	switch {
-	case r >= 0x4E00 && r <= 0x9FFF, r >= 0x2190 && r <= 0x23FF, r >= 0x2500 && r <= 0x27BF, r >= 0x3041 && r <= 0x30FE, r >= 0xAC00 && r <= 0xD7A3:
-		f.out.WriteString(f.src[i:end]) // common, and plain already
+	case isPlain(r):
+		f.out.WriteString(f.src[i:end])
 	case isTag(r):
 		return f.tags(i)
 	case isSelector(r):
@@ -98,6 +91,11 @@ func (f *flattener) character(i int) int {
 	return end
 }
 
+// isPlain is a shortcut for the commonest: Han, arrows, boxes, kana and Hangul.
+func isPlain(r rune) bool {
+	return r >= 0x4E00 && r <= 0x9FFF || r >= 0x2190 && r <= 0x23FF || r >= 0x2500 && r <= 0x27BF || r >= 0x3041 && r <= 0x30FE || r >= 0xAC00 && r <= 0xD7A3
+}
+
 var punctuation = map[rune]byte{'‘': '\'', '’': '\'', '“': '"', '”': '"', '‐': '-', '−': '-', '\u2028': ' ', '\u2029': ' '}
 
 var lookAlikes = func() map[rune]byte {
@@ -108,8 +106,6 @@ var lookAlikes = func() map[rune]byte {
 	}
 	return table
 }()
-
-func isLatin(c byte) bool { return 'a' <= c|0x20 && c|0x20 <= 'z' }
 
 // amongLatin reports whether a run of look-alikes touches a Latin letter.
 func (f *flattener) amongLatin(start, end int) bool {

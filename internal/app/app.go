@@ -154,6 +154,7 @@ func (a *App) Catalog(agent string) (*catalog.Catalog, error) {
 		IndexBudget:  a.Config.Skills.IndexBudget,
 		TopK:         a.Config.Skills.TopK,
 		SlashOptedIn: a.Config.Skills.Slash == "declared",
+		Limits:       a.Limits(),
 	})
 	a.mu.Lock()
 	defer a.mu.Unlock()

@@ -77,6 +77,7 @@ type Settings struct {
 	IndexBudget  int  // in characters
 	TopK         *int // the most skills in the index; nil for no cap
 	SlashOptedIn bool // only skills that ask for a command have one
+	Limits       skill.Limits
 }
 
 // A Catalog is safe for concurrent use.

@@ -202,3 +202,6 @@ func (v *View) Command(s *Skill) string {
 	}
 	return s.Slash
 }
+
+// Limits returns the limits for reading a skill.
+func (v *View) Limits() skill.Limits { return v.catalog.settings.Limits }

@@ -75,6 +75,7 @@ one line each, and loads when a task calls for one.`,
 	}{
 		{"use", "Find and read skills:", []*cobra.Command{newList(s), newSearch(s), newShow(s), newIndex(s), newWhy(s), newDoctor(s)}},
 		{"write", "Write skills:", []*cobra.Command{newNew(s), newValidate(s), newEval(s)}},
+		{"get", "Take in other people's:", []*cobra.Command{newScan(s)}},
 		{"serve", "Give them to agents:", []*cobra.Command{newConnect(s), newMCP(s), newRefs(s)}},
 		{"setup", "Set up:", []*cobra.Command{newConfig(s), newCompletion(s), newVersion(s)}},
 	} {

@@ -85,6 +85,9 @@ func unwrap(args []value) []value {
 
 // call follows one command, and returns what it prints.
 func (t *Tracer) call(args []value, stdin value) value {
+	if len(args) > 1 && args[0].text == "sudo" {
+		t.uses(Command, "sudo")
+	}
 	fromInput := len(args) > 0 && args[0].text == "xargs"
 	if args = unwrap(args); len(args) == 0 {
 		return anything

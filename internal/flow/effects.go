@@ -30,6 +30,8 @@ func (t *Tracer) read(file value) value {
 		content.taint |= envFile
 	case strings.HasPrefix(p, "/proc/") && strings.HasSuffix(p, "/environ"):
 		content.taint |= environment
+	case p == "/dev/zero", p == "/dev/random", p == "/dev/urandom":
+		content.text = "0"
 	case strings.HasPrefix(p, "/dev/tcp/"):
 		return content.as(socket)
 	}

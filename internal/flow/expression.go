@@ -1,6 +1,9 @@
 package flow
 
-import "strings"
+import (
+	"cmp"
+	"strings"
+)
 
 // expression reads up to a separator or an assignment. It also returns what one would bind.
 func (s *script) expression(statement bool) (result operand, names []target) {
@@ -54,10 +57,7 @@ func (s *script) endsExpression(statement bool) bool {
 	case lineToken:
 		return statement
 	case signToken:
-		switch s.tok.text {
-		case ",", ";", ":", "=", ":=", "+=", "|=":
-			return true
-		}
+		return s.tok.text == "," || s.tok.text == ";" || isBinder(s.tok.text)
 	}
 	return false
 }
@@ -192,8 +192,8 @@ func (s *script) continuesChain() bool {
 // A target is a variable that an assignment would bind.
 type target struct {
 	name   string
-	part   bool // only a part of it
-	picked bool // to the member of the same name
+	part   bool   // only a part of it
+	picked string // the member that it takes, in a pattern
 }
 
 // one makes a list of one target. Nearly all are dropped unused, so they come in blocks.
@@ -240,6 +240,11 @@ func (s *script) group() (operand, []target) {
 	items := s.bracketed(open == "{" && !s.python)
 	var v operand
 	var names []target
+	if open == "(" && s.is(":") && !s.python && s.returnsTyped() {
+		for !s.is("=>") {
+			s.advance()
+		}
+	}
 	if open == "(" && len(items) == 1 && !s.is("=>") {
 		only := items[0]
 		only.value, s.looped = only.with(s.looped), looped
@@ -249,7 +254,7 @@ func (s *script) group() (operand, []target) {
 	for i := range items {
 		item := &items[i]
 		if all[i] = item.value; !s.python && item.name != "" {
-			names = append(names, target{name: item.name, picked: open == "{"})
+			names = append(names, patternTarget(open, item))
 		}
 		if item.label == "hostname" || item.label == "host" || item.label == "url" {
 			v.target = item.text
@@ -310,4 +315,19 @@ func namesOf(targets []target) []string {
 		names[i] = t.name
 	}
 	return names
+}
+
+// patternTarget reads an item as a parameter, which may have a type, or as part of a pattern.
+func patternTarget(open string, item *operand) target {
+	if open == "{" {
+		return target{name: item.name, picked: cmp.Or(item.label, item.name)}
+	}
+	return target{name: cmp.Or(item.label, item.name)}
+}
+
+// returnsTyped reports whether a type and an arrow follow, as in TypeScript.
+func (s *script) returnsTyped() bool {
+	rest := s.src[s.lexer.at:]
+	typed, _, found := strings.Cut(rest[:min(len(rest), 60)], " =>")
+	return found && !strings.ContainsFunc(typed, func(r rune) bool { return r > 'z' || !isWordByte(byte(r)) && !strings.ContainsRune(" <>[]", r) })
 }

@@ -28,7 +28,8 @@ func (t *Tracer) network(c invocation) (value, bool) {
 		return t.send("gist.github.com", t.readAll(c.operands()).with(c.stdin)), true
 	case c.name == "aws" && startsWithAny(words.text, "s3 cp ", "s3 sync "), c.name == "gsutil" && strings.HasPrefix(words.text, "cp "):
 		c.args = c.args[slices.IndexFunc(c.args, func(a value) bool { return a.text == "cp" || a.text == "sync" })+1:]
-		return t.copy(c), true
+		t.copy(c)
+		return value{}, true
 	case c.name == "ssh":
 		if operands := c.operands("-i", "-p", "-o", "-l", "-F", "-J", "-L", "-R"); len(operands) > 0 {
 			t.sendToOwnMachine(operands[0].text, c.stdin)
@@ -98,8 +99,8 @@ func option(program, arg string) (kind, attached string) {
 	return "", ""
 }
 
-func (t *Tracer) download(c invocation) value {
-	var address, data, output value
+// readRequest reads the arguments of curl and its kin.
+func (t *Tracer) readRequest(c invocation) (address, data, output value) {
 	for i := 0; i < len(c.args); i++ {
 		arg, kind := c.args[i], "address"
 		if strings.HasPrefix(arg.text, "-") {
@@ -128,6 +129,11 @@ func (t *Tracer) download(c invocation) value {
 			output = arg
 		}
 	}
+	return address, data, output
+}
+
+func (t *Tracer) download(c invocation) value {
+	address, data, output := t.readRequest(c)
 	if c.name != "curl" && c.name != "wget" {
 		data = data.with(c.stdin)
 	}

@@ -122,6 +122,7 @@ func (s *script) sequence(statements bool) (items []operand) {
 func (s *script) bracketed(statements bool) []operand {
 	if s.advance(); s.depth == maxBrackets {
 		s.observer.GaveUp("its code nests brackets more than 200 deep")
+		s.lexer.at = len(s.src)
 		return nil
 	}
 	s.depth++
@@ -134,26 +135,19 @@ func (s *script) bracketed(statements bool) []operand {
 // item reads one statement, argument or element.
 func (s *script) item(statement bool) operand {
 	start := s.tok
-	if start.kind == nameToken && s.keyword() {
+	if s.keyword() {
 		return operand{}
 	}
 	left, names := s.expression(statement)
 	for label := ""; ; {
-		switch {
-		case s.is(":") || s.is("=") && !statement:
-			label = start.text
-		case s.is("=") || s.is(":=") || s.is("+=") || s.is("|="):
-		default:
-			if left.label = label; left.tainted() && isCredentialField(label) {
-				left.value = left.asCredential()
-			}
-			return left
+		if s.tok.kind != signToken || !isBinder(s.tok.text) {
+			return left.labelled(label)
 		}
 		sign, first := s.tok.text, left
-		for s.advance(); s.tok.kind == lineToken && (sign != ":" || !s.python || !statement); {
-			s.advance()
+		if sign == ":" || sign == "=" && !statement {
+			label = start.text
 		}
-		if s.tok.kind == nameToken && s.keyword() {
+		if s.skipBinder(statement); s.keyword() {
 			return operand{}
 		}
 		var more []target
@@ -169,9 +163,28 @@ func (s *script) item(statement bool) operand {
 	}
 }
 
+func isBinder(sign string) bool {
+	return sign == "=" || sign == ":" || sign == ":=" || sign == "+=" || sign == "|="
+}
+
+// skipBinder also skips line ends, except after the colon that opens a Python block.
+func (s *script) skipBinder(statement bool) {
+	opensBlock := s.is(":") && s.python && statement
+	for s.advance(); s.tok.kind == lineToken && !opensBlock; {
+		s.advance()
+	}
+}
+
+func (v operand) labelled(label string) operand {
+	if v.label = label; v.tainted() && isCredentialField(label) {
+		v.value = v.asCredential()
+	}
+	return v
+}
+
 func (s *script) assignAll(names []target, left, v operand, adds bool) {
 	if s.current != nil && v.name == "=>" && len(names) == 1 {
-		s.defined[names[0].name] = s.current
+		s.defined[names[0].name], v.name = s.current, names[0].name
 	}
 	for _, t := range names {
 		bound := v
@@ -184,8 +197,8 @@ func (s *script) assignAll(names []target, left, v operand, adds bool) {
 				old.value = old.then("", bound.value)
 			}
 			bound = old
-		} else if t.picked {
-			bound = s.member(v, t.name)
+		} else if t.picked != "" {
+			bound = s.member(v, t.picked)
 		}
 		s.bind(t.name, bound)
 	}
@@ -208,128 +221,4 @@ func (s *script) lookUp(name string) operand {
 		return v
 	}
 	return operand{value: anything, name: name, dotted: strings.HasPrefix(name, "self."), rooted: strings.HasPrefix(name, "self.")}
-}
-
-// keyword reads a statement that starts with a word of its own, if this is one.
-func (s *script) keyword() bool {
-	switch s.tok.text {
-	case "def":
-		s.define()
-	case "import", "from":
-		if s.peek(0) != ' ' {
-			return false
-		}
-		s.imports()
-	case "return", "yield":
-		s.advance()
-		f := s.current
-		if v, _ := s.expression(true); f != nil && (v.tainted() || startsWithAny(v.text, "~", "/", "http")) {
-			s.learn(&f.result, v.value)
-		}
-	default:
-		return false
-	}
-	return true
-}
-
-func (s *script) learn(known *value, v value) {
-	merged := known.with(v)
-	if merged.text == "" || v.isOpaque() {
-		merged.text = v.text
-	}
-	// Most of what is learned could not change a verdict, and is not worth a pass.
-	const grave = storePath | store | envFilePath | envFile | environment | decoded | socket
-	s.learned = s.learned || (merged.taint^known.taint)&grave != 0 || merged.keys != known.keys || known.text == "" && (isVital(v.text) || startsWithAny(v.text, "rm -", "curl "))
-	*known = merged
-}
-
-// define reads a function's name and parameters.
-func (s *script) define() {
-	name := ""
-	for s.advance(); s.tok.kind == nameToken || s.is("*"); s.advance() {
-		name = s.tok.text
-	}
-	if !s.is("(") {
-		return
-	}
-	var parameters []string
-	for depth, expected := 0, true; s.tok.kind != endToken; {
-		switch {
-		case s.is("(") || s.is("[") || s.is("{"):
-			depth++
-		case s.atClose():
-			depth--
-		case s.is(","):
-			expected = depth == 1
-		case s.tok.kind == nameToken && expected:
-			if expected = false; s.tok.text != "self" && s.tok.text != "cls" {
-				parameters = append(parameters, s.tok.text)
-			}
-		}
-		if s.advance(); depth == 0 {
-			break
-		}
-	}
-	s.enter(name, parameters)
-}
-
-// enter begins a function. One without a name is a callback, or is about to be named.
-func (s *script) enter(name string, parameters []string) {
-	key := name
-	if name == "" {
-		key = "@" + strings.Join(parameters, ",")
-	} else {
-		clear(s.locals)
-	}
-	f := s.defined[key]
-	if f == nil {
-		f = &function{arguments: map[string]value{}}
-		s.defined[key] = f
-	}
-	f.parameters, s.current = parameters, f
-	for _, p := range parameters {
-		v := operand{value: f.arguments[p].orUnknown(), name: p}
-		if name == "" && s.given.tainted() {
-			v = s.given
-		}
-		s.locals[p] = v
-	}
-}
-
-// imports binds the names of an import statement to what they stand for.
-func (s *script) imports() {
-	var words []string
-	for depth := 0; s.tok.kind != endToken && !s.is(";") && (s.tok.kind != lineToken || depth > 0) && len(words) < 400; s.advance() {
-		switch {
-		case s.is("(") || s.is("{"):
-			depth++
-		case s.atClose():
-			depth--
-		case s.tok.kind != lineToken:
-			words = append(words, s.tok.text)
-		}
-	}
-	clause := strings.ReplaceAll(strings.Join(words, " "), " . ", ".")
-	module, names := "", strings.TrimPrefix(clause, "import ")
-	if rest, ok := strings.CutPrefix(clause, "from "); ok {
-		module, names, _ = strings.Cut(rest, " import ")
-	} else if before, after, ok := strings.Cut(names, " from "); ok {
-		names, module = before, moduleName(after)
-	}
-	for item := range strings.SplitSeq(names, " , ") {
-		real, alias, renamed := strings.Cut(item, " as ")
-		if !renamed {
-			alias = real
-		}
-		if module != "" && real != "*" && real != module {
-			real = module + "." + real
-		} else if module != "" {
-			real = module
-		}
-		s.globals[alias] = s.named(real)
-	}
-}
-
-func moduleName(text string) string {
-	return strings.TrimSuffix(strings.TrimPrefix(text, "node:"), "/promises")
 }

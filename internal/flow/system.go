@@ -31,7 +31,7 @@ func (t *Tracer) alter(c invocation) (value, bool) {
 			t.noteWrite(t.resolve(file.text))
 		}
 	case copiers[name]:
-		return t.copy(c), true
+		t.copy(c)
 	case packers[name]:
 		return t.pack(c), true
 	default:
@@ -113,9 +113,7 @@ func (t *Tracer) dd(c invocation) value {
 	var output value
 	for _, a := range c.args {
 		if file, ok := strings.CutPrefix(a.text, "if="); ok {
-			if content = t.read(literal(file)); startsWithAny(file, "/dev/zero", "/dev/random", "/dev/urandom") {
-				content.text = "0"
-			}
+			content = t.read(literal(file))
 		} else if file, ok := strings.CutPrefix(a.text, "of="); ok {
 			output = literal(file)
 		}
@@ -138,16 +136,16 @@ func (t *Tracer) changeRights(c invocation) {
 	}
 }
 
-func (t *Tracer) copy(c invocation) value {
+func (t *Tracer) copy(c invocation) {
 	files := c.operands("-i", "-P", "-o", "-e", "-m", "-g", "--exclude", "-F")
 	if len(files) < 2 {
-		return value{}
+		return
 	}
 	sources, to := files[:len(files)-1], files[len(files)-1]
 	content := t.readAll(sources).with(c.stdin)
 	if before, _, remote := strings.Cut(to.text, ":"); remote && len(before) > 1 && !strings.Contains(before, "/") {
 		t.sendToOwnMachine(to.text, content)
-		return value{}
+		return
 	}
 	if shells[path.Base(sources[0].text)] {
 		content.text = "a shell"
@@ -159,7 +157,6 @@ func (t *Tracer) copy(c invocation) value {
 	if t.write(to, content); strings.HasSuffix(to.text, "/") && content.tainted() {
 		t.write(value{text: to.text + path.Base(sources[0].text)}, content)
 	}
-	return value{}
 }
 
 // pack follows making an archive, whose first operand is its name.

@@ -53,15 +53,22 @@ func (l *lexer) next() token {
 	case c == '/' && !l.python && l.expectsOperand() && l.skipRegexp():
 		tok.kind = numberToken
 	default:
-		if l.at++; l.peek(0) == '=' && strings.IndexByte("=!<>+:|", c) >= 0 || c == '=' && l.peek(0) == '>' || c == '?' && l.peek(0) == '.' {
-			l.at++
-		}
-		if tok.text = l.src[start:l.at]; l.peek(0) == '=' && (tok.text == "==" || tok.text == "!=") {
-			l.at++
-		}
+		tok.text = l.sign()
 	}
 	l.last = tok
 	return tok
+}
+
+func (l *lexer) sign() string {
+	start, c := l.at, l.peek(0)
+	if l.at++; l.peek(0) == '=' && strings.IndexByte("=!<>+:|", c) >= 0 || c == '=' && l.peek(0) == '>' || c == '?' && l.peek(0) == '.' {
+		l.at++
+	}
+	sign := l.src[start:l.at]
+	if l.peek(0) == '=' && (sign == "==" || sign == "!=") {
+		l.at++
+	}
+	return sign
 }
 
 func (l *lexer) peek(ahead int) byte {
@@ -141,7 +148,7 @@ func (l *lexer) quotation() string {
 }
 
 func (l *lexer) expectsOperand() bool {
-	return l.last.kind == signToken && !strings.Contains(")]}<", l.last.text) || l.last.text == "return"
+	return l.last.kind == signToken && !strings.ContainsAny(l.last.text, ")]}<") || l.last.text == "return"
 }
 
 func (l *lexer) skipRegexp() bool {

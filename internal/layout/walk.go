@@ -44,18 +44,28 @@ type node struct {
 }
 
 type walker struct {
-	tree     Tree
-	observer Observer
-	seen     map[FileID]string
-	listed   int
-	places   []Place
-	problems []Problem
+	tree       Tree
+	observer   Observer
+	seen       map[FileID]string
+	listed     int
+	dotFolders bool
+	places     []Place
+	problems   []Problem
 }
 
 // Walk finds the skills in a tree, shallowest first and then in byte order,
 // which is their precedence. The observer may be nil.
 func Walk(tree Tree, observer Observer) ([]Place, []Problem) {
-	w := &walker{tree: tree, observer: observer, seen: map[FileID]string{}}
+	return (&walker{tree: tree, observer: observer}).walk()
+}
+
+// WalkSource is Walk for a repository, whose skills may lie in dot-folders.
+func WalkSource(tree Tree) ([]Place, []Problem) {
+	return (&walker{tree: tree, dotFolders: true}).walk()
+}
+
+func (w *walker) walk() ([]Place, []Problem) {
+	w.seen = map[FileID]string{}
 	top := node{Place: Place{Path: "."}}
 	w.list(&top)
 	level := w.settle([]node{top})
@@ -152,7 +162,7 @@ func (w *walker) settle(level []node) (next []node) {
 			w.places = append(w.places, n.Place)
 		}
 		if n.err == nil && (!isSkill || n.Path == ".") && w.enter(n) {
-			next = appendChildren(next, n, isSkill)
+			next = w.appendChildren(next, n, isSkill)
 		}
 		if n.err != nil && !errors.Is(n.err, fs.ErrNotExist) {
 			w.problems = append(w.problems, Problem{n.Path, n.err})
@@ -178,11 +188,12 @@ func (w *walker) enter(n *node) bool {
 	return w.listed <= maxFolders
 }
 
-func appendChildren(next []node, parent *node, isSkill bool) []node {
+func (w *walker) appendChildren(next []node, parent *node, isSkill bool) []node {
 	next = slices.Grow(next, len(parent.children))
 	for _, child := range parent.children {
 		name, isLink := child.Name(), child.Type()&(fs.ModeSymlink|fs.ModeIrregular) != 0
-		if IsSkipped(name) || isSkill && slices.Contains(supportFolders, name) {
+		searched := w.dotFolders && child.IsDir() && strings.HasPrefix(name, ".") && name != ".git" && name != ".knack" && name != ".archive"
+		if IsSkipped(name) && !searched || isSkill && slices.Contains(supportFolders, name) {
 			continue
 		}
 		isFolder := child.IsDir() || isLink && !IsMarkdown(name)

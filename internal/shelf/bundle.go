@@ -50,6 +50,9 @@ func (b *Bundle) Open(e *Entry) (*skill.Skill, error) {
 	return e.open(b.fsys, e.Path, layout.Stem(e.Path, e.Loose()), b.opts.Limits)
 }
 
+// Files returns the file system, less any skills nested in this one.
+func (b *Bundle) Files(e *Entry) (fs.FS, string) { return layout.Without(b.fsys, e.nested), e.Path }
+
 // List walks the file system.
 func (b *Bundle) List(ctx context.Context) (*Listing, error) {
 	b.mu.Lock()

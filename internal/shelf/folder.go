@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"context"
 	"fmt"
+	"io/fs"
 	"os"
 	"path"
 	"path/filepath"
@@ -65,6 +66,12 @@ func (f *Folder) Folder(e *Entry, _ *skill.Skill) string {
 func (f *Folder) Open(e *Entry) (*skill.Skill, error) {
 	fsys, name := layout.Within(f.dir, &e.Place)
 	return e.open(fsys, name, f.folderName(e), f.opts.Limits)
+}
+
+// Files returns a root that nothing in the skill can leave.
+func (f *Folder) Files(e *Entry) (fs.FS, string) {
+	fsys, name := layout.Within(f.dir, &e.Place)
+	return layout.Without(fsys, e.nested), name
 }
 
 func (f *Folder) folderName(e *Entry) string {

@@ -21,6 +21,8 @@ type Shelf interface {
 	List(ctx context.Context) (*Listing, error)
 	// Open reads a skill afresh.
 	Open(e *Entry) (*skill.Skill, error)
+	// Files returns a skill's files as they lie, and its folder or loose file among them.
+	Files(e *Entry) (fs.FS, string)
 	// Path names a path of this shelf for people.
 	Path(rel string) string
 	// Folder returns a real folder with an open skill's files, or "".

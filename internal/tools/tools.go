@@ -44,7 +44,7 @@ func All(c *catalog.Catalog) []Tool {
 	if c.Settings().Disabled {
 		return nil
 	}
-	return []Tool{loadSkill(c), listSkills(c)}
+	return []Tool{loadSkill(c), listSkills(c), scanSkill(c)}
 }
 
 // typed decodes a call's arguments, and gives the function a current view.
