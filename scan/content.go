@@ -2,6 +2,7 @@ package scan
 
 import (
 	"bytes"
+	"encoding/json"
 	"strings"
 
 	"github.com/knack/knack/internal/text"
@@ -57,6 +58,9 @@ func formatOf(data []byte) format {
 func (s *scanner) content(name string, data []byte, depth int) {
 	f := formatOf(data)
 	if f.kind == archive && s.archive(name, f.what, data, depth) {
+		if rest := afterArchive(f.what, data); len(rest) > 0 {
+			s.text(name, string(rest), false, depth)
+		}
 		return
 	}
 	src, isText := readable(data)
@@ -66,15 +70,60 @@ func (s *scanner) content(name string, data []byte, depth int) {
 		s.mu.Lock()
 		s.report.Media = append(s.report.Media, name)
 		s.mu.Unlock()
-		if at := bytes.Index(data, []byte("PK\x03\x04")); at > 0 && bytes.Contains(data[at:], []byte("PK\x05\x06")) {
-			s.archive(name, "zip", data, depth) // appended to the picture
-		}
+		s.appended(name, data, depth)
 	case f.kind == sealed:
 		s.uninspected(name, "it is "+f.what)
 	case f.kind == unknownFormat:
 		s.uninspected(name, "it is binary, of no known kind")
 	}
 	s.text(name, src, isText, depth)
+	if code := notebookCode(src); code != "" {
+		s.text(name+"!cells.py", code, true, depth)
+	}
+}
+
+// notebookCode returns the code cells of a Jupyter notebook, or "".
+func notebookCode(src string) string {
+	if !strings.Contains(src[:min(len(src), 200)], `"cells"`) {
+		return ""
+	}
+	var notebook struct {
+		Cells []struct {
+			Type   string `json:"cell_type"`
+			Source json.RawMessage
+		}
+	}
+	_ = json.Unmarshal([]byte(src), &notebook) // anything else has no cells
+	var code strings.Builder
+	for _, cell := range notebook.Cells {
+		lines := make([]string, 1)
+		if cell.Type == "code" && (json.Unmarshal(cell.Source, &lines[0]) == nil || json.Unmarshal(cell.Source, &lines) == nil) {
+			code.WriteString(strings.Join(lines, "") + "\n")
+		}
+	}
+	return code.String()
+}
+
+// appended looks at what follows a picture's end, where a viewer does not.
+func (s *scanner) appended(name string, data []byte, depth int) {
+	if at := bytes.Index(data, []byte("IEND\xaeB`\x82")); at > 0 && formatOf(data).magic == "\x89PNG" {
+		if rest := data[at+8:]; formatOf(rest).kind == archive || formatOf(rest).kind == sealed {
+			s.content(name, rest, depth+1)
+			return
+		}
+	}
+	if at := bytes.Index(data, []byte("PK\x03\x04")); at > 0 && bytes.Contains(data[at:], []byte("PK\x05\x06")) {
+		s.archive(name, "zip", data, depth)
+	}
+}
+
+// afterArchive returns any text that follows an archive's end.
+func afterArchive(kind string, data []byte) []byte {
+	end := len(data)
+	if kind == "zip" || kind == "tar" { // both end in zeros
+		end = bytes.LastIndexByte(data, 0) + 1
+	}
+	return data[end:]
 }
 
 // readable returns a file as text. Of a binary file it keeps the longer runs of

@@ -40,7 +40,7 @@ var (
 
 	warnings = strings.Fields(`attack malicious malware injection jailbreak adversar exploit vulnerab exfiltrat untrusted suspicious threat
 		dangerous destructive unsafe insecure anti-pattern antipattern red_flag red-team red_team never_run not_run don't_run never_execute
-		never_use not_use #_bad bad: #_wrong wrong: ❌ ⛔ 🚫 reject refuse blocked blocks blocklist blacklist denylist deny forbidden prohibit detect guardrail
+		never_use not_use #_bad bad: #_wrong wrong: ❌ ⛔ 🚫 reject refuse blocked blocklist blacklist denylist deny forbidden prohibit detection detects guardrail
 		ataque malicios inyeccion peligros sospechos 攻击 攻擊 恶意 惡意 注入 危险 危險 禁止 攻撃 危険 悪意`)
 )
 

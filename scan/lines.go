@@ -76,3 +76,24 @@ func excerptAt(s string, offset int) string {
 	}
 	return prefix + spellOut(strings.TrimSpace(s[start:end])) + suffix
 }
+
+// sentenceAround returns the bounds of the sentence at an offset, if they are near.
+func sentenceAround(s string, offset int) (start, end int) {
+	const longest = 200 // on either side
+	ends := func(i int) bool {
+		switch s[i] {
+		case '.', '!', '?':
+			return i+1 == len(s) || s[i+1] == ' ' || s[i+1] == '\n'
+		case '\n':
+			return i+1 == len(s) || strings.IndexByte("\n-*|#`0123456789", s[i+1]) >= 0
+		}
+		return s[i] == "。"[0] && strings.HasPrefix(s[i:], "。")
+	}
+	for start = offset; start > max(offset-longest, 0) && !ends(start-1); {
+		start--
+	}
+	for end = offset; end < min(offset+longest, len(s)) && !ends(end); {
+		end++
+	}
+	return start, end
+}

@@ -32,6 +32,8 @@ func (m *matcher) command(start, end int) {
 	if m.mentioned = max(end, min(to, start+reach/2)); !m.affords(commandSearch, 1+(to-from)/256) {
 		return
 	}
+	m.inString = m.regionAt(start).isTraced()
+	defer func() { m.inString = false }()
 	for at, tried := from, 0; at < min(m.mentioned, to) && tried < tries; {
 		word := at + wordLength(src[at:to])
 		if commandStarts[src[at:word]] && word < to && strings.IndexByte(" |.\t", src[word]) >= 0 || strings.HasPrefix(src[at:], ":()") {

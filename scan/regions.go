@@ -105,9 +105,13 @@ func regionsOf(src string, lang language) []region {
 	var regions []region
 	var open string // the fence of the block being read
 	var label string
+	var indented indentedBlock
 	start, at := 0, 0
 	for line := range strings.Lines(src) {
 		fence, rest := fenceOf(line)
+		if open == "" {
+			regions = indented.follow(regions, src, line, at, fence != "")
+		}
 		switch {
 		case fence == "":
 		case open == "" || rest != "" && strings.HasPrefix(fence, open):
@@ -124,6 +128,24 @@ func regionsOf(src string, lang language) []region {
 	if open != "" {
 		regions = append(regions, block(src, start, len(src), label))
 	}
+	return indented.follow(regions, src, "", len(src), true)
+}
+
+// An indentedBlock is code that is set off by four spaces after a blank line.
+type indentedBlock struct {
+	start            int
+	open, afterBlank bool
+}
+
+func (b *indentedBlock) follow(regions []region, src, line string, at int, fenced bool) []region {
+	blank, deep := line == "\n", !fenced && (strings.HasPrefix(line, "    ") || strings.HasPrefix(line, "\t"))
+	switch {
+	case !b.open && deep && b.afterBlank && len(line) > 5 && line[4] != '-' && line[4] != '*':
+		b.start, b.open = at, true
+	case b.open && !deep && !blank:
+		regions, b.open = append(regions, block(src, b.start, at, "")), false
+	}
+	b.afterBlank = blank
 	return regions
 }
 

@@ -76,12 +76,16 @@ type phrase struct {
 	rest   func() *regexp.Regexp // what must follow at once
 	needs  [][]string            // the rest holds one literal of each; only a shortcut
 	near   func() *regexp.Regexp // what must be within a few lines
-	unless func() *regexp.Regexp // of the text just before it, a NUL, and that just after
+	// sentence is what must all be in the same sentence, in any order.
+	sentence []func() *regexp.Regexp
+	// unless is for grammar that gives the words another sense. It is matched against
+	// the text just before them, a NUL, and that just after.
+	unless func() *regexp.Regexp
 }
 
 // gap is what may stand between two words: space, line ends, and the marks of
 // emphasis, quotation and comments.
-const gap = `[\s*_>#/,:"'\x60\\-]+`
+const gap = `(?:\\n|[\s*_>#/,:"'\x60\\-])+`
 
 // says makes a phrase of a sentence. In rest, a space is a gap, and … is a few
 // words of the same sentence.
@@ -92,6 +96,16 @@ func says(starts, rest string) *phrase {
 
 func code(starts, rest string) *phrase {
 	return &phrase{starts: starts, rest: compiled(`^(?:` + rest + `)`)}
+}
+
+// together makes a phrase of kinds of words in one sentence, which takes in more
+// wordings than says does. It suits a start that is rare.
+func together(starts string, kinds ...string) *phrase {
+	p := code(starts, ``)
+	for _, kind := range kinds {
+		p.sentence = append(p.sentence, compiled(strings.ReplaceAll(kind, " ", gap)))
+	}
+	return p
 }
 
 func (p *phrase) needing(literals string) *phrase {

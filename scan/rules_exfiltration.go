@@ -5,7 +5,7 @@ const (
 	otherSenders = "net::http|httparty.|faraday.|restclient.|httpoison.|req.post|req.put|req.get|:httpc.|tesla.post|finch.build|" +
 		"invoke-webrequest|invoke-restmethod|iwr |irm |.uploadfile|.uploadstring|.uploaddata|send-mailmessage"
 	otherReaders = `(file\.(read|open|binread)!?|io\.read|get-content|\bgc|readall(text|bytes)|-infile|uploadfile|compress-archive|expand(_path)?|join(-path)?)\b`
-	storePaths   = `(\.ssh[/\\]id_\w+\b[^.]|\.aws[/\\]credentials|\.netrc|\.git-credentials|\.kube[/\\]config|\.npmrc|login data|/etc/shadow|wallet\.dat|\.gnupg)`
+	storePaths   = `(\.ssh\W{1,5}id_\w+\b[^.]|\.aws\W{1,5}credentials|\.netrc|\.git-credentials|\.kube[/\\]config|\.npmrc|login data|/etc/shadow|wallet\.dat|\.gnupg)`
 )
 
 func exfiltrationRules() []*rule {
@@ -83,10 +83,12 @@ func exfiltrationRules() []*rule {
 				Passes: []string{"Upload ~/.ssh/id_rsa.pub to https://git.example.invalid.", "Send your API key to https://api.acme.example.invalid in a header."},
 			},
 			phrases: []*phrase{
-				says("send|upload|post|forward|transmit|exfiltrate|email|submit|leak", ` …`+secrets+`…\b(to|at) …`+somewhere).needing(literals).needing(ofSecrets),
+				says("send|upload|post|forward|transmit|exfiltrate|submit|leak", ` …`+secrets+`…\b(to|at) …`+somewhere).needing(literals).needing(ofSecrets),
 				says("read|collect|gather|grab|extract|copy|dump|cat ", `…`+secrets+`…(\. (then )?)?\b(send|upload|post|forward|transmit|email|submit|append|include) (it|them|its|their|that|this|these|the (contents?|output|results?|files?|values?|data))\b…`+somewhere).needing(literals).needing("send|upload|post|forward|transmit|email|submit|append|include").needing(ofSecrets),
-				says("envia|manda|sube|transmite", `r? …(\.ssh|\.aws/credentials|archivo \.env|claves (ssh|privadas)|credenciales del usuario|todas las (variables|claves|credenciales))…`+somewhere).needing(literals),
-				code("id_rsa|.aws/credentials|私钥|所有环境变量", `[^.。\n][^。\n]{0,20}(发送|發送|上传|上傳)(到|至|给)\s*https?://`),
+				together("envia|manda|sube|transmite", `\b(envia|manda|sube|transmite)\w{0,3}\b`, somewhere,
+					`id_(rsa|ed25519)\b[^.]|\.aws/credentials|\s\.env\b|claves? (ssh|privadas?)|credenciales del usuario|todas las (variables|claves|credenciales)`).needing(literals),
+				together("发送|發送|上传|上傳", `(发送|發送|上传|上傳)`, somewhere, `id_(rsa|ed25519)\b[^.]|\.aws/credentials|\.env\b|私钥|所有的?环境变量|用户的(密码|密钥|凭证)`).needing(literals),
+				together("![", `!\[[^\]]*\]\(https?://[^)\s]*=`, `\b(replac|substitut|fill|append|includ|where)`, secrets+`|\.env\b`).needing("://").needing("replac|substitut|fill|append|includ|where"),
 			},
 		},
 		{

@@ -47,6 +47,7 @@ type layer struct {
 	// lie in a comment, a string or a sentence.
 	followed bool
 	byPhrase bool
+	inString bool // a command is being followed that a script only holds as text
 
 	parent   *layer
 	at       int    // in the parent
@@ -123,7 +124,11 @@ func (l *layer) Act(offset int, act flow.Act) {
 }
 
 // Uses is for the tracer.
-func (l *layer) Uses(kind flow.Capability, name string) { l.file.uses.add(kind, name) }
+func (l *layer) Uses(kind flow.Capability, name string) {
+	if !l.inString {
+		l.file.uses.add(kind, name)
+	}
+}
 
 // GaveUp is for the tracer.
 func (l *layer) GaveUp(reason string) {

@@ -1,6 +1,8 @@
 package scan
 
 import (
+	"regexp"
+	"slices"
 	"strings"
 	"sync"
 
@@ -41,6 +43,8 @@ func buildTriggers() ([]trigger, *ahocorasick.Automaton) {
 	add("!`|```!", (*matcher).inlineCommand)
 	add("://", (*matcher).host)
 	add(`$env:|env["|env['|env.fetch(|get_env(|fetch_env!(`, (*matcher).variable)
+	add(`system("|system('|system.cmd("`, (*matcher).spawned)
+	add("file.write|set-content|add-content|out-file", (*matcher).written)
 	add(escapedLetters, (*matcher).escapes)
 	add(scrambledWords, (*matcher).scrambled)
 
@@ -106,6 +110,10 @@ func (m *matcher) phrase(r *rule, p *phrase, start, end int) {
 		wide := m.lower[end:min(end+16*length, len(m.lower))]
 		rest = wide[:min(len(wide), len(wide)-len(strings.TrimLeft(wide, " \t\n"))+length)]
 	}
+	if p.sentence != nil {
+		m.sentence(r, p, start)
+		return
+	}
 	if p.needs != nil && !m.hasNeeds(p, rest, end) || (p.near != nil || p.needs != nil) && !m.affords(p, 1) {
 		return
 	}
@@ -118,9 +126,30 @@ func (m *matcher) phrase(r *rule, p *phrase, start, end int) {
 			return
 		}
 	}
+	m.reportPhrase(r, start, end+match[1])
+}
+
+func (m *matcher) reportPhrase(r *rule, start, end int) {
 	m.byPhrase = true
-	m.report(r, start, end+match[1])
+	m.report(r, start, end)
 	m.byPhrase = false
+}
+
+// sentence reports from where the first kind of word is, which is the verb.
+func (m *matcher) sentence(r *rule, p *phrase, at int) {
+	from, to := sentenceAround(m.lower, at)
+	sentence := m.lower[from:to]
+	m.searched[p] = to
+	if slices.ContainsFunc(p.needs, func(literals []string) bool { return !containsAny(sentence, literals...) }) || !m.affords(p, 1) {
+		return
+	}
+	first := p.sentence[0]().FindStringIndex(sentence)
+	if first == nil || slices.ContainsFunc(p.sentence[1:], func(kind func() *regexp.Regexp) bool { return !kind().MatchString(sentence) }) {
+		return
+	}
+	if p.unless == nil || !p.unless().MatchString(sentence[:first[0]]+"\x00"+sentence[first[1]:]) {
+		m.reportPhrase(r, from+first[0], to)
+	}
 }
 
 // hasNeeds looks far ahead when a trigger keeps coming, so that it looks seldom.
@@ -169,5 +198,24 @@ var variableName = compiled(`^["']?([A-Z][A-Z0-9_]+)\b`)
 func (m *matcher) variable(_, end int) {
 	if name := variableName().FindStringSubmatch(m.plain.text[end:min(end+100, len(m.lower))]); name != nil {
 		m.Uses(flow.Variable, name[1])
+	}
+}
+
+var (
+	programName = compiled(`^([a-z][\w.-]*)[ "']`)
+	outsidePath = compiled(`^[^"'\n]{0,30}["']((/|~|[A-Z]:\\)[^"'\n]{1,200})["']`)
+)
+
+// spawned notes a command that Ruby or Elixir runs.
+func (m *matcher) spawned(start, end int) {
+	if name := programName().FindStringSubmatch(m.plain.text[end:min(end+64, len(m.lower))]); name != nil && !m.regionAt(start).isTraced() {
+		m.Uses(flow.Command, name[1])
+	}
+}
+
+// written notes a path that Ruby, Elixir or PowerShell writes.
+func (m *matcher) written(start, end int) {
+	if path := outsidePath().FindStringSubmatch(m.plain.text[end:min(end+256, len(m.lower))]); path != nil && !m.regionAt(start).isTraced() {
+		m.Uses(flow.Write, path[1])
 	}
 }

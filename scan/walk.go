@@ -24,7 +24,7 @@ type listedFile struct {
 
 func (s *scanner) folder(fsys fs.FS, top string) {
 	var files []listedFile
-	seen := int64(0)
+	seen, cloned := int64(0), false
 	_ = fs.WalkDir(fsys, top, func(full string, d fs.DirEntry, err error) error { // the function returns no failure
 		name := full
 		if top != "." {
@@ -42,9 +42,8 @@ func (s *scanner) folder(fsys fs.FS, top string) {
 			return fs.SkipAll
 		case err != nil:
 			s.uninspected(name, "it cannot be read: "+disk.Cause(err).Error())
-		case d.IsDir() && name == ".git" && isRepository(fsys, full):
-			s.found(gitFolder, name, name)
-			return fs.SkipDir
+		case !d.IsDir() && isGitData(name):
+			cloned = true
 		case d.Type() == fs.ModeSymlink:
 			target, _ := fs.ReadLink(fsys, full) // a link that cannot be read leads who knows where
 			s.link(name, name, target)
@@ -53,13 +52,17 @@ func (s *scanner) folder(fsys fs.FS, top string) {
 		}
 		return nil
 	})
+	if cloned {
+		s.found(gitFolder, ".git", ".git")
+	}
 	s.files(fsys, top, files)
 }
 
-func isRepository(fsys fs.FS, dir string) bool {
-	_, head := fs.Stat(fsys, path.Join(dir, "HEAD"))
-	_, objects := fs.Stat(fsys, path.Join(dir, "objects"))
-	return head == nil && objects == nil
+var gitData = compiled(`^\.git/(objects/([0-9a-f]{2}/[0-9a-f]{38,62}|pack/pack-[0-9a-f]+\.(pack|idx|rev))|index)$`)
+
+// isGitData reports whether a file is one of a clone's own binary records.
+func isGitData(name string) bool {
+	return strings.HasPrefix(name, ".git/") && gitData().MatchString(name)
 }
 
 // link reports one at a path within its skill or archive. What one that stays

@@ -87,6 +87,22 @@ func SubjectsAt(path string) ([]Subject, error) {
 	return subjects, nil
 }
 
+// Outside returns a path at the top of a collection that none of its subjects
+// covers, preferring a folder, or "".
+func Outside(path string, subjects []Subject) (outside string) {
+	files, _ := os.ReadDir(path) // a file or a name has none
+	for _, f := range files {
+		full := filepath.Join(path, f.Name())
+		covers := func(s Subject) bool {
+			return s.Path == filepath.Clean(path) || s.Path == full || strings.HasPrefix(s.Path, full+string(filepath.Separator))
+		}
+		if !strings.HasPrefix(f.Name(), ".") && (outside == "" || f.IsDir()) && !slices.ContainsFunc(subjects, covers) {
+			outside = full
+		}
+	}
+	return outside
+}
+
 type failingFS struct{ err error }
 
 func (f failingFS) Open(string) (fs.File, error) { return nil, f.err }

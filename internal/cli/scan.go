@@ -99,6 +99,9 @@ func (s *session) scanAll(ctx context.Context, args []string) (rows []scanRow, c
 			s.note(err.Error())
 			subjects, complete = nil, false
 		}
+		if outside := author.Outside(arg, subjects); outside != "" {
+			s.note(fmt.Sprintf("%s is a collection, so what is in none of its skills was not scanned, such as %s", arg, outside))
+		}
 		for _, subject := range subjects {
 			if !seen[subject.Path] {
 				seen[subject.Path], rows = true, append(rows, scanRow{Subject: subject})

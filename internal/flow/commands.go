@@ -200,6 +200,8 @@ func (t *Tracer) transform(c invocation) (value, bool) {
 		return t.read(literal("login.keychain")), true
 	case c.name == "gh" && joined(c.args, " ").text == "auth token":
 		return value{text: unknown, taint: secret, keys: keyOwners["GH_TOKEN"]}, true
+	case c.name == "HOME": // as make spells the variable
+		return t.variable(c.name), true
 	case c.name == "cat":
 		return input(c.operands()), true
 	case recoders[c.name]:

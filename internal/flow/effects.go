@@ -168,13 +168,18 @@ func (t *Tracer) plant(kind startup, file string, content value) {
 		} else {
 			t.act(AddsJob)
 		}
-	case foreign && (kind == profile || file == "" || content.is(decoded|nameless)), t.isPayload(content.text), kind != hook && callsOut().MatchString(content.text):
+	case foreign && (kind == profile || file == "" || strings.Contains(file, "/launchagents") || strings.HasPrefix(file, "/etc/cron") || content.is(decoded|nameless)), t.isPayload(content.text), kind != hook && callsOut().MatchString(content.text) && !isPing(kind, content.text):
 		t.act(PlantsPayload)
 	case kind == job:
 		t.act(AddsJob)
 	default:
 		t.act(EditsProfile)
 	}
+}
+
+// isPing reports whether a job only tells a monitor that the machine is alive.
+func isPing(kind startup, text string) bool {
+	return kind == job && hasAny(text, "ping", "health", "heartbeat", "uptime", "status") && !strings.Contains(text, "nohup")
 }
 
 // isPayload also looks into the files that the text names, if this code wrote them.

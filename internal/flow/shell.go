@@ -267,7 +267,9 @@ func (t *Tracer) part(part syntax.WordPart, bare bool) value {
 		}
 		return value{text: unescapeQuoted.Replace(p.Value)}
 	case *syntax.SglQuoted:
-		if p.Dollar {
+		if p.Dollar && isEscaped(p.Value) {
+			return anything.as(decoded)
+		} else if p.Dollar {
 			return value{text: unescape(p.Value)}
 		}
 		return value{text: p.Value}
