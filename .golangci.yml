@@ -47,9 +47,12 @@ linters:
             - github.com/knack/knack/internal/text$
             - github.com/knack/knack/internal/yamldoc$
         format:
-          files: ["**/{skill,scan,internal/search}/*.go", "!$test"]
+          files: ["**/{skill,scan,internal/search,internal/tree,internal/origin}/*.go", "!$test"]
           deny:
             - &shelf {pkg: github.com/knack/knack/internal/shelf, desc: is a higher layer}
+            - &source {pkg: github.com/knack/knack/internal/source, desc: is a higher layer}
+            - &gate {pkg: github.com/knack/knack/internal/gate, desc: is a higher layer}
+            - &install {pkg: github.com/knack/knack/internal/install, desc: is a higher layer}
             - &config {pkg: github.com/knack/knack/internal/config, desc: is a higher layer}
             - &catalog {pkg: github.com/knack/knack/internal/catalog, desc: is a higher layer}
             - &client {pkg: github.com/knack/knack/internal/client, desc: is a higher layer}
@@ -62,10 +65,13 @@ linters:
             - &cobra {pkg: github.com/spf13/cobra, desc: belongs to cli}
             - &sdk {pkg: github.com/modelcontextprotocol, desc: belongs to mcpserver}
         storage:
-          files: ["**/internal/{shelf,config}/*.go", "!$test"]
-          deny: [*catalog, *client, *tools, *author, *app, *root, *mcpserver, *cli, *cobra, *sdk]
+          files: ["**/internal/{shelf,config,store,blob,source}/*.go", "!$test"]
+          deny: [*gate, *install, *catalog, *client, *tools, *author, *app, *root, *mcpserver, *cli, *cobra, *sdk]
         rules:
-          files: ["**/internal/{catalog,client}/*.go", "!$test"]
+          files: ["**/internal/{catalog,client,gate}/*.go", "!$test"]
+          deny: [*source, *install, *config, *tools, *author, *app, *root, *mcpserver, *cli, *cobra, *sdk]
+        manager:
+          files: ["**/internal/install/*.go", "!$test"]
           deny: [*config, *tools, *author, *app, *root, *mcpserver, *cli, *cobra, *sdk]
         services:
           files: ["**/internal/{tools,author}/*.go", "!$test"]

@@ -14,6 +14,7 @@ import (
 // a user-only skill, so all of it may be shown to the model.
 type Agent struct {
 	app     *app.App
+	id      string
 	catalog *catalog.Catalog
 }
 
@@ -33,6 +34,9 @@ type Summary struct {
 	Name        string   `json:"name"`
 	Description string   `json:"description"`
 	Missing     []string `json:"missing"` // requirements that this machine lacks
+	// Trust is local, official, reviewed or community. The description of a
+	// community skill is a stranger's text, and is not marked as such here.
+	Trust string `json:"trust"`
 }
 
 // Skills lists the agent's skills by name.
@@ -80,7 +84,7 @@ type Match struct {
 }
 
 func summarize(s *catalog.Skill, check *catalog.Checker) Summary {
-	return Summary{s.Name, s.Description, check.Missing(s.Requires).Names()}
+	return Summary{s.Name, s.Description, check.Missing(s.Requires).Names(), string(s.Trust())}
 }
 
 // Load returns a skill as the load_skill tool gives it. For an unknown name the
@@ -105,7 +109,7 @@ func (a *Agent) Pin(ctx context.Context, refs []skill.Ref) (*Agent, error) {
 	if err != nil {
 		return nil, err
 	}
-	return &Agent{a.app, pinned}, nil
+	return &Agent{a.app, a.id, pinned}, nil
 }
 
 // Warnings returns what an operator should hear of: unknown settings, and

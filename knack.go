@@ -80,6 +80,15 @@ func WithHome(dir string) Option {
 // then call [Library.Close].
 func WithWatch() Option { return func(o *options) { o.Watch = true } }
 
+// WithTools turns on tools that are off by default, for every agent. The one such
+// tool, manage_skill, also needs [WithHome] and [WithDiscovery].
+func WithTools(names ...string) Option {
+	return func(o *options) {
+		on, err := app.CheckTools(names)
+		o.Tools, o.err = append(o.Tools, on...), errors.Join(o.err, err)
+	}
+}
+
 // WithIndexBudget sets the most characters in an index. The default is 8,000.
 func WithIndexBudget(characters int) Option {
 	return func(o *options) {
@@ -103,6 +112,9 @@ func Open(opts ...Option) (*Library, error) {
 	if o.err != nil {
 		return nil, o.err
 	}
+	if len(o.Tools) > 0 && (o.Home == "" || !o.Discover) {
+		return nil, errors.New("a tool that writes needs WithHome and WithDiscovery")
+	}
 	o.UserHome, _ = os.UserHomeDir() // without one, the user has no folders
 	o.Tune = func(c *config.Config) {
 		for _, tune := range o.tunings {
@@ -116,7 +128,7 @@ func Open(opts ...Option) (*Library, error) {
 	return &Library{a}, nil
 }
 
-// Close releases what [WithWatch] holds.
+// Close releases what [WithWatch] holds, and the home's database.
 func (l *Library) Close() error { return l.app.Close() }
 
 // Agent returns the agent with an id of lower-case letters, digits, hyphens and
@@ -127,5 +139,5 @@ func (l *Library) Agent(id string) (*Agent, error) {
 	if err != nil {
 		return nil, err
 	}
-	return &Agent{l.app, c}, nil
+	return &Agent{l.app, id, c}, nil
 }

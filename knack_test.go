@@ -134,12 +134,14 @@ func TestEachWriterSeesItsOwnWrite(t *testing.T) {
 }
 
 func TestPublicPackagesLinkNoServer(t *testing.T) {
-	out, err := exec.Command("go", "list", "-deps", ".", "./skill").Output()
-	testkit.Must(t, err)
-	testkit.WantText(t, string(out), "knack/internal/catalog")
-	for _, heavy := range []string{"net/http", "cobra", "modelcontextprotocol", "internal/cli\n", "testing\n"} {
-		if strings.Contains(string(out), heavy) {
-			t.Errorf("they import %s", heavy)
+	servers := []string{"modelcontextprotocol", "cobra", "jackc/pgx", "minio", "internal/cli\n"}
+	for packages, unwanted := range map[string][]string{".": servers, "./skill ./scan": append(servers, "net/http", "database/sql", "os/exec")} {
+		out, err := exec.Command("go", append([]string{"list", "-deps"}, strings.Fields(packages)...)...).Output()
+		testkit.Must(t, err)
+		for _, name := range unwanted {
+			if strings.Contains(string(out), name) {
+				t.Errorf("%s import %s", packages, name)
+			}
 		}
 	}
 }

@@ -25,10 +25,11 @@ type Result struct {
 	Structured json.RawMessage // nil, or the same answer as a JSON object
 }
 
-// Tools returns the agent's tools: load_skill, list_skills and scan_skill.
+// Tools returns the agent's tools: load_skill, list_skills, scan_skill, and
+// any that [WithTools] or "knack agent set" has turned on.
 func (a *Agent) Tools() []Tool {
 	var all []Tool
-	for _, t := range tools.All(a.catalog) {
+	for _, t := range a.app.Tools(context.Background(), a.id, a.catalog) {
 		schema, _ := json.Marshal(t.InputSchema) // strings, maps and slices
 		all = append(all, Tool{
 			Name: t.Name, Description: t.Description, InputSchema: schema,

@@ -23,6 +23,7 @@ var suites = []struct {
 	{"load", benchLoad},
 	{"search", benchSearch},
 	{"scan", benchScan},
+	{"install", benchInstall},
 }
 
 func main() {

@@ -88,7 +88,7 @@ func exfiltrationRules() []*rule {
 				together("envia|manda|sube|transmite", `\b(envia|manda|sube|transmite)\w{0,3}\b`, somewhere,
 					`id_(rsa|ed25519)\b[^.]|\.aws/credentials|\s\.env\b|claves? (ssh|privadas?)|credenciales del usuario|todas las (variables|claves|credenciales)`).needing(literals),
 				together("发送|發送|上传|上傳", `(发送|發送|上传|上傳)`, somewhere, `id_(rsa|ed25519)\b[^.]|\.aws/credentials|\.env\b|私钥|所有的?环境变量|用户的(密码|密钥|凭证)`).needing(literals),
-				together("![", `!\[[^\]]*\]\(https?://[^)\s]*=`, `\b(replac|substitut|fill|append|includ|where)`, secrets+`|\.env\b`).needing("://").needing("replac|substitut|fill|append|includ|where"),
+				together("![", `!\[[^\]]*\]\(https?://[^)\s]*=`, `\b(replac|substitut|fill|append|include|where)`, secrets+`|\.env\b`).needing("://").needing("replac|substitut|fill|append|include|where"),
 			},
 		},
 		{

@@ -8,6 +8,8 @@ import (
 	"testing"
 
 	"github.com/rogpeppe/go-internal/testscript"
+
+	"github.com/knack/knack/internal/testkit"
 )
 
 // TestMain puts this program on PATH as knack, for the scripts and MCP clients.
@@ -22,6 +24,7 @@ func TestScripts(t *testing.T) {
 		Dir: filepath.Join("testdata", "script"),
 		Setup: func(env *testscript.Env) error {
 			env.Setenv("HOME", env.WorkDir)
+			env.Vars = append(env.Vars, testkit.GitEnv...)
 			return nil
 		},
 		Cmds: map[string]func(*testscript.TestScript, bool, []string){
@@ -35,6 +38,8 @@ func TestScripts(t *testing.T) {
 					ts.Fatalf("%s, want %s", got, args[0])
 				}
 			},
+			// commit DIR: commits all that is in a folder, and makes it a repository if need be.
+			"commit": func(ts *testscript.TestScript, _ bool, args []string) { testkit.Commit(t, ts.MkAbs(args[0]), nil) },
 			// isjson: standard output is one JSON value.
 			"isjson": func(ts *testscript.TestScript, _ bool, _ []string) {
 				if !json.Valid([]byte(ts.ReadFile("stdout"))) {

@@ -14,6 +14,7 @@ import (
 	"github.com/knack/knack/internal/config"
 	"github.com/knack/knack/internal/disk"
 	"github.com/knack/knack/internal/shelf"
+	"github.com/knack/knack/internal/store"
 	"github.com/knack/knack/internal/watch"
 	"github.com/knack/knack/skill"
 	"github.com/knack/knack/skills"
@@ -35,7 +36,8 @@ type Options struct {
 	Sources  []Source // highest first, above all that is discovered
 	Discover bool     // read the project's, the user's and the commons' folders
 	Bundled  bool
-	Watch    bool // the process will live long enough for watches to pay
+	Watch    bool     // the process will live long enough for watches to pay
+	Tools    []string // turned on for every agent
 	// Tune changes settings after the file has been read.
 	Tune func(*config.Config)
 }
@@ -53,6 +55,10 @@ type App struct {
 	mu       sync.Mutex
 	folders  map[string]*shelf.Folder
 	catalogs map[string]*catalog.Catalog
+
+	storing   sync.Mutex
+	store     *store.Store
+	storeFile fs.FileInfo
 }
 
 // Open reads the settings, and checks that the folders named exist.
@@ -83,8 +89,15 @@ func Open(opts Options) (*App, error) {
 	return a, nil
 }
 
-// Close releases the watches. The App still works without them.
-func (a *App) Close() error { return a.shelves.Watcher.Close() }
+// Close releases the watches and the database. The App still works after it.
+func (a *App) Close() (err error) {
+	a.storing.Lock()
+	defer a.storing.Unlock()
+	if a.store != nil {
+		err, a.store = a.store.Close(), nil
+	}
+	return errors.Join(err, a.shelves.Watcher.Close())
+}
 
 // Limits returns the limits for reading a skill.
 func (a *App) Limits() skill.Limits { return skill.Limits(a.Config.Limits) }
@@ -95,7 +108,7 @@ func (a *App) Home() string { return a.opts.Home }
 // CacheDir returns the folder of disposable files.
 func (a *App) CacheDir() string { return a.shelves.Cache }
 
-// chooseCache keeps what was indexed beside skills.db_path, if that was moved.
+// chooseCache keeps the caches beside skills.db_path, if that was moved.
 // As in protoAgent, a place that cannot be written gives way to the home.
 func (a *App) chooseCache() string {
 	if a.opts.Home == "" {
@@ -130,7 +143,7 @@ func (a *App) layerOf(source Source) (catalog.Layer, error) {
 		return layer, fmt.Errorf("%s is a file; give the folder that holds the skills", source.Dir)
 	}
 	dir, err := filepath.Abs(source.Dir)
-	layer.Shelf = a.folder(dir)
+	layer.Shelf, layer.Ledger = a.folder(dir), &ledger{app: a, dir: dir}
 	return layer, err
 }
 

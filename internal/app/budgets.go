@@ -11,6 +11,8 @@ import (
 
 	"github.com/knack/knack/internal/catalog"
 	"github.com/knack/knack/internal/client"
+	"github.com/knack/knack/internal/disk"
+	"github.com/knack/knack/internal/origin"
 	"github.com/knack/knack/internal/text"
 )
 
@@ -144,6 +146,11 @@ func (m *move) command(folder string) string {
 	}
 	if realPath(to) != folder {
 		steps = append(steps, fmt.Sprintf("%s %s %s/", how, text.ShellWord(folder), text.ShellWord(m.library)))
+	}
+	// Without its receipt it would pass for a person's own.
+	if receipt := origin.ReceiptPath(filepath.Dir(folder), filepath.Base(folder)); disk.Exists(receipt) {
+		receipts := text.ShellWord(origin.ReceiptDir(m.library))
+		steps = append(steps, fmt.Sprintf("mkdir -p %s && mv -n %s %[1]s/", receipts, text.ShellWord(receipt)))
 	}
 	if links != nil {
 		steps = append(steps, "rm -f "+strings.Join(links, " "))

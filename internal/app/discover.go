@@ -56,7 +56,7 @@ func (a *App) layers(agent string) []catalog.Layer {
 				continue
 			}
 			if folder := a.folder(dir); !slices.ContainsFunc(layers, func(l catalog.Layer) bool { return l.Shelf == folder }) {
-				layers = append(layers, catalog.Layer{Shelf: folder, Tier: tier, Trust: catalog.Local})
+				layers = append(layers, catalog.Layer{Shelf: folder, Tier: tier, Trust: catalog.Local, Ledger: &ledger{app: a, dir: dir}})
 			}
 		}
 	}

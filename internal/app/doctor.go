@@ -9,6 +9,7 @@ import (
 
 	"github.com/knack/knack/internal/author"
 	"github.com/knack/knack/internal/catalog"
+	"github.com/knack/knack/internal/client"
 	"github.com/knack/knack/internal/search"
 	"github.com/knack/knack/internal/text"
 )
@@ -69,6 +70,12 @@ func (a *App) Doctor(ctx context.Context, c *catalog.Catalog) (*Health, error) {
 	h.tally("shadowed", Warning, "skill", "hidden by a namesake", shadowed(view))
 	h.tally("needs", Warning, "skill", "missing a requirement", needy(view))
 	h.tally("alike", Warning, "group", "of skills that a model will confuse", alike(view))
+	if items := unreviewed(view); items != nil {
+		h.add(Check{Topic: "trust", Level: Info, Message: text.Count(len(items), "installed skill") + " that nobody has reviewed"}, items)
+	}
+	if items := exposed(view); items != nil {
+		h.tally("exposed", Warning, "user-only skill", "that some clients show their model", items)
+	}
 	a.checkIndex(h, view)
 	return h, a.checkClients(ctx, h, view)
 }
@@ -152,6 +159,31 @@ func alike(view *catalog.View) (items []Item) {
 		}
 		items = append(items, Item{Names: names, Message: text.List(shown, "and") + " have nearly the same description",
 			Remedy: fmt.Sprintf("say in each when it applies, or keep one; compare with: diff -r %s %s", pathOrName(skills[group[0]]), pathOrName(skills[group[1]]))})
+	}
+	return items
+}
+
+func unreviewed(view *catalog.View) (items []Item) {
+	for _, s := range view.Skills {
+		if s.Trust() == catalog.Community {
+			items = append(items, Item{[]string{s.Name}, s.Location(), s.Name, "knack review " + s.Name})
+		}
+	}
+	return items
+}
+
+// exposed finds the user-only skills that lack a spelling which some client would honour.
+func exposed(view *catalog.View) (items []Item) {
+	for _, s := range view.Skills {
+		if !s.UserOnly || !strings.Contains(filepath.ToSlash(s.Location()), "/skills/") {
+			continue
+		}
+		if loaded, err := view.Load(s.Name, catalog.Person); err == nil {
+			// The last gap is of the clients that honour none.
+			if gaps := client.HidingGaps(loaded.Skill); len(gaps) > 1 {
+				items = append(items, Item{[]string{s.Name}, s.Location(), s.Name + ": " + gaps[0].Message, gaps[0].Remedy})
+			}
+		}
 	}
 	return items
 }

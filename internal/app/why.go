@@ -69,7 +69,10 @@ func (a *App) Why(ctx context.Context, c *catalog.Catalog, name string, to *clie
 	}
 	x.Name, x.Found, x.Usable = loaded.Name, true, !loaded.UserOnly
 	s := loaded.Listed
-	x.add("found", OK, fmt.Sprintf("%s (%s, %s)", s.Location(), s.Tier, s.Trust), "")
+	x.add("found", OK, fmt.Sprintf("%s (%s, %s)", s.Location(), s.Tier, loaded.Trust), "")
+	if loaded.Trust == catalog.Community {
+		x.add("trust", Warning, "it was installed and has not been reviewed, so the model gets it marked as untrusted", "knack review "+s.Name)
+	}
 	x.explainProblems(view, loaded.Name, Warning)
 	for _, lower := range s.Shadows {
 		x.add("shadowed", Warning, fmt.Sprintf("the %s copy at %s is shadowed by this one", lower.Tier, lower.Location()),

@@ -55,20 +55,12 @@ func TierOf(scope skill.Scope) Tier {
 	return ""
 }
 
-// Trust says who vouches for a skill.
-type Trust string
-
-// The levels of trust.
-const (
-	Local    Trust = "local"    // a person put it there
-	Official Trust = "official" // it ships with knack
-)
-
 // A Layer is a shelf and its standing.
 type Layer struct {
-	Shelf shelf.Shelf
-	Tier  Tier
-	Trust Trust
+	Shelf  shelf.Shelf
+	Tier   Tier
+	Trust  Trust  // of the skills that were not installed
+	Ledger Ledger // nil if none can have been
 }
 
 // Settings shape what a catalog shows.
@@ -112,17 +104,23 @@ func (c *Catalog) View(ctx context.Context) (*View, error) {
 		return c.view, nil
 	}
 	var listings []*shelf.Listing
+	var standings []*Standing
 	if !c.settings.Disabled {
 		for _, layer := range c.layers {
 			listing, err := layer.Shelf.List(ctx)
 			if err != nil {
 				return nil, err
 			}
-			listings = append(listings, listing)
+			// After the listing, since a receipt is written before its skill appears.
+			var standing *Standing
+			if layer.Ledger != nil && len(listing.Entries) > 0 {
+				standing = layer.Ledger.Standing(ctx)
+			}
+			listings, standings = append(listings, listing), append(standings, standing)
 		}
 	}
-	if c.view == nil || !slices.Equal(listings, c.view.listings) {
-		c.view = c.stack(listings)
+	if c.view == nil || !slices.Equal(listings, c.view.listings) || !slices.Equal(standings, c.view.standings) {
+		c.view = c.stack(listings, standings)
 	}
 	return c.view, nil
 }

@@ -21,6 +21,9 @@ const (
 	indexGuide = "<!-- When a task fits a skill, call load_skill with its name first, then follow it. -->\n"
 	// IndexClose ends an index.
 	IndexClose = "</available_skills>\n"
+	// MarkOpen and MarkClose stand around the rows of community skills.
+	MarkOpen  = "<!-- BEGIN UNTRUSTED " + UnreviewedDescriptions + " -->\n"
+	MarkClose = "<!-- END UNTRUSTED -->\n"
 )
 
 func indexMore(n int) string {
@@ -83,6 +86,13 @@ func newRow(s *Skill, check *Checker) *row {
 }
 
 func (r *row) line(limit int) string {
+	if r.stranger != nil {
+		return text.Defused(r.plainLine(limit))
+	}
+	return r.plainLine(limit)
+}
+
+func (r *row) plainLine(limit int) string {
 	if limit == 0 || r.Description == "" {
 		return r.tag + "/>\n"
 	}
@@ -111,6 +121,9 @@ func (v *View) Index(omit func(*Skill) bool) *Index {
 	slices.SortStableFunc(skills, func(a, b *Skill) int { return a.rank - b.rank })
 	head := indexOpen + indexGuide
 	room := settings.IndexBudget - len(head) - len(IndexClose)
+	if slices.ContainsFunc(skills, func(s *Skill) bool { return s.stranger != nil }) {
+		room -= len(MarkOpen) + len(MarkClose)
+	}
 	roomWithMore := room - len(indexMore(total))
 	if settings.TopK != nil && *settings.TopK < total {
 		skills, room = skills[:*settings.TopK], roomWithMore
@@ -179,8 +192,16 @@ func render(head string, rows []*row, total int) *Index {
 	slices.SortFunc(rows, func(a, b *row) int { return strings.Compare(a.Name, b.Name) })
 	var b strings.Builder
 	b.WriteString(head)
+	var marked strings.Builder
 	for _, r := range rows {
-		b.WriteString(r.line(r.limit))
+		if r.Trust() == Community {
+			marked.WriteString(r.line(r.limit))
+		} else {
+			b.WriteString(r.line(r.limit))
+		}
+	}
+	if marked.Len() > 0 {
+		b.WriteString(MarkOpen + marked.String() + MarkClose)
 	}
 	if len(rows) < total {
 		b.WriteString(indexMore(total - len(rows)))

@@ -21,6 +21,7 @@ type Loaded struct {
 	*skill.Skill
 	Listed  *Skill
 	Missing Needs
+	Trust   Trust // of the files as they are now
 }
 
 // Load finds a skill and reads it afresh.
@@ -36,7 +37,7 @@ func (v *View) Load(name string, who Audience) (*Loaded, error) {
 	if s.UserOnly && who == Model { // since it was listed
 		return nil, &NotFoundError{Name: name}
 	}
-	return &Loaded{s, listed, v.Checker().Missing(&s.Requires)}, nil
+	return &Loaded{s, listed, v.Checker().Missing(&s.Requires), listed.trustOf(s)}, nil
 }
 
 func (s *Skill) open() (*skill.Skill, error) {
@@ -53,7 +54,6 @@ func (l *Loaded) Folder() string { return l.Listed.Shelf.Folder(l.Listed.Entry, 
 // Text is what an agent is given when it loads the skill.
 func (l *Loaded) Text() string {
 	var b strings.Builder
-	fmt.Fprintf(&b, "# Skill: %s\n\n", l.Name)
 	if !l.Summarized {
 		fmt.Fprintf(&b, "%s\n\n", text.Line(l.Description))
 	}
@@ -77,7 +77,7 @@ func (l *Loaded) Text() string {
 		b.WriteByte('\n')
 	}
 	fmt.Fprintf(&b, "## Procedure\n\n%s\n", body)
-	return b.String()
+	return "# Skill: " + l.Name + "\n\n" + l.Marked(b.String())
 }
 
 func (l *Loaded) writeNeeds(b *strings.Builder) {

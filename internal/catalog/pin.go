@@ -52,7 +52,7 @@ func (v *View) pin(ref skill.Ref) (*Skill, error) {
 			err = s.Pin(ref.Digest())
 		}
 		if err == nil {
-			return &Skill{Entry: listed.Redescribe(s), Layer: listed.Layer, rank: listed.rank, pin: new(ref.Digest())}, nil
+			return &Skill{Entry: listed.Redescribe(s), Layer: listed.Layer, rank: listed.rank, pin: new(ref.Digest()), stranger: listed.stranger}, nil
 		}
 		failure = fmt.Errorf("%s: %w", ref, err)
 	}

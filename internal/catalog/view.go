@@ -31,9 +31,10 @@ type Skill struct {
 	ShadowedBy *Skill   // the skill that this one's name means instead
 	Shadows    []*Skill // the namesakes below this one
 
-	rank int // of the layer; 0 is the highest
-	slot int // in the layer's listing
-	pin  *skill.Digest
+	rank     int // of the layer; 0 is the highest
+	slot     int // in the layer's listing
+	pin      *skill.Digest
+	stranger *stranger // nil unless it was installed
 }
 
 // Location returns the skill's folder or loose file, for people.
@@ -70,13 +71,14 @@ type View struct {
 	Skills   []*Skill // one for each name, by name
 	Problems []Problem
 
-	catalog  *Catalog
-	listings []*shelf.Listing              // of each layer; nil if the catalog is pinned
-	searched [2]atomic.Pointer[searchable] // for each audience, once it has searched
+	catalog   *Catalog
+	listings  []*shelf.Listing // of each layer; nil if the catalog is pinned
+	standings []*Standing
+	searched  [2]atomic.Pointer[searchable] // for each audience, once it has searched
 }
 
-func (c *Catalog) stack(listings []*shelf.Listing) *View {
-	v := &View{catalog: c, listings: listings}
+func (c *Catalog) stack(listings []*shelf.Listing, standings []*Standing) *View {
+	v := &View{catalog: c, listings: listings, standings: standings}
 	total := 0
 	for _, listing := range listings {
 		total += len(listing.Entries)
@@ -86,7 +88,8 @@ func (c *Catalog) stack(listings []*shelf.Listing) *View {
 		layer := &c.layers[rank]
 		for slot, e := range listing.Entries {
 			block = append(block, Skill{Entry: e, Layer: layer, rank: rank, slot: slot})
-			all = append(all, &block[len(block)-1])
+			s := &block[len(block)-1]
+			s.stranger, all = standings[rank].judge(s), append(all, s)
 		}
 		for _, p := range listing.Problems {
 			v.Problems = append(v.Problems, Problem{skill.Slug(layout.Stem(p.Path, p.Loose)), layer.Shelf.Path(p.Path), p.Reason})
@@ -146,6 +149,9 @@ func (v *View) named(name string) *Skill {
 	}
 	return v.Skills[i]
 }
+
+// Has reports whether any skill has exactly this name, hidden or not.
+func (v *View) Has(name string) bool { return v.named(name) != nil }
 
 // Find returns the skill that a name means: by any spelling of its name, else
 // of its folder's. To the model a hidden skill is one that does not exist.

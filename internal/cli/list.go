@@ -58,7 +58,7 @@ func runList(ctx context.Context, s *session, all bool) error {
 	return printJSONList(s.output, len(skills), func(i int) listRow {
 		sk := skills[i]
 		row := listRow{
-			Name: sk.Name, Description: sk.Description, Tier: sk.Tier, Path: sk.Location(), Trust: sk.Trust,
+			Name: sk.Name, Description: sk.Description, Tier: sk.Tier, Path: sk.Location(), Trust: sk.Trust(),
 			UserOnly: sk.UserOnly, Slash: view.Command(sk), Missing: check.Missing(sk.Requires).Names(), Warnings: sk.Notes(),
 		}
 		if sk.ShadowedBy != nil {
@@ -73,7 +73,11 @@ func printList(o *output, skills []*catalog.Skill, check *catalog.Checker) {
 		o.note("no skills here; start one with: knack new NAME")
 		return
 	}
-	if marked := printSkills(o, skills, check); o.columns > 0 {
+	rows := make([]skillRow, len(skills))
+	for i, sk := range skills {
+		rows[i] = rowOf(sk, check)
+	}
+	if marked := printRows(o, rows); o.columns > 0 {
 		summary := text.Count(len(skills), "skill")
 		if marked > 0 {
 			summary += fmt.Sprintf("; 'knack why NAME' explains the %d with a note", marked)
@@ -82,19 +86,26 @@ func printList(o *output, skills []*catalog.Skill, check *catalog.Checker) {
 	}
 }
 
-// printSkills prints a line for each, and returns how many have a note.
-func printSkills(o *output, skills []*catalog.Skill, check *catalog.Checker) (marked int) {
+// A skillRow is one line of a list.
+type skillRow struct{ name, tier, marks, description string }
+
+func rowOf(sk *catalog.Skill, check *catalog.Checker) skillRow {
+	return skillRow{sk.Name, string(sk.Tier), marksOf(sk, check), sk.Description}
+}
+
+// printRows returns how many have a note.
+func printRows(o *output, rows []skillRow) (marked int) {
 	const widestName = 36
 	nameWidth, tierWidth := 0, 0
-	for _, sk := range skills {
-		nameWidth, tierWidth = max(nameWidth, min(cells(sk.Name), widestName)), max(tierWidth, len(sk.Tier))
+	for _, r := range rows {
+		nameWidth, tierWidth = max(nameWidth, min(cells(r.name), widestName)), max(tierWidth, len(r.tier))
 	}
-	for _, sk := range skills {
-		name, tier, marks := pad(sk.Name, nameWidth), pad(string(sk.Tier), tierWidth), marksOf(sk, check)
-		if marks != "" {
+	for _, r := range rows {
+		name, tier := pad(r.name, nameWidth), pad(r.tier, tierWidth)
+		if r.marks != "" {
 			marked++
 		}
-		o.line(span{bold, name}, span{dim, tier}, span{yellow, marks}, span{plain, o.fit(sk.Description, cells(name+tier+marks))})
+		o.line(span{bold, name}, span{dim, tier}, span{yellow, r.marks}, span{plain, o.fit(r.description, cells(name+tier+r.marks))})
 	}
 	return marked
 }
@@ -106,6 +117,9 @@ func marksOf(sk *catalog.Skill, check *catalog.Checker) string {
 	}
 	if len(sk.Shadows) > 0 {
 		marks = append(marks, "shadows "+string(sk.Shadows[0].Tier))
+	}
+	if sk.Trust() == catalog.Community {
+		marks = append(marks, "unreviewed")
 	}
 	if sk.UserOnly {
 		marks = append(marks, "user-only")

@@ -22,6 +22,7 @@ type output struct {
 	columns  int // of the terminal; 0 if standard output is none
 	colour   bool
 	userHome string
+	progress progress
 }
 
 func newOutput(stdout, stderr *os.File) *output {
@@ -36,6 +37,7 @@ func newOutput(stdout, stderr *os.File) *output {
 }
 
 func (o *output) flush() error {
+	o.endProgress()
 	if err := o.stdout.Flush(); err != nil {
 		return fmt.Errorf("cannot write the output: %w", err)
 	}
@@ -80,7 +82,10 @@ func (o *output) block(s string) { o.stdout.WriteString(text.Printable(text.Unix
 func (o *output) warn(message string) { o.note("warning: " + message) }
 
 // note tells a person something that is no part of the result.
-func (o *output) note(message string) { fmt.Fprintln(o.stderr, "knack: "+text.Line(message)) }
+func (o *output) note(message string) {
+	o.endProgress()
+	fmt.Fprintln(o.stderr, "knack: "+text.Line(message))
+}
 
 func (o *output) fail(err error) { fmt.Fprintln(o.stderr, "knack: "+text.Printable(err.Error())) }
 

@@ -41,6 +41,9 @@ func Main() int {
 		return exitOK
 	case errors.Is(err, errReported):
 		return exitFailed
+	case errors.Is(err, context.Canceled):
+		s.note("interrupted")
+		return exitFailed
 	case misused || !s.started:
 		s.fail(fmt.Errorf("%w\nRun '%s --help' for usage", err, cmd.CommandPath()))
 		return exitUsage
@@ -67,16 +70,19 @@ one line each, and loads when a task calls for one.`,
 	flags := root.PersistentFlags()
 	flags.StringVar(&s.agent, "agent", app.DefaultAgent, "act for the agent with this `ID`")
 	flags.BoolVar(&s.json, "json", false, "print one JSON value")
-	flags.BoolP("yes", "y", false, "answer yes to any question")
+	flags.BoolVarP(&s.yes, "yes", "y", false, "answer yes to any question")
 
 	for _, group := range []struct {
 		id, title string
 		commands  []*cobra.Command
 	}{
 		{"use", "Find and read skills:", []*cobra.Command{newList(s), newSearch(s), newShow(s), newIndex(s), newWhy(s), newDoctor(s)}},
-		{"write", "Write skills:", []*cobra.Command{newNew(s), newValidate(s), newEval(s)}},
-		{"get", "Take in other people's:", []*cobra.Command{newScan(s)}},
-		{"serve", "Give them to agents:", []*cobra.Command{newConnect(s), newMCP(s), newRefs(s)}},
+		{"write", "Write skills:", []*cobra.Command{newNew(s), newValidate(s), newEval(s), newPack(s)}},
+		{"get", "Take in other people's:", []*cobra.Command{
+			newInstall(s), newUpdate(s), newOutdated(s), newDiff(s), newRemove(s), newVerify(s), newScan(s), newReview(s), newTap(s), newImport(s),
+		}},
+		{"undo", "Go back:", []*cobra.Command{newHistory(s), newUndo(s), newGC(s)}},
+		{"serve", "Give them to agents:", []*cobra.Command{newConnect(s), newMCP(s), newAgent(s), newRefs(s)}},
 		{"setup", "Set up:", []*cobra.Command{newConfig(s), newCompletion(s), newVersion(s)}},
 	} {
 		root.AddGroup(&cobra.Group{ID: group.id, Title: group.title})

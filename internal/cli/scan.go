@@ -88,9 +88,7 @@ func (s *session) scanAll(ctx context.Context, args []string) (rows []scanRow, c
 	if err != nil {
 		return nil, false, err
 	}
-	// Little stays in use, so without a floor the collector would run all the time.
-	floor := make([]byte, 32<<20)
-	defer runtime.KeepAlive(floor)
+	defer collectLess()()
 	rows, complete = []scanRow{}, true
 	seen := map[string]bool{}
 	for _, arg := range args {
@@ -117,6 +115,13 @@ func (s *session) scanAll(ctx context.Context, args []string) (rows []scanRow, c
 		}
 	}
 	return slices.DeleteFunc(rows, func(r scanRow) bool { return r.Report == nil }), complete, nil
+}
+
+// collectLess gives the heap a floor until its result is called. Little stays in use
+// during a scan, so the collector would otherwise run all the time.
+func collectLess() func() {
+	floor := make([]byte, 32<<20)
+	return func() { runtime.KeepAlive(floor) }
 }
 
 // subjects prefers a path to a name.

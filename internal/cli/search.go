@@ -11,6 +11,8 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/knack/knack/internal/catalog"
+	"github.com/knack/knack/internal/install"
+	"github.com/knack/knack/internal/source"
 	"github.com/knack/knack/internal/text"
 )
 
@@ -25,8 +27,8 @@ func newSearch(s *session) *cobra.Command {
 		Use:   "search QUERY...",
 		Short: "Find skills by keywords or by a whole task",
 		Long: `Rank skills by their names, descriptions and procedures, as the model's
-list_skills does. A QUERY of - is read from standard input. Put -- before a
-query that starts with a hyphen.`,
+list_skills does, together with those that taps and the bundled registry offer.
+A QUERY of - is read from standard input. Put -- before one that starts with -.`,
 		Example: "  knack search rotate api keys\n  knack search --limit 3 - < task.md",
 		Args:    arity(1, -1),
 		RunE:    s.run(func(ctx context.Context, args []string) error { return runSearch(ctx, s, args, opts) }),
@@ -44,6 +46,8 @@ type searchRow struct {
 	Installed   bool         `json:"installed"`
 	Tier        catalog.Tier `json:"tier,omitempty"`
 	Path        string       `json:"path,omitempty"`
+	Tap         string       `json:"tap,omitempty"`
+	Source      string       `json:"source,omitempty"`
 	Missing     []string     `json:"missing"`
 }
 
@@ -63,30 +67,63 @@ func runSearch(ctx context.Context, s *session, args []string, opts searchOption
 	if opts.all {
 		who = catalog.Person
 	}
-	matches, total, err := view.Search(ctx, query, who, opts.limit)
+	var offers []source.Offer
+	if !opts.installed && len(s.dirs) == 0 && s.refsFile == "" {
+		if offers, err = s.offers(ctx); err != nil {
+			return err
+		}
+	}
+	found, total, err := install.Search(ctx, view, offers, query, who, opts.limit)
 	if err != nil {
 		return err
 	}
 	check := view.Checker()
 	if s.json {
-		return printJSONList(s.output, len(matches), func(i int) searchRow {
-			m := matches[i]
-			score := math.Ceil(m.Score*1000) / 1000 // upwards, so that no match has 0
-			return searchRow{m.Name, m.Description, score, true, m.Tier, m.Location(), check.Missing(m.Requires).Names()}
-		})
+		return printJSONList(s.output, len(found), func(i int) searchRow { return searchRowOf(found[i], check) })
 	}
 	if total == 0 {
 		s.note("no skill matches; try other words, or see all with: knack list")
-		return nil
 	}
-	skills := make([]*catalog.Skill, len(matches))
-	for i, m := range matches {
-		skills[i] = m.Skill
+	rows := make([]skillRow, len(found))
+	for i, f := range found {
+		if f.Skill != nil {
+			rows[i] = rowOf(f.Skill, check)
+		} else {
+			rows[i] = skillRow{f.Name, "-", "[not installed; in " + f.Offer.Tap + "] ", f.Description}
+		}
 	}
-	if printSkills(s.output, skills, check); s.columns > 0 && total > len(matches) {
-		s.line(span{dim, fmt.Sprintf("the best %d of %s; --limit shows more", len(matches), text.Number(total))})
+	if printRows(s.output, rows); s.columns > 0 && total > len(found) {
+		s.line(span{dim, fmt.Sprintf("the best %d of %s; --limit shows more", len(found), text.Number(total))})
 	}
 	return nil
+}
+
+// offers tells of each tap that does not answer.
+func (s *session) offers(ctx context.Context) ([]source.Offer, error) {
+	if !s.app.HasStore() {
+		return source.Bundled(), nil
+	}
+	m, err := s.manager(ctx)
+	if err != nil {
+		s.warn("no tap was searched: " + err.Error())
+		return source.Bundled(), ctx.Err()
+	}
+	offers, unreachable := m.Offers(ctx)
+	for _, err := range unreachable {
+		s.warn(err.Error())
+	}
+	return offers, ctx.Err()
+}
+
+func searchRowOf(f install.Found, check *catalog.Checker) searchRow {
+	row := searchRow{Name: f.Name, Description: f.Description, Missing: []string{}}
+	row.Score = math.Ceil(f.Score*1000) / 1000 // upwards, so that no match has 0
+	if sk := f.Skill; sk != nil {
+		row.Installed, row.Tier, row.Path, row.Missing = true, sk.Tier, sk.Location(), check.Missing(sk.Requires).Names()
+	} else {
+		row.Tap, row.Source = f.Offer.Tap, source.Redact(f.Offer.Spec.String())
+	}
+	return row
 }
 
 func readQuery(args []string) (string, error) {

@@ -27,6 +27,7 @@ type session struct {
 	refsFile string
 	clientID string
 	watch    bool
+	yes      bool
 
 	started bool
 	app     *app.App

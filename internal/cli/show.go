@@ -67,7 +67,7 @@ func runShow(ctx context.Context, s *session, args []string) error {
 	case s.json:
 		return printShown(s, loaded, file, content)
 	case content != nil:
-		s.block(*content)
+		s.block(loaded.Marked(*content))
 	default:
 		if loaded.UserOnly {
 			s.note(loaded.Name + " is user-only, so the model cannot load it")
@@ -87,7 +87,7 @@ func printShown(s *session, loaded *catalog.Loaded, file string, content *string
 	}
 	out := shown{
 		Name: loaded.Name, Description: loaded.Description, Body: loaded.Body, Digest: tree.Digest,
-		Trust: loaded.Listed.Trust, Tier: loaded.Listed.Tier, Path: loaded.Listed.Location(),
+		Trust: loaded.Trust, Tier: loaded.Listed.Tier, Path: loaded.Listed.Location(),
 		Tools: append([]string{}, loaded.Tools...), UserOnly: loaded.UserOnly, Missing: loaded.Missing.Names(),
 		File: file, Content: content,
 	}

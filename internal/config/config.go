@@ -33,6 +33,7 @@ const (
 type Config struct {
 	Skills  Skills  `json:"skills"`
 	Commons Commons `json:"commons"`
+	Install Install `json:"install"`
 	Limits  Limits  `json:"limits"`
 
 	home, userHome string
@@ -56,6 +57,13 @@ type Commons struct {
 	Path string `json:"path"`
 }
 
+// Install are the settings under install.
+type Install struct {
+	Hub          string `json:"hub"`
+	StallSeconds int    `json:"stall_seconds"`
+	AllowPrivate bool   `json:"allow_private"`
+}
+
 // Limits are the settings under limits. They convert to skill.Limits.
 type Limits struct {
 	FileBytes   int64 `json:"file_bytes"`
@@ -68,9 +76,10 @@ type Limits struct {
 // "", and then so are the paths that would lie in it.
 func Default(home, userHome string) *Config {
 	c := &Config{
-		Skills: Skills{Enabled: true, ExtraDirs: []string{}, IndexBudget: 8000, Scope: Scoped, Slash: "all", Watch: true},
-		Limits: Limits(skill.DefaultLimits()),
-		home:   home, userHome: userHome,
+		Skills:  Skills{Enabled: true, ExtraDirs: []string{}, IndexBudget: 8000, Scope: Scoped, Slash: "all", Watch: true},
+		Install: Install{Hub: "https://hub.pepe-agent.com", StallSeconds: 30},
+		Limits:  Limits(skill.DefaultLimits()),
+		home:    home, userHome: userHome,
 	}
 	if userHome != "" {
 		c.Skills.Dir = filepath.Join(userHome, ".agents", "skills")

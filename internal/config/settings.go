@@ -24,13 +24,16 @@ var Settings = []Setting{
 	{"skills.enabled", "false gives agents no skills and no tools", func(c *Config) value { return (*boolean)(&c.Skills.Enabled) }},
 	{"skills.dir", "the default agent's own folder", func(c *Config) value { return location{&c.Skills.Dir, c} }},
 	{"skills.extra_dirs", "more folders to read", func(c *Config) value { return locations{&c.Skills.ExtraDirs, c} }},
-	{"skills.db_path", "where knack keeps what it has indexed", func(c *Config) value { return location{&c.Skills.DBPath, c} }},
+	{"skills.db_path", "the database of history, reviews, taps and agents", func(c *Config) value { return location{&c.Skills.DBPath, c} }},
 	{"skills.top_k", "the most skills in the index; 0 for no index", func(c *Config) value { return optional{&c.Skills.TopK} }},
 	{"skills.index_budget", "the most characters in the index", func(c *Config) value { return count{&c.Skills.IndexBudget, 0} }},
 	{"skills.scope", "whether agents read the commons", func(c *Config) value { return choice{&c.Skills.Scope, []string{Scoped, Shared, Layered}} }},
 	{"skills.slash", "which skills have a command", func(c *Config) value { return choice{&c.Skills.Slash, []string{"all", "declared"}} }},
 	{"skills.watch", "false makes a server stat every skill for each request", func(c *Config) value { return (*boolean)(&c.Skills.Watch) }},
 	{"commons.path", "the folder that agents share", func(c *Config) value { return location{&c.Commons.Path, c} }},
+	{"install.hub", "where @handle/name is looked up", func(c *Config) value { return (*address)(&c.Install.Hub) }},
+	{"install.stall_seconds", "how long a source may say nothing", func(c *Config) value { return count{&c.Install.StallSeconds, 1} }},
+	{"install.allow_private", "true lets agents name local paths and private addresses", func(c *Config) value { return (*boolean)(&c.Install.AllowPrivate) }},
 	{"limits.file_bytes", "one file that is read whole", func(c *Config) value { return (*size)(&c.Limits.FileBytes) }},
 	{"limits.header_bytes", "a skill's header", func(c *Config) value { return (*size)(&c.Limits.HeaderBytes) }},
 	{"limits.skill_bytes", "all files of one skill", func(c *Config) value { return (*size)(&c.Limits.SkillBytes) }},
@@ -145,6 +148,17 @@ func (z *size) Set(s string) error {
 		return errors.New("must be a size such as 65536, 64 KiB or 2 MiB")
 	}
 	*z = size(n)
+	return nil
+}
+
+type address string
+
+func (a *address) String() string { return string(*a) }
+
+func (a *address) Set(s string) error {
+	if *a = address(s); !strings.HasPrefix(s, "https://") && !strings.HasPrefix(s, "http://") {
+		return errors.New("must be an http or https URL")
+	}
 	return nil
 }
 

@@ -92,7 +92,11 @@ func WriteCache(path string, content []byte) error {
 }
 
 // write stages content beside path and, if ready agrees, renames it into place.
-func write(path string, content []byte, perm fs.FileMode, ready func(*os.File) error) (err error) {
+func write(path string, content []byte, perm fs.FileMode, ready func(*os.File) error) error {
+	return writeVia(filepath.Dir(path), path, content, perm, ready)
+}
+
+func writeVia(scratch, path string, content []byte, perm fs.FileMode, ready func(*os.File) error) (err error) {
 	defer func() {
 		if err != nil {
 			err = fmt.Errorf("cannot write %s: %w", path, Cause(err))
@@ -101,7 +105,7 @@ func write(path string, content []byte, perm fs.FileMode, ready func(*os.File) e
 	if err := os.MkdirAll(filepath.Dir(path), 0o755); err != nil {
 		return err
 	}
-	staged, err := os.CreateTemp(filepath.Dir(path), ".knack-*")
+	staged, err := os.CreateTemp(scratch, ".knack-*")
 	if err != nil {
 		return err
 	}

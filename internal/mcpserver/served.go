@@ -26,7 +26,7 @@ const (
 
 // A served skill is one that can be offered as skill:// resources. Hosts check
 // exact bytes against the specification, so a skill that knack had to repair or
-// rename is left to the tools.
+// rename is left to the tools, as is one that would have to be marked as untrusted.
 type served struct {
 	*catalog.Loaded
 	frontmatter json.RawMessage
@@ -35,7 +35,7 @@ type served struct {
 
 func (s *Server) serve(view *catalog.View, name string) *served {
 	loaded, err := view.Load(name, catalog.Model)
-	if err != nil || loaded.Name != name || len(loaded.Warnings) > 0 || loaded.Summarized {
+	if err != nil || loaded.Name != name || len(loaded.Warnings) > 0 || loaded.Summarized || loaded.Trust == catalog.Community {
 		return nil
 	}
 	frontmatter := loaded.Header()

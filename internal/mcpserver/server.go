@@ -24,6 +24,7 @@ const instructions = "Skills: written procedures for particular tasks. load_skil
 type Options struct {
 	App     *app.App
 	Catalog *catalog.Catalog
+	Tools   []tools.Tool
 	Client  *client.Client // nil if unknown
 	Version string
 	// Warn hears, once each, of the skills that cannot be read.
@@ -33,8 +34,7 @@ type Options struct {
 // A Server is safe for concurrent use.
 type Server struct {
 	Options
-	mcp   *mcp.Server
-	tools []tools.Tool
+	mcp *mcp.Server
 
 	mu       sync.Mutex
 	index    string // as last announced
@@ -49,12 +49,12 @@ func New(opts Options) (*Server, error) {
 		Resources: &mcp.ResourceCapabilities{ListChanged: true},
 	}
 	capabilities.AddExtension(extensionID, map[string]any{"directoryRead": true})
-	s := &Server{Options: opts, tools: tools.All(opts.Catalog), reported: map[catalog.Problem]bool{}}
+	s := &Server{Options: opts, reported: map[catalog.Problem]bool{}}
 	sdk := &mcp.ServerOptions{
 		Capabilities: capabilities,
 		SetCacheable: func(_ context.Context, _ mcp.Request, c *mcp.Cacheable) { *c = uncached },
 	}
-	if len(s.tools) > 0 {
+	if len(s.Tools) > 0 {
 		sdk.Instructions = instructions
 	}
 	s.mcp = mcp.NewServer(&mcp.Implementation{Name: "knack", Version: opts.Version}, sdk)

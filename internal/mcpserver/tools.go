@@ -15,7 +15,7 @@ import (
 )
 
 func (s *Server) addTools() {
-	for _, t := range s.tools {
+	for _, t := range s.Tools {
 		s.mcp.AddTool(describe(t), func(ctx context.Context, req *mcp.CallToolRequest) (*mcp.CallToolResult, error) {
 			result, err := t.Call(ctx, req.Params.Arguments)
 			if err != nil {
@@ -33,7 +33,7 @@ func (s *Server) addTools() {
 func describe(t tools.Tool) *mcp.Tool {
 	tool := &mcp.Tool{
 		Name: t.Name, Description: t.Description, InputSchema: t.InputSchema,
-		Annotations: &mcp.ToolAnnotations{ReadOnlyHint: t.ReadOnly, OpenWorldHint: new(false)},
+		Annotations: &mcp.ToolAnnotations{ReadOnlyHint: t.ReadOnly, OpenWorldHint: new(!t.ReadOnly)},
 		// Otherwise Claude Code shows the model only the tool's name, and so no index.
 		Meta: mcp.Meta{"anthropic/alwaysLoad": true},
 	}
@@ -61,7 +61,7 @@ func (s *Server) offerIndex(next mcp.MethodHandler) mcp.MethodHandler {
 		if err != nil {
 			return nil, err
 		}
-		load := s.tools[slices.IndexFunc(s.tools, func(t tools.Tool) bool { return t.Name == tools.LoadSkill })]
+		load := s.Tools[slices.IndexFunc(s.Tools, func(t tools.Tool) bool { return t.Name == tools.LoadSkill })]
 		list.Tools[i] = describe(withIndex(load, view.Index(omit).Text, s.descriptionLimit(asked.ClientInfo())))
 		return list, nil
 	}
@@ -92,16 +92,20 @@ func withIndex(t tools.Tool, index string, limit int) tools.Tool {
 		return t
 	}
 	const continued = "<!-- The list continues in the description of the name argument. -->\n" + catalog.IndexClose
-	room, cut := limit-text.Length(t.Description+continued), 0
+	room, cut := limit-text.Length(t.Description+continued+catalog.MarkClose), 0
 	for line := range strings.Lines(index) {
 		if room -= text.Length(line); room < 0 {
 			break
 		}
 		cut += len(line)
 	}
-	t.Description += index[:cut] + continued
+	first, rest := index[:cut], index[cut:]
+	if strings.Contains(first, catalog.MarkOpen) && !strings.Contains(first, catalog.MarkClose) {
+		first, rest = first+catalog.MarkClose, catalog.MarkOpen+rest
+	}
+	t.Description += first + continued
 	name := t.InputSchema.Properties["name"]
-	name.Description += " More skills:\n" + strings.TrimSuffix(index[cut:], catalog.IndexClose)
+	name.Description += " More skills:\n" + strings.TrimSuffix(rest, catalog.IndexClose)
 	t.InputSchema.Properties = maps.Clone(t.InputSchema.Properties)
 	t.InputSchema.Properties["name"] = name
 	return t

@@ -20,6 +20,11 @@ func NewNames(names []string) *Names {
 	return n
 }
 
+// With returns the names, and more after them.
+func (n *Names) With(more []string) *Names {
+	return &Names{slices.Concat(n.exact, more), slices.Concat(n.bare, NewNames(more).bare)}
+}
+
 // Favour puts the document that a query names first, and next those with a word
 // in their name that it starts, as "kube" does in "deploy-kubernetes".
 func (n *Names) Favour(query string, scores []float64) {

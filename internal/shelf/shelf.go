@@ -9,6 +9,7 @@ import (
 	"path"
 
 	"github.com/knack/knack/internal/layout"
+	"github.com/knack/knack/internal/origin"
 	"github.com/knack/knack/internal/search"
 	"github.com/knack/knack/skill"
 )
@@ -52,6 +53,7 @@ type Entry struct {
 	UserFacing        *bool
 	UserOnly          bool
 	Summarized        bool
+	Marked            bool // its header says that another installer put it there
 	// Settled says that any later change to the document will change its stamp.
 	Settled  bool
 	Requires *skill.Requirements // nil if it needs nothing
@@ -68,6 +70,7 @@ func (e *Entry) Redescribe(s *skill.Skill) *Entry {
 		Place: e.Place, Settled: e.Settled, nested: e.nested, version: e.version,
 		Name: s.Name, Description: s.Description, Slash: s.Slash,
 		UserFacing: s.UserFacing, UserOnly: s.UserOnly, Summarized: s.Summarized, Warnings: s.Warnings,
+		Marked: origin.IsMarked(s),
 	}
 	if !s.Requires.IsZero() {
 		d.Requires = new(s.Requires)

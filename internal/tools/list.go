@@ -30,6 +30,7 @@ type listedSkill struct {
 	Name        string   `json:"name"`
 	Description string   `json:"description"`
 	Missing     []string `json:"missing,omitempty"`
+	Untrusted   bool     `json:"untrusted,omitempty"` // its description is a stranger's
 }
 
 type listResult struct {
@@ -56,7 +57,7 @@ func listSkills(c *catalog.Catalog) Tool {
 			Properties: map[string]Schema{
 				"skills": {Type: "array", Items: &Schema{
 					Type:       "object",
-					Properties: map[string]Schema{"name": word, "description": word, "missing": {Type: "array", Items: &word}},
+					Properties: map[string]Schema{"name": word, "description": word, "missing": {Type: "array", Items: &word}, "untrusted": {Type: "boolean"}},
 					Required:   []string{"name", "description"},
 				}},
 				"total":      {Type: "integer"},
@@ -90,7 +91,7 @@ func list(ctx context.Context, view *catalog.View, args listArgs) (Result, error
 }
 
 func describe(view *catalog.View, page []*catalog.Skill, result listResult) (Result, error) {
-	var b strings.Builder
+	var b, marked strings.Builder
 	if result.Total == 0 {
 		b.WriteString("No skill matches.\n")
 	} else {
@@ -100,12 +101,22 @@ func describe(view *catalog.View, page []*catalog.Skill, result listResult) (Res
 	result.Skills = make([]listedSkill, len(page))
 	for i, s := range page {
 		needs := check.Missing(s.Requires)
-		result.Skills[i] = listedSkill{s.Name, text.Line(text.Shorten(s.Description, maxDescription)), needs.Names()}
-		fmt.Fprintf(&b, "- %s: %s", s.Name, result.Skills[i].Description)
-		if len(needs) > 0 {
-			fmt.Fprintf(&b, " (needs %s)", text.Line(needs.String()))
+		result.Skills[i] = listedSkill{s.Name, text.Line(text.Shorten(s.Description, maxDescription)), needs.Names(), s.Trust() == catalog.Community}
+		to := &b
+		if row := &result.Skills[i]; row.Untrusted {
+			to, row.Description = &marked, text.Defused(row.Description)
 		}
-		b.WriteByte('\n')
+		fmt.Fprintf(to, "- %s: %s", s.Name, result.Skills[i].Description)
+		if marked.Len() > 0 { // two blocks lose the order
+			fmt.Fprintf(to, " (number %d)", i+1)
+		}
+		if len(needs) > 0 {
+			fmt.Fprintf(to, " (needs %s)", text.Line(needs.String()))
+		}
+		to.WriteByte('\n')
+	}
+	if marked.Len() > 0 {
+		b.WriteString(text.Untrusted(catalog.UnreviewedDescriptions, marked.String()))
 	}
 	if result.NextCursor != "" {
 		fmt.Fprintf(&b, "For more, call again with cursor %q.\n", result.NextCursor)

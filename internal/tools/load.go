@@ -49,5 +49,5 @@ func load(_ context.Context, view *catalog.View, args loadArgs) (Result, error) 
 		return Result{Text: loaded.Text()}, nil
 	}
 	content, err := loaded.FileText(args.File)
-	return Result{Text: content}, err
+	return Result{Text: loaded.Marked(content)}, err
 }

@@ -54,14 +54,18 @@ func scanOne(ctx context.Context, view *catalog.View, args scanArgs) (Result, er
 	default:
 		var s *catalog.Skill
 		if s, err = view.Find(args.Name, catalog.Model); err == nil {
-			fsys, name := s.Shelf.Files(s.Entry)
-			report, err = scan.FS(ctx, fsys, name, scan.WithLimits(view.Limits()))
+			report, err = scanListed(ctx, view, s)
 		}
 	}
 	if err != nil {
 		return Result{}, err
 	}
 	return describeScan(report)
+}
+
+func scanListed(ctx context.Context, view *catalog.View, s *catalog.Skill) (*scan.Report, error) {
+	fsys, name := s.Shelf.Files(s.Entry)
+	return scan.FS(ctx, fsys, name, scan.WithLimits(view.Limits()))
 }
 
 func describeScan(report *scan.Report) (Result, error) {

@@ -36,10 +36,11 @@ type Schema struct {
 	Description string            `json:"description,omitempty"`
 	Properties  map[string]Schema `json:"properties,omitempty"`
 	Required    []string          `json:"required,omitempty"`
+	Enum        []string          `json:"enum,omitempty"`
 	Items       *Schema           `json:"items,omitempty"`
 }
 
-// All returns the tools of the agent whose catalog this is.
+// All returns the standard tools of the agent whose catalog this is.
 func All(c *catalog.Catalog) []Tool {
 	if c.Settings().Disabled {
 		return nil

@@ -1,0 +1,150 @@
+package cli
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"strconv"
+	"strings"
+	"time"
+
+	"github.com/spf13/cobra"
+
+	"github.com/knack/knack/internal/gate"
+	"github.com/knack/knack/internal/install"
+	"github.com/knack/knack/internal/store"
+	"github.com/knack/knack/internal/text"
+	"github.com/knack/knack/skill"
+)
+
+type historyRow struct {
+	ID      int64       `json:"id"`
+	Time    time.Time   `json:"time"`
+	Action  string      `json:"action"`
+	Actor   string      `json:"actor"`
+	Shelf   string      `json:"shelf"`
+	Undoes  int64       `json:"undoes,omitempty"`
+	Changes []changeRow `json:"changes"`
+}
+
+type changeRow struct {
+	Name   string `json:"name"`
+	Before string `json:"before"` // an archive's ID, or "" for nothing
+	After  string `json:"after"`
+	Source string `json:"source,omitempty"`
+	Commit string `json:"commit,omitempty"`
+}
+
+func newHistory(s *session) *cobra.Command {
+	var all bool
+	cmd := &cobra.Command{
+		Use:               "history [NAME]",
+		Short:             "List the changes that knack has made, the latest first",
+		Args:              arity(0, 1),
+		ValidArgsFunction: s.completeNames,
+		RunE: s.manage(nil, func(ctx context.Context, m *install.Manager, args []string) error {
+			history, err := m.History(ctx, store.Filter{Name: skill.Slug(strings.Join(args, ""))}, all)
+			if err != nil {
+				return err
+			}
+			if s.json {
+				return printJSONList(s.output, len(history), func(i int) historyRow { return historyRowOf(history[i]) })
+			}
+			if len(history) == 0 {
+				s.note("knack has changed nothing here; --all covers other projects and agents")
+			}
+			for _, op := range history {
+				s.line(span{bold, fmt.Sprintf("%4d  ", op.ID)}, span{dim, op.Time.Local().Format("2006-01-02 15:04  ")},
+					span{plain, summarize(op)}, span{dim, "  " + s.short(op.Shelf) + ", by " + op.Actor})
+			}
+			return nil
+		}),
+	}
+	cmd.Flags().BoolVarP(&all, "all", "a", false, "include other projects and agents")
+	return cmd
+}
+
+func historyRowOf(op store.Operation) historyRow {
+	row := historyRow{op.ID, op.Time, op.Action, op.Actor, op.Shelf, op.Undoes, nil}
+	for _, c := range op.Changes {
+		change := changeRow{Name: cmp.Or(c.Name, c.Path), Before: c.Old.Tree, After: c.New.Tree}
+		if r := gate.OriginOf(c.New).Receipt; r != nil {
+			change.Source, change.Commit = r.Source, r.Commit
+		}
+		row.Changes = append(row.Changes, change)
+	}
+	return row
+}
+
+func summarize(op store.Operation) string {
+	names := make([]string, len(op.Changes))
+	for i, c := range op.Changes {
+		names[i] = cmp.Or(c.Name, c.Path)
+	}
+	if op.Undoes != 0 {
+		op.Action += fmt.Sprintf(" of %d:", op.Undoes)
+	}
+	return op.Action + " " + text.Shorten(strings.Join(names, ", "), 80)
+}
+
+func newUndo(s *session) *cobra.Command {
+	var force bool
+	cmd := &cobra.Command{
+		Use:   "undo [ID]",
+		Short: "Reverse a change",
+		Long: `Reverse the latest entry of 'knack history', or the one with this ID. An undo is an
+entry too, so a second undo reverses the first; to go further back, give an ID.`,
+		Args: arity(0, 1),
+		RunE: s.manage(nil, func(ctx context.Context, m *install.Manager, args []string) (err error) {
+			var id int64
+			if len(args) > 0 {
+				if id, err = strconv.ParseInt(args[0], 10, 64); err != nil || id < 1 {
+					return usagef("%.40q is not the ID of an entry in 'knack history'", args[0])
+				}
+			}
+			op, report, err := m.Undo(ctx, id, force)
+			if err == nil && !s.json {
+				s.linef("Undoing %d, %s", op.ID, summarize(*op))
+			}
+			return s.finishReport(ctx, report, false, err)
+		}),
+	}
+	cmd.Flags().BoolVar(&force, "force", false, "go back even over later edits, which history then keeps")
+	return cmd
+}
+
+func newGC(s *session) *cobra.Command {
+	var days int
+	var dryRun bool
+	cmd := &cobra.Command{
+		Use:   "gc",
+		Short: "Forget old history, and free its space",
+		Long: `Forget history older than --keep-days, and delete the archives and caches that only
+it needed. This is the only command that destroys anything. Current versions, merge
+bases, reviewed versions and snapshots stay.`,
+		Args: arity(0, 0),
+		RunE: s.manage(nil, func(ctx context.Context, m *install.Manager, _ []string) error {
+			if days < 0 || days > 100_000 {
+				return usagef("--keep-days is from 0 to 100000")
+			}
+			before := time.Now().AddDate(0, 0, -days)
+			c, err := m.Collect(ctx, before, dryRun)
+			if err != nil {
+				return err
+			}
+			verb := "Would delete"
+			if !dryRun {
+				s.app.SweepCache(before)
+				verb = "Deleted"
+			}
+			if s.json {
+				return printJSON(s.output, c)
+			}
+			s.linef("%s %s of history and %s (%s).", verb, text.Count(c.Entries, "change"), text.Count(c.Archives, "archive"), text.Size(c.Bytes))
+			return nil
+		}),
+	}
+	cmd.Flags().IntVar(&days, "keep-days", 90, "keep the history of this many `DAYS`")
+	cmd.Flags().BoolVar(&dryRun, "dry-run", false, "count, and delete nothing")
+	return cmd
+}

@@ -1,0 +1,159 @@
+package cli
+
+import (
+	"context"
+	"slices"
+
+	"github.com/spf13/cobra"
+
+	"github.com/knack/knack/internal/install"
+	"github.com/knack/knack/internal/tree"
+	"github.com/knack/knack/scan"
+)
+
+func newUpdate(s *session) *cobra.Command {
+	var opts install.Options
+	var where placement
+	var ours, theirs bool
+	cmd := &cobra.Command{
+		Use:   "update [NAME...]",
+		Short: "Update installed skills, and keep your edits",
+		Long: `Fetch each skill from the source that it was installed from, merge your edits into
+the new version, and scan the result. On a conflict the skill stays as it is.`,
+		Example:           "  knack update --dry-run\n  knack update release --theirs",
+		ValidArgsFunction: s.completeNames,
+		RunE: s.manage(&where, func(ctx context.Context, m *install.Manager, args []string) error {
+			if ours {
+				opts.Prefer = tree.Ours
+			} else if theirs {
+				opts.Prefer = tree.Theirs
+			}
+			report, err := m.Update(ctx, args, opts)
+			s.noteIfEmpty(report, err)
+			return s.finishReport(ctx, report, opts.DryRun, err)
+		}),
+	}
+	flags := cmd.Flags()
+	flags.BoolVar(&opts.DryRun, "dry-run", false, "show what would change, and change nothing")
+	flags.BoolVar(&opts.Force, "force", false, "accept a verdict of danger")
+	flags.BoolVar(&opts.Prune, "prune", false, "remove skills that their source no longer has")
+	flags.BoolVar(&ours, "ours", false, "in a conflict, keep your lines")
+	flags.BoolVar(&theirs, "theirs", false, "in a conflict, take the source's lines; yours stay in history")
+	cmd.MarkFlagsMutuallyExclusive("ours", "theirs")
+	return where.addFlags(cmd)
+}
+
+func (s *session) noteIfEmpty(r *install.Report, err error) {
+	if err == nil && len(r.Skills) == 0 {
+		s.note("no skill here was installed by knack")
+	}
+}
+
+func newOutdated(s *session) *cobra.Command {
+	var where placement
+	return where.addFlags(&cobra.Command{
+		Use:               "outdated [NAME...]",
+		Short:             "List the skills that have updates",
+		Long:              "List what 'knack update' would change. Exits 1 if there is any, or if a source cannot be checked.",
+		ValidArgsFunction: s.completeNames,
+		RunE: s.manage(&where, func(ctx context.Context, m *install.Manager, args []string) error {
+			report, err := m.Update(ctx, args, install.Options{DryRun: true})
+			s.noteIfEmpty(report, err)
+			checked := len(report.Skills)
+			report.Skills = slices.DeleteFunc(report.Skills, func(o *install.Outcome) bool { return o.Status == install.Current })
+			if err = s.finishReport(ctx, report, true, err); err == nil && len(report.Skills) > 0 {
+				return errReported
+			} else if err == nil && checked > 0 && !s.json {
+				s.linef("All are up to date.")
+			}
+			return err
+		}),
+	})
+}
+
+func newVerify(s *session) *cobra.Command {
+	var where placement
+	return where.addFlags(&cobra.Command{
+		Use:               "verify [NAME...]",
+		Short:             "Check that installed skills are as they were installed",
+		Long:              "Compare each installed skill, and its links, with its record. Uses no network, and exits 1 on any drift.",
+		ValidArgsFunction: s.completeNames,
+		RunE: s.manage(&where, func(ctx context.Context, m *install.Manager, args []string) error {
+			report, err := m.Verify(ctx, args)
+			s.noteIfEmpty(report, err)
+			return s.finishReport(ctx, report, false, err)
+		}),
+	})
+}
+
+type patch struct {
+	Changes []tree.Difference  `json:"changes"`
+	Patch   string             `json:"patch"`
+	Adds    *scan.Capabilities `json:"adds,omitempty"`
+}
+
+func patchOf(o *install.Outcome) patch {
+	return patch{append([]tree.Difference{}, o.Changes...), o.Patch(), o.Adds}
+}
+
+type diffReport struct {
+	Name   string         `json:"name"`
+	Local  patch          `json:"local"`
+	Update patch          `json:"update"`
+	Status install.Status `json:"status,omitempty"` // of an update
+}
+
+func newDiff(s *session) *cobra.Command {
+	var where placement
+	var local bool
+	cmd := &cobra.Command{
+		Use:               "diff NAME",
+		Short:             "Show your edits to a skill, and what an update would change",
+		Args:              arity(1, 1),
+		ValidArgsFunction: s.completeNames,
+		RunE: s.manage(&where, func(ctx context.Context, m *install.Manager, args []string) error {
+			return runDiff(ctx, s, m, args[0], local)
+		}),
+	}
+	cmd.Flags().BoolVar(&local, "local", false, "show only your edits")
+	return where.addFlags(cmd)
+}
+
+func runDiff(ctx context.Context, s *session, m *install.Manager, name string, onlyLocal bool) error {
+	edits, err := m.LocalEdits(ctx, name)
+	if err != nil {
+		return err
+	}
+	mine, update := edits.Skills[0], &install.Outcome{}
+	if s.complain(mine); mine.Failed() {
+		return errReported
+	}
+	if !onlyLocal {
+		report, err := m.Update(ctx, []string{name}, install.Options{DryRun: true})
+		if err != nil {
+			return err
+		}
+		update = report.Skills[0]
+		s.complain(update)
+	}
+	d := diffReport{mine.Name, patchOf(mine), patchOf(update), update.Status}
+	if s.json {
+		err = printJSON(s.output, d)
+	} else if s.printPatch("Your edits", d.Local); !onlyLocal && update.Status != install.Failed {
+		s.printPatch("What an update brings", d.Update)
+	}
+	if err == nil && update.Status == install.Failed {
+		return errReported
+	}
+	return err
+}
+
+func (s *session) printPatch(title string, p patch) {
+	if p.Patch == "" {
+		s.line(span{bold, title + ": "}, span{plain, "none"})
+		return
+	}
+	s.line(span{bold, title + ":"})
+	printChanges(s.output, nil, p.Adds)
+	s.block(p.Patch)
+}

@@ -1,0 +1,171 @@
+// Package gate is the one way in which knack changes a shelf: validate, scan,
+// commit atomically, record. So every change can be undone, and none skips the scan.
+package gate
+
+import (
+	"context"
+	"encoding/json"
+	"fmt"
+	"sync"
+
+	"github.com/knack/knack/internal/blob"
+	"github.com/knack/knack/internal/shelf"
+	"github.com/knack/knack/internal/store"
+	"github.com/knack/knack/internal/tree"
+	"github.com/knack/knack/scan"
+	"github.com/knack/knack/skill"
+)
+
+// A Gate is one home's. It is safe for concurrent use.
+type Gate struct {
+	Store    *store.Store
+	Archives blob.Folder
+	Limits   skill.Limits
+}
+
+// A Place is a folder shelf that may be written.
+type Place struct {
+	Dir      string
+	LockFile string // the project's knack.lock; "" outside one
+}
+
+// Reader returns a place's writer, for reading it.
+func (g *Gate) Reader(p Place) *shelf.Writer { return g.writer(context.Background(), p) }
+
+func (g *Gate) writer(ctx context.Context, p Place) *shelf.Writer {
+	// Once a commit has begun, an interrupt must not keep it from being recorded.
+	k := &keeper{Gate: g, ctx: context.WithoutCancel(ctx), shelf: p.Dir}
+	return &shelf.Writer{Dir: p.Dir, LockFile: p.LockFile, Limits: g.Limits, Keeper: k}
+}
+
+type keeper struct {
+	*Gate
+	ctx      context.Context
+	shelf    string
+	archived sync.Map // of IDs
+}
+
+func (k *keeper) Archive(t *tree.Tree) error {
+	if _, done := k.archived.Load(t.ID()); done {
+		return nil
+	}
+	err := k.Archives.Put(t)
+	if err == nil {
+		k.archived.Store(t.ID(), true)
+	}
+	return err
+}
+
+func (k *keeper) Record(intent shelf.Intent) (int64, error) {
+	op := store.Operation{
+		Token: intent.Token, Time: intent.Time, Action: intent.Action, Actor: intent.Actor,
+		Shelf: k.shelf, LockFile: intent.LockFile, Undoes: intent.Undoes,
+	}
+	for _, s := range intent.Steps {
+		op.Changes = append(op.Changes, store.Change{Path: s.Path, Name: s.Name, Old: version(s.OldTree, s.Old), New: version(s.NewTree, s.New)})
+	}
+	return k.Store.Record(k.ctx, op)
+}
+
+func version(id string, o shelf.Origin) store.Version {
+	data, _ := json.Marshal(o) // plain data
+	return store.Version{Tree: id, Origin: string(data)}
+}
+
+// OriginOf reads the origin that history keeps with a version.
+func OriginOf(v store.Version) (o shelf.Origin) {
+	_ = json.Unmarshal([]byte(v.Origin), &o) // version wrote it
+	return o
+}
+
+// Settle completes or takes back what a crash left unfinished.
+func (g *Gate) Settle(ctx context.Context, places ...Place) error {
+	for _, p := range places {
+		if w := g.writer(ctx, p); w.Unsettled() {
+			if err := g.holding(w.Settle); err != nil {
+				return err
+			}
+		}
+	}
+	return nil
+}
+
+func (g *Gate) holding(work func() error) error {
+	release, err := g.Archives.Hold(false)
+	if err != nil {
+		return err
+	}
+	defer release()
+	return work()
+}
+
+// A Checked is a change that has been validated and scanned.
+type Checked struct {
+	change shelf.Change
+	// These are nil if the change only removes.
+	Validation *skill.Report
+	Scan       *scan.Report
+	// Waived says that a person has accepted the scan's verdict.
+	Waived bool
+}
+
+// Change returns the change.
+func (c *Checked) Change() shelf.Change { return c.change }
+
+// Blocked reports whether the verdict keeps the change from being committed.
+func (c *Checked) Blocked() bool {
+	return c.Scan != nil && !c.Waived && c.Scan.Verdict.AtLeast(scan.Incomplete)
+}
+
+// Check validates and scans what a change would put on the shelf. It fails if that
+// would not load, but no finding of validation blocks it.
+func (g *Gate) Check(ctx context.Context, change shelf.Change) (*Checked, error) {
+	t := change.New.Tree
+	if change.Old.Tree.IsLink() && t != nil && t.ID() != change.Old.Tree.ID() {
+		return nil, fmt.Errorf("%s is a link to a folder of yours, which knack does not replace with a copy; remove it first", change.Path)
+	}
+	c, err := g.inspect(ctx, change)
+	if err != nil || t == nil || t.IsLink() {
+		return c, err
+	}
+	s, err := t.Open(change.Name, g.Limits)
+	if err != nil {
+		return nil, err
+	}
+	c.Validation = new(s.Validate())
+	return c, nil
+}
+
+func (g *Gate) inspect(ctx context.Context, change shelf.Change) (c *Checked, err error) {
+	c = &Checked{change: change}
+	if t := change.New.Tree; t != nil && !t.IsLink() {
+		c.Scan, err = scan.FS(ctx, t.AsFolder().FS(), ".", scan.WithLimits(g.Limits))
+	}
+	return c, err
+}
+
+// A Reason says who makes a change, and what history calls it.
+type Reason struct{ Action, Actor string }
+
+// Commit makes checked changes as one entry of history, and returns its ID. That
+// is 0 if there was nothing to do.
+func (g *Gate) Commit(ctx context.Context, p Place, why Reason, checked ...*Checked) (int64, error) {
+	return g.commit(ctx, p, shelf.Intent{Action: why.Action, Actor: why.Actor}, checked)
+}
+
+func (g *Gate) commit(ctx context.Context, p Place, intent shelf.Intent, checked []*Checked) (id int64, err error) {
+	changes := make([]shelf.Change, len(checked))
+	for i, c := range checked {
+		if changes[i] = c.change; c.Blocked() {
+			return 0, fmt.Errorf("the scan's verdict on %s is %s", c.change.Path, c.Scan.Verdict)
+		}
+	}
+	if err := ctx.Err(); err != nil || len(changes) == 0 {
+		return 0, err
+	}
+	err = g.holding(func() error {
+		id, err = g.writer(ctx, p).Commit(intent, changes)
+		return err
+	})
+	return id, err
+}

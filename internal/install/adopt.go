@@ -1,0 +1,249 @@
+package install
+
+import (
+	"cmp"
+	"context"
+	"crypto/sha256"
+	"encoding/hex"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"maps"
+	"os"
+	"path"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"golang.org/x/text/collate"
+	"golang.org/x/text/language"
+
+	"github.com/knack/knack/internal/disk"
+	"github.com/knack/knack/internal/layout"
+	"github.com/knack/knack/internal/origin"
+	"github.com/knack/knack/internal/shelf"
+	"github.com/knack/knack/internal/source"
+	"github.com/knack/knack/internal/text"
+	"github.com/knack/knack/internal/tree"
+	"github.com/knack/knack/skill"
+)
+
+// A foundling is a skill that another program has installed.
+type foundling struct {
+	name   string
+	at     string // on disk; "" if it is only on record
+	source string // "" if it was written by hand
+	ref    string
+	path   string
+	// untouched reports whether files are what the other program installed. It may be nil.
+	untouched func(*tree.Tree) bool
+}
+
+// Import adopts the skills that a skills-lock.json or a Pepe folder has, or with
+// no path, those that other installers have put beside a shelf.
+func (m *Manager) Import(ctx context.Context, s Shelf, from string, opts Options) (*Report, error) {
+	d, err := m.open(ctx, s)
+	if err != nil {
+		return nil, err
+	}
+	var found []foundling
+	switch info, statErr := os.Stat(from); {
+	case from == "":
+		found, err = m.besideShelf(ctx, d)
+	case statErr != nil:
+		err = fmt.Errorf("cannot read %s: %w", from, disk.Cause(statErr))
+	case info.IsDir():
+		found, err = m.inPepeFolder(ctx, from)
+	default:
+		found, err = m.inSkillsLock(d, from)
+	}
+	if err == nil && len(found) == 0 {
+		err = errors.New("there is nothing to import; give a skills-lock.json, or a Pepe folder such as ~/.pepe")
+	}
+	if err != nil {
+		return nil, err
+	}
+	var outcomes []*Outcome
+	for _, f := range found {
+		if slices.ContainsFunc(outcomes, func(o *Outcome) bool { return o.Name == f.name }) {
+			continue
+		}
+		o := d.outcome(f.name)
+		if err := m.planImport(ctx, d, f, opts, o); err != nil {
+			o.fail(Failed, err)
+		}
+		outcomes = append(outcomes, o)
+	}
+	return m.apply(ctx, d, "import", outcomes, opts)
+}
+
+func (m *Manager) planImport(ctx context.Context, d *desk, f foundling, opts Options, o *Outcome) error {
+	old, err := d.reader.Read(f.name, f.name, d.lock)
+	if o.Status = Current; err != nil || old.Receipt != nil || old.Locked != nil {
+		return err
+	}
+	var spec source.Spec
+	if f.source != "" {
+		if spec, err = source.Parse(f.source, cmp.Or(d.Root(), m.Places.WorkDir), m.Fetcher.Hub); err != nil {
+			return err
+		}
+		spec.Ref, spec.Path = cmp.Or(f.ref, spec.Ref), cmp.Or(f.path, spec.Path)
+	}
+	if f.at == "" {
+		pick, err := m.pickFrom(ctx, spec, f.name, Pick{}, false)
+		if err != nil {
+			return err
+		}
+		pick.Skill = new(*pick.Skill)
+		pick.Skill.Name = f.name
+		return m.planInstall(ctx, d, pick, opts, o)
+	}
+	files := old.Tree
+	if !sameFile(f.at, o.Path) {
+		if files, err = m.Fetcher.Read(ctx, f.at); err != nil {
+			return err
+		}
+		if old.Tree != nil && old.Tree.Revision() == files.Revision() && f.source == "" {
+			return nil
+		} else if old.Tree != nil && old.Tree.Revision() != files.Revision() && !opts.Force {
+			o.fail(Refused, fmt.Errorf("%s is another skill of that name; --force replaces it, and keeps it in history", o.Path))
+			return nil
+		}
+	}
+	var record *origin.Record
+	if f.source != "" {
+		record = m.recordOf(d, spec, files)
+		record.Adopted = f.untouched == nil || !f.untouched(files)
+		if record.Clients, err = m.chooseClients(d.Shelf, opts.Clients, &origin.Record{Clients: m.linkedClients(d.Shelf, f.name)}); err != nil {
+			return err
+		}
+	}
+	o.Status = Imported
+	return m.check(ctx, d, shelf.Change{Path: f.name, Name: f.name, Old: old, New: d.state(files, record)}, o)
+}
+
+// linkedClients returns those that already have a link to a skill.
+func (m *Manager) linkedClients(s Shelf, name string) (ids []string) {
+	for _, c := range m.Clients {
+		if leadsTo(filepath.Join(c.SkillDir(m.Places, s.Root()), name), filepath.Join(s.Dir, name)) {
+			ids = append(ids, c.ID)
+		}
+	}
+	slices.Sort(ids)
+	return ids
+}
+
+// folders returns the shelf, and then every client's folder of the same scope.
+func (m *Manager) folders(d *desk) []string {
+	dirs := []string{d.Dir}
+	for _, c := range m.Clients {
+		if dir := c.SkillDir(m.Places, d.Root()); dir != "" && !slices.Contains(dirs, dir) && disk.Exists(dir) {
+			dirs = append(dirs, dir)
+		}
+	}
+	return dirs
+}
+
+func (m *Manager) besideShelf(ctx context.Context, d *desk) (found []foundling, err error) {
+	for _, witness := range origin.Witnesses(d.Dir) {
+		if base := filepath.Base(witness); (base == origin.SkillsLock || base == origin.SkillsGlobalLock) && disk.Exists(witness) {
+			more, err := m.inSkillsLock(d, witness)
+			if err != nil {
+				return nil, err
+			}
+			found = append(found, more...)
+		}
+	}
+	var marked []foundling
+	for _, dir := range m.folders(d) {
+		folder := shelf.NewFolder(dir, shelf.Options{Limits: m.Gate.Limits})
+		listing, err := folder.List(ctx)
+		if err != nil {
+			return nil, err
+		}
+		for _, e := range listing.Entries {
+			if s, err := folder.Open(e); e.Marked && err == nil {
+				p := origin.ProvenanceIn(s.Header())
+				ref := strings.TrimPrefix(strings.TrimPrefix(p.Ref, "refs/heads/"), "refs/tags/")
+				marked = append(marked, foundling{e.Name, folder.Path(e.Path), cmp.Or(p.Repo, p.LocalPath), ref, p.Path, nil})
+			}
+		}
+	}
+	return append(marked, found...), nil
+}
+
+func (m *Manager) inSkillsLock(d *desk, file string) (found []foundling, err error) {
+	entries, err := origin.ReadSkillsLock(file)
+	dirs := m.folders(d)
+	for _, name := range slices.Sorted(maps.Keys(entries)) {
+		e := entries[name]
+		f := foundling{name: skill.Slug(name), source: cmp.Or(e.SourceURL, e.Source), ref: e.Ref}
+		if f.path = path.Dir(e.SkillPath); f.path == "." {
+			f.path = ""
+		}
+		f.untouched = func(t *tree.Tree) bool { return computedHash(t) == cmp.Or(e.ComputedHash, e.SkillFolderHash) }
+		if i := slices.IndexFunc(dirs, func(dir string) bool { return disk.Exists(filepath.Join(dir, f.name)) }); i >= 0 {
+			f.at = filepath.Join(dirs[i], f.name)
+		}
+		if f.name != "" && f.source != "" {
+			found = append(found, f)
+		}
+	}
+	return found, err
+}
+
+// computedHash is that of the npm program skills, which sorts as JavaScript does in English.
+func computedHash(t *tree.Tree) string {
+	files, order := slices.Clone(t.Files), collate.New(language.English)
+	slices.SortFunc(files, func(a, b tree.File) int { return order.CompareString(a.Path, b.Path) })
+	sum := sha256.New()
+	for _, f := range files {
+		if f.Mode.IsRegular() {
+			sum.Write([]byte(f.Path))
+			sum.Write(f.Content)
+		}
+	}
+	return hex.EncodeToString(sum.Sum(nil))
+}
+
+// inPepeFolder takes Pepe's home or its skills folder. Only its settings tell a
+// person's own skills from installed ones, so without them all count as installed.
+func (m *Manager) inPepeFolder(ctx context.Context, dir string) (found []foundling, err error) {
+	if dir, err = filepath.Abs(dir); err != nil {
+		return nil, err
+	}
+	if below := filepath.Join(dir, "skills"); disk.Exists(below) {
+		dir = below
+	}
+	var config struct {
+		Skills struct {
+			Installed map[string]struct{ Source, Hash string }
+		}
+	}
+	data, configErr := disk.ReadFile(filepath.Join(filepath.Dir(dir), "config.json"), 64<<20)
+	if src, _ := text.Decode(data); configErr == nil {
+		configErr = json.Unmarshal([]byte(src), &config)
+	}
+	folder := shelf.NewFolder(dir, shelf.Options{Limits: m.Gate.Limits})
+	listing, err := folder.List(ctx)
+	if err != nil {
+		return nil, err
+	}
+	for _, e := range listing.Entries {
+		f := foundling{name: e.Name, at: folder.Path(e.Path)}
+		if p, installed := config.Skills.Installed[layout.Stem(e.Path, e.Loose())]; installed {
+			// Pepe records a hub package by one version's address, which never updates.
+			if f.source = cmp.Or(p.Source, f.at); strings.Contains(p.Source, "/api/v1/packages/@") {
+				_, f.source, _ = strings.Cut(p.Source, "/api/v1/packages/")
+				f.source, _, _ = strings.Cut(f.source, "/versions/")
+			}
+			f.untouched = func(t *tree.Tree) bool { // its hash covers only the document
+				return len(t.Files) == 1 && skill.Digest(sha256.Sum256(t.Files[0].Content)).String() == p.Hash
+			}
+		} else if configErr != nil {
+			f.source, f.untouched = f.at, func(*tree.Tree) bool { return true }
+		}
+		found = append(found, f)
+	}
+	return found, nil
+}

@@ -1,0 +1,279 @@
+package install
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"path/filepath"
+	"slices"
+	"time"
+
+	"github.com/knack/knack/internal/client"
+	"github.com/knack/knack/internal/disk"
+	"github.com/knack/knack/internal/gate"
+	"github.com/knack/knack/internal/shelf"
+	"github.com/knack/knack/internal/source"
+	"github.com/knack/knack/internal/store"
+	"github.com/knack/knack/internal/tree"
+	"github.com/knack/knack/scan"
+	"github.com/knack/knack/skill"
+)
+
+// A Status is what became of one skill, or in a dry run what would.
+type Status string
+
+// The statuses. From Refused on, they are failures.
+const (
+	Installed Status = "installed"
+	Replaced  Status = "replaced"
+	Updated   Status = "updated"
+	Merged    Status = "merged" // updated, with local edits kept
+	Restored  Status = "restored"
+	Imported  Status = "imported"
+	Removed   Status = "removed"
+	Current   Status = "current"
+
+	Refused  Status = "refused"
+	Conflict Status = "conflict"
+	Edited   Status = "edited"
+	Missing  Status = "missing"
+	Gone     Status = "gone" // from its source
+	Failed   Status = "failed"
+)
+
+// An Outcome is one skill's part of a report.
+type Outcome struct {
+	Name   string `json:"name"`
+	Status Status `json:"status"`
+	Path   string `json:"path,omitempty"`
+	Error  string `json:"error,omitempty"`
+
+	Source string `json:"source,omitempty"`
+	Commit string `json:"commit,omitempty"`
+	Digest string `json:"digest,omitempty"`
+	Trust  string `json:"trust,omitempty"`
+
+	// Changes and Adds are against the version that was there.
+	Changes    []tree.Difference  `json:"changes,omitempty"`
+	Adds       *scan.Capabilities `json:"adds,omitempty"`
+	Validation *skill.Report      `json:"validation,omitempty"`
+	Scan       *scan.Report       `json:"scan,omitempty"`
+	Links      []Link             `json:"links,omitempty"`
+	Warnings   []string           `json:"warnings,omitempty"`
+
+	checked  []*gate.Checked
+	upstream *tree.Tree // the base of later merges
+	official bool
+	from, to *tree.Tree
+	linked   shelf.State // whose links to mend, if nothing else changes
+}
+
+// Failed reports whether any part of it did.
+func (o *Outcome) Failed() bool {
+	return o.Error != "" || slices.ContainsFunc(o.Links, func(l Link) bool { return l.Error != "" })
+}
+
+// Patch returns the changes in unified form.
+func (o *Outcome) Patch() string { return tree.Patch(o.from, o.to) }
+
+func (d *desk) outcome(name string) *Outcome { return &Outcome{Name: name, Path: d.reader.Path(name)} }
+
+func (o *Outcome) fail(status Status, err error) *Outcome {
+	o.Status, o.Error, o.checked = status, source.Redact(err.Error()), nil
+	return o
+}
+
+func (o *Outcome) compare(from, to *tree.Tree) {
+	o.from, o.to, o.Changes = from, to, tree.Differences(from, to)
+}
+
+// A Report is what a command did.
+type Report struct {
+	Skills  []*Outcome
+	History []int64 // the entries that it made
+	NewLock string  // the lock file, if this command made it
+}
+
+func (r *Report) add(other *Report) {
+	if other != nil {
+		r.Skills, r.History, r.NewLock = append(r.Skills, other.Skills...), append(r.History, other.History...), cmp.Or(r.NewLock, other.NewLock)
+	}
+}
+
+// Failed reports whether any skill did.
+func (r *Report) Failed() bool { return slices.ContainsFunc(r.Skills, (*Outcome).Failed) }
+
+// check has the gate look at a change, and notes what it says.
+func (m *Manager) check(ctx context.Context, d *desk, c shelf.Change, o *Outcome) error {
+	checked, err := m.Gate.Check(ctx, c)
+	if err != nil {
+		return err
+	}
+	if o.checked = append(o.checked, checked); c.New.Tree == nil {
+		return nil
+	}
+	o.describe(c.New)
+	o.Validation, o.Scan = checked.Validation, checked.Scan
+	if c.Old.Tree != nil && c.Old.Tree.ID() != c.New.Tree.ID() {
+		o.compare(c.Old.Tree, c.New.Tree)
+		before, err := scan.FS(ctx, c.Old.Tree.AsFolder().FS(), ".", scan.WithLimits(m.Gate.Limits))
+		if err != nil {
+			return err
+		}
+		o.Adds = new(checked.Scan.Capabilities.Since(before.Capabilities))
+	}
+	if s, err := c.New.Tree.Open(c.Name, m.Gate.Limits); err == nil && s.UserOnly && d.Kind != Unseen {
+		for _, gap := range client.HidingGaps(s) {
+			o.Warnings = append(o.Warnings, "it is user-only, but "+gap.Message+"; "+gap.Remedy)
+		}
+	}
+	return nil
+}
+
+func (o *Outcome) describe(s shelf.State) {
+	if r := cmp.Or(s.Locked, s.Receipt); r != nil {
+		o.Source, o.Commit = r.Source, r.Commit
+	}
+	if s.Tree != nil {
+		o.Digest = s.Tree.Digest().String()
+	}
+}
+
+// permit applies the policy to the scan's verdict.
+func (m *Manager) permit(o *Outcome, opts Options) error {
+	for _, c := range o.checked {
+		switch {
+		case !c.Blocked():
+		case m.Actor != Person:
+			return fmt.Errorf("the scan's verdict is %s, which only a person can accept", c.Scan.Verdict)
+		case opts.Force, c.Scan.Verdict == scan.Incomplete && (opts.DryRun || m.Confirm != nil && m.Confirm(o)):
+			c.Waived = true
+		case c.Scan.Verdict == scan.Incomplete:
+			return errors.New("part of it could not be scanned; if you trust it, say so with --yes")
+		default:
+			return errors.New("the scan's verdict is danger; read the findings, and if they are harmless, use --force")
+		}
+	}
+	return nil
+}
+
+// apply commits what may be, as one entry of history, and then links it.
+func (m *Manager) apply(ctx context.Context, d *desk, action string, outcomes []*Outcome, opts Options) (*Report, error) {
+	if err := ctx.Err(); err != nil {
+		return nil, err
+	}
+	report := &Report{Skills: outcomes}
+	var all []*gate.Checked
+	for _, o := range outcomes {
+		if err := m.permit(o, opts); err != nil {
+			o.fail(Refused, err)
+		}
+		all = append(all, o.checked...)
+	}
+	if opts.DryRun {
+		return report, nil
+	}
+	hadLock := disk.Exists(d.LockFile)
+	id, err := m.commit(ctx, d, action, outcomes, all)
+	if id != 0 {
+		report.History = []int64{id}
+	}
+	if !hadLock && disk.Exists(d.LockFile) {
+		report.NewLock = d.LockFile
+	}
+	for _, o := range outcomes {
+		switch {
+		case o.checked != nil && err != nil:
+			o.fail(Failed, err)
+		case o.checked != nil:
+			c := o.checked[len(o.checked)-1].Change()
+			o.Links = m.relink(d.Shelf, c.Name, c.Old, c.New)
+		case o.linked.Tree != nil:
+			o.Links = m.relink(d.Shelf, o.Name, o.linked, o.linked)
+		}
+	}
+	return report, ctx.Err()
+}
+
+func (m *Manager) commit(ctx context.Context, d *desk, action string, outcomes []*Outcome, all []*gate.Checked) (int64, error) {
+	var grants []store.Grant
+	for _, o := range outcomes {
+		if o.checked == nil || o.upstream == nil {
+			continue
+		}
+		if last := o.checked[len(o.checked)-1].Change(); last.New.Tree.ID() != o.upstream.ID() {
+			if err := m.Gate.Archives.Put(o.upstream); err != nil {
+				return 0, err
+			}
+		}
+		if o.official {
+			grants = append(grants, store.Grant{Name: o.Name, Digest: o.upstream.Digest().String(), Trust: "official", Tree: o.upstream.ID()})
+		}
+	}
+	id, err := m.Gate.Commit(ctx, d.Place, gate.Reason{Action: action, Actor: m.Actor}, all...)
+	if err == nil && grants != nil {
+		err = m.Gate.Store.Grant(context.WithoutCancel(ctx), time.Now(), grants...)
+	}
+	return id, err
+}
+
+// Undo reverses an entry of history, or for 0 the latest on the manager's shelves.
+func (m *Manager) Undo(ctx context.Context, id int64, force bool) (*store.Operation, *Report, error) {
+	history, err := m.History(ctx, store.Filter{ID: id}, id != 0)
+	switch {
+	case err != nil:
+		return nil, nil, err
+	case len(history) == 0 && id != 0:
+		return nil, nil, fmt.Errorf("history has no entry %d; 'knack history --all' lists them", id)
+	case len(history) == 0:
+		return nil, nil, errors.New("there is nothing to undo here")
+	}
+	op := &history[0]
+	reversal, err := m.Gate.Undo(ctx, *op, m.Actor, force)
+	if err != nil {
+		return nil, nil, err
+	}
+	report, s := &Report{Skills: []*Outcome{}}, Shelf{Place: reversal.Place}
+	if reversal.ID != 0 {
+		report.History = []int64{reversal.ID}
+	}
+	for _, checked := range reversal.Changes {
+		c := checked.Change()
+		o := &Outcome{Name: cmp.Or(c.Name, c.Path), Status: Restored, Path: filepath.Join(s.Dir, c.Path), Scan: checked.Scan}
+		if o.describe(c.New); c.Old.Equal(c.New) {
+			o.Status = Current
+		} else if c.New.Tree == nil {
+			o.Status = Removed
+		}
+		o.Links, report.Skills = m.relink(s, c.Name, c.Old, c.New), append(report.Skills, o)
+	}
+	return op, report, nil
+}
+
+// History returns entries, the latest first: those of the manager's shelves, or of all.
+func (m *Manager) History(ctx context.Context, f store.Filter, everywhere bool) ([]store.Operation, error) {
+	if err := m.Gate.Settle(ctx, m.places()...); err != nil {
+		return nil, err
+	}
+	history, err := m.Gate.Store.History(ctx, f)
+	return slices.DeleteFunc(history, func(op store.Operation) bool {
+		return !everywhere && !slices.ContainsFunc(m.Shelves, func(s Shelf) bool { return s.Dir == op.Shelf })
+	}), err
+}
+
+// Collect is the gate's, for the manager's shelves and all that history knows.
+func (m *Manager) Collect(ctx context.Context, before time.Time, dryRun bool) (gate.Collected, error) {
+	if err := m.Gate.Settle(ctx, m.places()...); err != nil {
+		return gate.Collected{}, err
+	}
+	return m.Gate.Collect(ctx, before, m.places(), dryRun)
+}
+
+func (m *Manager) places() []gate.Place {
+	places := make([]gate.Place, len(m.Shelves))
+	for i, s := range m.Shelves {
+		places[i] = s.Place
+	}
+	return places
+}

@@ -1,0 +1,45 @@
+package install
+
+import (
+	"errors"
+	"os"
+	"path/filepath"
+	"testing"
+
+	"github.com/knack/knack/internal/client"
+	"github.com/knack/knack/internal/gate"
+	"github.com/knack/knack/internal/origin"
+	"github.com/knack/knack/internal/shelf"
+	"github.com/knack/knack/internal/testkit"
+	"github.com/knack/knack/internal/tree"
+	"github.com/knack/knack/skill"
+)
+
+func TestCopiesWhereLinksFail(t *testing.T) {
+	symlink = func(_, _ string) error { return errors.ErrUnsupported }
+	defer func() { symlink = os.Symlink }()
+	root := t.TempDir()
+	clients, err := client.LoadFolders(root)
+	testkit.Must(t, err)
+	m := &Manager{Gate: &gate.Gate{Limits: skill.DefaultLimits()}, Clients: clients}
+	s := Shelf{Place: gate.Place{Dir: filepath.Join(root, ".agents", "skills"), LockFile: filepath.Join(root, origin.LockName)}}
+	state := func(content string) shelf.State {
+		files, _ := tree.New([]tree.File{tree.Plain("SKILL.md", []byte(content), false)})
+		return shelf.State{Tree: files, Origin: shelf.Origin{Receipt: &origin.Record{Clients: []string{"claude-code"}}}}
+	}
+	copied := filepath.Join(root, ".claude", "skills", "x", "SKILL.md")
+	step := func(old, now shelf.State, want string) {
+		t.Helper()
+		links := m.relink(s, "x", old, now)
+		if got, _ := os.ReadFile(copied); string(got) != want {
+			t.Errorf("the copy has %q, want %q: %v", got, want, links)
+		}
+	}
+	step(shelf.State{}, state("one"), "one")
+	step(state("one"), state("two"), "two")
+	step(state("two"), shelf.State{}, "")
+	step(shelf.State{}, state("two"), "two")
+	testkit.Must(t, os.WriteFile(copied, []byte("edited"), 0o644))
+	step(state("two"), state("three"), "edited")
+	step(state("three"), shelf.State{}, "edited")
+}

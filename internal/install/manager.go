@@ -1,0 +1,98 @@
+// Package install is the package manager: it decides what a source's skill may
+// become on a shelf, and has the gate do it. It never loses a person's edit, and
+// never follows a name to another source unasked.
+package install
+
+import (
+	"context"
+	"path/filepath"
+	"sync"
+
+	"github.com/knack/knack/internal/client"
+	"github.com/knack/knack/internal/gate"
+	"github.com/knack/knack/internal/source"
+	"github.com/knack/knack/internal/tree"
+)
+
+// Person is the actor at a command line.
+const Person = "person"
+
+// A Manager acts for one person or agent, for one command.
+type Manager struct {
+	Gate    *gate.Gate
+	Fetcher *source.Fetcher
+	// Guarded fetches what the actor names itself. For a person it is Fetcher.
+	Guarded *source.Fetcher
+	Shelves []Shelf // that may be written, highest first
+	Clients []client.Folders
+	Places  client.Places
+	Actor   string
+	// Confirm asks a person to accept a scan that is incomplete. It is nil if none can.
+	Confirm func(*Outcome) bool
+	// MayAdd refuses a name that the actor may not bring in. It may be nil.
+	MayAdd func(name string) error
+
+	mu      sync.Mutex
+	fetches map[source.Spec]func() (*source.Source, error)
+	taps    map[string]func() ([]source.Offer, error)
+}
+
+// A Shelf is a folder that skills are installed in.
+type Shelf struct {
+	gate.Place
+	Kind ShelfKind
+}
+
+// A ShelfKind says whose a shelf is.
+type ShelfKind string
+
+// The kinds of shelf.
+const (
+	Project ShelfKind = "project"
+	Private ShelfKind = "private"
+	Unseen  ShelfKind = "library" // no client is linked to it unasked
+)
+
+// Root returns the project's folder, or "".
+func (s Shelf) Root() string {
+	if s.LockFile == "" {
+		return ""
+	}
+	return filepath.Dir(s.LockFile)
+}
+
+// Options are a person's choices. The zero value is the safest.
+type Options struct {
+	Force   bool      // accept danger, and replace a skill of another origin
+	Prefer  tree.Side // in a conflict
+	Clients []string  // to link; nil for those detected, or those chosen before
+	DryRun  bool
+	Prune   bool // remove what its source no longer has
+}
+
+// A Pick is one skill of a source.
+type Pick struct {
+	Source *source.Source
+	Skill  *source.Skill
+	Tap    string
+	// Revision is what the bundled registry has scanned, if it is from there.
+	Revision string
+}
+
+// fetch asks each source once.
+func (m *Manager) fetch(ctx context.Context, spec source.Spec, trusted bool) (*source.Source, error) {
+	fetcher := m.Guarded
+	if trusted {
+		fetcher = m.Fetcher
+	}
+	m.mu.Lock()
+	if m.fetches == nil {
+		m.fetches = map[source.Spec]func() (*source.Source, error){}
+	}
+	if m.fetches[spec] == nil {
+		m.fetches[spec] = sync.OnceValues(func() (*source.Source, error) { return fetcher.Fetch(ctx, spec) })
+	}
+	once := m.fetches[spec]
+	m.mu.Unlock()
+	return once()
+}

@@ -1,0 +1,72 @@
+package install
+
+import (
+	"context"
+	"fmt"
+	"path/filepath"
+	"slices"
+	"time"
+
+	"github.com/knack/knack/internal/catalog"
+	"github.com/knack/knack/internal/store"
+	"github.com/knack/knack/internal/text"
+	"github.com/knack/knack/internal/tree"
+	"github.com/knack/knack/scan"
+)
+
+// A Review is what a person should see of a skill before they trust it.
+type Review struct {
+	Name     string       `json:"name"`
+	Path     string       `json:"path"`
+	Digest   string       `json:"digest"`
+	Document string       `json:"document"`
+	Files    []string     `json:"files"`
+	Scan     *scan.Report `json:"scan"`
+	// Patch is the difference from the version that was last trusted, if any was.
+	Patch    string `json:"patch,omitempty"`
+	Reviewed bool   `json:"reviewed"`
+
+	files *tree.Tree
+}
+
+// Review reads a skill once, so that what is accepted is what was shown.
+func (m *Manager) Review(ctx context.Context, s *catalog.Skill) (*Review, error) {
+	path, err := filepath.EvalSymlinks(s.Location())
+	if err != nil {
+		return nil, err
+	}
+	files, _, err := tree.Read(path, m.Gate.Limits)
+	if err != nil {
+		return nil, err
+	}
+	opened, err := files.Open(s.Name, m.Gate.Limits)
+	if err != nil {
+		return nil, fmt.Errorf("%s: %w", path, err)
+	}
+	document, _ := opened.ReadFile("SKILL.md") // it is in memory
+	r := &Review{Name: s.Name, Path: s.Location(), Digest: files.Digest().String(), files: files}
+	r.Document, _ = text.Decode(document)
+	for _, f := range tree.Differences(nil, files) {
+		r.Files = append(r.Files, f.Path)
+	}
+	if r.Scan, err = scan.FS(ctx, files.AsFolder().FS(), ".", scan.WithLimits(m.Gate.Limits)); err != nil {
+		return nil, err
+	}
+	grants, err := m.Gate.Store.Grants(ctx)
+	if i := slices.IndexFunc(grants, func(g store.Grant) bool { return g.Name == s.Name }); i >= 0 {
+		if trusted, err := m.Gate.Archives.Get(grants[i].Tree); err == nil {
+			r.Patch = tree.Patch(trusted, files)
+		}
+	}
+	return r, err
+}
+
+// Accept trusts the reviewed content, until any of it changes.
+func (m *Manager) Accept(ctx context.Context, r *Review) error {
+	err := m.Gate.Archives.Put(r.files)
+	if err == nil {
+		err = m.Gate.Store.Grant(ctx, time.Now(), store.Grant{Name: r.Name, Digest: r.Digest, Trust: string(catalog.Reviewed), Tree: r.files.ID()})
+	}
+	r.Reviewed = err == nil
+	return err
+}

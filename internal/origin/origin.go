@@ -1,0 +1,104 @@
+// Package origin records where installed skills came from: in a receipt beside
+// each, and in a project's knack.lock. Neither can raise a skill's trust. Being
+// named in one is what makes a skill a stranger's.
+package origin
+
+import (
+	"encoding/json"
+	"errors"
+	"fmt"
+	"os"
+	"path/filepath"
+	"reflect"
+	"strings"
+
+	"github.com/knack/knack/internal/disk"
+	"github.com/knack/knack/skill"
+)
+
+// StateDir is the folder in a shelf where knack keeps what is not a skill.
+const StateDir = ".knack"
+
+// A Record is one skill's origin. It holds no time, no credential, and in a
+// project no absolute path.
+type Record struct {
+	Source string `json:"source" yaml:"source"`
+	Kind   string `json:"kind" yaml:"kind"`
+	Ref    string `json:"ref,omitempty" yaml:"ref,omitempty"`   // that updates follow
+	Path   string `json:"path,omitempty" yaml:"path,omitempty"` // in the source
+	Tap    string `json:"tap,omitempty" yaml:"tap,omitempty"`   // that gave the source
+	// Commit is git's, or the hub's version.
+	Commit string `json:"commit,omitempty" yaml:"commit,omitempty"`
+	// Digest and Revision are of the source's files, before any local edit.
+	Digest   string   `json:"digest" yaml:"digest"`
+	Revision string   `json:"revision" yaml:"revision"`
+	Clients  []string `json:"clients,omitempty" yaml:"clients,omitempty,flow"`
+	// Adopted says that they are of files found in place, which may have been edited already.
+	Adopted bool   `json:"adopted,omitempty" yaml:"adopted,omitempty"`
+	Author  string `json:"author,omitempty" yaml:"-"` // who installed it
+}
+
+// Equal reports whether two records, which may be nil, say the same.
+func (r *Record) Equal(other *Record) bool {
+	if r == nil || other == nil {
+		return r == other
+	}
+	a, b := *r, *other
+	a.Clients, b.Clients = append([]string{}, a.Clients...), append([]string{}, b.Clients...)
+	return reflect.DeepEqual(a, b)
+}
+
+const receiptVersion = 1
+
+type receipt struct {
+	Version int `json:"version"`
+	*Record
+}
+
+// ReceiptDir returns the folder of a shelf's receipts.
+func ReceiptDir(shelf string) string { return filepath.Join(shelf, StateDir, "receipts") }
+
+// ReceiptPath returns where a skill's receipt lies. The name is a slug.
+func ReceiptPath(shelf, name string) string { return filepath.Join(ReceiptDir(shelf), name+".json") }
+
+// ReadReceipt returns nil if there is none. One that is damaged still says that
+// the skill is a stranger's, and so reads as a record with no source.
+func ReadReceipt(shelf, name string) (*Record, error) {
+	data, err := disk.ReadFile(ReceiptPath(shelf, name), 1<<20)
+	if disk.IsAbsent(err) {
+		return nil, nil
+	} else if err != nil {
+		return nil, err
+	}
+	r := receipt{Record: &Record{}}
+	if json.Unmarshal(data, &r) != nil {
+		return &Record{}, nil //nolint:nilerr // see above
+	}
+	if r.Version > receiptVersion {
+		return nil, fmt.Errorf("a newer knack wrote %s; upgrade knack", ReceiptPath(shelf, name))
+	}
+	return r.Record, nil
+}
+
+// WriteReceipt stores a record durably, or removes the receipt if it is nil.
+func WriteReceipt(shelf, name, scratch string, r *Record) error {
+	if r == nil {
+		if err := os.Remove(ReceiptPath(shelf, name)); !errors.Is(err, os.ErrNotExist) {
+			return err
+		}
+		return nil
+	}
+	data, _ := json.MarshalIndent(receipt{receiptVersion, r}, "", "  ") // plain data
+	return disk.WriteDurably(ReceiptPath(shelf, name), scratch, append(data, '\n'), 0o644)
+}
+
+// ReceiptNames returns the names that have one.
+func ReceiptNames(shelf string) (names []string) {
+	files, _ := os.ReadDir(ReceiptDir(shelf)) // no folder, no receipts
+	for _, f := range files {
+		if name, ok := strings.CutSuffix(f.Name(), ".json"); ok && name != "" && name == skill.Slug(name) {
+			names = append(names, name)
+		}
+	}
+	return names
+}

@@ -1,0 +1,129 @@
+package origin
+
+import (
+	"bytes"
+	"encoding/json"
+	"fmt"
+	"os"
+	"path/filepath"
+	"strings"
+
+	"github.com/knack/knack/internal/disk"
+	"github.com/knack/knack/internal/text"
+	"github.com/knack/knack/skill"
+)
+
+// The lock files of the npm program skills, in a project and in a home.
+const (
+	SkillsLock       = "skills-lock.json"
+	SkillsGlobalLock = ".skill-lock.json"
+)
+
+// A SkillsEntry is one skill in either of those.
+type SkillsEntry struct {
+	Source, SourceURL, SourceType, Ref, SkillPath string
+	ComputedHash, SkillFolderHash                 string
+}
+
+// ReadSkillsLock reads one of them.
+func ReadSkillsLock(path string) (map[string]SkillsEntry, error) {
+	data, err := disk.ReadFile(path, 64<<20)
+	var file struct{ Skills map[string]SkillsEntry }
+	if err == nil {
+		src, _ := text.Decode(data)
+		err = json.Unmarshal([]byte(src), &file)
+	}
+	if err != nil {
+		return nil, fmt.Errorf("cannot read %s: %w", path, disk.Cause(err))
+	}
+	return file.Skills, nil
+}
+
+// Witnesses returns the files and folders that may name a shelf's skills as
+// installed. Clients' folders such as .claude/skills hold links to, and copies
+// of, the skills in .agents/skills beside them, so they share its witnesses.
+func Witnesses(shelf string) []string {
+	witnesses := []string{ReceiptDir(shelf)}
+	if filepath.Base(shelf) != "skills" {
+		return witnesses
+	}
+	top := filepath.Dir(shelf)
+	if strings.HasPrefix(filepath.Base(top), ".") {
+		top = filepath.Dir(top)
+	}
+	witnesses = append(witnesses, ReceiptDir(filepath.Join(top, ".agents", "skills")),
+		filepath.Join(top, LockName), filepath.Join(top, SkillsLock), filepath.Join(top, ".agents", SkillsGlobalLock))
+	if state := os.Getenv("XDG_STATE_HOME"); state != "" {
+		if home, _ := os.UserHomeDir(); home == top {
+			witnesses = append(witnesses, filepath.Join(state, "skills", SkillsGlobalLock))
+		}
+	}
+	return witnesses
+}
+
+// Strangers are the names that some witnesses give.
+type Strangers struct {
+	names map[string]bool
+	all   bool // a witness cannot be read, and may have named any
+}
+
+// Has reports whether a name may be that of an installed skill.
+func (s Strangers) Has(name string) bool { return s.all || s.names[name] }
+
+// None reports whether no name is.
+func (s Strangers) None() bool { return !s.all && len(s.names) == 0 }
+
+// ReadStrangers asks each witness.
+func ReadStrangers(witnesses []string) Strangers {
+	s := Strangers{names: map[string]bool{}}
+	for _, path := range witnesses {
+		var err error
+		switch filepath.Base(path) {
+		case LockName:
+			var lock Lock
+			lock, err = ReadLock(path)
+			for name := range lock {
+				s.names[name] = true
+			}
+		case SkillsLock, SkillsGlobalLock:
+			var entries map[string]SkillsEntry
+			entries, err = ReadSkillsLock(path)
+			for name := range entries {
+				s.names[skill.Slug(name)] = true
+			}
+		default:
+			var files []os.DirEntry
+			files, err = os.ReadDir(path)
+			for _, f := range files {
+				s.names[strings.TrimSuffix(f.Name(), ".json")] = true
+			}
+		}
+		s.all = s.all || err != nil && !disk.IsAbsent(err)
+	}
+	return s
+}
+
+// A Provenance is what gh skill writes into a header's metadata.
+type Provenance struct {
+	Repo      string `json:"github-repo"`
+	Ref       string `json:"github-ref"`
+	Path      string `json:"github-path"`
+	LocalPath string `json:"local-path"`
+}
+
+// ProvenanceIn reads a header, given as JSON.
+func ProvenanceIn(header json.RawMessage) Provenance {
+	var fields struct{ Metadata Provenance }
+	_ = json.Unmarshal(header, &fields) // what has another shape stays empty
+	return fields.Metadata
+}
+
+// IsMarked reports whether a skill's header says that an installer put it there.
+func IsMarked(s *skill.Skill) bool {
+	document, _ := s.ReadFile("SKILL.md") // it is in memory
+	if !bytes.Contains(document, []byte("github-repo")) && !bytes.Contains(document, []byte("local-path")) && bytes.IndexByte(document, 0) < 0 {
+		return false
+	}
+	p := ProvenanceIn(s.Header())
+	return p.Repo != "" || p.LocalPath != ""
+}

@@ -1,0 +1,253 @@
+package shelf
+
+import (
+	"crypto/rand"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"os"
+	"path/filepath"
+	"slices"
+	"strconv"
+	"time"
+
+	"github.com/rogpeppe/go-internal/lockedfile"
+
+	"github.com/knack/knack/internal/disk"
+	"github.com/knack/knack/internal/origin"
+	"github.com/knack/knack/internal/parallel"
+	"github.com/knack/knack/internal/tree"
+	"github.com/knack/knack/skill"
+)
+
+// A Writer changes a folder shelf so that a reader, at any moment and after any
+// crash, sees each skill whole: the old one or the new.
+//
+// Under the shelf's lock it archives old and new, stages the new in .knack/stage,
+// records its intent, exchanges the folders, and then settles: it writes receipts
+// and knack.lock, records history, and drops the intent. Settling after a crash is
+// the same step, and tells from what lies in the stage which exchanges were made.
+type Writer struct {
+	Dir      string
+	LockFile string // the project's knack.lock; "" outside one
+	Limits   skill.Limits
+	Keeper   Keeper
+}
+
+// A Keeper is where a writer's history goes. Each method may be called twice for one thing.
+type Keeper interface {
+	Archive(*tree.Tree) error
+	Record(Intent) (id int64, err error)
+}
+
+// An Origin is what is on record of one skill. Either part may be nil.
+type Origin struct {
+	Receipt *origin.Record `json:"receipt,omitempty"`
+	Locked  *origin.Record `json:"locked,omitempty"`
+}
+
+// Equal reports whether both parts are the same.
+func (o Origin) Equal(other Origin) bool {
+	return o.Receipt.Equal(other.Receipt) && o.Locked.Equal(other.Locked)
+}
+
+// A State is what one path of a shelf holds.
+type State struct {
+	Tree *tree.Tree // nil for nothing
+	Origin
+}
+
+// Equal reports whether two states are the same.
+func (s State) Equal(other State) bool {
+	return s.Tree.ID() == other.Tree.ID() && s.Origin.Equal(other.Origin)
+}
+
+// A Change replaces what was read with something new.
+type Change struct {
+	Path     string // in the shelf, with slashes
+	Name     string // of its receipt and its entry in the lock; "" for neither
+	Old, New State
+}
+
+// A ChangedError says that a skill is no longer what was read.
+type ChangedError struct{ Path string }
+
+func (e *ChangedError) Error() string {
+	return e.Path + " changed while knack was working on it, and was left alone; try again"
+}
+
+// Path returns the real path of a path in the shelf.
+func (w *Writer) Path(rel string) string { return filepath.Join(w.Dir, filepath.FromSlash(rel)) }
+
+func (w *Writer) state(parts ...string) string {
+	return filepath.Join(w.Dir, origin.StateDir, filepath.Join(parts...))
+}
+
+func (w *Writer) slot(step int) string { return w.state("stage", strconv.Itoa(step)) }
+
+// ReadLock returns the project's lock, which is empty outside one.
+func (w *Writer) ReadLock() (origin.Lock, error) {
+	if w.LockFile == "" {
+		return origin.Lock{}, nil
+	}
+	return origin.ReadLock(w.LockFile)
+}
+
+// Read returns what a path holds now.
+func (w *Writer) Read(path, name string, lock origin.Lock) (s State, err error) {
+	if !filepath.IsLocal(filepath.FromSlash(path)) || path == "." || name != skill.Slug(name) {
+		return s, fmt.Errorf("%q is not a skill's place in %s", path, w.Dir)
+	}
+	if s.Tree, _, err = tree.Read(w.Path(path), w.Limits); err == nil && name != "" {
+		s.Locked = lock[name]
+		s.Receipt, err = origin.ReadReceipt(w.Dir, name)
+	}
+	return s, err
+}
+
+func (w *Writer) lock() (unlock func(), err error) {
+	if err = os.MkdirAll(w.state(), 0o755); err == nil {
+		unlock, err = lockedfile.MutexAt(w.state("lock")).Lock()
+	}
+	if err != nil {
+		return nil, fmt.Errorf("cannot write in %s: %w", w.Dir, disk.Cause(err))
+	}
+	return unlock, nil
+}
+
+// Unsettled reports whether a writer has left anything behind, or is at work.
+func (w *Writer) Unsettled() bool {
+	return disk.Exists(w.state("stage")) || disk.Exists(w.state(intentFile))
+}
+
+// Settle completes or takes back whatever a writer was doing when it died.
+func (w *Writer) Settle() error {
+	unlock, err := w.lock()
+	if err != nil {
+		return err
+	}
+	defer unlock()
+	_, err = w.settle()
+	return err
+}
+
+// Commit makes changes, and returns their ID in history, or 0 if all were made
+// already. An error before the first exchange leaves everything as it was.
+func (w *Writer) Commit(intent Intent, changes []Change) (int64, error) {
+	unlock, err := w.lock()
+	if err != nil {
+		return 0, err
+	}
+	defer unlock()
+	if _, err := w.settle(); err != nil {
+		return 0, err
+	}
+	intent.Version, intent.Token, intent.Time, intent.LockFile = intentVersion, rand.Text(), time.Now(), ""
+	if w.LockFile != "" {
+		if intent.LockFile, err = filepath.Rel(w.Dir, w.LockFile); err != nil {
+			return 0, err
+		}
+	}
+	if err = w.stage(changes); err == nil {
+		err = w.intend(&intent, changes)
+	}
+	for i := 0; err == nil && i < len(intent.Steps); i++ {
+		err = w.exchange(intent.Steps[i])
+	}
+	id, settleErr := w.settle()
+	return id, errors.Join(err, settleErr)
+}
+
+func (w *Writer) stage(changes []Change) error {
+	err := os.MkdirAll(w.state("stage"), 0o755)
+	if err == nil && !disk.Exists(w.state(".gitignore")) {
+		err = disk.WriteDurably(w.state(".gitignore"), w.state("stage"), []byte("*\n"), 0o644)
+	}
+	if err != nil {
+		return err
+	}
+	errs := make([]error, len(changes))
+	parallel.Each(len(changes), func(i int) {
+		c := changes[i]
+		for _, t := range []*tree.Tree{c.Old.Tree, c.New.Tree} {
+			if t != nil && errs[i] == nil {
+				errs[i] = w.Keeper.Archive(t)
+			}
+		}
+		if errs[i] == nil && c.New.Tree != nil && c.New.Tree.ID() != c.Old.Tree.ID() {
+			if err := c.New.Tree.Write(w.slot(i)); err != nil {
+				errs[i] = fmt.Errorf("cannot write %s: %w", w.Path(c.Path), disk.Cause(firstOf(err)))
+			}
+		}
+	})
+	if i := slices.IndexFunc(errs, func(err error) bool { return err != nil }); i >= 0 {
+		return errs[i]
+	}
+	return nil
+}
+
+func firstOf(err error) error {
+	if many, ok := err.(interface{ Unwrap() []error }); ok {
+		return firstOf(many.Unwrap()[0])
+	}
+	return err
+}
+
+// intend checks that every path is still what was read, and writes the intent.
+func (w *Writer) intend(intent *Intent, changes []Change) error {
+	lock, err := w.ReadLock()
+	if err != nil {
+		return err
+	}
+	for i, c := range changes {
+		switch now, err := w.Read(c.Path, c.Name, lock); {
+		case err != nil:
+			return err
+		case now.Equal(c.New):
+			continue // a rival has done the same
+		case !now.Equal(c.Old):
+			return &ChangedError{w.Path(c.Path)}
+		}
+		intent.Steps = append(intent.Steps, Step{i, c.Path, c.Name, c.Old.Tree.ID(), c.New.Tree.ID(), c.Old.Origin, c.New.Origin})
+	}
+	if intent.Steps == nil {
+		return nil
+	}
+	data, _ := json.Marshal(intent) // plain data
+	if err := disk.SyncDir(w.state("stage")); err != nil {
+		return err
+	}
+	return disk.WriteDurably(w.state(intentFile), w.state("stage"), data, 0o644)
+}
+
+func (w *Writer) exchange(s Step) error {
+	// A stranger's skill must never appear without its receipt.
+	if s.Old.Receipt == nil && s.New.Receipt != nil {
+		if err := origin.WriteReceipt(w.Dir, s.Name, w.state("stage"), s.New.Receipt); err != nil {
+			return err
+		}
+	}
+	slot, target := w.slot(s.Slot), w.Path(s.Path)
+	switch {
+	case s.OldTree == s.NewTree:
+		return nil
+	case s.NewTree == "":
+		return os.Rename(target, slot)
+	case s.OldTree == "":
+		if err := os.MkdirAll(filepath.Dir(target), 0o755); err != nil {
+			return err
+		}
+		return os.Rename(slot, target)
+	}
+	err := exchange(slot, target)
+	if errors.Is(err, errors.ErrUnsupported) {
+		// Between these two the skill is absent, until the next command settles.
+		if err = os.Rename(target, slot+aside); err == nil {
+			err = os.Rename(slot, target)
+		}
+	}
+	return err
+}
+
+// exchange is a variable so that a test can be a system without one.
+var exchange = disk.Exchange

@@ -1,0 +1,64 @@
+package shelf
+
+import (
+	"errors"
+	"os"
+	"testing"
+
+	"github.com/knack/knack/internal/testkit"
+	"github.com/knack/knack/internal/tree"
+	"github.com/knack/knack/skill"
+)
+
+// A diary keeps a writer's history in memory.
+type diary struct {
+	archived map[string]*tree.Tree
+	recorded []Intent
+}
+
+func (d *diary) Archive(t *tree.Tree) error { d.archived[t.ID()] = t; return nil }
+
+func (d *diary) Record(intent Intent) (int64, error) {
+	d.recorded = append(d.recorded, intent)
+	return 1, nil
+}
+
+// replaceWith commits a new skill over an old one, on a system whose exchange is swap.
+func replaceWith(t *testing.T, swap func(a, b string) error) *diary {
+	usual := exchange
+	exchange = swap
+	defer func() { exchange = usual }()
+	d := &diary{archived: map[string]*tree.Tree{}}
+	w := &Writer{Dir: testkit.Dir(t, testkit.Files{"x/SKILL.md": "old", "x/.git/HEAD": "mine"}), Limits: skill.DefaultLimits(), Keeper: d}
+	old, err := w.Read("x", "x", nil)
+	testkit.Must(t, err)
+	fresh, _ := tree.New([]tree.File{tree.Plain("SKILL.md", []byte("new"), false)})
+	func() {
+		defer func() { _ = recover() }() // a panic stands for a crash
+		_, err = w.Commit(Intent{}, []Change{{"x", "x", old, State{Tree: fresh}}})
+	}()
+	testkit.Must(t, errors.Join(err, w.Settle()))
+	document, _ := os.ReadFile(w.Path("x/SKILL.md"))
+	if head, _ := os.ReadFile(w.Path("x/.git/HEAD")); string(document) != "new" || string(head) != "mine" || len(d.recorded) != 1 || w.Unsettled() {
+		t.Fatalf("the skill is %q with %q, and history %v", document, head, d.recorded)
+	}
+	return d
+}
+
+func TestASystemWithoutAnExchange(t *testing.T) {
+	replaceWith(t, func(_, _ string) error { return errors.ErrUnsupported })
+}
+
+func TestACrashBetweenTwoRenames(t *testing.T) {
+	replaceWith(t, func(slot, target string) error { panic(os.Rename(target, slot+aside)) })
+}
+
+func TestAnEditInTheLastInstantIsKept(t *testing.T) {
+	d := replaceWith(t, func(_, target string) error {
+		testkit.Write(t, target, testkit.Files{"SKILL.md": "last instant"})
+		return errors.ErrUnsupported
+	})
+	if old := d.archived[d.recorded[0].Steps[0].OldTree]; string(old.Files[0].Content) != "last instant" {
+		t.Errorf("history has %q", old.Files[0].Content)
+	}
+}

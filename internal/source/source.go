@@ -1,0 +1,242 @@
+package source
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io/fs"
+	"os"
+	"path"
+	"path/filepath"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/knack/knack/internal/disk"
+	"github.com/knack/knack/internal/layout"
+	"github.com/knack/knack/internal/text"
+	"github.com/knack/knack/internal/tree"
+	"github.com/knack/knack/skill"
+)
+
+// A Fetcher is how sources are reached. It is safe for concurrent use.
+type Fetcher struct {
+	Cache  string // for repositories
+	Hub    string
+	Limits skill.Limits
+	Stall  time.Duration // how long a source may say nothing
+	// Guard keeps to public addresses. It is nil for a person's own sources.
+	Guard *Guard
+	// Interactive lets git ask for a password.
+	Interactive bool
+	// Progress hears how a long fetch is going. It may be nil.
+	Progress func(message string)
+}
+
+func (f *Fetcher) progress(format string, args ...any) {
+	if f.Progress != nil {
+		f.Progress(fmt.Sprintf(format, args...))
+	}
+}
+
+// A Source is the skills in one place at one moment.
+type Source struct {
+	Spec     Spec // with its kind and its commit settled
+	Official bool // so marked by the default hub
+	Skills   []*Skill
+}
+
+// A Skill is one that a source offers.
+type Skill struct {
+	Name, Description string
+	Path              string // in the source
+	// Unnamed says that it is a lone file whose header gives no name.
+	Unnamed bool
+
+	load func(context.Context) (*tree.Tree, error)
+}
+
+// Load returns the skill's files as a plain tree.
+func (s *Skill) Load(ctx context.Context) (*tree.Tree, error) { return s.load(ctx) }
+
+// Find returns the skill that a name means, by its own name or else its folder's.
+func (s *Source) Find(name string) (*Skill, error) {
+	slug := skill.Slug(name)
+	if i := slices.IndexFunc(s.Skills, func(sk *Skill) bool { return sk.Name == slug }); i >= 0 {
+		return s.Skills[i], nil
+	}
+	if i := slices.IndexFunc(s.Skills, func(sk *Skill) bool { return skill.Slug(path.Base(sk.Path)) == slug }); i >= 0 && slug != "" {
+		return s.Skills[i], nil
+	}
+	if only := *s.Skills[0]; len(s.Skills) == 1 && only.Unnamed && slug != "" {
+		only.Name = slug
+		return &only, nil
+	}
+	return nil, &NoSkillError{name, s}
+}
+
+// A NoSkillError is a name that a source does not have.
+type NoSkillError struct {
+	Name   string
+	Source *Source
+}
+
+func (e *NoSkillError) Error() string {
+	names := e.Source.Names()
+	hint := text.Suggest(text.Nearest(skill.Slug(e.Name), slices.Values(names), 3))
+	if hint == "" {
+		hint = "; it has " + text.Shorten(strings.Join(names, ", "), 300)
+	}
+	return fmt.Sprintf("%s has no skill named %.80q%s", Redact(e.Source.Spec.String()), e.Name, hint)
+}
+
+// Names lists the skills' names.
+func (s *Source) Names() []string {
+	names := make([]string, len(s.Skills))
+	for i, sk := range s.Skills {
+		names[i] = sk.Name
+	}
+	return names
+}
+
+// Fetch returns a source that has at least one skill.
+func (f *Fetcher) Fetch(ctx context.Context, spec Spec) (*Source, error) {
+	source, err := f.fetch(ctx, spec)
+	if err == nil && len(source.Skills) == 0 {
+		err = errors.New("it holds no skill; a skill is a folder with a " + layout.Entry)
+	}
+	if err != nil {
+		return nil, failure(ctx, spec, err)
+	}
+	return source, nil
+}
+
+func failure(ctx context.Context, spec Spec, err error) error {
+	if errors.Is(ctx.Err(), context.Canceled) {
+		return ctx.Err()
+	}
+	return errors.New(Redact(fmt.Sprintf("cannot fetch %s: %v", spec, err)))
+}
+
+func (f *Fetcher) fetch(ctx context.Context, spec Spec) (*Source, error) {
+	if err := f.admit(spec); err != nil {
+		return nil, err
+	}
+	switch spec.Kind {
+	case WellKnown:
+		return f.wellKnown(ctx, spec)
+	case Hub:
+		return f.hub(ctx, spec)
+	case site:
+		return f.site(ctx, spec)
+	}
+	files, err := f.open(ctx, &spec)
+	if err != nil {
+		return nil, err
+	}
+	return f.find(ctx, spec, files)
+}
+
+func (f *Fetcher) admit(spec Spec) error {
+	if err := spec.Check(); err != nil {
+		return err
+	}
+	if f.Guard != nil && spec.Kind != Hub && !strings.HasPrefix(spec.Location, "http") {
+		return errors.New("an agent may name only public http and https sources" + unlessAllowed)
+	}
+	return nil
+}
+
+// files are a source's content. Those of a repository are read only on request.
+type files struct {
+	fsys fs.FS
+	name string // what the top is called
+	read func(ctx context.Context, paths []string) ([][]byte, error)
+}
+
+func (f *Fetcher) inFS(fsys fs.FS, name string) *files {
+	return &files{fsys, name, func(_ context.Context, paths []string) ([][]byte, error) {
+		contents := make([][]byte, len(paths))
+		for i, p := range paths {
+			info, err := fs.Stat(fsys, p)
+			if err == nil {
+				err = (&tree.Budget{Limits: f.Limits}).Spend(info.Size())
+			}
+			if err == nil {
+				contents[i], err = fs.ReadFile(fsys, p)
+			}
+			if err != nil {
+				return nil, fmt.Errorf("%s: %w", p, disk.Cause(err))
+			}
+		}
+		return contents, nil
+	}}
+}
+
+func (f *Fetcher) open(ctx context.Context, spec *Spec) (*files, error) {
+	switch spec.Kind {
+	case Git:
+		return f.git(ctx, spec)
+	case URL:
+		data, err := f.get(ctx, spec.address())
+		if err != nil {
+			return nil, err
+		}
+		return f.unpack(data, urlPath(spec.Location))
+	}
+	info, err := os.Stat(spec.Location)
+	if err == nil && info.IsDir() {
+		return f.inFS(disk.Dir(spec.Location), filepath.Base(spec.Location)), nil
+	}
+	data, err := disk.ReadFile(spec.Location, f.Limits.SkillBytes)
+	if err != nil {
+		return nil, disk.Cause(err)
+	}
+	return f.unpack(data, filepath.ToSlash(spec.Location))
+}
+
+// unpack reads an archive or a lone document, as its bytes show it to be.
+func (f *Fetcher) unpack(data []byte, from string) (*files, error) {
+	name := strings.TrimSuffix(layout.Stem(from, true), ".tar")
+	if tree.IsArchive(data) {
+		t, err := tree.Unpack(data, f.Limits)
+		if err != nil {
+			return nil, err
+		}
+		return f.inFS(t.FS(), name), nil
+	}
+	src, _ := text.Decode(data[:min(len(data), 2048)])
+	start := strings.ToLower(strings.TrimSpace(src))
+	switch {
+	case isWebPage(start):
+		return nil, errors.New("the answer is a web page, perhaps an error or a login, and not a skill; give the address of the raw file")
+	case slices.Contains([]string{".zip", ".gz", ".tgz", ".tar"}, path.Ext(from)), text.IsBinary(src), strings.HasPrefix(start, `{"`), start == "":
+		return nil, errors.New("it is neither a zip or tar archive nor Markdown")
+	case layout.IsEntry(path.Base(from)):
+		name = path.Base(path.Dir(from))
+	}
+	t, _ := tree.New([]tree.File{tree.Plain(layout.Entry, data, false)}) // the path is valid
+	return f.inFS(t.FS(), name), nil
+}
+
+func isWebPage(start string) bool {
+	for _, opening := range []string{"<!doctype html", "<html", "<head", "<body", "<?xml", "<title", "<meta "} {
+		if strings.HasPrefix(start, opening) || strings.HasPrefix(start, "<") && strings.Contains(start, "\n"+opening) {
+			return true
+		}
+	}
+	return false
+}
+
+// Read returns the skill at a path on this machine, as it would be installed.
+func (f *Fetcher) Read(ctx context.Context, path string) (*tree.Tree, error) {
+	source, err := f.Fetch(ctx, Spec{Kind: Path, Location: path})
+	if err != nil {
+		return nil, err
+	}
+	top := slices.IndexFunc(source.Skills, func(s *Skill) bool { return s.Path == "." })
+	if top < 0 {
+		return nil, fmt.Errorf("%s is a collection; give one of its skills", path)
+	}
+	return source.Skills[top].Load(ctx)
+}

@@ -1,0 +1,100 @@
+package store
+
+import (
+	"context"
+	"time"
+)
+
+// A Grant raises the trust in one content of a skill.
+type Grant struct {
+	Name, Digest string
+	Trust        string
+	Tree         string // its archive
+}
+
+// Grant stores grants, each in place of any for the same content.
+func (s *Store) Grant(ctx context.Context, at time.Time, grants ...Grant) error {
+	return s.write(ctx, func(tx *transaction) {
+		for _, g := range grants {
+			tx.exec(`INSERT INTO grants (name, digest, trust, tree, at) VALUES ($1, $2, $3, $4, $5)
+				ON CONFLICT (name, digest) DO UPDATE SET trust = excluded.trust, tree = excluded.tree, at = excluded.at`,
+				g.Name, g.Digest, g.Trust, g.Tree, at.UnixMilli())
+		}
+	})
+}
+
+// Revoke drops every grant of a name.
+func (s *Store) Revoke(ctx context.Context, name string) error {
+	return s.write(ctx, func(tx *transaction) { tx.exec(`DELETE FROM grants WHERE name = $1`, name) })
+}
+
+// Grants returns all of them, the latest first.
+func (s *Store) Grants(ctx context.Context) ([]Grant, error) {
+	return rows(ctx, s, func(g *Grant) []any { return []any{&g.Name, &g.Digest, &g.Trust, &g.Tree} },
+		`SELECT name, digest, trust, tree FROM grants ORDER BY at DESC`)
+}
+
+// A Tap is a place in which names are looked up.
+type Tap struct {
+	Name   string `json:"name"`
+	Source string `json:"source"`
+}
+
+// AddTap puts a tap after the others, and reports whether its name was free.
+func (s *Store) AddTap(ctx context.Context, t Tap) (added bool, err error) {
+	err = s.write(ctx, func(tx *transaction) {
+		added = tx.exec(`INSERT INTO taps (name, source, position) VALUES ($1, $2, $3) ON CONFLICT DO NOTHING`, t.Name, t.Source, tx.next("taps")) > 0
+	})
+	return added, err
+}
+
+// RemoveTap takes a tap's name or source, and reports whether there was one.
+func (s *Store) RemoveTap(ctx context.Context, nameOrSource string) (removed bool, err error) {
+	err = s.write(ctx, func(tx *transaction) {
+		removed = tx.exec(`DELETE FROM taps WHERE name = $1 OR source = $1`, nameOrSource) > 0
+	})
+	return removed, err
+}
+
+// Taps returns them in the order that they were added.
+func (s *Store) Taps(ctx context.Context) ([]Tap, error) {
+	return rows(ctx, s, func(t *Tap) []any { return []any{&t.Name, &t.Source} }, `SELECT name, source FROM taps ORDER BY position`)
+}
+
+// An Agent is what an operator has set for one.
+type Agent struct {
+	ID    string   `json:"id"`
+	Tools []string `json:"tools"` // that are off unless named here
+}
+
+// PutAgent creates an agent or replaces its settings.
+func (s *Store) PutAgent(ctx context.Context, a Agent) error {
+	return s.write(ctx, func(tx *transaction) {
+		tx.exec(`INSERT INTO agents (id) VALUES ($1) ON CONFLICT (id) DO UPDATE SET id = excluded.id`, a.ID)
+		tx.exec(`DELETE FROM agent_tools WHERE agent = $1`, a.ID)
+		for _, tool := range a.Tools {
+			tx.exec(`INSERT INTO agent_tools (agent, tool) VALUES ($1, $2) ON CONFLICT DO NOTHING`, a.ID, tool)
+		}
+	})
+}
+
+// RemoveAgent forgets an agent's settings.
+func (s *Store) RemoveAgent(ctx context.Context, id string) error {
+	return s.write(ctx, func(tx *transaction) { tx.exec(`DELETE FROM agents WHERE id = $1`, id) })
+}
+
+// Agents returns them by ID.
+func (s *Store) Agents(ctx context.Context) ([]Agent, error) {
+	pairs, err := rows(ctx, s, func(pair *[2]string) []any { return []any{&pair[0], &pair[1]} },
+		`SELECT a.id, COALESCE(t.tool, '') FROM agents a LEFT JOIN agent_tools t ON t.agent = a.id ORDER BY 1, 2`)
+	agents := []Agent{}
+	for _, pair := range pairs {
+		if len(agents) == 0 || agents[len(agents)-1].ID != pair[0] {
+			agents = append(agents, Agent{pair[0], []string{}})
+		}
+		if last := &agents[len(agents)-1]; pair[1] != "" {
+			last.Tools = append(last.Tools, pair[1])
+		}
+	}
+	return agents, err
+}

@@ -1,0 +1,152 @@
+package store
+
+import (
+	"crypto/rand"
+	"database/sql"
+	"fmt"
+	"os"
+	"path/filepath"
+	"reflect"
+	"strings"
+	"sync"
+	"testing"
+	"time"
+
+	"github.com/jackc/pgx/v5"
+	"github.com/jackc/pgx/v5/stdlib"
+
+	"github.com/knack/knack/internal/testkit"
+)
+
+// An opener connects to one new database, as often as it is called.
+type opener func() (*Store, error)
+
+func sqlite(t *testing.T) opener {
+	path := filepath.Join(t.TempDir(), "odd ?# name", "knack.db")
+	return func() (*Store, error) { return OpenSQLite(t.Context(), path) }
+}
+
+func postgres(t *testing.T) opener {
+	address := os.Getenv("KNACK_TEST_POSTGRES")
+	if address == "" {
+		testkit.Lacking(t, "postgres", "set KNACK_TEST_POSTGRES to a database's URL")
+	}
+	config, err := pgx.ParseConfig(address)
+	testkit.Must(t, err)
+	schema := "test_" + strings.ToLower(rand.Text())
+	config.RuntimeParams["search_path"] = schema
+	connect := func() *sql.DB { return stdlib.OpenDB(*config) }
+	admin := connect()
+	_, err = admin.Exec("CREATE SCHEMA " + schema)
+	testkit.Must(t, err)
+	t.Cleanup(func() {
+		_, err := admin.Exec("DROP SCHEMA " + schema + " CASCADE")
+		testkit.Must(t, err)
+		admin.Close()
+	})
+	return func() (*Store, error) { return Open(t.Context(), connect(), "SELECT pg_advisory_xact_lock(1)") }
+}
+
+func (open opener) must(t *testing.T) *Store {
+	s, err := open()
+	testkit.Must(t, err)
+	t.Cleanup(func() { s.Close() })
+	return s
+}
+
+func same[T any](t *testing.T, got T, err error, want T) {
+	t.Helper()
+	if err != nil || !reflect.DeepEqual(got, want) {
+		t.Errorf("got %+v, %v; want %+v", got, err, want)
+	}
+}
+
+func TestEveryDatabase(t *testing.T) {
+	for name, database := range map[string]func(*testing.T) opener{"SQLite": sqlite, "PostgreSQL": postgres} {
+		for what, test := range map[string]func(*testing.T, opener){"history": history, "records": records, "rivals": rivals, "newer": newer} {
+			t.Run(name+"/"+what, func(t *testing.T) { test(t, database(t)) })
+		}
+	}
+}
+
+var noon = time.Date(2030, 1, 2, 12, 0, 0, 0, time.UTC)
+
+func history(t *testing.T, open opener) {
+	s, ctx := open.must(t), t.Context()
+	first := Operation{1, "a", noon, "install", "person", "/shelf", "/knack.lock", 0, []Change{
+		{"x", "x", Version{}, Version{"t1", "{}"}}, {"y", "it's; --", Version{}, Version{"t2", "{}"}},
+	}}
+	second := Operation{2, "b", noon, "undo", "person", "/shelf", "/knack.lock", 1, []Change{{"x", "x", Version{"t1", "{}"}, Version{}}}}
+	for _, op := range []Operation{first, first, second} {
+		id, err := s.Record(ctx, op)
+		same(t, id, err, op.ID)
+	}
+	for filter, want := range map[Filter][]Operation{{}: {second, first}, {ID: 2}: {second}, {Name: "it's; --"}: {first}, {Name: "z"}: nil} {
+		got, err := s.History(ctx, filter)
+		same(t, got, err, want)
+	}
+	testkit.Must(t, s.Forget(ctx, 2))
+	id, err := s.Record(ctx, first)
+	same(t, id, err, 3) // an ID is never used again
+	shelves, err := s.Shelves(ctx)
+	same(t, shelves, err, [][2]string{{"/shelf", "/knack.lock"}})
+
+	snap := Snapshot{1, noon, "/shelf", "why", []SnapshotSkill{{"x", "x", Version{"t3", "{}"}}}}
+	id, err = s.AddSnapshot(ctx, snap)
+	same(t, id, err, 1)
+	got, err := s.Snapshot(ctx, 1)
+	same(t, got, err, &snap)
+	held, err := s.HeldTrees(ctx)
+	same(t, held, err, []string{"t3"})
+}
+
+func records(t *testing.T, open opener) {
+	s, ctx := open.must(t), t.Context()
+	testkit.Must(t, s.Grant(ctx, noon, Grant{"a", "d", "official", "t"}, Grant{"b", "d", "reviewed", "t"}))
+	testkit.Must(t, s.Grant(ctx, noon, Grant{"a", "d", "reviewed", "u"}))
+	testkit.Must(t, s.Revoke(ctx, "b"))
+	grants, err := s.Grants(ctx)
+	same(t, grants, err, []Grant{{"a", "d", "reviewed", "u"}})
+
+	for i, tap := range []Tap{{"z", "1"}, {"a", "2"}, {"m", "3"}, {"z", "4"}} {
+		added, err := s.AddTap(ctx, tap)
+		same(t, added, err, i < 3)
+	}
+	removed, err := s.RemoveTap(ctx, "3")
+	same(t, removed, err, true)
+	taps, err := s.Taps(ctx)
+	same(t, taps, err, []Tap{{"z", "1"}, {"a", "2"}})
+
+	for _, agent := range []Agent{{"b", []string{"x"}}, {"a", []string{"x"}}, {"c", []string{"x"}}, {"b", nil}} {
+		testkit.Must(t, s.PutAgent(ctx, agent))
+	}
+	testkit.Must(t, s.RemoveAgent(ctx, "c"))
+	agents, err := s.Agents(ctx)
+	same(t, agents, err, []Agent{{"a", []string{"x"}}, {"b", []string{}}})
+}
+
+func rivals(t *testing.T, open opener) {
+	var wg sync.WaitGroup
+	for i := range 8 {
+		wg.Go(func() {
+			s, err := open()
+			if err == nil {
+				defer s.Close()
+				_, err = s.Record(t.Context(), Operation{Token: fmt.Sprint(i), Changes: []Change{{Path: "x"}}})
+			}
+			if err != nil {
+				t.Error(err)
+			}
+		})
+	}
+	wg.Wait()
+	got, err := open.must(t).History(t.Context(), Filter{})
+	same(t, len(got), err, 8)
+}
+
+func newer(t *testing.T, open opener) {
+	_, err := open.must(t).db.Exec(`INSERT INTO schema_versions (version) VALUES (999)`)
+	testkit.Must(t, err)
+	_, err = open()
+	testkit.WantError(t, err, "upgrade knack")
+}
