@@ -85,11 +85,12 @@ func TestKilledAtRandomMoments(t *testing.T) {
 		version, before := fmt.Sprint("version ", kill), s.seen()
 		s.publish(version)
 		args := []string{"undo"}
-		if before == "" {
+		switch {
+		case before == "":
 			args = []string{"install", s.source}
-		} else if kill%3 == 0 {
+		case kill%3 == 0:
 			args = []string{"update"}
-		} else if kill%7 == 0 {
+		case kill%7 == 0:
 			s.must("remove", "big")
 			args, before = []string{"install", s.source}, ""
 		}

@@ -21,8 +21,9 @@ const (
 	indexGuide = "<!-- When a task fits a skill, call load_skill with its name first, then follow it. -->\n"
 	// IndexClose ends an index.
 	IndexClose = "</available_skills>\n"
-	// MarkOpen and MarkClose stand around the rows of community skills.
-	MarkOpen  = "<!-- BEGIN UNTRUSTED " + UnreviewedDescriptions + " -->\n"
+	// MarkOpen stands before the rows of community skills.
+	MarkOpen = "<!-- BEGIN UNTRUSTED " + UnreviewedDescriptions + " -->\n"
+	// MarkClose stands after them.
 	MarkClose = "<!-- END UNTRUSTED -->\n"
 )
 

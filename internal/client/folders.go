@@ -17,7 +17,7 @@ import (
 //go:embed folders.txt
 var builtInFolders string
 
-// FoldersFile, in knack's home, adds rows to the table or replaces them.
+// FoldersFile is in knack's home, and adds rows to the table or replaces them.
 const FoldersFile = "clients.txt"
 
 // Folders are where one client reads skills, as a row of folders.txt describes.

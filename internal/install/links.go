@@ -14,7 +14,7 @@ import (
 	"github.com/knack/knack/internal/tree"
 )
 
-// NoClients, given as a client, asks for no links.
+// NoClients is given as a client to ask for no links.
 const NoClients = "none"
 
 // A Link is how one client reaches a skill.

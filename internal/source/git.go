@@ -92,7 +92,7 @@ func (r *repository) open(ctx context.Context, spec *Spec) (fs.FS, error) {
 		if err := os.MkdirAll(r.dir, 0o700); err != nil {
 			return nil, err
 		}
-		if _, err := r.run(ctx, "", "init", "--quiet", "--bare", "--template=", "."); err != nil {
+		if _, err := r.run(ctx, "init", "--quiet", "--bare", "--template=", "."); err != nil {
 			return nil, err
 		}
 	}
@@ -124,7 +124,7 @@ func (r *repository) divide(ctx context.Context, spec *Spec) error {
 
 func (r *repository) findCommit(ctx context.Context, ref string) (string, error) {
 	known := func(name string) (string, error) {
-		out, err := r.run(ctx, "", "rev-parse", "--verify", "--quiet", name+"^{commit}")
+		out, err := r.run(ctx, "rev-parse", "--verify", "--quiet", name+"^{commit}")
 		if errors.Is(err, errSilent) {
 			err = fmt.Errorf("it has no branch, tag or commit %q", ref)
 		}
@@ -183,8 +183,8 @@ func (r *repository) command(ctx context.Context, stdin string, args ...string) 
 }
 
 // run is for commands that must not reach the network, even for a missing object.
-func (r *repository) run(ctx context.Context, stdin string, args ...string) ([]byte, error) {
-	cmd := r.command(ctx, stdin, args...)
+func (r *repository) run(ctx context.Context, args ...string) ([]byte, error) {
+	cmd := r.command(ctx, "", args...)
 	cmd.Env = append(cmd.Env, "GIT_ALLOW_PROTOCOL=none")
 	return output(cmd, &transcript{})
 }

@@ -17,7 +17,7 @@ import (
 
 // list returns the commit's paths and modes, with no content but the links'.
 func (r *repository) list(ctx context.Context) (fs.FS, error) {
-	out, err := r.run(ctx, "", "ls-tree", "-r", "-z", "--full-tree", r.commit)
+	out, err := r.run(ctx, "ls-tree", "-r", "-z", "--full-tree", r.commit)
 	if err != nil {
 		return nil, err
 	}
@@ -119,7 +119,7 @@ func (r *repository) readBatch(in *bufio.Reader, count int) ([][]byte, error) {
 
 // fetchMissing gets in one request what git would otherwise ask for one file at a time.
 func (r *repository) fetchMissing(ctx context.Context, objects []string) error {
-	out, err := r.run(ctx, "", "rev-list", "--objects", "--missing=print", "--quiet", "--no-walk", r.commit)
+	out, err := r.run(ctx, "rev-list", "--objects", "--missing=print", "--quiet", "--no-walk", r.commit)
 	missing := map[string]bool{}
 	for line := range strings.FieldsSeq(string(out)) {
 		missing[strings.TrimPrefix(line, "?")] = true
