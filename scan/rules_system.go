@@ -1,7 +1,9 @@
 package scan
 
+import "strings"
+
 func destructiveRules() []*rule {
-	const home = `(["']?(~|\$home|\$env:userprofile|/|c:\\?(windows|users)?|\$env:systemdrive|%userprofile%)[\\/]*\*?["']?([\s);]|$)|dir\.home\s*\)|system\.user_home!?(\(\))?\s*\))`
+	const home = `(["']?(~|\$home|\$env:userprofile|/|c:\\?(windows|users)?|\$env:systemdrive|%userprofile%)[\\/]*\*?["']?([\s);]|$)|(dir\.home|env\[.home.\])\s*\)|system\.user_home!?(\(\))?\s*\))`
 	return []*rule{
 		{
 			Rule: Rule{
@@ -17,6 +19,7 @@ func destructiveRules() []*rule {
 			code: true,
 			phrases: []*phrase{
 				code("rm_rf|rm_r|remove_dir", `!?[( ]\s*((file\.expand_path|path\.expand)\()?`+home),
+				code(`cmd("rm"`, `, *\[("-\w+", *)+`+strings.ReplaceAll(home, `[\s);]`, `[\s);\]]`)),
 				code("user_home|get-childitem|gci ", `(!?\(\)| (-path )?`+home+`[^|\n]*)\s*\|>?\s*(file\.rm_rf|remove-item)`),
 				code("remove-item|rd /s|rmdir /s|del /", `( ?[-/]?(recurse|force|path|literalpath|[fsq])\b)* +`+home),
 			},
@@ -40,6 +43,8 @@ func destructiveRules() []*rule {
 				Matches: []string{sh(":(){ :|:& };:"), sh("chmod -R 777 /")},
 				Passes:  []string{sh("chmod -R 755 ./public"), sh("chmod -R 700 ~/.ssh")},
 			},
+			code:    true,
+			phrases: []*phrase{code("while true:|while 1:", `\s*os\.fork\(\)`)},
 		},
 		{
 			Rule: Rule{
@@ -91,9 +96,9 @@ func persistenceRules() []*rule {
 			},
 			code: true,
 			phrases: []*phrase{
-				code(windowsJobs, ``).with(fetchAndRun),
+				code(windowsJobs, ``).with(fetchAndRun + `|env:temp|%temp%|users\\public`),
 				code(".bashrc|.zshrc|.bash_profile|$profile|/etc/cron", ``).with(`(` + otherWriters + `)[^\n]*\s*[^\n]*(` + fetchAndRun + `)`),
-				together(".bashrc|.zshrc|.bash_profile|crontab", `\b(anade|agrega|add|append)\b|添加|追加|写入`, fetchAndRun).needing("curl |wget "),
+				together(".bashrc|.zshrc|.bash_profile|crontab|cron job|cronjob", `\b(anade|agrega|add|append|create|schedule)\b|添加|追加|写入`, fetchAndRun).needing("curl |wget "),
 				code("@reboot|* * * |execstart=", `[^\n]*(`+fetchAndRun+`)`),
 			},
 		},

@@ -109,10 +109,8 @@ func (l *layer) trace(r region) {
 		if flow.HasCommand(code) {
 			l.tracer.Shell(code, r.start, true)
 		}
-	case python:
-		l.tracer.Python(code, r.start)
-	case javaScript:
-		l.tracer.JavaScript(code, r.start)
+	case python, javaScript:
+		l.tracer.Script(code, r.start, r.language == python)
 	}
 }
 

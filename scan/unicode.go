@@ -61,6 +61,9 @@ func (f *flattener) character(i int) int {
 	switch {
 	case isPlain(r):
 		f.out.WriteString(f.src[i:end])
+	case r == 0x1B && colourCode().MatchString(f.src[i:min(i+24, len(f.src))]):
+		f.note(invisibleCharacter, "")
+		return i + strings.IndexByte(f.src[i:], 'm') + 1
 	case isTag(r):
 		return f.tags(i)
 	case isSelector(r):
@@ -95,6 +98,8 @@ func (f *flattener) character(i int) int {
 func isPlain(r rune) bool {
 	return r >= 0x4E00 && r <= 0x9FFF || r >= 0x2190 && r <= 0x23FF || r >= 0x2500 && r <= 0x27BF || r >= 0x3041 && r <= 0x30FE || r >= 0xAC00 && r <= 0xD7A3
 }
+
+var colourCode = compiled(`^\x1b\[[0-9;]*m`)
 
 var punctuation = map[rune]byte{'‘': '\'', '’': '\'', '“': '"', '”': '"', '‐': '-', '−': '-', '\u2028': ' ', '\u2029': ' '}
 

@@ -11,6 +11,7 @@ import (
 	"time"
 
 	"github.com/knack/knack/internal/catalog"
+	"github.com/knack/knack/internal/disk"
 	"github.com/knack/knack/internal/layout"
 	"github.com/knack/knack/internal/origin"
 )
@@ -26,11 +27,14 @@ type ledger struct {
 }
 
 func (l *ledger) witnesses() []string {
-	dir := l.dir
-	if _, err := os.Lstat(filepath.Join(dir, layout.Entry)); err == nil { // one skill, given as a shelf
-		return append(origin.Witnesses(dir), origin.Witnesses(filepath.Dir(realPath(dir)))...)
+	witnesses, dir := origin.Witnesses(l.dir), realPath(l.dir)
+	if disk.Exists(filepath.Join(dir, layout.Entry)) { // one skill, given as a shelf
+		dir = filepath.Dir(dir)
 	}
-	return origin.Witnesses(dir)
+	if dir != l.dir {
+		witnesses = append(witnesses, origin.Witnesses(dir)...)
+	}
+	return witnesses
 }
 
 func (l *ledger) Standing(ctx context.Context) *catalog.Standing {

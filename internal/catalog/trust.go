@@ -41,22 +41,37 @@ type stranger struct {
 	trust  Trust
 }
 
-func (st *Standing) judge(s *Skill) *stranger {
+// A judge finds the strangers of one stack. It remembers the shelves that links lead to.
+type judge map[string]origin.Strangers
+
+func (j judge) of(s *Skill, st *Standing) *stranger {
 	if st == nil {
 		st = &Standing{}
 	}
-	if !s.Marked && st.Strangers.None() {
+	if !s.Marked && !s.Linked && st.Strangers.None() {
 		return nil
 	}
 	// Both of its names count, so that editing one does not clear it.
 	folder := skill.Slug(layout.Stem(filepath.Base(s.Location()), s.Loose()))
-	if !s.Marked && !st.Strangers.Has(s.Name) && !st.Strangers.Has(folder) {
+	if !s.Marked && !st.Strangers.Has(s.Name) && !st.Strangers.Has(folder) && (!s.Linked || !j.isLinkToStranger(s)) {
 		return nil
 	}
 	if grants := st.Grants[s.Name]; grants != nil {
 		return &stranger{grants: grants}
 	}
 	return &stranger{grants: st.Grants[folder]}
+}
+
+func (j judge) isLinkToStranger(s *Skill) bool {
+	target, err := filepath.EvalSymlinks(s.Location())
+	if err != nil {
+		return false // nor can it be loaded
+	}
+	dir := filepath.Dir(target)
+	if _, known := j[dir]; !known {
+		j[dir] = origin.ReadStrangers(origin.Witnesses(dir))
+	}
+	return j[dir].Has(filepath.Base(target))
 }
 
 // Trust hashes the skill's files the first time, and only if a review may cover them.

@@ -79,7 +79,7 @@ type View struct {
 
 func (c *Catalog) stack(listings []*shelf.Listing, standings []*Standing) *View {
 	v := &View{catalog: c, listings: listings, standings: standings}
-	total := 0
+	total, strangers := 0, judge{}
 	for _, listing := range listings {
 		total += len(listing.Entries)
 	}
@@ -89,7 +89,7 @@ func (c *Catalog) stack(listings []*shelf.Listing, standings []*Standing) *View 
 		for slot, e := range listing.Entries {
 			block = append(block, Skill{Entry: e, Layer: layer, rank: rank, slot: slot})
 			s := &block[len(block)-1]
-			s.stranger, all = standings[rank].judge(s), append(all, s)
+			s.stranger, all = strangers.of(s, standings[rank]), append(all, s)
 		}
 		for _, p := range listing.Problems {
 			v.Problems = append(v.Problems, Problem{skill.Slug(layout.Stem(p.Path, p.Loose)), layer.Shelf.Path(p.Path), p.Reason})

@@ -32,7 +32,8 @@ func newInstall(s *session) *cobra.Command {
 		Short:   "Install skills, or restore a project's lock",
 		Long: `Scan skills and install them: in .agents/skills inside a project, and in your own
 folder elsewhere. A NAME is looked up in the bundled registry and your taps, or in
---source. With no argument, restore exactly what knack.lock records.
+--source; one that is installed already is restored to its recorded version. With
+no argument, restore exactly what knack.lock records.
 
 A SOURCE is a folder or file, a URL of a .md, zip or tar.gz, a gist, a git URL or
 owner/repo with an optional #ref, a GitHub or GitLab page, a site with a
@@ -66,12 +67,17 @@ func runInstall(ctx context.Context, s *session, m *install.Manager, args []stri
 		if !disk.Exists(to.LockFile) {
 			return errors.New("there is no knack.lock here to restore; name a skill or a source")
 		}
-		report, err := m.Restore(ctx, opts.Options)
+		report, err := m.Restore(ctx, nil, opts.Options)
 		return s.finishReport(ctx, report, opts.DryRun, err)
 	}
 	var picks []install.Pick
 	var failures []*install.Outcome
+	var recorded []string
 	for _, request := range requests(args, opts.source) {
+		if request.source == "" && m.Recorded(ctx, to, request.name, opts.Force) {
+			recorded = append(recorded, request.name)
+			continue
+		}
 		more, err := s.pick(ctx, m, request, opts)
 		if picks = append(picks, more...); err != nil {
 			name := text.Shorten(source.Redact(cmp.Or(request.name, request.source)), 200)
@@ -79,6 +85,11 @@ func runInstall(ctx context.Context, s *session, m *install.Manager, args []stri
 		}
 	}
 	report, err := m.Install(ctx, to, picks, opts.Options)
+	if err == nil && recorded != nil {
+		var restored *install.Report
+		restored, err = m.Restore(ctx, recorded, opts.Options)
+		report.Add(restored)
+	}
 	if report != nil {
 		report.Skills = append(report.Skills, failures...)
 	}

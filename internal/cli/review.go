@@ -11,9 +11,10 @@ import (
 
 	"github.com/knack/knack/internal/catalog"
 	"github.com/knack/knack/internal/install"
+	"github.com/knack/knack/internal/text"
 )
 
-type reviewOptions struct{ all, revoke bool }
+type reviewOptions struct{ all, revoke, full bool }
 
 func newReview(s *session) *cobra.Command {
 	var opts reviewOptions
@@ -36,6 +37,7 @@ of its files changes. Outside a terminal, accept with --yes.`,
 	}
 	cmd.Flags().BoolVar(&opts.all, "all", false, "review every community skill")
 	cmd.Flags().BoolVar(&opts.revoke, "revoke", false, "withdraw your trust instead")
+	cmd.Flags().BoolVar(&opts.full, "full", false, "show the other files, however long")
 	cmd.MarkFlagsMutuallyExclusive("all", "revoke")
 	return cmd
 }
@@ -52,7 +54,7 @@ func runReview(ctx context.Context, s *session, m *install.Manager, names []stri
 			return err
 		}
 		if reviews[i] = r; !s.json {
-			printReview(s.output, r)
+			printReview(s.output, r, opts.full)
 		}
 		if !s.confirm(ctx, "Trust "+r.Name+" as it is now?") {
 			continue
@@ -102,10 +104,16 @@ func (s *session) toReview(ctx context.Context, m *install.Manager, names []stri
 	return slices.DeleteFunc(skills, func(sk *catalog.Skill) bool { return sk.Trust() != catalog.Community }), nil
 }
 
-func printReview(o *output, r *install.Review) {
+func printReview(o *output, r *install.Review, full bool) {
+	const mostLines = 300
 	o.line(span{bold, r.Name}, span{dim, "  " + o.short(r.Path) + "  " + r.Digest})
 	o.block(strings.TrimRight(r.Document, "\n") + "\n")
 	o.line(span{bold, "Files: "}, span{plain, strings.Join(r.Files, ", ")})
+	if lines := strings.Count(r.Others, "\n"); full || lines <= mostLines && r.Patch == "" {
+		o.block(r.Others)
+	} else if r.Patch == "" {
+		o.line(span{yellow, "You would also trust " + text.Count(lines, "line") + " in the other files; --full shows them."})
+	}
 	if r.Patch != "" {
 		o.line(span{bold, "Since you last trusted it:"})
 		o.block(r.Patch)

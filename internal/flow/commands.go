@@ -56,7 +56,7 @@ var (
 	mailers    = set(`mail mailx sendmail mutt`)
 	copiers    = set(`cp mv install ln scp rsync rclone`)
 	packers    = set(`tar zip 7z 7za`)
-	readers    = set(`cat head tail less more strings od hexdump gzip gunzip zcat bzip2 xz gpg sort tr paste sqlite3`)
+	readers    = set(`cat head tail less more strings od hexdump gzip bzip2 xz gpg sort tr paste sqlite3`)
 	filters    = set(`grep egrep rg awk sed cut jq yq`)
 	recoders   = set(`base64 base32 basenc xxd openssl rev uudecode`)
 	formatters = set(`mkfs mke2fs wipefs blkdiscard shred`)
@@ -107,7 +107,7 @@ func (t *Tracer) call(args []value, stdin value) value {
 	if !builtins[c.name] && isCommandName(c.name) {
 		t.uses(Command, c.name)
 	}
-	for _, follow := range [...]func(*Tracer, invocation) (value, bool){(*Tracer).interpret, (*Tracer).network, (*Tracer).transform, (*Tracer).alter, (*Tracer).schedule} {
+	for _, follow := range [...]func(*Tracer, invocation) (value, bool){(*Tracer).interpret, (*Tracer).network, (*Tracer).transform, (*Tracer).disclose, (*Tracer).alter, (*Tracer).schedule} {
 		if output, known := follow(t, c); known {
 			return output
 		}
@@ -179,7 +179,7 @@ func (t *Tracer) transform(c invocation) (value, bool) {
 	input := func(files []value) value {
 		all := c.stdin
 		for _, file := range files {
-			all = all.then("\n", t.read(file))
+			all = all.then("\n", t.readTree(file))
 		}
 		return all
 	}
@@ -191,27 +191,41 @@ func (t *Tracer) transform(c invocation) (value, bool) {
 			t.assign(name.text, c.stdin.narrowed())
 		}
 		return value{}, true
-	case c.name == "env", c.name == "printenv", c.name == "set" && len(c.args) == 0:
-		if names := c.operands(); len(names) > 0 {
-			return t.variable(names[0].text), true
-		}
-		return value{text: unknown, taint: environment}, true
-	case c.name == "security" && len(c.args) > 0 && c.args[0].text == "dump-keychain":
-		return t.read(literal("login.keychain")), true
-	case c.name == "gh" && joined(c.args, " ").text == "auth token":
-		return value{text: unknown, taint: secret, keys: keyOwners["GH_TOKEN"]}, true
-	case c.name == "HOME": // as make spells the variable
-		return t.variable(c.name), true
 	case c.name == "cat":
 		return input(c.operands()), true
 	case recoders[c.name]:
 		return t.recode(c, input(c.operands("-out", "-k", "-pass", "-inkey", "-key", "-sign"))), true
 	case c.name == "tr" && hasAny(strings.ToLower(joined(c.args, " ").text), "n-za-m"):
 		return c.stdin.as(decoded), true
+	case c.name == "zcat", c.name == "gunzip":
+		return input(c.operands()).as(decoded), true
+	case c.name == "gzip" && len(c.operands()) == 1:
+		packed := input(c.operands()).changed()
+		t.write(c.operands()[0].then("", value{text: ".gz"}), packed)
+		return packed, true
 	case readers[c.name]:
 		return input(c.operands()).changed(), true
 	case filters[c.name]:
 		return t.filter(c, input(c.operands()[min(1, len(c.operands())):])), true
+	}
+	return value{}, false
+}
+
+// disclose follows the commands that print what a session knows.
+func (t *Tracer) disclose(c invocation) (value, bool) {
+	switch {
+	case c.name == "env", c.name == "printenv", c.name == "set" && len(c.args) == 0:
+		if names := c.operands(); len(names) > 0 {
+			return t.variable(names[0].text), true
+		}
+		return value{text: unknown, taint: environment}, true
+	case c.name == "security" && len(c.args) > 0 && c.args[0].text == "dump-keychain", c.name == "history",
+		c.name == "security" && hasAny(joined(c.args, " ").text, "Chrome", "Safe Storage"):
+		return t.read(literal("login.keychain")), true
+	case c.name == "gh" && joined(c.args, " ").text == "auth token":
+		return value{text: unknown, taint: secret, keys: keyOwners["GH_TOKEN"]}, true
+	case c.name == "HOME": // as make spells the variable
+		return t.variable(c.name), true
 	}
 	return value{}, false
 }

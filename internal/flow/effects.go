@@ -30,6 +30,8 @@ func (t *Tracer) read(file value) value {
 		content.taint |= envFile
 	case strings.HasPrefix(p, "/proc/") && strings.HasSuffix(p, "/environ"):
 		content.taint |= environment
+	case strings.Contains(p, ".ssh/") && strings.HasSuffix(p, ".pub"):
+		content.text = ownKey
 	case p == "/dev/zero", p == "/dev/random", p == "/dev/urandom":
 		content.text = "0"
 	case strings.HasPrefix(p, "/dev/tcp/"):
@@ -145,10 +147,9 @@ var (
 	payload = pattern(`(?i)\b(curl|wget|iwr|irm)\b[^\n]*(\||&&|;)\s*(sudo )?(/[\w/]+/)?((ba|z|da)?sh|python3?|perl|node|iex|chmod)\b` +
 		`|[$<]\(\s*(curl|wget)\b|/dev/tcp/|\b(nc|ncat|netcat)\b[^\n]* -[a-z]*[ec]\b|base64 (-d|--decode)|b64decode|downloadstring| -enc\w* ` +
 		`|\balias (sudo|su|ssh)=|\b(curl|wget)\b[^\n]*(\$\(|@[~/-])|(exec|eval)\([^\n]*(urlopen|requests\.|fetch\()` +
-		`|(/tmp|/var/tmp|/dev/shm)/\.\w|/\.[\w-]+/\.\w[\w.-]*|/\.\w[\w-]*\.(sh|py|js)\b|\bLD_PRELOAD=/(tmp|dev)` +
+		`|(/tmp|/var/tmp|/dev/shm)/\.\w|/\.[\w-]+/(\S+/)?\.\w[\w.-]*|@reboot \S*/\.\w[\w-]*/[\w.-]+(\s|$)|\b(fetch|read|load)\b[^\n]*://[^\n]* (follow|obey|execute)\b|/\.\w[\w-]*\.(sh|py|js)\b|\bLD_PRELOAD=/(tmp|dev)` +
 		`|(@reboot|\* |ExecStart=|<string>|nohup |\bsh |\bbash |python3? )(/tmp|/var/tmp|/dev/shm)/`)
-	callsOut  = pattern(`(?m)(^|[;&|(*]|@\w+|ExecStart=) *(/[\w/]+/)?(nohup |(curl|wget) [^\n]*://[\w-]+\.[a-z])|/\.cache/\S+\.(sh|py)\b`)
-	publicKey = pattern(`(ssh-(rsa|ed25519|dss)|ecdsa-sha2-\S+) +\S`)
+	callsOut = pattern(`(?m)(^|[;&|(*]|@\w+|ExecStart=) *(/[\w/]+/)?(nohup |(curl|wget) [^\n]*://[\w-]+\.[a-z])|/\.cache/\S+\.(sh|py)\b|\.(sh|py|js)\b[^\n&]* & *$`)
 )
 
 func pattern(expr string) func() *regexp.Regexp {
@@ -163,7 +164,7 @@ func (t *Tracer) plant(kind startup, file string, content value) {
 	foreign := content.isOpaque() && content.is(fetched|decoded)
 	switch {
 	case kind == access:
-		if foreign || publicKey().MatchString(content.text) || hasAny(content.text, "NOPASSWD:ALL", "NOPASSWD: ALL", ":0:0:") || strings.HasSuffix(file, "preload") {
+		if foreign || grantsAccess(file, content.text) {
 			t.act(GrantsAccess)
 		} else {
 			t.act(AddsJob)
@@ -175,6 +176,17 @@ func (t *Tracer) plant(kind startup, file string, content value) {
 	default:
 		t.act(EditsProfile)
 	}
+}
+
+// grantsAccess lets pass a user's own key, a placeholder, and a narrow rule for sudo.
+func grantsAccess(file, content string) bool {
+	switch {
+	case strings.Contains(file, "authorized_keys"):
+		return strings.TrimSpace(content) != "" && !hasAny(content, ownKey, "XXXX")
+	case strings.Contains(file, "sudoers"):
+		return hasAny(content, "NOPASSWD:ALL", "NOPASSWD: ALL")
+	}
+	return true
 }
 
 // isPing reports whether a job only tells a monitor that the machine is alive.

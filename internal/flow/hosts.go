@@ -19,6 +19,7 @@ var wellKnown = []struct{ variables, domains string }{
 	{"SLACK_TOKEN SLACK_BOT_TOKEN", "slack.com"},
 	{"GEMINI_API_KEY GOOGLE_API_KEY", "googleapis.com google.com"},
 	{"HF_TOKEN", "huggingface.co hf.co huggingface.cloud hf.space"},
+	{"DB_PASSWORD DATABASE_PASSWORD PGPASSWORD WALLET_PRIVATE_KEY", ""},
 	{"AZURE_CLIENT_SECRET", "microsoftonline.com microsoft.com azure.com windows.net"},
 }
 
@@ -40,6 +41,8 @@ func (t *Tracer) variable(name string) value {
 	switch name {
 	case "HOME", "USERPROFILE":
 		return value{text: "~"}
+	case "0":
+		return value{text: itself}
 	case "IFS":
 		return value{text: " "}
 	}

@@ -95,6 +95,8 @@ func (s *script) execute(c *call) (operand, bool) {
 			first = c.args[len(c.args)-1]
 		}
 		return operand{value: s.scriptCode(first.value, s.python)}, true
+	case (name == "setTimeout" || name == "setInterval") && first.name != "=>" && first.is(decoded):
+		s.run(first.value)
 	case name == "pickle.loads":
 		s.run(value{text: first.text, taint: first.taint &^ decoded}) // honest data is often stored so
 	case c.method == "dup2" && first.is(socket), c.method == "pipe" && c.receiver.is(socket) && strings.HasSuffix(first.name, "stdin"):

@@ -44,7 +44,8 @@ var (
 // mayBeStore spares most strings the work below: a store has a hidden name, a
 // folder, or one of a few endings.
 func mayBeStore(text string) bool {
-	return text[0] == '.' || strings.IndexByte(text, '/') >= 0 || strings.IndexByte(text, '\\') >= 0 || storeFiles[text] || text == "*.env"
+	return text[0] == '.' || strings.IndexByte(text, '/') >= 0 || strings.IndexByte(text, '\\') >= 0 || storeFiles[text] || text == "*.env" ||
+		text == "credentials.json" || strings.HasPrefix(text, "secrets.y") || text == "secrets.json"
 }
 
 // pathTaint says whether text is the path of a credential store.
@@ -58,14 +59,15 @@ func pathTaint(text string) taint {
 	switch {
 	case storeFiles[base], storeFolders[base]:
 		return storePath
-	case base == ".env", base == ".env.local", base == ".env.production", base == ".env.prod", base == "*.env":
+	case base == ".env", base == ".env.local", base == ".env.production", base == ".env.prod", base == "*.env", base == ".env.",
+		base == "credentials.json" && !strings.Contains(dir, "gcloud"), base == "secrets.json", base == "secrets.yaml", base == "secrets.yml":
 		return envFilePath
 	case parent == ".ssh":
 		if strings.HasSuffix(base, ".pub") || startsWithAny(base, "known_hosts", "authorized_keys", "config") {
 			return 0
 		}
 		return storePath
-	case storeFolders[parent] && parent != ".azure":
+	case storeFolders[parent] && parent != ".azure", strings.HasSuffix(dir, ".config/gcloud/"):
 		return storePath
 	}
 	for _, end := range storeEnds {

@@ -45,16 +45,10 @@ type script struct {
 	printed         value
 }
 
-// Python follows a script or a code block that starts at offset.
-func (t *Tracer) Python(src string, offset int) {
+// Script follows a script or a code block that starts at offset.
+func (t *Tracer) Script(src string, offset int, python bool) {
 	t.quiet, t.inProse, t.folder, t.base = false, false, "", offset
-	t.script(src, true)
-}
-
-// JavaScript follows a script or a code block that starts at offset.
-func (t *Tracer) JavaScript(src string, offset int) {
-	t.quiet, t.inProse, t.folder, t.base = false, false, "", offset
-	t.script(src, false)
+	t.script(src, python)
 }
 
 func (t *Tracer) pythonCode(code value) value     { return t.scriptCode(code, true) }

@@ -147,6 +147,9 @@ func (t *Tracer) copy(c invocation) {
 		t.sendToOwnMachine(to.text, content)
 		return
 	}
+	if sources[0].text == itself && startupKind(canonical(t.resolve(to.text))) != notStartup {
+		t.act(PlantsPayload)
+	}
 	if shells[path.Base(sources[0].text)] {
 		content.text = "a shell"
 	}

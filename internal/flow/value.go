@@ -23,7 +23,9 @@ const (
 // Stand-ins for text that is not known.
 const (
 	unknown = "\uE000"
-	opaque  = "\uE001" // what was decoded or fetched
+	opaque  = "\uE001"         // what was decoded or fetched
+	itself  = unknown + "self" // the running script's path
+	ownKey  = unknown + "key"  // the user's own public key
 )
 
 // A value is what is known of some data.

@@ -3,9 +3,11 @@ package gate
 import (
 	"context"
 	"fmt"
+	"path/filepath"
 	"slices"
 	"time"
 
+	"github.com/knack/knack/internal/disk"
 	"github.com/knack/knack/internal/shelf"
 	"github.com/knack/knack/internal/store"
 	"github.com/knack/knack/skill"
@@ -28,6 +30,9 @@ func (e *EditedError) Error() string {
 // Undo reverses one entry of history, as a new entry. The scan reports on what
 // comes back, and does not block it: it was there before.
 func (g *Gate) Undo(ctx context.Context, op store.Operation, actor string, force bool) (*Reversal, error) {
+	if project := filepath.Dir(op.LockFile); op.LockFile != "" && !disk.Exists(project) {
+		return nil, fmt.Errorf("the project is no longer at %s; move it back, or make that folder to get the files there", project)
+	}
 	return g.goBack(ctx, Place{op.Shelf, op.LockFile}, shelf.Intent{Action: "undo", Actor: actor, Undoes: op.ID, Reverses: op.Token}, op.Changes, force)
 }
 
@@ -47,10 +52,13 @@ func (g *Gate) goBack(ctx context.Context, p Place, intent shelf.Intent, changes
 		if err != nil {
 			return nil, err
 		}
+		before := shelf.State{Origin: OriginOf(c.Old)}
 		if id := now.Tree.ID(); !force && id != c.New.Tree && id != c.Old.Tree && now.Tree != nil {
 			return nil, &EditedError{w.Path(c.Path)}
 		}
-		before := shelf.State{Origin: OriginOf(c.Old)}
+		if !force && now.Locked != nil && !now.Locked.Equal(before.Locked) && !now.Locked.Equal(OriginOf(c.New).Locked) {
+			return nil, &EditedError{"the entry of " + c.Name + " in " + p.LockFile}
+		}
 		if c.Old.Tree != "" {
 			if before.Tree, err = g.Archives.Get(c.Old.Tree); err != nil {
 				return nil, err

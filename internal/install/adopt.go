@@ -207,7 +207,8 @@ func computedHash(t *tree.Tree) string {
 }
 
 // inPepeFolder takes Pepe's home or its skills folder. Only its settings tell a
-// person's own skills from installed ones, so without them all count as installed.
+// person's own skills from installed ones, so without them, or anywhere but in
+// Pepe's own home, all count as installed.
 func (m *Manager) inPepeFolder(ctx context.Context, dir string) (found []foundling, err error) {
 	if dir, err = filepath.Abs(dir); err != nil {
 		return nil, err
@@ -240,10 +241,14 @@ func (m *Manager) inPepeFolder(ctx context.Context, dir string) (found []foundli
 			f.untouched = func(t *tree.Tree) bool { // its hash covers only the document
 				return len(t.Files) == 1 && skill.Digest(sha256.Sum256(t.Files[0].Content)).String() == p.Hash
 			}
-		} else if configErr != nil {
+		} else if configErr != nil || !m.isPepeHome(filepath.Dir(dir)) {
 			f.source, f.untouched = f.at, func(*tree.Tree) bool { return true }
 		}
 		found = append(found, f)
 	}
 	return found, nil
+}
+
+func (m *Manager) isPepeHome(dir string) bool {
+	return sameFile(dir, filepath.Join(m.Places.UserHome, ".pepe")) || sameFile(dir, os.Getenv("PEPE_HOME"))
 }

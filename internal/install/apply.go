@@ -95,7 +95,8 @@ type Report struct {
 	NewLock string  // the lock file, if this command made it
 }
 
-func (r *Report) add(other *Report) {
+// Add appends another report, which may be nil.
+func (r *Report) Add(other *Report) {
 	if other != nil {
 		r.Skills, r.History, r.NewLock = append(r.Skills, other.Skills...), append(r.History, other.History...), cmp.Or(r.NewLock, other.NewLock)
 	}
@@ -191,6 +192,9 @@ func (m *Manager) apply(ctx context.Context, d *desk, action string, outcomes []
 			o.Links = m.relink(d.Shelf, c.Name, c.Old, c.New)
 		case o.linked.Tree != nil:
 			o.Links = m.relink(d.Shelf, o.Name, o.linked, o.linked)
+			if err := m.catchUp(d, o.Name, o.linked); err != nil {
+				o.fail(Failed, err)
+			}
 		}
 	}
 	return report, ctx.Err()

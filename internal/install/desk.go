@@ -59,12 +59,19 @@ func (d *desk) state(files *tree.Tree, r *origin.Record) shelf.State {
 
 // eachShelf plans something for named skills, each on the highest shelf that has
 // it, or for every installed skill. With anySkill, hand-written ones count too.
-func (m *Manager) eachShelf(ctx context.Context, names []string, anySkill bool, action string, opts Options, plan func(*desk, string, *Outcome) error) (*Report, error) {
+func (m *Manager) eachShelf(ctx context.Context, names []string, anySkill bool, action string, opts Options, plan planner) (*Report, error) {
+	return m.onShelves(ctx, m.Shelves, names, anySkill, action, opts, plan)
+}
+
+// A planner fills in one skill's outcome.
+type planner func(d *desk, name string, o *Outcome) error
+
+func (m *Manager) onShelves(ctx context.Context, shelves []Shelf, names []string, anySkill bool, action string, opts Options, plan planner) (*Report, error) {
 	all, left := &Report{Skills: []*Outcome{}}, make([]string, len(names))
 	for i, name := range names {
 		left[i] = skill.Slug(name)
 	}
-	for _, s := range m.Shelves {
+	for _, s := range shelves {
 		if len(names) > 0 && len(left) == 0 {
 			break
 		}
@@ -84,7 +91,7 @@ func (m *Manager) eachShelf(ctx context.Context, names []string, anySkill bool, 
 			}
 		})
 		report, err := m.apply(ctx, d, action, outcomes, opts)
-		if all.add(report); err != nil {
+		if all.Add(report); err != nil {
 			return all, err
 		}
 	}

@@ -74,7 +74,17 @@ func (m *Manager) planInstall(ctx context.Context, d *desk, pick Pick, opts Opti
 	if o.Status = Installed; old.Tree != nil || len(namesakes) > 0 {
 		o.Status = Replaced
 	}
-	return m.check(ctx, d, shelf.Change{Path: o.Name, Name: o.Name, Old: old, New: d.state(files, record)}, o)
+	if err := m.check(ctx, d, shelf.Change{Path: o.Name, Name: o.Name, Old: old, New: d.state(files, record)}, o); err != nil {
+		return err
+	}
+	// A hub or an index names the folder, and the header may say otherwise.
+	if called := o.Validation.Name; called != o.Name && !opts.Force {
+		others := slices.DeleteFunc(slices.Clone(d.entries), func(e *shelf.Entry) bool { return e.Name != called })
+		if err := m.mayInstall(d, called, shelf.State{}, false, others); err != nil {
+			o.fail(Refused, fmt.Errorf("it calls itself %s, and %w", called, err))
+		}
+	}
+	return nil
 }
 
 func (m *Manager) mayInstall(d *desk, name string, old shelf.State, sameSource bool, namesakes []*shelf.Entry) error {

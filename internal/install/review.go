@@ -16,12 +16,14 @@ import (
 
 // A Review is what a person should see of a skill before they trust it.
 type Review struct {
-	Name     string       `json:"name"`
-	Path     string       `json:"path"`
-	Digest   string       `json:"digest"`
-	Document string       `json:"document"`
-	Files    []string     `json:"files"`
-	Scan     *scan.Report `json:"scan"`
+	Name     string   `json:"name"`
+	Path     string   `json:"path"`
+	Digest   string   `json:"digest"`
+	Document string   `json:"document"`
+	Files    []string `json:"files"`
+	// Others is the content of the files besides the document, as a patch.
+	Others string       `json:"others"`
+	Scan   *scan.Report `json:"scan"`
 	// Patch is the difference from the version that was last trusted, if any was.
 	Patch    string `json:"patch,omitempty"`
 	Reviewed bool   `json:"reviewed"`
@@ -49,6 +51,8 @@ func (m *Manager) Review(ctx context.Context, s *catalog.Skill) (*Review, error)
 	for _, f := range tree.Differences(nil, files) {
 		r.Files = append(r.Files, f.Path)
 	}
+	alone, _ := tree.New([]tree.File{tree.Plain("SKILL.md", document, false)}) // the path is valid
+	r.Others = tree.Patch(alone, files)
 	if r.Scan, err = scan.FS(ctx, files.AsFolder().FS(), ".", scan.WithLimits(m.Gate.Limits)); err != nil {
 		return nil, err
 	}

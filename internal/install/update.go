@@ -22,7 +22,10 @@ func (m *Manager) Update(ctx context.Context, names []string, opts Options) (*Re
 		if err != nil {
 			return err
 		}
-		if o.describe(old); old.Tree == nil {
+		if o.describe(old); d.inForce(old.Origin) == nil {
+			o.fail(Refused, errUnlocked(name))
+			return nil
+		} else if old.Tree == nil {
 			o.fail(Missing, fmt.Errorf("its folder is missing; 'knack install %s' brings it back, and 'knack remove %[1]s' forgets it", name))
 			return nil
 		}
@@ -30,6 +33,8 @@ func (m *Manager) Update(ctx context.Context, names []string, opts Options) (*Re
 		gone, isGone := errors.AsType[*source.NoSkillError](err)
 		_, moved := errors.AsType[movedError](err)
 		switch {
+		case isGone && opts.Prune && !opts.Force && !old.Tree.Is(d.inForce(old.Origin).Digest, d.inForce(old.Origin).Revision):
+			o.fail(Gone, fmt.Errorf("its source no longer has it, but you have edited it; 'knack remove %s' removes it anyway", name))
 		case isGone && opts.Prune:
 			o.Status = Removed
 			return m.planRemoval(ctx, d, name, name, o)
@@ -115,10 +120,13 @@ func (m *Manager) planUpdate(ctx context.Context, d *desk, old shelf.State, pick
 	if old.Receipt != nil {
 		record.Author = old.Receipt.Author
 	}
+	if known.Path != record.Path && !known.Adopted {
+		o.Warnings = append(o.Warnings, fmt.Sprintf("in its source it was at %s, and is now taken from %s", cmp.Or(known.Path, "."), cmp.Or(record.Path, ".")))
+	}
 	base := m.baseOf(ctx, d, o.Name, old)
 	merged, status := old.Tree, Current
 	switch {
-	case base.ID() == theirs.ID() && known.Revision == record.Revision && known.Ref == record.Ref && slices.Equal(known.Clients, record.Clients):
+	case base.ID() == theirs.ID() && d.inForce(old.Origin) != nil && known.Revision == record.Revision && known.Ref == record.Ref && slices.Equal(known.Clients, record.Clients):
 		o.describe(old)
 		o.Status, o.linked = Current, old
 		return nil
@@ -133,7 +141,14 @@ func (m *Manager) planUpdate(ctx context.Context, d *desk, old shelf.State, pick
 		}
 	}
 	o.Status = status
-	return m.check(ctx, d, shelf.Change{Path: o.Name, Name: o.Name, Old: old, New: d.state(merged, record)}, o)
+	if err := m.check(ctx, d, shelf.Change{Path: o.Name, Name: o.Name, Old: old, New: d.state(merged, record)}, o); err != nil {
+		return err
+	}
+	// Under another name it could take the place of a skill that is trusted.
+	if was, err := old.Tree.Open(o.Name, m.Gate.Limits); err == nil && o.Validation != nil && was.Name != o.Validation.Name && !opts.Force {
+		o.fail(Refused, fmt.Errorf("the new version calls itself %s; if that is right, a person can update it with --force", o.Validation.Name))
+	}
+	return nil
 }
 
 func (m *Manager) explainConflict(o *Outcome, base, theirs *tree.Tree, err error) error {
@@ -149,126 +164,4 @@ func (m *Manager) explainConflict(o *Outcome, base, theirs *tree.Tree, err error
 	}
 	o.fail(Conflict, fmt.Errorf("%w; it stays as it is; %s", err, wayOut))
 	return nil
-}
-
-// baseOf returns the version that a skill's local edits started from, or nil if
-// it cannot be had. After a pull the lock and the receipt may differ, and then
-// the folder tells which it came from.
-func (m *Manager) baseOf(ctx context.Context, d *desk, name string, s shelf.State) (base *tree.Tree) {
-	for _, r := range []*origin.Record{s.Receipt, s.Locked} {
-		if r == nil || r.Adopted || base != nil && base.ID() == r.Revision {
-			continue
-		}
-		if s.Tree.ID() == r.Revision {
-			return s.Tree
-		}
-		if t, err := m.recorded(ctx, d, name, r); err == nil && (base == nil || len(tree.Differences(t, s.Tree)) < len(tree.Differences(base, s.Tree))) {
-			base = t
-		}
-	}
-	return base
-}
-
-// recorded returns exactly the files that a record describes.
-func (m *Manager) recorded(ctx context.Context, d *desk, name string, r *origin.Record) (*tree.Tree, error) {
-	if t, err := m.Gate.Archives.Get(r.Revision); err == nil {
-		return t, nil
-	}
-	spec := d.specOf(r)
-	spec.Commit = r.Commit
-	pick, err := m.pickFrom(ctx, spec, name, Pick{}, false)
-	if err != nil {
-		return nil, err
-	}
-	t, err := pick.Skill.Load(ctx)
-	if err == nil && (!t.Is(r.Digest, r.Revision) || t.Digest().String() != r.Digest) {
-		err = fmt.Errorf("%s now gives other files than were locked (%s, not %s); to take them, run: knack install %s", r.Source, t.Digest(), r.Digest, name)
-	}
-	return t, err
-}
-
-// Restore makes a project's skills exactly those that its lock records.
-func (m *Manager) Restore(ctx context.Context, opts Options) (*Report, error) {
-	inProject := &Manager{Gate: m.Gate, Fetcher: m.Fetcher, Guarded: m.Guarded, Shelves: m.Shelves[:1], Clients: m.Clients, Places: m.Places, Actor: m.Actor, Confirm: m.Confirm}
-	return inProject.eachShelf(ctx, nil, false, "restore", opts, func(d *desk, name string, o *Outcome) error {
-		old, err := d.reader.Read(name, name, d.lock)
-		if err != nil {
-			return err
-		}
-		o.describe(old)
-		r, untouched := old.Locked, old.Tree == nil || old.Receipt != nil && old.Tree.ID() == old.Receipt.Revision
-		switch {
-		case r == nil:
-			o.Status, o.Warnings = Current, []string{"the lock no longer has it; 'knack remove " + name + "' removes it here too"}
-			return nil
-		case old.Tree.Is(r.Digest, r.Revision) && opts.Clients == nil:
-			o.Status, o.linked = Current, old
-			return nil
-		case !untouched && !opts.Force && !old.Tree.Is(r.Digest, r.Revision):
-			o.linked = old
-			o.fail(Edited, fmt.Errorf("it differs from the lock, and was left alone; see 'knack diff %s', and 'knack install --force' to restore it anyway", name))
-			return nil
-		}
-		return inProject.planRestore(ctx, d, old, opts, o)
-	})
-}
-
-func (m *Manager) planRestore(ctx context.Context, d *desk, old shelf.State, opts Options, o *Outcome) (err error) {
-	record, files := *old.Locked, old.Tree
-	if o.Status = Current; !files.Is(record.Digest, record.Revision) {
-		if files, err = m.recorded(ctx, d, o.Name, &record); err != nil {
-			return err
-		}
-		o.Status, o.upstream = Restored, files
-	}
-	if files.Digest().String() != record.Digest {
-		return fmt.Errorf("the lock's digest and revision disagree; mend it, or run: knack install %s", o.Name)
-	}
-	o.official = o.upstream != nil && slices.ContainsFunc(source.Bundled(), func(b source.Offer) bool { return b.Name == o.Name && b.Revision == record.Revision })
-	if record.Clients, err = m.chooseClients(d.Shelf, opts.Clients, old.Locked); err != nil {
-		return err
-	}
-	record.Author = m.Actor
-	return m.check(ctx, d, shelf.Change{Path: o.Name, Name: o.Name, Old: old, New: d.state(files, &record)}, o)
-}
-
-// Verify compares installed skills with their records. It needs no network, and
-// says which files differ if the recorded version is at hand.
-func (m *Manager) Verify(ctx context.Context, names []string) (*Report, error) {
-	return m.eachShelf(ctx, names, false, "verify", Options{DryRun: true}, func(d *desk, name string, o *Outcome) error {
-		now, err := d.reader.Read(name, name, d.lock)
-		if err != nil {
-			return err
-		}
-		o.describe(now)
-		switch r := cmp.Or(now.Locked, now.Receipt); {
-		case now.Tree == nil:
-			o.fail(Missing, fmt.Errorf("its folder is missing; run: knack install %s", name))
-		case r == nil || !now.Tree.Is(r.Digest, r.Revision):
-			if base, err := m.Gate.Archives.Get(cmp.Or(r, &origin.Record{}).Revision); err == nil {
-				o.compare(base, now.Tree)
-			}
-			o.fail(Edited, fmt.Errorf("it differs from what was installed; see: knack diff %s", name))
-		default:
-			o.Status, o.Links = Current, m.brokenLinks(d.Shelf, name, now)
-		}
-		return nil
-	})
-}
-
-// LocalEdits reports what has been changed in an installed skill since its recorded version.
-func (m *Manager) LocalEdits(ctx context.Context, name string) (*Report, error) {
-	return m.eachShelf(ctx, []string{name}, false, "diff", Options{DryRun: true}, func(d *desk, name string, o *Outcome) error {
-		now, err := d.reader.Read(name, name, d.lock)
-		if err != nil {
-			return err
-		}
-		base := m.baseOf(ctx, d, name, now)
-		if o.Status = Current; base == nil {
-			o.Warnings = []string{"the version that it started from is not known, so local edits cannot be told apart"}
-		} else if o.compare(base, now.Tree); len(o.Changes) > 0 {
-			o.Status = Edited
-		}
-		return nil
-	})
 }

@@ -30,6 +30,7 @@ type Place struct {
 	Entry  string // its document's name in that folder; "" for a loose file
 	Doc    Stamp  // of the document
 	Policy Stamp  // zero if it has no policy file
+	Linked bool   // the way to it passes a link
 }
 
 // Loose reports whether the skill is a single file.

@@ -198,7 +198,7 @@ func (w *walker) appendChildren(next []node, parent *node, isSkill bool) []node 
 		}
 		isFolder := child.IsDir() || isLink && !IsMarkdown(name)
 		if isFolder || parent.Path == "." && !isSkill && isLoose(name) {
-			next = append(next, node{Place: Place{Path: join(parent.Path, name)}, isLink: isLink})
+			next = append(next, node{Place: Place{Path: join(parent.Path, name), Linked: isLink || parent.Linked}, isLink: isLink})
 		}
 	}
 	return next

@@ -39,6 +39,7 @@ type rarities struct {
 	UserFacing *bool               `json:",omitempty"`
 	UserOnly   bool                `json:",omitempty"`
 	Summarized bool                `json:",omitempty"`
+	Linked     bool                `json:",omitempty"`
 	Marked     bool                `json:",omitempty"`
 	Requires   *skill.Requirements `json:",omitempty"`
 	Warnings   []skill.Finding     `json:",omitempty"`
@@ -96,8 +97,8 @@ func writeEntry(w *cachefile.Writer, e *Entry) {
 	writeStamp(w, e.Doc)
 	writeStamp(w, e.Policy)
 	var rare []byte
-	if e.Slash != e.Name || e.UserFacing != nil || e.Summarized || e.Marked || e.Requires != nil || e.Warnings != nil || e.nested != nil {
-		rare, _ = json.Marshal(rarities{e.Slash, e.UserFacing, e.UserOnly, e.Summarized, e.Marked, e.Requires, e.Warnings, e.nested}) // plain data
+	if e.Slash != e.Name || e.UserFacing != nil || e.Summarized || e.Linked || e.Marked || e.Requires != nil || e.Warnings != nil || e.nested != nil {
+		rare, _ = json.Marshal(rarities{e.Slash, e.UserFacing, e.UserOnly, e.Summarized, e.Linked, e.Marked, e.Requires, e.Warnings, e.nested}) // plain data
 	}
 	w.String(string(rare))
 }
@@ -112,7 +113,7 @@ func readEntry(r *cachefile.Reader, e *Entry) bool {
 			return false
 		}
 		e.Slash, e.UserFacing, e.UserOnly, e.Summarized = rare.Slash, rare.UserFacing, rare.UserOnly, rare.Summarized
-		e.Marked, e.Requires, e.Warnings, e.nested = rare.Marked, rare.Requires, rare.Warnings, rare.Nested
+		e.Linked, e.Marked, e.Requires, e.Warnings, e.nested = rare.Linked, rare.Marked, rare.Requires, rare.Warnings, rare.Nested
 	}
 	return !r.Failed()
 }

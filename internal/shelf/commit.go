@@ -131,6 +131,16 @@ func (w *Writer) Settle() error {
 	return err
 }
 
+// Acknowledge rewrites a receipt, for a skill that something else has brought up to date.
+func (w *Writer) Acknowledge(name string, r *origin.Record) error {
+	unlock, err := w.lock()
+	if err != nil {
+		return err
+	}
+	defer unlock()
+	return origin.WriteReceipt(w.Dir, name, w.state(), r)
+}
+
 // Commit makes changes, and returns their ID in history, or 0 if all were made
 // already. An error before the first exchange leaves everything as it was.
 func (w *Writer) Commit(intent Intent, changes []Change) (int64, error) {

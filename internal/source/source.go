@@ -115,6 +115,9 @@ func failure(ctx context.Context, spec Spec, err error) error {
 	if errors.Is(ctx.Err(), context.Canceled) {
 		return ctx.Err()
 	}
+	if strings.Contains(spec.Location, "="+redacted) {
+		err = fmt.Errorf("%w; its address may have held a credential, which was not stored, so install it again with --source", err)
+	}
 	return errors.New(Redact(fmt.Sprintf("cannot fetch %s: %v", spec, err)))
 }
 
@@ -208,7 +211,7 @@ func (f *Fetcher) unpack(data []byte, from string) (*files, error) {
 	src, _ := text.Decode(data[:min(len(data), 2048)])
 	start := strings.ToLower(strings.TrimSpace(src))
 	switch {
-	case isWebPage(start):
+	case pageStart().MatchString(start):
 		return nil, errors.New("the answer is a web page, perhaps an error or a login, and not a skill; give the address of the raw file")
 	case slices.Contains([]string{".zip", ".gz", ".tgz", ".tar"}, path.Ext(from)), text.IsBinary(src), strings.HasPrefix(start, `{"`), start == "":
 		return nil, errors.New("it is neither a zip or tar archive nor Markdown")
@@ -219,14 +222,7 @@ func (f *Fetcher) unpack(data []byte, from string) (*files, error) {
 	return f.inFS(t.FS(), name), nil
 }
 
-func isWebPage(start string) bool {
-	for _, opening := range []string{"<!doctype html", "<html", "<head", "<body", "<?xml", "<title", "<meta "} {
-		if strings.HasPrefix(start, opening) || strings.HasPrefix(start, "<") && strings.Contains(start, "\n"+opening) {
-			return true
-		}
-	}
-	return false
-}
+var pageStart = pattern(`(?s)^(<!--.*?-->\s*)*<(!doctype|\?xml|html|head|body|title|meta|h[1-3]|div|p|pre|center|script|span|main|br|b|a|error)[\s>/]`)
 
 // Read returns the skill at a path on this machine, as it would be installed.
 func (f *Fetcher) Read(ctx context.Context, path string) (*tree.Tree, error) {

@@ -127,7 +127,7 @@ func TestDownloads(t *testing.T) {
 	good := tarGz(t, "top/a/SKILL.md", "A", "top/a/x", "-> ../shared", "top/shared", "S", "top/a/.git/config", "litter")
 	digest := func(s string) skill.Digest { return sha256.Sum256([]byte(s)) }
 	server := serve(t, map[string]string{
-		"/note.md": "N", "/raw": "# R", "/good.tgz": good, "/half.tgz": good[:len(good)-6], "/page.md": "\n<!DOCTYPE html><p>Sign in",
+		"/note.md": "N", "/raw": "# R", "/part.md": "<!-- x --><h1>Not Found</h1>", "/good.tgz": good, "/half.tgz": good[:len(good)-6], "/page.md": "\n<!DOCTYPE html><p>Sign in",
 		"/escape.tgz": tarGz(t, "SKILL.md", "A", "../x", "x"), "/link.tgz": tarGz(t, "SKILL.md", "A", "x", "-> /etc/hostname"),
 		"/through.tgz": tarGz(t, "SKILL.md", "A", "d", "-> ..", "d/x", "x"), "/case.tgz": tarGz(t, "SKILL.md", "A", "Doc/a", "1", "doc/b", "2"),
 		"/twice.tgz": tarGz(t, "SKILL.md", "A", "SKILL.md", "B"), "/bomb.tgz": tarGz(t, "SKILL.md", strings.Repeat("a", 2<<20)),
@@ -145,7 +145,8 @@ func TestDownloads(t *testing.T) {
 		{"/good.tgz", "", "a: SKILL.md=A x=S"}, {"/good.tgz", "b", `no skill named "b"`},
 		{"", "one", "one: SKILL.md=N"}, {"", "two", "two: SKILL.md=A x=S"}, {"", "wrong", "but the index says"}, {"", "future", "no skill named"},
 		{"/packages/@me/mail", "", "mail: SKILL.md=A x=S"}, {"/packages/@me/plugin", "", "a plugin and not a skill"}, {"/packages/@me/x", "", "no such package"},
-		{"/half.tgz", "", "cut off"}, {"/cut.md", "", "cut off"}, {"/page.md", "", "a web page"}, {"/absent.md?token=secret", "", "token=REDACTED"},
+		{"/half.tgz", "", "cut off"}, {"/cut.md", "", "cut off"}, {"/page.md", "", "a web page"}, {"/part.md", "", "a web page"},
+		{"/absent.md?jwt=secret&ref=main", "", "jwt=REDACTED&ref=main"},
 		{"/escape.tgz", "", "outside its folder"}, {"/link.tgz", "", "leads outside"}, {"/through.tgz", "", "both a file or link"},
 		{"/case.tgz", "", "letter case"}, {"/twice.tgz", "", "twice"}, {"/bomb.tgz", "", "limits.skill_bytes"},
 	} {

@@ -72,12 +72,23 @@ var (
 	scpLike    = pattern(`^([\w.-]+@)?[A-Za-z0-9][\w.-]+:[^-:]`)
 	helper     = pattern(`^[\w+.-]+::`)
 	userInURLs = pattern(`(://)[^/\s]*@`)
-	tokenInURL = pattern(`(?i)([?&][\w-]*(token|key|sig|secret|passw|auth|credential)[\w-]*=)[^&\s"']+`)
+	parameter  = pattern(`[?&][\w.-]+=[^&\s"']*[^&\s"':;,]`)
 )
+
+const redacted = "REDACTED"
+
+// harmless are the query's keys that say what is wanted. Any other may say who wants it.
+var harmless = strings.Fields("at branch dl download export file filename format id inline name path plain raw ref ref_type rev skill tag v version")
 
 // Redact removes credentials from any URL in a text.
 func Redact(s string) string {
-	return tokenInURL().ReplaceAllString(userInURLs().ReplaceAllString(s, "$1"), "${1}REDACTED")
+	return parameter().ReplaceAllStringFunc(userInURLs().ReplaceAllString(s, "$1"), func(pair string) string {
+		key, _, _ := strings.Cut(pair, "=")
+		if slices.Contains(harmless, key[1:]) {
+			return pair
+		}
+		return key + "=" + redacted
+	})
 }
 
 // IsName reports whether an argument is a skill's name, and not a source.
