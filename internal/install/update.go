@@ -134,7 +134,7 @@ func (m *Manager) planUpdate(ctx context.Context, d *desk, old shelf.State, pick
 		merged, status = theirs, Updated
 	case base.ID() != theirs.ID():
 		if merged, err = tree.Merge(ctx, base, old.Tree.AsFolder(), theirs, opts.Prefer); err != nil {
-			return m.explainConflict(o, base, theirs, err)
+			return m.explainConflict(o, base, old.Tree, theirs, err)
 		}
 		if status = Merged; merged.Revision() == theirs.Revision() {
 			status = Updated
@@ -151,11 +151,11 @@ func (m *Manager) planUpdate(ctx context.Context, d *desk, old shelf.State, pick
 	return nil
 }
 
-func (m *Manager) explainConflict(o *Outcome, base, theirs *tree.Tree, err error) error {
+func (m *Manager) explainConflict(o *Outcome, base, ours, theirs *tree.Tree, err error) error {
 	if _, conflict := errors.AsType[*tree.ConflictError](err); !conflict {
 		return err
 	}
-	if o.compare(base, theirs); base == nil {
+	if o.compare(cmp.Or(base, ours), theirs); base == nil {
 		err = fmt.Errorf("%w, or may: the version that it started from is not known", err)
 	}
 	wayOut := fmt.Sprintf("see both with 'knack diff %s', then edit yours, or run 'knack update %[1]s' with --ours or --theirs", o.Name)
