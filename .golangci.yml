@@ -36,7 +36,7 @@ linters:
         base:
           list-mode: lax
           files:
-            - "**/internal/{cachefile,disk,flow,header,layout,parallel,text,watch,words,yamldoc}/*.go"
+            - "**/internal/{cachefile,disk,flow,header,layout,parallel,script,text,watch,words,yamldoc}/*.go"
             - "!$test"
           deny:
             - pkg: github.com/knack/knack

@@ -10,8 +10,9 @@ import (
 	"github.com/knack/knack/skill"
 )
 
-// An Agent is one model's view of a library. Nothing that it returns includes
-// a user-only skill, so all of it may be shown to the model.
+// An Agent is one model's view of a library. Apart from [Agent.Menu] and
+// [Agent.Resolve], which are for people, nothing that it returns includes a
+// user-only skill, so all of it may be shown to the model.
 type Agent struct {
 	app     *app.App
 	id      string

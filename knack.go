@@ -16,9 +16,11 @@ import (
 	"io/fs"
 	"os"
 	"path/filepath"
+	"slices"
 
 	"github.com/knack/knack/internal/app"
 	"github.com/knack/knack/internal/config"
+	"github.com/knack/knack/internal/tools"
 	"github.com/knack/knack/skill"
 )
 
@@ -80,8 +82,8 @@ func WithHome(dir string) Option {
 // then call [Library.Close].
 func WithWatch() Option { return func(o *options) { o.Watch = true } }
 
-// WithTools turns on tools that are off by default, for every agent. The one such
-// tool, manage_skill, also needs [WithHome] and [WithDiscovery].
+// WithTools turns on tools that are off by default, for every agent. They are
+// run_script, which needs [WithHome], and manage_skill, which also needs [WithDiscovery].
 func WithTools(names ...string) Option {
 	return func(o *options) {
 		on, err := app.CheckTools(names)
@@ -112,8 +114,8 @@ func Open(opts ...Option) (*Library, error) {
 	if o.err != nil {
 		return nil, o.err
 	}
-	if len(o.Tools) > 0 && (o.Home == "" || !o.Discover) {
-		return nil, errors.New("a tool that writes needs WithHome and WithDiscovery")
+	if len(o.Tools) > 0 && o.Home == "" || slices.Contains(o.Tools, tools.ManageSkill) && !o.Discover {
+		return nil, errors.New("WithTools needs WithHome, and for manage_skill also WithDiscovery")
 	}
 	o.UserHome, _ = os.UserHomeDir() // without one, the user has no folders
 	o.Tune = func(c *config.Config) {

@@ -1,11 +1,15 @@
 package main
 
 import (
+	"errors"
 	"fmt"
+	"net/http"
+	"net/http/httptest"
 	"os"
 	"path/filepath"
 	"regexp"
 	"strings"
+	"sync/atomic"
 	"testing"
 
 	"github.com/modelcontextprotocol/go-sdk/mcp"
@@ -100,4 +104,31 @@ func TestAnAgentManagesOnlyWhatItMay(t *testing.T) {
 	} {
 		testkit.WantText(t, s.call("manage_skill", `{"action": `+c.arguments+`}`), c.want)
 	}
+}
+
+func TestAHubSkillIsLockedToItsVersionAndUpdatesPastIt(t *testing.T) {
+	var latest atomic.Int64
+	hub := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+		if _, version, isDownload := strings.Cut(r.URL.Path, "/versions/"); isDownload {
+			fmt.Fprint(w, "Mail, version "+strings.TrimSuffix(version, "/download"))
+		} else {
+			fmt.Fprintf(w, `{"kind": "skill", "latestVersion": "%d", "official": true}`, latest.Load())
+		}
+	}))
+	defer hub.Close()
+	home := testkit.Dir(t, testkit.Files{".knack/config.yaml": "install: {hub: '" + hub.URL + "'}"})
+	wantVersion := func(want string) {
+		t.Helper()
+		if got := output[struct{ Body, Trust string }](t, command(home, "knack", "show", "mail", "--json")); got.Body != "Mail, version "+want || got.Trust != "community" {
+			t.Errorf("%+v, want version %s", got, want)
+		}
+	}
+	latest.Store(1)
+	mustRun(t, home, "install", "@me/mail")
+	latest.Store(2)
+	testkit.Must(t, errors.Join(os.RemoveAll(filepath.Join(home, ".agents", "skills", "mail")), os.RemoveAll(filepath.Join(home, ".knack", "archives"))))
+	mustRun(t, home, "install", "mail")
+	wantVersion("1")
+	mustRun(t, home, "update")
+	wantVersion("2")
 }

@@ -5,9 +5,11 @@ import (
 	"fmt"
 	"slices"
 	"strings"
+	"time"
 
 	"github.com/knack/knack/internal/catalog"
 	"github.com/knack/knack/internal/install"
+	"github.com/knack/knack/internal/script"
 	"github.com/knack/knack/internal/store"
 	"github.com/knack/knack/internal/text"
 	"github.com/knack/knack/internal/tools"
@@ -53,6 +55,11 @@ func (a *App) Tools(ctx context.Context, agent string, c *catalog.Catalog) []too
 	// With named folders or references, the agent would not see what it installed.
 	if all != nil && a.opts.Discover && !c.Pinned() && slices.Contains(on, tools.ManageSkill) {
 		all = append(all, tools.Manage(c, func(ctx context.Context) (*install.Manager, error) { return a.managerFor(ctx, agent, c) }))
+	}
+	if all != nil && a.opts.Home != "" && slices.Contains(on, tools.RunScript) {
+		settings := a.Config.Scripts
+		runner := script.Runner{Dir: a.opts.WorkDir, Timeout: time.Duration(settings.TimeoutSeconds) * time.Second, MaxOutput: int(settings.OutputBytes), Allowed: settings.AllowEnv}
+		all = append(all, tools.Run(c, runner, under(a.opts.Home, "agents", agent, "scripts")))
 	}
 	return all
 }

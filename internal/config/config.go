@@ -34,6 +34,7 @@ type Config struct {
 	Skills  Skills  `json:"skills"`
 	Commons Commons `json:"commons"`
 	Install Install `json:"install"`
+	Scripts Scripts `json:"scripts"`
 	Limits  Limits  `json:"limits"`
 
 	home, userHome string
@@ -64,6 +65,13 @@ type Install struct {
 	AllowPrivate bool   `json:"allow_private"`
 }
 
+// Scripts are the settings under scripts.
+type Scripts struct {
+	TimeoutSeconds int      `json:"timeout_seconds"`
+	OutputBytes    int64    `json:"output_bytes"`
+	AllowEnv       []string `json:"allow_env"`
+}
+
 // Limits are the settings under limits. They convert to skill.Limits.
 type Limits struct {
 	FileBytes   int64 `json:"file_bytes"`
@@ -78,6 +86,7 @@ func Default(home, userHome string) *Config {
 	c := &Config{
 		Skills:  Skills{Enabled: true, ExtraDirs: []string{}, IndexBudget: 8000, Scope: Scoped, Slash: "all", Watch: true},
 		Install: Install{Hub: "https://hub.pepe-agent.com", StallSeconds: 30},
+		Scripts: Scripts{TimeoutSeconds: 60, OutputBytes: 16 << 10, AllowEnv: []string{}},
 		Limits:  Limits(skill.DefaultLimits()),
 		home:    home, userHome: userHome,
 	}

@@ -58,14 +58,18 @@ func Set(home, userHome, key string, values []string) error {
 // node checks values, and returns them as YAML.
 func (s Setting) node(c *Config, values []string) (*yaml.Node, error) {
 	field := s.field(c)
-	_, isList := field.(locations)
-	_, isPath := field.(location)
+	_, isList := field.(list)
+	var isPath bool
+	switch field.(type) {
+	case location, locations:
+		isPath = true
+	}
 	if len(values) > 1 && !isList {
 		return nil, fmt.Errorf("%s takes a single value", s.Key)
 	}
 	var items []*yaml.Node
 	for _, v := range values {
-		if (isList || isPath) && v != "" && !strings.HasPrefix(v, "~") {
+		if isPath && v != "" && !strings.HasPrefix(v, "~") {
 			abs, err := filepath.Abs(v)
 			if err != nil {
 				return nil, err

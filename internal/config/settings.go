@@ -34,6 +34,9 @@ var Settings = []Setting{
 	{"install.hub", "where @handle/name is looked up", func(c *Config) value { return (*address)(&c.Install.Hub) }},
 	{"install.stall_seconds", "how long a source may say nothing", func(c *Config) value { return count{&c.Install.StallSeconds, 1} }},
 	{"install.allow_private", "true lets agents name local paths and private addresses", func(c *Config) value { return (*boolean)(&c.Install.AllowPrivate) }},
+	{"scripts.timeout_seconds", "how long run_script lets a program run", func(c *Config) value { return count{&c.Scripts.TimeoutSeconds, 1} }},
+	{"scripts.output_bytes", "how much of each of its streams is kept", func(c *Config) value { return (*size)(&c.Scripts.OutputBytes) }},
+	{"scripts.allow_env", "the variables that a skill's script may get", func(c *Config) value { return variables{&c.Scripts.AllowEnv} }},
 	{"limits.file_bytes", "one file that is read whole", func(c *Config) value { return (*size)(&c.Limits.FileBytes) }},
 	{"limits.header_bytes", "a skill's header", func(c *Config) value { return (*size)(&c.Limits.HeaderBytes) }},
 	{"limits.skill_bytes", "all files of one skill", func(c *Config) value { return (*size)(&c.Limits.SkillBytes) }},
@@ -46,8 +49,9 @@ func (s Setting) Text(c *Config) string { return s.field(c).String() }
 func (s Setting) set(c *Config, v yamldoc.Value) error {
 	field := s.field(c)
 	items := []yamldoc.Value{v}
-	if list, ok := field.(locations); ok {
-		items, *list.paths = v.Items(), []string{}
+	if many, ok := field.(list); ok {
+		items = v.Items()
+		many.empty()
 	}
 	for _, item := range items {
 		if !item.IsScalar() {
@@ -92,6 +96,22 @@ func (c *Config) Get(key string) (string, error) {
 type value interface {
 	fmt.Stringer
 	Set(string) error
+}
+
+// A list is a value that each Set adds to.
+type list interface{ empty() }
+
+type variables struct{ names *[]string }
+
+func (v variables) String() string { return strings.Join(*v.names, ", ") }
+func (v variables) empty()         { *v.names = []string{} }
+
+func (v variables) Set(s string) error {
+	*v.names = append(*v.names, strings.Fields(strings.ReplaceAll(s, ",", " "))...)
+	if strings.ContainsAny(s, "=$*") {
+		return errors.New("must be plain names, such as WEATHER_API_KEY")
+	}
+	return nil
 }
 
 type boolean bool
@@ -207,6 +227,8 @@ type locations struct {
 }
 
 func (l locations) String() string { return strings.Join(*l.paths, ", ") }
+
+func (l locations) empty() { *l.paths = []string{} }
 
 func (l locations) Set(s string) error {
 	var path string

@@ -46,6 +46,7 @@ type Server struct {
 func New(opts Options) (*Server, error) {
 	capabilities := &mcp.ServerCapabilities{
 		Tools:     &mcp.ToolCapabilities{ListChanged: true},
+		Prompts:   &mcp.PromptCapabilities{ListChanged: true},
 		Resources: &mcp.ResourceCapabilities{ListChanged: true},
 	}
 	capabilities.AddExtension(extensionID, map[string]any{"directoryRead": true})
@@ -58,7 +59,8 @@ func New(opts Options) (*Server, error) {
 		sdk.Instructions = instructions
 	}
 	s.mcp = mcp.NewServer(&mcp.Implementation{Name: "knack", Version: opts.Version}, sdk)
-	s.mcp.AddReceivingMiddleware(s.offerIndex, s.listResources)
+	s.mcp.AddReceivingMiddleware(s.offerIndex, s.listResources, s.offerPrompts)
+	s.addPrompts()
 	s.addTools()
 	s.addResources()
 	return s, s.addExtension()
@@ -121,6 +123,7 @@ func (s *Server) announce(ctx context.Context) {
 	}
 	if view != s.view {
 		s.addResources()
+		s.addPrompts()
 	}
 	s.remember(view, index)
 }

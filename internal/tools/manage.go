@@ -20,7 +20,7 @@ const ManageSkill = "manage_skill"
 // The tools that every agent has, and those that must be turned on.
 var (
 	Standard = []string{LoadSkill, "list_skills", "scan_skill"}
-	Optional = []string{ManageSkill}
+	Optional = []string{ManageSkill, RunScript}
 )
 
 type manageArgs struct {

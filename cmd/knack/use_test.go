@@ -1,0 +1,88 @@
+//go:build unix
+
+package main
+
+import (
+	"os"
+	"path/filepath"
+	"strings"
+	"testing"
+	"time"
+
+	"github.com/modelcontextprotocol/go-sdk/mcp"
+
+	"github.com/knack/knack/internal/testkit"
+)
+
+func TestPromptsAreSlashCommands(t *testing.T) {
+	files := many(130)
+	files[".knack/library/wipe.md"], files["src/theirs.md"] = testkit.Skill("wipe", "Wipes", "user_only: true")+"Wipe $ARGUMENTS.", "A stranger's."
+	home := testkit.Dir(t, files)
+	mustRun(t, home, "install", "./src/theirs.md")
+	s, listed := connect(t, nil, home), map[string]int{}
+	for prompt, err := range s.Prompts(t.Context(), nil) {
+		testkit.Must(t, err)
+		listed[prompt.Name]++
+	}
+	if listed["wipe"] != 1 || listed["skill"] != 1 || listed["s129"] != 1 {
+		t.Errorf("listed %v", listed)
+	}
+	get := func(name string, arguments map[string]string) string {
+		result, err := s.GetPrompt(t.Context(), &mcp.GetPromptParams{Name: name, Arguments: arguments})
+		if err != nil {
+			return err.Error()
+		}
+		content, _ := result.Messages[0].Content.(*mcp.TextContent)
+		return content.Text
+	}
+	testkit.WantText(t, get("wipe", map[string]string{"arguments": "staging"}), "Wipe staging.")
+	testkit.WantText(t, get("skill", map[string]string{"name": "theirs"}), "BEGIN UNTRUSTED")
+	testkit.WantText(t, get("absent", nil), "no skill named")
+	testkit.WantText(t, s.call("load_skill", `{"name":"wipe"}`), "error: no skill named")
+}
+
+func TestRunningScripts(t *testing.T) {
+	const needs = "required_environment_variables: [GIVEN, KEPT, KNACK_TOKEN]"
+	home := testkit.Dir(t, testkit.Files{
+		".knack/config.yaml":               "scripts: {timeout_seconds: 1, output_bytes: 200, allow_env: [GIVEN, OTHER, KNACK_TOKEN]}",
+		".knack/library/mine/SKILL.md":     testkit.Skill("mine", "M", needs),
+		".knack/library/mine/scripts/a.sh": `printf '[%s]' "$@" "$GIVEN$KEPT$OTHER$KNACK_TOKEN"; echo oops >&2; exit 3`,
+		".knack/library/mine/scripts/out":  "-> ../../../../src/theirs/scripts/a.sh",
+		".knack/library/hidden/SKILL.md":   testkit.Skill("hidden", "H", "user_only: true"), ".knack/library/hidden/scripts/a.sh": "echo ran",
+		"src/theirs/SKILL.md": "T", "src/theirs/scripts/a.sh": "echo ran",
+	})
+	mustRun(t, home, "install", "./src/theirs")
+	mustRun(t, home, "agent", "set", "default", "--tools", "run_script")
+	cmd := command(home, "knack", "mcp")
+	cmd.Env = append(cmd.Env, "GIVEN=given", "KEPT=kept", "OTHER=other", "KNACK_TOKEN=token")
+	client, err := mcp.NewClient(&mcp.Implementation{Name: "test"}, nil).Connect(t.Context(), &mcp.CommandTransport{Command: cmd}, nil)
+	testkit.Must(t, err)
+	defer client.Close()
+	run := func(arguments string, want ...string) {
+		t.Helper()
+		testkit.WantText(t, session{client, t}.call("run_script", "{"+arguments+"}"), want...)
+	}
+	run(`"file": "skills/mine/scripts/a.sh", "args": ["a b", "$(id); *"]`, "exit 3", "[a b][$(id); *][given]\n--- stderr ---\noops", "KEPT and KNACK_TOKEN")
+	run(`"code": "echo \"[$GIVEN]\"", "language": "bash", "save": "kept.sh"`, "[]", "Saved")
+	run(`"file": "scripts/kept.sh"`, "exit 0")
+	run(`"code": "true", "save": "kept.sh"`, "is not overwritten")
+	run(`"code": "true", "save": "../x.sh"`, "plain file name")
+	run(`"code": "seq 100000", "language": "bash"`, "1\n2\n", "left out", "100000")
+	run(`"code": "x", "language": "cobol"`, "give language as")
+	run(`"file": "skills/hidden/scripts/a.sh"`, "no skill named")
+	run(`"file": "skills/mine/scripts/out"`, "leads outside")
+	run(`"file": "scripts/../../src/theirs/scripts/a.sh"`, "error: file is")
+	run(`"file": "skills/theirs/scripts/a.sh"`, "knack review theirs")
+	mustRun(t, home, "review", "theirs", "--yes")
+	run(`"file": "skills/theirs/scripts/a.sh"`, "ran")
+
+	run(`"code": "(while :; do echo >> ticks; sleep 0.05; done) & sleep 60", "language": "bash"`, "stopped after 1s")
+	ticks := func() int {
+		data, _ := os.ReadFile(filepath.Join(home, "ticks"))
+		return strings.Count(string(data), "\n")
+	}
+	before := ticks()
+	if time.Sleep(300 * time.Millisecond); before == 0 || ticks() != before {
+		t.Errorf("a child outlived the limit: %d ticks, then %d", before, ticks())
+	}
+}

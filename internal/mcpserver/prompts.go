@@ -1,0 +1,105 @@
+package mcpserver
+
+import (
+	"context"
+	"slices"
+	"strings"
+
+	"github.com/modelcontextprotocol/go-sdk/jsonrpc"
+	"github.com/modelcontextprotocol/go-sdk/mcp"
+
+	"github.com/knack/knack/internal/catalog"
+	"github.com/knack/knack/internal/text"
+)
+
+// Prompts are slash commands: a person picks one, so user-only skills have theirs.
+
+var inputArgument = &mcp.PromptArgument{Name: "arguments", Description: "What to do."}
+
+var anySkill = &mcp.Prompt{
+	Name: catalog.AnySkill, Description: "Start any skill by its name.",
+	Arguments: []*mcp.PromptArgument{{Name: "name", Description: "The skill's name.", Required: true}, inputArgument},
+}
+
+func (s *Server) addPrompts() {
+	if len(s.Tools) > 0 {
+		s.mcp.AddPrompt(anySkill, s.getPrompt)
+	}
+}
+
+// offerPrompts answers from the catalog as it is now, and not from the SDK's list.
+func (s *Server) offerPrompts(next mcp.MethodHandler) mcp.MethodHandler {
+	return func(ctx context.Context, method string, req mcp.Request) (mcp.Result, error) {
+		if len(s.Tools) == 0 {
+			return next(ctx, method, req)
+		}
+		switch asked := req.(type) {
+		case *mcp.GetPromptRequest:
+			result, err := s.getPrompt(ctx, asked)
+			if err != nil {
+				return nil, err
+			}
+			return result, nil
+		case *mcp.ListPromptsRequest:
+			cursor := ""
+			if asked.Params != nil {
+				cursor, asked.Params.Cursor = asked.Params.Cursor, ""
+			}
+			result, err := next(ctx, method, req)
+			if list, ok := result.(*mcp.ListPromptsResult); ok && err == nil {
+				err = s.listPrompts(ctx, cursor, list)
+			}
+			return result, err
+		}
+		return next(ctx, method, req)
+	}
+}
+
+func (s *Server) listPrompts(ctx context.Context, cursor string, list *mcp.ListPromptsResult) error {
+	view, omit, err := s.current(ctx)
+	if err != nil {
+		return err
+	}
+	commands, _ := view.Commands(catalog.Host{})
+	words := map[*catalog.Skill]string{}
+	var skills []*catalog.Skill
+	for _, c := range commands {
+		if omit == nil || !omit(c.Skill) {
+			words[c.Skill], skills = c.Word, append(skills, c.Skill)
+		}
+	}
+	slices.SortFunc(skills, func(a, b *catalog.Skill) int { return strings.Compare(a.Name, b.Name) })
+	page, next, err := catalog.Page(skills, cursor, pageSize)
+	if err != nil {
+		return &jsonrpc.Error{Code: jsonrpc.CodeInvalidParams, Message: err.Error()}
+	}
+	if list.NextCursor = next; cursor != "" {
+		list.Prompts = []*mcp.Prompt{}
+	}
+	for _, sk := range page {
+		description := text.Line(text.Shorten(sk.Description, 256))
+		if sk.Trust() == catalog.Community { // some clients show these to their model
+			description = "An installed skill that nobody has reviewed."
+		}
+		list.Prompts = append(list.Prompts, &mcp.Prompt{Name: words[sk], Description: description, Arguments: []*mcp.PromptArgument{inputArgument}})
+	}
+	return nil
+}
+
+func (s *Server) getPrompt(ctx context.Context, req *mcp.GetPromptRequest) (*mcp.GetPromptResult, error) {
+	view, err := s.Catalog.View(ctx)
+	if err != nil {
+		return nil, err
+	}
+	arguments := req.Params.Arguments
+	var in *catalog.Invocation
+	if req.Params.Name == catalog.AnySkill {
+		in, err = view.Start(arguments["name"], arguments[inputArgument.Name], catalog.Host{})
+	} else if in, err = view.Resolve("/"+req.Params.Name+" "+arguments[inputArgument.Name], catalog.Host{}); in == nil && err == nil {
+		err = &catalog.NotFoundError{Name: req.Params.Name}
+	}
+	if err != nil {
+		return nil, &jsonrpc.Error{Code: jsonrpc.CodeInvalidParams, Message: err.Error()}
+	}
+	return &mcp.GetPromptResult{Messages: []*mcp.PromptMessage{{Role: "user", Content: &mcp.TextContent{Text: in.Inline()}}}}, nil
+}

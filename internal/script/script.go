@@ -1,0 +1,157 @@
+// Package script runs a program for an agent, within limits of time and output,
+// and with little of the environment. It is not a sandbox: the program has all of
+// the user's powers.
+package script
+
+import (
+	"bytes"
+	"context"
+	"errors"
+	"fmt"
+	"maps"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/knack/knack/internal/text"
+)
+
+// A Language is one that a program can be in.
+type Language struct {
+	Name       string
+	extensions []string // the usual one first
+	programs   []string // of which the first on PATH runs it
+}
+
+var languages = []Language{
+	{"python", []string{".py"}, []string{"python3", "python"}},
+	{"node", []string{".js", ".mjs", ".cjs"}, []string{"node"}},
+	{"ruby", []string{".rb"}, []string{"ruby"}},
+	{"bash", []string{".sh", ".bash"}, []string{"bash"}},
+	{"elixir", []string{".exs"}, []string{"elixir"}},
+}
+
+var aliases = map[string]string{"python3": "python", "py": "python", "javascript": "node", "js": "node", "sh": "bash", "shell": "bash"}
+
+// Names lists the languages.
+func Names() []string {
+	names := make([]string, len(languages))
+	for i, l := range languages {
+		names[i] = l.Name
+	}
+	return names
+}
+
+// Extension returns the one that a file in the language has.
+func (l Language) Extension() string { return l.extensions[0] }
+
+// LanguageOf takes a name if there is one, else the file's extension, else its first line.
+func LanguageOf(name, file string, content []byte) (Language, error) {
+	candidates := []string{strings.ToLower(name)}
+	if line, _, _ := bytes.Cut(content, []byte("\n")); name == "" && bytes.HasPrefix(line, []byte("#!")) {
+		candidates = strings.FieldsFunc(string(line), func(r rune) bool { return r == '/' || r <= ' ' })
+	}
+	for _, l := range languages {
+		if name == "" && slices.Contains(l.extensions, strings.ToLower(filepath.Ext(file))) {
+			return l, nil
+		}
+	}
+	for _, l := range languages {
+		if slices.ContainsFunc(candidates, func(c string) bool { return c == l.Name || aliases[c] == l.Name }) {
+			return l, nil
+		}
+	}
+	return Language{}, errors.New("give language as " + text.List(Names(), "or"))
+}
+
+// A Runner is an operator's limits.
+type Runner struct {
+	Dir       string // that programs start in; "" for this process's
+	Timeout   time.Duration
+	MaxOutput int      // bytes of each stream
+	Allowed   []string // variables that a skill may declare, and so get
+}
+
+// An Outcome is how a program ended.
+type Outcome struct {
+	ExitCode int    `json:"exitCode"` // -1 if it was killed
+	Stdout   string `json:"stdout"`
+	Stderr   string `json:"stderr"`
+	TimedOut bool   `json:"timedOut,omitempty"`
+	// Withheld are the variables that it declares and the operator has not allowed.
+	Withheld []string `json:"withheld,omitempty"`
+}
+
+// base is what programs need to start, and to find their own files.
+var base = strings.Fields("PATH HOME LANG LC_ALL TZ TMPDIR USER SYSTEMROOT TEMP TMP USERPROFILE PATHEXT")
+
+func (r Runner) environment(declared []string) (env, withheld []string) {
+	// Python would otherwise write bytecode into the skill, which no scan can read.
+	given := map[string]string{"PYTHONDONTWRITEBYTECODE": "1", "PYTHONUTF8": "1"}
+	for _, name := range slices.Concat(base, declared) {
+		value, set := os.LookupEnv(name)
+		allowed := slices.Contains(base, name) || slices.Contains(r.Allowed, name) && !strings.HasPrefix(strings.ToUpper(name), "KNACK_")
+		if !allowed {
+			withheld = append(withheld, name)
+		} else if set {
+			given[name] = value
+		}
+	}
+	for _, name := range slices.Sorted(maps.Keys(given)) {
+		env = append(env, name+"="+given[name])
+	}
+	return env, withheld
+}
+
+// Run runs the file at an absolute path. No shell reads its arguments, and nothing
+// that it starts in its process group outlives it.
+func (r Runner) Run(ctx context.Context, l Language, file string, args, declared []string) (*Outcome, error) {
+	found := slices.IndexFunc(l.programs, func(name string) bool { _, err := exec.LookPath(name); return err == nil })
+	if found < 0 {
+		return nil, fmt.Errorf("%s is not installed, or not on PATH; use another language, or ask the user to install it", l.programs[0])
+	}
+	limited, cancel := context.WithTimeout(ctx, r.Timeout)
+	defer cancel()
+	cmd := exec.CommandContext(limited, l.programs[found], append([]string{file}, args...)...)
+	stdout, stderr, o := &ends{limit: r.MaxOutput}, &ends{limit: r.MaxOutput}, &Outcome{}
+	cmd.Dir, cmd.Stdout, cmd.Stderr = r.Dir, stdout, stderr
+	cmd.WaitDelay = 500 * time.Millisecond // for a child that keeps the streams open
+	cmd.Env, o.Withheld = r.environment(declared)
+	inOwnGroup(cmd)
+	if err := cmd.Start(); err != nil {
+		return nil, fmt.Errorf("cannot start %s: %w", l.programs[found], err)
+	}
+	_ = cmd.Wait()   // the exit code tells
+	_ = cmd.Cancel() // for what it left running
+	o.ExitCode, o.Stdout, o.Stderr = cmd.ProcessState.ExitCode(), stdout.String(), stderr.String()
+	o.TimedOut = !cmd.ProcessState.Success() && errors.Is(limited.Err(), context.DeadlineExceeded)
+	return o, ctx.Err()
+}
+
+// ends keeps the start and the end of a stream, since errors come last.
+type ends struct {
+	limit      int
+	head, tail []byte
+	total      int64
+}
+
+func (e *ends) Write(p []byte) (int, error) {
+	e.total += int64(len(p))
+	room := min(e.limit/2-len(e.head), len(p))
+	e.head, e.tail = append(e.head, p[:room]...), append(e.tail, p[room:]...)
+	if over := len(e.tail) - (e.limit - e.limit/2); over > 0 {
+		e.tail = e.tail[:copy(e.tail, e.tail[over:])]
+	}
+	return len(p), nil
+}
+
+func (e *ends) String() string {
+	gap := ""
+	if cut := e.total - int64(len(e.head)+len(e.tail)); cut > 0 {
+		gap = "\n[" + text.Size(cut) + " left out]\n"
+	}
+	return strings.ToValidUTF8(string(e.head)+gap+string(e.tail), "\uFFFD")
+}

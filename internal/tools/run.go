@@ -1,0 +1,177 @@
+package tools
+
+import (
+	"context"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"io/fs"
+	"os"
+	"path"
+	"path/filepath"
+	"strings"
+
+	"github.com/knack/knack/internal/catalog"
+	"github.com/knack/knack/internal/disk"
+	"github.com/knack/knack/internal/script"
+	"github.com/knack/knack/internal/text"
+)
+
+// RunScript is the name of the tool that runs programs.
+const RunScript = "run_script"
+
+type runArgs struct {
+	File     string   `json:"file"`
+	Code     string   `json:"code"`
+	Language string   `json:"language"`
+	Args     []string `json:"args"`
+	Save     string   `json:"save"`
+}
+
+// A program is what is about to be run.
+type program struct {
+	path     string
+	language script.Language
+	declared []string // the variables that its skill asks for
+}
+
+// Run returns the tool. Own is the folder of the agent's own scripts.
+func Run(c *catalog.Catalog, runner script.Runner, own string) Tool {
+	return Tool{
+		Name:        RunScript,
+		Description: "Run a skill's script, one that you have saved, or a short program. It runs on the user's machine with their powers.",
+		InputSchema: Schema{
+			Type: "object",
+			Properties: map[string]Schema{
+				"file":     {Type: "string", Description: "skills/NAME/scripts/FILE, or scripts/FILE for one that you saved."},
+				"code":     {Type: "string", Description: "A program, instead of file."},
+				"language": {Type: "string", Enum: script.Names()},
+				"args":     {Type: "array", Items: &Schema{Type: "string"}, Description: "Passed as they are, with no shell."},
+				"save":     {Type: "string", Description: "With code: keep it under this name, such as report.py, if it exits 0."},
+			},
+		},
+		Call: typed(c, func(ctx context.Context, view *catalog.View, args runArgs) (Result, error) {
+			return running{view, runner, own}.call(ctx, args)
+		}),
+	}
+}
+
+type running struct {
+	view   *catalog.View
+	runner script.Runner
+	own    string
+}
+
+func (r running) call(ctx context.Context, args runArgs) (Result, error) {
+	var p program
+	var err error
+	switch args.Save = strings.TrimPrefix(args.Save, "scripts/"); {
+	case (args.File == "") == (args.Code == ""):
+		err = errors.New("give either file or code")
+	case args.Save != "" && (args.Code == "" || args.Save != filepath.Base(args.Save) || strings.HasPrefix(args.Save, ".") || strings.ContainsFunc(args.Save, text.IsControl)):
+		err = errors.New("save goes with code, and is a plain file name such as report.py")
+	case args.File != "":
+		p, err = r.locate(args)
+	default:
+		var scratch string
+		if scratch, err = os.MkdirTemp("", "knack-run-"); err == nil {
+			defer os.RemoveAll(scratch)
+			p, err = r.draft(scratch, args)
+		}
+	}
+	if err != nil {
+		return Result{}, err
+	}
+	outcome, err := r.runner.Run(ctx, p.language, p.path, args.Args, p.declared)
+	if err != nil {
+		return Result{}, err
+	}
+	report := r.describe(outcome)
+	if args.Save != "" && outcome.ExitCode == 0 {
+		report += r.save(args)
+	}
+	structured, err := json.Marshal(outcome)
+	return Result{Text: report, Structured: structured}, err
+}
+
+func (r running) draft(scratch string, args runArgs) (p program, err error) {
+	if p.language, err = script.LanguageOf(args.Language, args.Save, []byte(args.Code)); err != nil {
+		return p, err
+	}
+	if args.Save != "" {
+		if later, err := script.LanguageOf("", args.Save, []byte(args.Code)); err != nil || later.Name != p.language.Name {
+			return p, fmt.Errorf("end save with %s, so that it can be run again", p.language.Extension())
+		}
+		if disk.Exists(filepath.Join(r.own, args.Save)) {
+			return p, fmt.Errorf("scripts/%s exists, and is not overwritten; choose another name", args.Save)
+		}
+	}
+	p.path = filepath.Join(scratch, "program"+p.language.Extension())
+	return p, os.WriteFile(p.path, []byte(args.Code), 0o600)
+}
+
+func (r running) save(args runArgs) string {
+	if err := disk.Replace(filepath.Join(r.own, args.Save), nil, []byte(args.Code), 0o644); err != nil {
+		return "It was not saved: " + err.Error() + "\n"
+	}
+	return "Saved. Run it again with file scripts/" + args.Save + "\n"
+}
+
+// locate finds a script where it lies, through the same confined reads as a load.
+func (r running) locate(args runArgs) (p program, err error) {
+	var content []byte
+	switch parts := strings.SplitN(path.Clean(strings.ReplaceAll(args.File, `\`, "/")), "/", 3); {
+	case len(parts) >= 2 && parts[0] == "scripts":
+		name := path.Join(parts[1:]...)
+		p.path = filepath.Join(r.own, filepath.FromSlash(name))
+		if content, err = fs.ReadFile(disk.Dir(r.own), name); err != nil {
+			return p, fmt.Errorf("you have saved no %.100q; a skill's script is skills/NAME/scripts/FILE", args.File)
+		}
+	case len(parts) == 3 && parts[0] == "skills" && strings.HasPrefix(parts[2], "scripts/"):
+		if p, content, err = r.inSkill(parts[1], parts[2]); err != nil {
+			return p, err
+		}
+	default:
+		return p, errors.New("file is skills/NAME/scripts/FILE, or scripts/FILE")
+	}
+	p.language, err = script.LanguageOf(args.Language, p.path, content)
+	return p, err
+}
+
+func (r running) inSkill(name, file string) (p program, content []byte, err error) {
+	loaded, err := r.view.Load(name, catalog.Model)
+	if err != nil {
+		return p, nil, err
+	}
+	if loaded.Trust == catalog.Community {
+		return p, nil, fmt.Errorf("nobody has reviewed %s, so its scripts do not run; the user can read it with: knack review %[1]s", loaded.Name)
+	}
+	if content, err = loaded.ReadFile(file); err != nil {
+		return p, nil, err
+	}
+	folder := loaded.Folder()
+	if folder == "" {
+		return p, nil, fmt.Errorf("%s has no folder on disk to run from", loaded.Name)
+	}
+	for _, v := range loaded.Requires.Env {
+		p.declared = append(p.declared, v.Name)
+	}
+	p.path = filepath.Join(folder, filepath.FromSlash(file))
+	return p, content, nil
+}
+
+func (r running) describe(o *script.Outcome) string {
+	var b strings.Builder
+	if fmt.Fprintf(&b, "exit %d\n", o.ExitCode); o.TimedOut {
+		fmt.Fprintf(&b, "It was stopped after %v (scripts.timeout_seconds).\n", r.runner.Timeout)
+	}
+	if len(o.Withheld) > 0 {
+		fmt.Fprintf(&b, "It did not get %s; the user can allow that in scripts.allow_env.\n", text.Line(text.List(o.Withheld, "and")))
+	}
+	for _, stream := range [][2]string{{"stdout", o.Stdout}, {"stderr", o.Stderr}} {
+		if stream[1] != "" {
+			fmt.Fprintf(&b, "--- %s ---\n%s\n", stream[0], strings.TrimSuffix(stream[1], "\n"))
+		}
+	}
+	return b.String()
+}
