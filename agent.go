@@ -99,6 +99,7 @@ func (a *Agent) Load(ctx context.Context, name string) (string, error) {
 	if err != nil {
 		return "", err
 	}
+	view.Used(loaded)
 	return loaded.Text(), nil
 }
 
@@ -113,15 +114,15 @@ func (a *Agent) Pin(ctx context.Context, refs []skill.Ref) (*Agent, error) {
 	return &Agent{a.app, a.id, pinned}, nil
 }
 
-// Warnings returns what an operator should hear of: unknown settings, and
-// skills that were skipped because they cannot be read. Unlike the rest of an
-// agent's answers they are for a log, not for the model.
+// Warnings returns what an operator should hear of: unknown settings, loads
+// that were not recorded, and skills that were skipped because they cannot be read.
+// Unlike the rest of an agent's answers they are for a log, not for the model.
 func (a *Agent) Warnings(ctx context.Context) ([]string, error) {
 	view, err := a.catalog.View(ctx)
 	if err != nil {
 		return nil, err
 	}
-	warnings := slices.Clone(a.app.Warnings)
+	warnings := slices.Concat(a.app.Warnings, a.app.UsageWarnings())
 	for _, p := range view.Problems {
 		warnings = append(warnings, p.String())
 	}

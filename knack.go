@@ -67,7 +67,8 @@ func WithDiscovery(workDir string) Option {
 	}
 }
 
-// WithHome reads settings from config.yaml in dir, and keeps caches there.
+// WithHome reads settings from config.yaml in dir, and keeps caches and the
+// record of loads there. Call [Library.Close], which writes the last of them.
 func WithHome(dir string) Option {
 	return func(o *options) {
 		if dir == "" {
@@ -130,7 +131,7 @@ func Open(opts ...Option) (*Library, error) {
 	return &Library{a}, nil
 }
 
-// Close releases what [WithWatch] holds, and the home's database.
+// Close records the last loads, and releases what [WithWatch] holds and the home's database.
 func (l *Library) Close() error { return l.app.Close() }
 
 // Agent returns the agent with an id of lower-case letters, digits, hyphens and

@@ -20,11 +20,16 @@ import (
 
 var markedBlock = regexp.MustCompile(`(?s)BEGIN UNTRUSTED.*?END UNTRUSTED`)
 
-func mustRun(t *testing.T, home string, args ...string) {
+func mustRun(t *testing.T, home string, args ...string) (stdout string) {
 	t.Helper()
-	if out, err := command(home, "knack", args...).CombinedOutput(); err != nil {
-		t.Fatalf("%v: %v\n%s", args, err, out)
+	var stderr strings.Builder
+	cmd := command(home, "knack", args...)
+	cmd.Stderr = &stderr
+	out, err := cmd.Output()
+	if err != nil {
+		t.Fatalf("%v: %v\n%s%s", args, err, out, &stderr)
 	}
+	return string(out)
 }
 
 func TestCommunityTextIsMarkedUntilReviewed(t *testing.T) {

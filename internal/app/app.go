@@ -9,12 +9,14 @@ import (
 	"os"
 	"path/filepath"
 	"sync"
+	"time"
 
 	"github.com/knack/knack/internal/catalog"
 	"github.com/knack/knack/internal/config"
 	"github.com/knack/knack/internal/disk"
 	"github.com/knack/knack/internal/shelf"
 	"github.com/knack/knack/internal/store"
+	"github.com/knack/knack/internal/usage"
 	"github.com/knack/knack/internal/watch"
 	"github.com/knack/knack/skill"
 	"github.com/knack/knack/skills"
@@ -51,6 +53,7 @@ type App struct {
 	shelves shelf.Options
 	given   []catalog.Layer
 	bundled *shelf.Bundle
+	usage   *usage.Recorder
 
 	mu       sync.Mutex
 	folders  map[string]*shelf.Folder
@@ -74,6 +77,7 @@ func Open(opts Options) (*App, error) {
 		Config: cfg, Warnings: warnings, opts: opts,
 		folders: map[string]*shelf.Folder{}, catalogs: map[string]*catalog.Catalog{},
 	}
+	a.usage = usage.New(a, time.Now)
 	a.shelves = shelf.Options{Limits: a.Limits(), Cache: a.chooseCache()}
 	if opts.Watch && cfg.Skills.Watch {
 		a.shelves.Watcher = watch.New()
@@ -89,8 +93,18 @@ func Open(opts Options) (*App, error) {
 	return a, nil
 }
 
-// Close releases the watches and the database. The App still works after it.
+// UsageWarnings tells of loads that could not be recorded.
+func (a *App) UsageWarnings() []string {
+	if err := a.usage.Err(); err != nil {
+		return []string{"some loads were not recorded for 'knack usage': " + err.Error()}
+	}
+	return nil
+}
+
+// Close records the last loads, and releases the watches and the database. The
+// App still works after it.
 func (a *App) Close() (err error) {
+	a.usage.Flush()
 	a.storing.Lock()
 	defer a.storing.Unlock()
 	if a.store != nil {
@@ -162,12 +176,17 @@ func (a *App) Catalog(agent string) (*catalog.Catalog, error) {
 	if err := CheckAgent(agent); err != nil {
 		return nil, err
 	}
+	var record catalog.Usage
+	if a.opts.Home != "" {
+		record = a.usage.For(agent)
+	}
 	fresh := catalog.New(a.layers(agent), catalog.Settings{
 		Disabled:     !a.Config.Skills.Enabled,
 		IndexBudget:  a.Config.Skills.IndexBudget,
 		TopK:         a.Config.Skills.TopK,
 		SlashOptedIn: a.Config.Skills.Slash == "declared",
 		Limits:       a.Limits(),
+		Usage:        record,
 	})
 	a.mu.Lock()
 	defer a.mu.Unlock()

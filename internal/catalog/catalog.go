@@ -70,6 +70,16 @@ type Settings struct {
 	TopK         *int // the most skills in the index; nil for no cap
 	SlashOptedIn bool // only skills that ask for a command have one
 	Limits       skill.Limits
+	Usage        Usage // nil if loads are not recorded
+}
+
+// Usage is the record of what one agent loads.
+type Usage interface {
+	// Record returns at once.
+	Record(*Loaded)
+	// Recent gives the skills used lately, but before today, with the day of
+	// each one's last use. The map is not to be changed.
+	Recent() map[string]int64
 }
 
 // A Catalog is safe for concurrent use.

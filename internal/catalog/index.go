@@ -1,6 +1,7 @@
 package catalog
 
 import (
+	"cmp"
 	"fmt"
 	"slices"
 	"sort"
@@ -107,19 +108,34 @@ func (r *row) cost(limit int) int { return text.Length(r.line(limit)) }
 //
 // If every name fits, all appear, and descriptions share what room is left.
 // Otherwise half the room goes to described skills and half to bare names, and
-// a last line counts the rest. Higher tiers get the room first. Rows are in
-// name order and depend on no query, so the text is stable and stays cached.
+// a last line counts the rest. Recently used skills get the room first, then
+// higher tiers. Rows are in name order and depend on no query and on no use of
+// today's, so the text is stable and stays cached.
 func (v *View) Index(omit func(*Skill) bool) *Index {
-	settings := v.catalog.settings
 	skills := slices.Collect(v.Visible(Model))
 	if omit != nil {
 		skills = slices.DeleteFunc(skills, omit)
 	}
-	total := len(skills)
+	slices.SortStableFunc(skills, func(a, b *Skill) int { return a.rank - b.rank })
+	index, usage := v.indexOf(skills), v.catalog.settings.Usage
+	// Where all are described, their order changes nothing and the database stays shut.
+	if usage == nil || index.Omitted == 0 && !slices.ContainsFunc(index.rows, func(r *row) bool { return r.limit == 0 }) {
+		return index
+	}
+	recent := usage.Recent()
+	if len(recent) == 0 {
+		return index
+	}
+	slices.SortStableFunc(skills, func(a, b *Skill) int { return cmp.Compare(recent[b.Name], recent[a.Name]) })
+	return v.indexOf(skills)
+}
+
+// indexOf gives the room to skills in the order given.
+func (v *View) indexOf(skills []*Skill) *Index {
+	settings, total := v.catalog.settings, len(skills)
 	if total == 0 || settings.TopK != nil && *settings.TopK == 0 {
 		return &Index{Omitted: total}
 	}
-	slices.SortStableFunc(skills, func(a, b *Skill) int { return a.rank - b.rank })
 	head := indexOpen + indexGuide
 	room := settings.IndexBudget - len(head) - len(IndexClose)
 	if slices.ContainsFunc(skills, func(s *Skill) bool { return s.stranger != nil }) {

@@ -40,6 +40,14 @@ func (v *View) Load(name string, who Audience) (*Loaded, error) {
 	return &Loaded{s, listed, v.Checker().Missing(&s.Requires), listed.trustOf(s)}, nil
 }
 
+// Used records that a skill's procedure has gone to the model. Load does not,
+// since listings and people read skills too.
+func (v *View) Used(l *Loaded) {
+	if usage := v.catalog.settings.Usage; usage != nil {
+		usage.Record(l)
+	}
+}
+
 func (s *Skill) open() (*skill.Skill, error) {
 	opened, err := s.Shelf.Open(s.Entry)
 	if err == nil && s.pin != nil {

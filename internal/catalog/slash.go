@@ -124,6 +124,7 @@ func (v *View) Start(name, arguments string, h Host) (*Invocation, error) {
 	if err != nil {
 		return nil, err
 	}
+	v.Used(loaded)
 	return &Invocation{loaded, arguments}, nil
 }
 

@@ -82,7 +82,7 @@ one line each, and loads when a task calls for one.`,
 			newInstall(s), newUpdate(s), newOutdated(s), newDiff(s), newRemove(s), newVerify(s), newScan(s), newReview(s), newTap(s), newImport(s),
 		}},
 		{"undo", "Go back:", []*cobra.Command{newHistory(s), newUndo(s), newGC(s)}},
-		{"serve", "Give them to agents:", []*cobra.Command{newConnect(s), newMCP(s), newAgent(s), newRefs(s)}},
+		{"serve", "Give them to agents:", []*cobra.Command{newConnect(s), newMCP(s), newAgent(s), newUsage(s), newRefs(s)}},
 		{"setup", "Set up:", []*cobra.Command{newConfig(s), newCompletion(s), newVersion(s)}},
 	} {
 		root.AddGroup(&cobra.Group{ID: group.id, Title: group.title})

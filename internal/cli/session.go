@@ -179,6 +179,9 @@ func (s *session) finish() error {
 	err := s.flush()
 	if s.app != nil {
 		err = errors.Join(err, s.app.Close())
+		for _, w := range s.app.UsageWarnings() {
+			s.warn(w)
+		}
 	}
 	return err
 }

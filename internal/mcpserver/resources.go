@@ -34,6 +34,9 @@ func (s *Server) readResource(ctx context.Context, req *mcp.ReadResourceRequest)
 	if err != nil {
 		return nil, err
 	}
+	if name == layout.Entry {
+		sv.view.Used(sv.Loaded)
+	}
 	contents := &mcp.ResourceContents{URI: uri, MIMEType: mimeType(name)}
 	// Only text that survives JSON unchanged keeps its digest. The SDK drops an
 	// empty text, and keeps an empty blob.

@@ -29,6 +29,7 @@ const (
 // rename is left to the tools, as is one that would have to be marked as untrusted.
 type served struct {
 	*catalog.Loaded
+	view        *catalog.View
 	frontmatter json.RawMessage
 	files       []skill.File
 }
@@ -52,7 +53,7 @@ func (s *Server) serve(view *catalog.View, name string) *served {
 	if err != nil || len(files) > maxFiles || total > maxBytes || largest > s.App.Limits().FileBytes {
 		return nil
 	}
-	return &served{loaded, frontmatter, files}
+	return &served{loaded, view, frontmatter, files}
 }
 
 // uri returns the address of one of the skill's files or folders.

@@ -1,5 +1,5 @@
-// Package store is what a home remembers: history, raised trust, taps, snapshots
-// and agents. Its SQL runs unchanged on SQLite and on PostgreSQL.
+// Package store is what a home remembers: history, raised trust, taps, snapshots,
+// agents and their loads. Its SQL runs unchanged on SQLite and on PostgreSQL.
 //
 // The schema's version is the number of files in migrations that have run. A
 // released migration is never edited, and a later version is refused.

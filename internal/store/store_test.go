@@ -4,6 +4,7 @@ import (
 	"crypto/rand"
 	"database/sql"
 	"fmt"
+	"math"
 	"os"
 	"path/filepath"
 	"reflect"
@@ -63,7 +64,7 @@ func same[T any](t *testing.T, got T, err error, want T) {
 
 func TestEveryDatabase(t *testing.T) {
 	for name, database := range map[string]func(*testing.T) opener{"SQLite": sqlite, "PostgreSQL": postgres} {
-		for what, test := range map[string]func(*testing.T, opener){"history": history, "records": records, "rivals": rivals, "newer": newer} {
+		for what, test := range map[string]func(*testing.T, opener){"history": history, "records": records, "rivals": rivals, "newer": newer, "loads": loads} {
 			t.Run(name+"/"+what, func(t *testing.T) { test(t, database(t)) })
 		}
 	}
@@ -149,4 +150,25 @@ func newer(t *testing.T, open opener) {
 	testkit.Must(t, err)
 	_, err = open()
 	testkit.WantError(t, err, "upgrade knack")
+}
+
+func loads(t *testing.T, open opener) {
+	// Start from the schema before loads, with something in it.
+	s := open.must(t)
+	testkit.Must(t, s.PutAgent(t.Context(), Agent{ID: "ops"}))
+	_, err := s.db.Exec(`DROP TABLE loads; DELETE FROM schema_versions WHERE version > 1`)
+	testkit.Must(t, err)
+	s = open.must(t)
+	agents, err := s.Agents(t.Context())
+	same(t, agents, err, []Agent{{"ops", []string{}}})
+
+	noon := time.Date(2030, 1, 2, 12, 0, 0, 0, time.UTC)
+	later, tomorrow := noon.Add(time.Hour), noon.Add(12*time.Hour)
+	testkit.Must(t, s.AddLoads(t.Context(), []Loads{
+		{"ops", "a", "d1", 2, later}, {"ops", "a", "d1", 3, noon}, {"ops", "a", "d1", 1, tomorrow}, {"ops", "a", "d2", 1, noon}, {"other", "a", "d1", 7, noon},
+	}))
+	got, err := s.Loads(t.Context(), "ops", 0, Day(noon))
+	same(t, got, err, []Loads{{"ops", "a", "d1", 5, later}, {"ops", "a", "d2", 1, noon}})
+	got, err = s.Loads(t.Context(), "ops", 0, math.MaxInt64)
+	same(t, got, err, []Loads{{"ops", "a", "d1", 6, tomorrow}, {"ops", "a", "d2", 1, noon}})
 }

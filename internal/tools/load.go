@@ -46,6 +46,7 @@ func load(_ context.Context, view *catalog.View, args loadArgs) (Result, error) 
 		return Result{}, err
 	}
 	if args.File == "" {
+		view.Used(loaded)
 		return Result{Text: loaded.Text()}, nil
 	}
 	content, err := loaded.FileText(args.File)
