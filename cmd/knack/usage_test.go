@@ -51,7 +51,7 @@ func TestUsageCountsEveryWayToLoad(t *testing.T) {
 }
 
 func TestSkillsLoadWhenUsageCannotBeRecorded(t *testing.T) {
-	home := testkit.Dir(t, testkit.Files{".knack/library/a.md": "Do this.", ".knack/knack.db": strings.Repeat("damaged ", 100)})
+	home := testkit.Dir(t, testkit.Files{".knack/library/a.md": "Do this.", ".knack/knack.db-usage": strings.Repeat("damaged ", 100)})
 	var stderr strings.Builder
 	cmd := command(home, "knack", "mcp")
 	cmd.Stderr = &stderr
@@ -59,5 +59,5 @@ func TestSkillsLoadWhenUsageCannotBeRecorded(t *testing.T) {
 	testkit.Must(t, err)
 	testkit.WantText(t, session{client, t}.call("load_skill", `{"name":"a"}`), "Do this.")
 	testkit.Must(t, client.Close())
-	testkit.WantText(t, stderr.String(), "loads were not recorded", "knack.db")
+	testkit.WantText(t, stderr.String(), "loads were not recorded", "knack.db-usage", "loses usage")
 }

@@ -3,7 +3,9 @@
 package main
 
 import (
+	"fmt"
 	"os"
+	"os/exec"
 	"path/filepath"
 	"strings"
 	"testing"
@@ -39,6 +41,25 @@ func TestPromptsAreSlashCommands(t *testing.T) {
 	testkit.WantText(t, get("skill", map[string]string{"name": "theirs"}), "BEGIN UNTRUSTED")
 	testkit.WantText(t, get("absent", nil), "no skill named")
 	testkit.WantText(t, s.call("load_skill", `{"name":"wipe"}`), "error: no skill named")
+}
+
+func TestRunningEachLanguage(t *testing.T) {
+	for program, code := range map[string]string{
+		"python3": "import sys; print(sys.argv[1]); sys.exit(3)",
+		"node":    "console.log(process.argv[2]); process.exitCode = 3",
+		"ruby":    "puts ARGV[0]; exit 3",
+		"elixir":  "IO.puts(hd(System.argv())); System.halt(3)",
+	} {
+		t.Run(program, func(t *testing.T) {
+			if _, err := exec.LookPath(program); err != nil {
+				testkit.Lacking(t, program, "install it")
+			}
+			home := t.TempDir()
+			mustRun(t, home, "agent", "set", "default", "--tools", "run_script")
+			arguments := fmt.Sprintf(`{"code": %q, "language": %q, "args": ["é $HOME"]}`, code, program)
+			testkit.WantText(t, connect(t, nil, home).call("run_script", arguments), "exit 3", "é $HOME")
+		})
+	}
 }
 
 func TestRunningScripts(t *testing.T) {

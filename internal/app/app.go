@@ -15,7 +15,6 @@ import (
 	"github.com/knack/knack/internal/config"
 	"github.com/knack/knack/internal/disk"
 	"github.com/knack/knack/internal/shelf"
-	"github.com/knack/knack/internal/store"
 	"github.com/knack/knack/internal/usage"
 	"github.com/knack/knack/internal/watch"
 	"github.com/knack/knack/skill"
@@ -48,6 +47,10 @@ type Options struct {
 type App struct {
 	Config   *config.Config
 	Warnings []string // about the settings
+	Database
+	// Loads has a file to itself, since every answer checks the other for new
+	// reviews, and so would wait for the writing of the last load.
+	Loads Database
 
 	opts    Options
 	shelves shelf.Options
@@ -58,10 +61,6 @@ type App struct {
 	mu       sync.Mutex
 	folders  map[string]*shelf.Folder
 	catalogs map[string]*catalog.Catalog
-
-	storing   sync.Mutex
-	store     *store.Store
-	storeFile fs.FileInfo
 }
 
 // Open reads the settings, and checks that the folders named exist.
@@ -77,8 +76,12 @@ func Open(opts Options) (*App, error) {
 		Config: cfg, Warnings: warnings, opts: opts,
 		folders: map[string]*shelf.Folder{}, catalogs: map[string]*catalog.Catalog{},
 	}
-	a.usage = usage.New(a, time.Now)
 	a.shelves = shelf.Options{Limits: a.Limits(), Cache: a.chooseCache()}
+	a.holds, a.Loads.holds = "history and reviews", "usage"
+	if opts.Home != "" {
+		a.path, a.Loads.path = cfg.Skills.DBPath, cfg.Skills.DBPath+"-usage"
+	}
+	a.usage = usage.New(&a.Loads, time.Now)
 	if opts.Watch && cfg.Skills.Watch {
 		a.shelves.Watcher = watch.New()
 	}
@@ -101,16 +104,11 @@ func (a *App) UsageWarnings() []string {
 	return nil
 }
 
-// Close records the last loads, and releases the watches and the database. The
+// Close records the last loads, and releases the watches and the databases. The
 // App still works after it.
-func (a *App) Close() (err error) {
+func (a *App) Close() error {
 	a.usage.Flush()
-	a.storing.Lock()
-	defer a.storing.Unlock()
-	if a.store != nil {
-		err, a.store = a.store.Close(), nil
-	}
-	return errors.Join(err, a.shelves.Watcher.Close())
+	return errors.Join(a.close(), a.Loads.close(), a.shelves.Watcher.Close())
 }
 
 // Limits returns the limits for reading a skill.

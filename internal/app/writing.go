@@ -2,7 +2,6 @@ package app
 
 import (
 	"context"
-	"errors"
 	"fmt"
 	"os"
 	"path/filepath"
@@ -16,34 +15,7 @@ import (
 	"github.com/knack/knack/internal/install"
 	"github.com/knack/knack/internal/origin"
 	"github.com/knack/knack/internal/source"
-	"github.com/knack/knack/internal/store"
 )
-
-// HasStore reports whether the home has a database yet. Reading creates none.
-func (a *App) HasStore() bool { return a.opts.Home != "" && disk.Exists(a.Config.Skills.DBPath) }
-
-// Store opens the home's database, and creates it if need be.
-func (a *App) Store(ctx context.Context) (*store.Store, error) {
-	if a.opts.Home == "" {
-		return nil, errors.New("there is no home to keep history in; set HOME or KNACK_HOME")
-	}
-	a.storing.Lock()
-	defer a.storing.Unlock()
-	path := a.Config.Skills.DBPath
-	if now, err := os.Stat(path); a.store != nil && err == nil && os.SameFile(now, a.storeFile) {
-		return a.store, nil
-	}
-	fresh, err := store.OpenSQLite(ctx, path)
-	if err != nil {
-		return nil, err
-	}
-	if a.store != nil { // its file has been deleted or replaced
-		a.store.Close()
-	}
-	a.store = fresh
-	a.storeFile, err = os.Stat(path)
-	return fresh, err
-}
 
 // Fetcher returns the way to a person's sources.
 func (a *App) Fetcher() *source.Fetcher {

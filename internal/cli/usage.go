@@ -59,8 +59,8 @@ func usageRows(ctx context.Context, s *session) ([]*usageRow, error) {
 		return nil, err
 	}
 	var loads []store.Loads
-	if s.app.HasStore() {
-		db, err := s.app.Store(ctx)
+	if s.app.Loads.HasStore() {
+		db, err := s.app.Loads.Store(ctx)
 		if err != nil {
 			return nil, err
 		}

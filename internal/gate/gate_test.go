@@ -29,7 +29,7 @@ type bench struct {
 
 func newBench(t *testing.T) bench {
 	home := t.TempDir()
-	db, err := store.OpenSQLite(t.Context(), filepath.Join(home, "knack.db"))
+	db, err := store.OpenSQLite(t.Context(), filepath.Join(home, "knack.db"), "history")
 	testkit.Must(t, err)
 	t.Cleanup(func() { db.Close() })
 	return bench{&Gate{db, blob.Folder(filepath.Join(home, "archives")), skill.DefaultLimits()}, Place{Dir: t.TempDir()}, t}

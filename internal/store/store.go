@@ -25,8 +25,8 @@ var migrations embed.FS
 // A Store is safe for concurrent use, by many processes too.
 type Store struct{ db *sql.DB }
 
-// OpenSQLite opens or creates a database file.
-func OpenSQLite(ctx context.Context, path string) (*Store, error) {
+// OpenSQLite opens or creates a database file. Holds is what would be lost with it.
+func OpenSQLite(ctx context.Context, path, holds string) (*Store, error) {
 	err := os.MkdirAll(filepath.Dir(path), 0o755)
 	var s *Store
 	if err == nil {
@@ -39,7 +39,7 @@ func OpenSQLite(ctx context.Context, path string) (*Store, error) {
 		s, err = Open(ctx, db, "")
 	}
 	if err != nil && !errors.Is(err, errNewer) {
-		err = fmt.Errorf("%w; if it is damaged, move it away, which loses history and reviews but no skill", err)
+		err = fmt.Errorf("%w; if it is damaged, move it away, which loses %s but no skill", err, holds)
 	}
 	if err != nil {
 		return nil, fmt.Errorf("cannot open the database %s: %w", path, err)

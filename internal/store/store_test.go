@@ -24,7 +24,7 @@ type opener func() (*Store, error)
 
 func sqlite(t *testing.T) opener {
 	path := filepath.Join(t.TempDir(), "odd ?# name", "knack.db")
-	return func() (*Store, error) { return OpenSQLite(t.Context(), path) }
+	return func() (*Store, error) { return OpenSQLite(t.Context(), path, "history") }
 }
 
 func postgres(t *testing.T) opener {

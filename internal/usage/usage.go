@@ -14,7 +14,7 @@ import (
 )
 
 const (
-	// pause is the least time between writes, and so the most that a kill loses.
+	// pause is the least time between writes, and so about what a kill loses.
 	pause = time.Second
 	// recentDays is how long a load counts for the index.
 	recentDays = 30

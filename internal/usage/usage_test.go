@@ -18,7 +18,7 @@ func library(t *testing.T, now func() time.Time) (*app.App, *usage.Recorder, fun
 	a, err := app.Open(app.Options{Home: t.TempDir(), Sources: []app.Source{{Dir: dir, Scope: "repo"}}})
 	testkit.Must(t, err)
 	t.Cleanup(func() { testkit.Must(t, a.Close()) })
-	recorder := usage.New(a, now)
+	recorder := usage.New(&a.Loads, now)
 	return a, recorder, func(agent string) *catalog.View {
 		c, err := a.Catalog(agent)
 		testkit.Must(t, err)
@@ -75,7 +75,7 @@ func TestConcurrentLoadsAllCount(t *testing.T) {
 		})
 	}
 	loaders.Wait()
-	db, err := a.Store(t.Context())
+	db, err := a.Loads.Store(t.Context())
 	testkit.Must(t, err)
 	loads, err := db.Loads(t.Context(), "ops", 0, 1<<40)
 	if err != nil || len(loads) != 1 || loads[0].Times != 200 {

@@ -1,0 +1,56 @@
+package app
+
+import (
+	"context"
+	"errors"
+	"io/fs"
+	"os"
+	"sync"
+
+	"github.com/knack/knack/internal/disk"
+	"github.com/knack/knack/internal/store"
+)
+
+// A Database is a SQLite file in the home, opened on first need.
+type Database struct {
+	path  string // "" if there is no home
+	holds string // for the error of a damaged one
+
+	mu    sync.Mutex
+	store *store.Store
+	file  fs.FileInfo
+}
+
+// HasStore reports whether the file exists yet. Reading creates none.
+func (d *Database) HasStore() bool { return d.path != "" && disk.Exists(d.path) }
+
+// Store opens the file, and creates it if need be.
+func (d *Database) Store(ctx context.Context) (*store.Store, error) {
+	if d.path == "" {
+		return nil, errors.New("there is no home to keep " + d.holds + " in; set HOME or KNACK_HOME")
+	}
+	d.mu.Lock()
+	defer d.mu.Unlock()
+	if now, err := os.Stat(d.path); d.store != nil && err == nil && os.SameFile(now, d.file) {
+		return d.store, nil
+	}
+	fresh, err := store.OpenSQLite(ctx, d.path, d.holds)
+	if err != nil {
+		return nil, err
+	}
+	if d.store != nil { // its file has been deleted or replaced
+		d.store.Close()
+	}
+	d.store = fresh
+	d.file, err = os.Stat(d.path)
+	return fresh, err
+}
+
+func (d *Database) close() (err error) {
+	d.mu.Lock()
+	defer d.mu.Unlock()
+	if d.store != nil {
+		err, d.store = d.store.Close(), nil
+	}
+	return err
+}
