@@ -17,6 +17,7 @@ func TestSlashCommands(t *testing.T) {
 	})))
 	host := knack.Host{Reserved: []string{"/help"}, Bot: "OurBot", Allowed: func(name string) bool { return name != "payroll" }}
 	for message, want := range map[string]string{
+		`/weather it's "New York" now`: "Look up New York of", `/weather 'a b' "c`: `Look up "c of`,
 		"/weather Oslo $ARGUMENTS": "Look up $ARGUMENTS of Oslo $ARGUMENTS for $1.", " /Weather@ourbot\nOslo": "Look up  of Oslo",
 		"/skill weather a b": "Look up b of a b", "/read_pdf a.pdf": "The user's input: a.pdf", "/ship": "# Skill: deploy",
 		"/skill help": "# Skill: help", "/skill aside": "# Skill: aside", "/skill": "name a skill",

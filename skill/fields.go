@@ -32,14 +32,17 @@ func (s *Skill) readFields() {
 			s.UserFacing = new(on && (s.UserFacing == nil || *s.UserFacing))
 		}
 	}
+	s.Slash = s.Name
+	switch word := strings.ToLower(root.Get("slash").Text()); {
+	case word == "true" || word == "false": // meant as a switch
+		s.UserFacing = new(word == "true" && (s.UserFacing == nil || *s.UserFacing))
+	case Slug(word) != "":
+		s.Slash = strings.Join(strings.Fields(strings.TrimLeft(word, "/ ")), "-")
+	}
 	for _, key := range []string{"user_only", "disable-model-invocation"} {
 		if on, _ := s.flag(key); on {
 			s.hideFromModel()
 		}
-	}
-	s.Slash = s.Name
-	if slash := strings.Fields(strings.TrimLeft(root.Get("slash").Text(), "/ ")); len(slash) > 0 {
-		s.Slash = strings.ToLower(strings.Join(slash, "-"))
 	}
 	s.Requires = readRequirements(root)
 }

@@ -8,6 +8,7 @@ import (
 	"os/exec"
 	"path/filepath"
 	"strings"
+	"syscall"
 	"testing"
 	"time"
 
@@ -45,7 +46,7 @@ func TestPromptsAreSlashCommands(t *testing.T) {
 
 func TestRunningEachLanguage(t *testing.T) {
 	for program, code := range map[string]string{
-		"python3": "import sys; print(sys.argv[1]); sys.exit(3)",
+		"python3": "import os, sys; print(sys.argv[1]); os._exit(3)", // with no flush, as when it is killed
 		"node":    "console.log(process.argv[2]); process.exitCode = 3",
 		"ruby":    "puts ARGV[0]; exit 3",
 		"elixir":  "IO.puts(hd(System.argv())); System.halt(3)",
@@ -59,6 +60,40 @@ func TestRunningEachLanguage(t *testing.T) {
 			arguments := fmt.Sprintf(`{"code": %q, "language": %q, "args": ["é $HOME"]}`, code, program)
 			testkit.WantText(t, connect(t, nil, home).call("run_script", arguments), "exit 3", "é $HOME")
 		})
+	}
+}
+
+func TestStoppingTheServerStopsAScript(t *testing.T) {
+	for _, signal := range []syscall.Signal{syscall.SIGTERM, syscall.SIGHUP} {
+		home := testkit.Dir(t, testkit.Files{".knack/config.yaml": "scripts: {timeout_seconds: 600}"})
+		mustRun(t, home, "agent", "set", "default", "--tools", "run_script")
+		cmd := command(home, "knack", "mcp")
+		client, err := mcp.NewClient(&mcp.Implementation{Name: "test"}, nil).Connect(t.Context(), &mcp.CommandTransport{Command: cmd}, nil)
+		testkit.Must(t, err)
+		// The script signals its own server, so it is sure to be running by then.
+		code := fmt.Sprintf("kill -%d $PPID; sleep 20; touch finished", signal)
+		_, _ = client.CallTool(t.Context(), &mcp.CallToolParams{Name: "run_script", Arguments: map[string]string{"language": "bash", "code": code}})
+		testkit.Must(t, client.Close())
+		if _, err := os.Stat(filepath.Join(home, "finished")); err == nil {
+			t.Errorf("the script ran on after %v", signal)
+		}
+	}
+}
+
+func TestAClashOfPromptsWarnsOnce(t *testing.T) {
+	home := testkit.Dir(t, testkit.Files{".knack/library/a.md": testkit.Skill("a", "A", "slash: weather"), ".knack/library/weather.md": "W"})
+	var stderr strings.Builder
+	cmd := command(home, "knack", "mcp")
+	cmd.Stderr = &stderr
+	client, err := mcp.NewClient(&mcp.Implementation{Name: "test"}, nil).Connect(t.Context(), &mcp.CommandTransport{Command: cmd}, nil)
+	testkit.Must(t, err)
+	for range 2 {
+		_, err := client.ListPrompts(t.Context(), nil)
+		testkit.Must(t, err)
+	}
+	testkit.Must(t, client.Close())
+	if strings.Count(stderr.String(), "/weather belongs to") != 1 {
+		t.Errorf("it warned:\n%s", &stderr)
 	}
 }
 
@@ -88,6 +123,9 @@ func TestRunningScripts(t *testing.T) {
 	run(`"file": "scripts/kept.sh"`, "exit 0")
 	run(`"code": "true", "save": "kept.sh"`, "is not overwritten")
 	run(`"code": "true", "save": "../x.sh"`, "plain file name")
+	run(`"code": "true", "save": "a\\b.sh"`, "plain file name")
+	run(`"code": "basename $0; false", "save": "named.sh"`, "named.sh\n", "not saved: it did not exit 0")
+	run(`"code": "kill -TERM $$", "language": "bash"`, "A signal ended it: terminated")
 	run(`"code": "seq 100000", "language": "bash"`, "1\n2\n", "left out", "100000")
 	run(`"code": "x", "language": "cobol"`, "give language as")
 	run(`"file": "skills/hidden/scripts/a.sh"`, "no skill named")

@@ -40,8 +40,8 @@ func (v *View) Load(name string, who Audience) (*Loaded, error) {
 	return &Loaded{s, listed, v.Checker().Missing(&s.Requires), listed.trustOf(s)}, nil
 }
 
-// Used records that a skill's procedure has gone to the model. Load does not,
-// since listings and people read skills too.
+// Used records that a skill's procedure has gone to the model, or one of its
+// scripts is run. Load does not, since listings and people read skills too.
 func (v *View) Used(l *Loaded) {
 	if usage := v.catalog.settings.Usage; usage != nil {
 		usage.Record(l)

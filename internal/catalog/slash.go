@@ -139,13 +139,25 @@ func cutWord(s string) (word, rest string) {
 // A bare $1 is left alone: in most procedures it is shell, or a price.
 var placeholder = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`\$ARGUMENTS(\[\d{1,3}\]|\b)`) })
 
+var quotedOrBare = sync.OnceValue(func() *regexp.Regexp {
+	return regexp.MustCompile(`(?:"([^"]*)"|“([^”]*)”|'([^']*)'|(\S+))(?:\s|$)`)
+})
+
+// wordsOf splits at spaces outside quotes. A quote that is not closed is a letter.
+func wordsOf(arguments string) (words []string) {
+	for _, match := range quotedOrBare().FindAllStringSubmatch(arguments, -1) {
+		words = append(words, strings.Join(match[1:], ""))
+	}
+	return words
+}
+
 // Text is the procedure with the arguments in it, or after it if it has no place for them.
 func (in *Invocation) Text() string {
 	opened, loaded, used := *in.Skill, *in.Loaded, false
 	opened.Body = placeholder().ReplaceAllStringFunc(opened.Body, func(found string) string {
 		used = true
 		position, err := strconv.Atoi(strings.Trim(found[len("$ARGUMENTS"):], "[]"))
-		if words := strings.Fields(in.Arguments); err == nil {
+		if words := wordsOf(in.Arguments); err == nil {
 			return strings.Join(words[min(position, len(words)):min(position+1, len(words))], "")
 		}
 		return in.Arguments

@@ -41,7 +41,7 @@ func runMCP(ctx context.Context, s *session) error {
 	if term.IsTerminal(int(os.Stdin.Fd())) {
 		s.note("waiting for an MCP client on standard input; 'knack connect CLIENT' sets one up, and Ctrl-C stops")
 	}
-	ctx, stop := signal.NotifyContext(ctx, os.Interrupt, syscall.SIGTERM)
+	ctx, stop := signal.NotifyContext(ctx, os.Interrupt, syscall.SIGTERM, syscall.SIGHUP)
 	defer stop()
 	return server.Run(ctx, mcpserver.Stdio(os.Stdin, os.Stdout))
 }

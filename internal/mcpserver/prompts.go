@@ -60,7 +60,12 @@ func (s *Server) listPrompts(ctx context.Context, cursor string, list *mcp.ListP
 	if err != nil {
 		return err
 	}
-	commands, _ := view.Commands(catalog.Host{})
+	commands, clashes := view.Commands(catalog.Host{})
+	s.mu.Lock()
+	for _, clash := range clashes {
+		s.warnOnce(clash)
+	}
+	s.mu.Unlock()
 	words := map[*catalog.Skill]string{}
 	var skills []*catalog.Skill
 	for _, c := range commands {

@@ -27,7 +27,7 @@ type Options struct {
 	Tools   []tools.Tool
 	Client  *client.Client // nil if unknown
 	Version string
-	// Warn hears, once each, of the skills that cannot be read.
+	// Warn hears, once each, of the skills that cannot be read and of commands that clash.
 	Warn func(string)
 }
 
@@ -39,7 +39,7 @@ type Server struct {
 	mu       sync.Mutex
 	index    string // as last announced
 	view     *catalog.View
-	reported map[catalog.Problem]bool
+	reported map[string]bool
 }
 
 // New makes a server. It reads no skill yet.
@@ -50,7 +50,7 @@ func New(opts Options) (*Server, error) {
 		Resources: &mcp.ResourceCapabilities{ListChanged: true},
 	}
 	capabilities.AddExtension(extensionID, map[string]any{"directoryRead": true})
-	s := &Server{Options: opts, reported: map[catalog.Problem]bool{}}
+	s := &Server{Options: opts, reported: map[string]bool{}}
 	sdk := &mcp.ServerOptions{
 		Capabilities: capabilities,
 		SetCacheable: func(_ context.Context, _ mcp.Request, c *mcp.Cacheable) { *c = uncached },
@@ -69,9 +69,22 @@ func New(opts Options) (*Server, error) {
 // uncached marks an answer that is one agent's, and may change at any moment.
 var uncached = mcp.Cacheable{CacheScope: "private"}
 
-// Run serves one connection until it closes or ctx ends.
+// endWith cancels requests when life ends. The SDK would wait for them, and so for a script.
+func endWith(life context.Context) mcp.Middleware {
+	return func(next mcp.MethodHandler) mcp.MethodHandler {
+		return func(ctx context.Context, method string, req mcp.Request) (mcp.Result, error) {
+			ctx, cancel := context.WithCancel(ctx)
+			defer cancel()
+			defer context.AfterFunc(life, cancel)()
+			return next(ctx, method, req)
+		}
+	}
+}
+
+// Run serves one connection until it closes or ctx ends. A Server runs once.
 func (s *Server) Run(ctx context.Context, transport mcp.Transport) error {
 	ctx, stop := context.WithCancel(ctx)
+	s.mcp.AddReceivingMiddleware(endWith(ctx))
 	var announcer sync.WaitGroup
 	announcer.Go(func() { s.announceChanges(ctx) })
 	err := s.mcp.Run(ctx, transport)
@@ -132,10 +145,15 @@ func (s *Server) announce(ctx context.Context) {
 func (s *Server) remember(view *catalog.View, index string) {
 	s.view, s.index = view, index
 	for _, p := range view.Problems {
-		if !s.reported[p] {
-			s.reported[p] = true
-			s.Warn(p.String())
-		}
+		s.warnOnce(p.String())
+	}
+}
+
+// warnOnce needs s.mu to be held.
+func (s *Server) warnOnce(warning string) {
+	if !s.reported[warning] {
+		s.reported[warning] = true
+		s.Warn(warning)
 	}
 }
 

@@ -51,8 +51,9 @@ func (l Language) Extension() string { return l.extensions[0] }
 // LanguageOf takes a name if there is one, else the file's extension, else its first line.
 func LanguageOf(name, file string, content []byte) (Language, error) {
 	candidates := []string{strings.ToLower(name)}
-	if line, _, _ := bytes.Cut(content, []byte("\n")); name == "" && bytes.HasPrefix(line, []byte("#!")) {
-		candidates = strings.FieldsFunc(string(line), func(r rune) bool { return r == '/' || r <= ' ' })
+	if line, _, _ := bytes.Cut(bytes.TrimPrefix(content, []byte(bom)), []byte("\n")); name == "" && bytes.HasPrefix(line, []byte("#!")) {
+		// Digits part words too, so that python3.11 is python.
+		candidates = strings.FieldsFunc(string(line), func(r rune) bool { return r <= '9' })
 	}
 	for _, l := range languages {
 		if name == "" && slices.Contains(l.extensions, strings.ToLower(filepath.Ext(file))) {
@@ -65,6 +66,21 @@ func LanguageOf(name, file string, content []byte) (Language, error) {
 		}
 	}
 	return Language{}, errors.New("give language as " + text.List(Names(), "or"))
+}
+
+const bom = "\uFEFF"
+
+// Check refuses a file that was saved in a way that its interpreter would misread.
+// It runs where it lies, so knack cannot clean it on the way.
+func (l Language) Check(content []byte) error {
+	line, _, _ := bytes.Cut(content, []byte("\n"))
+	switch marked := bytes.HasPrefix(line, []byte(bom)); {
+	case l.Name == "bash" && bytes.HasSuffix(line, []byte("\r")):
+		return errors.New("it has CRLF line ends, which bash misreads; save it with LF")
+	case marked && (l.Name == "bash" || l.Name == "node" && bytes.HasPrefix(line, []byte(bom+"#!"))):
+		return errors.New("it starts with a byte order mark, which " + l.Name + " misreads; save it as plain UTF-8")
+	}
+	return nil
 }
 
 // A Runner is an operator's limits.
@@ -80,17 +96,19 @@ type Outcome struct {
 	ExitCode int    `json:"exitCode"` // -1 if it was killed
 	Stdout   string `json:"stdout"`
 	Stderr   string `json:"stderr"`
+	Signal   string `json:"signal,omitempty"` // that killed it
 	TimedOut bool   `json:"timedOut,omitempty"`
 	// Withheld are the variables that it declares and the operator has not allowed.
 	Withheld []string `json:"withheld,omitempty"`
 }
 
 // base is what programs need to start, and to find their own files.
-var base = strings.Fields("PATH HOME LANG LC_ALL TZ TMPDIR USER SYSTEMROOT TEMP TMP USERPROFILE PATHEXT")
+var base = strings.Fields("PATH HOME LANG LC_ALL LC_COLLATE LC_CTYPE LC_MESSAGES LC_MONETARY LC_NUMERIC LC_TIME TZ TMPDIR USER SYSTEMROOT TEMP TMP USERPROFILE PATHEXT")
 
 func (r Runner) environment(declared []string) (env, withheld []string) {
-	// Python would otherwise write bytecode into the skill, which no scan can read.
-	given := map[string]string{"PYTHONDONTWRITEBYTECODE": "1", "PYTHONUTF8": "1"}
+	// Python would otherwise write bytecode into the skill, which no scan can read,
+	// and lose what it had printed when it is killed.
+	given := map[string]string{"PYTHONDONTWRITEBYTECODE": "1", "PYTHONUNBUFFERED": "1", "PYTHONUTF8": "1"}
 	for _, name := range slices.Concat(base, declared) {
 		value, set := os.LookupEnv(name)
 		allowed := slices.Contains(base, name) || slices.Contains(r.Allowed, name) && !strings.HasPrefix(strings.ToUpper(name), "KNACK_")
@@ -127,6 +145,9 @@ func (r Runner) Run(ctx context.Context, l Language, file string, args, declared
 	_ = cmd.Wait()   // the exit code tells
 	_ = cmd.Cancel() // for what it left running
 	o.ExitCode, o.Stdout, o.Stderr = cmd.ProcessState.ExitCode(), stdout.String(), stderr.String()
+	if signal, killed := strings.CutPrefix(cmd.ProcessState.String(), "signal: "); killed {
+		o.Signal = signal
+	}
 	o.TimedOut = !cmd.ProcessState.Success() && errors.Is(limited.Err(), context.DeadlineExceeded)
 	return o, ctx.Err()
 }

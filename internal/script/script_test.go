@@ -17,6 +17,21 @@ func TestLanguageOf(t *testing.T) {
 	}
 }
 
+func TestFilesAsPeopleSaveThem(t *testing.T) {
+	for content, refusal := range map[string]string{
+		bom + "#!/usr/bin/python3.11\r\n": "", "#!/bin/bash\nprintf '\r\n'": "", "#!/usr/bin/env node\r\n": "",
+		"#!/bin/sh\r\n": "CRLF", bom + "#!/bin/sh\n": "byte order mark", bom + "#!/usr/bin/env node\n": "byte order mark",
+	} {
+		l, err := LanguageOf("", "run", []byte(content))
+		testkit.Must(t, err)
+		if err := l.Check([]byte(content)); refusal == "" {
+			testkit.Must(t, err)
+		} else {
+			testkit.WantError(t, err, refusal)
+		}
+	}
+}
+
 func TestAMissingInterpreterIsNamed(t *testing.T) {
 	t.Setenv("PATH", t.TempDir())
 	l, _ := LanguageOf("elixir", "", nil)

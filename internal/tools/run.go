@@ -1,6 +1,7 @@
 package tools
 
 import (
+	"cmp"
 	"context"
 	"encoding/json"
 	"errors"
@@ -33,6 +34,12 @@ type program struct {
 	path     string
 	language script.Language
 	declared []string // the variables that its skill asks for
+}
+
+type ran struct {
+	*script.Outcome
+	Saved     string `json:"saved,omitempty"` // the file that runs it again
+	SaveError string `json:"saveError,omitempty"`
 }
 
 // Run returns the tool. Own is the folder of the agent's own scripts.
@@ -68,7 +75,8 @@ func (r running) call(ctx context.Context, args runArgs) (Result, error) {
 	switch args.Save = strings.TrimPrefix(args.Save, "scripts/"); {
 	case (args.File == "") == (args.Code == ""):
 		err = errors.New("give either file or code")
-	case args.Save != "" && (args.Code == "" || args.Save != filepath.Base(args.Save) || strings.HasPrefix(args.Save, ".") || strings.ContainsFunc(args.Save, text.IsControl)):
+	case args.Save != "" && (args.Code == "" || args.Save != filepath.Base(args.Save) || strings.HasPrefix(args.Save, ".") ||
+		strings.Contains(args.Save, `\`) || strings.ContainsFunc(args.Save, text.IsControl)):
 		err = errors.New("save goes with code, and is a plain file name such as report.py")
 	case args.File != "":
 		p, err = r.locate(args)
@@ -86,12 +94,12 @@ func (r running) call(ctx context.Context, args runArgs) (Result, error) {
 	if err != nil {
 		return Result{}, err
 	}
-	report := r.describe(outcome)
-	if args.Save != "" && outcome.ExitCode == 0 {
-		report += r.save(args)
+	result := ran{Outcome: outcome}
+	if args.Save != "" {
+		result.Saved, result.SaveError = r.save(args, outcome)
 	}
-	structured, err := json.Marshal(outcome)
-	return Result{Text: report, Structured: structured}, err
+	structured, err := json.Marshal(result)
+	return Result{Text: r.describe(result), Structured: structured}, err
 }
 
 func (r running) draft(scratch string, args runArgs) (p program, err error) {
@@ -106,15 +114,22 @@ func (r running) draft(scratch string, args runArgs) (p program, err error) {
 			return p, fmt.Errorf("scripts/%s exists, and is not overwritten; choose another name", args.Save)
 		}
 	}
-	p.path = filepath.Join(scratch, "program"+p.language.Extension())
+	if err := p.language.Check([]byte(args.Code)); err != nil {
+		return p, fmt.Errorf("cannot run the code: %w", err)
+	}
+	// A name can change how a program runs: json.py imports itself.
+	p.path = filepath.Join(scratch, cmp.Or(args.Save, "program"+p.language.Extension()))
 	return p, os.WriteFile(p.path, []byte(args.Code), 0o600)
 }
 
-func (r running) save(args runArgs) string {
-	if err := disk.Replace(filepath.Join(r.own, args.Save), nil, []byte(args.Code), 0o644); err != nil {
-		return "It was not saved: " + err.Error() + "\n"
+func (r running) save(args runArgs, trial *script.Outcome) (file, whyNot string) {
+	if trial.ExitCode != 0 {
+		return "", "it did not exit 0"
 	}
-	return "Saved. Run it again with file scripts/" + args.Save + "\n"
+	if err := disk.Replace(filepath.Join(r.own, args.Save), nil, []byte(args.Code), 0o644); err != nil {
+		return "", err.Error()
+	}
+	return "scripts/" + args.Save, ""
 }
 
 // locate finds a script where it lies, through the same confined reads as a load.
@@ -134,8 +149,13 @@ func (r running) locate(args runArgs) (p program, err error) {
 	default:
 		return p, errors.New("file is skills/NAME/scripts/FILE, or scripts/FILE")
 	}
-	p.language, err = script.LanguageOf(args.Language, p.path, content)
-	return p, err
+	if p.language, err = script.LanguageOf(args.Language, p.path, content); err == nil {
+		err = p.language.Check(content)
+	}
+	if err != nil {
+		return p, fmt.Errorf("cannot run %.100q: %w", args.File, err)
+	}
+	return p, nil
 }
 
 func (r running) inSkill(name, file string) (p program, content []byte, err error) {
@@ -156,22 +176,30 @@ func (r running) inSkill(name, file string) (p program, content []byte, err erro
 	for _, v := range loaded.Requires.Env {
 		p.declared = append(p.declared, v.Name)
 	}
+	r.view.Used(loaded)
 	p.path = filepath.Join(folder, filepath.FromSlash(file))
 	return p, content, nil
 }
 
-func (r running) describe(o *script.Outcome) string {
+func (r running) describe(o ran) string {
 	var b strings.Builder
 	if fmt.Fprintf(&b, "exit %d\n", o.ExitCode); o.TimedOut {
 		fmt.Fprintf(&b, "It was stopped after %v (scripts.timeout_seconds).\n", r.runner.Timeout)
+	} else if o.Signal != "" {
+		fmt.Fprintf(&b, "A signal ended it: %s.\n", o.Signal)
 	}
 	if len(o.Withheld) > 0 {
-		fmt.Fprintf(&b, "It did not get %s; the user can allow that in scripts.allow_env.\n", text.Line(text.List(o.Withheld, "and")))
+		fmt.Fprintf(&b, "It did not get %s; the user can allow any variable but KNACK_* in scripts.allow_env.\n", text.Line(text.List(o.Withheld, "and")))
 	}
 	for _, stream := range [][2]string{{"stdout", o.Stdout}, {"stderr", o.Stderr}} {
 		if stream[1] != "" {
 			fmt.Fprintf(&b, "--- %s ---\n%s\n", stream[0], strings.TrimSuffix(stream[1], "\n"))
 		}
+	}
+	if o.Saved != "" {
+		fmt.Fprintf(&b, "Saved. Run it again with file %s\n", o.Saved)
+	} else if o.SaveError != "" {
+		fmt.Fprintf(&b, "It was not saved: %s\n", o.SaveError)
 	}
 	return b.String()
 }
