@@ -8,6 +8,7 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
+	"slices"
 	"strings"
 	"sync"
 	"testing"
@@ -144,4 +145,20 @@ func TestPublicPackagesLinkNoServer(t *testing.T) {
 			}
 		}
 	}
+}
+
+func TestOptionalToolsAndWarnings(t *testing.T) {
+	home := testkit.Dir(t, testkit.Files{"config.yaml": "skills: {enabeld: true}"})
+	runs := func(agent *knack.Agent) bool {
+		return slices.ContainsFunc(agent.Tools(), func(tool knack.Tool) bool { return tool.Name == "run_script" })
+	}
+	agent := open(t, "default", knack.WithBundled(), knack.WithHome(home))
+	if runs(agent) || !runs(open(t, "default", knack.WithBundled(), knack.WithHome(home), knack.WithTools("run_script"))) {
+		t.Error("run_script should be there with WithTools, and only then")
+	}
+	_, err := knack.Open(knack.WithBundled(), knack.WithTools("run"))
+	testkit.WantError(t, err, "unknown tool")
+	warnings, err := agent.Warnings(t.Context())
+	testkit.Must(t, err)
+	testkit.WantText(t, strings.Join(warnings, "\n"), "did you mean skills.enabled")
 }
