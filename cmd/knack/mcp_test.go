@@ -33,11 +33,15 @@ type session struct {
 
 func connect(t *testing.T, client *mcp.Client, home string, args ...string) session {
 	t.Helper()
+	return connectTo(t, client, command(home, "knack", append([]string{"mcp"}, args...)...))
+}
+
+func connectTo(t *testing.T, client *mcp.Client, server *exec.Cmd) session {
+	t.Helper()
 	if client == nil {
 		client = mcp.NewClient(&mcp.Implementation{Name: "test", Version: "1"}, nil)
 	}
-	transport := &mcp.CommandTransport{Command: command(home, "knack", append([]string{"mcp"}, args...)...)}
-	cs, err := client.Connect(t.Context(), transport, nil)
+	cs, err := client.Connect(t.Context(), &mcp.CommandTransport{Command: server}, nil)
 	testkit.Must(t, err)
 	t.Cleanup(func() { testkit.Must(t, cs.Close()) })
 	return session{cs, t}

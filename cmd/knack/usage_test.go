@@ -55,9 +55,8 @@ func TestSkillsLoadWhenUsageCannotBeRecorded(t *testing.T) {
 	var stderr strings.Builder
 	cmd := command(home, "knack", "mcp")
 	cmd.Stderr = &stderr
-	client, err := mcp.NewClient(&mcp.Implementation{Name: "test"}, nil).Connect(t.Context(), &mcp.CommandTransport{Command: cmd}, nil)
-	testkit.Must(t, err)
-	testkit.WantText(t, session{client, t}.call("load_skill", `{"name":"a"}`), "Do this.")
+	client := connectTo(t, nil, cmd)
+	testkit.WantText(t, client.call("load_skill", `{"name":"a"}`), "Do this.")
 	testkit.Must(t, client.Close())
 	testkit.WantText(t, stderr.String(), "loads were not recorded", "knack.db-usage", "loses usage")
 }

@@ -68,8 +68,7 @@ func TestStoppingTheServerStopsAScript(t *testing.T) {
 		home := testkit.Dir(t, testkit.Files{".knack/config.yaml": "scripts: {timeout_seconds: 600}"})
 		mustRun(t, home, "agent", "set", "default", "--tools", "run_script")
 		cmd := command(home, "knack", "mcp")
-		client, err := mcp.NewClient(&mcp.Implementation{Name: "test"}, nil).Connect(t.Context(), &mcp.CommandTransport{Command: cmd}, nil)
-		testkit.Must(t, err)
+		client := connectTo(t, nil, cmd)
 		// The script signals its own server, so it is sure to be running by then.
 		code := fmt.Sprintf("kill -%d $PPID; sleep 20; touch finished", signal)
 		_, _ = client.CallTool(t.Context(), &mcp.CallToolParams{Name: "run_script", Arguments: map[string]string{"language": "bash", "code": code}})
@@ -85,8 +84,7 @@ func TestAClashOfPromptsWarnsOnce(t *testing.T) {
 	var stderr strings.Builder
 	cmd := command(home, "knack", "mcp")
 	cmd.Stderr = &stderr
-	client, err := mcp.NewClient(&mcp.Implementation{Name: "test"}, nil).Connect(t.Context(), &mcp.CommandTransport{Command: cmd}, nil)
-	testkit.Must(t, err)
+	client := connectTo(t, nil, cmd)
 	for range 2 {
 		_, err := client.ListPrompts(t.Context(), nil)
 		testkit.Must(t, err)
@@ -111,12 +109,10 @@ func TestRunningScripts(t *testing.T) {
 	mustRun(t, home, "agent", "set", "default", "--tools", "run_script")
 	cmd := command(home, "knack", "mcp")
 	cmd.Env = append(cmd.Env, "GIVEN=given", "KEPT=kept", "OTHER=other", "KNACK_TOKEN=token")
-	client, err := mcp.NewClient(&mcp.Implementation{Name: "test"}, nil).Connect(t.Context(), &mcp.CommandTransport{Command: cmd}, nil)
-	testkit.Must(t, err)
-	defer client.Close()
+	client := connectTo(t, nil, cmd)
 	run := func(arguments string, want ...string) {
 		t.Helper()
-		testkit.WantText(t, session{client, t}.call("run_script", "{"+arguments+"}"), want...)
+		testkit.WantText(t, client.call("run_script", "{"+arguments+"}"), want...)
 	}
 	run(`"file": "skills/mine/scripts/a.sh", "args": ["a b", "$(id); *"]`, "exit 3", "[a b][$(id); *][given]\n--- stderr ---\noops", "KEPT and KNACK_TOKEN")
 	run(`"code": "echo \"[$GIVEN]\"", "language": "bash", "save": "kept.sh"`, "[]", "Saved")

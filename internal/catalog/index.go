@@ -116,6 +116,9 @@ func (v *View) Index(omit func(*Skill) bool) *Index {
 	if omit != nil {
 		skills = slices.DeleteFunc(skills, omit)
 	}
+	if topK := v.catalog.settings.TopK; len(skills) == 0 || topK != nil && *topK == 0 {
+		return &Index{Omitted: len(skills)}
+	}
 	slices.SortStableFunc(skills, func(a, b *Skill) int { return a.rank - b.rank })
 	index, usage := v.indexOf(skills), v.catalog.settings.Usage
 	// Where all are described, their order changes nothing and the database stays shut.
@@ -133,9 +136,6 @@ func (v *View) Index(omit func(*Skill) bool) *Index {
 // indexOf gives the room to skills in the order given.
 func (v *View) indexOf(skills []*Skill) *Index {
 	settings, total := v.catalog.settings, len(skills)
-	if total == 0 || settings.TopK != nil && *settings.TopK == 0 {
-		return &Index{Omitted: total}
-	}
 	head := indexOpen + indexGuide
 	room := settings.IndexBudget - len(head) - len(IndexClose)
 	if slices.ContainsFunc(skills, func(s *Skill) bool { return s.stranger != nil }) {

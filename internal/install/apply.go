@@ -133,7 +133,7 @@ func (m *Manager) check(ctx context.Context, d *desk, c shelf.Change, o *Outcome
 }
 
 func (o *Outcome) describe(s shelf.State) {
-	if r := cmp.Or(s.Locked, s.Receipt); r != nil {
+	if r := s.Known(); r != nil {
 		o.Source, o.Commit = r.Source, r.Commit
 	}
 	if s.Tree != nil {

@@ -49,7 +49,7 @@ func (m *Manager) planInstall(ctx context.Context, d *desk, pick Pick, opts Opti
 	if err != nil {
 		return err
 	}
-	known := cmp.Or(old.Locked, old.Receipt)
+	known := old.Known()
 	same := known != nil && d.specOf(known).SameAs(pick.Source.Spec)
 	namesakes := slices.DeleteFunc(slices.Clone(d.entries), func(e *shelf.Entry) bool { return e.Name != o.Name || e.Path == o.Name })
 	if err := m.mayInstall(d, o.Name, old, same, namesakes); err != nil && !opts.Force {
@@ -92,7 +92,7 @@ func (m *Manager) mayInstall(d *desk, name string, old shelf.State, sameSource b
 	if m.Actor != Person {
 		wayOut = "; only a person can replace it"
 	}
-	switch known := cmp.Or(old.Locked, old.Receipt); {
+	switch known := old.Known(); {
 	case len(namesakes) > 0:
 		return fmt.Errorf("%s already has that name%s", d.reader.Path(namesakes[0].Path), wayOut)
 	case sameSource:

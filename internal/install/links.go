@@ -1,7 +1,6 @@
 package install
 
 import (
-	"cmp"
 	"fmt"
 	"os"
 	"path/filepath"
@@ -55,7 +54,7 @@ func (m *Manager) chooseClients(s Shelf, asked []string, known *origin.Record) (
 }
 
 func clientsOf(s shelf.State) []string {
-	if r := cmp.Or(s.Locked, s.Receipt); r != nil && s.Tree != nil {
+	if r := s.Known(); r != nil && s.Tree != nil {
 		return r.Clients
 	}
 	return nil

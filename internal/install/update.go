@@ -22,18 +22,19 @@ func (m *Manager) Update(ctx context.Context, names []string, opts Options) (*Re
 		if err != nil {
 			return err
 		}
-		if o.describe(old); d.inForce(old.Origin) == nil {
+		r := d.inForce(old.Origin)
+		if o.describe(old); r == nil {
 			o.fail(Refused, errUnlocked(name))
 			return nil
 		} else if old.Tree == nil {
 			o.fail(Missing, fmt.Errorf("its folder is missing; 'knack install %s' brings it back, and 'knack remove %[1]s' forgets it", name))
 			return nil
 		}
-		pick, err := m.latest(ctx, d, name, cmp.Or(old.Locked, old.Receipt))
+		pick, err := m.latest(ctx, d, name, old.Known())
 		gone, isGone := errors.AsType[*source.NoSkillError](err)
 		_, moved := errors.AsType[movedError](err)
 		switch {
-		case isGone && opts.Prune && !opts.Force && !old.Tree.Is(d.inForce(old.Origin).Digest, d.inForce(old.Origin).Revision):
+		case isGone && opts.Prune && !opts.Force && !old.Tree.Is(r.Digest, r.Revision):
 			o.fail(Gone, fmt.Errorf("its source no longer has it, but you have edited it; 'knack remove %s' removes it anyway", name))
 		case isGone && opts.Prune:
 			o.Status = Removed
@@ -113,7 +114,7 @@ func (m *Manager) planUpdate(ctx context.Context, d *desk, old shelf.State, pick
 	if err != nil {
 		return err
 	}
-	known := cmp.Or(old.Locked, old.Receipt)
+	known := old.Known()
 	if record.Clients, err = m.chooseClients(d.Shelf, opts.Clients, known); err != nil {
 		return err
 	}

@@ -1,7 +1,6 @@
 package install
 
 import (
-	"cmp"
 	"context"
 	"fmt"
 )
@@ -15,7 +14,7 @@ func (m *Manager) Verify(ctx context.Context, names []string) (*Report, error) {
 			return err
 		}
 		o.describe(now)
-		switch r := cmp.Or(now.Locked, now.Receipt); {
+		switch r := now.Known(); {
 		case now.Tree == nil:
 			o.fail(Missing, fmt.Errorf("its folder is missing; run: knack install %s", name))
 		case d.inForce(now.Origin) == nil:

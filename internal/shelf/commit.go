@@ -1,6 +1,7 @@
 package shelf
 
 import (
+	"cmp"
 	"crypto/rand"
 	"encoding/json"
 	"errors"
@@ -45,6 +46,9 @@ type Origin struct {
 	Receipt *origin.Record `json:"receipt,omitempty"`
 	Locked  *origin.Record `json:"locked,omitempty"`
 }
+
+// Known returns the lock's entry, else the receipt, else nil.
+func (o Origin) Known() *origin.Record { return cmp.Or(o.Locked, o.Receipt) }
 
 // Equal reports whether both parts are the same.
 func (o Origin) Equal(other Origin) bool {
