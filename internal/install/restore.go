@@ -142,5 +142,8 @@ func (m *Manager) catchUp(d *desk, name string, s shelf.State) error {
 	}
 	receipt := *s.Locked
 	receipt.Author = s.Receipt.Author
-	return cmp.Or(m.Gate.Archives.Put(s.Tree), d.reader.Acknowledge(name, &receipt))
+	if err := m.Gate.Archives.Put(s.Tree); err != nil {
+		return err
+	}
+	return d.reader.Acknowledge(name, &receipt)
 }
