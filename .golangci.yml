@@ -36,7 +36,7 @@ linters:
         base:
           list-mode: lax
           files:
-            - "**/internal/{cachefile,disk,flow,header,layout,parallel,script,text,watch,words,yamldoc}/*.go"
+            - "**/internal/{cachefile,disk,flow,header,layout,model,parallel,script,secret,text,watch,words,yamldoc}/*.go"
             - "!$test"
           deny:
             - pkg: github.com/knack/knack
@@ -53,6 +53,7 @@ linters:
             - &source {pkg: github.com/knack/knack/internal/source, desc: is a higher layer}
             - &gate {pkg: github.com/knack/knack/internal/gate, desc: is a higher layer}
             - &install {pkg: github.com/knack/knack/internal/install, desc: is a higher layer}
+            - &learn {pkg: github.com/knack/knack/internal/learn, desc: is a higher layer}
             - &config {pkg: github.com/knack/knack/internal/config, desc: is a higher layer}
             - &catalog {pkg: github.com/knack/knack/internal/catalog, desc: is a higher layer}
             - &client {pkg: github.com/knack/knack/internal/client, desc: is a higher layer}
@@ -66,12 +67,12 @@ linters:
             - &sdk {pkg: github.com/modelcontextprotocol, desc: belongs to mcpserver}
         storage:
           files: ["**/internal/{shelf,config,store,blob,source}/*.go", "!$test"]
-          deny: [*gate, *install, *catalog, *client, *tools, *author, *app, *root, *mcpserver, *cli, *cobra, *sdk]
+          deny: [*gate, *install, *learn, *catalog, *client, *tools, *author, *app, *root, *mcpserver, *cli, *cobra, *sdk]
         rules:
           files: ["**/internal/{catalog,client,gate}/*.go", "!$test"]
-          deny: [*source, *install, *config, *tools, *author, *app, *root, *mcpserver, *cli, *cobra, *sdk]
+          deny: [*source, *install, *learn, *config, *tools, *author, *app, *root, *mcpserver, *cli, *cobra, *sdk]
         manager:
-          files: ["**/internal/install/*.go", "!$test"]
+          files: ["**/internal/{install,learn}/*.go", "!$test"]
           deny: [*config, *tools, *author, *app, *root, *mcpserver, *cli, *cobra, *sdk]
         services:
           files: ["**/internal/{tools,author}/*.go", "!$test"]
@@ -85,6 +86,18 @@ linters:
         mcp:
           files: ["**/internal/mcpserver/*.go", "!$test"]
           deny: [*shelf, *cli, *cobra]
+        hook:
+          files: ["**/internal/hook/*.go", "!$test"]
+          deny: [*shelf, *mcpserver, *cli, *cobra, *sdk]
+        chat:
+          list-mode: lax
+          files: ["**/internal/chat/*.go", "!$test"]
+          deny:
+            - pkg: github.com/knack/knack/internal
+              desc: chat reaches skills through the public package only
+          allow:
+            - github.com/knack/knack/internal/model$
+            - github.com/knack/knack/internal/text$
         command-line:
           files: ["**/internal/cli/*.go", "!$test"]
           deny: [*shelf, *sdk]

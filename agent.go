@@ -7,6 +7,7 @@ import (
 
 	"github.com/knack/knack/internal/app"
 	"github.com/knack/knack/internal/catalog"
+	"github.com/knack/knack/internal/tools"
 	"github.com/knack/knack/skill"
 )
 
@@ -17,6 +18,11 @@ type Agent struct {
 	app     *app.App
 	id      string
 	catalog *catalog.Catalog
+	session *tools.Session // outside a Conversation, all that the agent does is one
+}
+
+func newAgent(a *app.App, id string, c *catalog.Catalog) *Agent {
+	return &Agent{a, id, c, &tools.Session{Catalog: c}}
 }
 
 // Index returns the <available_skills> block for a system prompt, or "" if
@@ -100,6 +106,7 @@ func (a *Agent) Load(ctx context.Context, name string) (string, error) {
 		return "", err
 	}
 	view.Used(loaded)
+	a.session.Read(loaded)
 	return loaded.Text(), nil
 }
 
@@ -111,7 +118,7 @@ func (a *Agent) Pin(ctx context.Context, refs []skill.Ref) (*Agent, error) {
 	if err != nil {
 		return nil, err
 	}
-	return &Agent{a.app, a.id, pinned}, nil
+	return newAgent(a.app, a.id, pinned), nil
 }
 
 // Warnings returns what an operator should hear of: unknown settings, loads

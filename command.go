@@ -110,13 +110,22 @@ type Invocation struct {
 // "/skill weather Oslo". It returns nil if that is not a skill's command. It
 // reaches user-only skills, so never give it text that a model wrote.
 func (a *Agent) Resolve(ctx context.Context, host Host, message string) (*Invocation, error) {
+	in, err := a.resolve(ctx, host, message)
+	if in == nil {
+		return nil, err
+	}
+	a.session.Read(in.Loaded)
+	return invocationOf(in), nil
+}
+
+func (a *Agent) resolve(ctx context.Context, host Host, message string) (*catalog.Invocation, error) {
 	view, err := a.catalog.View(ctx)
 	if err != nil {
 		return nil, err
 	}
-	in, err := view.Resolve(message, catalog.Host(host))
-	if in == nil {
-		return nil, err
-	}
-	return &Invocation{in.Name, in.Arguments, in.Text(), in.Inline()}, nil
+	return view.Resolve(message, catalog.Host(host))
+}
+
+func invocationOf(in *catalog.Invocation) *Invocation {
+	return &Invocation{in.Name, in.Arguments, in.Text(), in.Inline()}
 }

@@ -17,6 +17,7 @@ import (
 	"os"
 	"path/filepath"
 	"slices"
+	"sync"
 
 	"github.com/knack/knack/internal/app"
 	"github.com/knack/knack/internal/config"
@@ -25,7 +26,12 @@ import (
 )
 
 // A Library is a set of places that hold skills.
-type Library struct{ app *app.App }
+type Library struct {
+	app *app.App
+
+	mu     sync.Mutex
+	agents map[string]*Agent
+}
 
 // An Option tells [Open] what it may read, or changes a setting.
 type Option func(*options)
@@ -84,12 +90,19 @@ func WithHome(dir string) Option {
 func WithWatch() Option { return func(o *options) { o.Watch = true } }
 
 // WithTools turns on tools that are off by default, for every agent. They are
-// run_script, which needs [WithHome], and manage_skill, which also needs [WithDiscovery].
+// run_script and save_skill, which need [WithHome], and manage_skill, which also needs
+// [WithDiscovery]. Without that, an agent saves skills in agents/ID/skills in the home.
 func WithTools(names ...string) Option {
 	return func(o *options) {
 		on, err := app.CheckTools(names)
 		o.Tools, o.err = append(o.Tools, on...), errors.Join(o.err, err)
 	}
+}
+
+// WithLearning turns on skill_learning, and so save_skill, for every agent: a
+// [Conversation] then makes offers. It needs [WithHome].
+func WithLearning() Option {
+	return func(o *options) { o.Learning, o.Tools = true, append(o.Tools, tools.SaveSkill) }
 }
 
 // WithIndexBudget sets the most characters in an index. The default is 8,000.
@@ -116,7 +129,7 @@ func Open(opts ...Option) (*Library, error) {
 		return nil, o.err
 	}
 	if len(o.Tools) > 0 && o.Home == "" || slices.Contains(o.Tools, tools.ManageSkill) && !o.Discover {
-		return nil, errors.New("WithTools needs WithHome, and for manage_skill also WithDiscovery")
+		return nil, errors.New("WithTools and WithLearning need WithHome, and manage_skill also WithDiscovery")
 	}
 	o.UserHome, _ = os.UserHomeDir() // without one, the user has no folders
 	o.Tune = func(c *config.Config) {
@@ -128,7 +141,7 @@ func Open(opts ...Option) (*Library, error) {
 	if err != nil {
 		return nil, err
 	}
-	return &Library{a}, nil
+	return &Library{app: a, agents: map[string]*Agent{}}, nil
 }
 
 // Close records the last loads, and releases what [WithWatch] holds and the home's database.
@@ -142,5 +155,10 @@ func (l *Library) Agent(id string) (*Agent, error) {
 	if err != nil {
 		return nil, err
 	}
-	return &Agent{l.app, id, c}, nil
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	if l.agents[id] == nil {
+		l.agents[id] = newAgent(l.app, id, c)
+	}
+	return l.agents[id], nil
 }

@@ -7,8 +7,8 @@ import (
 	"strings"
 	"time"
 
-	"github.com/knack/knack/internal/catalog"
 	"github.com/knack/knack/internal/install"
+	"github.com/knack/knack/internal/learn"
 	"github.com/knack/knack/internal/script"
 	"github.com/knack/knack/internal/store"
 	"github.com/knack/knack/internal/text"
@@ -16,21 +16,58 @@ import (
 )
 
 // Agents returns those that were added, and the default one, by ID.
-func (a *App) Agents(ctx context.Context) (agents []store.Agent, err error) {
-	if a.HasStore() {
-		db, err := a.Store(ctx)
-		if err != nil {
-			return nil, err
-		}
-		if agents, err = db.Agents(ctx); err != nil {
-			return nil, err
-		}
-	}
+func (a *App) Agents(ctx context.Context) ([]store.Agent, error) {
+	agents, err := a.storedAgents(ctx, "")
 	if !slices.ContainsFunc(agents, func(known store.Agent) bool { return known.ID == DefaultAgent }) {
-		agents = append(agents, store.Agent{ID: DefaultAgent, Tools: []string{}})
+		agents = append(agents, store.NewAgent(DefaultAgent))
 	}
 	slices.SortFunc(agents, func(a, b store.Agent) int { return strings.Compare(a.ID, b.ID) })
-	return agents, nil
+	return agents, err
+}
+
+func (a *App) storedAgents(ctx context.Context, id string) ([]store.Agent, error) {
+	if !a.HasStore() {
+		return nil, nil
+	}
+	db, err := a.Store(ctx)
+	if err != nil {
+		return nil, err
+	}
+	return db.Agents(ctx, id)
+}
+
+// Agent returns an agent's settings. One that was never added has nothing turned on,
+// and neither has one whose settings cannot be read.
+func (a *App) Agent(ctx context.Context, id string) (agent store.Agent, exists bool, err error) {
+	found, err := a.storedAgents(ctx, id)
+	if err != nil || len(found) == 0 {
+		return store.NewAgent(id), id == DefaultAgent, err
+	}
+	return found[0], true, nil
+}
+
+// PutAgent stores an agent's settings. One that records no turns keeps none.
+func (a *App) PutAgent(ctx context.Context, agent store.Agent) error {
+	db, err := a.Store(ctx)
+	if err == nil {
+		err = db.PutAgent(ctx, agent)
+	}
+	if err != nil || agent.RecordTurns {
+		return err
+	}
+	return a.withDiary(ctx, agent.ID, (*learn.Diary).Erase)
+}
+
+// RemoveAgent forgets an agent's settings and turns.
+func (a *App) RemoveAgent(ctx context.Context, id string) error {
+	db, err := a.Store(ctx)
+	if err == nil {
+		err = db.RemoveAgent(ctx, id)
+	}
+	if err != nil {
+		return err
+	}
+	return a.withDiary(ctx, id, (*learn.Diary).Erase)
 }
 
 // CheckTools refuses a name that is no tool, and returns those that are off by default.
@@ -43,23 +80,25 @@ func CheckTools(names []string) ([]string, error) {
 	return slices.DeleteFunc(slices.Clone(tools.Optional), func(tool string) bool { return !slices.Contains(names, tool) }), nil
 }
 
-// Tools returns an agent's tools. If its settings cannot be read, those that are
-// off by default stay off.
-func (a *App) Tools(ctx context.Context, agent string, c *catalog.Catalog) []tools.Tool {
-	on := a.opts.Tools
-	agents, _ := a.Agents(ctx)
-	if i := slices.IndexFunc(agents, func(known store.Agent) bool { return known.ID == agent }); i >= 0 {
-		on = append(slices.Clip(on), agents[i].Tools...)
+// Tools returns an agent's tools, for one conversation.
+func (a *App) Tools(ctx context.Context, id string, s *tools.Session) []tools.Tool {
+	agent, _, _ := a.Agent(ctx, id)
+	on, c := slices.Concat(a.opts.Tools, agent.Tools), s.Catalog
+	all := tools.All(s)
+	if all == nil {
+		return nil
 	}
-	all := tools.All(c)
 	// With named folders or references, the agent would not see what it installed.
-	if all != nil && a.opts.Discover && !c.Pinned() && slices.Contains(on, tools.ManageSkill) {
-		all = append(all, tools.Manage(c, func(ctx context.Context) (*install.Manager, error) { return a.managerFor(ctx, agent, c) }))
+	if a.opts.Discover && !c.Pinned() && slices.Contains(on, tools.ManageSkill) {
+		all = append(all, tools.Manage(c, func(ctx context.Context) (*install.Manager, error) { return a.managerFor(ctx, id, c) }))
 	}
-	if all != nil && a.opts.Home != "" && slices.Contains(on, tools.RunScript) {
+	if a.opts.Home != "" && slices.Contains(on, tools.RunScript) {
 		settings := a.Config.Scripts
 		runner := script.Runner{Dir: a.opts.WorkDir, Timeout: time.Duration(settings.TimeoutSeconds) * time.Second, MaxOutput: int(settings.OutputBytes), Allowed: settings.AllowEnv}
-		all = append(all, tools.Run(c, runner, under(a.opts.Home, "agents", agent, "scripts")))
+		all = append(all, tools.Run(s, runner, under(a.opts.Home, "agents", id, "scripts")))
+	}
+	if a.ownDirs(id) != nil && !c.Pinned() && (agent.SkillLearning || slices.Contains(on, tools.SaveSkill)) {
+		all = append(all, a.saveTool(id, s))
 	}
 	return all
 }

@@ -39,6 +39,7 @@ type Options struct {
 	Bundled  bool
 	Watch    bool     // the process will live long enough for watches to pay
 	Tools    []string // turned on for every agent
+	Learning bool     // so is skill_learning
 	// Tune changes settings after the file has been read.
 	Tune func(*config.Config)
 }
@@ -77,7 +78,7 @@ func Open(opts Options) (*App, error) {
 		folders: map[string]*shelf.Folder{}, catalogs: map[string]*catalog.Catalog{},
 	}
 	a.shelves = shelf.Options{Limits: a.Limits(), Cache: a.chooseCache()}
-	a.holds, a.Loads.holds = "history and reviews", "usage"
+	a.holds, a.Loads.holds = "history and reviews", "usage and recorded turns"
 	if opts.Home != "" {
 		a.path, a.Loads.path = cfg.Skills.DBPath, cfg.Skills.DBPath+"-usage"
 	}

@@ -13,6 +13,7 @@ import (
 	"github.com/knack/knack/internal/client"
 	"github.com/knack/knack/internal/config"
 	"github.com/knack/knack/internal/shelf"
+	"github.com/knack/knack/internal/tools"
 )
 
 // DefaultAgent is the agent that always exists, and owns the user's folders.
@@ -69,6 +70,8 @@ func (a *App) layers(agent string) []catalog.Layer {
 		if scope != config.Scoped {
 			add(catalog.Commons, a.Config.Commons.Path)
 		}
+	} else {
+		add(catalog.Private, a.ownDirs(agent)...)
 	}
 	if a.opts.Bundled {
 		layers = append(layers, catalog.Layer{Shelf: a.bundled, Tier: catalog.Bundled, Trust: catalog.Official})
@@ -83,6 +86,23 @@ func (a *App) privateDirs(agent string) []string {
 	}
 	own := []string{a.Config.Skills.Dir, a.LibraryDir(), under(a.opts.UserHome, ".claude", "skills")}
 	return append(own, a.Config.Skills.ExtraDirs...)
+}
+
+// ownDirs returns the folders in which an agent may save skills, if any. Without discovery
+// it has one only if the program that embeds knack has asked for save_skill.
+func (a *App) ownDirs(agent string) (dirs []string) {
+	switch {
+	case a.opts.Home == "":
+	case a.opts.Discover:
+		for _, to := range []Destination{Private, InLibrary} {
+			if dir, err := a.WritableDir(agent, to); err == nil {
+				dirs = append(dirs, dir)
+			}
+		}
+	case slices.Contains(a.opts.Tools, tools.SaveSkill):
+		dirs = []string{under(a.opts.Home, "agents", agent, "skills")}
+	}
+	return slices.Compact(dirs)
 }
 
 // LibraryDir returns the private folder that no client reads by itself.

@@ -25,9 +25,14 @@ func (a *App) Fetcher() *source.Fetcher {
 	}
 }
 
+func (a *App) gate(ctx context.Context) (*gate.Gate, error) {
+	db, err := a.Store(ctx)
+	return &gate.Gate{Store: db, Archives: blob.Folder(filepath.Join(a.opts.Home, "archives")), Limits: a.Limits()}, err
+}
+
 // Manager returns the package manager for a person who acts on an agent's shelves.
 func (a *App) Manager(ctx context.Context, agent string) (*install.Manager, error) {
-	db, err := a.Store(ctx)
+	g, err := a.gate(ctx)
 	if err != nil {
 		return nil, err
 	}
@@ -36,8 +41,7 @@ func (a *App) Manager(ctx context.Context, agent string) (*install.Manager, erro
 		return nil, err
 	}
 	m := &install.Manager{
-		Gate:    &gate.Gate{Store: db, Archives: blob.Folder(filepath.Join(a.opts.Home, "archives")), Limits: a.Limits()},
-		Fetcher: a.Fetcher(), Clients: clients, Places: a.Places(), Actor: install.Person,
+		Gate: g, Fetcher: a.Fetcher(), Clients: clients, Places: a.Places(), Actor: install.Person,
 	}
 	m.Guarded = m.Fetcher
 	for _, to := range []Destination{Nearest, Private, InLibrary} {

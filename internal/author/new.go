@@ -72,7 +72,7 @@ func (d Draft) files(name string) []disk.File {
 	if d.UserOnly {
 		// Each client honours only its own spelling.
 		header += "user_only: true\ndisable-model-invocation: true\n"
-		policy = []disk.File{{Path: layout.Policy, Content: []byte("policy:\n  allow_implicit_invocation: false\n"), Mode: 0o644}}
+		policy = []disk.File{{Path: layout.Policy, Content: []byte(layout.HidingPolicy), Mode: 0o644}}
 	}
 	document := "---\n" + header + "---\n\n# " + words + "\n" + body
 	return append([]disk.File{{Path: layout.Entry, Content: []byte(document), Mode: 0o644}}, policy...)

@@ -74,6 +74,9 @@ func (j judge) isLinkToStranger(s *Skill) bool {
 	return j[dir].Has(filepath.Base(target))
 }
 
+// IsStrangers reports whether the skill was installed, or made from one that was.
+func (s *Skill) IsStrangers() bool { return s.stranger != nil }
+
 // Trust hashes the skill's files the first time, and only if a review may cover them.
 func (s *Skill) Trust() Trust {
 	if s.stranger == nil {

@@ -153,6 +153,11 @@ func (v *View) named(name string) *Skill {
 // Has reports whether any skill has exactly this name, hidden or not.
 func (v *View) Has(name string) bool { return v.named(name) != nil }
 
+// Outranks reports whether a skill in a folder would shadow s.
+func (v *View) Outranks(dir string, s *Skill) bool {
+	return slices.ContainsFunc(v.catalog.layers[:s.rank], func(l Layer) bool { return l.Shelf.Path(".") == dir })
+}
+
 // Find returns the skill that a name means: by any spelling of its name, else
 // of its folder's. To the model a hidden skill is one that does not exist.
 func (v *View) Find(name string, who Audience) (*Skill, error) {

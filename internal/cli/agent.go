@@ -12,11 +12,12 @@ import (
 
 	"github.com/knack/knack/internal/app"
 	"github.com/knack/knack/internal/store"
+	"github.com/knack/knack/internal/tools"
 )
 
 func newAgent(s *session) *cobra.Command {
 	list := s.run(func(ctx context.Context, _ []string) error { return printAgents(ctx, s, "") })
-	cmd := &cobra.Command{Use: "agent", Short: "Add agents, and turn their tools on", Args: arity(0, 0), RunE: list}
+	cmd := &cobra.Command{Use: "agent", Short: "Add agents, and turn on their tools and learning", Args: arity(0, 0), RunE: list}
 	cmd.AddCommand(
 		newAgentSetter(s, "add", "Add an agent, with a folder of its own"),
 		newAgentSetter(s, "set", "Change an agent; a server reads that when it starts"),
@@ -29,51 +30,59 @@ func newAgent(s *session) *cobra.Command {
 }
 
 func newAgentSetter(s *session, verb, short string) *cobra.Command {
-	var tools []string
-	cmd := &cobra.Command{Use: verb + " ID", Short: short, Example: "  knack agent " + verb + " ops --tools manage_skill", Args: arity(1, 1)}
+	var given store.Agent
+	cmd := &cobra.Command{Use: verb + " ID", Short: short, Args: arity(1, 1), Example: "  knack agent " + verb + " ops --tools run_script --skill-learning"}
+	flags := cmd.Flags()
+	flags.StringSliceVar(&given.Tools, "tools", nil, "turn on exactly these `TOOLS`, besides the standard ones: "+strings.Join(tools.Optional, ", "))
+	flags.BoolVar(&given.SkillLearning, "skill-learning", false, "offer to save and correct skills; =false stops that")
+	flags.StringVar(&given.Authoring, "authoring", store.Ask, "the `MODE` of save_skill: ask, or auto to write its own skills unasked")
+	flags.BoolVar(&given.RecordTurns, "record-turns", false, "keep its turns for 'knack distill'; =false deletes them")
 	cmd.RunE = s.run(func(ctx context.Context, args []string) error {
-		agent, exists, db, err := findAgent(ctx, s, args[0])
+		agent, exists, err := findAgent(ctx, s, args[0])
 		switch {
 		case err != nil:
 			return err
+		case given.Authoring != store.Ask && given.Authoring != store.Auto:
+			return usagef("--authoring is ask or auto, not %.40q", given.Authoring)
 		case exists && verb == "add":
 			return fmt.Errorf("the agent %s exists; change it with: knack agent set %[1]s", agent.ID)
 		case !exists && verb == "set":
 			return fmt.Errorf("there is no agent %s; add it with: knack agent add %[1]s", agent.ID)
-		case cmd.Flags().Changed("tools"):
-			if agent.Tools, err = app.CheckTools(tools); err != nil {
+		case flags.Changed("tools"):
+			if agent.Tools, err = app.CheckTools(given.Tools); err != nil {
 				return usageError{err}
 			}
 		}
-		if err := db.PutAgent(ctx, agent); err != nil {
+		takeIf(flags.Changed("skill-learning"), &agent.SkillLearning, given.SkillLearning)
+		takeIf(flags.Changed("authoring"), &agent.Authoring, given.Authoring)
+		takeIf(flags.Changed("record-turns"), &agent.RecordTurns, given.RecordTurns)
+		if err := s.app.PutAgent(ctx, agent); err != nil {
 			return err
 		}
 		return printAgents(ctx, s, agent.ID)
 	})
-	cmd.Flags().StringSliceVar(&tools, "tools", nil, "turn on exactly these `TOOLS`, besides the standard ones")
 	return cmd
 }
 
-func findAgent(ctx context.Context, s *session, id string) (agent store.Agent, exists bool, db *store.Store, err error) {
+func takeIf[T any](given bool, field *T, value T) {
+	if given {
+		*field = value
+	}
+}
+
+func findAgent(ctx context.Context, s *session, id string) (agent store.Agent, exists bool, err error) {
 	if err := app.CheckAgent(id); err != nil {
-		return agent, false, nil, usageError{err}
+		return agent, false, usageError{err}
 	}
 	a, err := s.open()
-	if err == nil {
-		db, err = a.Store(ctx)
-	}
 	if err != nil {
-		return agent, false, nil, err
+		return agent, false, err
 	}
-	agents, err := a.Agents(ctx)
-	if i := slices.IndexFunc(agents, func(a store.Agent) bool { return a.ID == id }); i >= 0 {
-		return agents[i], true, db, err
-	}
-	return store.Agent{ID: id}, false, db, err
+	return a.Agent(ctx, id)
 }
 
 func removeAgent(ctx context.Context, s *session, id string) error {
-	_, exists, db, err := findAgent(ctx, s, id)
+	_, exists, err := findAgent(ctx, s, id)
 	switch {
 	case err != nil:
 		return err
@@ -82,7 +91,7 @@ func removeAgent(ctx context.Context, s *session, id string) error {
 	case id == app.DefaultAgent:
 		return fmt.Errorf("the agent %s always exists", id)
 	}
-	if err := db.RemoveAgent(ctx, id); err != nil {
+	if err := s.app.RemoveAgent(ctx, id); err != nil {
 		return err
 	}
 	if dir := filepath.Join(s.app.Home(), "agents", id); isFolder(dir) {
@@ -114,8 +123,22 @@ func printAgents(ctx context.Context, s *session, only string) error {
 	}
 	rows := make([]skillRow, len(agents))
 	for i, agent := range agents {
-		rows[i] = skillRow{name: agent.ID, description: strings.Join(append([]string{"the standard tools"}, agent.Tools...), ", ")}
+		rows[i] = skillRow{name: agent.ID, description: describeAgent(agent)}
 	}
 	printRows(s.output, rows)
 	return nil
+}
+
+func describeAgent(agent store.Agent) string {
+	facts := []string{strings.Join(append([]string{"the standard tools"}, agent.Tools...), ", ")}
+	if agent.SkillLearning {
+		facts = append(facts, "offers to learn")
+	}
+	if agent.Authoring == store.Auto {
+		facts = append(facts, "saves without asking")
+	}
+	if agent.RecordTurns {
+		facts = append(facts, "records turns")
+	}
+	return strings.Join(facts, "; ")
 }

@@ -1,19 +1,23 @@
 package cli
 
 import (
+	"cmp"
 	"context"
 	"os"
 	"os/exec"
 	"path/filepath"
+	"slices"
 	"strings"
 
 	"github.com/spf13/cobra"
 
 	"github.com/knack/knack/internal/client"
+	"github.com/knack/knack/internal/store"
 	"github.com/knack/knack/internal/text"
+	"github.com/knack/knack/internal/tools"
 )
 
-type connectOptions struct{ project, remove, dryRun, agentGiven bool }
+type connectOptions struct{ project, remove, hooks, dryRun, agentGiven bool }
 
 func newConnect(s *session) *cobra.Command {
 	var opts connectOptions
@@ -22,18 +26,20 @@ func newConnect(s *session) *cobra.Command {
 		Short: "Add knack to a coding agent's MCP settings",
 		Long: "Add knack to the MCP settings of " + text.List(client.IDs(), "or") + `.
 All else in that file stays as it is. The client goes on listing the skills that
-it finds on disk, and knack adds only the others, so none is listed twice.`,
-		Example:   "  knack connect claude-code\n  knack connect cursor --project\n  knack connect codex --remove",
+it finds on disk, and knack adds only the others, so none is listed twice.
+It also turns on the agent's save_skill, which asks you before it writes.`,
+		Example:   "  knack connect claude-code --hooks\n  knack connect cursor --project\n  knack connect codex --remove",
 		Args:      arity(1, 1),
 		ValidArgs: client.IDs(),
-		RunE: s.run(func(_ context.Context, args []string) error {
+		RunE: s.run(func(ctx context.Context, args []string) error {
 			s.clientID = args[0]
-			return runConnect(s, opts)
+			return runConnect(ctx, s, opts)
 		}),
 	}
 	cmd.PreRun = func(*cobra.Command, []string) { opts.agentGiven = cmd.Flags().Changed("agent") }
 	cmd.Flags().BoolVar(&opts.project, "project", false, "change the project's settings, not your own")
-	cmd.Flags().BoolVar(&opts.remove, "remove", false, "take knack out again")
+	cmd.Flags().BoolVar(&opts.hooks, "hooks", false, "also have Claude Code run 'knack hook', for usage and offers to learn")
+	cmd.Flags().BoolVar(&opts.remove, "remove", false, "take knack out again; with --hooks, only its hooks")
 	cmd.Flags().BoolVar(&opts.dryRun, "dry-run", false, "say what would change, and write nothing")
 	return cmd
 }
@@ -43,36 +49,73 @@ type connection struct {
 	Path    string         `json:"path"`
 	Changed bool           `json:"changed"`
 	DryRun  bool           `json:"dryRun"`
-	Server  *client.Server `json:"server"` // null when removing
+	Server  *client.Server `json:"server"`          // null when removing
+	Hooks   string         `json:"hooks,omitempty"` // the file whose hooks it changed
 }
 
-func runConnect(s *session, opts connectOptions) error {
+func runConnect(ctx context.Context, s *session, opts connectOptions) error {
 	c, err := client.Find(s.clientID)
 	if err != nil {
 		return usageError{err}
 	}
-	a, err := s.open()
-	if err != nil {
+	if opts.hooks && !c.HasHooks() {
+		return usagef("--hooks is for claude-code only")
+	}
+	if _, err := s.open(); err != nil {
 		return err
 	}
 	var server *client.Server
 	if !opts.remove {
 		server = serverFor(s, c, opts)
 	}
-	edit, err := c.Connect(a.Places(), opts.project, server)
+	edit, hooks, err := planConnection(s, c, opts, server)
 	if err == nil && !opts.dryRun {
-		err = edit.Apply()
+		if err = edit.Apply(); err == nil {
+			err = hooks.Apply()
+		}
 	}
 	if err != nil {
 		return err
 	}
+	report := connection{c.ID, edit.Path, edit.Changed() || hooks.Changed(), opts.dryRun, server, ""}
+	takeIf(hooks.Changed(), &report.Hooks, hooks.Path)
 	if s.json {
-		return printJSON(s.output, connection{c.ID, edit.Path, edit.Changed(), opts.dryRun, server})
+		err = printJSON(s.output, report)
+	} else {
+		printConnection(s, c, opts, edit, hooks, server)
 	}
+	if server != nil && !opts.dryRun {
+		allowSaving(ctx, s, opts, edit.Changed())
+	}
+	return err
+}
+
+// planConnection reads both files before either is written.
+func planConnection(s *session, c *client.Client, opts connectOptions, server *client.Server) (edit, hooks *client.Edit, err error) {
+	places, edit, hooks := s.app.Places(), &client.Edit{}, &client.Edit{}
+	if !opts.remove || !opts.hooks {
+		if edit, err = c.Connect(places, opts.project, server); err != nil {
+			return nil, nil, err
+		}
+	}
+	if opts.remove && c.HasHooks() {
+		hooks, err = c.Hook(places, opts.project, nil)
+	} else if opts.hooks {
+		command := &client.Server{Command: server.Command, Args: []string{hookCommand}, Env: server.Env}
+		if i := slices.Index(server.Args, "--agent"); i >= 0 && i+1 < len(server.Args) {
+			command.Args = append(command.Args, server.Args[i:i+2]...)
+		}
+		hooks, err = c.Hook(places, opts.project, command)
+	}
+	return edit, hooks, err
+}
+
+func printConnection(s *session, c *client.Client, opts connectOptions, edit, hooks *client.Edit, server *client.Server) {
 	path := s.short(edit.Path)
 	switch {
+	case !edit.Changed() && hooks.Changed():
 	case !edit.Changed() && opts.remove:
-		s.linef("knack is not in %s; nothing changed.", path)
+		s.linef("knack is not in %s; nothing changed.", cmp.Or(path, s.short(hooks.Path)))
 	case !edit.Changed():
 		s.linef("%s is already connected in %s; nothing changed.", c.Title, path)
 	case opts.dryRun && opts.remove:
@@ -84,7 +127,32 @@ func runConnect(s *session, opts connectOptions) error {
 	default:
 		s.linef("Connected %s in %s. Restart it to use knack's skills.", c.Title, path)
 	}
-	return nil
+	switch path = s.short(hooks.Path); {
+	case !hooks.Changed():
+	case opts.dryRun:
+		s.linef("Would change knack's hooks in %s.", path)
+	case opts.remove:
+		s.linef("Removed knack's hooks from %s.", path)
+	default:
+		s.linef("Added knack's hooks to %s.", path)
+	}
+}
+
+// allowSaving turns on save_skill for a new connection, which works without it too.
+func allowSaving(ctx context.Context, s *session, opts connectOptions, isNew bool) {
+	agent, _, err := s.app.Agent(ctx, s.agent)
+	if err == nil && isNew && !slices.Contains(agent.Tools, tools.SaveSkill) {
+		agent.Tools = append(agent.Tools, tools.SaveSkill)
+		if err = s.app.PutAgent(ctx, agent); err == nil && !s.json && agent.Authoring == store.Ask {
+			s.line(span{dim, "It can also save skills, each after your yes."})
+		}
+	}
+	if err != nil {
+		s.warn("save_skill stays off: " + err.Error())
+	}
+	if opts.hooks && !agent.SkillLearning && !s.json {
+		s.line(span{dim, "For offers to learn, also run: knack agent set " + s.agent + " --skill-learning"})
+	}
 }
 
 // serverFor says how to start this knack. A project's settings are shared, so

@@ -121,7 +121,7 @@ func newGC(s *session) *cobra.Command {
 		Short: "Forget old history, and free its space",
 		Long: `Forget history older than --keep-days, and delete the archives and caches that only
 it needed. This is the only command that destroys anything. Current versions, merge
-bases, reviewed versions and snapshots stay.`,
+bases, reviewed versions, snapshots and pending proposals stay.`,
 		Args: arity(0, 0),
 		RunE: s.manage(nil, func(ctx context.Context, m *install.Manager, _ []string) error {
 			if days < 0 || days > 100_000 {
@@ -135,6 +135,9 @@ bases, reviewed versions and snapshots stay.`,
 			verb := "Would delete"
 			if !dryRun {
 				s.app.SweepCache(before)
+				if err := s.app.ExpireTurns(ctx); err != nil {
+					return err
+				}
 				verb = "Deleted"
 			}
 			if s.json {

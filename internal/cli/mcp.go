@@ -34,7 +34,7 @@ func runMCP(ctx context.Context, s *session) error {
 	if err != nil {
 		return err
 	}
-	server, err := mcpserver.New(mcpserver.Options{App: s.app, Catalog: c, Tools: s.app.Tools(ctx, s.agent, c), Client: client, Version: version(), Warn: s.warn})
+	server, err := mcpserver.New(ctx, mcpserver.Options{App: s.app, Catalog: c, Agent: s.agent, Client: client, Version: version(), Warn: s.warn})
 	if err != nil {
 		return err
 	}

@@ -74,6 +74,15 @@ func (o *output) line(spans ...span) {
 	o.stdout.WriteByte('\n')
 }
 
+// styled prints a line that may have tabs, and has its own end.
+func (o *output) styled(s span) {
+	if clean := strings.TrimSuffix(text.Printable(s.text), "\n"); o.colour && s.style != plain {
+		o.stdout.WriteString("\x1b[" + string(s.style) + "m" + clean + "\x1b[0m\n")
+	} else {
+		o.stdout.WriteString(clean + "\n")
+	}
+}
+
 func (o *output) linef(format string, args ...any) { o.line(span{plain, fmt.Sprintf(format, args...)}) }
 
 // block prints text of many lines.

@@ -39,6 +39,9 @@ func Main() int {
 	switch {
 	case err == nil:
 		return exitOK
+	case cmd.Name() == hookCommand: // to its host, 2 means "block"
+		s.fail(err)
+		return exitOK
 	case errors.Is(err, errReported):
 		return exitFailed
 	case errors.Is(err, context.Canceled):
@@ -83,6 +86,7 @@ one line each, and loads when a task calls for one.`,
 		}},
 		{"undo", "Go back:", []*cobra.Command{newHistory(s), newUndo(s), newGC(s)}},
 		{"serve", "Give them to agents:", []*cobra.Command{newConnect(s), newMCP(s), newAgent(s), newUsage(s), newRefs(s)}},
+		{"learn", "Let agents learn:", []*cobra.Command{newChat(s), newProposals(s), newDistill(s), newHook(s)}},
 		{"setup", "Set up:", []*cobra.Command{newConfig(s), newCompletion(s), newVersion(s)}},
 	} {
 		root.AddGroup(&cobra.Group{ID: group.id, Title: group.title})

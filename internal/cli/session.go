@@ -26,6 +26,7 @@ type session struct {
 	dirs     []string
 	refsFile string
 	clientID string
+	workDir  string // "" for the process's own
 	watch    bool
 	yes      bool
 
@@ -95,7 +96,9 @@ func (s *session) open() (*app.App, error) {
 	}
 	opts := app.Options{Sources: sources, Discover: len(sources) == 0, Bundled: len(sources) == 0, Watch: s.watch}
 	opts.Home, opts.UserHome = app.UserHomes()
-	opts.WorkDir, _ = os.Getwd() // a deleted one is in no project
+	if opts.WorkDir = s.workDir; s.workDir == "" {
+		opts.WorkDir, _ = os.Getwd() // a deleted one is in no project
+	}
 	if s.app, err = app.Open(opts); err != nil {
 		return nil, err
 	}

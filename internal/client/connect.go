@@ -14,7 +14,8 @@ import (
 )
 
 const (
-	serverName = "knack"
+	// ServerName is knack's in a client's settings.
+	ServerName = "knack"
 	// Claude Code keeps its history in the same file, so it can be large.
 	maxSettingsSize = 256 << 20
 )
@@ -49,12 +50,25 @@ func (e *Edit) Apply() error {
 // as it is, other fields of knack's own entry included, and flags that the user
 // gave that entry are added to server.
 func (c *Client) Connect(p Places, inProject bool, server *Server) (*Edit, error) {
-	e := &Edit{Path: c.userSettings(p), perm: 0o600} // users keep keys in these
+	return c.plan(p, inProject, c.userSettings(p), c.projectSettings, c.putting(server))
+}
+
+func (c *Client) putting(server *Server) func(string) (string, error) {
+	change := editJSON
+	if isTOML(c.projectSettings) {
+		change = editTOML
+	}
+	return func(src string) (string, error) { return change(src, c.serversKey, server) }
+}
+
+// plan makes an edit of the user's file, or of the project's.
+func (c *Client) plan(p Places, inProject bool, users, projects string, change func(string) (string, error)) (*Edit, error) {
+	e := &Edit{Path: users, perm: 0o600} // users keep keys in these
 	if inProject {
 		if p.Project == "" {
 			return nil, errors.New("this folder is in no project; run it inside a git repository, or leave out --project")
 		}
-		e.Path, e.perm = filepath.Join(p.Project, filepath.FromSlash(c.projectSettings)), 0o644
+		e.Path, e.perm = filepath.Join(p.Project, filepath.FromSlash(projects)), 0o644
 	}
 	if e.Path == "" {
 		return nil, fmt.Errorf("cannot tell where %s keeps its settings; set HOME", c.Title)
@@ -63,14 +77,14 @@ func (c *Client) Connect(p Places, inProject bool, server *Server) (*Edit, error
 	if e.old, err = disk.ReadFile(e.Path, maxSettingsSize); err != nil && !disk.IsAbsent(err) {
 		return nil, fmt.Errorf("cannot read %s: %w", e.Path, disk.Cause(err))
 	}
-	if e.new, err = c.edit(e.Path, e.old, server); err != nil {
+	if e.new, err = c.edit(e.old, change); err != nil {
 		return nil, fmt.Errorf("%s was left as it is: %w; correct it and try again", e.Path, err)
 	}
 	return e, nil
 }
 
 // edit changes a file's content, keeping its byte-order mark and line ends.
-func (c *Client) edit(path string, old []byte, server *Server) ([]byte, error) {
+func (c *Client) edit(old []byte, change func(string) (string, error)) ([]byte, error) {
 	src, encoding := text.Decode(old)
 	if encoding != text.UTF8 && encoding != text.UTF8BOM {
 		return nil, fmt.Errorf("it is saved as %s, and %s reads UTF-8", encoding, c.Title)
@@ -80,11 +94,7 @@ func (c *Client) edit(path string, old []byte, server *Server) ([]byte, error) {
 	if allCRLF {
 		src = strings.ReplaceAll(src, "\r\n", "\n")
 	}
-	change := editJSON
-	if isTOML(path) {
-		change = editTOML
-	}
-	out, err := change(src, c.serversKey, server)
+	out, err := change(src)
 	if allCRLF {
 		out = strings.ReplaceAll(out, "\n", "\r\n")
 	}

@@ -18,7 +18,7 @@ func edited(t *testing.T, id, old string, server *Server) (string, error) {
 	if server != nil {
 		server = new(*server)
 	}
-	out, err := c.edit(c.projectSettings, []byte(old), server)
+	out, err := c.edit([]byte(old), c.putting(server))
 	return string(out), err
 }
 

@@ -13,30 +13,34 @@ import (
 	"github.com/tailscale/hujson"
 )
 
-// editJSON edits a syntax tree, since these files may have comments and their
-// owners care about order and layout.
-func editJSON(src, serversKey string, server *Server) (string, error) {
-	doc, err := hujson.Parse([]byte(src))
-	if err != nil {
-		// Nothing, or comments alone, is a file that is yet to be filled in.
+// parseJSON returns a syntax tree, since these files may have comments and their
+// owners care about order and layout. Nothing, or comments alone, is a blank file.
+func parseJSON(src string) (doc hujson.Value, root object, blank bool, err error) {
+	if doc, err = hujson.Parse([]byte(src)); err != nil {
 		var again error
 		if doc, again = hujson.Parse([]byte(src + "{}\n")); again != nil {
-			return "", fmt.Errorf("it is not valid JSON (%s)", strings.TrimPrefix(err.Error(), "hujson: "))
+			return doc, root, false, fmt.Errorf("it is not valid JSON (%s)", strings.TrimPrefix(err.Error(), "hujson: "))
 		}
-		if server == nil {
-			return src, nil
-		}
+		blank = true
 	}
 	top, ok := doc.Value.(*hujson.Object)
 	if !ok {
-		return "", errors.New("it is not a JSON object")
+		return doc, root, false, errors.New("it is not a JSON object")
 	}
-	root := object{Object: top, depth: 1, unit: "  "}
+	root = object{Object: top, depth: 1, unit: "  "}
 	if len(top.Members) > 0 {
 		root.unit = cmp.Or(indentOf(top.Members[0].Name.BeforeExtra), root.unit)
 	}
+	return doc, root, blank, nil
+}
+
+func editJSON(src, serversKey string, server *Server) (string, error) {
+	doc, root, blank, err := parseJSON(src)
+	if err != nil || blank && server == nil {
+		return src, err
+	}
 	var old entry
-	if found := doc.Find("/" + serversKey + "/" + serverName); found != nil {
+	if found := doc.Find("/" + serversKey + "/" + ServerName); found != nil {
 		_ = json.Unmarshal(compact(found.Value), &old) // a field of another type is replaced
 	}
 	if err := old.check(); err != nil {
@@ -59,7 +63,7 @@ type object struct {
 }
 
 func (o object) putServer(serversKey string, server *Server) error {
-	entry, err := o.descend(serversKey, serverName)
+	entry, err := o.descend(serversKey, ServerName)
 	if err != nil {
 		return err
 	}
@@ -85,26 +89,29 @@ func (o object) removeServer(serversKey string) {
 	if i < 0 {
 		return
 	}
-	servers, ok := o.Members[i].Value.Value.(*hujson.Object)
-	if !ok {
-		return
+	if servers, ok := o.Members[i].Value.Value.(*hujson.Object); ok {
+		object{Object: servers}.remove(ServerName)
 	}
-	if i = (object{Object: servers}).index(serverName); i < 0 {
+}
+
+func (o object) remove(name string) {
+	i := o.index(name)
+	if i < 0 {
 		return
 	}
 	// A comment before the entry may be about the one above it.
-	kept := bytes.TrimRight(servers.Members[i].Name.BeforeExtra, " \t\n")
-	following := &servers.AfterExtra
-	if i+1 < len(servers.Members) {
-		following = &servers.Members[i+1].Name.BeforeExtra
-	} else if i > 0 && servers.Members[i].Value.AfterExtra != nil && servers.Members[i-1].Value.AfterExtra == nil {
-		servers.Members[i-1].Value.AfterExtra = hujson.Extra{} // the trailing comma
+	kept := bytes.TrimRight(o.Members[i].Name.BeforeExtra, " \t\n")
+	following := &o.AfterExtra
+	if i+1 < len(o.Members) {
+		following = &o.Members[i+1].Name.BeforeExtra
+	} else if i > 0 && o.Members[i].Value.AfterExtra != nil && o.Members[i-1].Value.AfterExtra == nil {
+		o.Members[i-1].Value.AfterExtra = hujson.Extra{} // the trailing comma
 	}
 	if len(kept) > 0 && !bytes.HasPrefix(*following, []byte("\n")) {
 		kept = append(kept[:len(kept):len(kept)], '\n')
 	}
 	*following = slices.Concat(kept, *following)
-	servers.Members = slices.Delete(servers.Members, i, i+1)
+	o.Members = slices.Delete(o.Members, i, i+1)
 }
 
 // index finds the last member of a name, which is the one that counts.

@@ -21,7 +21,7 @@ func editTOML(src, serversKey string, server *Server) (string, error) {
 	if err != nil {
 		return "", err
 	}
-	table, want := []string{serversKey, serverName}, Server{}
+	table, want := []string{serversKey, ServerName}, Server{}
 	if server == nil {
 		src = removeTable(src, table)
 	} else {

@@ -31,11 +31,13 @@ const (
 
 // Config is every setting, with paths made absolute.
 type Config struct {
-	Skills  Skills  `json:"skills"`
-	Commons Commons `json:"commons"`
-	Install Install `json:"install"`
-	Scripts Scripts `json:"scripts"`
-	Limits  Limits  `json:"limits"`
+	Skills   Skills   `json:"skills"`
+	Commons  Commons  `json:"commons"`
+	Install  Install  `json:"install"`
+	Scripts  Scripts  `json:"scripts"`
+	Model    Model    `json:"model"`
+	Learning Learning `json:"learning"`
+	Limits   Limits   `json:"limits"`
 
 	home, userHome string
 }
@@ -72,6 +74,21 @@ type Scripts struct {
 	AllowEnv       []string `json:"allow_env"`
 }
 
+// Model are the settings under model.
+type Model struct {
+	URL          string `json:"url"`
+	Name         string `json:"name"`
+	MaxSteps     int    `json:"max_steps"`
+	StallSeconds int    `json:"stall_seconds"`
+}
+
+// Learning are the settings under learning.
+type Learning struct {
+	KeepDays      int `json:"keep_days"`
+	KeepTurns     int `json:"keep_turns"`
+	DistillBudget int `json:"distill_budget"`
+}
+
 // Limits are the settings under limits. They convert to skill.Limits.
 type Limits struct {
 	FileBytes   int64 `json:"file_bytes"`
@@ -84,11 +101,13 @@ type Limits struct {
 // "", and then so are the paths that would lie in it.
 func Default(home, userHome string) *Config {
 	c := &Config{
-		Skills:  Skills{Enabled: true, ExtraDirs: []string{}, IndexBudget: 8000, Scope: Scoped, Slash: "all", Watch: true},
-		Install: Install{Hub: "https://hub.pepe-agent.com", StallSeconds: 30},
-		Scripts: Scripts{TimeoutSeconds: 60, OutputBytes: 16 << 10, AllowEnv: []string{}},
-		Limits:  Limits(skill.DefaultLimits()),
-		home:    home, userHome: userHome,
+		Skills:   Skills{Enabled: true, ExtraDirs: []string{}, IndexBudget: 8000, Scope: Scoped, Slash: "all", Watch: true},
+		Install:  Install{Hub: "https://hub.pepe-agent.com", StallSeconds: 30},
+		Scripts:  Scripts{TimeoutSeconds: 60, OutputBytes: 16 << 10, AllowEnv: []string{}},
+		Model:    Model{MaxSteps: 30, StallSeconds: 300},
+		Learning: Learning{KeepDays: 30, KeepTurns: 500, DistillBudget: 32_000},
+		Limits:   Limits(skill.DefaultLimits()),
+		home:     home, userHome: userHome,
 	}
 	if userHome != "" {
 		c.Skills.Dir = filepath.Join(userHome, ".agents", "skills")

@@ -37,6 +37,13 @@ var Settings = []Setting{
 	{"scripts.timeout_seconds", "how long run_script lets a program run", func(c *Config) value { return count{&c.Scripts.TimeoutSeconds, 1} }},
 	{"scripts.output_bytes", "how much of each of its streams is kept", func(c *Config) value { return (*size)(&c.Scripts.OutputBytes) }},
 	{"scripts.allow_env", "the variables that a skill's script may get", func(c *Config) value { return variables{&c.Scripts.AllowEnv} }},
+	{"model.url", "the OpenAI-compatible endpoint that chat and distill use", func(c *Config) value { return (*address)(&c.Model.URL) }},
+	{"model.name", "the model there", func(c *Config) value { return (*word)(&c.Model.Name) }},
+	{"model.max_steps", "the most requests to it in one turn", func(c *Config) value { return count{&c.Model.MaxSteps, 1} }},
+	{"model.stall_seconds", "how long it may say nothing", func(c *Config) value { return count{&c.Model.StallSeconds, 1} }},
+	{"learning.keep_days", "how long a recorded turn is kept", func(c *Config) value { return count{&c.Learning.KeepDays, 1} }},
+	{"learning.keep_turns", "the most that are kept for one agent", func(c *Config) value { return count{&c.Learning.KeepTurns, 2} }},
+	{"learning.distill_budget", "how many characters of them distill reads", func(c *Config) value { return count{&c.Learning.DistillBudget, 1} }},
 	{"limits.file_bytes", "one file that is read whole", func(c *Config) value { return (*size)(&c.Limits.FileBytes) }},
 	{"limits.header_bytes", "a skill's header", func(c *Config) value { return (*size)(&c.Limits.HeaderBytes) }},
 	{"limits.skill_bytes", "all files of one skill", func(c *Config) value { return (*size)(&c.Limits.SkillBytes) }},
@@ -168,6 +175,15 @@ func (z *size) Set(s string) error {
 		return errors.New("must be a size such as 65536, 64 KiB or 2 MiB")
 	}
 	*z = size(n)
+	return nil
+}
+
+type word string
+
+func (w *word) String() string { return string(*w) }
+
+func (w *word) Set(s string) error {
+	*w = word(s)
 	return nil
 }
 

@@ -2,6 +2,7 @@ package gate
 
 import (
 	"context"
+	"errors"
 	"time"
 
 	"github.com/knack/knack/internal/origin"
@@ -16,7 +17,8 @@ type Collected struct {
 }
 
 // Collect forgets history from before a time, and deletes the archives that only it
-// needed. Each skill's current content and merge base stay, as do snapshots.
+// needed. Each skill's current content and merge base stay, as do snapshots and
+// pending proposals.
 func (g *Gate) Collect(ctx context.Context, before time.Time, places []Place, dryRun bool) (c Collected, err error) {
 	release, err := g.Archives.Hold(true)
 	if err != nil {
@@ -53,8 +55,8 @@ func (g *Gate) Collect(ctx context.Context, before time.Time, places []Place, dr
 			}
 		}
 	}
-	if !dryRun && through != 0 {
-		if err := g.Store.Forget(ctx, through); err != nil {
+	if !dryRun {
+		if err := errors.Join(g.Store.Forget(ctx, through), g.Store.ForgetProposals(ctx, before)); err != nil {
 			return c, err
 		}
 	}

@@ -99,6 +99,21 @@ func (g *Gate) holding(work func() error) error {
 	return work()
 }
 
+// Keep archives trees, which may be nil, and holds gc off until record has named them.
+func (g *Gate) Keep(record func() error, trees ...*tree.Tree) error {
+	return g.holding(func() error {
+		for _, t := range trees {
+			if t == nil {
+				continue
+			}
+			if err := g.Archives.Put(t); err != nil {
+				return err
+			}
+		}
+		return record()
+	})
+}
+
 // A Checked is a change that has been validated and scanned.
 type Checked struct {
 	change shelf.Change

@@ -68,9 +68,14 @@ func (h *Header) CutOff(f yamldoc.Field) string {
 
 // Set gives a top-level key a string value, adding the key and the header
 // itself if need be. A comment after a one-line value is kept.
-func (h *Header) Set(key, value string) {
+func (h *Header) Set(key, value string) { h.set(key, yamldoc.Scalar(value)) }
+
+// SetTrue is Set for a switch.
+func (h *Header) SetTrue(key string) { h.set(key, "true") }
+
+func (h *Header) set(key, value string) {
 	f := h.Root.Field(key)
-	line := key + ": " + yamldoc.Scalar(value)
+	line := key + ": " + value
 	if start, end, _, ok := h.span(f); ok {
 		if comment := h.CutOff(f); comment != "" && !strings.Contains(value, comment) {
 			line += " " + comment

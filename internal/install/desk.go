@@ -127,9 +127,12 @@ func (d *desk) choose(installed, names []string, anySkill bool) (here, rest []st
 	return slices.Compact(here), rest
 }
 
-// installed returns the names that have a receipt, or are in the lock.
+// installed returns the names that have a source's receipt, or are in the lock.
 func (d *desk) installed() []string {
-	names := origin.ReceiptNames(d.Dir)
+	names := slices.DeleteFunc(origin.ReceiptNames(d.Dir), func(name string) bool {
+		r, _ := origin.ReadReceipt(d.Dir, name) // whoever plans for it reads this again
+		return r != nil && r.Kind == origin.ByAgent
+	})
 	for name := range d.lock {
 		names = append(names, name)
 	}

@@ -139,3 +139,6 @@ func join(dir, name string) string {
 	}
 	return dir + "/" + name
 }
+
+// HidingPolicy is a Policy that keeps a skill from Codex's model.
+const HidingPolicy = "policy:\n  allow_implicit_invocation: false\n"

@@ -9,6 +9,7 @@ import (
 	"github.com/modelcontextprotocol/go-sdk/mcp"
 
 	"github.com/knack/knack/internal/catalog"
+	"github.com/knack/knack/internal/learn"
 	"github.com/knack/knack/internal/text"
 )
 
@@ -22,15 +23,25 @@ var anySkill = &mcp.Prompt{
 }
 
 func (s *Server) addPrompts() {
-	if len(s.Tools) > 0 {
+	if len(s.tools) > 0 {
 		s.mcp.AddPrompt(anySkill, s.getPrompt)
 	}
+	if s.distills {
+		s.mcp.AddPrompt(&mcp.Prompt{Name: learn.Distill, Description: "Propose skills for work that has repeated."}, s.getPrompt)
+	}
+}
+
+func (s *Server) host() (h catalog.Host) {
+	if s.distills {
+		h.Reserved = []string{learn.Distill}
+	}
+	return h
 }
 
 // offerPrompts answers from the catalog as it is now, and not from the SDK's list.
 func (s *Server) offerPrompts(next mcp.MethodHandler) mcp.MethodHandler {
 	return func(ctx context.Context, method string, req mcp.Request) (mcp.Result, error) {
-		if len(s.Tools) == 0 {
+		if len(s.tools) == 0 {
 			return next(ctx, method, req)
 		}
 		switch asked := req.(type) {
@@ -60,7 +71,7 @@ func (s *Server) listPrompts(ctx context.Context, cursor string, list *mcp.ListP
 	if err != nil {
 		return err
 	}
-	commands, clashes := view.Commands(catalog.Host{})
+	commands, clashes := view.Commands(s.host())
 	s.mu.Lock()
 	for _, clash := range clashes {
 		s.warnOnce(clash)
@@ -92,19 +103,31 @@ func (s *Server) listPrompts(ctx context.Context, cursor string, list *mcp.ListP
 }
 
 func (s *Server) getPrompt(ctx context.Context, req *mcp.GetPromptRequest) (*mcp.GetPromptResult, error) {
-	view, err := s.Catalog.View(ctx)
-	if err != nil {
-		return nil, err
-	}
-	arguments := req.Params.Arguments
-	var in *catalog.Invocation
-	if req.Params.Name == catalog.AnySkill {
-		in, err = view.Start(arguments["name"], arguments[inputArgument.Name], catalog.Host{})
-	} else if in, err = view.Resolve("/"+req.Params.Name+" "+arguments[inputArgument.Name], catalog.Host{}); in == nil && err == nil {
-		err = &catalog.NotFoundError{Name: req.Params.Name}
-	}
+	message, err := s.promptText(ctx, req.Params.Name, req.Params.Arguments)
 	if err != nil {
 		return nil, &jsonrpc.Error{Code: jsonrpc.CodeInvalidParams, Message: err.Error()}
 	}
-	return &mcp.GetPromptResult{Messages: []*mcp.PromptMessage{{Role: "user", Content: &mcp.TextContent{Text: in.Inline()}}}}, nil
+	return &mcp.GetPromptResult{Messages: []*mcp.PromptMessage{{Role: "user", Content: &mcp.TextContent{Text: message}}}}, nil
+}
+
+func (s *Server) promptText(ctx context.Context, name string, arguments map[string]string) (string, error) {
+	if s.distills && name == learn.Distill {
+		request, _, err := s.App.DistillRequest(ctx, s.Agent, s.session)
+		return request, err
+	}
+	view, err := s.Catalog.View(ctx)
+	if err != nil {
+		return "", err
+	}
+	var in *catalog.Invocation
+	if name == catalog.AnySkill {
+		in, err = view.Start(arguments["name"], arguments[inputArgument.Name], s.host())
+	} else if in, err = view.Resolve("/"+name+" "+arguments[inputArgument.Name], s.host()); in == nil && err == nil {
+		err = &catalog.NotFoundError{Name: name}
+	}
+	if err != nil {
+		return "", err
+	}
+	s.session.Read(in.Loaded)
+	return in.Inline(), nil
 }

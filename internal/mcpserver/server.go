@@ -5,6 +5,7 @@ package mcpserver
 import (
 	"context"
 	"errors"
+	"slices"
 	"sync"
 	"time"
 
@@ -24,7 +25,7 @@ const instructions = "Skills: written procedures for particular tasks. load_skil
 type Options struct {
 	App     *app.App
 	Catalog *catalog.Catalog
-	Tools   []tools.Tool
+	Agent   string
 	Client  *client.Client // nil if unknown
 	Version string
 	// Warn hears, once each, of the skills that cannot be read and of commands that clash.
@@ -35,27 +36,35 @@ type Options struct {
 type Server struct {
 	Options
 	mcp *mcp.Server
+	// A server has one client, and cannot tell its conversations apart.
+	session  *tools.Session
+	tools    []tools.Tool
+	distills bool
 
 	mu       sync.Mutex
-	index    string // as last announced
+	asked    map[string]*tools.Question // by the state that a client sends back
+	index    string                     // as last announced
 	view     *catalog.View
 	reported map[string]bool
 }
 
 // New makes a server. It reads no skill yet.
-func New(opts Options) (*Server, error) {
+func New(ctx context.Context, opts Options) (*Server, error) {
 	capabilities := &mcp.ServerCapabilities{
 		Tools:     &mcp.ToolCapabilities{ListChanged: true},
 		Prompts:   &mcp.PromptCapabilities{ListChanged: true},
 		Resources: &mcp.ResourceCapabilities{ListChanged: true},
 	}
 	capabilities.AddExtension(extensionID, map[string]any{"directoryRead": true})
-	s := &Server{Options: opts, reported: map[string]bool{}}
+	s := &Server{Options: opts, session: &tools.Session{Catalog: opts.Catalog}, reported: map[string]bool{}, asked: map[string]*tools.Question{}}
+	s.tools = opts.App.Tools(ctx, opts.Agent, s.session)
+	_, records := opts.App.Learning(ctx, opts.Agent)
+	s.distills = records && slices.ContainsFunc(s.tools, func(t tools.Tool) bool { return t.Name == tools.SaveSkill })
 	sdk := &mcp.ServerOptions{
 		Capabilities: capabilities,
 		SetCacheable: func(_ context.Context, _ mcp.Request, c *mcp.Cacheable) { *c = uncached },
 	}
-	if len(s.Tools) > 0 {
+	if len(s.tools) > 0 {
 		sdk.Instructions = instructions
 	}
 	s.mcp = mcp.NewServer(&mcp.Implementation{Name: "knack", Version: opts.Version}, sdk)

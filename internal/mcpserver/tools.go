@@ -15,9 +15,12 @@ import (
 )
 
 func (s *Server) addTools() {
-	for _, t := range s.Tools {
+	for _, t := range s.tools {
 		s.mcp.AddTool(describe(t), func(ctx context.Context, req *mcp.CallToolRequest) (*mcp.CallToolResult, error) {
-			result, err := t.Call(ctx, req.Params.Arguments)
+			result, err := s.callOrAnswer(ctx, t, req)
+			if canAsk(req, result.Question) {
+				return s.ask(result.Question), nil
+			}
 			if err != nil {
 				result = tools.Result{Text: err.Error()}
 			}
@@ -61,7 +64,7 @@ func (s *Server) offerIndex(next mcp.MethodHandler) mcp.MethodHandler {
 		if err != nil {
 			return nil, err
 		}
-		load := s.Tools[slices.IndexFunc(s.Tools, func(t tools.Tool) bool { return t.Name == tools.LoadSkill })]
+		load := s.tools[slices.IndexFunc(s.tools, func(t tools.Tool) bool { return t.Name == tools.LoadSkill })]
 		list.Tools[i] = describe(withIndex(load, view.Index(omit).Text, s.descriptionLimit(asked.ClientInfo())))
 		return list, nil
 	}

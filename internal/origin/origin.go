@@ -1,6 +1,7 @@
 // Package origin records where installed skills came from: in a receipt beside
 // each, and in a project's knack.lock. Neither can raise a skill's trust. Being
-// named in one is what makes a skill a stranger's.
+// named in one is what makes a skill a stranger's. It also records which skills an
+// agent wrote.
 package origin
 
 import (
@@ -82,14 +83,18 @@ func ReadReceipt(shelf, name string) (*Record, error) {
 
 // WriteReceipt stores a record durably, or removes the receipt if it is nil.
 func WriteReceipt(shelf, name, scratch string, r *Record) error {
-	if r == nil {
-		if err := os.Remove(ReceiptPath(shelf, name)); !errors.Is(err, os.ErrNotExist) {
+	return writeOrRemove(ReceiptPath(shelf, name), scratch, receipt{receiptVersion, r}, r == nil)
+}
+
+func writeOrRemove[File receipt | authorshipFile](path, scratch string, file File, remove bool) error {
+	if remove {
+		if err := os.Remove(path); !errors.Is(err, os.ErrNotExist) {
 			return err
 		}
 		return nil
 	}
-	data, _ := json.MarshalIndent(receipt{receiptVersion, r}, "", "  ") // plain data
-	return disk.WriteDurably(ReceiptPath(shelf, name), scratch, append(data, '\n'), 0o644)
+	data, _ := json.MarshalIndent(file, "", "  ") // plain data
+	return disk.WriteDurably(path, scratch, append(data, '\n'), 0o644)
 }
 
 // ReceiptNames returns the names that have one.

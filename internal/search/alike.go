@@ -42,6 +42,18 @@ func Alike(texts []string) [][]int {
 	return slices.DeleteFunc(groups, func(g []int) bool { return len(g) < 2 })
 }
 
+// Overlaps returns, for each of others, the share of words that it has in common
+// with text. It is 0 for texts too short to tell.
+func Overlaps(text string, others []string) []float64 {
+	sets, shares := termSets(append([]string{text}, others...)), make([]float64, len(others))
+	for i, set := range sets[1:] {
+		if min(len(set), len(sets[0])) >= minAlikeTerms {
+			shares[i] = overlap(sets[0], set)
+		}
+	}
+	return shares
+}
+
 // termSets returns each text's distinct terms, rarest first.
 func termSets(texts []string) [][]words.Term {
 	splitter := words.NewSplitter()

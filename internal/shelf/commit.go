@@ -41,18 +41,19 @@ type Keeper interface {
 	Record(Intent) (id int64, err error)
 }
 
-// An Origin is what is on record of one skill. Either part may be nil.
+// An Origin is what is on record of one skill. Any part may be nil.
 type Origin struct {
-	Receipt *origin.Record `json:"receipt,omitempty"`
-	Locked  *origin.Record `json:"locked,omitempty"`
+	Receipt  *origin.Record     `json:"receipt,omitempty"`
+	Locked   *origin.Record     `json:"locked,omitempty"`
+	Authored *origin.Authorship `json:"authored,omitempty"`
 }
 
 // Known returns the lock's entry, else the receipt, else nil.
 func (o Origin) Known() *origin.Record { return cmp.Or(o.Locked, o.Receipt) }
 
-// Equal reports whether both parts are the same.
+// Equal reports whether all parts are the same.
 func (o Origin) Equal(other Origin) bool {
-	return o.Receipt.Equal(other.Receipt) && o.Locked.Equal(other.Locked)
+	return o.Receipt.Equal(other.Receipt) && o.Locked.Equal(other.Locked) && o.Authored.Equal(other.Authored)
 }
 
 // A State is what one path of a shelf holds.
@@ -64,6 +65,11 @@ type State struct {
 // Equal reports whether two states are the same.
 func (s State) Equal(other State) bool {
 	return s.Tree.ID() == other.Tree.ID() && s.Origin.Equal(other.Origin)
+}
+
+// ByAgent reports whether it is, to the byte, what an agent last wrote there.
+func (s State) ByAgent() bool {
+	return s.Authored != nil && s.Tree.Is(s.Authored.Digest, s.Authored.Revision)
 }
 
 // A Change replaces what was read with something new.
@@ -104,7 +110,9 @@ func (w *Writer) Read(path, name string, lock origin.Lock) (s State, err error) 
 	}
 	if s.Tree, _, err = tree.Read(w.Path(path), w.Limits); err == nil && name != "" {
 		s.Locked = lock[name]
-		s.Receipt, err = origin.ReadReceipt(w.Dir, name)
+		if s.Receipt, err = origin.ReadReceipt(w.Dir, name); err == nil {
+			s.Authored, err = origin.ReadAuthorship(w.Dir, name)
+		}
 	}
 	return s, err
 }

@@ -130,16 +130,26 @@ func (w *Writer) finishStep(intent *Intent, s *Step) (made bool, err error) {
 		return false, err
 	}
 	made = s.OldTree == s.NewTree || inSlot.ID() != s.NewTree && (inSlot != nil || s.OldTree == "")
-	receipt := s.Old.Receipt
+	standing := s.Old
 	if made {
-		if receipt = s.New.Receipt; s.OldTree != s.NewTree {
+		if standing = s.New; s.OldTree != s.NewTree {
 			err = w.keep(intent, s, inSlot, slot, litter)
 		}
 	}
-	if now, _ := origin.ReadReceipt(w.Dir, s.Name); err == nil && s.Name != "" && !now.Equal(receipt) {
-		err = origin.WriteReceipt(w.Dir, s.Name, w.state("stage"), receipt)
+	if err == nil && s.Name != "" {
+		err = w.writeOrigin(s.Name, standing)
 	}
 	return made, err
+}
+
+func (w *Writer) writeOrigin(name string, o Origin) (err error) {
+	if now, _ := origin.ReadReceipt(w.Dir, name); !now.Equal(o.Receipt) {
+		err = origin.WriteReceipt(w.Dir, name, w.state("stage"), o.Receipt)
+	}
+	if now, _ := origin.ReadAuthorship(w.Dir, name); err == nil && !now.Equal(o.Authored) {
+		err = origin.WriteAuthorship(w.Dir, name, w.state("stage"), o.Authored)
+	}
+	return err
 }
 
 // keep saves all of the old skill that no archive has: an edit made in the last

@@ -126,9 +126,10 @@ func (s *Store) Snapshot(ctx context.Context, id int64) (*Snapshot, error) {
 	return snap, err
 }
 
-// HeldTrees returns the archives that snapshots and reviews refer to.
+// HeldTrees returns the archives that snapshots, reviews and pending proposals refer to.
 func (s *Store) HeldTrees(ctx context.Context) ([]string, error) {
-	return rows(ctx, s, oneText, `SELECT tree FROM snapshot_skills UNION SELECT tree FROM grants`)
+	return rows(ctx, s, oneText, `SELECT tree FROM snapshot_skills UNION SELECT tree FROM grants
+		UNION SELECT base_tree FROM proposals WHERE status = $1 UNION SELECT new_tree FROM proposals WHERE status = $1`, Pending)
 }
 
 // Shelves returns every shelf that has been written to, with its lock file.

@@ -1,5 +1,5 @@
 // Package store is what a home remembers: history, raised trust, taps, snapshots,
-// agents and their loads. Its SQL runs unchanged on SQLite and on PostgreSQL.
+// agents, and their proposals, loads and turns. Its SQL runs unchanged on SQLite and on PostgreSQL.
 //
 // The schema's version is the number of files in migrations that have run. A
 // released migration is never edited, and a later version is refused.
@@ -28,12 +28,20 @@ type Store struct{ db *sql.DB }
 // OpenSQLite opens or creates a database file. Holds is what would be lost with it.
 func OpenSQLite(ctx context.Context, path, holds string) (*Store, error) {
 	err := os.MkdirAll(filepath.Dir(path), 0o755)
+	var file *os.File
+	if _, absent := os.Stat(path); err == nil && absent != nil { // SQLite would let every user read it
+		if file, err = os.OpenFile(path, os.O_CREATE|os.O_EXCL, 0o600); err == nil {
+			err = file.Close()
+		} else if errors.Is(err, os.ErrExist) {
+			err = nil
+		}
+	}
 	var s *Store
 	if err == nil {
 		// With the default journal every write changes this one file, so a stat of
 		// it tells a server whether to ask again.
 		dsn := url.URL{Scheme: "file", Path: "/" + strings.TrimPrefix(filepath.ToSlash(path), "/"),
-			RawQuery: "_txlock=immediate&_pragma=busy_timeout(30000)&_pragma=foreign_keys(1)"}
+			RawQuery: "_txlock=immediate&_pragma=busy_timeout(30000)&_pragma=foreign_keys(1)&_pragma=secure_delete(1)"}
 		db, _ := sql.Open("sqlite", dsn.String()) // the driver exists, and connects later
 		db.SetMaxOpenConns(1)
 		s, err = Open(ctx, db, "")

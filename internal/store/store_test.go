@@ -8,6 +8,8 @@ import (
 	"os"
 	"path/filepath"
 	"reflect"
+	"regexp"
+	"slices"
 	"strings"
 	"sync"
 	"testing"
@@ -64,7 +66,7 @@ func same[T any](t *testing.T, got T, err error, want T) {
 
 func TestEveryDatabase(t *testing.T) {
 	for name, database := range map[string]func(*testing.T) opener{"SQLite": sqlite, "PostgreSQL": postgres} {
-		for what, test := range map[string]func(*testing.T, opener){"history": history, "records": records, "rivals": rivals, "newer": newer, "loads": loads} {
+		for what, test := range map[string]func(*testing.T, opener){"history": history, "records": records, "rivals": rivals, "newer": newer, "loads": loads, "upgrade": upgrade, "proposals": proposals, "turns": turns} {
 			t.Run(name+"/"+what, func(t *testing.T) { test(t, database(t)) })
 		}
 	}
@@ -118,12 +120,48 @@ func records(t *testing.T, open opener) {
 	taps, err := s.Taps(ctx)
 	same(t, taps, err, []Tap{{"z", "1"}, {"a", "2"}})
 
-	for _, agent := range []Agent{{"b", []string{"x"}}, {"a", []string{"x"}}, {"c", []string{"x"}}, {"b", nil}} {
+	for _, agent := range []Agent{{"b", []string{"x"}, true, Auto, true}, {"a", []string{"x"}, true, Auto, false}, NewAgent("c"), NewAgent("b")} {
 		testkit.Must(t, s.PutAgent(ctx, agent))
 	}
 	testkit.Must(t, s.RemoveAgent(ctx, "c"))
-	agents, err := s.Agents(ctx)
-	same(t, agents, err, []Agent{{"a", []string{"x"}}, {"b", []string{}}})
+	agents, err := s.Agents(ctx, "")
+	same(t, agents, err, []Agent{{"a", []string{"x"}, true, Auto, false}, NewAgent("b")})
+	agents, err = s.Agents(ctx, "b")
+	same(t, agents, err, []Agent{NewAgent("b")})
+}
+
+func proposals(t *testing.T, open opener) {
+	s, ctx := open.must(t), t.Context()
+	first := Proposal{1, noon, "ops", "a", "/shelf", "p", "r", "old", "base", "new", "reviewed", []string{"One.", "Two."}, Pending}
+	for i, tree := range []string{"new", "newer", "new"} {
+		p := first
+		p.New = tree
+		id, err := s.Propose(ctx, p, 2)
+		same(t, id, err, int64(i%2+1))
+	}
+	_, err := s.Propose(ctx, Proposal{Agent: "ops"}, 2)
+	testkit.WantError(t, err, ErrTooManyProposals.Error())
+	testkit.Must(t, s.Decide(ctx, 2, Rejected))
+	held, err := s.HeldTrees(ctx)
+	slices.Sort(held)
+	same(t, held, err, []string{"base", "new"})
+	testkit.Must(t, s.ForgetProposals(ctx, noon.Add(time.Hour)))
+	all, err := s.Proposals(ctx, 0)
+	same(t, all, err, []Proposal{first})
+}
+
+func turns(t *testing.T, open opener) {
+	s, ctx := open.must(t), t.Context()
+	for i := range 8 {
+		testkit.Must(t, s.AddTurn(ctx, []string{"a", "b"}[i%2], noon.AddDate(0, 0, i), fmt.Sprint(i), 3))
+	}
+	got, err := s.Turns(ctx, "a")
+	same(t, got, err, []string{"6", "4", "2"})
+	testkit.Must(t, s.ForgetTurns(ctx, noon.AddDate(0, 0, 4), "b"))
+	got, err = s.Turns(ctx, "a")
+	same(t, got, err, []string{"6", "4"})
+	got, err = s.Turns(ctx, "b")
+	same(t, got, err, []string{})
 }
 
 func rivals(t *testing.T, open opener) {
@@ -152,16 +190,27 @@ func newer(t *testing.T, open opener) {
 	testkit.WantError(t, err, "upgrade knack")
 }
 
-func loads(t *testing.T, open opener) {
-	// Start from the schema before loads, with something in it.
+func upgrade(t *testing.T, open opener) {
 	s := open.must(t)
-	testkit.Must(t, s.PutAgent(t.Context(), Agent{ID: "ops"}))
-	_, err := s.db.Exec(`DROP TABLE loads; DELETE FROM schema_versions WHERE version > 1`)
+	files, _ := migrations.ReadDir("migrations")
+	var scripts []string
+	for _, f := range files {
+		script, _ := migrations.ReadFile("migrations/" + f.Name())
+		scripts = append(scripts, string(script))
+	}
+	// Go back to the first schema, with something in it.
+	for _, table := range slices.Backward(regexp.MustCompile(`CREATE TABLE (\w+)`).FindAllStringSubmatch(strings.Join(scripts, ""), -1)) {
+		_, err := s.db.Exec(`DROP TABLE ` + table[1])
+		testkit.Must(t, err)
+	}
+	_, err := s.db.Exec(scripts[0] + `INSERT INTO agents (id) VALUES ('ops'); DELETE FROM schema_versions WHERE version > 1`)
 	testkit.Must(t, err)
-	s = open.must(t)
-	agents, err := s.Agents(t.Context())
-	same(t, agents, err, []Agent{{"ops", []string{}}})
+	agents, err := open.must(t).Agents(t.Context(), "")
+	same(t, agents, err, []Agent{NewAgent("ops")})
+}
 
+func loads(t *testing.T, open opener) {
+	s := open.must(t)
 	noon := time.Date(2030, 1, 2, 12, 0, 0, 0, time.UTC)
 	later, tomorrow := noon.Add(time.Hour), noon.Add(12*time.Hour)
 	testkit.Must(t, s.AddLoads(t.Context(), []Loads{

@@ -17,7 +17,7 @@ type loadArgs struct {
 	File string `json:"file"`
 }
 
-func loadSkill(c *catalog.Catalog) Tool {
+func loadSkill(s *Session) Tool {
 	return Tool{
 		Name: LoadSkill,
 		Description: "Load a skill: a written procedure for one kind of task. Call it before starting a task that a skill fits, " +
@@ -31,24 +31,26 @@ func loadSkill(c *catalog.Catalog) Tool {
 			Required: []string{"name"},
 		},
 		ReadOnly: true,
-		Call:     typed(c, load),
+		Call:     typed(s.Catalog, s.callLoad),
 	}
 }
 
-func load(_ context.Context, view *catalog.View, args loadArgs) (Result, error) {
+func (s *Session) callLoad(_ context.Context, view *catalog.View, args loadArgs) (Result, error) {
 	if strings.TrimSpace(args.Name) == "" {
 		return Result{}, errors.New("name is required; list_skills gives the names")
 	}
-	loaded, err := view.Load(args.Name, catalog.Model)
+	loaded, err := s.load(view, args.Name)
 	if _, missed := errors.AsType[*catalog.NotFoundError](err); missed {
 		return Result{}, fmt.Errorf("%w; search with list_skills", err)
 	} else if err != nil {
 		return Result{}, err
 	}
-	if args.File == "" {
-		view.Used(loaded)
-		return Result{Text: loaded.Text()}, nil
+	if s.Read(loaded); args.File == "" {
+		if !s.Upkeep {
+			view.Used(loaded)
+		}
+		return Result{Text: loaded.Text(), Skill: loaded.Listed}, nil
 	}
 	content, err := loaded.FileText(args.File)
-	return Result{Text: loaded.Marked(content)}, err
+	return Result{Text: loaded.Marked(content), Skill: loaded.Listed}, err
 }

@@ -17,12 +17,6 @@ import (
 // ManageSkill is the name of the tool that installs skills.
 const ManageSkill = "manage_skill"
 
-// The tools that every agent has, and those that must be turned on.
-var (
-	Standard = []string{LoadSkill, "list_skills", "scan_skill"}
-	Optional = []string{ManageSkill, RunScript}
-)
-
 type manageArgs struct {
 	Action string `json:"action"`
 	Name   string `json:"name"`

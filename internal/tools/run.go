@@ -10,6 +10,7 @@ import (
 	"os"
 	"path"
 	"path/filepath"
+	"regexp"
 	"strings"
 
 	"github.com/knack/knack/internal/catalog"
@@ -33,7 +34,8 @@ type runArgs struct {
 type program struct {
 	path     string
 	language script.Language
-	declared []string // the variables that its skill asks for
+	skill    *catalog.Skill // nil if it is the agent's own
+	declared []string       // the variables that its skill asks for
 }
 
 type ran struct {
@@ -43,7 +45,7 @@ type ran struct {
 }
 
 // Run returns the tool. Own is the folder of the agent's own scripts.
-func Run(c *catalog.Catalog, runner script.Runner, own string) Tool {
+func Run(s *Session, runner script.Runner, own string) Tool {
 	return Tool{
 		Name:        RunScript,
 		Description: "Run a skill's script, one that you have saved, or a short program. It runs on the user's machine with their powers.",
@@ -57,16 +59,17 @@ func Run(c *catalog.Catalog, runner script.Runner, own string) Tool {
 				"save":     {Type: "string", Description: "With code: keep it under this name, such as report.py, if it exits 0."},
 			},
 		},
-		Call: typed(c, func(ctx context.Context, view *catalog.View, args runArgs) (Result, error) {
-			return running{view, runner, own}.call(ctx, args)
+		Call: typed(s.Catalog, func(ctx context.Context, view *catalog.View, args runArgs) (Result, error) {
+			return running{s, view, runner, own}.call(ctx, args)
 		}),
 	}
 }
 
 type running struct {
-	view   *catalog.View
-	runner script.Runner
-	own    string
+	session *Session
+	view    *catalog.View
+	runner  script.Runner
+	own     string
 }
 
 func (r running) call(ctx context.Context, args runArgs) (Result, error) {
@@ -99,7 +102,7 @@ func (r running) call(ctx context.Context, args runArgs) (Result, error) {
 		result.Saved, result.SaveError = r.save(args, outcome)
 	}
 	structured, err := json.Marshal(result)
-	return Result{Text: r.describe(result), Structured: structured}, err
+	return Result{Text: r.describe(result), Structured: structured, Failed: outcome.ExitCode != 0, Skill: p.skill}, err
 }
 
 func (r running) draft(scratch string, args runArgs) (p program, err error) {
@@ -159,7 +162,7 @@ func (r running) locate(args runArgs) (p program, err error) {
 }
 
 func (r running) inSkill(name, file string) (p program, content []byte, err error) {
-	loaded, err := r.view.Load(name, catalog.Model)
+	loaded, err := r.session.load(r.view, name)
 	if err != nil {
 		return p, nil, err
 	}
@@ -177,7 +180,7 @@ func (r running) inSkill(name, file string) (p program, content []byte, err erro
 		p.declared = append(p.declared, v.Name)
 	}
 	r.view.Used(loaded)
-	p.path = filepath.Join(folder, filepath.FromSlash(file))
+	p.path, p.skill = filepath.Join(folder, filepath.FromSlash(file)), loaded.Listed
 	return p, content, nil
 }
 
@@ -202,4 +205,11 @@ func (r running) describe(o ran) string {
 		fmt.Fprintf(&b, "It was not saved: %s\n", o.SaveError)
 	}
 	return b.String()
+}
+
+// TellsOfFailedRun reads a result of the tool, as text or as JSON, that a client has
+// wrapped in JSON of its own.
+func TellsOfFailedRun(wrapped []byte) bool {
+	code := regexp.MustCompile(`(?:"exit |exitCode\\*": ?)(-?\d)`).FindSubmatch(wrapped)
+	return code != nil && string(code[1]) != "0"
 }

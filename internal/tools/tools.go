@@ -11,6 +11,8 @@ import (
 	"strings"
 
 	"github.com/knack/knack/internal/catalog"
+	"github.com/knack/knack/internal/learn"
+	"github.com/knack/knack/skill"
 )
 
 // A Tool is one function that a model can call.
@@ -28,6 +30,26 @@ type Tool struct {
 type Result struct {
 	Text       string
 	Structured json.RawMessage // nil, or the same answer as a JSON object
+	Failed     bool            // the tool worked, and what it ran did not
+	Skill      *catalog.Skill  // that it loaded, or ran a script of
+	Question   *Question       // that a host who can should put to its person
+}
+
+// Call is what an observer should know of a tool's call.
+func Call(tool string, arguments json.RawMessage, r Result, err error) learn.Call {
+	c := learn.Call{Tool: tool, Arguments: arguments, Failed: err != nil || r.Failed}
+	if r.Skill != nil {
+		c.Skill, c.UserOnly = r.Skill.Name, r.Skill.UserOnly
+	}
+	switch tool {
+	case LoadSkill:
+		c.Kind = learn.Consult
+	case SaveSkill:
+		var args loadArgs
+		_ = json.Unmarshal(arguments, &args) // without a name, it has failed
+		c.Kind, c.Skill = learn.Keep, skill.Slug(args.Name)
+	}
+	return c
 }
 
 // A Schema is the part of JSON Schema that every model's API accepts.
@@ -40,12 +62,24 @@ type Schema struct {
 	Items       *Schema           `json:"items,omitempty"`
 }
 
-// All returns the standard tools of the agent whose catalog this is.
-func All(c *catalog.Catalog) []Tool {
-	if c.Settings().Disabled {
+// JSON returns the schema encoded.
+func (s Schema) JSON() json.RawMessage {
+	data, _ := json.Marshal(s) // strings, maps and slices
+	return data
+}
+
+// The tools that every agent has, and those that must be turned on.
+var (
+	Standard = []string{LoadSkill, "list_skills", "scan_skill"}
+	Optional = []string{ManageSkill, RunScript, SaveSkill}
+)
+
+// All returns the standard tools.
+func All(s *Session) []Tool {
+	if s.Catalog.Settings().Disabled {
 		return nil
 	}
-	return []Tool{loadSkill(c), listSkills(c), scanSkill(c)}
+	return []Tool{loadSkill(s), listSkills(s.Catalog), scanSkill(s.Catalog)}
 }
 
 // typed decodes a call's arguments, and gives the function a current view.
@@ -53,9 +87,7 @@ func typed[Args any](c *catalog.Catalog, call func(context.Context, *catalog.Vie
 	return func(ctx context.Context, raw json.RawMessage) (Result, error) {
 		var args Args
 		if len(bytes.TrimSpace(raw)) > 0 {
-			dec := json.NewDecoder(bytes.NewReader(raw))
-			dec.DisallowUnknownFields()
-			if err := dec.Decode(&args); err != nil {
+			if err := decodeStrictly(raw, &args); err != nil {
 				return Result{}, badArguments(err)
 			}
 		}
@@ -65,6 +97,12 @@ func typed[Args any](c *catalog.Catalog, call func(context.Context, *catalog.Vie
 		}
 		return call(ctx, view, args)
 	}
+}
+
+func decodeStrictly[T any](raw []byte, into *T) error {
+	dec := json.NewDecoder(bytes.NewReader(raw))
+	dec.DisallowUnknownFields()
+	return dec.Decode(into)
 }
 
 func badArguments(err error) error {

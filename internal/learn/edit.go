@@ -1,0 +1,261 @@
+package learn
+
+import (
+	"errors"
+	"fmt"
+	"io/fs"
+	"path"
+	"slices"
+	"strings"
+
+	"github.com/knack/knack/internal/header"
+	"github.com/knack/knack/internal/layout"
+	"github.com/knack/knack/internal/text"
+	"github.com/knack/knack/internal/tree"
+	"github.com/knack/knack/skill"
+)
+
+const entry = layout.Entry
+
+// An Edit is what a model asks for. Whatever it leaves empty stays as it is.
+type Edit struct {
+	Name        string
+	Description string
+	Body        string // the procedure, or a whole document with its header
+	Files       []File
+	// Old is replaced by New where it stands, once, in File or else in the document.
+	Old, New, File string
+}
+
+// A File is one to add or replace.
+type File struct {
+	Path    string `json:"path"`
+	Content string `json:"content"`
+}
+
+// A draft is a skill's files while they are edited.
+type draft struct {
+	files    []tree.File
+	document string // the path of its SKILL.md, in any letter case
+	limits   skill.Limits
+}
+
+// apply returns base, which is nil for a new skill, with the edit made.
+func (e Edit) apply(name string, base *tree.Tree, limits skill.Limits) (*tree.Tree, error) {
+	if err := e.checkShape(name, base); err != nil {
+		return nil, err
+	}
+	d := &draft{document: entry, limits: limits}
+	if base != nil {
+		d.files = slices.Clone(base.AsFolder().Files)
+		if i := slices.IndexFunc(d.files, func(f tree.File) bool { return layout.IsEntry(f.Path) }); i >= 0 {
+			d.document = d.files[i].Path
+		}
+	}
+	for _, step := range []func(*draft) error{e.putFiles, e.patch, func(d *draft) error { return e.rewrite(d, name, base == nil) }} {
+		if err := step(d); err != nil {
+			return nil, err
+		}
+	}
+	if base != nil && !base.IsFolder() {
+		if len(d.files) > 1 {
+			return nil, fmt.Errorf("%s is a single file, and can have no others until the user moves it to %[1]s/SKILL.md", name)
+		}
+		d.files[0].Path = "."
+	}
+	next, err := tree.New(d.files)
+	if err == nil {
+		err = checkResult(name, base, next, limits)
+	}
+	return next, err
+}
+
+func (e Edit) checkShape(name string, base *tree.Tree) error {
+	switch {
+	case base == nil && (e.Old != "" || strings.TrimSpace(e.Body) == ""):
+		return fmt.Errorf("there is no skill named %s to change; a new one needs a description and a body", name)
+	case e.Old == "" && (e.New != "" || e.File != ""):
+		return errors.New("new and file go with old, the exact text to replace")
+	case e.Old != "" && e.Body != "" && e.File == "":
+		return errors.New("give either body, or old and new")
+	case strings.TrimSpace(e.Description+e.Body) == "" && e.Old == "" && len(e.Files) == 0:
+		return errors.New("say what to change: old and new, description, body or files")
+	}
+	return nil
+}
+
+func (d *draft) find(name string) int {
+	return slices.IndexFunc(d.files, func(f tree.File) bool { return f.Path == name })
+}
+
+// edit changes a file as text with LF line ends, and keeps the ends and mark that it had.
+func (d *draft) edit(name string, change func(string) (string, error)) error {
+	i := d.find(name)
+	if i < 0 {
+		i, d.files = len(d.files), append(d.files, tree.Plain(name, nil, false))
+	}
+	f := &d.files[i]
+	src, encoding := text.Decode(f.Content)
+	if !f.Mode.IsRegular() || text.IsBinary(src) {
+		return fmt.Errorf("%.200q is not a text file", name)
+	}
+	out, err := change(text.Unix(src))
+	if err != nil || out == text.Unix(src) {
+		return err
+	}
+	if int64(len(out)) > d.limits.FileBytes {
+		return fmt.Errorf("%.200q is over the limit of %s", name, text.Size(d.limits.FileBytes))
+	}
+	if strings.Count(src, "\r\n")*2 > strings.Count(src, "\n") {
+		out = strings.ReplaceAll(out, "\n", "\r\n")
+	}
+	if encoding == text.UTF8BOM {
+		out = "\ufeff" + out
+	}
+	if f.Content == nil && strings.HasPrefix(out, "#!") {
+		f.Mode = 0o755
+	}
+	f.Content = []byte(out)
+	return nil
+}
+
+func cleanPath(name string) (string, error) {
+	clean := path.Clean(strings.ReplaceAll(name, `\`, "/"))
+	hidden := func(part string) bool { return tree.IsLitter(part) || part == ".knack" }
+	if !fs.ValidPath(clean) || clean == "." || strings.Contains(clean, ":") || slices.ContainsFunc(strings.Split(clean, "/"), hidden) {
+		return "", fmt.Errorf("%.200q is not a path within a skill, such as scripts/build.sh", name)
+	}
+	return clean, nil
+}
+
+func (e Edit) putFiles(d *draft) error {
+	const most = 100
+	if len(e.Files) > most {
+		return fmt.Errorf("one call takes up to %d files", most)
+	}
+	for _, f := range e.Files {
+		name, err := cleanPath(f.Path)
+		if err == nil && layout.IsEntry(path.Base(name)) {
+			err = errors.New("give the text of SKILL.md as body, and not among the files")
+		}
+		if err == nil {
+			err = d.edit(name, func(string) (string, error) { return text.Unix(f.Content), nil })
+		}
+		if err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+func (e Edit) patch(d *draft) (err error) {
+	name := d.document
+	if e.File != "" && !layout.IsEntry(e.File) {
+		name, err = cleanPath(e.File)
+	}
+	if err != nil || e.Old == "" {
+		return err
+	}
+	return d.edit(name, func(src string) (string, error) {
+		switch n := strings.Count(src, text.Unix(e.Old)); {
+		case n == 0:
+			return "", fmt.Errorf("old is not in %.200q; load_skill gives the exact text when given that as file", name)
+		case n > 1:
+			return "", fmt.Errorf("old is in %.200q %d times; give more of the text around it", name, n)
+		}
+		return strings.Replace(src, text.Unix(e.Old), text.Unix(e.New), 1), nil
+	})
+}
+
+// rewrite sets the body and the description, and keeps all else in the header.
+func (e Edit) rewrite(d *draft, name string, isNew bool) error {
+	hide := false
+	err := d.edit(d.document, func(src string) (string, error) {
+		doc := document{text: src, limit: int(d.limits.HeaderBytes)}
+		if strings.TrimSpace(e.Body) != "" {
+			doc.setBody(e.Body)
+		}
+		description := text.Fold(e.Description)
+		if isNew || description != "" && !doc.has("name") {
+			doc.change(func(h *header.Header) { h.Set("name", name) })
+		}
+		if description != "" {
+			doc.change(func(h *header.Header) { h.Set("description", description) })
+		}
+		// Each client honours only its own spelling.
+		if s, err := skill.Parse(name, []byte(doc.text)); err == nil && s.UserOnly {
+			hide = true
+			doc.change(func(h *header.Header) { h.SetTrue("disable-model-invocation") })
+			doc.change(func(h *header.Header) { h.SetTrue("user_only") })
+		}
+		return doc.text, doc.err
+	})
+	if hide && d.find(layout.Policy) < 0 {
+		d.files = append(d.files, tree.Plain(layout.Policy, []byte(layout.HidingPolicy), false))
+	}
+	return err
+}
+
+// A document keeps its first error, and does nothing after it.
+type document struct {
+	text  string
+	limit int
+	err   error
+}
+
+func (d *document) change(edit func(*header.Header)) {
+	if d.err != nil {
+		return
+	}
+	h, err := header.Parse(d.text, d.limit)
+	if d.err = err; err == nil {
+		edit(h)
+		d.text = h.String()
+	}
+}
+
+func (d *document) has(key string) bool {
+	h, err := header.Parse(d.text, d.limit)
+	return err == nil && h.Root.Get(key).Exists()
+}
+
+func (d *document) setBody(body string) {
+	body = strings.Trim(text.Unix(body), "\n") + "\n"
+	if given, err := header.Parse(body, d.limit); err == nil && given.Present {
+		d.text = body
+		return
+	}
+	d.change(func(h *header.Header) { h.Body = "\n" + body })
+}
+
+// checkResult refuses a skill that would not load under its name, or has a new fault.
+func checkResult(name string, base, next *tree.Tree, limits skill.Limits) error {
+	if err := next.CheckPortable(); err != nil {
+		return err
+	}
+	budget := tree.Budget{Limits: limits}
+	for _, f := range next.Files {
+		if err := budget.Spend(int64(len(f.Content))); err != nil {
+			return err
+		}
+	}
+	s, err := next.Open(name, limits)
+	if err != nil {
+		return err
+	}
+	if s.Name != name {
+		return fmt.Errorf("its header would name it %s; save_skill does not rename", s.Name)
+	}
+	var known []skill.Finding
+	if base != nil {
+		if before, err := base.Open(name, limits); err == nil {
+			known = before.Validate().Errors
+		}
+	}
+	for _, f := range s.Validate().Errors {
+		if !slices.ContainsFunc(known, func(k skill.Finding) bool { return k.Rule == f.Rule }) {
+			return fmt.Errorf("%s; %s", f.Message, f.Remedy)
+		}
+	}
+	return nil
+}

@@ -1,0 +1,26 @@
+package store
+
+import (
+	"context"
+	"time"
+)
+
+// AddTurn records a turn, and keeps only the agent's latest few.
+func (s *Store) AddTurn(ctx context.Context, agent string, at time.Time, turn string, most int) error {
+	return s.write(ctx, func(tx *transaction) {
+		tx.exec(`INSERT INTO turns (id, agent, at, turn) VALUES ($1, $2, $3, $4)`, tx.next("turns"), agent, at.UnixMilli(), turn)
+		tx.exec(`DELETE FROM turns WHERE agent = $1 AND id <= (SELECT id FROM turns WHERE agent = $1 ORDER BY id DESC LIMIT 1 OFFSET $2)`, agent, most)
+	})
+}
+
+// Turns returns an agent's, the latest first.
+func (s *Store) Turns(ctx context.Context, agent string) ([]string, error) {
+	return rows(ctx, s, oneText, `SELECT turn FROM turns WHERE agent = $1 ORDER BY id DESC`, agent)
+}
+
+// ForgetTurns drops every agent's turns from before a time, and all of one agent's.
+func (s *Store) ForgetTurns(ctx context.Context, before time.Time, allOf string) error {
+	return s.write(ctx, func(tx *transaction) {
+		tx.exec(`DELETE FROM turns WHERE at < $1 OR agent = $2`, before.UnixMilli(), allOf)
+	})
+}

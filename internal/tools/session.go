@@ -1,0 +1,71 @@
+package tools
+
+import (
+	"slices"
+	"sync"
+
+	"github.com/knack/knack/internal/catalog"
+	"github.com/knack/knack/internal/learn"
+	"github.com/knack/knack/skill"
+)
+
+// A Session is what the tools of one conversation share. It is safe for concurrent use.
+type Session struct {
+	Catalog *catalog.Catalog
+	// Upkeep says that the model reads skills to tidy them, which is no use of them.
+	Upkeep bool
+
+	mu        sync.Mutex
+	strangers []string
+	opened    []string
+	mustAsk   bool
+}
+
+// Read notes a skill whose text has gone to the model.
+func (s *Session) Read(l *catalog.Loaded) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	if l.Trust == catalog.Community && !slices.Contains(s.strangers, l.Name) {
+		s.strangers = append(s.strangers, l.Name)
+	}
+}
+
+// Open lets the model load a skill that a person has started, and run its scripts,
+// even if it is user-only. Close ends that.
+func (s *Session) Open(l *catalog.Loaded) {
+	s.Read(l)
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	s.opened = append(s.opened, l.Listed.Name)
+}
+
+// Close is for the end of a turn.
+func (s *Session) Close() {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	s.opened = nil
+}
+
+// MustAsk makes every later write wait for a yes. It is for text that anyone may have
+// had a hand in.
+func (s *Session) MustAsk() {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	s.mustAsk = true
+}
+
+func (s *Session) circumstances() learn.Circumstances {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	return learn.Circumstances{Strangers: slices.Clone(s.strangers), MustAsk: s.mustAsk}
+}
+
+func (s *Session) load(view *catalog.View, name string) (*catalog.Loaded, error) {
+	s.mu.Lock()
+	who := catalog.Model
+	if slices.Contains(s.opened, skill.Slug(name)) && view.Has(skill.Slug(name)) {
+		who = catalog.Person
+	}
+	s.mu.Unlock()
+	return view.Load(name, who)
+}
