@@ -39,6 +39,11 @@ func TestSlashCommands(t *testing.T) {
 	if got := fmt.Sprint(menu.Commands); got != "[{read-pdf read-pdf R} {ship deploy D} {weather weather W}]" || len(menu.Warnings) != 2 || len(menu.ACP()) != 3 {
 		t.Error(got, menu.Warnings)
 	}
+	for _, c := range menu.ACP() {
+		if in, err := agent.Resolve(t.Context(), host, "/"+c.Name); in == nil {
+			t.Errorf("ACP is offered %s, which does not load: %v", c.Name, err)
+		}
+	}
 }
 
 func TestEveryTelegramCommandResolvesBack(t *testing.T) {

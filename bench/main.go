@@ -21,6 +21,7 @@ var suites = []struct {
 	{"start", benchStart},
 	{"list", benchList},
 	{"load", benchLoad},
+	{"hook", benchHook},
 	{"search", benchSearch},
 	{"scan", benchScan},
 	{"install", benchInstall},

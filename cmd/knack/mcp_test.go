@@ -202,3 +202,13 @@ func TestScanningForTheModel(t *testing.T) {
 	testkit.WantText(t, s.call("scan_skill", `{"name":"b"}`), "error: no skill named")
 	testkit.WantText(t, s.call("scan_skill", `{}`), "error: give either")
 }
+
+// prompt returns a prompt's text, or its error's.
+func (s session) prompt(name string, arguments map[string]string) string {
+	result, err := s.GetPrompt(s.t.Context(), &mcp.GetPromptParams{Name: name, Arguments: arguments})
+	if err != nil {
+		return err.Error()
+	}
+	content, _ := result.Messages[0].Content.(*mcp.TextContent)
+	return content.Text
+}

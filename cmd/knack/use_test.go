@@ -30,17 +30,9 @@ func TestPromptsAreSlashCommands(t *testing.T) {
 	if listed["wipe"] != 1 || listed["skill"] != 1 || listed["s129"] != 1 {
 		t.Errorf("listed %v", listed)
 	}
-	get := func(name string, arguments map[string]string) string {
-		result, err := s.GetPrompt(t.Context(), &mcp.GetPromptParams{Name: name, Arguments: arguments})
-		if err != nil {
-			return err.Error()
-		}
-		content, _ := result.Messages[0].Content.(*mcp.TextContent)
-		return content.Text
-	}
-	testkit.WantText(t, get("wipe", map[string]string{"arguments": "staging"}), "Wipe staging.")
-	testkit.WantText(t, get("skill", map[string]string{"name": "theirs"}), "BEGIN UNTRUSTED")
-	testkit.WantText(t, get("absent", nil), "no skill named")
+	testkit.WantText(t, s.prompt("wipe", map[string]string{"arguments": "staging"}), "Wipe staging.")
+	testkit.WantText(t, s.prompt("skill", map[string]string{"name": "theirs"}), "BEGIN UNTRUSTED")
+	testkit.WantText(t, s.prompt("absent", nil), "no skill named")
 	testkit.WantText(t, s.call("load_skill", `{"name":"wipe"}`), "error: no skill named")
 }
 

@@ -33,7 +33,7 @@ func newUsage(s *session) *cobra.Command {
 		Use:   "usage",
 		Short: "Show which skills an agent loads, and which it never does",
 		Long: `Show how often the agent has loaded each skill through knack, the most used first.
-A client that reads a skill from disk by itself is not counted.`,
+What a client reads from disk by itself is counted only with 'connect --hooks'.`,
 		Example: "  knack usage\n  knack usage --unused --agent ops",
 		Args:    arity(0, 0),
 		RunE: s.run(func(ctx context.Context, _ []string) error {
@@ -101,6 +101,6 @@ func printUsage(s *session, rows []*usageRow) {
 	}
 	printRows(s.output, lines)
 	if never > 0 {
-		s.note(text.Count(never, "skill") + " never loaded through knack; a client that reads one from disk by itself is not counted")
+		s.note(text.Count(never, "skill") + " never loaded through knack; what a client reads from disk by itself is counted only with 'connect --hooks'")
 	}
 }
