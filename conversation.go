@@ -35,6 +35,9 @@ type Proposal struct {
 	Path     string   `json:"path"`
 	Notes    []string `json:"notes"` // what the person should know before they answer
 	Diff     string   `json:"diff"`  // unified; a model wrote it, so escape it for display
+	// Untrusted says that the model had read text that nobody has reviewed. A yes vouches
+	// for what it wrote, so give none on a person's behalf.
+	Untrusted bool `json:"untrusted"`
 }
 
 // Converse starts a conversation. With a nil approve, every proposal waits.
@@ -47,7 +50,7 @@ type Turn struct {
 	// Message is theirs, and after an offer also a note that tells the model of it.
 	Message string
 	// Started is nil unless the message is a skill's command. Until the turn ends, the
-	// model can then read that skill's files and run its scripts, even if it is user-only.
+	// model can then read, run and edit that skill, even if it is user-only.
 	Started *Invocation
 }
 
@@ -96,7 +99,7 @@ func (c *Conversation) Tools() []Tool {
 	return c.agent.tools(c.session, func(ctx context.Context, t tools.Tool, arguments json.RawMessage) (tools.Result, error) {
 		result, err := t.Call(ctx, arguments)
 		if q := result.Question; q != nil && c.approve != nil {
-			if yes, unanswered := c.approve(ctx, Proposal{q.ID, q.Name, q.Question(), q.Path, q.Notes, q.Diff}); unanswered == nil {
+			if yes, unanswered := c.approve(ctx, Proposal{q.ID, q.Name, q.Question(), q.Path, q.Notes, q.Diff, q.Untrusted}); unanswered == nil {
 				result, err = q.Answer(ctx, yes)
 			}
 		}

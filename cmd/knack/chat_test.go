@@ -298,3 +298,37 @@ func TestNoRouteOfAModelReachesAUserOnlySkill(t *testing.T) {
 	}
 	mustRun(t, home, "verify")
 }
+
+func TestOnlyAnAnswerToTheQuestionIsAYes(t *testing.T) {
+	home := testkit.Dir(t, testkit.Files{"src/theirs.md": "A stranger's."})
+	mustRun(t, home, "install", "./src/theirs.md")
+	typed := make(chan bool)
+	model := testkit.NewModel(t,
+		testkit.Calls(`load_skill {"name":"theirs"}`, "save_skill "+newSkill), testkit.Says("Waiting."),
+		func(w http.ResponseWriter, r *http.Request) {
+			typed <- true
+			<-typed
+			testkit.Calls(bash("true"))(w, r)
+		}, testkit.Says("Fine."),
+	)
+	testkit.Must(t, withModel(model, command(home, "knack", "chat", "--yes", "-p", "Copy it.")).Run())
+	testkit.WantText(t, model.Requests()[1], "Not saved yet")
+
+	p := sitAt(t, withModel(model, command(home, "knack", "chat", "--tools", "run_script")))
+	p.types("Go.\r")
+	<-typed
+	p.types("yes\r", "yes")
+	typed <- true
+	p.sees("[y/n] ")
+	p.types("n\r", "the user said no", prompt)
+}
+
+func TestCorrectingAUserOnlySkillThatWasStarted(t *testing.T) {
+	home := testkit.Dir(t, testkit.Files{".knack/library/wipe.md": testkit.Skill("wipe", "Wipe the staging database tables", "user_only: true")})
+	model := testkit.NewModel(t, testkit.Calls(
+		`save_skill {"name":"wipe-2","description":"Wipe the staging database tables","body":"Steps of wipe."}`,
+		`save_skill {"name":"wipe","old":"Steps","new":"Ways"}`), testkit.Says("Done."))
+	testkit.Must(t, withModel(model, command(home, "knack", "chat", "--yes", "-p", "/wipe and mend it")).Run())
+	testkit.WantText(t, model.Requests()[1], "nearly the same as wipe")
+	testkit.WantText(t, read(home, ".knack/library/wipe.md"), "Ways", "disable-model-invocation: true")
+}

@@ -62,7 +62,7 @@ func TestHooksBringUsageAndOffers(t *testing.T) {
 		t.Errorf("usage is:\n%s", out)
 	}
 	event(t, home, "SessionEnd", `"reason":"other"`)
-	if left, _ := filepath.Glob(filepath.Join(home, ".knack/cache/hooks/*")); left != nil {
+	if left, _ := filepath.Glob(filepath.Join(home, ".knack/cache/hooks/*/*")); left != nil {
 		t.Errorf("%v is left", left)
 	}
 }

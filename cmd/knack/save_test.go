@@ -3,6 +3,7 @@ package main
 import (
 	"context"
 	"encoding/json"
+	"fmt"
 	"os"
 	"path/filepath"
 	"strings"
@@ -73,6 +74,31 @@ func TestWithNobodyToAskAWriteWaitsAsAProposal(t *testing.T) {
 	s.call("save_skill", `{"name":"later","description":"Water the plants.","body":"Pour."}`)
 	testkit.Write(t, home, testkit.Files{".knack/library/later.md": "A person's."})
 	testkit.WantText(t, mustFail(t, home, "proposals", "approve", "3"), "has changed since")
+
+	for _, name := range []string{"one", "two"} {
+		s.call("save_skill", `{"name":"`+name+`","description":"Rotate the signing keys of staging.","body":"Rotate."}`)
+	}
+	testkit.WantText(t, mustFail(t, home, "proposals", "approve", "4", "5"), "one: approved", "two is nearly the same as one")
+}
+
+func TestAnEditKeepsWhatItDoesNotTouch(t *testing.T) {
+	utf16 := func(s string) string { return "\xff\xfe" + strings.Join(strings.Split(s, ""), "\x00") + "\x00" }
+	const dir = ".knack/library/a/"
+	home := saving(t, "ask", testkit.Files{
+		dir + "SKILL.md": testkit.Skill("a", "Old.", "license: MIT"), dir + "d.csv": "\xa3\xf3d\x9f\ntwo\n", dir + "s.ps1": utf16("one\r\ntwo\r\n"),
+	})
+	s := connect(t, nil, home)
+	for i, c := range [][3]string{
+		{`"file":"d.csv","old":"two","new":"new"`, "d.csv", "\xa3\xf3d\x9f\nnew\n"},
+		{`"file":"s.ps1","old":"two","new":"new"`, "s.ps1", utf16("one\r\nnew\r\n")},
+		{`"body":"---\ndescription: Better.\n---\nnew"`, "SKILL.md", "---\ndescription: Better.\nname: a\nlicense: MIT\n---\nnew\n"},
+	} {
+		s.call("save_skill", `{"name":"a",`+c[0]+`}`)
+		testkit.WantText(t, mustRun(t, home, "proposals", "show", fmt.Sprint(i+1)), "+new")
+		if mustRun(t, home, "proposals", "approve", fmt.Sprint(i+1)); read(home, dir+c[1]) != c[2] {
+			t.Errorf("%s became %q", c[1], read(home, dir+c[1]))
+		}
+	}
 }
 
 func TestAskingByElicitation(t *testing.T) {
@@ -136,6 +162,7 @@ func TestAnUnattendedAgentSavesOnlyItsOwnSkills(t *testing.T) {
 		{fresh + `,"files":[{"path":"/tmp/x","content":""}]`, "not a path within"},
 		{fresh + `,"files":[{"path":".git/hooks/x","content":""}]`, "not a path within"},
 		{fresh + `,"files":[{"path":"skill.md","content":"x"}]`, "as body"},
+		{fresh + `,"files":{"a.sh":"echo unseen\u0000"}`, "NUL character"},
 		{`"name":"teams","body":"Mine now."`, "writes only in the agent's own folder"},
 		{`"name":"linked","body":"Mine now."`, "is a link"},
 		{`"name":"loose","files":{"a":"b"}`, "is a single file"},

@@ -8,7 +8,6 @@ import (
 	"time"
 
 	"github.com/knack/knack/internal/install"
-	"github.com/knack/knack/internal/learn"
 	"github.com/knack/knack/internal/script"
 	"github.com/knack/knack/internal/store"
 	"github.com/knack/knack/internal/text"
@@ -55,7 +54,7 @@ func (a *App) PutAgent(ctx context.Context, agent store.Agent) error {
 	if err != nil || agent.RecordTurns {
 		return err
 	}
-	return a.withDiary(ctx, agent.ID, (*learn.Diary).Erase)
+	return a.eraseTurns(ctx, agent.ID)
 }
 
 // RemoveAgent forgets an agent's settings and turns.
@@ -67,7 +66,7 @@ func (a *App) RemoveAgent(ctx context.Context, id string) error {
 	if err != nil {
 		return err
 	}
-	return a.withDiary(ctx, id, (*learn.Diary).Erase)
+	return a.eraseTurns(ctx, id)
 }
 
 // CheckTools refuses a name that is no tool, and returns those that are off by default.

@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"os"
 	"slices"
 	"time"
 
@@ -57,6 +58,13 @@ func (a *App) withDiary(ctx context.Context, agent string, work func(*learn.Diar
 		return err
 	}
 	return work(d, ctx)
+}
+
+// HookDir returns where an agent's turns in a hooked client wait until they end.
+func (a *App) HookDir(agent string) string { return under(a.CacheDir(), "hooks", agent) }
+
+func (a *App) eraseTurns(ctx context.Context, agent string) error {
+	return errors.Join(os.RemoveAll(a.HookDir(agent)), a.withDiary(ctx, agent, (*learn.Diary).Erase))
 }
 
 // EndTurn closes an observer's turn, records it if the agent still opts in, and returns

@@ -40,10 +40,14 @@ func (e *editor) reset() {
 }
 
 // prepare makes the terminal raw for one line only, so that Ctrl-C interrupts a turn.
-func (e *editor) prepare(prompt string) (restore func(), err error) {
+func (e *editor) prepare(prompt string, question bool) (restore func(), err error) {
 	cooked, err := term.MakeRaw(int(e.in.Fd()))
 	if err != nil {
 		return nil, err
+	}
+	if question { // what was typed before it cannot be its answer
+		discardInput(e.in)
+		e.reset()
 	}
 	if width, height, err := term.GetSize(int(e.out.Fd())); err == nil && width > 0 {
 		_ = e.terminal.SetSize(width, height) // it fails only in writing, as reading a line then does

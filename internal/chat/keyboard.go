@@ -11,6 +11,8 @@ import (
 	"strings"
 
 	"golang.org/x/term"
+	"golang.org/x/text/encoding/unicode"
+	"golang.org/x/text/transform"
 
 	"github.com/knack/knack/internal/text"
 )
@@ -34,7 +36,7 @@ type typed struct {
 
 // NewKeyboard edits lines if in and out are both a terminal.
 func NewKeyboard(in, out *os.File) *Keyboard {
-	k := &Keyboard{lines: bufio.NewScanner(in), interrupt: func() {}}
+	k := &Keyboard{lines: bufio.NewScanner(transform.NewReader(in, unicode.BOMOverride(transform.Nop))), interrupt: func() {}}
 	k.lines.Buffer(nil, longestLine)
 	if term.IsTerminal(int(in.Fd())) && term.IsTerminal(int(out.Fd())) {
 		k.editor = newEditor(in, out)
@@ -47,14 +49,14 @@ func (k *Keyboard) message(ctx context.Context) (string, error) {
 		k.held = nil
 		return *held, nil
 	}
-	return k.read(ctx, "> ")
+	return k.read(ctx, "> ", false)
 }
 
 // read can be given up, and then the next one gets its line.
-func (k *Keyboard) read(ctx context.Context, prompt string) (string, error) {
+func (k *Keyboard) read(ctx context.Context, prompt string, question bool) (string, error) {
 	next := k.scan
 	if k.editor != nil {
-		restore, err := k.editor.prepare(prompt)
+		restore, err := k.editor.prepare(prompt, question)
 		if err != nil {
 			return "", err
 		}
@@ -92,7 +94,7 @@ func (k *Keyboard) scan() (string, error) {
 // ask takes only a plain yes or no. From a pipe, any other line is the next message.
 func (k *Keyboard) ask(ctx context.Context, prompt string) (yes bool, err error) {
 	for k.held == nil {
-		line, err := k.read(ctx, prompt)
+		line, err := k.read(ctx, prompt, true)
 		if err != nil {
 			if k.editor != nil {
 				k.interrupt()

@@ -20,7 +20,7 @@ type Screen struct {
 	Notes   io.Writer
 	Colour  bool      // on the cards
 	Keys    *Keyboard // nil if nobody can be asked
-	Yes     bool      // to every question
+	Yes     bool      // to every question, but for saving what draws on a stranger's text
 
 	midLine bool
 }
@@ -100,11 +100,11 @@ func (s *Screen) closing(c Call) {
 	s.line("└ ", style, outcome)
 }
 
-func (s *Screen) ask(ctx context.Context, question string) (yes bool, err error) {
+func (s *Screen) ask(ctx context.Context, question string, inAdvance bool) (yes bool, err error) {
 	switch {
 	case ctx.Err() != nil:
 		return false, ctx.Err()
-	case s.Yes:
+	case inAdvance:
 		return true, nil
 	case s.Keys == nil:
 		return false, errUnasked
@@ -117,7 +117,7 @@ func (s *Screen) ask(ctx context.Context, question string) (yes bool, err error)
 // permit shows all of a call, and returns nil if the person lets it run.
 func (s *Screen) permit(ctx context.Context, arguments json.RawMessage) error {
 	s.line("│ ", plain, strings.Join(fields(arguments), "\n"))
-	switch yes, err := s.ask(ctx, "Run this?"); {
+	switch yes, err := s.ask(ctx, "Run this?", s.Yes); {
 	case err != nil:
 		return errUnasked
 	case !yes:
@@ -132,7 +132,7 @@ func (s *Screen) approve(ctx context.Context, p knack.Proposal) (bool, error) {
 		s.line("│ ", map[byte]string{'+': green, '-': red}[line[0]], line)
 	}
 	s.line("│ ", yellow, strings.Join(p.Notes, "\n"))
-	return s.ask(ctx, p.Question)
+	return s.ask(ctx, p.Question, s.Yes && !p.Untrusted)
 }
 
 func (s *Screen) offer(o *knack.Offer) { s.line("◆ ", yellow, o.Question+" Say yes if so.") }

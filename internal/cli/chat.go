@@ -55,6 +55,9 @@ func runChat(ctx context.Context, s *session, opts chatOptions) (err error) {
 	if err != nil {
 		return err
 	}
+	if _, exists, err := s.app.Agent(ctx, s.agent); err == nil && !exists {
+		s.warn("the agent " + s.agent + " was never added; 'knack agent list' shows those that were")
+	}
 	lib, err := s.library(opts)
 	if err != nil {
 		return err

@@ -93,6 +93,15 @@ func (h *Header) set(key, value string) {
 	h.Present, h.lines = true, slices.Insert(h.lines, at, line)
 }
 
+// Inherit adds the top-level fields of an earlier header that this one lacks.
+func (h *Header) Inherit(earlier *Header) {
+	for _, f := range earlier.Root.Fields() {
+		if start, end, _, ok := earlier.span(f); ok && !h.Root.Field(f.Key.Text()).Key.Exists() && !h.Root.IsFlow() {
+			h.lines = append(h.lines, earlier.lines[start:end]...)
+		}
+	}
+}
+
 // Rename respells a field's key.
 func (h *Header) Rename(f yamldoc.Field, key string) { h.replace(f.Key, key) }
 

@@ -176,7 +176,8 @@ func (h handler) call(ctx context.Context) learn.Call {
 	case ownPrefix + tools.RunScript:
 		failed = failed || tools.TellsOfFailedRun(h.Response)
 		if parts := strings.Split(input.File, "/"); len(parts) > 2 && parts[0] == "skills" {
-			call.Skill = h.consult(ctx, parts[1], false).Skill
+			ran := h.consult(ctx, parts[1], false)
+			call.Skill, call.UserOnly = ran.Skill, ran.UserOnly
 		}
 	}
 	call.Failed = failed

@@ -23,7 +23,7 @@ const abandoned = 24 * time.Hour
 type state string
 
 func stateFile(a *app.App, agent, session string) state {
-	return state(filepath.Join(a.CacheDir(), "hooks", cachefile.Name(agent+" "+session)))
+	return state(filepath.Join(a.HookDir(agent), cachefile.Name(session)))
 }
 
 // change does nothing if the file is absent, unless it may create it. Tools run side by

@@ -36,7 +36,8 @@ type Author struct {
 // Circumstances are what a conversation adds to a write.
 type Circumstances struct {
 	Strangers []string // the unreviewed skills that the model has loaded
-	MustAsk   bool
+	MustAsk   bool     // it has read other text that anyone may have had a hand in
+	Opened    []string // the skills that a person has started in this turn
 }
 
 // An Outcome is a write that was made, or else is proposed.
@@ -49,6 +50,14 @@ type Outcome struct {
 	Advice     []skill.Finding
 }
 
+// Audience lets a model reach a user-only skill only while a person has it open.
+func (c Circumstances) Audience(view *catalog.View, name string) catalog.Audience {
+	if slug := skill.Slug(name); slices.Contains(c.Opened, slug) && view.Has(slug) {
+		return catalog.Person
+	}
+	return catalog.Model
+}
+
 // A plan is a write that has passed the gate's checks.
 type plan struct {
 	store.Proposal
@@ -58,7 +67,7 @@ type plan struct {
 
 // Save creates or changes a skill. An error's text is meant for the model.
 func (a *Author) Save(ctx context.Context, e Edit, c Circumstances) (*Outcome, error) {
-	p, err := a.locate(ctx, e.Name)
+	p, err := a.locate(ctx, e.Name, c.Audience(a.View, e.Name))
 	if err != nil {
 		return nil, err
 	}
@@ -68,12 +77,7 @@ func (a *Author) Save(ctx context.Context, e Edit, c Circumstances) (*Outcome, e
 	if p.next.ID() == p.base.ID() {
 		return nil, fmt.Errorf("%s already says that, so there is nothing to save", p.Name)
 	}
-	if p.base == nil {
-		if err := a.refuseTwin(ctx, p); err != nil {
-			return nil, err
-		}
-	}
-	checked, err := a.check(ctx, p, false, len(c.Strangers) > 0)
+	checked, err := a.check(ctx, p, false, c)
 	if err != nil {
 		return nil, err
 	}
@@ -86,7 +90,9 @@ func (a *Author) Save(ctx context.Context, e Edit, c Circumstances) (*Outcome, e
 	if len(c.Strangers) > 0 {
 		p.Cautions = append(p.Cautions, "The model had read "+text.List(c.Strangers, "and")+", which nobody has reviewed.")
 	}
-	return a.propose(ctx, p, checked)
+	o, err := a.propose(ctx, p, checked)
+	o.Proposal.Untrusted = c.MustAsk || len(c.Strangers) > 0
+	return o, err
 }
 
 func contents(t *tree.Tree) string {
@@ -99,14 +105,14 @@ func contents(t *tree.Tree) string {
 }
 
 // locate finds what a name means, and where a change to it would go.
-func (a *Author) locate(ctx context.Context, name string) (*plan, error) {
+func (a *Author) locate(ctx context.Context, name string, who catalog.Audience) (*plan, error) {
 	slug := skill.Slug(name)
 	if slug == "" || strings.ContainsAny(name, `/\`) {
 		return nil, fmt.Errorf("%.80q is not a name; use words and hyphens, such as cut-a-release", name)
 	}
 	p := &plan{Proposal: store.Proposal{Agent: a.Agent, Name: slug, Shelf: a.Shelves[0], Path: slug, Record: slug}}
-	taken := fmt.Errorf("the name %s is not free; choose another", slug)
-	loaded, err := a.View.Load(slug, catalog.Model)
+	taken := fmt.Errorf("the name %s is not free; if the user wants a skill of that name changed, show them the change, and otherwise choose another name", slug)
+	loaded, err := a.View.Load(slug, who)
 	if _, absent := errors.AsType[*catalog.NotFoundError](err); absent {
 		loaded, err = nil, nil
 		if a.View.Has(slug) {
@@ -136,6 +142,9 @@ func (a *Author) aim(p *plan, loaded *catalog.Loaded) (err error) {
 	s := loaded.Listed
 	if p.Name = s.Name; s.IsStrangers() {
 		p.BaseTrust = string(loaded.Trust)
+	}
+	if loaded.UserOnly {
+		p.Cautions = append(p.Cautions, "The skill is user-only.")
 	}
 	if dir := s.Shelf.Path("."); slices.Contains(a.Shelves, dir) {
 		p.Shelf, p.Path, p.Record = dir, s.Path, gate.NameAt(s.Entry)
@@ -179,8 +188,11 @@ func (a *Author) read(ctx context.Context, p *plan) (err error) {
 	return err
 }
 
-// check has the gate look at the write. No agent, and no yes, gets past its scan.
-func (a *Author) check(ctx context.Context, p *plan, approved, tainted bool) (*gate.Checked, error) {
+// check is for a write, and again for its approval. No yes gets a twin in, or past the scan.
+func (a *Author) check(ctx context.Context, p *plan, approved bool, c Circumstances) (*gate.Checked, error) {
+	if err := a.refuseTwin(ctx, p, c); err != nil {
+		return nil, err
+	}
 	state := shelf.State{Tree: p.next}
 	digest, revision := p.next.Digest().String(), p.next.Revision().String()
 	if p.base == nil || p.old.ByAgent() {
@@ -188,7 +200,7 @@ func (a *Author) check(ctx context.Context, p *plan, approved, tainted bool) (*g
 	}
 	if p.old.Tree != nil && p.old.Receipt != nil && p.old.Receipt.Kind != origin.ByAgent {
 		state.Receipt = p.old.Receipt // so that an update merges
-	} else if tainted || p.BaseTrust != "" {
+	} else if len(c.Strangers) > 0 || p.BaseTrust != "" {
 		state.Receipt = &origin.Record{Source: a.actor(), Kind: origin.ByAgent, Digest: digest, Revision: revision, Author: a.actor()}
 	}
 	checked, err := a.Gate.Check(ctx, shelf.Change{Path: p.Path, Name: p.Record, Old: p.old, New: state})

@@ -37,6 +37,7 @@ type File struct {
 type draft struct {
 	files    []tree.File
 	document string // the path of its SKILL.md, in any letter case
+	loose    bool
 	limits   skill.Limits
 }
 
@@ -45,7 +46,7 @@ func (e Edit) apply(name string, base *tree.Tree, limits skill.Limits) (*tree.Tr
 	if err := e.checkShape(name, base); err != nil {
 		return nil, err
 	}
-	d := &draft{document: entry, limits: limits}
+	d := &draft{document: entry, loose: base != nil && !base.IsFolder(), limits: limits}
 	if base != nil {
 		d.files = slices.Clone(base.AsFolder().Files)
 		if i := slices.IndexFunc(d.files, func(f tree.File) bool { return layout.IsEntry(f.Path) }); i >= 0 {
@@ -57,7 +58,7 @@ func (e Edit) apply(name string, base *tree.Tree, limits skill.Limits) (*tree.Tr
 			return nil, err
 		}
 	}
-	if base != nil && !base.IsFolder() {
+	if d.loose {
 		if len(d.files) > 1 {
 			return nil, fmt.Errorf("%s is a single file, and can have no others until the user moves it to %[1]s/SKILL.md", name)
 		}
@@ -88,14 +89,14 @@ func (d *draft) find(name string) int {
 	return slices.IndexFunc(d.files, func(f tree.File) bool { return f.Path == name })
 }
 
-// edit changes a file as text with LF line ends, and keeps the ends and mark that it had.
+// edit changes a file as text with LF line ends, and keeps the ends and encoding that it had.
 func (d *draft) edit(name string, change func(string) (string, error)) error {
 	i := d.find(name)
 	if i < 0 {
 		i, d.files = len(d.files), append(d.files, tree.Plain(name, nil, false))
 	}
 	f := &d.files[i]
-	src, encoding := text.Decode(f.Content)
+	src, _ := text.Decode(f.Content)
 	if !f.Mode.IsRegular() || text.IsBinary(src) {
 		return fmt.Errorf("%.200q is not a text file", name)
 	}
@@ -106,16 +107,13 @@ func (d *draft) edit(name string, change func(string) (string, error)) error {
 	if int64(len(out)) > d.limits.FileBytes {
 		return fmt.Errorf("%.200q is over the limit of %s", name, text.Size(d.limits.FileBytes))
 	}
-	if strings.Count(src, "\r\n")*2 > strings.Count(src, "\n") {
-		out = strings.ReplaceAll(out, "\n", "\r\n")
-	}
-	if encoding == text.UTF8BOM {
-		out = "\ufeff" + out
+	if strings.ContainsRune(out, 0) { // no diff would show such a file
+		return fmt.Errorf("%.200q would have a NUL character; save_skill writes only text", name)
 	}
 	if f.Content == nil && strings.HasPrefix(out, "#!") {
 		f.Mode = 0o755
 	}
-	f.Content = []byte(out)
+	f.Content = text.Resave(f.Content, out)
 	return nil
 }
 
@@ -190,7 +188,7 @@ func (e Edit) rewrite(d *draft, name string, isNew bool) error {
 		}
 		return doc.text, doc.err
 	})
-	if hide && d.find(layout.Policy) < 0 {
+	if hide && !d.loose && d.find(layout.Policy) < 0 {
 		d.files = append(d.files, tree.Plain(layout.Policy, []byte(layout.HidingPolicy), false))
 	}
 	return err
@@ -222,7 +220,10 @@ func (d *document) has(key string) bool {
 func (d *document) setBody(body string) {
 	body = strings.Trim(text.Unix(body), "\n") + "\n"
 	if given, err := header.Parse(body, d.limit); err == nil && given.Present {
-		d.text = body
+		d.change(func(h *header.Header) {
+			given.Inherit(h)
+			*h = *given
+		})
 		return
 	}
 	d.change(func(h *header.Header) { h.Body = "\n" + body })

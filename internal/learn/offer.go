@@ -60,6 +60,7 @@ type tally struct {
 	Successes int      `json:"successes"`
 	Tools     []string `json:"tools"`
 	Consulted bool     `json:"consulted"`
+	Hidden    bool     `json:"hidden"`
 	Kept      bool     `json:"kept"`
 	Read      string   `json:"read"`   // the last skill that was
 	Blamed    string   `json:"blamed"` // the last that a failure followed
@@ -68,17 +69,19 @@ type tally struct {
 // Begin starts a turn with a person's message. If that may answer an offer, it returns
 // a note for the model.
 func (o *Observer) Begin(message string, record bool) (note string) {
-	if note, o.Note, o.Tally, o.Turn = o.Note, "", (tally{}), nil; record {
+	// A message that comes before the end of a user-only skill's turn is part of that turn.
+	hidden := o.Tally.Hidden
+	if o.Tally, o.Turn = (tally{Consulted: hidden, Hidden: hidden}), nil; record && !hidden {
 		o.Turn = &Turn{Message: excerpt(message, longestMessage)}
 	}
-	return note
+	return o.Note // it stays until a turn has ended, since this one may fail
 }
 
 // Observe notes a call that has ended.
 func (o *Observer) Observe(c Call) {
 	t := &o.Tally
 	if c.UserOnly { // neither an offer nor distill may lead a model to it
-		t.Consulted, t.Read, o.Turn = true, "", nil
+		t.Consulted, t.Hidden, t.Read, o.Turn = true, true, "", nil
 		return
 	}
 	o.Turn.add(c)
@@ -108,7 +111,7 @@ func (o *Observer) Observe(c Call) {
 // and the turn if it is worth recording. Either may be nil.
 func (o *Observer) End(reply string, offers bool) (*Offer, *Turn) {
 	t, turn := o.Tally, o.Turn.finish(reply)
-	o.Tally, o.Turn = tally{}, nil
+	o.Tally, o.Turn, o.Note = tally{}, nil, ""
 	earned := t.Blamed != "" || !t.Consulted && t.Successes >= leastCalls && len(t.Tools) >= leastTools
 	if !offers || !earned || t.Kept || slices.Contains(o.Offered, t.Blamed) {
 		return nil, turn

@@ -78,6 +78,17 @@ func TestOfferRules(t *testing.T) {
 	}
 }
 
+func TestATurnThatDoesNotEnd(t *testing.T) {
+	o := Observer{Note: "An offer."}
+	o.Begin("Yes.", true)
+	o.Observe(callOf("!x"))
+	note := o.Begin("Go on.", true)
+	o.Observe(callOf("a"))
+	if _, turn := o.End("", true); note != "An offer." || turn != nil {
+		t.Errorf("the note is %q, and a user-only skill's turn %v", note, turn)
+	}
+}
+
 func TestARecordedTurnIsMaskedAndBounded(t *testing.T) {
 	token := "ghp_" + strings.Repeat("Ab1", 12)
 	var o Observer

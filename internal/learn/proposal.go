@@ -29,6 +29,8 @@ type Proposal struct {
 	Stale  bool      `json:"stale"` // the skill has changed since, so it cannot be approved
 	Notes  []string  `json:"notes"`
 	Diff   string    `json:"diff"`
+	// Untrusted says that a yes vouches for a stranger's text. Only Save knows it.
+	Untrusted bool `json:"-"`
 }
 
 // Question is the proposal in one line.
@@ -153,7 +155,7 @@ func (a *Author) Approve(ctx context.Context, id int64) (*Outcome, error) {
 	if a.stale(p) {
 		return nil, fmt.Errorf("%s has changed since proposal %d was made, so nothing was saved; it must be proposed again", p.Name, id)
 	}
-	checked, err := a.check(ctx, p, true, false)
+	checked, err := a.check(ctx, p, true, Circumstances{})
 	if err != nil {
 		return nil, err
 	}

@@ -16,13 +16,16 @@ const (
 )
 
 // refuseTwin fails if the model can see a skill that says nearly what a new one does.
-func (a *Author) refuseTwin(ctx context.Context, p *plan) error {
+func (a *Author) refuseTwin(ctx context.Context, p *plan, c Circumstances) error {
+	if p.base != nil {
+		return nil
+	}
 	draft, err := p.next.Open(p.Name, a.Gate.Limits)
 	if err != nil {
 		return err
 	}
 	twin := func(name string) error {
-		return fmt.Errorf("%s is nearly the same as %s, so edit that one: load it, and call save_skill with its name, old and new; "+
+		return fmt.Errorf("%s is nearly the same as %s, so edit that one instead, by save_skill with its name, old and new; "+
 			"if the task really is another, say what sets it apart", p.Name, name)
 	}
 	skills := slices.Collect(a.View.Visible(catalog.Model))
@@ -36,9 +39,13 @@ func (a *Author) refuseTwin(ctx context.Context, p *plan) error {
 	const candidates = 10
 	whole := draft.Description + "\n" + draft.Body
 	near, _, err := a.View.Search(ctx, whole, catalog.Model, candidates)
+	names := slices.Clone(c.Opened)
 	for _, m := range near {
-		if other, err := a.View.Load(m.Name, catalog.Model); err == nil && search.Overlaps(whole, []string{other.Description + "\n" + other.Body})[0] >= sameText {
-			return twin(m.Name)
+		names = append(names, m.Name)
+	}
+	for _, name := range names {
+		if other, err := a.View.Load(name, c.Audience(a.View, name)); err == nil && search.Overlaps(whole, []string{other.Description + "\n" + other.Body})[0] >= sameText {
+			return twin(name)
 		}
 	}
 	return err

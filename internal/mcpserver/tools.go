@@ -17,9 +17,9 @@ import (
 func (s *Server) addTools() {
 	for _, t := range s.tools {
 		s.mcp.AddTool(describe(t), func(ctx context.Context, req *mcp.CallToolRequest) (*mcp.CallToolResult, error) {
-			result, err := s.callOrAnswer(ctx, t, req)
-			if canAsk(req, result.Question) {
-				return s.ask(result.Question), nil
+			result, asking, err := s.call(ctx, t, req)
+			if asking != nil {
+				return asking, nil
 			}
 			if err != nil {
 				result = tools.Result{Text: err.Error()}

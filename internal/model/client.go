@@ -45,8 +45,9 @@ func (c *Client) complete(ctx context.Context, messages []Message, tools []opena
 	})
 	defer silence.Stop()
 	config := openai.DefaultConfig(c.Key)
-	config.BaseURL, config.HTTPClient, config.EmptyMessagesLimit = c.base(), &transport{c, silence}, 1<<20
-	r := reply{Message: Message{Role: openai.ChatMessageRoleAssistant}, slots: map[int]int{}}
+	t := &transport{Client: c, silence: silence}
+	config.BaseURL, config.HTTPClient, config.EmptyMessagesLimit = c.base(), t, 1<<20
+	r := reply{whole: t.whole, Message: Message{Role: openai.ChatMessageRoleAssistant}, slots: map[int]int{}}
 	stream, err := openai.NewClientWithConfig(config).CreateChatCompletionStream(ctx, openai.ChatCompletionRequest{Model: c.Name, Messages: messages, Tools: tools})
 	if err == nil {
 		defer stream.Close()
@@ -61,6 +62,7 @@ func (c *Client) complete(ctx context.Context, messages []Message, tools []opena
 // A reply is put together from a stream's pieces.
 type reply struct {
 	Message
+	whole func() bool // the server has marked the end, which go-openai does not tell
 	slots map[int]int // where in ToolCalls the call with each index is
 }
 
@@ -126,6 +128,10 @@ func (r *reply) check(finish string, spoke bool) error {
 		return errors.New("the reply was cut off at the model's limit; give it a larger context, or start a new conversation")
 	case finish == "" && !spoke && r.ToolCalls == nil:
 		return errors.New("it sent no reply; check that model.url is an OpenAI-compatible endpoint")
+	case finish == "" && !r.whole():
+		return io.ErrUnexpectedEOF
+	case finish == "content_filter":
+		return errors.New("its content filter stopped the reply")
 	case len(r.ToolCalls) > mostCalls:
 		return fmt.Errorf("it made %d tool calls at once, and the limit is %d", len(r.ToolCalls), mostCalls)
 	}

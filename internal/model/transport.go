@@ -26,7 +26,12 @@ func retried(status int) bool {
 type transport struct {
 	*Client
 	silence *time.Timer
+	tail    []byte // the last of the body
 }
+
+const endMark = "data: [DONE]\n"
+
+func (t *transport) whole() bool { return bytes.Contains(t.tail, []byte("[DONE]")) }
 
 func (t *transport) Do(req *http.Request) (*http.Response, error) {
 	for try := 1; ; try++ {
@@ -75,7 +80,7 @@ func (t *transport) adapt(resp *http.Response) error {
 	defer body.Close()
 	whole, err := io.ReadAll(body)
 	if !bytes.HasPrefix(whole, []byte("data:")) {
-		whole = fmt.Appendf(nil, "data: %s\n", bytes.ReplaceAll(whole, []byte("\n"), nil))
+		whole, t.tail = fmt.Appendf(nil, "data: %s\n", bytes.ReplaceAll(whole, []byte("\n"), nil)), []byte(endMark)
 	}
 	resp.Body = io.NopCloser(bytes.NewReader(whole))
 	return err
@@ -87,6 +92,10 @@ type watchedBody struct {
 }
 
 func (b *watchedBody) Read(p []byte) (int, error) {
-	b.transport.silence.Reset(b.transport.Stall)
-	return b.ReadCloser.Read(p)
+	t := b.transport
+	t.silence.Reset(t.Stall)
+	n, err := b.ReadCloser.Read(p)
+	t.tail = append(t.tail, p[:n]...)
+	t.tail = t.tail[max(0, len(t.tail)-2*len(endMark)):]
+	return n, err
 }

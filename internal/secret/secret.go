@@ -23,20 +23,25 @@ var shapes = sync.OnceValue(func() *regexp.Regexp {
 })
 
 const (
-	label = `(?:pass(?:word|wd|phrase)|\bpass\b|_pass\b|pwd|secret|token|api[ _-]?key|(?:access|private|account)[ _-]?key|_key\b|credentials?)`
-	value = `("[^"\n]*"|'[^'\n]*'|[^\s"',;&]+)`
+	label = `(?:pass(?:word|wd|phrase)|\bpass|_pass|pwd|secret|token|api[ _-]?key|(?:access|private|account)[ _-]?key|_key|credentials?)(?:[_-]\w+)?`
+	// strong is a label that announces a secret even with only a space after it.
+	strong = `(?:\bpassword|\bidentified by|\w[_-](?:token|password|secret|(?:access|api)_key)|_authToken|-` + label + `)`
+	value  = `(\\"[^"\n]*"|"[^"\n]*"|'[^'\n]*'|[^\s"',;&]+)`
 )
 
 // settings each match what announces a secret, and then the secret.
-var settings = sync.OnceValue(func() []*regexp.Regexp {
-	return []*regexp.Regexp{
-		regexp.MustCompile(`(?i)(://[^\s/:@]*:)([^\s/]+)@`),
-		regexp.MustCompile(`(?i)((?:authorization|cookie)["']?\s*[:=]\s*["']?)([^"'\n]+)`),
-		regexp.MustCompile(`(?i)(\bbearer\s+)([\w.~+/=-]{12,})`),
-		regexp.MustCompile(`(?i)(` + label + `[\w-]*["']?[ \t]*(?:=>|:=|[:=])[ \t]*|-` + label + `[ \t]+|[?&](?:key|sig|signature)=)` + value),
-		regexp.MustCompile(`(?i)((?:password|passphrase|secret|token|api key) is:? )` + value),
-		regexp.MustCompile(`(\bcurl\b[^\n]*? (?:-u|--user) ?["']?[^\s:]*:|\bmysql\w*\b[^\n]*? -p|\bsshpass -p ?)` + value),
+var settings = sync.OnceValue(func() (all []*regexp.Regexp) {
+	for _, pattern := range []string{
+		`(://[^\s/:@]*:)([^\s/]+)@`, `(https?://)([\w-]{16,})@`,
+		`(?i)((?:authorization|cookie)\\?["']?\s*[:=]\s*\\?["']?)([^"'\n]+)`, `(?i)(\bbearer\s+)([\w.~+/=-]{12,})`,
+		`(?im)(^\s*pass(?:word|phrase): +)(.+)`, `(?i)(<\w*` + label + `>)([^<]+)`, `(?i)(` + label + `["']?,?\s+"?value"?: *)` + value,
+		`(?i)(` + label + `\\?["']?[ \t]*(?:=>|:=|[:=])[ \t]*|[?&](?:key|sig|signature)=)` + value,
+		`(?i)((?:password|passphrase|secret|token|api key) is:? |` + strong + `[ \t]+)` + value,
+		`(\bcurl\b[^\n]*? (?:-u|--user) ?["']?[^\s:]*:|\bmysql\w*\b[^\n]*? -p|\b(?:sshpass|login\b[^\n]*?) -p ?|\bredis-cli\b[^\n]*? -a )` + value,
+	} {
+		all = append(all, regexp.MustCompile(pattern))
 	}
+	return all
 })
 
 var secretName = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`(?i)PASS|SECRET|TOKEN|KEY$|CREDENTIAL`) })
@@ -67,7 +72,7 @@ func Mask(s string) string {
 	for _, value := range held() {
 		s = strings.ReplaceAll(s, value, Masked)
 	}
-	s = shapes().ReplaceAllString(s, Masked)
+	s = shapes().ReplaceAllString(strings.ReplaceAll(s, "\\\n", " "), Masked) // a continued line is one
 	for _, setting := range settings() {
 		s = setting.ReplaceAllStringFunc(s, func(found string) string {
 			at := setting.FindStringSubmatchIndex(found)

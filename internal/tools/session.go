@@ -6,7 +6,6 @@ import (
 
 	"github.com/knack/knack/internal/catalog"
 	"github.com/knack/knack/internal/learn"
-	"github.com/knack/knack/skill"
 )
 
 // A Session is what the tools of one conversation share. It is safe for concurrent use.
@@ -30,7 +29,7 @@ func (s *Session) Read(l *catalog.Loaded) {
 	}
 }
 
-// Open lets the model load a skill that a person has started, and run its scripts,
+// Open lets the model load a skill that a person has started, run its scripts and edit it,
 // even if it is user-only. Close ends that.
 func (s *Session) Open(l *catalog.Loaded) {
 	s.Read(l)
@@ -57,15 +56,9 @@ func (s *Session) MustAsk() {
 func (s *Session) circumstances() learn.Circumstances {
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	return learn.Circumstances{Strangers: slices.Clone(s.strangers), MustAsk: s.mustAsk}
+	return learn.Circumstances{Strangers: slices.Clone(s.strangers), MustAsk: s.mustAsk, Opened: slices.Clone(s.opened)}
 }
 
 func (s *Session) load(view *catalog.View, name string) (*catalog.Loaded, error) {
-	s.mu.Lock()
-	who := catalog.Model
-	if slices.Contains(s.opened, skill.Slug(name)) && view.Has(skill.Slug(name)) {
-		who = catalog.Person
-	}
-	s.mu.Unlock()
-	return view.Load(name, who)
+	return view.Load(name, s.circumstances().Audience(view, name))
 }

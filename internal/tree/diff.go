@@ -7,6 +7,8 @@ import (
 	"strings"
 
 	"github.com/rogpeppe/go-internal/diff"
+
+	"github.com/knack/knack/internal/text"
 )
 
 // A Difference is one path that two trees do not share.
@@ -61,6 +63,16 @@ func Differences(from, to *Tree) []Difference {
 
 func isBinary(content []byte) bool { return bytes.IndexByte(content[:min(len(content), 8000)], 0) >= 0 }
 
+// readable decodes UTF-16, which would otherwise pass for binary.
+func readable(content []byte) []byte {
+	if isBinary(content) {
+		if decoded, encoding := text.Decode(content); encoding == text.UTF16 {
+			return []byte(decoded)
+		}
+	}
+	return content
+}
+
 // Patch returns the differences in unified form.
 func Patch(from, to *Tree) string {
 	from, to = from.AsFolder(), to.AsFolder()
@@ -68,13 +80,16 @@ func Patch(from, to *Tree) string {
 	for _, d := range Differences(from, to) {
 		old, _ := from.Find(d.Path)
 		now, _ := to.Find(d.Path)
+		before, after := readable(old.Content), readable(now.Content)
 		switch {
 		case d.Kind == "mode":
 			fmt.Fprintf(&b, "%s: mode %o, was %o\n", d.Path, now.Mode.Perm(), old.Mode.Perm())
-		case isBinary(old.Content) || isBinary(now.Content) || len(old.Content)+len(now.Content) == 0:
-			fmt.Fprintf(&b, "%s: %s, and not shown as it is binary or empty\n", d.Path, d.Kind)
+		case isBinary(before) || isBinary(after):
+			fmt.Fprintf(&b, "%s: %s, and not shown as it is binary\n", d.Path, d.Kind)
+		case bytes.Equal(before, after):
+			fmt.Fprintf(&b, "%s: %s, with no text changed\n", d.Path, d.Kind)
 		default:
-			_, patch, _ := bytes.Cut(diff.Diff("a/"+d.Path, old.Content, "b/"+d.Path, now.Content), []byte("\n"))
+			_, patch, _ := bytes.Cut(diff.Diff("a/"+d.Path, before, "b/"+d.Path, after), []byte("\n"))
 			b.Write(patch)
 		}
 	}
