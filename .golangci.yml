@@ -54,6 +54,7 @@ linters:
             - &gate {pkg: github.com/knack/knack/internal/gate, desc: is a higher layer}
             - &install {pkg: github.com/knack/knack/internal/install, desc: is a higher layer}
             - &learn {pkg: github.com/knack/knack/internal/learn, desc: is a higher layer}
+            - &curator {pkg: github.com/knack/knack/internal/curator, desc: is a higher layer}
             - &config {pkg: github.com/knack/knack/internal/config, desc: is a higher layer}
             - &catalog {pkg: github.com/knack/knack/internal/catalog, desc: is a higher layer}
             - &client {pkg: github.com/knack/knack/internal/client, desc: is a higher layer}
@@ -67,12 +68,12 @@ linters:
             - &sdk {pkg: github.com/modelcontextprotocol, desc: belongs to mcpserver}
         storage:
           files: ["**/internal/{shelf,config,store,blob,source}/*.go", "!$test"]
-          deny: [*gate, *install, *learn, *catalog, *client, *tools, *author, *app, *root, *mcpserver, *cli, *cobra, *sdk]
+          deny: [*gate, *install, *learn, *curator, *catalog, *client, *tools, *author, *app, *root, *mcpserver, *cli, *cobra, *sdk]
         rules:
           files: ["**/internal/{catalog,client,gate}/*.go", "!$test"]
-          deny: [*source, *install, *learn, *config, *tools, *author, *app, *root, *mcpserver, *cli, *cobra, *sdk]
+          deny: [*source, *install, *learn, *curator, *config, *tools, *author, *app, *root, *mcpserver, *cli, *cobra, *sdk]
         manager:
-          files: ["**/internal/{install,learn}/*.go", "!$test"]
+          files: ["**/internal/{install,learn,curator}/*.go", "!$test"]
           deny: [*config, *tools, *author, *app, *root, *mcpserver, *cli, *cobra, *sdk]
         services:
           files: ["**/internal/{tools,author}/*.go", "!$test"]

@@ -29,6 +29,7 @@ func newAgent(a *app.App, id string, c *catalog.Catalog) *Agent {
 // there is nothing to list. It stays within its budget, and is the same text
 // for as long as the skills are, so it does not spoil a prompt cache.
 func (a *Agent) Index(ctx context.Context) (string, error) {
+	a.app.Active(a.id)
 	view, err := a.catalog.View(ctx)
 	if err != nil {
 		return "", err
@@ -106,6 +107,7 @@ func (a *Agent) Load(ctx context.Context, name string) (string, error) {
 		return "", err
 	}
 	view.Used(loaded)
+	a.app.Active(a.id)
 	a.session.Read(loaded)
 	return loaded.Text(), nil
 }

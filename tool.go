@@ -42,6 +42,7 @@ func (a *Agent) tools(s *tools.Session, call func(context.Context, tools.Tool, j
 		all = append(all, Tool{
 			Name: t.Name, Description: t.Description, InputSchema: t.InputSchema.JSON(),
 			Call: func(ctx context.Context, arguments json.RawMessage) (Result, error) {
+				a.app.Active(a.id)
 				r, err := call(ctx, t, arguments)
 				return Result{r.Text, r.Structured, r.Failed}, err
 			},

@@ -25,6 +25,7 @@ var suites = []struct {
 	{"search", benchSearch},
 	{"scan", benchScan},
 	{"install", benchInstall},
+	{"curate", benchCurate},
 }
 
 func main() {

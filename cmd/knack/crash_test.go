@@ -3,16 +3,19 @@
 package main
 
 import (
+	"encoding/json"
 	"fmt"
 	"math/rand/v2"
 	"os"
 	"os/exec"
 	"path/filepath"
+	"runtime"
 	"strings"
 	"sync"
 	"testing"
 	"time"
 
+	"github.com/knack/knack/internal/disk"
 	"github.com/knack/knack/internal/testkit"
 )
 
@@ -184,5 +187,69 @@ func TestTwentyInstallsAtOnce(t *testing.T) {
 	locked, entries := strings.Count(string(lock), "revision:"), strings.Count(s.must("history"), "install")
 	if verified := strings.Count(s.must("verify"), "current"); locked != 20 || entries != 20 || verified != 20 {
 		t.Errorf("%d are locked, %d in history and %d verified", locked, entries, verified)
+	}
+}
+
+func TestACuratorKilledHalfWay(t *testing.T) {
+	t.Parallel()
+	const skills = 150
+	l, halfWay := newLibrary(t, numbered(skills)...), 0
+	before := l.states()
+	for _, moment := range []string{".knack/curating", ".knack/intent.json", ".archive/s000", ".archive/s020", ".archive/s100", ".archive/s001", ".archive/s010"} {
+		cmd := command(l.home, "knack", "curator", "run", "--force", inDays(40), "--agent", "ops")
+		testkit.Must(t, cmd.Start())
+		ended := make(chan error, 1)
+		go func() { ended <- cmd.Wait() }()
+		for len(ended) == 0 && !disk.Exists(filepath.Join(l.home, opsShelf, moment)) {
+			runtime.Gosched()
+		}
+		_, _ = cmd.Process.Kill(), <-ended // it may have ended already
+		if moved, _ := filepath.Glob(filepath.Join(l.home, opsShelf, ".archive", "s*")); len(moved) > 0 && len(moved) < skills {
+			halfWay++
+		}
+		switch after, report := l.states(), l.must("curator", "status"); {
+		case after == before && !strings.Contains(report, "run, done") && !strings.Contains(report, "running"):
+		case after == strings.ReplaceAll(before, "active", "archived") && strings.Contains(report, "run, done"):
+			l.must("curator", "rollback")
+		default:
+			t.Fatalf("killed at %s, it left %s\n%s", moment, after, report)
+		}
+		if got := l.must("verify"); strings.Count(got, "current") != skills {
+			t.Fatalf("after a kill at %s:\n%s", moment, got)
+		}
+	}
+	t.Logf("%d kills fell between two moves", halfWay)
+}
+
+func TestManyHomesPromoteIntoOneCommons(t *testing.T) {
+	t.Parallel()
+	commons, homes := t.TempDir(), make([]string, 8)
+	var wg sync.WaitGroup
+	for i := range homes {
+		homes[i] = testkit.Dir(t, testkit.Files{
+			".knack/config.yaml": "commons: {path: " + commons + "}", fmt.Sprintf(".knack/library/own%d.md", i): "Own.",
+			".knack/library/same/SKILL.md": fmt.Sprint("Version ", i), ".knack/library/same/notes.md": fmt.Sprint("Version ", i),
+		})
+		for _, name := range []string{"same", fmt.Sprint("own", i)} {
+			wg.Go(func() {
+				if out, err := command(homes[i], "knack", "promote", name).CombinedOutput(); err != nil {
+					t.Errorf("%v: %s", err, out)
+				}
+			})
+		}
+	}
+	wg.Wait()
+	if own, _ := filepath.Glob(filepath.Join(commons, "own*", "SKILL.md")); len(own) != len(homes) || read(commons, "same/SKILL.md") != read(commons, "same/notes.md") {
+		t.Errorf("the commons has %v, and %q", own, read(commons, "same/SKILL.md"))
+	}
+	// Each version but the last is what some other one replaced.
+	replaced := map[string]bool{}
+	for _, home := range homes {
+		var history []struct{ Changes []struct{ Before string } }
+		testkit.Must(t, json.Unmarshal([]byte(mustRun(t, home, "history", "same", "--json")), &history))
+		replaced[history[0].Changes[0].Before] = true
+	}
+	if len(replaced) != len(homes) {
+		t.Errorf("history has only %v", replaced)
 	}
 }

@@ -62,6 +62,7 @@ type App struct {
 	mu       sync.Mutex
 	folders  map[string]*shelf.Folder
 	catalogs map[string]*catalog.Catalog
+	active   map[string]time.Time // when each agent's activity was last noted
 }
 
 // Open reads the settings, and checks that the folders named exist.
@@ -75,7 +76,7 @@ func Open(opts Options) (*App, error) {
 	}
 	a := &App{
 		Config: cfg, Warnings: warnings, opts: opts,
-		folders: map[string]*shelf.Folder{}, catalogs: map[string]*catalog.Catalog{},
+		folders: map[string]*shelf.Folder{}, catalogs: map[string]*catalog.Catalog{}, active: map[string]time.Time{},
 	}
 	a.shelves = shelf.Options{Limits: a.Limits(), Cache: a.chooseCache()}
 	a.holds, a.Loads.holds = "history and reviews", "usage and recorded turns"
@@ -186,6 +187,7 @@ func (a *App) Catalog(agent string) (*catalog.Catalog, error) {
 		SlashOptedIn: a.Config.Skills.Slash == "declared",
 		Limits:       a.Limits(),
 		Usage:        record,
+		Favoured:     func() map[string]bool { return a.Pins(agent) },
 	})
 	a.mu.Lock()
 	defer a.mu.Unlock()

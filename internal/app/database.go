@@ -6,6 +6,7 @@ import (
 	"io/fs"
 	"os"
 	"sync"
+	"time"
 
 	"github.com/knack/knack/internal/disk"
 	"github.com/knack/knack/internal/store"
@@ -31,7 +32,7 @@ func (d *Database) Store(ctx context.Context) (*store.Store, error) {
 	}
 	d.mu.Lock()
 	defer d.mu.Unlock()
-	if now, err := os.Stat(d.path); d.store != nil && err == nil && os.SameFile(now, d.file) {
+	if now, err := os.Stat(d.path); d.file != nil && d.store != nil && err == nil && os.SameFile(now, d.file) {
 		return d.store, nil
 	}
 	fresh, err := store.OpenSQLite(ctx, d.path, d.holds)
@@ -45,6 +46,25 @@ func (d *Database) Store(ctx context.Context) (*store.Store, error) {
 	d.file, err = os.Stat(d.path)
 	return fresh, err
 }
+
+// Peek is Store for a caller that must write nothing. Without a file it gives an empty database.
+func (d *Database) Peek(ctx context.Context) (_ *store.Store, err error) {
+	if d.HasStore() {
+		return d.Store(ctx)
+	}
+	d.mu.Lock()
+	defer d.mu.Unlock()
+	if d.store == nil {
+		d.store, err = store.OpenEmpty(ctx)
+	}
+	return d.store, err
+}
+
+// Missed notes, beside the file, that it lacks something from before now.
+func (d *Database) Missed() { _ = disk.Touch(d.path + "-gap") } // there is nowhere else to tell of it
+
+// LastMissed returns when that last was, or the zero time.
+func (d *Database) LastMissed() time.Time { return disk.Touched(d.path + "-gap") }
 
 func (d *Database) close() (err error) {
 	d.mu.Lock()

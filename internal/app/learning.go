@@ -28,6 +28,7 @@ func (a *App) Author(ctx context.Context, id string) (*learn.Author, error) {
 	if err != nil {
 		return nil, err
 	}
+	a.beginUsage(ctx)
 	author.Auto = agent.Authoring == store.Auto
 	author.View, err = c.View(ctx)
 	return author, err
@@ -70,6 +71,7 @@ func (a *App) eraseTurns(ctx context.Context, agent string) error {
 // EndTurn closes an observer's turn, records it if the agent still opts in, and returns
 // any offer. An error is of the recording only.
 func (a *App) EndTurn(ctx context.Context, agent string, o *learn.Observer, reply string) (*learn.Offer, error) {
+	a.Active(agent)
 	offers, record := a.Learning(ctx, agent)
 	offer, turn := o.End(reply, offers)
 	if turn == nil || !record {

@@ -10,6 +10,7 @@ import (
 	"github.com/knack/knack/internal/author"
 	"github.com/knack/knack/internal/catalog"
 	"github.com/knack/knack/internal/client"
+	"github.com/knack/knack/internal/curator"
 	"github.com/knack/knack/internal/layout"
 	"github.com/knack/knack/internal/text"
 	"github.com/knack/knack/skill"
@@ -47,7 +48,7 @@ func (x *Explanation) add(topic string, level Level, message, remedy string) {
 }
 
 // Why explains one name in a catalog, as served to a client, which may be nil.
-func (a *App) Why(ctx context.Context, c *catalog.Catalog, name string, to *client.Client) (*Explanation, error) {
+func (a *App) Why(ctx context.Context, agent string, c *catalog.Catalog, name string, to *client.Client) (*Explanation, error) {
 	x := &Explanation{Name: name}
 	if c.Settings().Disabled {
 		x.add("settings", Blocked, "skills are disabled: skills.enabled is false", "knack config set skills.enabled true")
@@ -59,7 +60,7 @@ func (a *App) Why(ctx context.Context, c *catalog.Catalog, name string, to *clie
 	}
 	loaded, err := view.Load(name, catalog.Person)
 	if miss, ok := errors.AsType[*catalog.NotFoundError](err); ok {
-		if !x.explainProblems(view, name, Blocked) {
+		if !x.explainProblems(view, name, Blocked) && !a.explainArchived(ctx, x, agent) {
 			a.explainMiss(x, c, view, miss)
 		}
 		return x, nil
@@ -71,8 +72,9 @@ func (a *App) Why(ctx context.Context, c *catalog.Catalog, name string, to *clie
 	s := loaded.Listed
 	x.add("found", OK, fmt.Sprintf("%s (%s, %s)", s.Location(), s.Tier, loaded.Trust), "")
 	if loaded.Trust == catalog.Community {
-		x.add("trust", Warning, "it was installed and has not been reviewed, so the model gets it marked as untrusted", "knack review "+s.Name)
+		x.add("trust", Warning, "it is a stranger's, or draws on one, and has not been reviewed, so the model gets it marked as untrusted", "knack review "+s.Name)
 	}
+	a.explainAge(ctx, x, agent, s)
 	x.explainProblems(view, loaded.Name, Warning)
 	for _, lower := range s.Shadows {
 		x.add("shadowed", Warning, fmt.Sprintf("the %s copy at %s is shadowed by this one", lower.Tier, lower.Location()),
@@ -209,4 +211,23 @@ func (a *App) explainDiskCopy(ctx context.Context, x *Explanation, s *catalog.Sk
 			"rename or remove one of the two")
 	}
 	return err
+}
+
+func (a *App) explainArchived(ctx context.Context, x *Explanation, agent string) (found bool) {
+	archived, _ := a.Archived(ctx, agent) // then it is not found, which is said too
+	for _, s := range archived {
+		if s.Name == skill.Slug(x.Name) {
+			x.add("archived", Blocked, "it is archived at "+s.Location()+"; 'knack curator report' says why", "knack restore "+s.Name)
+			found = true
+		}
+	}
+	return found
+}
+
+func (a *App) explainAge(ctx context.Context, x *Explanation, agent string, s *catalog.Skill) {
+	if a.Pins(agent)[s.Name] {
+		x.add("pin", Info, "it is pinned, so the curator leaves it alone and the index gives it room first", "")
+	} else if a.States(ctx, agent)(s) == curator.Stale {
+		x.add("stale", Warning, "it has gone unused, and the curator will archive it if that lasts", "use it, or: knack pin "+s.Name)
+	}
 }

@@ -15,6 +15,7 @@ import (
 	"github.com/knack/knack/internal/install"
 	"github.com/knack/knack/internal/origin"
 	"github.com/knack/knack/internal/source"
+	"github.com/knack/knack/internal/store"
 )
 
 // Fetcher returns the way to a person's sources.
@@ -27,7 +28,11 @@ func (a *App) Fetcher() *source.Fetcher {
 
 func (a *App) gate(ctx context.Context) (*gate.Gate, error) {
 	db, err := a.Store(ctx)
-	return &gate.Gate{Store: db, Archives: blob.Folder(filepath.Join(a.opts.Home, "archives")), Limits: a.Limits()}, err
+	return a.gateOver(db, a.CacheDir()), err
+}
+
+func (a *App) gateOver(db *store.Store, cache string) *gate.Gate {
+	return &gate.Gate{Store: db, Archives: blob.Folder(filepath.Join(a.opts.Home, "archives")), Limits: a.Limits(), Cache: cache}
 }
 
 // Manager returns the package manager for a person who acts on an agent's shelves.
@@ -43,7 +48,7 @@ func (a *App) Manager(ctx context.Context, agent string) (*install.Manager, erro
 	m := &install.Manager{
 		Gate: g, Fetcher: a.Fetcher(), Clients: clients, Places: a.Places(), Actor: install.Person,
 	}
-	m.Guarded = m.Fetcher
+	m.Guarded, m.Commons = m.Fetcher, a.Config.Commons.Path
 	for _, to := range []Destination{Nearest, Private, InLibrary} {
 		if s, err := a.Shelf(agent, to); err == nil && (len(m.Shelves) == 0 || m.Shelves[len(m.Shelves)-1].Dir != s.Dir) {
 			m.Shelves = append(m.Shelves, s)

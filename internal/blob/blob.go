@@ -7,11 +7,13 @@ import (
 	"compress/gzip"
 	"errors"
 	"fmt"
+	"io"
 	"io/fs"
 	"math"
 	"os"
 	"path/filepath"
 	"strings"
+	"sync"
 	"time"
 
 	"github.com/rogpeppe/go-internal/lockedfile"
@@ -32,19 +34,72 @@ func (f Folder) path(id string) (string, error) {
 }
 
 // Put stores a tree under its ID, and waits until it is on the disk.
-func (f Folder) Put(t *tree.Tree) error {
+func (f Folder) Put(t *tree.Tree) error { return f.put(t, disk.Batch{}, packers) }
+
+// PutIn is Put for one of many. It packs less tightly, in a third of the time.
+func (f Folder) PutIn(batch disk.Batch, t *tree.Tree) error { return f.put(t, batch, quickPackers) }
+
+var (
+	packers, quickPackers = packersAt(gzip.BestSpeed), packersAt(gzip.HuffmanOnly)
+	unpackers             = sync.Pool{New: func() any { return new(gzip.Reader) }}
+)
+
+func packersAt(level int) *sync.Pool {
+	return &sync.Pool{New: func() any {
+		w, _ := gzip.NewWriterLevel(nil, level) // the level exists
+		return w
+	}}
+}
+
+func (f Folder) put(t *tree.Tree, batch disk.Batch, packers *sync.Pool) error {
 	path, _ := f.path(t.ID()) // an ID is a digest
+	var plain, packed bytes.Buffer
+	size := 1 << 10
+	for _, file := range t.Files {
+		size += len(file.Content) + 1<<10
+	}
+	plain.Grow(size)
+	if err := t.WriteTar(&plain); err != nil {
+		return err
+	}
 	// What is there may have rotted, and this may be the last other copy.
-	if _, err := f.Get(t.ID()); err == nil {
+	if holds(path, plain.Bytes()) {
 		now := time.Now()
 		return os.Chtimes(path, now, now)
 	}
-	var buf bytes.Buffer
-	w, _ := gzip.NewWriterLevel(&buf, gzip.BestSpeed) // the level exists
-	if err := errors.Join(t.WriteTar(w), w.Close()); err != nil {
+	w, _ := packers.Get().(*gzip.Writer)
+	defer packers.Put(w)
+	packed.Grow(size * 2 / 3)
+	w.Reset(&packed)
+	_, err := w.Write(plain.Bytes())
+	if err = errors.Join(err, w.Close()); err != nil {
 		return err
 	}
-	return disk.WriteDurably(path, filepath.Dir(path), buf.Bytes(), 0o600)
+	return batch.Write(path, packed.Bytes(), 0o600)
+}
+
+// holds reports whether a file is the gzip of exactly this content.
+func holds(path string, content []byte) bool {
+	data, err := os.ReadFile(path)
+	r, _ := unpackers.Get().(*gzip.Reader)
+	defer unpackers.Put(r)
+	if err != nil || r.Reset(bytes.NewReader(data)) != nil {
+		return false
+	}
+	found := make([]byte, len(content))
+	if _, err := io.ReadFull(r, found); err != nil || !bytes.Equal(found, content) {
+		return false
+	}
+	n, err := r.Read(make([]byte, 1)) // which checks the sum
+	return n == 0 && errors.Is(err, io.EOF)
+}
+
+// Has reports whether there is a file for an ID, and not the empty one that a power cut
+// leaves. It reads none of it.
+func (f Folder) Has(id string) bool {
+	path, err := f.path(id)
+	info, statErr := os.Stat(path)
+	return err == nil && statErr == nil && info.Size() > 0
 }
 
 // Get returns the tree with an ID, once it has checked that it is that tree.

@@ -70,7 +70,8 @@ type Settings struct {
 	TopK         *int // the most skills in the index; nil for no cap
 	SlashOptedIn bool // only skills that ask for a command have one
 	Limits       skill.Limits
-	Usage        Usage // nil if loads are not recorded
+	Usage        Usage                  // nil if loads are not recorded
+	Favoured     func() map[string]bool // the names that a person has pinned; may be nil
 }
 
 // Usage is the record of what one agent loads.

@@ -3,6 +3,8 @@ package catalog
 import (
 	"cmp"
 	"fmt"
+	"maps"
+	"math"
 	"slices"
 	"sort"
 	"strings"
@@ -108,8 +110,8 @@ func (r *row) cost(limit int) int { return text.Length(r.line(limit)) }
 //
 // If every name fits, all appear, and descriptions share what room is left.
 // Otherwise half the room goes to described skills and half to bare names, and
-// a last line counts the rest. Recently used skills get the room first, then
-// higher tiers. Rows are in name order and depend on no query and on no use of
+// a last line counts the rest. Pinned skills get the room first, then recently used
+// ones, then higher tiers. Rows are in name order and depend on no query and on no use of
 // today's, so the text is stable and stays cached.
 func (v *View) Index(omit func(*Skill) bool) *Index {
 	skills := slices.Collect(v.Visible(Model))
@@ -120,12 +122,20 @@ func (v *View) Index(omit func(*Skill) bool) *Index {
 		return &Index{Omitted: len(skills)}
 	}
 	slices.SortStableFunc(skills, func(a, b *Skill) int { return a.rank - b.rank })
-	index, usage := v.indexOf(skills), v.catalog.settings.Usage
+	index, settings := v.indexOf(skills), v.catalog.settings
 	// Where all are described, their order changes nothing and the database stays shut.
-	if usage == nil || index.Omitted == 0 && !slices.ContainsFunc(index.rows, func(r *row) bool { return r.limit == 0 }) {
+	if index.Omitted == 0 && !slices.ContainsFunc(index.rows, func(r *row) bool { return r.limit == 0 }) {
 		return index
 	}
-	recent := usage.Recent()
+	recent := map[string]int64{}
+	if settings.Usage != nil {
+		maps.Copy(recent, settings.Usage.Recent())
+	}
+	if settings.Favoured != nil {
+		for name := range settings.Favoured() {
+			recent[name] = math.MaxInt64
+		}
+	}
 	if len(recent) == 0 {
 		return index
 	}

@@ -79,6 +79,10 @@ func runChat(ctx context.Context, s *session, opts chatOptions) (err error) {
 	if opts.once {
 		return chatOnce(ctx, s, c, opts.prompt)
 	}
+	defer s.app.KeepSchedule(ctx, s.agent, s.note)()
+	if tier := s.app.Tier(s.agent); tier != "" {
+		s.note(tier)
+	}
 	if s.canAsk() {
 		s.note("talking to " + client.Name + "; /help lists the commands, and Ctrl-D leaves")
 	}

@@ -14,12 +14,14 @@ import (
 	"github.com/knack/knack/internal/config"
 )
 
+const keyWidth = len("curator.archive_after_days")
+
 func newConfig(s *session) *cobra.Command {
 	long := []string{"Show the settings in force and the folders that they lead to. They are kept in", "config.yaml in KNACK_HOME (~/.knack unless set).", ""}
 	keys := make([]string, len(config.Settings))
 	for i, setting := range config.Settings {
 		keys[i] = setting.Key
-		long = append(long, "  "+pad(setting.Key, 19)+setting.Doc)
+		long = append(long, "  "+pad(setting.Key, keyWidth)+setting.Doc)
 	}
 	cmd := &cobra.Command{
 		Use:     "config",
@@ -69,11 +71,11 @@ func runConfig(ctx context.Context, s *session) error {
 	}
 	s.line(span{bold, "Settings, from " + s.short(cmp.Or(report.File, "the defaults"))})
 	for _, setting := range config.Settings {
-		s.linef("  %s%s", pad(setting.Key, 19), s.short(cmp.Or(setting.Text(report.Config), "(not set)")))
+		s.linef("  %s%s", pad(setting.Key, keyWidth), s.short(cmp.Or(setting.Text(report.Config), "(not set)")))
 	}
 	s.line(span{bold, "Folders, highest first"})
 	for _, row := range report.Shelves {
-		s.linef("  %s%s", pad(string(row.Tier), 19), s.short(row.Path))
+		s.linef("  %s%s", pad(string(row.Tier), keyWidth), s.short(row.Path))
 	}
 	return nil
 }

@@ -11,6 +11,8 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"github.com/knack/knack/internal/app"
+	"github.com/knack/knack/internal/curator"
 	"github.com/knack/knack/internal/learn"
 	"github.com/knack/knack/internal/model"
 	"github.com/knack/knack/internal/text"
@@ -39,7 +41,7 @@ func (s *session) model(choice modelChoice) (*model.Client, error) {
 
 func newDistill(s *session) *cobra.Command {
 	var choice modelChoice
-	var dryRun bool
+	var dryRun, ifDue bool
 	cmd := choice.addFlags(&cobra.Command{
 		Use:   "distill",
 		Short: "Have a model propose skills for work that has repeated",
@@ -52,21 +54,28 @@ recorded only after 'knack agent set ID --record-turns'.`,
 			if dryRun {
 				return printTurns(ctx, s)
 			}
-			return runDistill(ctx, s, choice)
+			return runDistill(ctx, s, choice, ifDue)
 		}),
 	})
 	cmd.Flags().BoolVar(&dryRun, "dry-run", false, "show the recorded turns, and send nothing")
+	cmd.Flags().BoolVar(&ifDue, "if-due", false, "run only if the curator's interval and quiet hours have passed; for cron")
 	return cmd
 }
 
-func runDistill(ctx context.Context, s *session, choice modelChoice) error {
+func runDistill(ctx context.Context, s *session, choice modelChoice, ifDue bool) error {
 	client, err := s.model(choice)
 	if err != nil {
 		return err
 	}
 	ctx, stop := signal.NotifyContext(ctx, os.Interrupt, syscall.SIGTERM)
 	defer stop()
-	d, err := s.app.Distill(ctx, s.agent, client)
+	d := &app.Distilled{Proposals: []*learn.Proposal{}}
+	wait, err := s.app.Claim(ctx, s.agent, app.DistillJob, ifDue, curator.Options{})
+	if wait != "" {
+		s.note(wait)
+	} else if err == nil {
+		d, err = s.app.Distill(ctx, s.agent, client)
+	}
 	if errors.Is(err, learn.ErrTooFewTurns) {
 		s.note(err.Error())
 		err = nil

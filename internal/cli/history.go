@@ -29,6 +29,7 @@ type historyRow struct {
 
 type changeRow struct {
 	Name   string `json:"name"`
+	Path   string `json:"path"`   // in the shelf
 	Before string `json:"before"` // an archive's ID, or "" for nothing
 	After  string `json:"after"`
 	Source string `json:"source,omitempty"`
@@ -67,7 +68,7 @@ func newHistory(s *session) *cobra.Command {
 func historyRowOf(op store.Operation) historyRow {
 	row := historyRow{op.ID, op.Time, op.Action, op.Actor, op.Shelf, op.Undoes, nil}
 	for _, c := range op.Changes {
-		change := changeRow{Name: cmp.Or(c.Name, c.Path), Before: c.Old.Tree, After: c.New.Tree}
+		change := changeRow{Name: cmp.Or(c.Name, c.Path), Path: c.Path, Before: c.Old.Tree, After: c.New.Tree}
 		if r := gate.OriginOf(c.New).Receipt; r != nil {
 			change.Source, change.Commit = r.Source, r.Commit
 		}
@@ -77,9 +78,11 @@ func historyRowOf(op store.Operation) historyRow {
 }
 
 func summarize(op store.Operation) string {
-	names := make([]string, len(op.Changes))
-	for i, c := range op.Changes {
-		names[i] = cmp.Or(c.Name, c.Path)
+	var names []string
+	for _, c := range op.Changes {
+		if !strings.HasPrefix(c.Path, ".") { // in the archive, and so the other end of a move
+			names = append(names, cmp.Or(c.Name, c.Path))
+		}
 	}
 	if op.Undoes != 0 {
 		op.Action += fmt.Sprintf(" of %d:", op.Undoes)

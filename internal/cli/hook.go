@@ -53,7 +53,7 @@ func runHook(ctx context.Context, s *session) (err error) {
 	if err := json.NewDecoder(io.LimitReader(os.Stdin, hookBytes)).Decode(&event); err != nil {
 		return fmt.Errorf("standard input is not a hook's JSON payload: %w", err)
 	}
-	if filepath.IsAbs(event.Dir) {
+	if s.readOnly = true; filepath.IsAbs(event.Dir) { // it has no time to finish another's work
 		s.workDir = event.Dir
 	}
 	a, err := s.open()

@@ -8,6 +8,8 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/knack/knack/internal/catalog"
+	"github.com/knack/knack/internal/config"
+	"github.com/knack/knack/internal/curator"
 	"github.com/knack/knack/internal/text"
 )
 
@@ -21,7 +23,7 @@ func newList(s *session) *cobra.Command {
 		Args:    arity(0, 0),
 		RunE:    s.run(func(ctx context.Context, _ []string) error { return runList(ctx, s, all) }),
 	}
-	cmd.Flags().BoolVarP(&all, "all", "a", false, "include shadowed skills")
+	cmd.Flags().BoolVarP(&all, "all", "a", false, "include shadowed and archived skills")
 	return s.readsSkills(cmd)
 }
 
@@ -31,6 +33,8 @@ type listRow struct {
 	Tier        catalog.Tier  `json:"tier"`
 	Path        string        `json:"path"`
 	Trust       catalog.Trust `json:"trust"`
+	State       curator.State `json:"state"`
+	Pinned      bool          `json:"pinned"`
 	UserOnly    bool          `json:"userOnly"`
 	Slash       string        `json:"slash,omitempty"`
 	ShadowedBy  string        `json:"shadowedBy,omitempty"`
@@ -50,16 +54,40 @@ func runList(ctx context.Context, s *session, all bool) error {
 			skills = append(append(skills, sk), sk.Shadows...)
 		}
 	}
+	live, pins, stateOf := len(skills), s.app.Pins(s.agent), s.app.States(ctx, s.agent)
+	if all && s.refsFile == "" {
+		archived, err := s.app.Archived(ctx, s.agent)
+		if err != nil {
+			return err
+		}
+		skills = append(skills, archived...)
+	}
+	state := func(i int) curator.State {
+		if i >= live {
+			return curator.Archived
+		}
+		return stateOf(skills[i])
+	}
 	check := view.Checker()
 	if !s.json {
-		printList(s.output, skills, check)
+		rows := make([]skillRow, len(skills))
+		for i, sk := range skills {
+			var more []string
+			if state(i) != curator.Active {
+				more = append(more, string(state(i)))
+			} else if pins[sk.Name] {
+				more = append(more, "pinned")
+			}
+			rows[i] = rowOf(sk, check, more...)
+		}
+		printList(s, rows)
 		return nil
 	}
 	return printJSONList(s.output, len(skills), func(i int) listRow {
 		sk := skills[i]
 		row := listRow{
 			Name: sk.Name, Description: sk.Description, Tier: sk.Tier, Path: sk.Location(), Trust: sk.Trust(),
-			UserOnly: sk.UserOnly, Slash: view.Command(sk), Missing: check.Missing(sk.Requires).Names(), Warnings: sk.Notes(),
+			State: state(i), Pinned: pins[sk.Name], UserOnly: sk.UserOnly, Slash: view.Command(sk), Missing: check.Missing(sk.Requires).Names(), Warnings: sk.Notes(),
 		}
 		if sk.ShadowedBy != nil {
 			row.ShadowedBy = sk.ShadowedBy.Location()
@@ -68,29 +96,26 @@ func runList(ctx context.Context, s *session, all bool) error {
 	})
 }
 
-func printList(o *output, skills []*catalog.Skill, check *catalog.Checker) {
-	if len(skills) == 0 {
-		o.note("no skills here; start one with: knack new NAME")
-		return
-	}
-	rows := make([]skillRow, len(skills))
-	for i, sk := range skills {
-		rows[i] = rowOf(sk, check)
-	}
-	if marked := printRows(o, rows); o.columns > 0 {
-		summary := text.Count(len(skills), "skill")
+func printList(s *session, rows []skillRow) {
+	if len(rows) == 0 {
+		s.note("no skills here; start one with: knack new NAME")
+	} else if marked := printRows(s.output, rows); s.columns > 0 {
+		summary := text.Count(len(rows), "skill")
 		if marked > 0 {
 			summary += fmt.Sprintf("; 'knack why NAME' explains the %d with a note", marked)
 		}
-		o.line(span{dim, summary})
+		s.line(span{dim, summary})
+	}
+	if settings := s.app.Config; settings.Skills.Scope != config.Scoped && len(s.dirs) == 0 {
+		s.line(span{dim, s.short("The commons is " + settings.Commons.Path)})
 	}
 }
 
 // A skillRow is one line of a list.
 type skillRow struct{ name, tier, marks, description string }
 
-func rowOf(sk *catalog.Skill, check *catalog.Checker) skillRow {
-	return skillRow{sk.Name, string(sk.Tier), marksOf(sk, check), sk.Description}
+func rowOf(sk *catalog.Skill, check *catalog.Checker, marks ...string) skillRow {
+	return skillRow{sk.Name, string(sk.Tier), marksOf(sk, check, marks), sk.Description}
 }
 
 // printRows returns how many have a note.
@@ -110,8 +135,7 @@ func printRows(o *output, rows []skillRow) (marked int) {
 	return marked
 }
 
-func marksOf(sk *catalog.Skill, check *catalog.Checker) string {
-	var marks []string
+func marksOf(sk *catalog.Skill, check *catalog.Checker, marks []string) string {
 	if sk.ShadowedBy != nil {
 		marks = append(marks, "shadowed")
 	}

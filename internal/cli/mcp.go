@@ -43,5 +43,9 @@ func runMCP(ctx context.Context, s *session) error {
 	}
 	ctx, stop := signal.NotifyContext(ctx, os.Interrupt, syscall.SIGTERM, syscall.SIGHUP)
 	defer stop()
+	if tier := s.app.Tier(s.agent); tier != "" {
+		s.note(tier)
+	}
+	defer s.app.KeepSchedule(ctx, s.agent, s.note)()
 	return server.Run(ctx, mcpserver.Stdio(os.Stdin, os.Stdout))
 }

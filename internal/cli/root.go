@@ -87,6 +87,9 @@ one line each, and loads when a task calls for one.`,
 		{"undo", "Go back:", []*cobra.Command{newHistory(s), newUndo(s), newGC(s)}},
 		{"serve", "Give them to agents:", []*cobra.Command{newConnect(s), newMCP(s), newAgent(s), newUsage(s), newRefs(s)}},
 		{"learn", "Let agents learn:", []*cobra.Command{newChat(s), newProposals(s), newDistill(s), newHook(s)}},
+		{"tidy", "Tidy and share what they learn:", []*cobra.Command{
+			newCurator(s), newCurate(s), newRestore(s), newPin(s, true), newPin(s, false), newPromote(s), newForget(s),
+		}},
 		{"setup", "Set up:", []*cobra.Command{newConfig(s), newCompletion(s), newVersion(s)}},
 	} {
 		root.AddGroup(&cobra.Group{ID: group.id, Title: group.title})

@@ -28,6 +28,7 @@ type session struct {
 	clientID string
 	workDir  string // "" for the process's own
 	watch    bool
+	readOnly bool // it must change nothing, not even to finish what was cut off
 	yes      bool
 
 	started bool
@@ -105,6 +106,11 @@ func (s *session) open() (*app.App, error) {
 	s.userHome = opts.UserHome
 	for _, w := range s.app.Warnings {
 		s.warn(w)
+	}
+	if !s.readOnly {
+		if err := s.app.Recover(context.Background(), s.agent); err != nil {
+			s.warn(err.Error())
+		}
 	}
 	return s.app, nil
 }

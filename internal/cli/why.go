@@ -31,7 +31,7 @@ func runWhy(ctx context.Context, s *session, name string) error {
 	if err != nil {
 		return err
 	}
-	x, err := s.app.Why(ctx, c, name, client)
+	x, err := s.app.Why(ctx, s.agent, c, name, client)
 	if err != nil {
 		return err
 	}

@@ -37,6 +37,7 @@ type Config struct {
 	Scripts  Scripts  `json:"scripts"`
 	Model    Model    `json:"model"`
 	Learning Learning `json:"learning"`
+	Curator  Curator  `json:"curator"`
 	Limits   Limits   `json:"limits"`
 
 	home, userHome string
@@ -84,9 +85,28 @@ type Model struct {
 
 // Learning are the settings under learning.
 type Learning struct {
-	KeepDays      int `json:"keep_days"`
-	KeepTurns     int `json:"keep_turns"`
-	DistillBudget int `json:"distill_budget"`
+	KeepDays      int  `json:"keep_days"`
+	KeepTurns     int  `json:"keep_turns"`
+	DistillBudget int  `json:"distill_budget"`
+	Distill       bool `json:"distill"`
+}
+
+// Curator are the settings under curator.
+type Curator struct {
+	Enabled          bool `json:"enabled"`
+	IntervalHours    int  `json:"interval_hours"`
+	MinIdleHours     int  `json:"min_idle_hours"`
+	StaleAfterDays   int  `json:"stale_after_days"`
+	ArchiveAfterDays int  `json:"archive_after_days"`
+	Consolidate      bool `json:"consolidate"`
+}
+
+// Check refuses days in the wrong order.
+func (c Curator) Check() error {
+	if c.StaleAfterDays > c.ArchiveAfterDays {
+		return fmt.Errorf("curator.stale_after_days (%d) may not exceed curator.archive_after_days (%d); change the other one first", c.StaleAfterDays, c.ArchiveAfterDays)
+	}
+	return nil
 }
 
 // Limits are the settings under limits. They convert to skill.Limits.
@@ -106,6 +126,7 @@ func Default(home, userHome string) *Config {
 		Scripts:  Scripts{TimeoutSeconds: 60, OutputBytes: 16 << 10, AllowEnv: []string{}},
 		Model:    Model{MaxSteps: 30, StallSeconds: 300},
 		Learning: Learning{KeepDays: 30, KeepTurns: 500, DistillBudget: 32_000},
+		Curator:  Curator{Enabled: true, IntervalHours: 168, MinIdleHours: 2, StaleAfterDays: 14, ArchiveAfterDays: 30},
 		Limits:   Limits(skill.DefaultLimits()),
 		home:     home, userHome: userHome,
 	}

@@ -52,6 +52,13 @@ func Set(home, userHome, key string, values []string) error {
 	if err := enc.Encode(&doc); err != nil {
 		return err
 	}
+	// Another setting's fault must not keep this one from being mended.
+	after := reader{config: Default(home, userHome), seen: map[string]bool{}}
+	if parsed, err := yamldoc.Parse(out.String()); err == nil && after.apply("", parsed) == nil && strings.HasSuffix(s.Key, "_after_days") {
+		if err := after.config.Curator.Check(); err != nil {
+			return err
+		}
+	}
 	return disk.Replace(file, old, out.Bytes(), 0o644)
 }
 

@@ -44,6 +44,13 @@ var Settings = []Setting{
 	{"learning.keep_days", "how long a recorded turn is kept", func(c *Config) value { return count{&c.Learning.KeepDays, 1} }},
 	{"learning.keep_turns", "the most that are kept for one agent", func(c *Config) value { return count{&c.Learning.KeepTurns, 2} }},
 	{"learning.distill_budget", "how many characters of them distill reads", func(c *Config) value { return count{&c.Learning.DistillBudget, 1} }},
+	{"learning.distill", "true also runs distill on the curator's schedule", func(c *Config) value { return (*boolean)(&c.Learning.Distill) }},
+	{"curator.enabled", "false stops its scheduled runs", func(c *Config) value { return (*boolean)(&c.Curator.Enabled) }},
+	{"curator.interval_hours", "the least time between them", func(c *Config) value { return span{count{&c.Curator.IntervalHours, 0}} }},
+	{"curator.min_idle_hours", "how long an agent must have been quiet", func(c *Config) value { return span{count{&c.Curator.MinIdleHours, 0}} }},
+	{"curator.stale_after_days", "the idle days that make a skill stale", func(c *Config) value { return count{&c.Curator.StaleAfterDays, 1} }},
+	{"curator.archive_after_days", "and those after which it is archived", func(c *Config) value { return count{&c.Curator.ArchiveAfterDays, 1} }},
+	{"curator.consolidate", "true has the model merge narrow skills", func(c *Config) value { return (*boolean)(&c.Curator.Consolidate) }},
 	{"limits.file_bytes", "one file that is read whole", func(c *Config) value { return (*size)(&c.Limits.FileBytes) }},
 	{"limits.header_bytes", "a skill's header", func(c *Config) value { return (*size)(&c.Limits.HeaderBytes) }},
 	{"limits.skill_bytes", "all files of one skill", func(c *Config) value { return (*size)(&c.Limits.SkillBytes) }},
@@ -145,6 +152,16 @@ func (c count) Set(s string) (err error) {
 		return fmt.Errorf("must be a whole number from %d up, in plain digits", c.least)
 	}
 	return nil
+}
+
+// A span is a count of hours that fits in a time.Duration.
+type span struct{ count }
+
+func (h span) Set(s string) error {
+	if err := h.count.Set(s); err != nil || *h.n <= 1_000_000 {
+		return err
+	}
+	return errors.New("must be at most 1000000")
 }
 
 type optional struct{ n **int }

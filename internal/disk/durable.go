@@ -7,6 +7,7 @@ import (
 	"path/filepath"
 	"runtime"
 	"syscall"
+	"time"
 )
 
 // SyncDir waits until a folder's names are on the disk, where a system can say so.
@@ -62,4 +63,24 @@ func RemoveAll(path string) error {
 func Exists(path string) bool {
 	_, err := os.Lstat(path)
 	return err == nil
+}
+
+// Touch keeps the present time as that of an empty file.
+func Touch(path string) error {
+	now := time.Now()
+	err := os.Chtimes(path, now, now)
+	if IsAbsent(err) {
+		if err = WriteCache(path, nil); err == nil {
+			err = os.Chtimes(path, now, now)
+		}
+	}
+	return err
+}
+
+// Touched returns that time, or the zero one.
+func Touched(path string) time.Time {
+	if info, err := os.Stat(path); err == nil {
+		return info.ModTime()
+	}
+	return time.Time{}
 }

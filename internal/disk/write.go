@@ -109,7 +109,11 @@ func writeVia(scratch, path string, content []byte, perm fs.FileMode, ready func
 	if err != nil {
 		return err
 	}
-	defer os.Remove(staged.Name())
+	defer func() {
+		if err != nil {
+			os.Remove(staged.Name())
+		}
+	}()
 	defer staged.Close()
 	if _, err := staged.Write(content); err != nil {
 		return err

@@ -21,6 +21,7 @@ type Gate struct {
 	Store    *store.Store
 	Archives blob.Folder
 	Limits   skill.Limits
+	Cache    string // for listings; "" for none
 }
 
 // A Place is a folder shelf that may be written.
@@ -45,8 +46,8 @@ type keeper struct {
 	archived sync.Map // of IDs
 }
 
-func (k *keeper) Archive(t *tree.Tree) error {
-	if _, done := k.archived.Load(t.ID()); done {
+func (k *keeper) Archive(t *tree.Tree, stays bool) error {
+	if _, done := k.archived.Load(t.ID()); done || stays && k.Archives.Has(t.ID()) {
 		return nil
 	}
 	err := k.Archives.Put(t)
@@ -153,19 +154,30 @@ func (g *Gate) Check(ctx context.Context, change shelf.Change) (*Checked, error)
 
 func (g *Gate) inspect(ctx context.Context, change shelf.Change) (c *Checked, err error) {
 	c = &Checked{change: change}
-	if t := change.New.Tree; t != nil && !t.IsLink() {
+	if t := change.New.Tree; t != nil && !t.IsLink() && !shelf.IsArchived(change.Path) {
 		c.Scan, err = scan.FS(ctx, t.AsFolder().FS(), ".", scan.WithLimits(g.Limits))
 	}
 	return c, err
 }
 
+// Return is Check for what has been on the shelf before. The scan reports on it, and
+// does not block it.
+func (g *Gate) Return(ctx context.Context, change shelf.Change) (*Checked, error) {
+	c, err := g.inspect(ctx, change)
+	c.Waived = true
+	return c, err
+}
+
 // A Reason says who makes a change, and what history calls it.
-type Reason struct{ Action, Actor string }
+type Reason struct {
+	Action, Actor string
+	Whole         bool // after a crash, the next command makes the rest of it
+}
 
 // Commit makes checked changes as one entry of history, and returns its ID. That
 // is 0 if there was nothing to do.
 func (g *Gate) Commit(ctx context.Context, p Place, why Reason, checked ...*Checked) (int64, error) {
-	return g.commit(ctx, p, shelf.Intent{Action: why.Action, Actor: why.Actor}, checked)
+	return g.commit(ctx, p, shelf.Intent{Action: why.Action, Actor: why.Actor, Whole: why.Whole}, checked)
 }
 
 func (g *Gate) commit(ctx context.Context, p Place, intent shelf.Intent, checked []*Checked) (id int64, err error) {

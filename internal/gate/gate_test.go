@@ -32,7 +32,7 @@ func newBench(t *testing.T) bench {
 	db, err := store.OpenSQLite(t.Context(), filepath.Join(home, "knack.db"), "history")
 	testkit.Must(t, err)
 	t.Cleanup(func() { db.Close() })
-	return bench{&Gate{db, blob.Folder(filepath.Join(home, "archives")), skill.DefaultLimits()}, Place{Dir: t.TempDir()}, t}
+	return bench{&Gate{db, blob.Folder(filepath.Join(home, "archives")), skill.DefaultLimits(), ""}, Place{Dir: t.TempDir()}, t}
 }
 
 func (b bench) plan(name string, files ...tree.File) *Checked {
@@ -49,7 +49,7 @@ func (b bench) plan(name string, files ...tree.File) *Checked {
 }
 
 func (b bench) commit(c *Checked) (int64, error) {
-	return b.Commit(b.t.Context(), b.Place, Reason{"test", "person"}, c)
+	return b.Commit(b.t.Context(), b.Place, Reason{Action: "test", Actor: "person"}, c)
 }
 
 func (b bench) put(document string) int64 {
@@ -165,8 +165,9 @@ func TestASnapshotOutlivesCollection(t *testing.T) {
 	b.put("forgotten")
 	b.put("kept")
 	testkit.Write(t, b.Dir, testkit.Files{"loose.md": "by hand"})
-	want := b.picture()
-	snapshot, err := b.Snapshot(t.Context(), b.Place, "test")
+	held, err := b.Survey(t.Context(), b.Place)
+	testkit.Must(t, err)
+	_, err = b.Snapshot(t.Context(), store.Snapshot{Shelf: b.Dir}, held, false)
 	testkit.Must(t, err)
 	b.put("later")
 	testkit.Must(t, os.Remove(filepath.Join(b.Dir, "loose.md")))
@@ -175,7 +176,9 @@ func TestASnapshotOutlivesCollection(t *testing.T) {
 	if err != nil || c.Entries != 3 || c.Archives != 1 {
 		t.Errorf("collected %+v, %v", c, err)
 	}
-	if _, err := b.Rollback(t.Context(), b.Place, snapshot, "person", true); err != nil || b.picture() != want {
-		t.Errorf("%v\n%s", err, b.picture())
+	for i, want := range []string{"by hand", "kept"} {
+		if got, err := b.Archives.Get(held[i].Tree); err != nil || string(got.Files[0].Content) != want {
+			t.Errorf("got %v, %v", got, err)
+		}
 	}
 }

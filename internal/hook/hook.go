@@ -55,6 +55,7 @@ func Handle(ctx context.Context, a *app.App, agent string, e Event) (*Answer, er
 	if e.Session == "" || a.Home() == "" {
 		return nil, errors.New("the payload has no session_id, or there is no home; this command is for Claude Code to run")
 	}
+	a.Active(agent)
 	h := handler{a, agent, e, stateFile(a, agent, e.Session)}
 	switch e.Name {
 	case client.PromptEvent:

@@ -244,6 +244,9 @@ func (m *Manager) Undo(ctx context.Context, id int64, force bool) (*store.Operat
 	}
 	for _, checked := range reversal.Changes {
 		c := checked.Change()
+		if shelf.IsArchived(c.Path) { // the other end of the move tells of it
+			continue
+		}
 		o := &Outcome{Name: cmp.Or(c.Name, c.Path), Status: Restored, Path: filepath.Join(s.Dir, c.Path), Scan: checked.Scan}
 		if o.describe(c.New); c.Old.Equal(c.New) {
 			o.Status = Current
@@ -262,7 +265,7 @@ func (m *Manager) History(ctx context.Context, f store.Filter, everywhere bool) 
 	}
 	history, err := m.Gate.Store.History(ctx, f)
 	return slices.DeleteFunc(history, func(op store.Operation) bool {
-		return !everywhere && !slices.ContainsFunc(m.Shelves, func(s Shelf) bool { return s.Dir == op.Shelf })
+		return !everywhere && op.Shelf != m.Commons && !slices.ContainsFunc(m.Shelves, func(s Shelf) bool { return s.Dir == op.Shelf })
 	}), err
 }
 

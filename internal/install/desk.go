@@ -131,7 +131,7 @@ func (d *desk) choose(installed, names []string, anySkill bool) (here, rest []st
 func (d *desk) installed() []string {
 	names := slices.DeleteFunc(origin.ReceiptNames(d.Dir), func(name string) bool {
 		r, _ := origin.ReadReceipt(d.Dir, name) // whoever plans for it reads this again
-		return r != nil && r.Kind == origin.ByAgent
+		return r != nil && !r.HasSource()
 	})
 	for name := range d.lock {
 		names = append(names, name)

@@ -24,6 +24,7 @@ type Manager struct {
 	// Guarded fetches what the actor names itself. For a person it is Fetcher.
 	Guarded *source.Fetcher
 	Shelves []Shelf // that may be written, highest first
+	Commons string  // whose history is in reach too
 	Clients []client.Folders
 	Places  client.Places
 	Actor   string

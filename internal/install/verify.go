@@ -3,6 +3,10 @@ package install
 import (
 	"context"
 	"fmt"
+	"slices"
+
+	"github.com/knack/knack/internal/origin"
+	"github.com/knack/knack/internal/parallel"
 )
 
 // Verify compares installed skills with their records. It needs no network, and
@@ -29,6 +33,32 @@ func (m *Manager) Verify(ctx context.Context, names []string) (*Report, error) {
 		}
 		return nil
 	})
+}
+
+// VerifyAuthored compares what agents wrote with its records. An edit by hand is no
+// failure: it has made the skill a person's.
+func (m *Manager) VerifyAuthored(ctx context.Context) (*Report, error) {
+	report := &Report{}
+	for _, s := range m.Shelves {
+		d, names := &desk{Shelf: s, reader: m.Gate.Reader(s.Place)}, origin.AuthoredNames(s.Dir)
+		outcomes := make([]*Outcome, len(names))
+		if err := parallel.Try(len(names), func(i int) error {
+			now, err := d.reader.Read(names[i], names[i], nil)
+			if o := d.outcome(names[i]); err != nil {
+				outcomes[i] = o.fail(Failed, err)
+			} else if now.Tree != nil && now.Authored != nil && (now.Receipt == nil || !now.Receipt.HasSource()) {
+				o.Status, o.Source, o.Digest, outcomes[i] = Edited, "agent:"+now.Authored.Agent, now.Tree.Digest().String(), o
+				if now.ByAgent() {
+					o.Status = Current
+				}
+			}
+			return ctx.Err()
+		}); err != nil {
+			return report, err
+		}
+		report.Skills = append(report.Skills, slices.DeleteFunc(outcomes, func(o *Outcome) bool { return o == nil })...)
+	}
+	return report, nil
 }
 
 // LocalEdits reports what has been changed in an installed skill since its recorded version.

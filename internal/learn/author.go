@@ -71,7 +71,7 @@ func (a *Author) Save(ctx context.Context, e Edit, c Circumstances) (*Outcome, e
 	if err != nil {
 		return nil, err
 	}
-	if p.next, err = e.apply(p.Name, p.base, a.Gate.Limits); err != nil {
+	if p.next, err = e.Apply(p.Name, p.base, a.Gate.Limits); err != nil {
 		return nil, err
 	}
 	if p.next.ID() == p.base.ID() {
@@ -197,6 +197,9 @@ func (a *Author) check(ctx context.Context, p *plan, approved bool, c Circumstan
 	digest, revision := p.next.Digest().String(), p.next.Revision().String()
 	if p.base == nil || p.old.ByAgent() {
 		state.Authored = &origin.Authorship{Agent: a.Agent, Digest: digest, Revision: revision, Written: a.Now().UTC(), Approved: approved}
+		if p.base != nil {
+			state.Authored.Absorbed = p.old.Authored.Absorbed
+		}
 	}
 	if p.old.Tree != nil && p.old.Receipt != nil && p.old.Receipt.Kind != origin.ByAgent {
 		state.Receipt = p.old.Receipt // so that an update merges

@@ -41,8 +41,8 @@ type draft struct {
 	limits   skill.Limits
 }
 
-// apply returns base, which is nil for a new skill, with the edit made.
-func (e Edit) apply(name string, base *tree.Tree, limits skill.Limits) (*tree.Tree, error) {
+// Apply returns base, which is nil for a new skill, with the edit made.
+func (e Edit) Apply(name string, base *tree.Tree, limits skill.Limits) (*tree.Tree, error) {
 	if err := e.checkShape(name, base); err != nil {
 		return nil, err
 	}

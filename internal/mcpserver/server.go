@@ -6,6 +6,7 @@ import (
 	"context"
 	"errors"
 	"slices"
+	"strings"
 	"sync"
 	"time"
 
@@ -68,11 +69,21 @@ func New(ctx context.Context, opts Options) (*Server, error) {
 		sdk.Instructions = instructions
 	}
 	s.mcp = mcp.NewServer(&mcp.Implementation{Name: "knack", Version: opts.Version}, sdk)
-	s.mcp.AddReceivingMiddleware(s.offerIndex, s.listResources, s.offerPrompts)
+	s.mcp.AddReceivingMiddleware(s.noteActivity, s.offerIndex, s.listResources, s.offerPrompts)
 	s.addPrompts()
 	s.addTools()
 	s.addResources()
 	return s, s.addExtension()
+}
+
+// noteActivity leaves out what a client may send by itself while nobody is there.
+func (s *Server) noteActivity(next mcp.MethodHandler) mcp.MethodHandler {
+	return func(ctx context.Context, method string, req mcp.Request) (mcp.Result, error) {
+		if method != "ping" && !strings.HasSuffix(method, "/list") && !strings.HasPrefix(method, "notifications/") {
+			s.App.Active(s.Agent)
+		}
+		return next(ctx, method, req)
+	}
 }
 
 // uncached marks an answer that is one agent's, and may change at any moment.

@@ -3,7 +3,9 @@ package origin
 import (
 	"encoding/json"
 	"fmt"
+	"os"
 	"path/filepath"
+	"slices"
 	"time"
 
 	"github.com/knack/knack/internal/disk"
@@ -20,7 +22,9 @@ type Authorship struct {
 	Digest   string    `json:"digest"`
 	Revision string    `json:"revision"`
 	Written  time.Time `json:"written"`
-	Approved bool      `json:"approved"` // a person said yes to this revision
+	Approved bool      `json:"approved"`           // a person said yes to this revision
+	Merged   bool      `json:"merged,omitempty"`   // the curator wrote this revision
+	Absorbed []string  `json:"absorbed,omitempty"` // the skills that were merged into it
 }
 
 // Equal reports whether two, which may be nil, say the same.
@@ -28,7 +32,8 @@ func (a *Authorship) Equal(other *Authorship) bool {
 	if a == nil || other == nil {
 		return a == other
 	}
-	return a.Agent == other.Agent && a.Revision == other.Revision && a.Written.Equal(other.Written) && a.Approved == other.Approved
+	return a.Agent == other.Agent && a.Revision == other.Revision && a.Written.Equal(other.Written) && a.Approved == other.Approved &&
+		a.Merged == other.Merged && slices.Equal(a.Absorbed, other.Absorbed)
 }
 
 const authorshipVersion = 1
@@ -38,8 +43,19 @@ type authorshipFile struct {
 	*Authorship
 }
 
+// AuthorshipDir returns the folder of a shelf's authorships.
+func AuthorshipDir(shelf string) string { return filepath.Join(shelf, StateDir, "authored") }
+
 func authorshipPath(shelf, name string) string {
-	return filepath.Join(shelf, StateDir, "authored", name+".json")
+	return filepath.Join(AuthorshipDir(shelf), name+".json")
+}
+
+// AuthoredNames returns the names that have one.
+func AuthoredNames(shelf string) []string { return namesIn(AuthorshipDir(shelf), ".json") }
+
+// MoveAuthorship is quicker than writing one anew. The folder must exist.
+func MoveAuthorship(fromShelf, fromName, shelf, name string) error {
+	return os.Rename(authorshipPath(fromShelf, fromName), authorshipPath(shelf, name))
 }
 
 // ReadAuthorship returns nil if there is none, or if it is damaged: the skill is then a person's.

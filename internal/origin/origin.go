@@ -20,6 +20,12 @@ import (
 // StateDir is the folder in a shelf where knack keeps what is not a skill.
 const StateDir = ".knack"
 
+// Copied is the kind of a receipt for a copy of a stranger's skill that had none.
+const Copied = "copy"
+
+// HasSource reports whether the skill can be updated from somewhere.
+func (r *Record) HasSource() bool { return r.Kind != ByAgent && r.Kind != Copied }
+
 // A Record is one skill's origin. It holds no time, no credential, and in a
 // project no absolute path.
 type Record struct {
@@ -98,12 +104,23 @@ func writeOrRemove[File receipt | authorshipFile](path, scratch string, file Fil
 }
 
 // ReceiptNames returns the names that have one.
-func ReceiptNames(shelf string) (names []string) {
-	files, _ := os.ReadDir(ReceiptDir(shelf)) // no folder, no receipts
+func ReceiptNames(shelf string) []string { return namesIn(ReceiptDir(shelf), ".json") }
+
+func namesIn(dir, suffix string) (names []string) {
+	files, _ := os.ReadDir(dir) // no folder, no records
 	for _, f := range files {
-		if name, ok := strings.CutSuffix(f.Name(), ".json"); ok && name != "" && name == skill.Slug(name) {
+		if name, ok := strings.CutSuffix(f.Name(), suffix); ok && name != "" && name == skill.Slug(name) {
 			names = append(names, name)
 		}
 	}
 	return names
+}
+
+// MakeStateDir makes a shelf's state folder, which ignores itself in git.
+func MakeStateDir(shelf string) error {
+	ignore := filepath.Join(shelf, StateDir, ".gitignore")
+	if disk.Exists(ignore) {
+		return nil
+	}
+	return disk.WriteDurably(ignore, filepath.Dir(ignore), []byte("*\n"), 0o644)
 }

@@ -2,6 +2,7 @@
 package parallel
 
 import (
+	"cmp"
 	"runtime"
 	"sync"
 	"sync/atomic"
@@ -30,4 +31,19 @@ func Each(n int, job func(i int)) {
 	}
 	work()
 	wg.Wait()
+}
+
+// Try is Each for jobs that can fail. It returns the error of the lowest index, and
+// starts no job after one has failed.
+func Try(n int, job func(i int) error) error {
+	errs := make([]error, n)
+	var failed atomic.Bool
+	Each(n, func(i int) {
+		if !failed.Load() {
+			if errs[i] = job(i); errs[i] != nil {
+				failed.Store(true)
+			}
+		}
+	})
+	return cmp.Or(errs...)
 }

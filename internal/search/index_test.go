@@ -180,3 +180,31 @@ func TestAlike(t *testing.T) {
 		t.Error(got)
 	}
 }
+
+func TestDuplicatesAreThoseThatComparingEveryPairFinds(t *testing.T) {
+	testkit.Property(t, func(rt *rapid.T) {
+		var texts []string
+		var sets [][]int
+		var want [][]int
+		for i := range rapid.IntRange(0, 30).Draw(rt, "texts") {
+			set := rapid.SliceOfNDistinct(rapid.IntRange(0, 11), 1, 10, rapid.ID).Draw(rt, "words")
+			var b strings.Builder
+			for _, word := range set {
+				fmt.Fprintf(&b, "zq%c ", 'f'+word)
+			}
+			texts, sets = append(texts, b.String()), append(sets, set)
+			at := slices.IndexFunc(want, func(g []int) bool {
+				shared := len(slices.DeleteFunc(slices.Clone(set), func(word int) bool { return !slices.Contains(sets[g[0]], word) }))
+				return 10*shared >= 6*(len(set)+len(sets[g[0]])-shared)
+			})
+			if at < 0 {
+				at, want = len(want), append(want, nil)
+			}
+			want[at] = append(want[at], i)
+		}
+		want = slices.DeleteFunc(want, func(g []int) bool { return len(g) < 2 })
+		if got := Duplicates(texts); fmt.Sprint(got) != fmt.Sprint(want) {
+			rt.Fatalf("got %v, want %v", got, want)
+		}
+	})
+}

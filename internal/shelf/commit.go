@@ -8,7 +8,6 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
-	"slices"
 	"strconv"
 	"time"
 
@@ -37,7 +36,8 @@ type Writer struct {
 
 // A Keeper is where a writer's history goes. Each method may be called twice for one thing.
 type Keeper interface {
-	Archive(*tree.Tree) error
+	// Archive stores a tree. If it stays on the shelf, an archive that is there need not be checked.
+	Archive(t *tree.Tree, stays bool) error
 	Record(Intent) (id int64, err error)
 }
 
@@ -110,8 +110,8 @@ func (w *Writer) Read(path, name string, lock origin.Lock) (s State, err error) 
 	}
 	if s.Tree, _, err = tree.Read(w.Path(path), w.Limits); err == nil && name != "" {
 		s.Locked = lock[name]
-		if s.Receipt, err = origin.ReadReceipt(w.Dir, name); err == nil {
-			s.Authored, err = origin.ReadAuthorship(w.Dir, name)
+		if s.Receipt, err = origin.ReadReceipt(w.records(path), name); err == nil {
+			s.Authored, err = origin.ReadAuthorship(w.records(path), name)
 		}
 	}
 	return s, err
@@ -139,8 +139,7 @@ func (w *Writer) Settle() error {
 		return err
 	}
 	defer unlock()
-	_, err = w.settle()
-	return err
+	return w.settle()
 }
 
 // Acknowledge rewrites a receipt, for a skill that something else has brought up to date.
@@ -161,7 +160,7 @@ func (w *Writer) Commit(intent Intent, changes []Change) (int64, error) {
 		return 0, err
 	}
 	defer unlock()
-	if _, err := w.settle(); err != nil {
+	if err := w.settle(); err != nil {
 		return 0, err
 	}
 	intent.Version, intent.Token, intent.Time, intent.LockFile = intentVersion, rand.Text(), time.Now(), ""
@@ -170,42 +169,46 @@ func (w *Writer) Commit(intent Intent, changes []Change) (int64, error) {
 			return 0, err
 		}
 	}
-	if err = w.stage(changes); err == nil {
-		err = w.intend(&intent, changes)
+	moves := movesIn(changes)
+	if err = w.stage(changes, moves); err == nil {
+		err = w.intend(&intent, changes, moves)
+	}
+	if err != nil || intent.Steps == nil {
+		return 0, errors.Join(err, w.settle())
 	}
 	for i := 0; err == nil && i < len(intent.Steps); i++ {
 		err = w.exchange(intent.Steps[i])
 	}
-	id, settleErr := w.settle()
+	id, settleErr := w.conclude(&intent)
 	return id, errors.Join(err, settleErr)
 }
 
-func (w *Writer) stage(changes []Change) error {
+func (w *Writer) stage(changes []Change, moves map[int]int) error {
 	err := os.MkdirAll(w.state("stage"), 0o755)
-	if err == nil && !disk.Exists(w.state(".gitignore")) {
-		err = disk.WriteDurably(w.state(".gitignore"), w.state("stage"), []byte("*\n"), 0o644)
+	if err == nil {
+		err = origin.MakeStateDir(w.Dir)
 	}
 	if err != nil {
 		return err
 	}
-	errs := make([]error, len(changes))
-	parallel.Each(len(changes), func(i int) {
+	return parallel.Try(len(changes), func(i int) error {
 		c := changes[i]
+		_, moved := moves[i]
 		for _, t := range []*tree.Tree{c.Old.Tree, c.New.Tree} {
-			if t != nil && errs[i] == nil {
-				errs[i] = w.Keeper.Archive(t)
+			if t == nil {
+				continue
+			}
+			if err := w.Keeper.Archive(t, moved); err != nil {
+				return err
 			}
 		}
-		if errs[i] == nil && c.New.Tree != nil && c.New.Tree.ID() != c.Old.Tree.ID() {
+		if !moved && c.New.Tree != nil && c.New.Tree.ID() != c.Old.Tree.ID() {
 			if err := c.New.Tree.Write(w.slot(i)); err != nil {
-				errs[i] = fmt.Errorf("cannot write %s: %w", w.Path(c.Path), disk.Cause(firstOf(err)))
+				return fmt.Errorf("cannot write %s: %w", w.Path(c.Path), disk.Cause(firstOf(err)))
 			}
 		}
+		return nil
 	})
-	if i := slices.IndexFunc(errs, func(err error) bool { return err != nil }); i >= 0 {
-		return errs[i]
-	}
-	return nil
 }
 
 func firstOf(err error) error {
@@ -216,21 +219,32 @@ func firstOf(err error) error {
 }
 
 // intend checks that every path is still what was read, and writes the intent.
-func (w *Writer) intend(intent *Intent, changes []Change) error {
+func (w *Writer) intend(intent *Intent, changes []Change, moves map[int]int) error {
 	lock, err := w.ReadLock()
 	if err != nil {
 		return err
 	}
-	for i, c := range changes {
-		switch now, err := w.Read(c.Path, c.Name, lock); {
-		case err != nil:
-			return err
-		case now.Equal(c.New):
-			continue // a rival has done the same
-		case !now.Equal(c.Old):
-			return &ChangedError{w.Path(c.Path)}
+	done := make([]bool, len(changes)) // by a rival
+	err = parallel.Try(len(changes), func(i int) error {
+		now, err := w.Read(changes[i].Path, changes[i].Name, lock)
+		if done[i] = now.Equal(changes[i].New); err == nil && !done[i] && !now.Equal(changes[i].Old) {
+			err = &ChangedError{w.Path(changes[i].Path)}
 		}
-		intent.Steps = append(intent.Steps, Step{i, c.Path, c.Name, c.Old.Tree.ID(), c.New.Tree.ID(), c.Old.Origin, c.New.Origin})
+		return err
+	})
+	if err != nil {
+		return err
+	}
+	for i, c := range changes {
+		step := Step{i, c.Path, c.Name, c.Old.Tree.ID(), c.New.Tree.ID(), c.Old.Origin, c.New.Origin, nil}
+		if other, moved := moves[i]; moved && done[other] != done[i] {
+			return &ChangedError{w.Path(c.Path)}
+		} else if moved {
+			step.Move = &Move{changes[other].Path, changes[other].Name}
+		}
+		if !done[i] {
+			intent.Steps = append(intent.Steps, step)
+		}
 	}
 	if intent.Steps == nil {
 		return nil
@@ -245,21 +259,20 @@ func (w *Writer) intend(intent *Intent, changes []Change) error {
 func (w *Writer) exchange(s Step) error {
 	// A stranger's skill must never appear without its receipt.
 	if s.Old.Receipt == nil && s.New.Receipt != nil {
-		if err := origin.WriteReceipt(w.Dir, s.Name, w.state("stage"), s.New.Receipt); err != nil {
+		if err := origin.WriteReceipt(w.records(s.Path), s.Name, w.state("stage"), s.New.Receipt); err != nil {
 			return err
 		}
 	}
 	slot, target := w.slot(s.Slot), w.Path(s.Path)
 	switch {
-	case s.OldTree == s.NewTree:
+	case s.OldTree == s.NewTree || s.Move != nil && s.NewTree == "":
 		return nil
+	case s.Move != nil:
+		return rename(w.Path(s.Move.Path), target)
 	case s.NewTree == "":
 		return os.Rename(target, slot)
 	case s.OldTree == "":
-		if err := os.MkdirAll(filepath.Dir(target), 0o755); err != nil {
-			return err
-		}
-		return os.Rename(slot, target)
+		return rename(slot, target)
 	}
 	err := exchange(slot, target)
 	if errors.Is(err, errors.ErrUnsupported) {

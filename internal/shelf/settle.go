@@ -14,6 +14,7 @@ import (
 	"github.com/knack/knack/internal/cachefile"
 	"github.com/knack/knack/internal/disk"
 	"github.com/knack/knack/internal/origin"
+	"github.com/knack/knack/internal/parallel"
 	"github.com/knack/knack/internal/tree"
 	"github.com/knack/knack/skill"
 )
@@ -34,7 +35,9 @@ type Intent struct {
 	Undoes   int64     `json:"undoes,omitempty"`
 	Reverses string    `json:"reverses,omitempty"` // the token of the operation that it undoes
 	LockFile string    `json:"lockFile,omitempty"` // from the shelf
-	Steps    []Step    `json:"steps"`
+	// Whole says that after a crash the rest of it is made, as far as nothing has changed.
+	Whole bool   `json:"whole,omitempty"`
+	Steps []Step `json:"steps"`
 }
 
 // A Step is a Change with its trees by ID.
@@ -46,21 +49,58 @@ type Step struct {
 	NewTree string `json:"newTree"`
 	Old     Origin `json:"old"`
 	New     Origin `json:"new"`
+	Move    *Move  `json:"move,omitempty"`
 }
 
 var unlimited = skill.Limits{SkillBytes: 1 << 40, Files: math.MaxInt32}
 
 // settle may itself be cut off at any point, and be run again.
-func (w *Writer) settle() (id int64, err error) {
+func (w *Writer) settle() error {
 	intent, err := w.readIntent()
-	if err == nil && intent != nil {
-		id, err = w.finish(intent)
-	}
 	if err != nil {
-		return 0, fmt.Errorf("cannot complete the last change to %s, and will try again with the next command: %w", w.Dir, err)
+		return w.unfinished(err)
+	}
+	if intent != nil && intent.Whole {
+		w.goOn(intent)
+	}
+	_, err = w.conclude(intent)
+	return err
+}
+
+func (w *Writer) unfinished(err error) error {
+	return fmt.Errorf("cannot complete the last change to %s, and will try again with the next command: %w", w.Dir, err)
+}
+
+func (w *Writer) conclude(intent *Intent) (id int64, err error) {
+	if intent != nil {
+		if id, err = w.finish(intent); err != nil {
+			return 0, w.unfinished(err)
+		}
 	}
 	// The stage goes last: while the intent stands, it is the evidence.
 	return id, disk.RemoveAll(w.state("stage"))
+}
+
+// goOn makes the exchanges that a crash cut off. It stops at the first that it cannot
+// make, since later ones may rest on it.
+func (w *Writer) goOn(intent *Intent) {
+	holds := func(path, id string) bool {
+		now, _, err := tree.Read(path, unlimited)
+		return err == nil && now.ID() == id
+	}
+	for _, s := range intent.Steps {
+		source, target := w.slot(s.Slot), w.Path(s.Path)
+		if s.Move != nil {
+			if source = w.Path(s.Move.Path); s.NewTree == "" || w.moved(&s) {
+				continue
+			}
+		} else if holds(target, s.NewTree) {
+			continue
+		}
+		if !holds(source, s.NewTree) || !holds(target, s.OldTree) || w.exchange(s) != nil {
+			return
+		}
+	}
 }
 
 func (w *Writer) readIntent() (*Intent, error) {
@@ -74,10 +114,12 @@ func (w *Writer) readIntent() (*Intent, error) {
 	}
 	// A repository can bring such a file with it, so its paths are not believed.
 	escapes := func(s Step) bool {
-		return !filepath.IsLocal(filepath.FromSlash(s.Path)) || s.Name != skill.Slug(s.Name)
+		return slices.ContainsFunc([]*Move{{s.Path, s.Name}, s.Move}, func(at *Move) bool {
+			return at != nil && (!filepath.IsLocal(filepath.FromSlash(at.Path)) || at.Name != skill.Slug(at.Name))
+		})
 	}
 	if err != nil || intent.Version != intentVersion || slices.ContainsFunc(intent.Steps, escapes) ||
-		intent.LockFile != "" && filepath.Clean(intent.LockFile) != filepath.Join("..", "..", origin.LockName) {
+		intent.LockFile != "" && intent.Whole || intent.LockFile != "" && filepath.Clean(intent.LockFile) != filepath.Join("..", "..", origin.LockName) {
 		return nil, fmt.Errorf("%s is damaged, or from a newer knack; keep what you need of the stage beside it, and delete both", w.state(intentFile))
 	}
 	return &intent, nil
@@ -87,21 +129,29 @@ func (w *Writer) finish(intent *Intent) (id int64, err error) {
 	if err := os.MkdirAll(w.state("stage"), 0o755); err != nil {
 		return 0, err
 	}
+	done := make([]bool, len(intent.Steps))
+	if err := parallel.Try(len(done), func(i int) (err error) {
+		done[i], err = w.finishStep(intent, &intent.Steps[i])
+		return err
+	}); err != nil {
+		return 0, err
+	}
+	// In order, since two steps may share a name.
 	var made []Step
-	for _, s := range intent.Steps {
-		done, err := w.finishStep(intent, &s)
-		if err != nil {
-			return 0, err
+	for i, s := range intent.Steps {
+		standing := s.Old
+		if done[i] {
+			made, standing = append(made, s), s.New
 		}
-		if done {
-			made = append(made, s)
+		if err := w.writeOrigin(s, standing); err != nil {
+			return 0, err
 		}
 	}
 	if intent.Steps = made; made != nil {
 		if intent.LockFile != "" {
 			intent.LockFile = filepath.Join(w.Dir, intent.LockFile)
 		}
-		if err := errors.Join(disk.SyncDir(w.Dir), w.updateLock(intent)); err != nil {
+		if err := errors.Join(w.syncFolders(made), w.updateLock(intent)); err != nil {
 			return 0, err
 		}
 		if id, err = w.Keeper.Record(*intent); err != nil {
@@ -114,8 +164,14 @@ func (w *Writer) finish(intent *Intent) (id int64, err error) {
 	return id, disk.SyncDir(w.state())
 }
 
-// finishStep reports whether the step's exchange was made, and brings the rest in line.
+// finishStep reports whether the step's exchange was made, and keeps what it displaced.
 func (w *Writer) finishStep(intent *Intent, s *Step) (made bool, err error) {
+	if s.Move != nil {
+		if made = w.moved(s); made {
+			w.moveAuthorship(s)
+		}
+		return made, nil
+	}
 	slot, target := w.slot(s.Slot), w.Path(s.Path)
 	if disk.Exists(slot + aside) {
 		if disk.Exists(slot) && !disk.Exists(target) {
@@ -130,24 +186,22 @@ func (w *Writer) finishStep(intent *Intent, s *Step) (made bool, err error) {
 		return false, err
 	}
 	made = s.OldTree == s.NewTree || inSlot.ID() != s.NewTree && (inSlot != nil || s.OldTree == "")
-	standing := s.Old
-	if made {
-		if standing = s.New; s.OldTree != s.NewTree {
-			err = w.keep(intent, s, inSlot, slot, litter)
-		}
-	}
-	if err == nil && s.Name != "" {
-		err = w.writeOrigin(s.Name, standing)
+	if made && s.OldTree != s.NewTree {
+		err = w.keep(intent, s, inSlot, slot, litter)
 	}
 	return made, err
 }
 
-func (w *Writer) writeOrigin(name string, o Origin) (err error) {
-	if now, _ := origin.ReadReceipt(w.Dir, name); !now.Equal(o.Receipt) {
-		err = origin.WriteReceipt(w.Dir, name, w.state("stage"), o.Receipt)
+func (w *Writer) writeOrigin(s Step, o Origin) (err error) {
+	if s.Name == "" {
+		return nil
 	}
-	if now, _ := origin.ReadAuthorship(w.Dir, name); err == nil && !now.Equal(o.Authored) {
-		err = origin.WriteAuthorship(w.Dir, name, w.state("stage"), o.Authored)
+	dir := w.records(s.Path)
+	if now, _ := origin.ReadReceipt(dir, s.Name); !now.Equal(o.Receipt) {
+		err = origin.WriteReceipt(dir, s.Name, w.state("stage"), o.Receipt)
+	}
+	if now, _ := origin.ReadAuthorship(dir, s.Name); err == nil && !now.Equal(o.Authored) {
+		err = origin.WriteAuthorship(dir, s.Name, w.state("stage"), o.Authored)
 	}
 	return err
 }
@@ -156,7 +210,7 @@ func (w *Writer) writeOrigin(name string, o Origin) (err error) {
 // instant, and litter such as .git, which goes to the new skill or waits for an undo.
 func (w *Writer) keep(intent *Intent, s *Step, old *tree.Tree, slot string, litter []string) error {
 	if old != nil {
-		if err := w.Keeper.Archive(old); err != nil {
+		if err := w.Keeper.Archive(old, false); err != nil {
 			return err
 		}
 		s.OldTree = old.ID()

@@ -58,11 +58,10 @@ type Filter struct {
 func (s *Store) History(ctx context.Context, f Filter) ([]Operation, error) {
 	type row struct {
 		Operation
-		at int64
 		Change
 	}
 	found, err := rows(ctx, s, func(r *row) []any {
-		return []any{&r.ID, &r.Token, &r.at, &r.Action, &r.Actor, &r.Shelf, &r.LockFile, &r.Undoes, &r.Path, &r.Name, &r.Old.Tree, &r.New.Tree, &r.Old.Origin, &r.New.Origin}
+		return []any{&r.ID, &r.Token, (*millis)(&r.Time), &r.Action, &r.Actor, &r.Shelf, &r.LockFile, &r.Undoes, &r.Path, &r.Name, &r.Old.Tree, &r.New.Tree, &r.Old.Origin, &r.New.Origin}
 	}, `SELECT o.id, o.token, o.at, o.action, o.actor, o.shelf, o.lock_file, o.undoes, c.path, c.name, c.old_tree, c.new_tree, c.old_origin, c.new_origin
 		FROM operations o JOIN changes c ON c.operation = o.id
 		WHERE (CAST($1 AS BIGINT) = 0 OR o.id = $1) AND ($2 = '' OR o.id IN (SELECT operation FROM changes WHERE name = $2))
@@ -70,7 +69,6 @@ func (s *Store) History(ctx context.Context, f Filter) ([]Operation, error) {
 	var history []Operation
 	for _, r := range found {
 		if len(history) == 0 || history[len(history)-1].ID != r.ID {
-			r.Time = time.UnixMilli(r.at).UTC()
 			history = append(history, r.Operation)
 		}
 		last := &history[len(history)-1]
@@ -81,49 +79,17 @@ func (s *Store) History(ctx context.Context, f Filter) ([]Operation, error) {
 
 // Forget drops operations up to an ID.
 func (s *Store) Forget(ctx context.Context, through int64) error {
-	return s.write(ctx, func(tx *transaction) { tx.exec(`DELETE FROM operations WHERE id <= $1`, through) })
-}
-
-// A Snapshot is every skill of a shelf at one moment.
-type Snapshot struct {
-	ID     int64
-	Time   time.Time
-	Shelf  string
-	Reason string
-	Skills []SnapshotSkill // by path
-}
-
-// A SnapshotSkill is one of them.
-type SnapshotSkill struct {
-	Path, Name string
-	Version
-}
-
-// AddSnapshot returns the new snapshot's ID.
-func (s *Store) AddSnapshot(ctx context.Context, snap Snapshot) (id int64, err error) {
-	err = s.write(ctx, func(tx *transaction) {
-		id = tx.next("snapshots")
-		tx.exec(`INSERT INTO snapshots (id, at, shelf, reason) VALUES ($1, $2, $3, $4)`, id, snap.Time.UnixMilli(), snap.Shelf, snap.Reason)
-		for _, sk := range snap.Skills {
-			tx.exec(`INSERT INTO snapshot_skills (snapshot, path, name, tree, origin) VALUES ($1, $2, $3, $4, $5)`, id, sk.Path, sk.Name, sk.Tree, sk.Origin)
-		}
+	return s.write(ctx, func(tx *transaction) {
+		tx.exec(`INSERT INTO touched (shelf, path, at) SELECT o.shelf, c.path, MAX(o.at) FROM operations o JOIN changes c ON c.operation = o.id
+			WHERE o.id <= $1 AND c.new_tree <> '' GROUP BY o.shelf, c.path ON CONFLICT (shelf, path) DO UPDATE SET at = excluded.at`, through)
+		tx.exec(`DELETE FROM operations WHERE id <= $1`, through)
 	})
-	return id, err
 }
 
-// Snapshot returns one snapshot, or nil.
-func (s *Store) Snapshot(ctx context.Context, id int64) (*Snapshot, error) {
-	var at int64
-	found, err := rows(ctx, s, func(snap *Snapshot) []any { return []any{&snap.ID, &at, &snap.Shelf, &snap.Reason} },
-		`SELECT id, at, shelf, reason FROM snapshots WHERE id = $1`, id)
-	if err != nil || len(found) == 0 {
-		return nil, err
-	}
-	snap := &found[0]
-	snap.Time = time.UnixMilli(at).UTC()
-	snap.Skills, err = rows(ctx, s, func(sk *SnapshotSkill) []any { return []any{&sk.Path, &sk.Name, &sk.Tree, &sk.Origin} },
-		`SELECT path, name, tree, origin FROM snapshot_skills WHERE snapshot = $1 ORDER BY path`, id)
-	return snap, err
+// Touched returns when each path of a shelf was last given content.
+func (s *Store) Touched(ctx context.Context, shelf string) (map[string]time.Time, error) {
+	return times(ctx, s, `SELECT path, MAX(at) FROM (SELECT path, at FROM touched WHERE shelf = $1 UNION ALL
+		SELECT c.path, o.at FROM operations o JOIN changes c ON c.operation = o.id WHERE o.shelf = $1 AND c.new_tree <> '') AS writes GROUP BY path`, shelf)
 }
 
 // HeldTrees returns the archives that snapshots, reviews and pending proposals refer to.

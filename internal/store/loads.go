@@ -19,6 +19,7 @@ func Day(t time.Time) int64 { return t.Unix() / (24 * 60 * 60) }
 func (s *Store) AddLoads(ctx context.Context, batches []Loads) error {
 	return s.write(ctx, func(tx *transaction) {
 		for _, l := range batches {
+			tx.exec(beginLoads, l.Last.UnixMilli())
 			tx.exec(`INSERT INTO loads (agent, name, digest, day, times, last_at) VALUES ($1, $2, $3, $4, $5, $6)
 				ON CONFLICT (agent, name, digest, day) DO UPDATE SET times = loads.times + excluded.times,
 				last_at = CASE WHEN excluded.last_at > loads.last_at THEN excluded.last_at ELSE loads.last_at END`,
@@ -27,18 +28,24 @@ func (s *Store) AddLoads(ctx context.Context, batches []Loads) error {
 	})
 }
 
-// Loads sums an agent's loads from the first day to the last, the latest first.
+// Loads sums an agent's loads, or for "" every agent's, from the first day to the last, the latest first.
 func (s *Store) Loads(ctx context.Context, agent string, first, last int64) ([]Loads, error) {
-	type row struct {
-		Loads
-		at int64
-	}
-	found, err := rows(ctx, s, func(r *row) []any { return []any{&r.Name, &r.Digest, &r.Times, &r.at} },
-		`SELECT name, digest, CAST(SUM(times) AS BIGINT), MAX(last_at) FROM loads
-		WHERE agent = $1 AND day BETWEEN $2 AND $3 GROUP BY name, digest ORDER BY 4 DESC, 1, 2`, agent, first, last)
-	all := make([]Loads, len(found))
-	for i, r := range found {
-		all[i] = Loads{agent, r.Name, r.Digest, r.Times, time.UnixMilli(r.at).UTC()}
-	}
-	return all, err
+	return rows(ctx, s, func(l *Loads) []any {
+		l.Agent = agent
+		return []any{&l.Name, &l.Digest, &l.Times, (*millis)(&l.Last)}
+	}, `SELECT name, digest, CAST(SUM(times) AS BIGINT), MAX(last_at) FROM loads
+		WHERE ($1 = '' OR agent = $1) AND day BETWEEN $2 AND $3 GROUP BY name, digest ORDER BY 4 DESC, 1, 2`, agent, first, last)
+}
+
+const beginLoads = `INSERT INTO loads_since (id, at) VALUES (1, $1) ON CONFLICT DO NOTHING`
+
+// BeginLoads says that no load is missing from this time on, unless an earlier one was said.
+func (s *Store) BeginLoads(ctx context.Context, at time.Time) error {
+	return s.write(ctx, func(tx *transaction) { tx.exec(beginLoads, at.UnixMilli()) })
+}
+
+// LoadsSince returns that time, or the zero one.
+func (s *Store) LoadsSince(ctx context.Context) (time.Time, error) {
+	found, err := rows(ctx, s, func(at *time.Time) []any { return []any{(*millis)(at)} }, `SELECT at FROM loads_since`)
+	return append(found, time.Time{})[0], err
 }

@@ -53,16 +53,15 @@ func (s *Store) Propose(ctx context.Context, p Proposal, most int64) (id int64, 
 func (s *Store) Proposals(ctx context.Context, id int64) ([]Proposal, error) {
 	type row struct {
 		Proposal
-		at       int64
 		cautions string
 	}
 	found, err := rows(ctx, s, func(r *row) []any {
-		return []any{&r.ID, &r.at, &r.Agent, &r.Name, &r.Shelf, &r.Path, &r.Record, &r.Old, &r.Base, &r.New, &r.BaseTrust, &r.cautions, &r.Status}
+		return []any{&r.ID, (*millis)(&r.Time), &r.Agent, &r.Name, &r.Shelf, &r.Path, &r.Record, &r.Old, &r.Base, &r.New, &r.BaseTrust, &r.cautions, &r.Status}
 	}, `SELECT id, at, agent, name, shelf, path, record, old_tree, base_tree, new_tree, base_trust, cautions, status
 		FROM proposals WHERE CAST($1 AS BIGINT) = 0 OR id = $1 ORDER BY id`, id)
 	all := make([]Proposal, len(found))
 	for i, r := range found {
-		r.Time, r.Cautions = time.UnixMilli(r.at).UTC(), strings.FieldsFunc(r.cautions, func(r rune) bool { return r == '\n' })
+		r.Cautions = strings.FieldsFunc(r.cautions, func(r rune) bool { return r == '\n' })
 		all[i] = r.Proposal
 	}
 	return all, err

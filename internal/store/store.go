@@ -15,6 +15,7 @@ import (
 	"os"
 	"path/filepath"
 	"strings"
+	"time"
 
 	_ "modernc.org/sqlite" // the driver
 )
@@ -53,6 +54,13 @@ func OpenSQLite(ctx context.Context, path, holds string) (*Store, error) {
 		return nil, fmt.Errorf("cannot open the database %s: %w", path, err)
 	}
 	return s, nil
+}
+
+// OpenEmpty returns a database in memory, for reading a home that has none without making one.
+func OpenEmpty(ctx context.Context) (*Store, error) {
+	db, _ := sql.Open("sqlite", ":memory:") // the driver exists
+	db.SetMaxOpenConns(1)
+	return Open(ctx, db, "")
 }
 
 var errNewer = errors.New("a newer knack has written it; upgrade knack")
@@ -97,7 +105,10 @@ func (s *Store) migrate(ctx context.Context, lock string) error {
 type transaction struct {
 	ctx context.Context
 	tx  *sql.Tx
-	err error
+	// A statement that is run again is prepared, since a snapshot has a row for each skill.
+	last     string
+	prepared *sql.Stmt
+	err      error
 }
 
 func (s *Store) write(ctx context.Context, work func(*transaction)) error {
@@ -118,8 +129,18 @@ func (t *transaction) exec(query string, args ...any) (rows int64) {
 	if t.err != nil {
 		return 0
 	}
+	if query != t.last {
+		t.last, t.prepared = query, nil
+	} else if t.prepared == nil {
+		t.prepared, _ = t.tx.PrepareContext(t.ctx, query) // it closes with the transaction, and can be done without
+	}
 	var result sql.Result
-	if result, t.err = t.tx.ExecContext(t.ctx, query, args...); t.err == nil {
+	if t.prepared != nil {
+		result, t.err = t.prepared.ExecContext(t.ctx, args...)
+	} else {
+		result, t.err = t.tx.ExecContext(t.ctx, query, args...)
+	}
+	if t.err == nil {
 		rows, _ = result.RowsAffected() // both drivers know it
 	}
 	return rows
@@ -156,3 +177,29 @@ func rows[T any](ctx context.Context, s *Store, fields func(*T) []any, query str
 }
 
 func oneText(s *string) []any { return []any{s} }
+
+// millis reads a time that is stored as a number, and 0 as the zero time.
+type millis time.Time
+
+func (m *millis) Scan(src any) error {
+	var n sql.NullInt64
+	err := n.Scan(src)
+	if n.Int64 != 0 {
+		*m = millis(time.UnixMilli(n.Int64).UTC())
+	}
+	return err
+}
+
+// times runs a query whose rows are a key and a time.
+func times(ctx context.Context, s *Store, query, arg string) (map[string]time.Time, error) {
+	type row struct {
+		key string
+		at  time.Time
+	}
+	found, err := rows(ctx, s, func(r *row) []any { return []any{&r.key, (*millis)(&r.at)} }, query, arg)
+	byKey := make(map[string]time.Time, len(found))
+	for _, r := range found {
+		byKey[r.key] = r.at
+	}
+	return byKey, err
+}

@@ -3,6 +3,7 @@ package store
 import (
 	"crypto/rand"
 	"database/sql"
+	"errors"
 	"fmt"
 	"math"
 	"os"
@@ -66,7 +67,7 @@ func same[T any](t *testing.T, got T, err error, want T) {
 
 func TestEveryDatabase(t *testing.T) {
 	for name, database := range map[string]func(*testing.T) opener{"SQLite": sqlite, "PostgreSQL": postgres} {
-		for what, test := range map[string]func(*testing.T, opener){"history": history, "records": records, "rivals": rivals, "newer": newer, "loads": loads, "upgrade": upgrade, "proposals": proposals, "turns": turns} {
+		for what, test := range map[string]func(*testing.T, opener){"history": history, "records": records, "rivals": rivals, "newer": newer, "loads": loads, "upgrade": upgrade, "proposals": proposals, "turns": turns, "curating": curating} {
 			t.Run(name+"/"+what, func(t *testing.T) { test(t, database(t)) })
 		}
 	}
@@ -94,11 +95,13 @@ func history(t *testing.T, open opener) {
 	shelves, err := s.Shelves(ctx)
 	same(t, shelves, err, [][2]string{{"/shelf", "/knack.lock"}})
 
-	snap := Snapshot{1, noon, "/shelf", "why", []SnapshotSkill{{"x", "x", Version{"t3", "{}"}}}}
+	snap := Snapshot{1, noon, "/shelf", "why", Marks{"x": noon}, []SnapshotSkill{{"x", "x", Version{"t3", "{}"}}}}
 	id, err = s.AddSnapshot(ctx, snap)
 	same(t, id, err, 1)
-	got, err := s.Snapshot(ctx, 1)
-	same(t, got, err, &snap)
+	got, err := s.Snapshots(ctx, "/shelf")
+	testkit.Must(t, err)
+	err = s.Fill(ctx, &got[0])
+	same(t, got, err, []Snapshot{snap})
 	held, err := s.HeldTrees(ctx)
 	same(t, held, err, []string{"t3"})
 }
@@ -220,4 +223,44 @@ func loads(t *testing.T, open opener) {
 	same(t, got, err, []Loads{{"ops", "a", "d1", 5, later}, {"ops", "a", "d2", 1, noon}})
 	got, err = s.Loads(t.Context(), "ops", 0, math.MaxInt64)
 	same(t, got, err, []Loads{{"ops", "a", "d1", 6, tomorrow}, {"ops", "a", "d2", 1, noon}})
+}
+
+func curating(t *testing.T, open opener) {
+	s, ctx, later := open.must(t), t.Context(), noon.Add(time.Hour)
+	for _, reason := range []string{"backup", "run", "run", "run", "run"} {
+		_, err := s.AddSnapshot(ctx, Snapshot{Time: noon, Shelf: "/s", Reason: reason, Skills: []SnapshotSkill{{Path: "a"}, {Path: "b"}, {Path: "c"}}})
+		testkit.Must(t, err)
+		_, err = s.PutReport(ctx, "/s", Report{JSON: reason}, 2)
+		testkit.Must(t, err)
+	}
+	testkit.Must(t, s.TrimSnapshots(ctx, "/s", 2, 2))
+	snapshots, err := s.Snapshots(ctx, "")
+	same(t, []int64{snapshots[1].ID, snapshots[2].ID, snapshots[3].ID}, err, []int64{4, 2, 1})
+	_, err = s.PutReport(ctx, "/s", Report{5, "ended"}, 2)
+	testkit.Must(t, err)
+	for id, want := range map[int64]*Report{0: {5, "ended"}, 4: {4, "run"}, 3: nil} {
+		got, err := s.Report(ctx, "/s", id)
+		same(t, got, err, want)
+	}
+
+	testkit.Must(t, errors.Join(s.SetStale(ctx, "/s", Marks{"a": noon}), s.SetStale(ctx, "/s", Marks{"b": later}), s.SetStale(ctx, "/t", nil)))
+	marks, err := s.Stale(ctx, "/s")
+	same(t, marks, err, Marks{"b": later})
+	_, err = s.Record(ctx, Operation{Time: noon, Shelf: "/s", Changes: []Change{{Path: "a", New: Version{Tree: "t"}}, {Path: "gone"}}})
+	testkit.Must(t, err)
+	testkit.Must(t, s.Forget(ctx, 1))
+	touched, err := s.Touched(ctx, "/s")
+	same(t, touched, err, map[string]time.Time{"a": noon})
+
+	testkit.Must(t, s.Pause(ctx, "ops", "job", true))
+	for i, read := range []time.Time{{}, {}, noon} {
+		claimed, err := s.Claim(ctx, "ops", "job", read, noon.Add(time.Duration(i/2)*time.Hour))
+		same(t, claimed, err, i != 1)
+	}
+	schedule, err := s.Schedule(ctx, "ops", "job")
+	same(t, schedule, err, Schedule{true, later})
+
+	testkit.Must(t, errors.Join(s.BeginLoads(ctx, noon), s.AddLoads(ctx, []Loads{{Last: later}})))
+	since, err := s.LoadsSince(ctx)
+	same(t, since, err, noon)
 }

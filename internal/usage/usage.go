@@ -24,6 +24,7 @@ const (
 type Database interface {
 	HasStore() bool
 	Store(context.Context) (*store.Store, error)
+	Missed() // hears that a write has failed
 }
 
 // A Recorder is safe for concurrent use.
@@ -100,6 +101,7 @@ func (r *Recorder) Flush() {
 		err = db.AddLoads(ctx, loads)
 	}
 	if err != nil {
+		r.db.Missed()
 		r.mu.Lock()
 		defer r.mu.Unlock()
 		r.err = err

@@ -1,0 +1,256 @@
+package app
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"math"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/knack/knack/internal/catalog"
+	"github.com/knack/knack/internal/client"
+	"github.com/knack/knack/internal/config"
+	"github.com/knack/knack/internal/curator"
+	"github.com/knack/knack/internal/disk"
+	"github.com/knack/knack/internal/gate"
+	"github.com/knack/knack/internal/origin"
+	"github.com/knack/knack/internal/shelf"
+	"github.com/knack/knack/internal/store"
+	"github.com/knack/knack/skill"
+)
+
+// curatedDirs returns the shelves that a curator may look after for an agent: its own,
+// if it has one, and the commons, if it reads that.
+func (a *App) curatedDirs(agent string) []string {
+	own := a.ownDirs(agent)
+	dirs := slices.Clone(own[:min(len(own), 1)])
+	if a.opts.Discover && a.Config.Skills.Scope == config.Layered && a.Config.Commons.Path != "" {
+		dirs = append(dirs, a.Config.Commons.Path)
+	}
+	return slices.Compact(dirs)
+}
+
+// Pins returns the names that are pinned for an agent.
+func (a *App) Pins(agent string) map[string]bool {
+	pins, _ := origin.Pins(a.curatedDirs(agent)...) // a curator reads them itself, and stops if it cannot
+	return pins
+}
+
+// Pin keeps a skill from the curator, and gives it room in the index; or ends that.
+func (a *App) Pin(ctx context.Context, agent, name string, pinned bool) (string, error) {
+	c, err := a.Catalog(agent)
+	if err != nil {
+		return "", err
+	}
+	view, err := c.View(ctx)
+	if err != nil {
+		return "", err
+	}
+	dirs, holders := a.curatedDirs(agent), []string{}
+	s, err := view.Find(name, catalog.Person)
+	if name = skill.Slug(name); err == nil {
+		name = s.Name
+		for _, copied := range append([]*catalog.Skill{s}, s.Shadows...) {
+			holders = append(holders, copied.Shelf.Path("."))
+		}
+	} else if pinned || !a.Pins(agent)[name] {
+		return "", err
+	}
+	if len(dirs) == 0 {
+		return "", errors.New("there is no home to keep pins in; set HOME or KNACK_HOME")
+	}
+	for i, dir := range dirs {
+		if i == 0 || !pinned || slices.Contains(holders, dir) {
+			if err := origin.SetPin(dir, name, pinned); err != nil {
+				return "", err
+			}
+		}
+	}
+	return name, nil
+}
+
+// Curator returns that of an agent's own shelf, or of the commons. One that only reads
+// makes no database and no cache.
+func (a *App) Curator(ctx context.Context, agent string, commons, onlyReads bool) (*curator.Curator, error) {
+	dirs := a.curatedDirs(agent)
+	if len(dirs) == 0 {
+		return nil, errors.New("there is no home folder to curate; set HOME or KNACK_HOME")
+	}
+	dir := dirs[0]
+	if commons {
+		dir = a.Config.Commons.Path
+	}
+	c := &curator.Curator{
+		Place: gate.Place{Dir: dir}, Commons: realPath(dir) == realPath(a.Config.Commons.Path), PinDirs: []string{dirs[0], dir},
+		StaleDays: a.Config.Curator.StaleAfterDays, ArchiveDays: a.Config.Curator.ArchiveAfterDays,
+	}
+	if c.Commons {
+		agent = "" // any agent's use counts
+	}
+	c.Usage = func(ctx context.Context) (curator.Usage, error) {
+		u, err := a.usageOf(ctx, agent)
+		if !onlyReads {
+			a.beginUsage(ctx)
+		}
+		return u, err
+	}
+	var err error
+	if onlyReads {
+		var db *store.Store
+		db, err = a.Peek(ctx)
+		c.Gate = a.gateOver(db, "")
+	} else {
+		c.Gate, err = a.gate(ctx)
+	}
+	return c, err
+}
+
+// beginUsage starts the record of loads, so that an empty one can be told from a lost one.
+func (a *App) beginUsage(ctx context.Context) {
+	if db, err := a.Loads.Store(ctx); err == nil {
+		_ = db.BeginLoads(ctx, time.Now()) // without it, nothing counts as idle
+	}
+}
+
+func (a *App) usageOf(ctx context.Context, agent string) (curator.Usage, error) {
+	u := curator.Usage{ByName: map[string]curator.Use{}}
+	if a.usage.Flush(); !a.Loads.HasStore() {
+		return u, nil
+	}
+	db, err := a.Loads.Store(ctx)
+	if err != nil {
+		return u, err
+	}
+	loads, err := db.Loads(ctx, agent, 0, math.MaxInt64)
+	for _, l := range slices.Backward(loads) {
+		u.ByName[l.Name] = curator.Use{Loads: u.ByName[l.Name].Loads + l.Times, Last: l.Last}
+	}
+	since, sinceErr := db.LoadsSince(ctx)
+	if u.Since = since; !since.IsZero() && a.Loads.LastMissed().After(since) {
+		u.Since = a.Loads.LastMissed()
+	}
+	return u, cmp.Or(err, sinceErr)
+}
+
+// Promote copies one of an agent's own skills, or of the project's, into the commons.
+func (a *App) Promote(ctx context.Context, agent string, view *catalog.View, name, actor string, force bool) (*curator.Change, error) {
+	winner, err := view.Find(name, catalog.Person)
+	if err != nil {
+		return nil, err
+	}
+	copies := append([]*catalog.Skill{winner}, winner.Shadows...)
+	s := copies[max(0, slices.IndexFunc(copies, func(s *catalog.Skill) bool { return s.Tier == catalog.Private }))]
+	if s.Tier != catalog.Private && s.Tier != catalog.Project {
+		return nil, fmt.Errorf("%s is a %s skill, so there is nothing to promote", s.Name, s.Tier)
+	}
+	c, err := a.Curator(ctx, agent, true, false)
+	if err != nil {
+		return nil, err
+	}
+	a.beginUsage(ctx)
+	return c.Promote(ctx, s, actor, force)
+}
+
+// Recover concludes a run of the curator that was cut off on one of an agent's shelves.
+func (a *App) Recover(ctx context.Context, agent string) error {
+	for i, dir := range a.curatedDirs(agent) {
+		if !curator.Unfinished(dir) {
+			continue
+		}
+		c, err := a.Curator(ctx, agent, i > 0, false)
+		if err == nil {
+			err = c.Recover(ctx)
+		}
+		if err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// States returns a function that gives the state of each of an agent's skills.
+func (a *App) States(ctx context.Context, agent string) func(*catalog.Skill) curator.State {
+	var marks store.Marks
+	var usage curator.Usage
+	dirs := a.curatedDirs(agent)
+	if len(dirs) > 0 && a.HasStore() && disk.Exists(origin.AuthorshipDir(dirs[0])) {
+		if db, err := a.Store(ctx); err == nil { // what cannot be read is not shown as stale
+			marks, _ = db.Stale(ctx, dirs[0])
+		}
+	}
+	if len(marks) > 0 {
+		usage, _ = a.usageOf(ctx, agent)
+		for name := range a.Pins(agent) {
+			delete(marks, name)
+		}
+	}
+	return func(s *catalog.Skill) curator.State {
+		if marked, ok := marks[s.Name]; ok && s.Shelf.Path(".") == dirs[0] {
+			return curator.StateOf(s.Entry, marked, usage.ByName[s.Name].Last)
+		}
+		return curator.Active
+	}
+}
+
+// Archived returns the skills that are put away on an agent's shelves.
+func (a *App) Archived(ctx context.Context, agent string) ([]*catalog.Skill, error) {
+	var all []*catalog.Skill
+	for _, dir := range a.curatedDirs(agent) {
+		tier, archive := catalog.Private, filepath.Join(dir, shelf.Archive)
+		if dir == a.Config.Commons.Path {
+			tier = catalog.Commons
+		}
+		layer := catalog.Layer{Shelf: a.folder(archive), Tier: tier, Trust: catalog.Local, Ledger: &ledger{app: a, dir: archive}}
+		view, err := catalog.New([]catalog.Layer{layer}, catalog.Settings{Limits: a.Limits()}).View(ctx)
+		if err != nil {
+			return nil, err
+		}
+		for _, s := range view.Skills {
+			all = append(append(all, s), s.Shadows...)
+			for _, older := range s.Shadows {
+				older.ShadowedBy = nil
+			}
+			s.Shadows = nil
+		}
+	}
+	return all, nil
+}
+
+// clientsRead reports whether some client may read a shelf, or part of it, by itself.
+func (a *App) clientsRead(dir string) bool {
+	places, dir := a.Places(), realPath(dir)
+	dirs := client.AllSkillDirs(places)
+	table, err := client.LoadFolders(a.opts.Home)
+	for _, row := range table {
+		dirs = append(dirs, row.SkillDir(places, ""))
+		// It may be some project's folder, wherever this command was started.
+		if own := row.SkillDir(places, string(filepath.Separator)); filepath.Dir(own) != string(filepath.Separator) && strings.HasSuffix(dir, own) {
+			return true
+		}
+	}
+	return err != nil || slices.ContainsFunc(dirs, func(theirs string) bool {
+		entries, _ := os.ReadDir(theirs) // most do not exist
+		return theirs != "" && realPath(theirs) == dir || slices.ContainsFunc(entries, func(e os.DirEntry) bool {
+			target := filepath.Join(theirs, e.Name())
+			return e.Type() == os.ModeSymlink && (realPath(target) == dir || filepath.Dir(realPath(target)) == dir)
+		})
+	})
+}
+
+// Tier says where an agent's skills are written, and whether it reads the commons.
+func (a *App) Tier(agent string) string {
+	scope, dirs := a.Config.Skills.Scope, a.curatedDirs(agent)
+	if len(dirs) == 0 {
+		return ""
+	}
+	line := fmt.Sprintf("[skills] tier=%s into %s", scope, dirs[0])
+	if len(dirs) > 1 {
+		line += ", with the commons at " + dirs[1]
+	}
+	return line
+}

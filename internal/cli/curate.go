@@ -1,0 +1,63 @@
+package cli
+
+import (
+	"context"
+	"errors"
+
+	"github.com/spf13/cobra"
+
+	"github.com/knack/knack/internal/catalog"
+	"github.com/knack/knack/internal/config"
+	"github.com/knack/knack/internal/curator"
+)
+
+// A tierChoice is the flag that chooses the shelf to curate. Unless given, it is the one
+// that the agent writes.
+type tierChoice string
+
+func (t *tierChoice) addFlag(cmd *cobra.Command) *cobra.Command {
+	cmd.Flags().StringVar((*string)(t), "tier", "", "the `TIER`: private or commons; by default the one that the agent writes")
+	return cmd
+}
+
+func (t tierChoice) curator(ctx context.Context, s *session, onlyReads bool) (*curator.Curator, error) {
+	tier := catalog.Tier(t)
+	if tier != "" && tier != catalog.Private && tier != catalog.Commons {
+		return nil, usagef("--tier is private or commons, not %.40q", tier)
+	}
+	a, err := s.open()
+	if err != nil {
+		return nil, err
+	}
+	if tier == catalog.Private && a.Config.Skills.Scope == config.Shared {
+		return nil, errors.New("skills.scope is shared, so the agent has no private tier; use --tier commons")
+	}
+	return a.Curator(ctx, s.agent, tier == catalog.Commons, onlyReads)
+}
+
+func newCurate(s *session) *cobra.Command {
+	var p pass
+	var tier tierChoice
+	cmd := tier.addFlag(p.addFlags(&cobra.Command{
+		Use:   "curate",
+		Short: "Archive near-duplicates, and skills whose confidence has decayed",
+		Long: `Of skills that nearly duplicate each other, keep the most used and archive the rest.
+Also archive those whose confidence, which halves every 90 idle days, is under 0.2. The
+commons is only deduplicated, unless you add --prune. Like the curator it touches only what
+an agent wrote, and 'knack curator rollback' takes it back.
+
+Use this now and then to clear out a library. For routine ageing, with shorter limits and
+on a schedule, use 'knack curator run'.`,
+		Example: "  knack curate --dry-run\n  knack curate --tier commons",
+		Args:    arity(0, 0),
+		RunE: s.curating(&p, func(ctx context.Context, _ []string) (*curator.Report, error) {
+			c, err := tier.curator(ctx, s, p.DryRun)
+			if err != nil {
+				return nil, err
+			}
+			return c.Curate(ctx, p.Options)
+		}),
+	}, ""))
+	cmd.Flags().BoolVar(&p.Prune, "prune", false, "also prune the commons, by the use that this home has seen")
+	return cmd
+}

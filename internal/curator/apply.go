@@ -1,0 +1,164 @@
+package curator
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"maps"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/gofrs/flock"
+
+	"github.com/knack/knack/internal/disk"
+	"github.com/knack/knack/internal/gate"
+	"github.com/knack/knack/internal/origin"
+	"github.com/knack/knack/internal/store"
+)
+
+// ErrBusy is a shelf that another process is curating.
+var ErrBusy = errors.New("another run of the curator is at work there; try again when it has ended")
+
+// exclusively holds the shelf's curator lock, which lies there since homes share shelves.
+func (c *Curator) exclusively(ctx context.Context, dryRun bool, work func() (*Report, error)) (*Report, error) {
+	if dryRun {
+		return work()
+	}
+	lock := flock.New(filepath.Join(c.Place.Dir, origin.StateDir, "curator.lock"), flock.SetPermissions(0o666))
+	got, err := false, origin.MakeStateDir(c.Place.Dir)
+	if err == nil {
+		got, err = lock.TryLock()
+	}
+	if err != nil {
+		return nil, fmt.Errorf("cannot write in %s: %w", c.Place.Dir, disk.Cause(err))
+	} else if !got {
+		return nil, ErrBusy
+	}
+	defer lock.Close()
+	if err := c.recover(ctx); err != nil {
+		return nil, err
+	}
+	return work()
+}
+
+// sign is there from just before a run's first change until its report is whole.
+func sign(shelf string) string { return filepath.Join(shelf, origin.StateDir, "curating") }
+
+// Unfinished reports whether a run is changing a shelf, or was cut off while it did.
+func Unfinished(shelf string) bool { return disk.Exists(sign(shelf)) }
+
+// Recover finishes a run that was cut off, unless it had changed nothing yet.
+func (c *Curator) Recover(ctx context.Context) error {
+	_, err := c.exclusively(ctx, false, func() (*Report, error) { return nil, nil })
+	if errors.Is(err, ErrBusy) {
+		return nil
+	}
+	return err
+}
+
+func (c *Curator) recover(ctx context.Context) error {
+	if err := c.Gate.Settle(ctx, c.Place); err != nil || !Unfinished(c.Place.Dir) {
+		return err
+	}
+	r, err := c.Report(ctx, 0)
+	if err != nil || r == nil || r.Status != Running {
+		return errors.Join(err, os.Remove(sign(c.Place.Dir)))
+	}
+	r.Notes = append(r.Notes, "It was cut off, and a later command concluded it.")
+	return c.conclude(ctx, r, false)
+}
+
+func (c *Curator) cancel(ctx context.Context, r *Report, cause error) error {
+	r.settle(Cancelled)
+	r.Notes = append(r.Notes, cause.Error())
+	_ = c.save(context.WithoutCancel(ctx), r) // the cause may be the database
+	return fmt.Errorf("nothing was changed: %w", cause)
+}
+
+func (c *Curator) snapshot(ctx context.Context, l *Library, reason string, check bool) (int64, error) {
+	id, err := c.Gate.Snapshot(ctx, store.Snapshot{Time: time.Now(), Shelf: c.Place.Dir, Reason: reason, Stale: l.marks}, l.held, check)
+	if err != nil {
+		return 0, fmt.Errorf("the snapshot failed: %w", err)
+	}
+	return id, nil
+}
+
+// apply takes a snapshot, and then makes a report's changes. Spare is a snapshot to keep.
+func (c *Curator) apply(ctx context.Context, l *Library, r *Report, changes []*gate.Checked, spare int64) (err error) {
+	if len(changes) == 0 && maps.EqualFunc(l.marks, r.marks, time.Time.Equal) {
+		r.settle(Done)
+		return c.save(ctx, r)
+	}
+	if r.Snapshot, err = c.snapshot(ctx, l, r.Kind, false); err == nil {
+		err = c.checkPins(r)
+	}
+	if r.Status = Running; err == nil {
+		err = disk.WriteDurably(sign(c.Place.Dir), filepath.Dir(sign(c.Place.Dir)), nil, 0o644)
+	}
+	if err == nil {
+		err = c.save(ctx, r)
+	}
+	if err != nil {
+		return c.cancel(ctx, r, err)
+	}
+	why := gate.Reason{Action: strings.Replace(r.Kind, "run", "curator run", 1), Actor: Actor, Whole: true}
+	r.History, err = c.Gate.Commit(ctx, c.Place, why, changes...)
+	if ctx = context.WithoutCancel(ctx); err != nil {
+		r.Notes = append(r.Notes, err.Error())
+	}
+	return errors.Join(err, c.conclude(ctx, r, err == nil), c.Gate.Store.TrimSnapshots(ctx, c.Place.Dir, keptSnapshots, spare))
+}
+
+// checkPins looks once more, at the last moment.
+func (c *Curator) checkPins(r *Report) error {
+	pins, err := origin.Pins(c.PinDirs...)
+	if i := slices.IndexFunc(r.Actions, func(a *Action) bool { return a.Path != "" && pins[a.Name] }); i >= 0 && r.Kind != "rollback" {
+		return fmt.Errorf("%s has just been pinned; try again", r.Actions[i].Name)
+	}
+	return err
+}
+
+// conclude completes a report. Unless all is known to be made, the disk says what was.
+func (c *Curator) conclude(ctx context.Context, r *Report, allMade bool) error {
+	made, missed, w := 0, 0, c.Gate.Reader(c.Place)
+	for _, a := range r.Actions {
+		if a.Path == "" || allMade {
+			continue
+		}
+		if now, err := w.Read(a.Path, "", nil); err == nil && now.Tree.ID() == a.Tree {
+			made++
+		} else {
+			a.Status, missed = Failed, missed+1
+		}
+	}
+	if missed > 0 && made == 0 {
+		r.settle(Cancelled)
+	} else if err := c.Gate.Store.SetStale(ctx, c.Place.Dir, r.marks); err != nil {
+		return err
+	} else if r.settle(Done); missed > 0 {
+		r.Status = Failed
+	}
+	if err := c.save(ctx, r); err != nil {
+		return err
+	}
+	return os.Remove(sign(c.Place.Dir))
+}
+
+// Backup takes a snapshot, and proves every archive that it rests on.
+func (c *Curator) Backup(ctx context.Context) (snapshot int64, skills int, err error) {
+	_, err = c.exclusively(ctx, false, func() (*Report, error) {
+		l, err := c.Survey(ctx, time.Now())
+		if err != nil {
+			return nil, err
+		}
+		if snapshot, err = c.snapshot(ctx, l, "backup", true); err != nil {
+			return nil, err
+		}
+		skills = len(l.Skills)
+		return nil, c.Gate.Store.TrimSnapshots(ctx, c.Place.Dir, keptSnapshots, 0)
+	})
+	return snapshot, skills, err
+}

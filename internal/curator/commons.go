@@ -1,0 +1,143 @@
+package curator
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"path/filepath"
+	"time"
+
+	"github.com/knack/knack/internal/catalog"
+	"github.com/knack/knack/internal/gate"
+	"github.com/knack/knack/internal/origin"
+	"github.com/knack/knack/internal/shelf"
+	"github.com/knack/knack/internal/tree"
+	"github.com/knack/knack/skill"
+)
+
+// Promote copies a skill into this shelf, the commons, in place of any of its name.
+func (c *Curator) Promote(ctx context.Context, s *catalog.Skill, actor string, force bool) (*Change, error) {
+	state, err := c.copyOf(s)
+	if err != nil {
+		return nil, err
+	}
+	// A rival's promotion is in history by the time that this one replaces it.
+	for {
+		change, err := c.upsert(ctx, s.Name, state, actor, force)
+		if _, raced := errors.AsType[*shelf.ChangedError](err); raced && ctx.Err() == nil {
+			continue
+		}
+		if pins, _ := origin.Pins(s.Shelf.Path(".")); err == nil && pins[s.Name] {
+			err = origin.SetPin(c.Place.Dir, s.Name, true)
+		}
+		return change, err
+	}
+}
+
+// copyOf returns a skill's files with records that keep its trust and its author.
+func (c *Curator) copyOf(s *catalog.Skill) (state shelf.State, err error) {
+	path, err := filepath.EvalSymlinks(s.Location())
+	if err == nil {
+		state.Tree, _, err = tree.Read(path, c.Gate.Limits)
+	}
+	if err == nil && state.Tree == nil {
+		err = &shelf.ChangedError{Path: path}
+	}
+	if err != nil {
+		return state, err
+	}
+	state.Tree = state.Tree.AsFolder()
+	var source shelf.State
+	if s.Path != "." {
+		if source, err = c.Gate.Reader(gate.Place{Dir: s.Shelf.Path(".")}).Read(s.Path, gate.NameAt(s.Entry), nil); err != nil {
+			return state, err
+		}
+	}
+	if source.ByAgent() {
+		state.Authored = new(*source.Authored)
+		state.Authored.Written, state.Authored.Merged = time.Now().UTC(), false
+	}
+	if s.IsStrangers() {
+		state.Receipt = &origin.Record{Kind: origin.Copied, Digest: state.Tree.Digest().String(), Revision: state.Tree.Revision().String()}
+		if r := source.Receipt; r != nil {
+			if state.Receipt.Source = r.Source; r.Kind == origin.ByAgent {
+				state.Receipt.Kind = r.Kind
+			}
+		}
+	}
+	return state, nil
+}
+
+func (c *Curator) upsert(ctx context.Context, name string, state shelf.State, actor string, force bool) (*Change, error) {
+	all, err := c.removals(ctx, name, name)
+	if err != nil {
+		return nil, err
+	}
+	w := c.Gate.Reader(c.Place)
+	old, err := w.Read(name, name, nil)
+	if err != nil {
+		return nil, err
+	}
+	change := &Change{Name: name, Status: "promoted", Path: w.Path(name)}
+	if old.Tree.ID() == state.Tree.ID() && old.Receipt.Equal(state.Receipt) && all == nil {
+		change.Status = "current"
+		return change, nil
+	}
+	if old.Tree != nil {
+		if there, err := old.Tree.Open(name, c.Gate.Limits); !old.Tree.IsLink() && (err != nil || there.Name != name) && !force {
+			return nil, fmt.Errorf("%s holds something other than the skill %s; move it, or use --force", change.Path, name)
+		}
+	}
+	if old.Tree != nil || all != nil {
+		change.Status = "replaced"
+	}
+	checked, err := c.Gate.Check(ctx, shelf.Change{Path: name, Name: name, Old: old, New: state})
+	if err != nil {
+		return nil, err
+	}
+	if change.Scan, checked.Waived = checked.Scan, force; checked.Blocked() {
+		return nil, fmt.Errorf("the scan's verdict is %s; read the findings with 'knack scan %s', and if they are harmless, use --force", checked.Scan.Verdict, name)
+	}
+	change.History, err = c.Gate.Commit(ctx, c.Place, gate.Reason{Action: "promote", Actor: actor}, append([]*gate.Checked{checked}, all...)...)
+	return change, err
+}
+
+// removals returns the changes that take away the skills of a name, but for one at a path.
+func (c *Curator) removals(ctx context.Context, name, but string) (all []*gate.Checked, err error) {
+	found, err := c.namesakes(ctx, name)
+	for _, h := range found {
+		if h.At == but {
+			continue
+		}
+		if h.Record == but { // its records are about to be the new skill's
+			h.Record = ""
+		}
+		old, err := c.Gate.Reader(c.Place).Read(h.At, h.Record, nil)
+		if err != nil {
+			return nil, err
+		}
+		checked, err := c.Gate.Check(ctx, shelf.Change{Path: h.At, Name: h.Record, Old: old})
+		if err != nil {
+			return nil, err
+		}
+		all = append(all, checked)
+	}
+	return all, err
+}
+
+// Forget removes a skill from this shelf, the commons. It stays in history.
+func (c *Curator) Forget(ctx context.Context, name, actor string) (*Change, error) {
+	slug := skill.Slug(name)
+	all, err := c.removals(ctx, slug, "")
+	if err == nil && all == nil {
+		err = fmt.Errorf("the commons at %s has no skill named %.80q", c.Place.Dir, name)
+	}
+	if err != nil {
+		return nil, err
+	}
+	change := &Change{Name: slug, Status: "forgotten", Path: c.Gate.Reader(c.Place).Path(all[0].Change().Path)}
+	if change.History, err = c.Gate.Commit(ctx, c.Place, gate.Reason{Action: "forget", Actor: actor}, all...); err != nil {
+		return nil, err
+	}
+	return change, origin.SetPin(c.Place.Dir, slug, false)
+}

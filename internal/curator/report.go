@@ -1,0 +1,125 @@
+package curator
+
+import (
+	"context"
+	"encoding/json"
+	"fmt"
+	"time"
+
+	"github.com/knack/knack/internal/store"
+)
+
+// What becomes of a run, and of each of its actions.
+const (
+	Done      = "done"
+	Planned   = "planned"   // in a dry run
+	Proposed  = "proposed"  // it waits for a person to start a run
+	Held      = "held"      // an action that is over the cap
+	Skipped   = "skipped"   // a run that was not due
+	Running   = "running"   // or was cut off, and has yet to be concluded
+	Cancelled = "cancelled" // and so changed nothing
+	Failed    = "failed"
+)
+
+// What an action does.
+const (
+	MarkStale = "stale"
+	Revive    = "revive"
+	Archive   = "archive"
+	Merge     = "merge"
+	Restore   = "restore"
+	Remove    = "remove"
+	Keep      = "keep" // nothing, where a person might expect something
+)
+
+// A Report says what a run did, and why.
+type Report struct {
+	ID       int64     `json:"id,omitempty"` // 0 if it was not stored
+	Kind     string    `json:"kind"`         // run, curate or rollback
+	Time     time.Time `json:"time"`
+	AsOf     time.Time `json:"asOf,omitzero"`
+	Path     string    `json:"path"`
+	Status   string    `json:"status"`
+	DryRun   bool      `json:"dryRun"`
+	Skills   int       `json:"skills"` // on the shelf before it
+	Eligible int       `json:"eligible"`
+	Cap      int       `json:"cap,omitempty"`
+	Snapshot int64     `json:"snapshot,omitempty"` // that takes it back
+	History  int64     `json:"history,omitempty"`
+	Actions  []*Action `json:"actions"`
+	Notes    []string  `json:"notes"`
+	// Confidence is of each eligible skill, in a report of curate.
+	Confidence map[string]float64 `json:"confidence,omitempty"`
+
+	marks store.Marks // as they are to be after it
+}
+
+// An Action is what a run does with one skill.
+type Action struct {
+	Name   string `json:"name"`
+	Action string `json:"action"`
+	Status string `json:"status"`
+	Reason string `json:"reason"`
+	// Path is what it writes, in the shelf, and Tree what that then holds.
+	Path string `json:"path,omitempty"`
+	Tree string `json:"tree,omitempty"`
+
+	skill *Skill
+}
+
+func (r *Report) add(s *Skill, action, reason string, args ...any) *Action {
+	a := &Action{Name: s.Name, Action: action, Status: Planned, Reason: fmt.Sprintf(reason, args...), skill: s}
+	r.Actions = append(r.Actions, a)
+	return a
+}
+
+// settle gives a report a status, and the same to all that it still plans.
+func (r *Report) settle(status string) {
+	r.Status = status
+	for _, a := range r.Actions {
+		if a.Status == Planned {
+			a.Status = status
+		}
+	}
+}
+
+// Skip is the report of a run that did not start.
+func (c *Curator) Skip(why string) *Report {
+	return &Report{Kind: "run", Time: time.Now(), Path: c.Place.Dir, Status: Skipped, Actions: []*Action{}, Notes: []string{why}}
+}
+
+const (
+	reportVersion = 1
+	keptReports   = 30
+	keptSnapshots = 10 // of each kind
+)
+
+type storedReport struct {
+	Version int `json:"version"`
+	*Report
+	Marks store.Marks `json:"marks,omitempty"`
+}
+
+func (c *Curator) save(ctx context.Context, r *Report) (err error) {
+	stored := storedReport{Version: reportVersion, Report: r}
+	if r.Status == Running {
+		stored.Marks = r.marks
+	}
+	data, _ := json.Marshal(stored) // plain data
+	r.ID, err = c.Gate.Store.PutReport(ctx, c.Place.Dir, store.Report{ID: r.ID, JSON: string(data)}, keptReports)
+	return err
+}
+
+// Report returns the one with an ID, or for 0 the shelf's latest. It is nil if there is none.
+func (c *Curator) Report(ctx context.Context, id int64) (*Report, error) {
+	row, err := c.Gate.Store.Report(ctx, c.Place.Dir, id)
+	if row == nil {
+		return nil, err
+	}
+	stored := storedReport{Report: &Report{}}
+	if err := json.Unmarshal([]byte(row.JSON), &stored); err != nil || stored.Version != reportVersion {
+		return nil, fmt.Errorf("report %d is damaged, or from a newer knack", row.ID)
+	}
+	stored.ID, stored.marks = row.ID, stored.Marks
+	return stored.Report, nil
+}

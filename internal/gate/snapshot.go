@@ -1,0 +1,121 @@
+package gate
+
+import (
+	"cmp"
+	"context"
+	"path"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"github.com/knack/knack/internal/disk"
+	"github.com/knack/knack/internal/parallel"
+	"github.com/knack/knack/internal/shelf"
+	"github.com/knack/knack/internal/store"
+	"github.com/knack/knack/internal/tree"
+	"github.com/knack/knack/skill"
+)
+
+// NameAt returns the name under which a skill's origin is recorded: its folder's,
+// which an edit of its header does not change.
+func NameAt(e *shelf.Entry) string {
+	if e.Depth() == 1 && !e.Loose() && e.Path == skill.Slug(e.Path) {
+		return e.Path
+	}
+	return e.Name
+}
+
+// A Held is what one path of a shelf, or of its archive, holds. The files stay on the disk.
+type Held struct {
+	*shelf.Entry
+	At, Record string // its path from the shelf, and the name of its records
+	Tree       string // its ID
+	shelf.Origin
+	ByAgent bool
+	Err     error // if it cannot be read
+}
+
+// Archived reports whether it is put away.
+func (h *Held) Archived() bool { return shelf.IsArchived(h.At) }
+
+// List returns a shelf's skills, or those in its archive, without reading their files.
+func (g *Gate) List(ctx context.Context, p Place, archived bool) ([]*Held, error) {
+	dir, prefix := p.Dir, ""
+	if archived {
+		dir, prefix = filepath.Join(p.Dir, shelf.Archive), shelf.Archive
+	}
+	listing, err := shelf.NewFolder(dir, shelf.Options{Limits: g.Limits, Cache: g.Cache}).List(ctx)
+	if err != nil {
+		return nil, err
+	}
+	held := make([]*Held, 0, len(listing.Entries))
+	for _, e := range listing.Entries {
+		if e.Path != "." {
+			held = append(held, &Held{Entry: e, At: path.Join(prefix, e.Path), Record: NameAt(e)})
+		}
+	}
+	return held, nil
+}
+
+// Survey reads every skill of a shelf and of its archive, and returns them by path.
+func (g *Gate) Survey(ctx context.Context, p Place) ([]*Held, error) {
+	live, err := g.List(ctx, p, false)
+	archived, archiveErr := g.List(ctx, p, true)
+	if err = cmp.Or(err, archiveErr); err != nil {
+		return nil, err
+	}
+	all, w := slices.Concat(live, archived), g.Reader(p)
+	slices.SortFunc(all, func(a, b *Held) int { return strings.Compare(a.At, b.At) })
+	err = parallel.Try(len(all), func(i int) error {
+		h := all[i]
+		var state shelf.State
+		state, h.Err = w.Read(h.At, h.Record, nil)
+		h.Tree, h.Origin, h.ByAgent = state.Tree.ID(), state.Origin, state.ByAgent()
+		return ctx.Err()
+	})
+	return slices.DeleteFunc(all, func(h *Held) bool { return h.Err == nil && h.Tree == "" }), err
+}
+
+// Reread returns a surveyed skill with its files, or fails if it has changed since.
+func (g *Gate) Reread(p Place, h *Held) (shelf.State, error) {
+	w := g.Reader(p)
+	state, err := w.Read(h.At, h.Record, nil)
+	if err == nil && (state.Tree.ID() != h.Tree || !state.Origin.Equal(h.Origin)) {
+		err = &shelf.ChangedError{Path: w.Path(h.At)}
+	}
+	return state, err
+}
+
+// Snapshot archives all that a survey found, and stores it under snap's other fields. With
+// check it also proves that the archives which were there already are sound.
+func (g *Gate) Snapshot(ctx context.Context, snap store.Snapshot, all []*Held, check bool) (id int64, err error) {
+	snap.Skills = make([]store.SnapshotSkill, len(all))
+	err = g.holding(func() error {
+		var wanted []*Held
+		for i, h := range all {
+			if h.Err != nil {
+				return h.Err
+			}
+			if snap.Skills[i] = (store.SnapshotSkill{Path: h.At, Name: h.Record, Version: version(h.Tree, h.Origin)}); check || !g.Archives.Has(h.Tree) {
+				wanted = append(wanted, h)
+			}
+		}
+		batch := disk.NewBatch(len(wanted))
+		err := parallel.Try(len(wanted), func(i int) error {
+			at := filepath.Join(snap.Shelf, filepath.FromSlash(wanted[i].At))
+			files, _, err := tree.Read(at, g.Limits)
+			if err == nil && files.ID() != wanted[i].Tree {
+				err = &shelf.ChangedError{Path: at}
+			}
+			if err = cmp.Or(err, ctx.Err()); err != nil {
+				return err
+			}
+			return g.Archives.PutIn(batch, files)
+		})
+		if err = cmp.Or(err, batch.Finish(string(g.Archives))); err == nil {
+			id, err = g.Store.AddSnapshot(ctx, snap)
+		}
+		return err
+	})
+	return id, err
+}

@@ -1,0 +1,64 @@
+package store
+
+import (
+	"context"
+	"encoding/json"
+	"time"
+)
+
+// A Snapshot is every skill of a shelf at one moment.
+type Snapshot struct {
+	ID     int64           `json:"id"`
+	Time   time.Time       `json:"time"`
+	Shelf  string          `json:"shelf"`
+	Reason string          `json:"reason"`
+	Stale  Marks           `json:"-"`
+	Skills []SnapshotSkill `json:"-"` // by path
+}
+
+// A SnapshotSkill is one of them.
+type SnapshotSkill struct {
+	Path, Name string
+	Version
+}
+
+// AddSnapshot returns the new snapshot's ID.
+func (s *Store) AddSnapshot(ctx context.Context, snap Snapshot) (id int64, err error) {
+	stale, _ := json.Marshal(snap.Stale) // plain data
+	err = s.write(ctx, func(tx *transaction) {
+		id = tx.next("snapshots")
+		tx.exec(`INSERT INTO snapshots (id, at, shelf, reason, stale) VALUES ($1, $2, $3, $4, $5)`, id, snap.Time.UnixMilli(), snap.Shelf, snap.Reason, string(stale))
+		for _, sk := range snap.Skills {
+			tx.exec(`INSERT INTO snapshot_skills (snapshot, path, name, tree, origin) VALUES ($1, $2, $3, $4, $5)`, id, sk.Path, sk.Name, sk.Tree, sk.Origin)
+		}
+	})
+	return id, err
+}
+
+// Snapshots returns a shelf's, or for "" all, the latest first and without their contents.
+func (s *Store) Snapshots(ctx context.Context, shelf string) ([]Snapshot, error) {
+	return rows(ctx, s, func(snap *Snapshot) []any { return []any{&snap.ID, (*millis)(&snap.Time), &snap.Shelf, &snap.Reason} },
+		`SELECT id, at, shelf, reason FROM snapshots WHERE $1 = '' OR shelf = $1 ORDER BY id DESC`, shelf)
+}
+
+// Fill reads a snapshot's contents.
+func (s *Store) Fill(ctx context.Context, snap *Snapshot) error {
+	var stale string
+	err := s.db.QueryRowContext(ctx, `SELECT stale FROM snapshots WHERE id = $1`, snap.ID).Scan(&stale)
+	if err == nil {
+		err = json.Unmarshal([]byte(stale), &snap.Stale)
+	}
+	if err == nil {
+		snap.Skills, err = rows(ctx, s, func(sk *SnapshotSkill) []any { return []any{&sk.Path, &sk.Name, &sk.Tree, &sk.Origin} },
+			`SELECT path, name, tree, origin FROM snapshot_skills WHERE snapshot = $1 ORDER BY path`, snap.ID)
+	}
+	return err
+}
+
+// TrimSnapshots keeps a shelf's latest few of each reason, and one other.
+func (s *Store) TrimSnapshots(ctx context.Context, shelf string, most int, spare int64) error {
+	return s.write(ctx, func(tx *transaction) {
+		tx.exec(`DELETE FROM snapshots WHERE shelf = $1 AND id <> $2 AND $3 <= (SELECT COUNT(*) FROM snapshots later
+			WHERE later.shelf = $1 AND later.reason = snapshots.reason AND later.id > snapshots.id)`, shelf, spare, most)
+	})
+}
