@@ -19,11 +19,6 @@ import (
 	"github.com/knack/knack/internal/testkit"
 )
 
-func withModel(m *testkit.Model, cmd *exec.Cmd) *exec.Cmd {
-	cmd.Env = append(cmd.Env, "KNACK_MODEL_URL="+m.URL, "KNACK_MODEL=scripted", "NO_COLOR=1")
-	return cmd
-}
-
 // A person sits at a terminal in which knack chat runs.
 type person struct {
 	t      *testing.T

@@ -212,3 +212,8 @@ func (s session) prompt(name string, arguments map[string]string) string {
 	content, _ := result.Messages[0].Content.(*mcp.TextContent)
 	return content.Text
 }
+
+func withModel(m *testkit.Model, cmd *exec.Cmd) *exec.Cmd {
+	cmd.Env = append(cmd.Env, "KNACK_MODEL_URL="+m.URL, "KNACK_MODEL=scripted", "NO_COLOR=1")
+	return cmd
+}
