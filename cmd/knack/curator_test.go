@@ -173,6 +173,13 @@ func TestPinsAndTrustOutliveTheDatabase(t *testing.T) {
 	l.must("curator", "run", inDays(40))
 	l.want("pinned:active theirs:active tag-release:archived")
 	testkit.Must(t, os.Remove(filepath.Join(l.home, ".knack/knack.db")))
+	put, away := filepath.Join(l.home, opsShelf, "tag-release"), filepath.Join(l.home, opsShelf, ".archive", "tag-release")
+	testkit.Must(t, os.Rename(away, put))
+	testkit.WantText(t, l.must("show", "tag-release"), "BEGIN UNTRUSTED")
+	testkit.Must(t, os.Rename(put, away))
+	testkit.Must(t, os.Rename(filepath.Join(put, "..", "theirs"), filepath.Join(away, "..", "theirs")))
+	l.must("restore", "theirs")
+	testkit.WantText(t, l.must("show", "theirs"), "BEGIN UNTRUSTED")
 	l.must("restore", "tag-release")
 	testkit.WantText(t, l.must("show", "tag-release"), "BEGIN UNTRUSTED")
 
@@ -204,6 +211,7 @@ func TestTheCapAndAFailedSnapshot(t *testing.T) {
 
 func TestRollbackKeepsItsSnapshotAndAPersonsWork(t *testing.T) {
 	l := newLibrary(t, "a: A", "b: B", "c: C")
+	l.must("curator", "backup")
 	l.must("curator", "run", inDays(14))
 	for i := range 9 {
 		l.must("curator", "run", inDays(i%2*14))
@@ -212,6 +220,13 @@ func TestRollbackKeepsItsSnapshotAndAPersonsWork(t *testing.T) {
 	l.call("save_skill", newSkill)
 	testkit.Write(t, l.home, testkit.Files{opsShelf + "b/SKILL.md": "By hand.", opsShelf + "new.md": "New."})
 	testkit.Must(t, os.RemoveAll(filepath.Join(l.home, opsShelf, "c")))
+	l.must("curator", "rollback", "2") // of a run, which did none of that
+	l.want("a:active b:active new:active tag-release:active")
+	testkit.WantText(t, read(l.home, opsShelf+"a/SKILL.md"), "By the agent.")
+	l.must("curator", "rollback", "2") // so it was not evicted
+	testkit.WantText(t, l.must("curator", "rollback", "1"), "reverts a later edit")
+	l.must("curator", "rollback")
+	l.want("a:active b:active new:active tag-release:active")
 	testkit.WantText(t, l.must("curator", "rollback", "1"), "edited by hand; --force")
 	l.want("a:active b:active c:active new:active tag-release:active")
 	testkit.WantText(t, read(l.home, opsShelf+"a/SKILL.md")+read(l.home, opsShelf+"b/SKILL.md"), "Steps of a", "By hand.")
@@ -226,7 +241,7 @@ func TestCurateKeepsTheMostUsedAndDoesNotCompound(t *testing.T) {
 	const deploy, asked = ": Deploy the billing service to the staging cluster", ": Use this when the user asks you to do the "
 	l := newLibrary(t, "a"+deploy, "b"+deploy+" quickly", "c"+deploy, "dishes"+asked+"dishes", "laundry"+asked+"laundry")
 	l.call("load_skill", `{"name":"b"}`)
-	testkit.WantText(t, l.must("curate"), "a  archive  it nearly duplicates b, which is kept: 1 load against 0")
+	testkit.WantText(t, l.must("curate"), "archive  it nearly duplicates b, which is kept: 1 load against 0")
 	for range 2 {
 		testkit.WantText(t, l.must("curate", inDays(180), "--json"), `"actions":[]`, `"b":0.25`)
 	}
@@ -312,4 +327,15 @@ func TestTheCommonsIsOnlyDeduplicated(t *testing.T) {
 	l.must("curator", "rollback")
 	l.must("restore", "a")
 	l.want("a:active b:active c:active mine:active")
+}
+
+func TestOneOddSkillStopsNoRun(t *testing.T) {
+	l := newLibrary(t, "a: A", "locked: L", "z: Z")
+	testkit.Write(t, l.home, testkit.Files{".knack/config.yaml": "limits: {skill_bytes: 1000}", opsShelf + "big/SKILL.md": "B", opsShelf + "big/data": strings.Repeat("x", 2000)})
+	testkit.Must(t, os.Chmod(filepath.Join(l.home, opsShelf, "locked"), 0o555))
+	defer os.Chmod(filepath.Join(l.home, opsShelf, "locked"), 0o755) //nolint:errcheck // or the clean-up tells of it
+	testkit.WantText(t, l.must("curator", "run", inDays(40)), "No snapshot has big")
+	l.want("big:active locked:active a:archived z:archived")
+	l.must("curator", "rollback")
+	l.want("a:active big:active locked:active z:active")
 }

@@ -149,7 +149,7 @@ func printReport(s *session, r *curator.Report) error {
 	}
 	rows := make([]skillRow, len(r.Actions))
 	for i, a := range r.Actions {
-		if rows[i] = (skillRow{name: a.Name, tier: a.Action, description: a.Reason}); a.Status != r.Status {
+		if rows[i] = (skillRow{name: a.Name, tier: a.Action, description: a.Reason}); a.Status != r.Status || a.Status == curator.Failed {
 			rows[i].marks = "[" + a.Status + "] "
 		}
 	}

@@ -23,9 +23,13 @@ func newBackup(s *session) *cobra.Command {
 			if err != nil {
 				return err
 			}
-			id, skills, err := c.Backup(ctx)
+			id, l, err := c.Backup(ctx)
 			if err != nil {
 				return err
+			}
+			skills := len(l.Skills)
+			for _, note := range l.Notes {
+				s.warn(note)
 			}
 			if s.json {
 				return printJSON(s.output, struct {
@@ -45,9 +49,9 @@ func newRollback(s *session) *cobra.Command {
 	return p.addFlags(&cobra.Command{
 		Use:   "rollback [ID]",
 		Short: "Return to the latest snapshot, or to this one",
-		Long: `Return skills and their states to a snapshot. What you have written, edited or pinned
-since stays, and so do new skills. A rollback takes a snapshot too, so a second one
-reverses the first.`,
+		Long: `Return skills and their states to a snapshot. For a run's, that takes back what the
+curator has done since. For a backup, it also reverts an agent's edits and brings back what
+was removed. Your own edits and new skills stay. A second rollback reverses the first.`,
 		Args: arity(0, 1),
 		RunE: s.curating(&p, func(ctx context.Context, args []string) (*curator.Report, error) {
 			id, err := numberIn(args, "snapshot")
@@ -58,7 +62,9 @@ reverses the first.`,
 			}
 			all, err := own.Gate.Store.Snapshots(ctx, "")
 			inReach := func(snap store.Snapshot) bool { return snap.Shelf == own.Place.Dir || snap.Shelf == commons.Place.Dir }
-			switch i := slices.IndexFunc(all, func(snap store.Snapshot) bool { return snap.ID == id || id == 0 && inReach(snap) }); {
+			switch i := slices.IndexFunc(all, func(snap store.Snapshot) bool {
+				return snap.ID == id || id == 0 && (snap.Shelf == own.Place.Dir || inReach(snap) && snap.Reason != "backup")
+			}); {
 			case err != nil:
 				return nil, err
 			case i < 0 && id == 0:

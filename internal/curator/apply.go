@@ -147,18 +147,18 @@ func (c *Curator) conclude(ctx context.Context, r *Report, allMade bool) error {
 	return os.Remove(sign(c.Place.Dir))
 }
 
+const backup = "backup"
+
 // Backup takes a snapshot, and proves every archive that it rests on.
-func (c *Curator) Backup(ctx context.Context) (snapshot int64, skills int, err error) {
+func (c *Curator) Backup(ctx context.Context) (snapshot int64, l *Library, err error) {
 	_, err = c.exclusively(ctx, false, func() (*Report, error) {
-		l, err := c.Survey(ctx, time.Now())
-		if err != nil {
+		if l, err = c.Survey(ctx, time.Now()); err != nil {
 			return nil, err
 		}
-		if snapshot, err = c.snapshot(ctx, l, "backup", true); err != nil {
+		if snapshot, err = c.snapshot(ctx, l, backup, true); err != nil {
 			return nil, err
 		}
-		skills = len(l.Skills)
 		return nil, c.Gate.Store.TrimSnapshots(ctx, c.Place.Dir, keptSnapshots, 0)
 	})
-	return snapshot, skills, err
+	return snapshot, l, err
 }

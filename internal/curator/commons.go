@@ -55,7 +55,7 @@ func (c *Curator) copyOf(s *catalog.Skill) (state shelf.State, err error) {
 	}
 	if source.ByAgent() {
 		state.Authored = new(*source.Authored)
-		state.Authored.Written, state.Authored.Merged = time.Now().UTC(), false
+		state.Authored.Written = time.Now().UTC()
 	}
 	if s.IsStrangers() {
 		state.Receipt = &origin.Record{Kind: origin.Copied, Digest: state.Tree.Digest().String(), Revision: state.Tree.Revision().String()}
@@ -125,7 +125,8 @@ func (c *Curator) removals(ctx context.Context, name, but string) (all []*gate.C
 	return all, err
 }
 
-// Forget removes a skill from this shelf, the commons. It stays in history.
+// Forget removes a skill from this shelf, the commons. It stays in history, and its pin
+// stays for an undo.
 func (c *Curator) Forget(ctx context.Context, name, actor string) (*Change, error) {
 	slug := skill.Slug(name)
 	all, err := c.removals(ctx, slug, "")
@@ -136,8 +137,6 @@ func (c *Curator) Forget(ctx context.Context, name, actor string) (*Change, erro
 		return nil, err
 	}
 	change := &Change{Name: slug, Status: "forgotten", Path: c.Gate.Reader(c.Place).Path(all[0].Change().Path)}
-	if change.History, err = c.Gate.Commit(ctx, c.Place, gate.Reason{Action: "forget", Actor: actor}, all...); err != nil {
-		return nil, err
-	}
-	return change, origin.SetPin(c.Place.Dir, slug, false)
+	change.History, err = c.Gate.Commit(ctx, c.Place, gate.Reason{Action: "forget", Actor: actor}, all...)
+	return change, err
 }

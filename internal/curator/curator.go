@@ -111,6 +111,9 @@ func (c *Curator) Survey(ctx context.Context, asOf time.Time) (*Library, error) 
 	for i, h := range held {
 		use := usage.ByName[h.Name]
 		s := &Skill{Name: h.Name, State: Archived, Exempt: exemption(h, pins), Loads: use.Loads, LastUsed: use.Last, Confidence: 1, held: h}
+		if h.Err != nil {
+			l.Notes = append(l.Notes, "No snapshot has "+h.At+", and no run touches it: "+h.Err.Error())
+		}
 		if l.Skills[i] = s; h.Archived() {
 			continue
 		}
@@ -143,19 +146,23 @@ func latest(times ...time.Time) (last time.Time) {
 	return last
 }
 
+const pinned = "it is pinned"
+
 // exemption says why the curator may not touch a skill, or is "" if it may.
 func exemption(h *gate.Held, pins map[string]bool) string {
 	switch {
 	case h.Err != nil:
 		return "it cannot be read"
 	case pins[h.Name]:
-		return "it is pinned"
+		return pinned
 	case h.Receipt != nil && h.Receipt.Kind != origin.ByAgent || h.Marked:
 		return "it was installed"
 	case h.Authored == nil || !h.Archived() && h.At != h.Name:
 		return "a person wrote it"
 	case !h.ByAgent:
 		return "it was edited by hand"
+	case h.ReadOnly:
+		return "its folder is read-only"
 	}
 	return ""
 }

@@ -36,7 +36,7 @@ func (n *consolidation) plan(ctx context.Context, args mergeArgs) (*merge, error
 		return nil, err
 	}
 	states := make([]shelf.State, len(m.members))
-	authored := &origin.Authorship{Agent: n.Agent, Written: time.Now().UTC(), Merged: true}
+	authored := &origin.Authorship{Agent: n.Agent, Written: time.Now().UTC()}
 	for i, s := range m.members {
 		if states[i], err = n.Gate.Reread(n.Place, s.held); err != nil {
 			return nil, err
@@ -185,6 +185,9 @@ func (r *Report) admit(l *Library, merges []*merge, room int) (admitted []*merge
 			members[s.Name] = true
 		}
 		reason := "it absorbs " + text.List(names, "and")
+		if change.Old.Tree != nil {
+			reason += "; its own earlier text stays in history"
+		}
 		m.actions = slices.Insert(m.actions, 0, &Action{Name: m.name, Action: Merge, Status: Planned, Reason: reason, Path: change.Path, Tree: change.New.Tree.ID()})
 		admitted, room = append(admitted, m), room-len(names)
 	}

@@ -64,7 +64,11 @@ func (c *Curator) tidy(l *Library, r *Report, prune bool) {
 		kept := group[0]
 		for _, s := range group[1:] {
 			if s.Eligible {
-				r.add(s, Archive, "it nearly duplicates %s, which is kept: %s against %d", kept.Name, text.Count(int(kept.Loads), "load"), s.Loads)
+				why := fmt.Sprintf("%s against %d", text.Count(int(kept.Loads), "load"), s.Loads)
+				if kept.Loads == s.Loads {
+					why = "as many loads, and " + cmp.Or(kept.Exempt, "it was used later or is first by name")
+				}
+				r.add(s, Archive, "it nearly duplicates %s, which is kept: %s", kept.Name, why)
 			} else if kept.Eligible || c.Commons {
 				r.add(s, Keep, "it nearly duplicates %s, but %s", kept.Name, s.Exempt)
 			}
@@ -73,19 +77,20 @@ func (c *Curator) tidy(l *Library, r *Report, prune bool) {
 }
 
 // duplicates returns groups with the skill to keep first. A skill never gives way to one
-// that the model cannot see, or that is trusted less.
+// that the model cannot see, that is trusted less, or that has other requirements.
 func duplicates(skills []*Skill) (groups [][]*Skill) {
-	type kind struct{ userOnly, strangers bool }
 	slices.SortStableFunc(skills, func(a, b *Skill) int {
 		return cmp.Or(cmp.Compare(b.Loads, a.Loads), min(len(b.Exempt), 1)-min(len(a.Exempt), 1), b.LastUsed.Compare(a.LastUsed))
 	})
-	for _, k := range []kind{{false, false}, {false, true}, {true, false}, {true, true}} {
-		var members []*Skill
-		var summaries []string
-		for _, s := range skills {
-			if (kind{s.held.UserOnly, s.held.Receipt != nil || s.held.Marked}) == k {
-				members, summaries = append(members, s), append(summaries, s.Name+" "+s.held.Description)
-			}
+	kinds := map[string][]*Skill{}
+	for _, s := range skills {
+		kind := fmt.Sprint(s.held.UserOnly, s.held.Receipt != nil || s.held.Marked, s.held.Requires)
+		kinds[kind] = append(kinds[kind], s)
+	}
+	for _, members := range kinds {
+		summaries := make([]string, len(members))
+		for i, s := range members {
+			summaries[i] = s.Name + " " + s.held.Description
 		}
 		for _, found := range search.Duplicates(summaries) {
 			group := make([]*Skill, len(found))

@@ -17,8 +17,9 @@ import (
 	"github.com/knack/knack/scan"
 )
 
-// Rollback returns the shelf to a snapshot. Without force it leaves alone what is not
-// eligible, and it never takes away a skill that came later, unless a merge made it.
+// Rollback returns the shelf to a snapshot. For a run's snapshot it takes back only what the
+// curator has done since; for a backup, also what agents have changed and what has gone
+// missing. Without force it leaves a person's work alone, and new skills in any case.
 func (c *Curator) Rollback(ctx context.Context, snap store.Snapshot, o Options) (*Report, error) {
 	return c.exclusively(ctx, o.DryRun, func() (*Report, error) {
 		if err := c.Gate.Store.Fill(ctx, &snap); err != nil {
@@ -31,6 +32,10 @@ func (c *Curator) Rollback(ctx context.Context, snap store.Snapshot, o Options) 
 		r.Cap, r.marks, r.Notes = 0, maps.Clone(snap.Stale), []string{}
 		b := &going{Curator: c, report: r, force: o.Force, now: map[string]*Skill{}, names: map[string]string{}, spare: map[string][]*Skill{}}
 		b.reason = fmt.Sprintf("as in snapshot %d of %s", snap.ID, snap.Time.Local().Format(time.DateOnly))
+		b.whole = o.Force || snap.Reason == backup
+		if b.left, err = c.leftSince(ctx, snap.Time); err != nil {
+			return nil, err
+		}
 		if err := b.plan(ctx, l, snap.Skills); err != nil {
 			return nil, err
 		}
@@ -41,12 +46,35 @@ func (c *Curator) Rollback(ctx context.Context, snap store.Snapshot, o Options) 
 	})
 }
 
+// leftSince returns what the curator last left at each path that it has changed since a time.
+func (c *Curator) leftSince(ctx context.Context, since time.Time) (map[string]string, error) {
+	history, err := c.Gate.Store.History(ctx, store.Filter{Since: since})
+	left := map[string]string{}
+	for _, op := range slices.Backward(history) {
+		for _, change := range op.Changes {
+			if op.Shelf == c.Place.Dir && op.Actor == Actor {
+				left[change.Path] = change.New.Tree
+			}
+		}
+	}
+	return left, err
+}
+
+// asLeft reports whether a path holds what the curator left there.
+func (b *going) asLeft(path string) bool {
+	tree, changed := b.left[path]
+	s := b.now[path]
+	return changed && (s == nil && tree == "" || s != nil && s.held.Tree == tree && s.Exempt != pinned)
+}
+
 // going is a rollback while it is planned.
 type going struct {
 	*Curator
 	report *Report
 	reason string
 	force  bool
+	whole  bool // it also takes back what others have done
+	left   map[string]string
 
 	now     map[string]*Skill   // by path
 	names   map[string]string   // the path of each skill on the shelf
@@ -63,7 +91,7 @@ func (b *going) plan(ctx context.Context, l *Library, was []store.SnapshotSkill)
 		if b.now[s.held.At] = s; s.State != Archived {
 			b.names[s.Name] = s.held.At
 		}
-		if then[s.held.At] == "" && (s.State == Archived || s.Eligible) {
+		if then[s.held.At] == "" && (s.State == Archived || s.Eligible || b.asLeft(s.held.At)) {
 			b.spare[s.held.Tree] = append(b.spare[s.held.Tree], s)
 		}
 	}
@@ -73,8 +101,8 @@ func (b *going) plan(ctx context.Context, l *Library, was []store.SnapshotSkill)
 		}
 	}
 	for _, s := range l.Skills {
-		if s.Eligible && s.held.Authored.Merged && slices.Contains(b.spare[s.held.Tree], s) {
-			b.report.add(s, Remove, "a merge made it since; it stays in history").Path = s.held.At
+		if s.State != Archived && b.asLeft(s.held.At) && slices.Contains(b.spare[s.held.Tree], s) {
+			b.report.add(s, Remove, "the curator put it there since; it stays in history").Path = s.held.At
 			if _, err := b.take(ctx, s); err != nil {
 				return err
 			}
@@ -92,8 +120,8 @@ func (b *going) bringBack(ctx context.Context, was store.SnapshotSkill) error {
 		if s.held.Tree == was.Tree || archived {
 			return nil
 		}
-		if !s.Eligible && !b.force {
-			b.report.add(s, Keep, "it has changed since, and %s; --force goes back anyway", s.Exempt)
+		if !b.force && !b.asLeft(was.Path) && (!s.Eligible || !b.whole) {
+			b.report.add(s, Keep, "it has changed since, and %s; --force goes back anyway", cmp.Or(s.Exempt, "not by the curator"))
 			return nil
 		}
 		old, err := b.Gate.Reread(b.Place, s.held)
@@ -108,7 +136,8 @@ func (b *going) bringBack(ctx context.Context, was store.SnapshotSkill) error {
 		b.report.add(s, Keep, "%s has taken its place since", cmp.Or(other, was.Path))
 		return nil
 	}
-	if archived && i < 0 && b.isBack(was) {
+	if i < 0 && (archived && b.isBack(was) || !b.whole && (!b.asLeft(was.Path) || b.wasMoved(was))) {
+		b.report.add(s, Keep, "it has been removed or changed since, and not by the curator")
 		return nil
 	}
 	old, err := b.Gate.Reader(b.Place).Read(was.Path, was.Name, nil)
@@ -123,6 +152,11 @@ func (b *going) bringBack(ctx context.Context, was store.SnapshotSkill) error {
 		return err
 	}
 	return b.put(ctx, s, was, change)
+}
+
+// wasMoved reports whether the curator put a skill elsewhere, where it is no longer.
+func (b *going) wasMoved(was store.SnapshotSkill) bool {
+	return slices.Contains(slices.Collect(maps.Values(b.left)), was.Tree)
 }
 
 // isBack reports whether an archived skill has returned to the shelf, and been changed or pinned there.
@@ -162,7 +196,10 @@ func (b *going) put(ctx context.Context, s *Skill, was store.SnapshotSkill, chan
 	a := b.report.add(s, Restore, "%s", b.reason)
 	if a.Path, a.Tree, b.changes = was.Path, was.Tree, append(b.changes, checked); shelf.IsArchived(was.Path) {
 		a.Action = Archive
-	} else if checked.Scan != nil && checked.Scan.Verdict != scan.Clean {
+	} else if change.Old.Tree != nil && !b.asLeft(was.Path) {
+		a.Reason += "; this reverts a later edit, which stays in history"
+	}
+	if checked.Scan != nil && checked.Scan.Verdict != scan.Clean {
 		a.Reason += fmt.Sprintf("; the scan's verdict is %s, see: knack scan %s", checked.Scan.Verdict, s.Name)
 	}
 	return nil

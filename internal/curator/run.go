@@ -156,5 +156,8 @@ func (c *Curator) putting(ctx context.Context, path, record string, state shelf.
 	if err != nil {
 		return nil, err
 	}
+	if state.Receipt == nil && !state.ByAgent() { // it may have been moved by hand, and left its receipt
+		state.Receipt = old.Receipt
+	}
 	return c.Gate.Return(ctx, shelf.Change{Path: path, Name: record, Old: old, New: state})
 }

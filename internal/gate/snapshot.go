@@ -31,8 +31,8 @@ type Held struct {
 	At, Record string // its path from the shelf, and the name of its records
 	Tree       string // its ID
 	shelf.Origin
-	ByAgent bool
-	Err     error // if it cannot be read
+	ByAgent, ReadOnly bool
+	Err               error // if it cannot be read
 }
 
 // Archived reports whether it is put away.
@@ -71,6 +71,8 @@ func (g *Gate) Survey(ctx context.Context, p Place) ([]*Held, error) {
 		var state shelf.State
 		state, h.Err = w.Read(h.At, h.Record, nil)
 		h.Tree, h.Origin, h.ByAgent = state.Tree.ID(), state.Origin, state.ByAgent()
+		top, listed := state.Tree.Find(".")
+		h.ReadOnly = listed && top.Mode&0o200 == 0
 		return ctx.Err()
 	})
 	return slices.DeleteFunc(all, func(h *Held) bool { return h.Err == nil && h.Tree == "" }), err
@@ -86,16 +88,14 @@ func (g *Gate) Reread(p Place, h *Held) (shelf.State, error) {
 	return state, err
 }
 
-// Snapshot archives all that a survey found, and stores it under snap's other fields. With
+// Snapshot archives all that a survey could read, and stores it under snap's other fields. With
 // check it also proves that the archives which were there already are sound.
 func (g *Gate) Snapshot(ctx context.Context, snap store.Snapshot, all []*Held, check bool) (id int64, err error) {
+	all = slices.DeleteFunc(slices.Clone(all), func(h *Held) bool { return h.Err != nil })
 	snap.Skills = make([]store.SnapshotSkill, len(all))
 	err = g.holding(func() error {
 		var wanted []*Held
 		for i, h := range all {
-			if h.Err != nil {
-				return h.Err
-			}
 			if snap.Skills[i] = (store.SnapshotSkill{Path: h.At, Name: h.Record, Version: version(h.Tree, h.Origin)}); check || !g.Archives.Has(h.Tree) {
 				wanted = append(wanted, h)
 			}

@@ -23,7 +23,6 @@ type Authorship struct {
 	Revision string    `json:"revision"`
 	Written  time.Time `json:"written"`
 	Approved bool      `json:"approved"`           // a person said yes to this revision
-	Merged   bool      `json:"merged,omitempty"`   // the curator wrote this revision
 	Absorbed []string  `json:"absorbed,omitempty"` // the skills that were merged into it
 }
 
@@ -33,7 +32,7 @@ func (a *Authorship) Equal(other *Authorship) bool {
 		return a == other
 	}
 	return a.Agent == other.Agent && a.Revision == other.Revision && a.Written.Equal(other.Written) && a.Approved == other.Approved &&
-		a.Merged == other.Merged && slices.Equal(a.Absorbed, other.Absorbed)
+		slices.Equal(a.Absorbed, other.Absorbed)
 }
 
 const authorshipVersion = 1

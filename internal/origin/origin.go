@@ -20,6 +20,9 @@ import (
 // StateDir is the folder in a shelf where knack keeps what is not a skill.
 const StateDir = ".knack"
 
+// ArchiveDir is the folder in a shelf for skills that are put away.
+const ArchiveDir = ".archive"
+
 // Copied is the kind of a receipt for a copy of a stranger's skill that had none.
 const Copied = "copy"
 

@@ -43,7 +43,7 @@ func ReadSkillsLock(path string) (map[string]SkillsEntry, error) {
 // installed. Clients' folders such as .claude/skills hold links to, and copies
 // of, the skills in .agents/skills beside them, so they share its witnesses.
 func Witnesses(shelf string) []string {
-	witnesses := []string{ReceiptDir(shelf)}
+	witnesses := []string{ReceiptDir(shelf), ReceiptDir(filepath.Join(shelf, ArchiveDir))} // a skill may be dragged back
 	if filepath.Base(shelf) != "skills" {
 		return witnesses
 	}

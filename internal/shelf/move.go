@@ -13,7 +13,7 @@ import (
 
 // Archive is the folder in a shelf for skills that are put away. It is a shelf itself,
 // with receipts of its own, so a stranger's skill is one when it comes back.
-const Archive = ".archive"
+const Archive = origin.ArchiveDir
 
 // IsArchived takes a path in a shelf.
 func IsArchived(path string) bool { return strings.HasPrefix(path, Archive+"/") }

@@ -50,8 +50,9 @@ func (s *Store) Record(ctx context.Context, op Operation) (id int64, err error) 
 
 // A Filter chooses operations. A zero field chooses all.
 type Filter struct {
-	ID   int64
-	Name string // of a skill that it changed
+	ID    int64
+	Name  string // of a skill that it changed
+	Since time.Time
 }
 
 // History returns operations, the latest first.
@@ -65,7 +66,7 @@ func (s *Store) History(ctx context.Context, f Filter) ([]Operation, error) {
 	}, `SELECT o.id, o.token, o.at, o.action, o.actor, o.shelf, o.lock_file, o.undoes, c.path, c.name, c.old_tree, c.new_tree, c.old_origin, c.new_origin
 		FROM operations o JOIN changes c ON c.operation = o.id
 		WHERE (CAST($1 AS BIGINT) = 0 OR o.id = $1) AND ($2 = '' OR o.id IN (SELECT operation FROM changes WHERE name = $2))
-		ORDER BY o.id DESC, c.path`, f.ID, f.Name)
+		AND (CAST($3 AS BIGINT) <= 0 OR o.at >= $3) ORDER BY o.id DESC, c.path`, f.ID, f.Name, f.Since.UnixMilli())
 	var history []Operation
 	for _, r := range found {
 		if len(history) == 0 || history[len(history)-1].ID != r.ID {
