@@ -36,7 +36,7 @@ linters:
         base:
           list-mode: lax
           files:
-            - "**/internal/{cachefile,disk,flow,header,layout,model,parallel,script,secret,text,watch,words,yamldoc}/*.go"
+            - "**/internal/{cachefile,disk,flow,header,layout,lru,model,outage,parallel,script,secret,text,watch,words,yamldoc}/*.go"
             - "!$test"
           deny:
             - pkg: github.com/knack/knack
@@ -55,6 +55,7 @@ linters:
             - &install {pkg: github.com/knack/knack/internal/install, desc: is a higher layer}
             - &learn {pkg: github.com/knack/knack/internal/learn, desc: is a higher layer}
             - &curator {pkg: github.com/knack/knack/internal/curator, desc: is a higher layer}
+            - &fleet {pkg: github.com/knack/knack/internal/fleet, desc: is a higher layer}
             - &config {pkg: github.com/knack/knack/internal/config, desc: is a higher layer}
             - &catalog {pkg: github.com/knack/knack/internal/catalog, desc: is a higher layer}
             - &client {pkg: github.com/knack/knack/internal/client, desc: is a higher layer}
@@ -68,12 +69,12 @@ linters:
             - &sdk {pkg: github.com/modelcontextprotocol, desc: belongs to mcpserver}
         storage:
           files: ["**/internal/{shelf,config,store,blob,source}/*.go", "!$test"]
-          deny: [*gate, *install, *learn, *curator, *catalog, *client, *tools, *author, *app, *root, *mcpserver, *cli, *cobra, *sdk]
+          deny: [*gate, *install, *learn, *curator, *fleet, *catalog, *client, *tools, *author, *app, *root, *mcpserver, *cli, *cobra, *sdk]
         rules:
-          files: ["**/internal/{catalog,client,gate}/*.go", "!$test"]
-          deny: [*source, *install, *learn, *curator, *config, *tools, *author, *app, *root, *mcpserver, *cli, *cobra, *sdk]
+          files: ["**/internal/{catalog,client,gate,registry}/*.go", "!$test"]
+          deny: [*source, *install, *learn, *curator, *fleet, *config, *tools, *author, *app, *root, *mcpserver, *cli, *cobra, *sdk]
         manager:
-          files: ["**/internal/{install,learn,curator}/*.go", "!$test"]
+          files: ["**/internal/{install,learn,curator,fleet}/*.go", "!$test"]
           deny: [*config, *tools, *author, *app, *root, *mcpserver, *cli, *cobra, *sdk]
         services:
           files: ["**/internal/{tools,author}/*.go", "!$test"]
@@ -87,6 +88,12 @@ linters:
         mcp:
           files: ["**/internal/mcpserver/*.go", "!$test"]
           deny: [*shelf, *cli, *cobra]
+        api:
+          files: ["**/internal/api/*.go", "!$test"]
+          deny: [*root, *mcpserver, *cli, *cobra, *sdk, {pkg: github.com/danielgtaylor/huma, desc: belongs to gateway}]
+        gateway:
+          files: ["**/internal/gateway/*.go", "!$test"]
+          deny: [*shelf, *cli, *cobra, *sdk]
         hook:
           files: ["**/internal/hook/*.go", "!$test"]
           deny: [*shelf, *mcpserver, *cli, *cobra, *sdk]

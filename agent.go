@@ -108,8 +108,7 @@ func (a *Agent) Load(ctx context.Context, name string) (string, error) {
 	}
 	view.Used(loaded)
 	a.app.Active(a.id)
-	a.session.Read(loaded)
-	return loaded.Text(), nil
+	return loaded.Text(), a.session.Read(ctx, loaded)
 }
 
 // Pin returns an agent that has exactly the referenced skills. It fails if one

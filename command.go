@@ -114,8 +114,7 @@ func (a *Agent) Resolve(ctx context.Context, host Host, message string) (*Invoca
 	if in == nil {
 		return nil, err
 	}
-	a.session.Read(in.Loaded)
-	return invocationOf(in), nil
+	return invocationOf(in), a.session.Read(ctx, in.Loaded)
 }
 
 func (a *Agent) resolve(ctx context.Context, host Host, message string) (*catalog.Invocation, error) {

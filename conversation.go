@@ -71,9 +71,9 @@ func (c *Conversation) Begin(ctx context.Context, message string) (Turn, error) 
 	if in != nil {
 		c.session.Open(in.Loaded)
 		c.observer.Observe(learn.Started(in.Listed))
-		turn.Started = invocationOf(in)
+		turn.Started, err = invocationOf(in), c.session.Read(ctx, in.Loaded)
 	}
-	return turn, nil
+	return turn, err
 }
 
 // Distill starts a turn in which the model reads the agent's recorded turns, and proposes

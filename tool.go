@@ -57,10 +57,7 @@ func (a *Agent) Call(ctx context.Context, name string, arguments json.RawMessage
 }
 
 func callNamed(ctx context.Context, all []Tool, name string, arguments json.RawMessage) (Result, error) {
-	if name == "skill" {
-		name = tools.LoadSkill
-	}
-	if i := slices.IndexFunc(all, func(t Tool) bool { return t.Name == name }); i >= 0 {
+	if i := slices.IndexFunc(all, func(t Tool) bool { return t.Name == tools.Canonical(name) }); i >= 0 {
 		return all[i].Call(ctx, arguments)
 	}
 	return Result{}, fmt.Errorf("this agent has no tool named %.80q", name)

@@ -57,13 +57,9 @@ func TestInspectorOnTheBundledSkills(t *testing.T) {
 
 // inspect has the protocol's reference client see a bounded index and load a skill.
 func inspect(t *testing.T, library, name string) {
-	inspector, err := exec.LookPath("mcp-inspector")
-	if err != nil {
-		testkit.Lacking(t, "inspector", "put mcp-inspector, of the npm package @modelcontextprotocol/inspector, on PATH")
-	}
 	home := testkit.Dir(t, testkit.Files{".knack/library": "-> " + library})
 	ask := func(args ...string) *exec.Cmd {
-		return command(home, inspector, append([]string{"--cli", "knack", "mcp", "--method"}, args...)...)
+		return command(home, inspector(t), append([]string{"--cli", "knack", "mcp", "--method"}, args...)...)
 	}
 	var index string
 	for _, tool := range output[mcp.ListToolsResult](t, ask("tools/list")).Tools {
@@ -90,4 +86,12 @@ func TestSearchQuality(t *testing.T) {
 	if got.Hit1 < 70 || got.Recall10 < 93 {
 		t.Errorf("%+v", got)
 	}
+}
+
+func inspector(t *testing.T) string {
+	path, err := exec.LookPath("mcp-inspector")
+	if err != nil {
+		testkit.Lacking(t, "inspector", "put mcp-inspector, of the npm package @modelcontextprotocol/inspector, on PATH")
+	}
+	return path
 }

@@ -174,7 +174,7 @@ func TestIndexSurvivesAClientThatCutsDescriptions(t *testing.T) {
 func TestWhatAClientListsIsLeftOutButStillLoads(t *testing.T) {
 	s := connect(t, nil, testkit.Dir(t, many(1)), "--client", "codex")
 	resources, err := s.ListResources(t.Context(), nil)
-	if err != nil || strings.Contains(s.loadTool().Description, "s000") || len(resources.Resources) != 6 {
+	if err != nil || strings.Contains(s.loadTool().Description, "s000") || len(resources.Resources) != 7 {
 		t.Errorf("it is listed twice: %v", err)
 	}
 	testkit.WantText(t, s.call("load_skill", `{"name":"s000"}`)+s.call("list_skills", `{"query":"s000"}`), "Steps of s000", "- s000:")

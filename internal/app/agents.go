@@ -38,6 +38,13 @@ func (a *App) storedAgents(ctx context.Context, id string) ([]store.Agent, error
 // Agent returns an agent's settings. One that was never added has nothing turned on,
 // and neither has one whose settings cannot be read.
 func (a *App) Agent(ctx context.Context, id string) (agent store.Agent, exists bool, err error) {
+	if a.opts.Serving {
+		state, err := a.Registry.State(ctx)
+		if err == nil && state.Agents[id].ID != "" {
+			return state.Agents[id], true, nil
+		}
+		return store.NewAgent(id), id == DefaultAgent, err
+	}
 	found, err := a.storedAgents(ctx, id)
 	if err != nil || len(found) == 0 {
 		return store.NewAgent(id), id == DefaultAgent, err
@@ -45,16 +52,21 @@ func (a *App) Agent(ctx context.Context, id string) (agent store.Agent, exists b
 	return found[0], true, nil
 }
 
-// PutAgent stores an agent's settings. One that records no turns keeps none.
-func (a *App) PutAgent(ctx context.Context, agent store.Agent) error {
+// ChangeAgent edits an agent's settings, or a new one's. One that stops recording turns keeps none.
+func (a *App) ChangeAgent(ctx context.Context, id string, edit func(agent *store.Agent, exists bool) error) (store.Agent, error) {
 	db, err := a.Store(ctx)
-	if err == nil {
-		err = db.PutAgent(ctx, agent)
+	if err != nil {
+		return store.Agent{}, err
 	}
-	if err != nil || agent.RecordTurns {
-		return err
+	var recorded bool
+	agent, err := db.ChangeAgent(ctx, id, func(agent *store.Agent, stored bool) error {
+		recorded = agent.RecordTurns
+		return edit(agent, stored || id == DefaultAgent)
+	})
+	if err == nil && recorded && !agent.RecordTurns {
+		err = a.eraseTurns(ctx, id)
 	}
-	return a.eraseTurns(ctx, agent.ID)
+	return agent, err
 }
 
 // RemoveAgent forgets an agent's settings and turns.
@@ -91,7 +103,7 @@ func (a *App) Tools(ctx context.Context, id string, s *tools.Session) []tools.To
 	if a.opts.Discover && !c.Pinned() && slices.Contains(on, tools.ManageSkill) {
 		all = append(all, tools.Manage(c, func(ctx context.Context) (*install.Manager, error) { return a.managerFor(ctx, id, c) }))
 	}
-	if a.opts.Home != "" && slices.Contains(on, tools.RunScript) {
+	if a.opts.Home != "" && !a.opts.Serving && slices.Contains(on, tools.RunScript) {
 		settings := a.Config.Scripts
 		runner := script.Runner{Dir: a.opts.WorkDir, Timeout: time.Duration(settings.TimeoutSeconds) * time.Second, MaxOutput: int(settings.OutputBytes), Allowed: settings.AllowEnv}
 		all = append(all, tools.Run(s, runner, under(a.opts.Home, "agents", id, "scripts")))

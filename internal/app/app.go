@@ -3,18 +3,23 @@
 package app
 
 import (
+	"context"
 	"errors"
 	"fmt"
 	"io/fs"
 	"os"
 	"path/filepath"
+	"slices"
 	"sync"
 	"time"
 
+	"github.com/knack/knack/internal/blob"
 	"github.com/knack/knack/internal/catalog"
 	"github.com/knack/knack/internal/config"
 	"github.com/knack/knack/internal/disk"
+	"github.com/knack/knack/internal/registry"
 	"github.com/knack/knack/internal/shelf"
+	"github.com/knack/knack/internal/store"
 	"github.com/knack/knack/internal/usage"
 	"github.com/knack/knack/internal/watch"
 	"github.com/knack/knack/skill"
@@ -40,6 +45,13 @@ type Options struct {
 	Watch    bool     // the process will live long enough for watches to pay
 	Tools    []string // turned on for every agent
 	Learning bool     // so is skill_learning
+	// Serving says that the agents are on other machines, and that the process lives for long.
+	Serving bool
+	// Connect opens a database server in place of the home's files. Agents' own shelves and the
+	// commons then lie in its registry. It may be nil.
+	Connect func(context.Context) (*store.Store, error)
+	// Bucket opens a place for archives other than the home, given its lock. It may be nil.
+	Bucket func(hold func(exclusive bool) (func(), error)) (blob.Store, error)
 	// Tune changes settings after the file has been read.
 	Tune func(*config.Config)
 }
@@ -51,18 +63,23 @@ type App struct {
 	Database
 	// Loads has a file to itself, since every answer checks the other for new
 	// reviews, and so would wait for the writing of the last load.
-	Loads Database
+	Loads    *Database
+	Archives blob.Store
+	Registry *registry.Mirror
 
-	opts    Options
-	shelves shelf.Options
-	given   []catalog.Layer
-	bundled *shelf.Bundle
-	usage   *usage.Recorder
+	opts     Options
+	shelves  shelf.Options
+	given    []catalog.Layer
+	bundled  *shelf.Bundle
+	usage    *usage.Recorder
+	assigned catalog.Memo
 
-	mu       sync.Mutex
-	folders  map[string]*shelf.Folder
-	catalogs map[string]*catalog.Catalog
-	active   map[string]time.Time // when each agent's activity was last noted
+	background sync.WaitGroup
+	mu         sync.Mutex
+	folders    map[string]*shelf.Folder
+	catalogs   map[string]*catalog.Catalog
+	searchers  []*catalog.View      // the last few that built a search of their own
+	active     map[string]time.Time // when each agent's activity was last noted
 }
 
 // Open reads the settings, and checks that the folders named exist.
@@ -79,11 +96,9 @@ func Open(opts Options) (*App, error) {
 		folders: map[string]*shelf.Folder{}, catalogs: map[string]*catalog.Catalog{}, active: map[string]time.Time{},
 	}
 	a.shelves = shelf.Options{Limits: a.Limits(), Cache: a.chooseCache()}
-	a.holds, a.Loads.holds = "history and reviews", "usage and recorded turns"
-	if opts.Home != "" {
-		a.path, a.Loads.path = cfg.Skills.DBPath, cfg.Skills.DBPath+"-usage"
+	if err := a.openStorage(); err != nil {
+		return nil, err
 	}
-	a.usage = usage.New(&a.Loads, time.Now)
 	if opts.Watch && cfg.Skills.Watch {
 		a.shelves.Watcher = watch.New()
 	}
@@ -98,6 +113,9 @@ func Open(opts Options) (*App, error) {
 	return a, nil
 }
 
+// FlushUsage returns once the loads so far are on record.
+func (a *App) FlushUsage() { a.usage.Flush() }
+
 // UsageWarnings tells of loads that could not be recorded.
 func (a *App) UsageWarnings() []string {
 	if err := a.usage.Err(); err != nil {
@@ -110,6 +128,7 @@ func (a *App) UsageWarnings() []string {
 // App still works after it.
 func (a *App) Close() error {
 	a.usage.Flush()
+	a.background.Wait()
 	return errors.Join(a.close(), a.Loads.close(), a.shelves.Watcher.Close())
 }
 
@@ -176,11 +195,18 @@ func (a *App) Catalog(agent string) (*catalog.Catalog, error) {
 	if err := CheckAgent(agent); err != nil {
 		return nil, err
 	}
+	a.mu.Lock()
+	known := a.catalogs[agent]
+	a.mu.Unlock()
+	if known != nil {
+		return known, nil
+	}
 	var record catalog.Usage
 	if a.opts.Home != "" {
 		record = a.usage.For(agent)
 	}
 	fresh := catalog.New(a.layers(agent), catalog.Settings{
+		Remote: a.opts.Serving, Searched: a.noteSearcher,
 		Disabled:     !a.Config.Skills.Enabled,
 		IndexBudget:  a.Config.Skills.IndexBudget,
 		TopK:         a.Config.Skills.TopK,
@@ -195,6 +221,17 @@ func (a *App) Catalog(agent string) (*catalog.Catalog, error) {
 		a.catalogs[agent] = fresh
 	}
 	return a.catalogs[agent], nil
+}
+
+// noteSearcher keeps memory from growing with the number of agents that search.
+func (a *App) noteSearcher(v *catalog.View) {
+	const most = 32
+	a.mu.Lock()
+	defer a.mu.Unlock()
+	if a.searchers = append(a.searchers, v); len(a.searchers) > most {
+		a.searchers[0].ForgetSearch()
+		a.searchers = slices.Delete(a.searchers, 0, 1)
+	}
 }
 
 // WithFolder returns a catalog with one more folder on top, to try the skills in

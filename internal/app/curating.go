@@ -16,12 +16,9 @@ import (
 	"github.com/knack/knack/internal/client"
 	"github.com/knack/knack/internal/config"
 	"github.com/knack/knack/internal/curator"
-	"github.com/knack/knack/internal/disk"
 	"github.com/knack/knack/internal/gate"
-	"github.com/knack/knack/internal/origin"
 	"github.com/knack/knack/internal/shelf"
 	"github.com/knack/knack/internal/store"
-	"github.com/knack/knack/skill"
 )
 
 // curatedDirs returns the shelves that a curator may look after for an agent: its own,
@@ -33,45 +30,6 @@ func (a *App) curatedDirs(agent string) []string {
 		dirs = append(dirs, a.Config.Commons.Path)
 	}
 	return slices.Compact(dirs)
-}
-
-// Pins returns the names that are pinned for an agent.
-func (a *App) Pins(agent string) map[string]bool {
-	pins, _ := origin.Pins(a.curatedDirs(agent)...) // a curator reads them itself, and stops if it cannot
-	return pins
-}
-
-// Pin keeps a skill from the curator, and gives it room in the index; or ends that.
-func (a *App) Pin(ctx context.Context, agent, name string, pinned bool) (string, error) {
-	c, err := a.Catalog(agent)
-	if err != nil {
-		return "", err
-	}
-	view, err := c.View(ctx)
-	if err != nil {
-		return "", err
-	}
-	dirs, holders := a.curatedDirs(agent), []string{}
-	s, err := view.Find(name, catalog.Person)
-	if name = skill.Slug(name); err == nil {
-		name = s.Name
-		for _, copied := range append([]*catalog.Skill{s}, s.Shadows...) {
-			holders = append(holders, copied.Shelf.Path("."))
-		}
-	} else if pinned || !a.Pins(agent)[name] {
-		return "", err
-	}
-	if len(dirs) == 0 {
-		return "", errors.New("there is no home to keep pins in; set HOME or KNACK_HOME")
-	}
-	for i, dir := range dirs {
-		if i == 0 || !pinned || slices.Contains(holders, dir) {
-			if err := origin.SetPin(dir, name, pinned); err != nil {
-				return "", err
-			}
-		}
-	}
-	return name, nil
 }
 
 // Curator returns that of an agent's own shelf, or of the commons. One that only reads
@@ -173,56 +131,11 @@ func (a *App) Recover(ctx context.Context, agent string) error {
 	return nil
 }
 
-// States returns a function that gives the state of each of an agent's skills.
-func (a *App) States(ctx context.Context, agent string) func(*catalog.Skill) curator.State {
-	var marks store.Marks
-	var usage curator.Usage
-	dirs := a.curatedDirs(agent)
-	if len(dirs) > 0 && a.HasStore() && disk.Exists(origin.AuthorshipDir(dirs[0])) {
-		if db, err := a.Store(ctx); err == nil { // what cannot be read is not shown as stale
-			marks, _ = db.Stale(ctx, dirs[0])
-		}
-	}
-	if len(marks) > 0 {
-		usage, _ = a.usageOf(ctx, agent)
-		for name := range a.Pins(agent) {
-			delete(marks, name)
-		}
-	}
-	return func(s *catalog.Skill) curator.State {
-		if marked, ok := marks[s.Name]; ok && s.Shelf.Path(".") == dirs[0] {
-			return curator.StateOf(s.Entry, marked, usage.ByName[s.Name].Last)
-		}
-		return curator.Active
-	}
-}
-
-// Archived returns the skills that are put away on an agent's shelves.
-func (a *App) Archived(ctx context.Context, agent string) ([]*catalog.Skill, error) {
-	var all []*catalog.Skill
-	for _, dir := range a.curatedDirs(agent) {
-		tier, archive := catalog.Private, filepath.Join(dir, shelf.Archive)
-		if dir == a.Config.Commons.Path {
-			tier = catalog.Commons
-		}
-		layer := catalog.Layer{Shelf: a.folder(archive), Tier: tier, Trust: catalog.Local, Ledger: &ledger{app: a, dir: archive}}
-		view, err := catalog.New([]catalog.Layer{layer}, catalog.Settings{Limits: a.Limits()}).View(ctx)
-		if err != nil {
-			return nil, err
-		}
-		for _, s := range view.Skills {
-			all = append(append(all, s), s.Shadows...)
-			for _, older := range s.Shadows {
-				older.ShadowedBy = nil
-			}
-			s.Shadows = nil
-		}
-	}
-	return all, nil
-}
-
 // clientsRead reports whether some client may read a shelf, or part of it, by itself.
 func (a *App) clientsRead(dir string) bool {
+	if shelf.InRegistry(dir) {
+		return false
+	}
 	places, dir := a.Places(), realPath(dir)
 	dirs := client.AllSkillDirs(places)
 	table, err := client.LoadFolders(a.opts.Home)

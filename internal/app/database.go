@@ -12,10 +12,11 @@ import (
 	"github.com/knack/knack/internal/store"
 )
 
-// A Database is a SQLite file in the home, opened on first need.
+// A Database is a SQLite file in the home, or a server. It is opened on first need.
 type Database struct {
-	path  string // "" if there is no home
-	holds string // for the error of a damaged one
+	connect func(context.Context) (*store.Store, error) // nil for a file
+	path    string                                      // "" if there is no home
+	holds   string                                      // for the error of a damaged one
 
 	mu    sync.Mutex
 	store *store.Store
@@ -23,10 +24,13 @@ type Database struct {
 }
 
 // HasStore reports whether the file exists yet. Reading creates none.
-func (d *Database) HasStore() bool { return d.path != "" && disk.Exists(d.path) }
+func (d *Database) HasStore() bool { return d.connect != nil || d.path != "" && disk.Exists(d.path) }
 
 // Store opens the file, and creates it if need be.
 func (d *Database) Store(ctx context.Context) (*store.Store, error) {
+	if d.connect != nil {
+		return d.connected(ctx)
+	}
 	if d.path == "" {
 		return nil, errors.New("there is no home to keep " + d.holds + " in; set HOME or KNACK_HOME")
 	}
@@ -47,6 +51,15 @@ func (d *Database) Store(ctx context.Context) (*store.Store, error) {
 	return fresh, err
 }
 
+func (d *Database) connected(ctx context.Context) (_ *store.Store, err error) {
+	d.mu.Lock()
+	defer d.mu.Unlock()
+	if d.store == nil {
+		d.store, err = d.connect(ctx)
+	}
+	return d.store, err
+}
+
 // Peek is Store for a caller that must write nothing. Without a file it gives an empty database.
 func (d *Database) Peek(ctx context.Context) (_ *store.Store, err error) {
 	if d.HasStore() {
@@ -61,7 +74,11 @@ func (d *Database) Peek(ctx context.Context) (_ *store.Store, err error) {
 }
 
 // Missed notes, beside the file, that it lacks something from before now.
-func (d *Database) Missed() { _ = disk.Touch(d.path + "-gap") } // there is nowhere else to tell of it
+func (d *Database) Missed() {
+	if d.path != "" {
+		_ = disk.Touch(d.path + "-gap") // there is nowhere else to tell of it
+	}
+}
 
 // LastMissed returns when that last was, or the zero time.
 func (d *Database) LastMissed() time.Time { return disk.Touched(d.path + "-gap") }

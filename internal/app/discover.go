@@ -12,6 +12,7 @@ import (
 	"github.com/knack/knack/internal/catalog"
 	"github.com/knack/knack/internal/client"
 	"github.com/knack/knack/internal/config"
+	"github.com/knack/knack/internal/registry"
 	"github.com/knack/knack/internal/shelf"
 	"github.com/knack/knack/internal/tools"
 )
@@ -56,31 +57,47 @@ func (a *App) layers(agent string) []catalog.Layer {
 			if dir == "" {
 				continue
 			}
-			if folder := a.folder(dir); !slices.ContainsFunc(layers, func(l catalog.Layer) bool { return l.Shelf == folder }) {
-				layers = append(layers, catalog.Layer{Shelf: folder, Tier: tier, Trust: catalog.Local, Ledger: &ledger{app: a, dir: dir}})
+			if layer := a.shelfAt(tier, dir, false); !slices.ContainsFunc(layers, func(l catalog.Layer) bool { return l.Shelf == layer.Shelf }) {
+				layers = append(layers, layer)
 			}
 		}
 	}
+	selecting := func(otherwise bool) func() catalog.Selection {
+		return func() catalog.Selection { return a.Registry.Last().Selection(agent, otherwise) }
+	}
 	if a.opts.Discover {
-		project, scope := a.Project(), a.Config.Skills.Scope
-		add(catalog.Project, under(project, ".agents", "skills"), under(project, ".claude", "skills"))
-		if scope != config.Shared {
+		if a.opts.Home != "" {
+			layers = append(layers, catalog.Layer{
+				Shelf: a.Registry.Shelf(registry.System, registry.Live), Tier: catalog.Assigned, Trust: catalog.Local, Select: selecting(false), Memo: &a.assigned,
+			})
+		}
+		if project := a.Project(); !a.opts.Serving || agent == DefaultAgent {
+			add(catalog.Project, under(project, ".agents", "skills"), under(project, ".claude", "skills"))
+		}
+		if a.Config.Skills.Scope != config.Shared {
 			add(catalog.Private, a.privateDirs(agent)...)
 		}
-		if scope != config.Scoped {
+		if a.Config.Skills.Scope != config.Scoped {
 			add(catalog.Commons, a.Config.Commons.Path)
 		}
 	} else {
 		add(catalog.Private, a.ownDirs(agent)...)
 	}
 	if a.opts.Bundled {
-		layers = append(layers, catalog.Layer{Shelf: a.bundled, Tier: catalog.Bundled, Trust: catalog.Official})
+		bundled := catalog.Layer{Shelf: a.bundled, Tier: catalog.Bundled, Trust: catalog.Official, Select: selecting(true)}
+		if a.opts.Serving { // so that replicas of two versions agree
+			bundled.Shelf = a.Registry.Shelf(registry.System, registry.BuiltIn)
+		}
+		layers = append(layers, bundled)
 	}
 	return layers
 }
 
-// privateDirs returns an agent's own folders. The first is the one it writes.
+// privateDirs returns an agent's own shelves. The first is the one it writes.
 func (a *App) privateDirs(agent string) []string {
+	if a.Shared() {
+		return []string{registry.Private(agent)}
+	}
 	if agent != DefaultAgent {
 		return []string{under(a.opts.Home, "agents", agent, "skills")}
 	}
@@ -119,7 +136,7 @@ func under(root string, parts ...string) string {
 // Project returns the nearest folder at or above the working one that has .git
 // or knack.lock, short of the user's home. It is "" outside any project.
 func (a *App) Project() string {
-	if a.opts.WorkDir == "" {
+	if a.opts.WorkDir == "" || a.opts.Serving && a.Shared() { // a replica has nothing of its own
 		return ""
 	}
 	home, _ := os.Stat(a.opts.UserHome)
@@ -151,12 +168,12 @@ const (
 // WritableDir returns the folder in which an agent's new skill goes.
 func (a *App) WritableDir(agent string, to Destination) (string, error) {
 	var dir string
-	switch project := a.Project(); {
-	case to == Nearest && project != "" && agent == DefaultAgent:
-		dir = under(project, ".agents", "skills")
+	switch {
+	case to == Nearest && agent == DefaultAgent && a.Project() != "":
+		dir = under(a.Project(), ".agents", "skills")
 	case a.Config.Skills.Scope == config.Shared:
 		dir = a.Config.Commons.Path
-	case to == InLibrary && agent == DefaultAgent:
+	case to == InLibrary && agent == DefaultAgent && !a.Shared():
 		dir = a.LibraryDir()
 	default:
 		dir = a.privateDirs(agent)[0]
@@ -165,6 +182,15 @@ func (a *App) WritableDir(agent string, to Destination) (string, error) {
 		return "", errors.New("there is no home folder to write in; set HOME or KNACK_HOME")
 	}
 	return dir, nil
+}
+
+// FolderFor is WritableDir for a skill that a person will edit as files.
+func (a *App) FolderFor(agent string, to Destination) (string, error) {
+	dir, err := a.WritableDir(agent, to)
+	if shelf.InRegistry(dir) {
+		return "", errors.New("with KNACK_DATABASE_URL an agent's skills are no files; give a folder with --dir, and then use 'knack fleet register'")
+	}
+	return dir, err
 }
 
 // Places returns the folders from which a client's own are found.

@@ -14,6 +14,7 @@ import (
 	"github.com/knack/knack/internal/disk"
 	"github.com/knack/knack/internal/layout"
 	"github.com/knack/knack/internal/origin"
+	"github.com/knack/knack/internal/registry"
 )
 
 // A ledger reads a folder's witnesses and the database, again only when one has changed.
@@ -53,10 +54,10 @@ func (l *ledger) Standing(ctx context.Context) *catalog.Standing {
 	}
 	fresh := &catalog.Standing{Strangers: origin.ReadStrangers(witnesses)}
 	complete := true
-	if now[len(witnesses)] != nil {
+	if now[len(witnesses)] != nil || l.app.Shared() {
 		fresh.Grants, complete = l.app.grants(ctx)
 	}
-	if l.seen = now; recent || !complete {
+	if l.seen = now; recent || !complete || l.app.Shared() {
 		l.seen = nil
 	}
 	if !reflect.DeepEqual(fresh, l.standing) {
@@ -75,13 +76,6 @@ func (a *App) grants(ctx context.Context) (byName map[string]map[string]catalog.
 	if err != nil {
 		return nil, false
 	}
-	grants, err := db.Grants(ctx)
-	byName = map[string]map[string]catalog.Trust{}
-	for _, g := range grants {
-		if byName[g.Name] == nil {
-			byName[g.Name] = map[string]catalog.Trust{}
-		}
-		byName[g.Name][g.Digest] = catalog.Trust(g.Trust)
-	}
+	byName, err = registry.Grants(ctx, db)
 	return byName, err == nil
 }

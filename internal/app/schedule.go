@@ -11,7 +11,7 @@ import (
 	"github.com/knack/knack/internal/disk"
 	"github.com/knack/knack/internal/learn"
 	"github.com/knack/knack/internal/model"
-	"github.com/knack/knack/internal/origin"
+	"github.com/knack/knack/internal/store"
 	"github.com/knack/knack/internal/text"
 )
 
@@ -25,14 +25,23 @@ func (a *App) activityFile(agent string) string { return under(a.opts.Home, "act
 
 // Active notes a request, a hook call or a turn, which keeps scheduled jobs away for a while.
 func (a *App) Active(agent string) {
-	const precision = time.Second
+	precision := time.Second
+	if a.opts.Serving {
+		precision = time.Minute
+	}
 	a.mu.Lock()
 	due := time.Since(a.active[agent]).Abs() >= precision
 	if due {
 		a.active[agent] = time.Now()
 	}
 	a.mu.Unlock()
-	if due && a.opts.Home != "" {
+	if due && a.Shared() {
+		a.background.Go(func() {
+			if db, err := a.Store(context.Background()); err == nil {
+				_ = db.Trace(context.Background(), agent, store.Activity, time.Now(), false, "") // the next request tries again
+			}
+		})
+	} else if due && a.opts.Home != "" {
 		_ = disk.Touch(a.activityFile(agent)) // a home that cannot be written is not curated either
 	}
 }
@@ -47,6 +56,11 @@ func (a *App) Schedule(ctx context.Context, agent, job string) (curator.Schedule
 	db, err := a.Peek(ctx)
 	if err == nil {
 		s.Schedule, err = db.Schedule(ctx, agent, job)
+	}
+	if err == nil && a.Shared() {
+		var activity map[string]time.Time
+		activity, err = db.Traces(ctx, agent, store.Activity)
+		s.Active = activity[""]
 	}
 	return s, err
 }
@@ -110,9 +124,9 @@ func (a *App) hasSkill(ctx context.Context, agent, name string) bool {
 	return err != nil || view.Has(name)
 }
 
-// KeepSchedule runs an agent's jobs whenever they are due. Stop ends that, and waits for
+// KeepSchedule runs some agents' jobs whenever they are due. Stop ends that, and waits for
 // a change that has begun. Tell hears of each run that did anything.
-func (a *App) KeepSchedule(ctx context.Context, agent string, tell func(string)) (stop func()) {
+func (a *App) KeepSchedule(ctx context.Context, agents func() []string, tell func(string)) (stop func()) {
 	settings := a.Config.Curator
 	pause := min(max(time.Duration(min(settings.IntervalHours, settings.MinIdleHours))*time.Minute, time.Second), 5*time.Minute)
 	ctx, cancel := context.WithCancel(ctx)
@@ -125,10 +139,14 @@ func (a *App) KeepSchedule(ctx context.Context, agent string, tell func(string))
 				return
 			case <-time.After(wait):
 			}
-			// A fault that lasts is told once.
-			if err := a.runDue(ctx, agent, tell); err != nil && ctx.Err() == nil && err.Error() != last {
-				last = err.Error()
-				tell("warning: a scheduled run failed: " + last)
+			for _, agent := range agents() {
+				// A fault that lasts is told once.
+				if err := a.runDue(ctx, agent, tell); ctx.Err() != nil {
+					return
+				} else if err != nil && err.Error() != last {
+					last = err.Error()
+					tell("warning: a scheduled run for " + agent + " failed: " + last)
+				}
 			}
 		}
 	}()
@@ -144,11 +162,11 @@ func (a *App) runDue(ctx context.Context, agent string, tell func(string)) (err 
 	if len(dirs) == 0 || !a.Config.Skills.Enabled {
 		return nil
 	}
-	if disk.Exists(origin.AuthorshipDir(dirs[0])) { // or no agent has ever written there
+	if a.hasAuthored(dirs[0]) {
 		var r *curator.Report
 		r, err = a.RunCurator(ctx, agent, RunRequest{IfDue: true, Consolidate: a.Config.Curator.Consolidate, Model: client})
 		if r != nil && len(r.Actions) > 0 {
-			tell(fmt.Sprintf("the curator's run has %s, %s; see: knack curator report %d", text.Count(len(r.Actions), "action"), r.Status, r.ID))
+			tell(fmt.Sprintf("the curator's run has %s, %s; see: knack curator report %d --agent %s", text.Count(len(r.Actions), "action"), r.Status, r.ID, agent))
 		}
 	}
 	if _, records := a.Learning(ctx, agent); a.Config.Learning.Distill && records {

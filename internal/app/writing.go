@@ -7,13 +7,13 @@ import (
 	"path/filepath"
 	"time"
 
-	"github.com/knack/knack/internal/blob"
 	"github.com/knack/knack/internal/catalog"
 	"github.com/knack/knack/internal/client"
 	"github.com/knack/knack/internal/disk"
 	"github.com/knack/knack/internal/gate"
 	"github.com/knack/knack/internal/install"
 	"github.com/knack/knack/internal/origin"
+	"github.com/knack/knack/internal/registry"
 	"github.com/knack/knack/internal/source"
 	"github.com/knack/knack/internal/store"
 )
@@ -32,7 +32,7 @@ func (a *App) gate(ctx context.Context) (*gate.Gate, error) {
 }
 
 func (a *App) gateOver(db *store.Store, cache string) *gate.Gate {
-	return &gate.Gate{Store: db, Archives: blob.Folder(filepath.Join(a.opts.Home, "archives")), Limits: a.Limits(), Cache: cache}
+	return &gate.Gate{Store: db, Archives: a.Archives, Registry: a.Registry, Limits: a.Limits(), Cache: cache}
 }
 
 // Manager returns the package manager for a person who acts on an agent's shelves.
@@ -48,7 +48,7 @@ func (a *App) Manager(ctx context.Context, agent string) (*install.Manager, erro
 	m := &install.Manager{
 		Gate: g, Fetcher: a.Fetcher(), Clients: clients, Places: a.Places(), Actor: install.Person,
 	}
-	m.Guarded, m.Commons = m.Fetcher, a.Config.Commons.Path
+	m.Guarded, m.Others = m.Fetcher, []string{a.Config.Commons.Path, registry.System}
 	for _, to := range []Destination{Nearest, Private, InLibrary} {
 		if s, err := a.Shelf(agent, to); err == nil && (len(m.Shelves) == 0 || m.Shelves[len(m.Shelves)-1].Dir != s.Dir) {
 			m.Shelves = append(m.Shelves, s)
@@ -86,7 +86,7 @@ func (a *App) managerFor(ctx context.Context, agent string, c *catalog.Catalog) 
 		return nil, err
 	}
 	m.Actor, m.Shelves = "agent:"+agent, []install.Shelf{own}
-	if !a.Config.Install.AllowPrivate {
+	if !a.Config.Install.AllowPrivate || a.opts.Serving { // only an admin names a gateway's paths
 		m.Guarded = a.Fetcher()
 		m.Guarded.Guard = source.NewGuard()
 	}

@@ -65,7 +65,9 @@ func newYear(t *testing.T, seed uint64) *year {
 	a, err := Open(Options{Home: filepath.Join(home, ".knack"), UserHome: home, Discover: true})
 	testkit.Must(t, err)
 	t.Cleanup(func() { testkit.Must(t, a.Close()) })
-	testkit.Must(t, a.PutAgent(t.Context(), store.Agent{ID: ops, Authoring: store.Auto}))
+	db, err := a.Store(t.Context())
+	testkit.Must(t, err)
+	testkit.Must(t, db.PutAgent(t.Context(), store.Agent{ID: ops, Authoring: store.Auto}))
 	y := &year{T: t, Rand: rand.New(rand.NewPCG(seed, 7)), app: a, shelf: a.ownDirs(ops)[0], agents: map[string]bool{}, pinned: map[string]bool{}, lastUsed: map[string]time.Time{}}
 	var names []string
 	for i := range 60 {
@@ -114,7 +116,7 @@ func (y *year) step() {
 		testkit.Write(y, y.shelf, testkit.Files{name + "/SKILL.md": testkit.Skill(name, y.description()) + fmt.Sprint("By hand ", y.Int())})
 	case n < 60:
 		pin := y.IntN(3) > 0
-		if _, err := y.app.Pin(ctx, ops, name, pin); err == nil {
+		if _, err := y.app.Pin(ctx, ops, name, pin, true); err == nil {
 			y.pinned[name] = pin
 		}
 	case n < 65:

@@ -7,153 +7,66 @@ import (
 	"compress/gzip"
 	"errors"
 	"fmt"
-	"io"
-	"io/fs"
 	"math"
-	"os"
-	"path/filepath"
+	"path"
 	"strings"
-	"sync"
 	"time"
 
-	"github.com/rogpeppe/go-internal/lockedfile"
-
-	"github.com/knack/knack/internal/disk"
 	"github.com/knack/knack/internal/tree"
 	"github.com/knack/knack/skill"
 )
 
+// A Store is safe for concurrent use, by many processes too.
+type Store interface {
+	// Put stores a tree under its ID, durably, and mends a damaged archive of it.
+	Put(*tree.Tree) error
+	// PutAll is Put for many. It may call each concurrently.
+	PutAll(n int, each func(i int) (*tree.Tree, error)) error
+	// Get returns the tree with an ID, once it has checked that it is that tree.
+	Get(id string) (*tree.Tree, error)
+	// Has reports whether an archive is there, without reading it.
+	Has(id string) bool
+	// Hold keeps Sweep away, from before an archive is put until it is recorded.
+	// Exclusive is for the sweeper.
+	Hold(exclusive bool) (release func(), err error)
+	// Sweep deletes the archives that are not kept and were last stored before a time.
+	Sweep(keep map[string]bool, before time.Time, dryRun bool) (count int, size int64, err error)
+}
+
+// ErrFailed is an archive that is damaged, or a bucket that refuses.
+var ErrFailed = errors.New("the store of archives has failed")
+
 const suffix = ".tar.gz"
 
-// A Folder is archives on a disk.
-type Folder string
-
-func (f Folder) path(id string) (string, error) {
+// Key returns an archive's path, with slashes.
+func Key(id string) (string, error) {
 	d, err := skill.ParseDigest(id)
-	return filepath.Join(string(f), "v1", d.Hex()[:2], d.Hex()+suffix), err
+	return path.Join("v1", d.Hex()[:2], d.Hex()+suffix), err
 }
 
-// Put stores a tree under its ID, and waits until it is on the disk.
-func (f Folder) Put(t *tree.Tree) error { return f.put(t, disk.Batch{}, packers) }
-
-// PutIn is Put for one of many. It packs less tightly, in a third of the time.
-func (f Folder) PutIn(batch disk.Batch, t *tree.Tree) error { return f.put(t, batch, quickPackers) }
-
-var (
-	packers, quickPackers = packersAt(gzip.BestSpeed), packersAt(gzip.HuffmanOnly)
-	unpackers             = sync.Pool{New: func() any { return new(gzip.Reader) }}
-)
-
-func packersAt(level int) *sync.Pool {
-	return &sync.Pool{New: func() any {
-		w, _ := gzip.NewWriterLevel(nil, level) // the level exists
-		return w
-	}}
+// IDOf is the inverse. It is "" for what is no archive's path.
+func IDOf(key string) string {
+	if digits, whole := strings.CutSuffix(path.Base(key), suffix); whole {
+		return "sha256:" + digits
+	}
+	return ""
 }
 
-func (f Folder) put(t *tree.Tree, batch disk.Batch, packers *sync.Pool) error {
-	path, _ := f.path(t.ID()) // an ID is a digest
-	var plain, packed bytes.Buffer
-	size := 1 << 10
-	for _, file := range t.Files {
-		size += len(file.Content) + 1<<10
-	}
-	plain.Grow(size)
-	if err := t.WriteTar(&plain); err != nil {
-		return err
-	}
-	// What is there may have rotted, and this may be the last other copy.
-	if holds(path, plain.Bytes()) {
-		now := time.Now()
-		return os.Chtimes(path, now, now)
-	}
+// Pack returns a tree's archive.
+func Pack(t *tree.Tree) ([]byte, error) {
+	var packed bytes.Buffer
 	w, _ := packers.Get().(*gzip.Writer)
 	defer packers.Put(w)
-	packed.Grow(size * 2 / 3)
 	w.Reset(&packed)
-	_, err := w.Write(plain.Bytes())
-	if err = errors.Join(err, w.Close()); err != nil {
-		return err
-	}
-	return batch.Write(path, packed.Bytes(), 0o600)
+	err := errors.Join(t.WriteTar(w), w.Close())
+	return packed.Bytes(), err
 }
 
-// holds reports whether a file is the gzip of exactly this content.
-func holds(path string, content []byte) bool {
-	data, err := os.ReadFile(path)
-	r, _ := unpackers.Get().(*gzip.Reader)
-	defer unpackers.Put(r)
-	if err != nil || r.Reset(bytes.NewReader(data)) != nil {
-		return false
-	}
-	found := make([]byte, len(content))
-	if _, err := io.ReadFull(r, found); err != nil || !bytes.Equal(found, content) {
-		return false
-	}
-	n, err := r.Read(make([]byte, 1)) // which checks the sum
-	return n == 0 && errors.Is(err, io.EOF)
-}
-
-// Has reports whether there is a file for an ID, and not the empty one that a power cut
-// leaves. It reads none of it.
-func (f Folder) Has(id string) bool {
-	path, err := f.path(id)
-	info, statErr := os.Stat(path)
-	return err == nil && statErr == nil && info.Size() > 0
-}
-
-// Get returns the tree with an ID, once it has checked that it is that tree.
-func (f Folder) Get(id string) (*tree.Tree, error) {
-	path, err := f.path(id)
-	if err != nil {
-		return nil, err
-	}
-	data, err := os.ReadFile(path)
-	if err != nil {
-		return nil, fmt.Errorf("cannot read the archive %s: %w", path, disk.Cause(err))
-	}
+// Unpack reads an archive that should be of an ID. Where names it in an error.
+func Unpack(id, where string, data []byte) (*tree.Tree, error) {
 	t, err := tree.Unpack(data, skill.Limits{SkillBytes: 1 << 40, Files: math.MaxInt32})
 	if err != nil || t.ID() != id {
-		return nil, fmt.Errorf("the archive %s is damaged", path)
+		return nil, fmt.Errorf("%w: %s is damaged", ErrFailed, where)
 	}
 	return t, nil
-}
-
-// Hold keeps Sweep away, from before an archive is put until it is recorded.
-// Exclusive is for the sweeper.
-func (f Folder) Hold(exclusive bool) (release func(), err error) {
-	if err := os.MkdirAll(string(f), 0o700); err != nil {
-		return nil, err
-	}
-	flag := os.O_RDONLY
-	if exclusive {
-		flag = os.O_RDWR
-	}
-	lock, err := lockedfile.OpenFile(filepath.Join(string(f), "lock"), flag|os.O_CREATE, 0o600)
-	if err != nil {
-		return nil, err
-	}
-	return func() { lock.Close() }, nil
-}
-
-// Sweep deletes the archives that are not kept and were last stored before a time.
-func (f Folder) Sweep(keep map[string]bool, before time.Time, dryRun bool) (count int, size int64, err error) {
-	err = filepath.WalkDir(filepath.Join(string(f), "v1"), func(path string, d fs.DirEntry, err error) error {
-		if err != nil || d.IsDir() {
-			return err
-		}
-		digits, whole := strings.CutSuffix(d.Name(), suffix)
-		info, err := d.Info()
-		if err != nil || whole && (keep["sha256:"+digits] || info.ModTime().After(before)) {
-			return err
-		}
-		if count, size = count+1, size+info.Size(); dryRun {
-			return nil
-		}
-		return os.Remove(path)
-	})
-	if errors.Is(err, fs.ErrNotExist) {
-		err = nil
-	}
-	return count, size, err
 }

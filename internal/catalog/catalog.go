@@ -61,6 +61,38 @@ type Layer struct {
 	Tier   Tier
 	Trust  Trust  // of the skills that were not installed
 	Ledger Ledger // nil if none can have been
+	// Select says which of the shelf's skills the agent has. It is nil for all.
+	Select func() Selection
+	// Memo lets catalogs that have this layer at one rank share its skills. It may be nil.
+	Memo *Memo
+}
+
+// Choices turn the paths of a shelf on or off. They are never modified.
+type Choices struct{ Enabled map[string]bool }
+
+// A Selection is an agent's part of a shelf. Its own choice beats everyone's, both ways.
+type Selection struct {
+	Own, Everyone *Choices // either may be nil
+	Otherwise     bool
+}
+
+// Has reports whether the agent has the skill at a path.
+func (s Selection) Has(path string) bool {
+	for _, c := range [...]*Choices{s.Own, s.Everyone} {
+		if c != nil {
+			if enabled, chosen := c.Enabled[path]; chosen {
+				return enabled
+			}
+		}
+	}
+	return s.Otherwise
+}
+
+// A Memo is one layer's skills, by name.
+type Memo struct {
+	mu      sync.Mutex
+	listing *shelf.Listing
+	skills  []*Skill
 }
 
 // Settings shape what a catalog shows.
@@ -70,8 +102,12 @@ type Settings struct {
 	TopK         *int // the most skills in the index; nil for no cap
 	SlashOptedIn bool // only skills that ask for a command have one
 	Limits       skill.Limits
-	Usage        Usage                  // nil if loads are not recorded
-	Favoured     func() map[string]bool // the names that a person has pinned; may be nil
+	Usage        Usage // nil if loads are not recorded
+	// Remote says that the agent is on another machine, so this one's paths and programs are nothing to it.
+	Remote bool
+	// Searched hears of each view that builds what it needs to search. It may be nil.
+	Searched func(*View)
+	Favoured func() map[string]bool // the names that a person has pinned; may be nil
 }
 
 // Usage is the record of what one agent loads.
@@ -109,29 +145,37 @@ func (c *Catalog) Pinned() bool { return c.pinned }
 
 // View returns the catalog as it is now: the same View while nothing changes.
 func (c *Catalog) View(ctx context.Context) (*View, error) {
-	c.mu.Lock()
-	defer c.mu.Unlock()
 	if c.pinned {
 		return c.view, nil
 	}
-	var listings []*shelf.Listing
-	var standings []*Standing
-	if !c.settings.Disabled {
-		for _, layer := range c.layers {
-			listing, err := layer.Shelf.List(ctx)
-			if err != nil {
-				return nil, err
-			}
-			// After the listing, since a receipt is written before its skill appears.
-			var standing *Standing
-			if layer.Ledger != nil && len(listing.Entries) > 0 {
-				standing = layer.Ledger.Standing(ctx)
-			}
-			listings, standings = append(listings, listing), append(standings, standing)
+	parts := make([]part, 0, 8)
+	for i := 0; i < len(c.layers) && !c.settings.Disabled; i++ {
+		layer := &c.layers[i]
+		listing, err := layer.Shelf.List(ctx)
+		if err != nil {
+			return nil, err
 		}
+		p := part{listing: listing, selection: Selection{Otherwise: true}}
+		// After the listing, since a receipt is written before its skill appears.
+		if layer.Ledger != nil && len(listing.Entries) > 0 {
+			p.standing = layer.Ledger.Standing(ctx)
+		}
+		if layer.Select != nil {
+			p.selection = layer.Select()
+		}
+		parts = append(parts, p)
 	}
-	if c.view == nil || !slices.Equal(listings, c.view.listings) || !slices.Equal(standings, c.view.standings) {
-		c.view = c.stack(listings, standings)
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	if c.view == nil || !slices.Equal(parts, c.view.parts) {
+		c.view = c.stack(slices.Clone(parts))
 	}
 	return c.view, nil
+}
+
+// A part is one layer at one moment.
+type part struct {
+	listing   *shelf.Listing
+	standing  *Standing
+	selection Selection
 }

@@ -22,6 +22,7 @@ type Loaded struct {
 	Listed  *Skill
 	Missing Needs
 	Trust   Trust // of the files as they are now
+	remote  bool
 }
 
 // Load finds a skill and reads it afresh.
@@ -37,7 +38,17 @@ func (v *View) Load(name string, who Audience) (*Loaded, error) {
 	if s.UserOnly && who == Model { // since it was listed
 		return nil, &NotFoundError{Name: name}
 	}
-	return &Loaded{s, listed, v.Checker().Missing(&s.Requires), listed.trustOf(s)}, nil
+	return &Loaded{s, listed, v.Checker().Missing(&s.Requires), listed.trustOf(s), v.catalog.settings.Remote}, nil
+}
+
+// Reusable returns the skill that the model means by a name, if loading it gives every agent
+// on another machine the same text and has no effect but its count. Otherwise it is nil.
+func (v *View) Reusable(name string) *Skill {
+	s := v.named(name)
+	if s == nil || !v.catalog.settings.Remote || !s.visibleTo(Model) || s.Tree == "" || s.Trust() == Community || s.Requires != nil && len(s.Requires.Skills) > 0 {
+		return nil
+	}
+	return s
 }
 
 // Used records that a skill's procedure has gone to the model, or one of its
@@ -57,7 +68,12 @@ func (s *Skill) open() (*skill.Skill, error) {
 }
 
 // Folder returns a real folder with the skill's files, or "" if there is none.
-func (l *Loaded) Folder() string { return l.Listed.Shelf.Folder(l.Listed.Entry, l.Skill) }
+func (l *Loaded) Folder() string {
+	if l.remote {
+		return ""
+	}
+	return l.Listed.Shelf.Folder(l.Listed.Entry, l.Skill)
+}
 
 // Text is what an agent is given when it loads the skill.
 func (l *Loaded) Text() string {

@@ -65,6 +65,9 @@ func (c *Checker) Missing(r *skill.Requirements) Needs {
 	if r == nil {
 		return nil
 	}
+	if c.view.catalog.settings.Remote {
+		r = &skill.Requirements{Skills: r.Skills}
+	}
 	var needs Needs
 	for _, v := range r.Env {
 		if !v.Optional && strings.TrimSpace(os.Getenv(v.Name)) == "" {

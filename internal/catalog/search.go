@@ -5,6 +5,7 @@ import (
 	"errors"
 	"slices"
 
+	"github.com/knack/knack/internal/outage"
 	"github.com/knack/knack/internal/search"
 	"github.com/knack/knack/internal/shelf"
 	"github.com/knack/knack/skill"
@@ -48,6 +49,12 @@ func (v *View) SearchWith(ctx context.Context, query string, who Audience, limit
 	return matches, total, nil
 }
 
+// ForgetSearch frees what searching has built for this view alone. The next search builds it again.
+func (v *View) ForgetSearch() {
+	v.searched[Model].Store(nil)
+	v.searched[Person].Store(nil)
+}
+
 // score rebuilds what it finds damaged, and in the end does without the disk.
 func (v *View) score(ctx context.Context, query string, who Audience, others []search.Document) (*searchable, []float64, error) {
 	const triesOnDisk = 3
@@ -58,7 +65,9 @@ func (v *View) score(ctx context.Context, query string, who Audience, others []s
 			if s, err = v.prepare(ctx, who, try >= triesOnDisk); err != nil {
 				return nil, nil, err
 			}
-			v.searched[who].Store(s)
+			if v.searched[who].Store(s); v.catalog.settings.Searched != nil {
+				v.catalog.settings.Searched(v)
+			}
 		}
 		all, err := s.with(ctx, others)
 		if err != nil {
@@ -104,15 +113,23 @@ func (v *View) prepare(ctx context.Context, who Audience, offDisk bool) (*search
 
 // indexShelves brings up to date the index of each shelf that skills are from.
 func (v *View) indexShelves(ctx context.Context, skills []*Skill, offDisk bool) ([]search.Ref, error) {
-	refs, onShelf := make([]search.Ref, len(skills)), make([][]search.Ref, len(v.listings))
+	ctx, stop := context.WithCancelCause(ctx)
+	defer stop(nil)
+	refs, onShelf := make([]search.Ref, len(skills)), make([][]search.Ref, len(v.parts))
 	for id, s := range skills {
 		if onShelf[s.rank] == nil {
-			entries := v.listings[s.rank].Entries
-			read := func(i int) (search.Document, bool) { return searchText(s.Shelf.Open(entries[i])) }
+			entries := v.parts[s.rank].listing.Entries
+			read := func(i int) (search.Document, bool) {
+				opened, err := s.Shelf.Open(entries[i])
+				if outage.Is(err) { // or the search would quietly miss it
+					stop(err)
+				}
+				return searchText(opened, err)
+			}
 			var err error
 			onShelf[s.rank], err = s.Shelf.SearchIndex().Sync(ctx, search.Source{Keys: shelf.SearchKeys(entries), Read: read, InMemory: offDisk})
 			if err != nil {
-				return nil, err
+				return nil, context.Cause(ctx)
 			}
 		}
 		refs[id] = onShelf[s.rank][s.slot]

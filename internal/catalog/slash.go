@@ -26,6 +26,11 @@ type Host struct {
 	Allowed func(name string) bool
 }
 
+// ModelHost is for a caller that may be a model, and so gets no user-only skill.
+func (v *View) ModelHost() Host {
+	return Host{Allowed: func(name string) bool { return v.named(name).visibleTo(Model) }}
+}
+
 // A Command is a word that starts a skill.
 type Command struct {
 	Word string

@@ -1,6 +1,7 @@
 package catalog
 
 import (
+	"cmp"
 	"context"
 	"path/filepath"
 	"sync"
@@ -81,6 +82,9 @@ func (s *Skill) IsStrangers() bool { return s.stranger != nil }
 func (s *Skill) Trust() Trust {
 	if s.stranger == nil {
 		return s.Layer.Trust
+	}
+	if s.Digest != "" {
+		return cmp.Or(s.stranger.grants[s.Digest], Community)
 	}
 	s.stranger.once.Do(func() {
 		if s.stranger.trust = Community; s.stranger.grants != nil {

@@ -71,63 +71,97 @@ type View struct {
 	Skills   []*Skill // one for each name, by name
 	Problems []Problem
 
-	catalog   *Catalog
-	listings  []*shelf.Listing // of each layer; nil if the catalog is pinned
-	standings []*Standing
-	searched  [2]atomic.Pointer[searchable] // for each audience, once it has searched
+	catalog  *Catalog
+	parts    []part                        // of each layer; nil if the catalog is pinned
+	searched [2]atomic.Pointer[searchable] // for each audience, once it has searched
 }
 
-func (c *Catalog) stack(listings []*shelf.Listing, standings []*Standing) *View {
-	v := &View{catalog: c, listings: listings, standings: standings}
+func (c *Catalog) stack(parts []part) *View {
+	v := &View{catalog: c, parts: parts}
 	total, strangers := 0, judge{}
-	for _, listing := range listings {
-		total += len(listing.Entries)
+	for _, p := range parts {
+		total += len(p.listing.Entries)
 	}
-	block, all := make([]Skill, 0, total), make([]*Skill, 0, total)
-	for rank, listing := range listings {
+	all := make([]*Skill, 0, total)
+	for rank, p := range parts {
 		layer := &c.layers[rank]
-		for slot, e := range listing.Entries {
-			block = append(block, Skill{Entry: e, Layer: layer, rank: rank, slot: slot})
-			s := &block[len(block)-1]
-			s.stranger, all = strangers.of(s, standings[rank]), append(all, s)
+		for _, s := range layer.skills(rank, p, strangers) {
+			if p.selection.Has(s.Path) {
+				all = append(all, s)
+			}
 		}
-		for _, p := range listing.Problems {
+		for _, p := range p.listing.Problems {
 			v.Problems = append(v.Problems, Problem{skill.Slug(layout.Stem(p.Path, p.Loose)), layer.Shelf.Path(p.Path), p.Reason})
 		}
 	}
-	v.Skills = settle(withoutTwins(all))
+	if v.Skills = settle(withoutTwins(all)); len(v.Skills) < total/2 {
+		v.Skills = slices.Clone(v.Skills)
+	}
 	return v
+}
+
+func (l *Layer) skills(rank int, p part, strangers judge) []*Skill {
+	if m := l.Memo; m != nil {
+		m.mu.Lock()
+		defer m.mu.Unlock()
+		if m.listing == p.listing {
+			return m.skills
+		}
+	}
+	block, skills := make([]Skill, len(p.listing.Entries)), make([]*Skill, len(p.listing.Entries))
+	for slot, e := range p.listing.Entries {
+		block[slot], skills[slot] = Skill{Entry: e, Layer: l, rank: rank, slot: slot}, &block[slot]
+		skills[slot].stranger = strangers.of(skills[slot], p.standing)
+	}
+	if m := l.Memo; m != nil {
+		slices.SortFunc(skills, byPrecedence)
+		m.listing, m.skills = p.listing, skills
+	}
+	return skills
 }
 
 // withoutTwins keeps the first of skills that are one folder reached twice.
 func withoutTwins(all []*Skill) []*Skill {
-	first := make(map[layout.FileID]*Skill, len(all))
+	var first map[layout.FileID]*Skill
 	return slices.DeleteFunc(all, func(s *Skill) bool {
+		if s.Doc.ID == (layout.FileID{}) {
+			return false
+		} else if first == nil {
+			first = make(map[layout.FileID]*Skill, len(all))
+		}
 		twin := first[s.Doc.ID]
-		if twin == nil && s.Doc.ID != (layout.FileID{}) {
+		if twin == nil {
 			first[s.Doc.ID] = s
 		}
 		return twin != nil && layout.SameSkill(twin.Location(), s.Location(), &twin.Place, &s.Place)
 	})
 }
 
-// settle gives each name to its first skill, and returns the winners by name.
+func byPrecedence(a, b *Skill) int {
+	if byName := strings.Compare(a.Name, b.Name); byName != 0 {
+		return byName
+	}
+	return cmp.Or(a.rank-b.rank, a.Depth()-b.Depth(), strings.Compare(a.Path, b.Path))
+}
+
+// settle gives each name to its first skill, and returns the winners by name. Namesakes are
+// copied, since other views may have them too.
 func settle(all []*Skill) []*Skill {
-	slices.SortFunc(all, func(a, b *Skill) int {
-		if byName := strings.Compare(a.Name, b.Name); byName != 0 {
-			return byName
+	slices.SortFunc(all, byPrecedence)
+	winners := all[:0]
+	for _, s := range all {
+		last := len(winners) - 1
+		if last < 0 || winners[last].Name != s.Name {
+			winners = append(winners, s)
+			continue
 		}
-		return cmp.Or(a.rank-b.rank, a.Depth()-b.Depth(), strings.Compare(a.Path, b.Path))
-	})
-	var winner *Skill
-	return slices.DeleteFunc(all, func(s *Skill) bool {
-		if winner == nil || winner.Name != s.Name {
-			winner = s
-			return false
+		if winners[last].Shadows == nil {
+			winners[last] = new(*winners[last])
 		}
-		s.ShadowedBy, winner.Shadows = winner, append(winner.Shadows, s)
-		return true
-	})
+		s = new(*s)
+		s.ShadowedBy, winners[last].Shadows = winners[last], append(winners[last].Shadows, s)
+	}
+	return winners
 }
 
 // Visible yields the skills that an audience may see, by name.

@@ -2,64 +2,77 @@ package cli
 
 import (
 	"context"
-	"fmt"
 	"os"
 	"path/filepath"
-	"slices"
 	"strings"
 
 	"github.com/spf13/cobra"
 
+	"github.com/knack/knack/internal/api"
 	"github.com/knack/knack/internal/app"
 	"github.com/knack/knack/internal/store"
 	"github.com/knack/knack/internal/tools"
 )
 
 func newAgent(s *session) *cobra.Command {
-	list := s.run(func(ctx context.Context, _ []string) error { return printAgents(ctx, s, "") })
-	cmd := &cobra.Command{Use: "agent", Short: "Add agents, and turn on their tools and learning", Args: arity(0, 0), RunE: list}
+	list := s.run(func(ctx context.Context, _ []string) error { return listAgents(ctx, s) })
+	cmd := &cobra.Command{Use: "agent", Short: "Add agents, and give them tools, learning and tokens", Args: arity(0, 0), RunE: list}
 	cmd.AddCommand(
-		newAgentSetter(s, "add", "Add an agent, with a folder of its own"),
-		newAgentSetter(s, "set", "Change an agent; a server reads that when it starts"),
+		newAgentSetter(s, "add", "Add an agent, with a shelf of its own"),
+		newAgentSetter(s, "set", "Change an agent; 'knack mcp' reads its tools when it starts"),
 		&cobra.Command{Use: "list", Aliases: []string{"ls"}, Short: "List agents", Args: arity(0, 0), RunE: list},
 		&cobra.Command{
-			Use: "remove ID", Aliases: []string{"rm"}, Short: "Forget an agent; its skills stay on disk", Args: arity(1, 1),
+			Use: "remove ID", Aliases: []string{"rm"}, Short: "Forget an agent, its tokens and its assignments; its own skills stay", Args: arity(1, 1),
 			RunE: s.run(func(ctx context.Context, args []string) error { return removeAgent(ctx, s, args[0]) }),
-		})
+		},
+		newToken(s))
 	return cmd
+}
+
+func listAgents(ctx context.Context, s *session) error {
+	return show(ctx, s, api.ListAgents, api.Paging{}, func(agents []store.Agent) { printAgents(s, agents...) })
+}
+
+func agentIn(arg string) (api.Scoped, error) {
+	if err := app.CheckAgent(arg); err != nil {
+		return api.Scoped{}, usageError{err}
+	}
+	return api.Scoped{Agent: arg}, nil
 }
 
 func newAgentSetter(s *session, verb, short string) *cobra.Command {
 	var given store.Agent
+	var sandbox store.Sandbox
 	cmd := &cobra.Command{Use: verb + " ID", Short: short, Args: arity(1, 1), Example: "  knack agent " + verb + " ops --tools run_script --skill-learning"}
 	flags := cmd.Flags()
-	flags.StringSliceVar(&given.Tools, "tools", nil, "turn on exactly these `TOOLS`, besides the standard ones: "+strings.Join(tools.Optional, ", "))
+	flags.StringSliceVar(&given.Tools, "tools", []string{}, "turn on exactly these `TOOLS`, besides the standard ones: "+strings.Join(tools.Optional, ", "))
 	flags.BoolVar(&given.SkillLearning, "skill-learning", false, "offer to save and correct skills; =false stops that")
 	flags.StringVar(&given.Authoring, "authoring", store.Ask, "the `MODE` of save_skill: ask, or auto to write its own skills unasked")
 	flags.BoolVar(&given.RecordTurns, "record-turns", false, "keep its turns for 'knack distill'; =false deletes them")
+	flags.StringVar(&sandbox.Backend, "sandbox", "", "the `BACKEND` that it runs on")
+	flags.StringVar(&sandbox.Home, "home", "", "its home `FOLDER` there")
+	flags.StringVar(&sandbox.ID, "sandbox-id", "", "the provider's `ID` of that sandbox")
+	flags.StringVar(&sandbox.Mount, "mount", "", "for docker, the `PATH` of that folder in the container")
 	cmd.RunE = s.run(func(ctx context.Context, args []string) error {
-		agent, exists, err := findAgent(ctx, s, args[0])
-		switch {
-		case err != nil:
+		agent, err := agentIn(args[0])
+		if _, unknown := app.CheckTools(given.Tools); unknown != nil {
+			return usageError{unknown}
+		} else if err != nil {
 			return err
-		case given.Authoring != store.Ask && given.Authoring != store.Auto:
+		} else if given.Authoring != store.Ask && given.Authoring != store.Auto {
 			return usagef("--authoring is ask or auto, not %.40q", given.Authoring)
-		case exists && verb == "add":
-			return fmt.Errorf("the agent %s exists; change it with: knack agent set %[1]s", agent.ID)
-		case !exists && verb == "set":
-			return fmt.Errorf("there is no agent %s; add it with: knack agent add %[1]s", agent.ID)
-		case flags.Changed("tools"):
-			if agent.Tools, err = app.CheckTools(given.Tools); err != nil {
-				return usageError{err}
-			}
 		}
-		takeIf(flags.Changed("skill-learning"), &agent.SkillLearning, given.SkillLearning)
-		takeIf(flags.Changed("authoring"), &agent.Authoring, given.Authoring)
-		takeIf(flags.Changed("record-turns"), &agent.RecordTurns, given.RecordTurns)
-		if err := s.app.PutAgent(ctx, agent); err != nil {
-			return err
+		var body api.Settings
+		takeIf(flags.Changed("skill-learning"), &body.SkillLearning, &given.SkillLearning)
+		takeIf(flags.Changed("authoring"), &body.Authoring, &given.Authoring)
+		takeIf(flags.Changed("record-turns"), &body.RecordTurns, &given.RecordTurns)
+		takeIf(flags.Changed("tools"), &body.Tools, &given.Tools)
+		takeIf(sandbox != store.Sandbox{}, &body.Sandbox, &sandbox)
+		asText := func(a store.Agent) { printAgents(s, a) }
+		if verb == "set" && body.Tools == nil && body.Sandbox == nil { // which an owner may do
+			return show(ctx, s, api.SwitchAgent, api.SwitchInput{Scoped: agent, Body: body.Switches}, asText)
 		}
-		return printAgents(ctx, s, agent.ID)
+		return show(ctx, s, api.PutAgent, api.PutAgentInput{Scoped: agent, Only: map[string]string{"add": "create", "set": "update"}[verb], Body: &body}, asText)
 	})
 	return cmd
 }
@@ -70,34 +83,20 @@ func takeIf[T any](given bool, field *T, value T) {
 	}
 }
 
-func findAgent(ctx context.Context, s *session, id string) (agent store.Agent, exists bool, err error) {
-	if err := app.CheckAgent(id); err != nil {
-		return agent, false, usageError{err}
-	}
-	a, err := s.open()
-	if err != nil {
-		return agent, false, err
-	}
-	return a.Agent(ctx, id)
-}
-
 func removeAgent(ctx context.Context, s *session, id string) error {
-	_, exists, err := findAgent(ctx, s, id)
-	switch {
-	case err != nil:
-		return err
-	case !exists:
-		return fmt.Errorf("there is no agent %s; 'knack agent list' shows them", id)
-	case id == app.DefaultAgent:
-		return fmt.Errorf("the agent %s always exists", id)
+	agent, err := agentIn(id)
+	if err == nil {
+		_, err = call(ctx, s, api.DeleteAgent, agent)
 	}
-	if err := s.app.RemoveAgent(ctx, id); err != nil {
+	if err != nil {
 		return err
 	}
-	if dir := filepath.Join(s.app.Home(), "agents", id); isFolder(dir) {
-		s.note("its skills are still in " + dir)
+	if s.app != nil {
+		if dir := filepath.Join(s.app.Home(), "agents", id); isFolder(dir) {
+			s.note("its skills are still in " + dir)
+		}
 	}
-	return printAgents(ctx, s, "")
+	return listAgents(ctx, s)
 }
 
 func isFolder(path string) bool {
@@ -105,28 +104,12 @@ func isFolder(path string) bool {
 	return err == nil && info.IsDir()
 }
 
-// printAgents prints one, or for "" all.
-func printAgents(ctx context.Context, s *session, only string) error {
-	a, err := s.open()
-	if err != nil {
-		return err
-	}
-	agents, err := a.Agents(ctx)
-	agents = slices.DeleteFunc(agents, func(a store.Agent) bool { return only != "" && a.ID != only })
-	switch {
-	case err != nil:
-		return err
-	case s.json && only != "":
-		return printJSON(s.output, agents[0])
-	case s.json:
-		return printJSON(s.output, agents)
-	}
+func printAgents(s *session, agents ...store.Agent) {
 	rows := make([]skillRow, len(agents))
 	for i, agent := range agents {
 		rows[i] = skillRow{name: agent.ID, description: describeAgent(agent)}
 	}
 	printRows(s.output, rows)
-	return nil
 }
 
 func describeAgent(agent store.Agent) string {
@@ -139,6 +122,9 @@ func describeAgent(agent store.Agent) string {
 	}
 	if agent.RecordTurns {
 		facts = append(facts, "records turns")
+	}
+	if agent.Sandbox != nil {
+		facts = append(facts, "runs on "+agent.Sandbox.Backend)
 	}
 	return strings.Join(facts, "; ")
 }

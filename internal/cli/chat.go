@@ -58,6 +58,9 @@ func runChat(ctx context.Context, s *session, opts chatOptions) (err error) {
 	if _, exists, err := s.app.Agent(ctx, s.agent); err == nil && !exists {
 		s.warn("the agent " + s.agent + " was never added; 'knack agent list' shows those that were")
 	}
+	if s.app.Shared() {
+		return errors.New("chat works on this machine's skills, and not on a shared database; unset KNACK_DATABASE_URL")
+	}
 	lib, err := s.library(opts)
 	if err != nil {
 		return err
@@ -79,7 +82,7 @@ func runChat(ctx context.Context, s *session, opts chatOptions) (err error) {
 	if opts.once {
 		return chatOnce(ctx, s, c, opts.prompt)
 	}
-	defer s.app.KeepSchedule(ctx, s.agent, s.note)()
+	defer s.app.KeepSchedule(ctx, func() []string { return []string{s.agent} }, s.note)()
 	if tier := s.app.Tier(s.agent); tier != "" {
 		s.note(tier)
 	}

@@ -142,8 +142,11 @@ func printConnection(s *session, c *client.Client, opts connectOptions, edit, ho
 func allowSaving(ctx context.Context, s *session, opts connectOptions, isNew bool) {
 	agent, _, err := s.app.Agent(ctx, s.agent)
 	if err == nil && isNew && !slices.Contains(agent.Tools, tools.SaveSkill) {
-		agent.Tools = append(agent.Tools, tools.SaveSkill)
-		if err = s.app.PutAgent(ctx, agent); err == nil && !s.json && agent.Authoring == store.Ask {
+		_, err = s.app.ChangeAgent(ctx, s.agent, func(agent *store.Agent, _ bool) error {
+			agent.Tools = append(agent.Tools, tools.SaveSkill)
+			return nil
+		})
+		if err == nil && !s.json && agent.Authoring == store.Ask {
 			s.line(span{dim, "It can also save skills, each after your yes."})
 		}
 	}

@@ -2,12 +2,11 @@ package cli
 
 import (
 	"context"
-	"errors"
 
 	"github.com/spf13/cobra"
 
+	"github.com/knack/knack/internal/api"
 	"github.com/knack/knack/internal/catalog"
-	"github.com/knack/knack/internal/config"
 	"github.com/knack/knack/internal/curator"
 )
 
@@ -20,25 +19,16 @@ func (t *tierChoice) addFlag(cmd *cobra.Command) *cobra.Command {
 	return cmd
 }
 
-func (t tierChoice) curator(ctx context.Context, s *session, onlyReads bool) (*curator.Curator, error) {
-	tier := catalog.Tier(t)
-	if tier != "" && tier != catalog.Private && tier != catalog.Commons {
-		return nil, usagef("--tier is private or commons, not %.40q", tier)
+func (t tierChoice) input(s *session) (api.ShelfInput, error) {
+	if tier := catalog.Tier(t); tier != "" && tier != catalog.Private && tier != catalog.Commons {
+		return api.ShelfInput{}, usagef("--tier is private or commons, not %.40q", tier)
 	}
-	a, err := s.open()
-	if err != nil {
-		return nil, err
-	}
-	if tier == catalog.Private && a.Config.Skills.Scope == config.Shared {
-		return nil, errors.New("skills.scope is shared, so the agent has no private tier; use --tier commons")
-	}
-	return a.Curator(ctx, s.agent, tier == catalog.Commons, onlyReads)
+	return api.ShelfInput{Scoped: s.scope(), Tier: string(t)}, nil
 }
 
 func newCurate(s *session) *cobra.Command {
 	var p pass
-	var tier tierChoice
-	cmd := tier.addFlag(p.addFlags(&cobra.Command{
+	cmd := p.tier.addFlag(p.addFlags(&cobra.Command{
 		Use:   "curate",
 		Short: "Archive near-duplicates, and skills whose confidence has decayed",
 		Long: `Of skills that nearly duplicate each other, keep the most used and archive the rest.
@@ -50,12 +40,8 @@ Use this now and then to clear out a library. For routine ageing, with shorter l
 on a schedule, use 'knack curator run'.`,
 		Example: "  knack curate --dry-run\n  knack curate --tier commons",
 		Args:    arity(0, 0),
-		RunE: s.curating(&p, func(ctx context.Context, _ []string) (*curator.Report, error) {
-			c, err := tier.curator(ctx, s, p.DryRun)
-			if err != nil {
-				return nil, err
-			}
-			return c.Curate(ctx, p.Options)
+		RunE: s.curating(&p, func(ctx context.Context, in api.PassInput, _ []string) (*curator.Report, error) {
+			return call(ctx, s, api.Curate, in)
 		}),
 	}, ""))
 	cmd.Flags().BoolVar(&p.Prune, "prune", false, "also prune the commons, by the use that this home has seen")

@@ -3,17 +3,15 @@ package cli
 import (
 	"cmp"
 	"context"
+	"errors"
 	"fmt"
-	"os"
-	"os/signal"
 	"strconv"
 	"strings"
-	"syscall"
 	"time"
 
 	"github.com/spf13/cobra"
 
-	"github.com/knack/knack/internal/app"
+	"github.com/knack/knack/internal/api"
 	"github.com/knack/knack/internal/config"
 	"github.com/knack/knack/internal/curator"
 	"github.com/knack/knack/internal/model"
@@ -21,23 +19,24 @@ import (
 )
 
 func newCurator(s *session) *cobra.Command {
-	status := s.run(func(ctx context.Context, _ []string) error { return runCuratorStatus(ctx, s) })
 	cmd := &cobra.Command{
 		Use:   "curator",
 		Short: "Archive the skills that an agent wrote and no longer uses",
 		Long: `The curator looks after the skills that an agent wrote. It never touches one that you
 wrote, edited, installed or pinned, it deletes nothing, and a snapshot comes before each
-change. It runs by itself at most weekly, inside 'knack mcp' and 'knack chat'.`,
+change. It runs by itself at most weekly, inside 'knack mcp', 'chat' and 'serve'.`,
 		Example: "  knack curator run --dry-run\n  knack curator rollback\n  knack curator set archive_after_days 45",
-		Args:    arity(0, 0), RunE: status,
+		Args:    arity(0, 0), RunE: curatorStatus(s, new(tierChoice), api.GetCurator),
 	}
+	var tier tierChoice
 	cmd.AddCommand(
-		&cobra.Command{Use: "status", Short: "Show the last run, the next, and what there is to curate", Args: arity(0, 0), RunE: status},
+		tier.addFlag(&cobra.Command{Use: "status", Short: "Show the last run, the next, and what there is to curate", Args: arity(0, 0), RunE: curatorStatus(s, &tier, api.GetCurator)}),
 		newCuratorRun(s), newCuratorReport(s),
-		newPause(s, "pause", "Stop the agent's scheduled runs", true), newPause(s, "resume", "Let them run again", false),
+		&cobra.Command{Use: "pause", Short: "Stop the agent's scheduled runs", Args: arity(0, 0), RunE: curatorStatus(s, &tier, api.Pause)},
+		&cobra.Command{Use: "resume", Short: "Let them run again", Args: arity(0, 0), RunE: curatorStatus(s, &tier, api.Resume)},
 		newBackup(s), newRollback(s),
-		&cobra.Command{Use: "settings", Short: "Show the settings", Args: arity(0, 0), RunE: s.run(func(context.Context, []string) error { return printCuratorSettings(s) })},
-		&cobra.Command{Use: "set KEY VALUE", Short: "Change one", Args: arity(2, 2), RunE: s.run(func(_ context.Context, args []string) error {
+		&cobra.Command{Use: "settings", Short: "Show the settings", Args: arity(0, 0), RunE: s.run(func(ctx context.Context, _ []string) error { return printCuratorSettings(ctx, s) })},
+		&cobra.Command{Use: "set KEY VALUE", Short: "Change one, in this machine's config.yaml", Annotations: map[string]string{onlyHere: "yes"}, Args: arity(2, 2), RunE: s.run(func(_ context.Context, args []string) error {
 			return runConfigSet(s, "curator."+strings.TrimPrefix(args[0], "curator."), args[1:])
 		})})
 	return cmd
@@ -45,7 +44,8 @@ change. It runs by itself at most weekly, inside 'knack mcp' and 'knack chat'.`,
 
 // A pass is the flags that curator run, curate and rollback share.
 type pass struct {
-	curator.Options
+	api.Pass
+	tier tierChoice
 	asOf string
 }
 
@@ -58,34 +58,34 @@ func (p *pass) addFlags(cmd *cobra.Command, force string) *cobra.Command {
 	return cmd
 }
 
-// curating adapts a command that gives a report. An interrupt ends it before its changes
-// or after them.
-func (s *session) curating(p *pass, work func(context.Context, []string) (*curator.Report, error)) func(*cobra.Command, []string) error {
-	return s.run(func(ctx context.Context, args []string) (err error) {
+// curating adapts a command that gives a report.
+func (s *session) curating(p *pass, work func(ctx context.Context, in api.PassInput, args []string) (*curator.Report, error)) func(*cobra.Command, []string) error {
+	return s.interruptible(func(ctx context.Context, args []string) error {
 		if day, failed := time.ParseInLocation(time.DateOnly, p.asOf, time.Local); failed == nil {
 			p.AsOf = day.AddDate(0, 0, 1).Add(-time.Millisecond)
 		} else if p.AsOf, failed = time.Parse(time.RFC3339, p.asOf); failed != nil && p.asOf != "" {
 			return usagef("--as-of takes a date such as 2030-01-31, not %.40q", p.asOf)
 		}
 		s.readOnly = p.DryRun
-		if _, err := s.open(); err != nil {
+		shelf, err := p.tier.input(s)
+		if err != nil {
 			return err
 		}
-		ctx, stop := signal.NotifyContext(ctx, os.Interrupt, syscall.SIGTERM)
-		defer stop()
-		defer collectLess()()
-		r, err := work(ctx, args)
-		if r == nil {
-			return err
+		r, err := work(ctx, api.PassInput{ShelfInput: shelf, Body: &p.Pass}, args)
+		if err == nil {
+			err = printReport(s, r)
 		}
-		return cmp.Or(err, printReport(s, r))
+		if err == nil && r.Error != "" {
+			return errors.New(r.Error)
+		}
+		return err
 	})
 }
 
 func newCuratorRun(s *session) *cobra.Command {
 	var p pass
 	var choice modelChoice
-	var request app.RunRequest
+	var consolidate bool
 	cmd := choice.addFlags(p.addFlags(&cobra.Command{
 		Use:   "run",
 		Short: "Mark idle skills stale, and archive those idle for longer",
@@ -94,13 +94,20 @@ func newCuratorRun(s *session) *cobra.Command {
 or to tidy the commons, use 'knack curate'.`,
 		Args: arity(0, 0),
 	}, ""))
-	cmd.RunE = s.curating(&p, func(ctx context.Context, _ []string) (*curator.Report, error) {
-		takeIf(!cmd.Flags().Changed("consolidate"), &request.Consolidate, s.app.Config.Curator.Consolidate)
-		request.Options, request.Model = p.Options, func() (*model.Client, error) { return s.model(choice) }
-		return s.app.RunCurator(ctx, s.agent, request)
+	cmd.RunE = s.curating(&p, func(ctx context.Context, in api.PassInput, _ []string) (*curator.Report, error) {
+		takeIf(cmd.Flags().Changed("consolidate"), &p.Consolidate, &consolidate)
+		c, err := s.api()
+		if err != nil {
+			return nil, err
+		} else if c.Service != nil {
+			c.Service.Model = func() (*model.Client, error) { return s.model(choice) }
+		} else if choice != (modelChoice{}) {
+			return nil, usagef("a gateway uses its own model; leave out --url and --model")
+		}
+		return api.RunCurator.Call(ctx, c, in)
 	})
-	cmd.Flags().BoolVar(&request.Consolidate, "consolidate", false, "also have your model merge narrow, similar skills")
-	cmd.Flags().BoolVar(&request.IfDue, "if-due", false, "be a scheduled run, and do nothing unless one is due; for cron")
+	cmd.Flags().BoolVar(&consolidate, "consolidate", false, "also have your model merge narrow, similar skills")
+	cmd.Flags().BoolVar(&p.IfDue, "if-due", false, "be a scheduled run, and do nothing unless one is due; for cron")
 	return cmd
 }
 
@@ -116,20 +123,15 @@ func numberIn(args []string, what string) (int64, error) {
 }
 
 func newCuratorReport(s *session) *cobra.Command {
-	var tier tierChoice
-	return tier.addFlag(&cobra.Command{
+	var p pass
+	return p.tier.addFlag(&cobra.Command{
 		Use: "report [ID]", Short: "Show what the last run did and why, or an earlier one", Args: arity(0, 1),
-		RunE: s.curating(&pass{}, func(ctx context.Context, args []string) (*curator.Report, error) {
+		RunE: s.curating(&p, func(ctx context.Context, in api.PassInput, args []string) (*curator.Report, error) {
 			id, err := numberIn(args, "report")
-			c, openErr := tier.curator(ctx, s, true)
-			if err = cmp.Or(err, openErr); err != nil {
+			if err != nil {
 				return nil, err
 			}
-			r, err := c.Report(ctx, id)
-			if r == nil && err == nil {
-				err = fmt.Errorf("there is no such report for %s; the last 30 are kept", c.Place.Dir)
-			}
-			return r, err
+			return call(ctx, s, api.GetReport, api.ReportInput{ShelfInput: in.ShelfInput, ID: id})
 		}),
 	})
 }
@@ -160,7 +162,9 @@ func printReport(s *session, r *curator.Report) error {
 		s.linef("There is nothing to change.")
 	}
 	for _, note := range r.Notes {
-		s.line(span{yellow, note})
+		if !strings.Contains(r.Error, note) {
+			s.line(span{yellow, note})
+		}
 	}
 	if r.Snapshot != 0 && r.Status != curator.Cancelled {
 		s.line(span{dim, fmt.Sprintf("To go back: knack curator rollback %d", r.Snapshot)})
@@ -168,35 +172,12 @@ func printReport(s *session, r *curator.Report) error {
 	return nil
 }
 
-func newPause(s *session, verb, short string, paused bool) *cobra.Command {
-	return &cobra.Command{Use: verb, Short: short, Args: arity(0, 0), RunE: s.run(func(ctx context.Context, _ []string) error {
-		a, err := s.open()
-		if err != nil {
-			return err
+func printCuratorSettings(ctx context.Context, s *session) error {
+	return show(ctx, s, api.GetCuratorSettings, s.scope(), func(settings config.Curator) {
+		for _, setting := range config.Settings {
+			if key, ok := strings.CutPrefix(setting.Key, "curator."); ok {
+				s.line(span{bold, pad(key, len("archive_after_days"))}, span{plain, pad(setting.Text(&config.Config{Curator: settings}), len("false"))}, span{dim, setting.Doc})
+			}
 		}
-		db, err := a.Store(ctx)
-		if err == nil {
-			err = db.Pause(ctx, s.agent, app.CuratorJob, paused)
-		}
-		if err != nil {
-			return err
-		}
-		return runCuratorStatus(ctx, s)
-	})}
-}
-
-func printCuratorSettings(s *session) error {
-	a, err := s.open()
-	if err != nil {
-		return err
-	}
-	if s.json {
-		return printJSON(s.output, a.Config.Curator)
-	}
-	for _, setting := range config.Settings {
-		if key, ok := strings.CutPrefix(setting.Key, "curator."); ok {
-			s.line(span{bold, pad(key, len("archive_after_days"))}, span{plain, pad(setting.Text(a.Config), len("false"))}, span{dim, setting.Doc})
-		}
-	}
-	return nil
+	})
 }

@@ -1,7 +1,6 @@
 package cli
 
 import (
-	"cmp"
 	"context"
 	"fmt"
 	"strconv"
@@ -10,31 +9,10 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/knack/knack/internal/gate"
+	"github.com/knack/knack/internal/api"
 	"github.com/knack/knack/internal/install"
-	"github.com/knack/knack/internal/store"
 	"github.com/knack/knack/internal/text"
-	"github.com/knack/knack/skill"
 )
-
-type historyRow struct {
-	ID      int64       `json:"id"`
-	Time    time.Time   `json:"time"`
-	Action  string      `json:"action"`
-	Actor   string      `json:"actor"`
-	Shelf   string      `json:"shelf"`
-	Undoes  int64       `json:"undoes,omitempty"`
-	Changes []changeRow `json:"changes"`
-}
-
-type changeRow struct {
-	Name   string `json:"name"`
-	Path   string `json:"path"`   // in the shelf
-	Before string `json:"before"` // an archive's ID, or "" for nothing
-	After  string `json:"after"`
-	Source string `json:"source,omitempty"`
-	Commit string `json:"commit,omitempty"`
-}
 
 func newHistory(s *session) *cobra.Command {
 	var all bool
@@ -43,45 +21,27 @@ func newHistory(s *session) *cobra.Command {
 		Short:             "List the changes that knack has made, the latest first",
 		Args:              arity(0, 1),
 		ValidArgsFunction: s.completeNames,
-		RunE: s.manage(nil, func(ctx context.Context, m *install.Manager, args []string) error {
-			history, err := m.History(ctx, store.Filter{Name: skill.Slug(strings.Join(args, ""))}, all)
-			if err != nil {
-				return err
-			}
-			if s.json {
-				return printJSONList(s.output, len(history), func(i int) historyRow { return historyRowOf(history[i]) })
-			}
-			if len(history) == 0 {
-				s.note("knack has changed nothing here; --all covers other projects and agents")
-			}
-			for _, op := range history {
-				s.line(span{bold, fmt.Sprintf("%4d  ", op.ID)}, span{dim, op.Time.Local().Format("2006-01-02 15:04  ")},
-					span{plain, summarize(op)}, span{dim, "  " + s.short(op.Shelf) + ", by " + op.Actor})
-			}
-			return nil
+		RunE: s.run(func(ctx context.Context, args []string) error {
+			return show(ctx, s, api.History, api.HistoryInput{Scoped: s.scope(), Name: strings.Join(args, ""), All: all}, func(history []api.Entry) {
+				if len(history) == 0 {
+					s.note("knack has changed nothing here; --all covers other projects and agents")
+				}
+				for _, op := range history {
+					s.line(span{bold, fmt.Sprintf("%4d  ", op.ID)}, span{dim, op.Time.Local().Format("2006-01-02 15:04  ")},
+						span{plain, summarize(op)}, span{dim, "  " + s.short(op.Shelf) + ", by " + op.Actor})
+				}
+			})
 		}),
 	}
 	cmd.Flags().BoolVarP(&all, "all", "a", false, "include other projects and agents")
 	return cmd
 }
 
-func historyRowOf(op store.Operation) historyRow {
-	row := historyRow{op.ID, op.Time, op.Action, op.Actor, op.Shelf, op.Undoes, nil}
-	for _, c := range op.Changes {
-		change := changeRow{Name: cmp.Or(c.Name, c.Path), Path: c.Path, Before: c.Old.Tree, After: c.New.Tree}
-		if r := gate.OriginOf(c.New).Receipt; r != nil {
-			change.Source, change.Commit = r.Source, r.Commit
-		}
-		row.Changes = append(row.Changes, change)
-	}
-	return row
-}
-
-func summarize(op store.Operation) string {
+func summarize(op api.Entry) string {
 	var names []string
 	for _, c := range op.Changes {
 		if !strings.HasPrefix(c.Path, ".") { // in the archive, and so the other end of a move
-			names = append(names, cmp.Or(c.Name, c.Path))
+			names = append(names, c.Name)
 		}
 	}
 	if op.Undoes != 0 {
@@ -98,18 +58,20 @@ func newUndo(s *session) *cobra.Command {
 		Long: `Reverse the latest entry of 'knack history', or the one with this ID. An undo is an
 entry too, so a second undo reverses the first; to go further back, give an ID.`,
 		Args: arity(0, 1),
-		RunE: s.manage(nil, func(ctx context.Context, m *install.Manager, args []string) (err error) {
+		RunE: s.interruptible(func(ctx context.Context, args []string) (err error) {
 			var id int64
 			if len(args) > 0 {
 				if id, err = strconv.ParseInt(args[0], 10, 64); err != nil || id < 1 {
 					return usagef("%.40q is not the ID of an entry in 'knack history'", args[0])
 				}
 			}
-			op, report, err := m.Undo(ctx, id, force)
-			if err == nil && !s.json {
-				s.linef("Undoing %d, %s", op.ID, summarize(*op))
+			undone, err := call(ctx, s, api.Undo, api.UndoInput{Scoped: s.scope(), Body: &api.UndoRequest{ID: id, Force: force}})
+			if err != nil {
+				return err
+			} else if !s.json {
+				s.linef("Undoing %d, %s", undone.Entry.ID, summarize(undone.Entry))
 			}
-			return s.finishReport(ctx, report, false, err)
+			return s.finishReport(ctx, &install.Report{Skills: undone.Skills, History: undone.History}, false, nil)
 		}),
 	}
 	cmd.Flags().BoolVar(&force, "force", false, "go back even over later edits, which history then keeps")

@@ -4,11 +4,9 @@ import (
 	"context"
 	"fmt"
 	"os"
-	"os/signal"
 	"path/filepath"
 	"slices"
 	"strings"
-	"syscall"
 
 	"github.com/spf13/cobra"
 
@@ -65,12 +63,9 @@ func (s *session) manager(ctx context.Context) (*install.Manager, error) {
 }
 
 // manage adapts a command that has a manager, for the one shelf that the flags
-// choose or else for all. An interrupt ends it between two commits, never in one.
+// choose or else for all.
 func (s *session) manage(p *placement, f func(context.Context, *install.Manager, []string) error) func(*cobra.Command, []string) error {
-	return s.run(func(ctx context.Context, args []string) error {
-		ctx, stop := signal.NotifyContext(ctx, os.Interrupt, syscall.SIGTERM)
-		defer stop()
-		defer collectLess()()
+	return s.interruptible(func(ctx context.Context, args []string) error {
 		m, err := s.manager(ctx)
 		if err != nil {
 			return err
@@ -99,7 +94,7 @@ func (s *session) finishReport(ctx context.Context, r *install.Report, dryRun bo
 		return err
 	}
 	s.endProgress()
-	if !dryRun {
+	if !dryRun && s.server == "" {
 		s.addStanding(ctx, r)
 	}
 	if s.json {

@@ -46,6 +46,6 @@ func runMCP(ctx context.Context, s *session) error {
 	if tier := s.app.Tier(s.agent); tier != "" {
 		s.note(tier)
 	}
-	defer s.app.KeepSchedule(ctx, s.agent, s.note)()
+	defer s.app.KeepSchedule(ctx, func() []string { return []string{s.agent} }, s.note)()
 	return server.Run(ctx, mcpserver.Stdio(os.Stdin, os.Stdout))
 }

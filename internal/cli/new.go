@@ -82,9 +82,9 @@ func (opts newOptions) destination(s *session) (string, error) {
 	case opts.dir != "":
 		return filepath.Abs(withoutScope(opts.dir))
 	case opts.library:
-		return a.WritableDir(s.agent, app.InLibrary)
+		return a.FolderFor(s.agent, app.InLibrary)
 	case opts.global:
-		return a.WritableDir(s.agent, app.Private)
+		return a.FolderFor(s.agent, app.Private)
 	}
-	return a.WritableDir(s.agent, app.Nearest)
+	return a.FolderFor(s.agent, app.Nearest)
 }

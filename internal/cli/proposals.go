@@ -1,6 +1,7 @@
 package cli
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"strconv"
@@ -8,6 +9,7 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"github.com/knack/knack/internal/api"
 	"github.com/knack/knack/internal/learn"
 	"github.com/knack/knack/internal/store"
 	"github.com/knack/knack/internal/text"
@@ -15,13 +17,15 @@ import (
 
 func newProposals(s *session) *cobra.Command {
 	var all bool
-	list := func(cmd *cobra.Command, args []string) error {
-		return s.run(func(ctx context.Context, _ []string) error {
-			return listProposals(ctx, s, func(p store.Proposal) bool {
-				return (all || p.Status == store.Pending) && (!cmd.Flags().Changed("agent") || p.Agent == s.agent)
-			})
-		})(cmd, args)
-	}
+	list := s.run(func(ctx context.Context, _ []string) error {
+		in := api.ProposalsInput{All: all}
+		takeIf(s.agentGiven, &in.Agent, s.agent)
+		return show(ctx, s, api.ListProposals, in, func(proposals []*learn.Proposal) {
+			if printProposals(s.output, proposals); len(proposals) == 0 {
+				s.note("no proposal is waiting")
+			}
+		})
+	})
 	cmd := &cobra.Command{
 		Use:   "proposals",
 		Short: "Decide on the skills that agents want to save",
@@ -38,26 +42,8 @@ you approve, and a proposal for a skill that has changed since is refused.`,
 		&cobra.Command{Use: "show ID", Short: "Show one as a diff", Args: arity(1, 1), RunE: s.run(func(ctx context.Context, args []string) error {
 			return showProposal(ctx, s, args[0])
 		})},
-		newDecision(s, "approve", "Save what was proposed", store.Approved), newDecision(s, "reject", "Turn it down", store.Rejected))
+		newDecision(s, "approve", "Save what was proposed", api.Approve), newDecision(s, "reject", "Turn it down", api.Reject))
 	return cmd
-}
-
-func listProposals(ctx context.Context, s *session, keep func(store.Proposal) bool) error {
-	a, err := s.open()
-	if err != nil {
-		return err
-	}
-	proposals, err := a.Proposals(ctx, keep)
-	switch {
-	case err != nil:
-		return err
-	case s.json:
-		return printJSON(s.output, proposals)
-	case len(proposals) == 0:
-		s.note("no proposal is waiting")
-	}
-	printProposals(s.output, proposals)
-	return nil
 }
 
 func statusOf(p *learn.Proposal) span {
@@ -87,19 +73,13 @@ func proposalID(arg string) (int64, error) {
 
 func showProposal(ctx context.Context, s *session, arg string) error {
 	id, err := proposalID(arg)
-	if err == nil {
-		_, err = s.open()
-	}
 	if err != nil {
 		return err
 	}
-	p, _, err := s.app.Proposal(ctx, id)
-	if err != nil {
-		return err
-	}
-	if s.json {
-		return printJSON(s.output, p)
-	}
+	return show(ctx, s, api.GetProposal, api.ProposalInput{ID: id}, func(p *learn.Proposal) { printProposal(s, p) })
+}
+
+func printProposal(s *session, p *learn.Proposal) {
 	s.line(span{bold, p.Action + " " + p.Name}, span{dim, "  " + s.short(p.Path) + ", by " + p.Agent + ", "}, statusOf(p))
 	for line := range strings.Lines(text.Printable(text.Unix(p.Diff))) {
 		s.styled(span{map[byte]style{'+': green, '-': red, '@': dim}[line[0]], line})
@@ -112,68 +92,39 @@ func showProposal(ctx context.Context, s *session, arg string) error {
 	} else if p.Status == store.Pending {
 		s.line(span{dim, fmt.Sprintf("Decide with: knack proposals approve %d, or reject %[1]d", p.ID)})
 	}
-	return nil
 }
 
-type decision struct {
-	ID      int64  `json:"id"`
-	Name    string `json:"name,omitempty"`
-	Status  string `json:"status"`
-	Path    string `json:"path,omitempty"`
-	History int64  `json:"history,omitempty"`
-	Error   string `json:"error,omitempty"`
-}
-
-func newDecision(s *session, verb, short, status string) *cobra.Command {
+func newDecision(s *session, verb, short string, route *api.Route[api.ProposalInput, api.Decision]) *cobra.Command {
 	return &cobra.Command{Use: verb + " ID...", Short: short, Args: arity(1, -1), RunE: s.run(func(ctx context.Context, args []string) (err error) {
-		decisions := make([]decision, len(args))
+		decisions := make([]api.Decision, len(args))
 		for i, arg := range args {
 			if decisions[i].ID, err = proposalID(arg); err != nil {
 				return err
 			}
 		}
-		if _, err := s.open(); err != nil {
-			return err
-		}
-		for i := range decisions {
-			if failed := decide(ctx, s, &decisions[i], status); failed != nil {
-				decisions[i].Status, decisions[i].Error, err = "failed", failed.Error(), errReported
+		for i, asked := range decisions {
+			d, failed := call(ctx, s, route, api.ProposalInput{ID: asked.ID})
+			if decisions[i] = d; failed != nil {
+				decisions[i], err = api.Decision{ID: asked.ID, Status: "failed", Error: failed.Error()}, errReported
 				_ = s.flush() // keeps the two streams in order; the last flush tells of a failure
 				s.fail(failed)
+			} else if !s.json {
+				printDecision(s, d)
 			}
 		}
 		if s.json {
-			if failed := printJSON(s.output, decisions); failed != nil {
-				return failed
-			}
+			return cmp.Or(printJSON(s.output, decisions), err)
 		}
 		return err
 	})}
 }
 
-func decide(ctx context.Context, s *session, d *decision, status string) error {
-	p, author, err := s.app.Proposal(ctx, d.ID)
-	if err != nil {
-		return err
+func printDecision(s *session, d api.Decision) {
+	s.line(span{bold, d.Name + ": "}, span{green, d.Status}, span{plain, strings.TrimRight("  "+s.short(d.Path), " ")})
+	for _, note := range d.Notes {
+		s.line(span{yellow, "  " + note})
 	}
-	outcome := &learn.Outcome{}
-	if d.Name, d.Status = p.Name, status; status == store.Approved {
-		outcome, err = author.Approve(ctx, d.ID)
-	} else {
-		err = author.Reject(ctx, d.ID)
-	}
-	if err != nil {
-		return err
-	}
-	if d.Path, d.History = outcome.Path, outcome.History; s.json {
-		return nil
-	}
-	s.line(span{bold, p.Name + ": "}, span{green, status}, span{plain, strings.TrimRight("  "+s.short(d.Path), " ")})
 	if d.History != 0 {
-		for _, note := range p.Notes {
-			s.line(span{yellow, "  " + note})
-		}
 		s.line(span{dim, fmt.Sprintf("To go back: knack undo %d", d.History)})
 	}
-	return nil
 }

@@ -1,6 +1,7 @@
 package cli
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"path/filepath"
@@ -9,6 +10,7 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"github.com/knack/knack/internal/api"
 	"github.com/knack/knack/internal/catalog"
 	"github.com/knack/knack/internal/install"
 	"github.com/knack/knack/internal/text"
@@ -31,9 +33,7 @@ of its files changes. Outside a terminal, accept with --yes.`,
 			return arity(1, -1)(cmd, args)
 		},
 		ValidArgsFunction: s.completeNames,
-		RunE: s.manage(nil, func(ctx context.Context, m *install.Manager, args []string) error {
-			return runReview(ctx, s, m, args, opts)
-		}),
+		RunE:              s.interruptible(func(ctx context.Context, args []string) error { return runReview(ctx, s, args, opts) }),
 	}
 	cmd.Flags().BoolVar(&opts.all, "all", false, "review every community skill")
 	cmd.Flags().BoolVar(&opts.revoke, "revoke", false, "withdraw your trust instead")
@@ -42,14 +42,15 @@ of its files changes. Outside a terminal, accept with --yes.`,
 	return cmd
 }
 
-func runReview(ctx context.Context, s *session, m *install.Manager, names []string, opts reviewOptions) error {
-	skills, err := s.toReview(ctx, m, names, opts)
+func runReview(ctx context.Context, s *session, names []string, opts reviewOptions) error {
+	skills, err := s.toReview(ctx, names, opts)
 	if err != nil {
 		return err
 	}
 	reviews := make([]*install.Review, len(skills))
 	for i, sk := range skills {
-		r, err := m.Review(ctx, sk)
+		named := api.NameInput{Scoped: s.scope(), Name: sk.Name}
+		r, err := call(ctx, s, api.GetReview, named)
 		if err != nil {
 			return err
 		}
@@ -59,10 +60,10 @@ func runReview(ctx context.Context, s *session, m *install.Manager, names []stri
 		if !s.confirm(ctx, "Trust "+r.Name+" as it is now?") {
 			continue
 		}
-		if err := m.Accept(ctx, r); err != nil {
+		if _, err := call(ctx, s, api.AcceptReview, api.AcceptInput{NameInput: named, Body: api.Seen{Digest: r.Digest}}); err != nil {
 			return err
 		}
-		if !s.json {
+		if r.Reviewed = true; !s.json {
 			s.line(span{bold, r.Name + ": "}, span{green, "reviewed"})
 		}
 	}
@@ -76,32 +77,28 @@ func runReview(ctx context.Context, s *session, m *install.Manager, names []stri
 }
 
 // toReview returns the community skills among those named, or among all.
-func (s *session) toReview(ctx context.Context, m *install.Manager, names []string, opts reviewOptions) ([]*catalog.Skill, error) {
-	view, err := s.view(ctx)
-	if err != nil {
-		return nil, err
-	}
-	var skills []*catalog.Skill
+func (s *session) toReview(ctx context.Context, names []string, opts reviewOptions) (skills []api.Unreviewed, err error) {
 	if opts.all {
-		skills = slices.Clone(view.Skills)
+		return call(ctx, s, api.ListReviews, api.ReviewsInput{Scoped: s.scope()})
 	}
 	for _, name := range names {
-		sk, err := view.Find(name, catalog.Person)
+		found, err := call(ctx, s, api.ListReviews, api.ReviewsInput{Scoped: s.scope(), Name: cmp.Or(name, " ")})
 		switch {
 		case err != nil:
 		case opts.revoke:
-			err = m.Gate.Store.Revoke(ctx, sk.Name)
-			s.note("no content of " + sk.Name + " counts as reviewed now")
-		case sk.Trust() != catalog.Community:
-			s.note(sk.Name + " is " + string(sk.Trust()) + ", and needs no review")
+			if _, err = call(ctx, s, api.RevokeReview, api.NameInput{Scoped: s.scope(), Name: found[0].Name}); err == nil {
+				s.note("no content of " + found[0].Name + " counts as reviewed now")
+			}
+		case found[0].Trust != catalog.Community:
+			s.note(found[0].Name + " is " + string(found[0].Trust) + ", and needs no review")
 		default:
-			skills = append(skills, sk)
+			skills = append(skills, found[0])
 		}
 		if err != nil {
 			return nil, err
 		}
 	}
-	return slices.DeleteFunc(skills, func(sk *catalog.Skill) bool { return sk.Trust() != catalog.Community }), nil
+	return skills, nil
 }
 
 func printReview(o *output, r *install.Review, full bool) {

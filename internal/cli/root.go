@@ -73,6 +73,7 @@ one line each, and loads when a task calls for one.`,
 	flags := root.PersistentFlags()
 	flags.StringVar(&s.agent, "agent", app.DefaultAgent, "act for the agent with this `ID`")
 	flags.BoolVar(&s.json, "json", false, "print one JSON value")
+	flags.StringVar(&s.server, "server", "", "act on the gateway at this `URL`, with the token in KNACK_TOKEN; also KNACK_SERVER")
 	flags.BoolVarP(&s.yes, "yes", "y", false, "answer yes to any question")
 
 	for _, group := range []struct {
@@ -85,7 +86,8 @@ one line each, and loads when a task calls for one.`,
 			newInstall(s), newUpdate(s), newOutdated(s), newDiff(s), newRemove(s), newVerify(s), newScan(s), newReview(s), newTap(s), newImport(s),
 		}},
 		{"undo", "Go back:", []*cobra.Command{newHistory(s), newUndo(s), newGC(s)}},
-		{"serve", "Give them to agents:", []*cobra.Command{newConnect(s), newMCP(s), newAgent(s), newUsage(s), newRefs(s)}},
+		{"serve", "Give them to agents:", []*cobra.Command{newConnect(s), newMCP(s), newUsage(s), newRefs(s)}},
+		{"fleet", "Run a fleet:", []*cobra.Command{newServe(s), newFleet(s), newAgent(s)}},
 		{"learn", "Let agents learn:", []*cobra.Command{newChat(s), newProposals(s), newDistill(s), newHook(s)}},
 		{"tidy", "Tidy and share what they learn:", []*cobra.Command{
 			newCurator(s), newCurate(s), newRestore(s), newPin(s, true), newPin(s, false), newPromote(s), newForget(s),
@@ -106,6 +108,9 @@ one line each, and loads when a task calls for one.`,
 func (s *session) run(f func(ctx context.Context, args []string) error) func(*cobra.Command, []string) error {
 	return func(cmd *cobra.Command, args []string) error {
 		if err := app.CheckAgent(s.agent); err != nil {
+			return err
+		}
+		if err := s.chooseServer(cmd); err != nil {
 			return err
 		}
 		s.started = true

@@ -10,6 +10,7 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"github.com/knack/knack/internal/api"
 	"github.com/knack/knack/internal/app"
 	"github.com/knack/knack/internal/catalog"
 	"github.com/knack/knack/internal/client"
@@ -31,7 +32,12 @@ type session struct {
 	readOnly bool // it must change nothing, not even to finish what was cut off
 	yes      bool
 
+	server     string // "" for this machine
+	agentGiven bool
+
+	serving bool
 	started bool
+	caller  *api.Client
 	app     *app.App
 }
 
@@ -87,6 +93,15 @@ func withoutScope(dir string) string {
 	return dir
 }
 
+func (s *session) options(sources []app.Source) app.Options {
+	opts := app.Options{Sources: sources, Discover: len(sources) == 0, Bundled: len(sources) == 0, Watch: s.watch, Serving: s.serving}
+	opts.Home, opts.UserHome = app.UserHomes()
+	if opts.WorkDir = s.workDir; s.workDir == "" {
+		opts.WorkDir, _ = os.Getwd() // a deleted one is in no project
+	}
+	return opts
+}
+
 func (s *session) open() (*app.App, error) {
 	if s.app != nil {
 		return s.app, nil
@@ -95,11 +110,8 @@ func (s *session) open() (*app.App, error) {
 	if err != nil {
 		return nil, err
 	}
-	opts := app.Options{Sources: sources, Discover: len(sources) == 0, Bundled: len(sources) == 0, Watch: s.watch}
-	opts.Home, opts.UserHome = app.UserHomes()
-	if opts.WorkDir = s.workDir; s.workDir == "" {
-		opts.WorkDir, _ = os.Getwd() // a deleted one is in no project
-	}
+	opts := s.options(sources)
+	useBackends(&opts)
 	if s.app, err = app.Open(opts); err != nil {
 		return nil, err
 	}

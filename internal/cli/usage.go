@@ -3,29 +3,13 @@ package cli
 import (
 	"cmp"
 	"context"
-	"math"
 	"slices"
-	"time"
 
 	"github.com/spf13/cobra"
 
-	"github.com/knack/knack/internal/store"
+	"github.com/knack/knack/internal/api"
 	"github.com/knack/knack/internal/text"
 )
-
-type usageRow struct {
-	Name     string       `json:"name"`
-	Tier     string       `json:"tier,omitempty"` // none if the agent no longer has the skill
-	Loads    int64        `json:"loads"`
-	LastUsed time.Time    `json:"lastUsed,omitzero"`
-	Versions []versionUse `json:"versions"` // the last used first
-}
-
-type versionUse struct {
-	Digest   string    `json:"digest"`
-	Loads    int64     `json:"loads"`
-	LastUsed time.Time `json:"lastUsed"`
-}
 
 func newUsage(s *session) *cobra.Command {
 	var unused bool
@@ -37,59 +21,23 @@ What a client reads from disk by itself is counted only with 'connect --hooks'.`
 		Example: "  knack usage\n  knack usage --unused --agent ops",
 		Args:    arity(0, 0),
 		RunE: s.run(func(ctx context.Context, _ []string) error {
-			rows, err := usageRows(ctx, s)
+			rows, err := call(ctx, s, api.GetUsage, s.scope())
 			if err != nil {
 				return err
 			}
-			rows = slices.DeleteFunc(rows, func(r *usageRow) bool { return unused && r.Loads > 0 })
+			rows = slices.DeleteFunc(rows, func(r *api.Use) bool { return unused && r.Loads > 0 })
 			if s.json {
-				return printJSONList(s.output, len(rows), func(i int) *usageRow { return rows[i] })
+				return printJSONList(s.output, len(rows), func(i int) *api.Use { return rows[i] })
 			}
 			printUsage(s, rows)
 			return nil
 		}),
 	}
 	cmd.Flags().BoolVar(&unused, "unused", false, "show only the skills with no load on record")
-	return s.readsSkills(cmd)
+	return cmd
 }
 
-func usageRows(ctx context.Context, s *session) ([]*usageRow, error) {
-	view, err := s.wholeView(ctx)
-	if err != nil {
-		return nil, err
-	}
-	var loads []store.Loads
-	if s.app.Loads.HasStore() {
-		db, err := s.app.Loads.Store(ctx)
-		if err != nil {
-			return nil, err
-		}
-		if loads, err = db.Loads(ctx, s.agent, 0, math.MaxInt64); err != nil {
-			return nil, err
-		}
-	}
-	var rows []*usageRow
-	byName := map[string]*usageRow{}
-	rowFor := func(name string) *usageRow {
-		if byName[name] == nil {
-			byName[name] = &usageRow{Name: name, Versions: []versionUse{}}
-			rows = append(rows, byName[name])
-		}
-		return byName[name]
-	}
-	for _, sk := range view.Skills {
-		rowFor(sk.Name).Tier = string(sk.Tier)
-	}
-	for _, l := range loads {
-		row := rowFor(l.Name)
-		row.Versions = append(row.Versions, versionUse{l.Digest, l.Times, l.Last})
-		row.Loads, row.LastUsed = row.Loads+l.Times, row.Versions[0].LastUsed
-	}
-	slices.SortFunc(rows, func(a, b *usageRow) int { return cmp.Or(cmp.Compare(b.Loads, a.Loads), cmp.Compare(a.Name, b.Name)) })
-	return rows, nil
-}
-
-func printUsage(s *session, rows []*usageRow) {
+func printUsage(s *session, rows []*api.Use) {
 	lines, never := make([]skillRow, len(rows)), 0
 	for i, r := range rows {
 		lines[i] = skillRow{name: r.Name, tier: cmp.Or(r.Tier, "gone"), description: "never loaded"}

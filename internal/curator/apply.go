@@ -1,6 +1,7 @@
 package curator
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -11,33 +12,26 @@ import (
 	"strings"
 	"time"
 
-	"github.com/gofrs/flock"
-
 	"github.com/knack/knack/internal/disk"
 	"github.com/knack/knack/internal/gate"
 	"github.com/knack/knack/internal/origin"
+	"github.com/knack/knack/internal/shelf"
 	"github.com/knack/knack/internal/store"
 )
 
 // ErrBusy is a shelf that another process is curating.
 var ErrBusy = errors.New("another run of the curator is at work there; try again when it has ended")
 
-// exclusively holds the shelf's curator lock, which lies there since homes share shelves.
+// exclusively holds the shelf's curator lock.
 func (c *Curator) exclusively(ctx context.Context, dryRun bool, work func() (*Report, error)) (*Report, error) {
 	if dryRun {
 		return work()
 	}
-	lock := flock.New(filepath.Join(c.Place.Dir, origin.StateDir, "curator.lock"), flock.SetPermissions(0o666))
-	got, err := false, origin.MakeStateDir(c.Place.Dir)
-	if err == nil {
-		got, err = lock.TryLock()
+	release, err := c.Gate.Reader(c.Place).TryLock("curator")
+	if release == nil {
+		return nil, cmp.Or(err, ErrBusy)
 	}
-	if err != nil {
-		return nil, fmt.Errorf("cannot write in %s: %w", c.Place.Dir, disk.Cause(err))
-	} else if !got {
-		return nil, ErrBusy
-	}
-	defer lock.Close()
+	defer release()
 	if err := c.recover(ctx); err != nil {
 		return nil, err
 	}
@@ -45,10 +39,22 @@ func (c *Curator) exclusively(ctx context.Context, dryRun bool, work func() (*Re
 }
 
 // sign is there from just before a run's first change until its report is whole.
-func sign(shelf string) string { return filepath.Join(shelf, origin.StateDir, "curating") }
+func sign(dir string) string { return filepath.Join(dir, origin.StateDir, "curating") }
+
+// setSign does nothing in the registry, where a run is one transaction.
+func (c *Curator) setSign(on bool) error {
+	switch path := sign(c.Place.Dir); {
+	case shelf.InRegistry(c.Place.Dir):
+		return nil
+	case on:
+		return disk.WriteDurably(path, filepath.Dir(path), nil, 0o644)
+	default:
+		return os.Remove(path)
+	}
+}
 
 // Unfinished reports whether a run is changing a shelf, or was cut off while it did.
-func Unfinished(shelf string) bool { return disk.Exists(sign(shelf)) }
+func Unfinished(dir string) bool { return !shelf.InRegistry(dir) && disk.Exists(sign(dir)) }
 
 // Recover finishes a run that was cut off, unless it had changed nothing yet.
 func (c *Curator) Recover(ctx context.Context) error {
@@ -60,12 +66,12 @@ func (c *Curator) Recover(ctx context.Context) error {
 }
 
 func (c *Curator) recover(ctx context.Context) error {
-	if err := c.Gate.Settle(ctx, c.Place); err != nil || !Unfinished(c.Place.Dir) {
+	if err := c.Gate.Settle(ctx, c.Place); err != nil || !Unfinished(c.Place.Dir) && !shelf.InRegistry(c.Place.Dir) {
 		return err
 	}
 	r, err := c.Report(ctx, 0)
 	if err != nil || r == nil || r.Status != Running {
-		return errors.Join(err, os.Remove(sign(c.Place.Dir)))
+		return errors.Join(err, c.setSign(false))
 	}
 	r.Notes = append(r.Notes, "It was cut off, and a later command concluded it.")
 	return c.conclude(ctx, r, false)
@@ -96,7 +102,7 @@ func (c *Curator) apply(ctx context.Context, l *Library, r *Report, changes []*g
 		err = c.checkPins(r)
 	}
 	if r.Status = Running; err == nil {
-		err = disk.WriteDurably(sign(c.Place.Dir), filepath.Dir(sign(c.Place.Dir)), nil, 0o644)
+		err = c.setSign(true)
 	}
 	if err == nil {
 		err = c.save(ctx, r)
@@ -114,7 +120,7 @@ func (c *Curator) apply(ctx context.Context, l *Library, r *Report, changes []*g
 
 // checkPins looks once more, at the last moment.
 func (c *Curator) checkPins(r *Report) error {
-	pins, err := origin.Pins(c.PinDirs...)
+	pins, err := c.Gate.Pins(c.PinDirs...)
 	if i := slices.IndexFunc(r.Actions, func(a *Action) bool { return a.Path != "" && pins[a.Name] }); i >= 0 && r.Kind != "rollback" {
 		return fmt.Errorf("%s has just been pinned; try again", r.Actions[i].Name)
 	}
@@ -144,10 +150,11 @@ func (c *Curator) conclude(ctx context.Context, r *Report, allMade bool) error {
 	if err := c.save(ctx, r); err != nil {
 		return err
 	}
-	return os.Remove(sign(c.Place.Dir))
+	return c.setSign(false)
 }
 
-const backup = "backup"
+// Backup is the reason of a snapshot that a person took.
+const Backup = "backup"
 
 // Backup takes a snapshot, and proves every archive that it rests on.
 func (c *Curator) Backup(ctx context.Context) (snapshot int64, l *Library, err error) {
@@ -155,7 +162,7 @@ func (c *Curator) Backup(ctx context.Context) (snapshot int64, l *Library, err e
 		if l, err = c.Survey(ctx, time.Now()); err != nil {
 			return nil, err
 		}
-		if snapshot, err = c.snapshot(ctx, l, backup, true); err != nil {
+		if snapshot, err = c.snapshot(ctx, l, Backup, true); err != nil {
 			return nil, err
 		}
 		return nil, c.Gate.Store.TrimSnapshots(ctx, c.Place.Dir, keptSnapshots, 0)

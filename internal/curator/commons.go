@@ -4,22 +4,27 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"path/filepath"
 	"time"
 
 	"github.com/knack/knack/internal/catalog"
 	"github.com/knack/knack/internal/gate"
 	"github.com/knack/knack/internal/origin"
 	"github.com/knack/knack/internal/shelf"
-	"github.com/knack/knack/internal/tree"
 	"github.com/knack/knack/skill"
 )
 
 // Promote copies a skill into this shelf, the commons, in place of any of its name.
 func (c *Curator) Promote(ctx context.Context, s *catalog.Skill, actor string, force bool) (*Change, error) {
-	state, err := c.copyOf(s)
+	state, err := c.Gate.Copy(s)
 	if err != nil {
 		return nil, err
+	}
+	if state.Authored != nil {
+		state.Authored = new(*state.Authored)
+		state.Authored.Written = time.Now().UTC()
+	}
+	if r := state.Receipt; r != nil && r.HasSource() { // updating one copy must not be tried on the other
+		state.Receipt = &origin.Record{Source: r.Source, Kind: origin.Copied, Digest: r.Digest, Revision: r.Revision}
 	}
 	// A rival's promotion is in history by the time that this one replaces it.
 	for {
@@ -27,45 +32,11 @@ func (c *Curator) Promote(ctx context.Context, s *catalog.Skill, actor string, f
 		if _, raced := errors.AsType[*shelf.ChangedError](err); raced && ctx.Err() == nil {
 			continue
 		}
-		if pins, _ := origin.Pins(s.Shelf.Path(".")); err == nil && pins[s.Name] {
-			err = origin.SetPin(c.Place.Dir, s.Name, true)
+		if pins, _ := c.Gate.Pins(s.Shelf.Path(".")); err == nil && pins[s.Name] {
+			err = c.Gate.Reader(c.Place).SetPin(s.Name, true)
 		}
 		return change, err
 	}
-}
-
-// copyOf returns a skill's files with records that keep its trust and its author.
-func (c *Curator) copyOf(s *catalog.Skill) (state shelf.State, err error) {
-	path, err := filepath.EvalSymlinks(s.Location())
-	if err == nil {
-		state.Tree, _, err = tree.Read(path, c.Gate.Limits)
-	}
-	if err == nil && state.Tree == nil {
-		err = &shelf.ChangedError{Path: path}
-	}
-	if err != nil {
-		return state, err
-	}
-	state.Tree = state.Tree.AsFolder()
-	var source shelf.State
-	if s.Path != "." {
-		if source, err = c.Gate.Reader(gate.Place{Dir: s.Shelf.Path(".")}).Read(s.Path, gate.NameAt(s.Entry), nil); err != nil {
-			return state, err
-		}
-	}
-	if source.ByAgent() {
-		state.Authored = new(*source.Authored)
-		state.Authored.Written = time.Now().UTC()
-	}
-	if s.IsStrangers() {
-		state.Receipt = &origin.Record{Kind: origin.Copied, Digest: state.Tree.Digest().String(), Revision: state.Tree.Revision().String()}
-		if r := source.Receipt; r != nil {
-			if state.Receipt.Source = r.Source; r.Kind == origin.ByAgent {
-				state.Receipt.Kind = r.Kind
-			}
-		}
-	}
-	return state, nil
 }
 
 func (c *Curator) upsert(ctx context.Context, name string, state shelf.State, actor string, force bool) (*Change, error) {

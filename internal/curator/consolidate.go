@@ -77,7 +77,7 @@ func (c *Curator) consolidate(ctx context.Context, o Options) ([]*merge, error) 
 	var list strings.Builder
 	for _, s := range candidates {
 		n.candidates[s.Name] = s
-		fmt.Fprintf(&list, "- %s: %s\n", s.Name, text.Shorten(s.held.Description, 300))
+		fmt.Fprintf(&list, "- %s: %s\n", s.Name, text.Shorten(s.held.Entry.Description, 300))
 	}
 	ctx, cancel := context.WithTimeoutCause(ctx, longestTime, fmt.Errorf("the model took over %v", longestTime))
 	defer cancel()
@@ -87,13 +87,13 @@ func (c *Curator) consolidate(ctx context.Context, o Options) ([]*merge, error) 
 
 // candidatesIn leaves out what the model may not see, and what is about to be archived.
 func (c *Curator) candidatesIn(l *Library) []*Skill {
-	all := slices.DeleteFunc(l.Eligible(), func(s *Skill) bool { return s.held.UserOnly || s.IdleDays >= c.ArchiveDays })
+	all := slices.DeleteFunc(l.Eligible(), func(s *Skill) bool { return s.held.Entry.UserOnly || s.IdleDays >= c.ArchiveDays })
 	if len(all) <= mostCandidates {
 		return all
 	}
 	summaries := make([]string, len(all))
 	for i, s := range all {
-		summaries[i] = s.Name + " " + s.held.Description
+		summaries[i] = s.Name + " " + s.held.Entry.Description
 	}
 	var kin []*Skill
 	for _, i := range slices.Concat(search.AlikeFrom(kinship, summaries)...) {

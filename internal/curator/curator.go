@@ -98,7 +98,7 @@ type Library struct {
 // Survey judges every skill as of a time. It writes nothing.
 func (c *Curator) Survey(ctx context.Context, asOf time.Time) (*Library, error) {
 	held, err := c.Gate.Survey(ctx, c.Place)
-	pins, pinErr := origin.Pins(c.PinDirs...)
+	pins, pinErr := c.Gate.Pins(c.PinDirs...)
 	marks, markErr := c.Gate.Store.Stale(ctx, c.Place.Dir)
 	touched, touchErr := c.Gate.Store.Touched(ctx, c.Place.Dir)
 	if err := cmp.Or(err, pinErr, markErr, touchErr); err != nil {
@@ -155,7 +155,7 @@ func exemption(h *gate.Held, pins map[string]bool) string {
 		return "it cannot be read"
 	case pins[h.Name]:
 		return pinned
-	case h.Receipt != nil && h.Receipt.Kind != origin.ByAgent || h.Marked:
+	case h.Receipt != nil && h.Receipt.Kind != origin.ByAgent || h.Entry.Marked:
 		return "it was installed"
 	case h.Authored == nil || !h.Archived() && h.At != h.Name:
 		return "a person wrote it"

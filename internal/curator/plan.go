@@ -84,13 +84,13 @@ func duplicates(skills []*Skill) (groups [][]*Skill) {
 	})
 	kinds := map[string][]*Skill{}
 	for _, s := range skills {
-		kind := fmt.Sprint(s.held.UserOnly, s.held.Receipt != nil || s.held.Marked, s.held.Requires)
+		kind := fmt.Sprint(s.held.Entry.UserOnly, s.held.Receipt != nil || s.held.Entry.Marked, s.held.Entry.Requires)
 		kinds[kind] = append(kinds[kind], s)
 	}
 	for _, members := range kinds {
 		summaries := make([]string, len(members))
 		for i, s := range members {
-			summaries[i] = s.Name + " " + s.held.Description
+			summaries[i] = s.Name + " " + s.held.Entry.Description
 		}
 		for _, found := range search.Duplicates(summaries) {
 			group := make([]*Skill, len(found))

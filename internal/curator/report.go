@@ -48,6 +48,7 @@ type Report struct {
 	History  int64     `json:"history,omitempty"`
 	Actions  []*Action `json:"actions"`
 	Notes    []string  `json:"notes"`
+	Error    string    `json:"error,omitempty"` // of the command that it comes from, and not stored
 	// Confidence is of each eligible skill, in a report of curate.
 	Confidence map[string]float64 `json:"confidence,omitempty"`
 

@@ -68,7 +68,7 @@ func (c *Curator) Restore(ctx context.Context, h *gate.Held, actor string) (*Cha
 		return nil, err
 	}
 	to := h.Name
-	if h.Loose() {
+	if h.Entry.Loose() {
 		to += ".md"
 	}
 	coming, err := c.putting(ctx, to, h.Name, state)

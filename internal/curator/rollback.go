@@ -10,7 +10,6 @@ import (
 	"strings"
 	"time"
 
-	"github.com/knack/knack/internal/disk"
 	"github.com/knack/knack/internal/gate"
 	"github.com/knack/knack/internal/shelf"
 	"github.com/knack/knack/internal/store"
@@ -32,7 +31,7 @@ func (c *Curator) Rollback(ctx context.Context, snap store.Snapshot, o Options) 
 		r.Cap, r.marks, r.Notes = 0, maps.Clone(snap.Stale), []string{}
 		b := &going{Curator: c, report: r, force: o.Force, now: map[string]*Skill{}, names: map[string]string{}, spare: map[string][]*Skill{}}
 		b.reason = fmt.Sprintf("as in snapshot %d of %s", snap.ID, snap.Time.Local().Format(time.DateOnly))
-		b.whole = o.Force || snap.Reason == backup
+		b.whole = o.Force || snap.Reason == Backup
 		if b.left, err = c.leftSince(ctx, snap.Time); err != nil {
 			return nil, err
 		}
@@ -132,7 +131,7 @@ func (b *going) bringBack(ctx context.Context, was store.SnapshotSkill) error {
 	}
 	s = &Skill{Name: cmp.Or(was.Name, path.Base(was.Path))}
 	i := slices.IndexFunc(b.spare[was.Tree], func(s *Skill) bool { return (s.State == Archived) != archived })
-	if other := b.names[was.Name]; !archived && other != "" || disk.Exists(b.Gate.Reader(b.Place).Path(was.Path)) {
+	if other := b.names[was.Name]; !archived && other != "" || b.Gate.Reader(b.Place).Has(was.Path) {
 		b.report.add(s, Keep, "%s has taken its place since", cmp.Or(other, was.Path))
 		return nil
 	}

@@ -8,7 +8,6 @@ import (
 	"path"
 	"time"
 
-	"github.com/knack/knack/internal/disk"
 	"github.com/knack/knack/internal/gate"
 	"github.com/knack/knack/internal/parallel"
 	"github.com/knack/knack/internal/shelf"
@@ -126,7 +125,7 @@ func (c *Curator) archiving(ctx context.Context, l *Library, leaving []*Action) 
 	}
 	w := c.Gate.Reader(c.Place)
 	for _, a := range leaving {
-		for n := last[a.Name] + 1; a.Path == "" || taken[a.Path] || disk.Exists(w.Path(a.Path)); n++ {
+		for n := last[a.Name] + 1; a.Path == "" || taken[a.Path] || w.Has(a.Path); n++ {
 			a.Path = archivePath(a.Name, n)
 		}
 		a.Tree, taken[a.Path] = a.skill.held.Tree, true

@@ -5,7 +5,6 @@ import (
 	"errors"
 	"time"
 
-	"github.com/knack/knack/internal/origin"
 	"github.com/knack/knack/internal/store"
 )
 
@@ -87,9 +86,9 @@ func (g *Gate) heldTrees(ctx context.Context, places []Place) (map[string]bool, 
 		for _, r := range lock {
 			keep[r.Revision] = true
 		}
-		for _, name := range origin.ReceiptNames(p.Dir) {
-			if state, err := w.Read(name, name, lock); err == nil && state.Receipt != nil {
-				keep[state.Receipt.Revision], keep[state.Tree.ID()] = true, true
+		for _, name := range w.Receipts() {
+			if s, err := w.Stat(name, name); err == nil && s.Receipt != nil {
+				keep[s.Receipt.Revision], keep[s.Tree] = true, true
 			}
 		}
 	}

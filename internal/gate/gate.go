@@ -4,11 +4,12 @@ package gate
 
 import (
 	"context"
-	"encoding/json"
 	"fmt"
+	"maps"
 	"sync"
 
 	"github.com/knack/knack/internal/blob"
+	"github.com/knack/knack/internal/registry"
 	"github.com/knack/knack/internal/shelf"
 	"github.com/knack/knack/internal/store"
 	"github.com/knack/knack/internal/tree"
@@ -19,24 +20,28 @@ import (
 // A Gate is one home's. It is safe for concurrent use.
 type Gate struct {
 	Store    *store.Store
-	Archives blob.Folder
+	Archives blob.Store
+	Registry *registry.Mirror
 	Limits   skill.Limits
 	Cache    string // for listings; "" for none
 }
 
-// A Place is a folder shelf that may be written.
+// A Place is a shelf that may be written.
 type Place struct {
-	Dir      string
+	Dir      string // a folder, or the name of a shelf in the registry
 	LockFile string // the project's knack.lock; "" outside one
 }
 
 // Reader returns a place's writer, for reading it.
-func (g *Gate) Reader(p Place) *shelf.Writer { return g.writer(context.Background(), p) }
+func (g *Gate) Reader(p Place) shelf.Desk { return g.writer(context.Background(), p) }
 
-func (g *Gate) writer(ctx context.Context, p Place) *shelf.Writer {
+func (g *Gate) writer(ctx context.Context, p Place) shelf.Desk {
 	// Once a commit has begun, an interrupt must not keep it from being recorded.
-	k := &keeper{Gate: g, ctx: context.WithoutCancel(ctx), shelf: p.Dir}
-	return &shelf.Writer{Dir: p.Dir, LockFile: p.LockFile, Limits: g.Limits, Keeper: k}
+	if ctx = context.WithoutCancel(ctx); shelf.InRegistry(p.Dir) {
+		return g.Registry.Desk(ctx, p.Dir)
+	}
+	k := &keeper{Gate: g, ctx: ctx, shelf: p.Dir}
+	return &shelf.Writer{Dir: p.Dir, LockFile: p.LockFile, Limits: g.Limits, Cache: g.Cache, Keeper: k}
 }
 
 type keeper struct {
@@ -69,15 +74,11 @@ func (k *keeper) Record(intent shelf.Intent) (int64, error) {
 }
 
 func version(id string, o shelf.Origin) store.Version {
-	data, _ := json.Marshal(o) // plain data
-	return store.Version{Tree: id, Origin: string(data)}
+	return store.Version{Tree: id, Origin: o.Encode()}
 }
 
 // OriginOf reads the origin that history keeps with a version.
-func OriginOf(v store.Version) (o shelf.Origin) {
-	_ = json.Unmarshal([]byte(v.Origin), &o) // version wrote it
-	return o
-}
+func OriginOf(v store.Version) shelf.Origin { return shelf.DecodeOrigin(v.Origin) }
 
 // Settle completes or takes back what a crash left unfinished.
 func (g *Gate) Settle(ctx context.Context, places ...Place) error {
@@ -113,6 +114,22 @@ func (g *Gate) Keep(record func() error, trees ...*tree.Tree) error {
 		}
 		return record()
 	})
+}
+
+// Pins returns the names that are pinned on any of some shelves.
+func (g *Gate) Pins(dirs ...string) (all map[string]bool, err error) {
+	for _, dir := range dirs {
+		pins, err := g.Reader(Place{Dir: dir}).Pins()
+		if err != nil {
+			return all, err
+		}
+		if all == nil {
+			all = pins
+		} else {
+			maps.Copy(all, pins)
+		}
+	}
+	return all, nil
 }
 
 // A Checked is a change that has been validated and scanned.

@@ -32,7 +32,7 @@ func newBench(t *testing.T) bench {
 	db, err := store.OpenSQLite(t.Context(), filepath.Join(home, "knack.db"), "history")
 	testkit.Must(t, err)
 	t.Cleanup(func() { db.Close() })
-	return bench{&Gate{db, blob.Folder(filepath.Join(home, "archives")), skill.DefaultLimits(), ""}, Place{Dir: t.TempDir()}, t}
+	return bench{&Gate{Store: db, Archives: blob.Folder(filepath.Join(home, "archives")), Limits: skill.DefaultLimits()}, Place{Dir: t.TempDir()}, t}
 }
 
 func (b bench) plan(name string, files ...tree.File) *Checked {

@@ -4,11 +4,11 @@ import (
 	"cmp"
 	"context"
 	"path"
-	"path/filepath"
 	"slices"
 	"strings"
 
-	"github.com/knack/knack/internal/disk"
+	"github.com/knack/knack/internal/catalog"
+	"github.com/knack/knack/internal/origin"
 	"github.com/knack/knack/internal/parallel"
 	"github.com/knack/knack/internal/shelf"
 	"github.com/knack/knack/internal/store"
@@ -27,12 +27,11 @@ func NameAt(e *shelf.Entry) string {
 
 // A Held is what one path of a shelf, or of its archive, holds. The files stay on the disk.
 type Held struct {
-	*shelf.Entry
+	Entry      *shelf.Entry
+	Name       string
 	At, Record string // its path from the shelf, and the name of its records
-	Tree       string // its ID
-	shelf.Origin
-	ByAgent, ReadOnly bool
-	Err               error // if it cannot be read
+	shelf.Stat
+	Err error // if it cannot be read
 }
 
 // Archived reports whether it is put away.
@@ -40,18 +39,18 @@ func (h *Held) Archived() bool { return shelf.IsArchived(h.At) }
 
 // List returns a shelf's skills, or those in its archive, without reading their files.
 func (g *Gate) List(ctx context.Context, p Place, archived bool) ([]*Held, error) {
-	dir, prefix := p.Dir, ""
+	prefix := ""
 	if archived {
-		dir, prefix = filepath.Join(p.Dir, shelf.Archive), shelf.Archive
+		prefix = shelf.Archive
 	}
-	listing, err := shelf.NewFolder(dir, shelf.Options{Limits: g.Limits, Cache: g.Cache}).List(ctx)
+	listing, err := g.Reader(p).List(ctx, archived)
 	if err != nil {
 		return nil, err
 	}
 	held := make([]*Held, 0, len(listing.Entries))
 	for _, e := range listing.Entries {
 		if e.Path != "." {
-			held = append(held, &Held{Entry: e, At: path.Join(prefix, e.Path), Record: NameAt(e)})
+			held = append(held, &Held{Entry: e, Name: e.Name, At: path.Join(prefix, e.Path), Record: NameAt(e)})
 		}
 	}
 	return held, nil
@@ -68,11 +67,7 @@ func (g *Gate) Survey(ctx context.Context, p Place) ([]*Held, error) {
 	slices.SortFunc(all, func(a, b *Held) int { return strings.Compare(a.At, b.At) })
 	err = parallel.Try(len(all), func(i int) error {
 		h := all[i]
-		var state shelf.State
-		state, h.Err = w.Read(h.At, h.Record, nil)
-		h.Tree, h.Origin, h.ByAgent = state.Tree.ID(), state.Origin, state.ByAgent()
-		top, listed := state.Tree.Find(".")
-		h.ReadOnly = listed && top.Mode&0o200 == 0
+		h.Stat, h.Err = w.Stat(h.At, h.Record)
 		return ctx.Err()
 	})
 	return slices.DeleteFunc(all, func(h *Held) bool { return h.Err == nil && h.Tree == "" }), err
@@ -100,22 +95,37 @@ func (g *Gate) Snapshot(ctx context.Context, snap store.Snapshot, all []*Held, c
 				wanted = append(wanted, h)
 			}
 		}
-		batch := disk.NewBatch(len(wanted))
-		err := parallel.Try(len(wanted), func(i int) error {
-			at := filepath.Join(snap.Shelf, filepath.FromSlash(wanted[i].At))
-			files, _, err := tree.Read(at, g.Limits)
-			if err == nil && files.ID() != wanted[i].Tree {
-				err = &shelf.ChangedError{Path: at}
+		w := g.Reader(Place{Dir: snap.Shelf})
+		err := g.Archives.PutAll(len(wanted), func(i int) (*tree.Tree, error) {
+			state, err := w.Read(wanted[i].At, "", nil)
+			if err == nil && state.Tree.ID() != wanted[i].Tree {
+				err = &shelf.ChangedError{Path: w.Path(wanted[i].At)}
 			}
-			if err = cmp.Or(err, ctx.Err()); err != nil {
-				return err
-			}
-			return g.Archives.PutIn(batch, files)
+			return state.Tree, cmp.Or(err, ctx.Err())
 		})
-		if err = cmp.Or(err, batch.Finish(string(g.Archives))); err == nil {
+		if err == nil {
 			id, err = g.Store.AddSnapshot(ctx, snap)
 		}
 		return err
 	})
 	return id, err
+}
+
+// Copy returns a skill as a folder, with records that keep its trust and its author on another shelf.
+func (g *Gate) Copy(s *catalog.Skill) (state shelf.State, err error) {
+	files, err := s.Shelf.Tree(s.Entry)
+	var source shelf.Stat
+	if err == nil && s.Path != "." {
+		source, err = g.Reader(Place{Dir: s.Shelf.Path(".")}).Stat(s.Path, NameAt(s.Entry))
+	}
+	if err != nil {
+		return state, err
+	}
+	if state.Tree, state.Receipt = files.AsFolder(), source.Receipt; source.ByAgent {
+		state.Authored = source.Authored
+	}
+	if s.IsStrangers() && state.Receipt == nil {
+		state.Receipt = &origin.Record{Kind: origin.Copied, Digest: state.Tree.Digest().String(), Revision: state.Tree.Revision().String()}
+	}
+	return state, nil
 }

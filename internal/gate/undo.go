@@ -52,6 +52,9 @@ func (g *Gate) Undo(ctx context.Context, op store.Operation, actor string, force
 		if !force && now.Locked != nil && !now.Locked.Equal(before.Locked) && !now.Locked.Equal(OriginOf(c.New).Locked) {
 			return nil, &EditedError{"the entry of " + c.Name + " in " + p.LockFile}
 		}
+		if !force && !now.Registered.Equal(before.Registered) && !now.Registered.Equal(OriginOf(c.New).Registered) && now.Tree != nil {
+			return nil, &EditedError{w.Path(c.Path)}
+		}
 		if c.Old.Tree != "" {
 			if before.Tree, err = g.Archives.Get(c.Old.Tree); err != nil {
 				return nil, err

@@ -222,9 +222,10 @@ func (m *Manager) commit(ctx context.Context, d *desk, action string, outcomes [
 	return id, err
 }
 
-// Undo reverses an entry of history, or for 0 the latest on the manager's shelves.
-func (m *Manager) Undo(ctx context.Context, id int64, force bool) (*store.Operation, *Report, error) {
-	history, err := m.History(ctx, store.Filter{ID: id}, id != 0)
+// Undo reverses an entry of history, or for 0 the latest on the manager's shelves. Only
+// with anywhere may an ID be of another shelf.
+func (m *Manager) Undo(ctx context.Context, id int64, anywhere, force bool) (*store.Operation, *Report, error) {
+	history, err := m.History(ctx, store.Filter{ID: id}, id != 0 && anywhere)
 	switch {
 	case err != nil:
 		return nil, nil, err
@@ -265,7 +266,7 @@ func (m *Manager) History(ctx context.Context, f store.Filter, everywhere bool) 
 	}
 	history, err := m.Gate.Store.History(ctx, f)
 	return slices.DeleteFunc(history, func(op store.Operation) bool {
-		return !everywhere && op.Shelf != m.Commons && !slices.ContainsFunc(m.Shelves, func(s Shelf) bool { return s.Dir == op.Shelf })
+		return !everywhere && !slices.Contains(m.Others, op.Shelf) && !slices.ContainsFunc(m.Shelves, func(s Shelf) bool { return s.Dir == op.Shelf })
 	}), err
 }
 

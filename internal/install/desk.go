@@ -6,7 +6,6 @@ import (
 	"path/filepath"
 	"slices"
 
-	"github.com/knack/knack/internal/disk"
 	"github.com/knack/knack/internal/gate"
 	"github.com/knack/knack/internal/origin"
 	"github.com/knack/knack/internal/parallel"
@@ -19,7 +18,7 @@ import (
 // A desk is a shelf as one command finds it.
 type desk struct {
 	Shelf
-	reader  *shelf.Writer
+	reader  shelf.Desk
 	lock    origin.Lock
 	entries []*shelf.Entry
 }
@@ -29,7 +28,7 @@ func (m *Manager) open(ctx context.Context, s Shelf) (*desk, error) {
 		return nil, err
 	}
 	d := &desk{Shelf: s, reader: m.Gate.Reader(s.Place)}
-	listing, err := shelf.NewFolder(s.Dir, shelf.Options{Limits: m.Gate.Limits}).List(ctx)
+	listing, err := d.reader.List(ctx, false)
 	if err != nil {
 		return nil, err
 	}
@@ -117,7 +116,7 @@ func (d *desk) choose(installed, names []string, anySkill bool) (here, rest []st
 				continue
 			}
 		}
-		if slices.Contains(installed, name) || anySkill && name != "" && disk.Exists(d.reader.Path(name)) {
+		if slices.Contains(installed, name) || anySkill && name != "" && d.reader.Has(name) {
 			here = append(here, name)
 		} else {
 			rest = append(rest, name)
@@ -129,8 +128,8 @@ func (d *desk) choose(installed, names []string, anySkill bool) (here, rest []st
 
 // installed returns the names that have a source's receipt, or are in the lock.
 func (d *desk) installed() []string {
-	names := slices.DeleteFunc(origin.ReceiptNames(d.Dir), func(name string) bool {
-		r, _ := origin.ReadReceipt(d.Dir, name) // whoever plans for it reads this again
+	names := slices.DeleteFunc(d.reader.Receipts(), func(name string) bool {
+		r := d.reader.Receipt(name)
 		return r != nil && !r.HasSource()
 	})
 	for name := range d.lock {

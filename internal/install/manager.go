@@ -23,8 +23,8 @@ type Manager struct {
 	Fetcher *source.Fetcher
 	// Guarded fetches what the actor names itself. For a person it is Fetcher.
 	Guarded *source.Fetcher
-	Shelves []Shelf // that may be written, highest first
-	Commons string  // whose history is in reach too
+	Shelves []Shelf  // that may be written, highest first
+	Others  []string // more shelves whose history is in reach too
 	Clients []client.Folders
 	Places  client.Places
 	Actor   string

@@ -5,8 +5,6 @@ import (
 	"errors"
 	"slices"
 
-	"github.com/knack/knack/internal/disk"
-	"github.com/knack/knack/internal/origin"
 	"github.com/knack/knack/internal/shelf"
 )
 
@@ -14,10 +12,10 @@ import (
 func (m *Manager) Remove(ctx context.Context, names []string) (*Report, error) {
 	return m.eachShelf(ctx, names, true, "remove", Options{}, func(d *desk, name string, o *Outcome) error {
 		path := name
-		if i := slices.IndexFunc(d.entries, func(e *shelf.Entry) bool { return e.Name == name }); i >= 0 && !disk.Exists(d.reader.Path(name)) {
+		if i := slices.IndexFunc(d.entries, func(e *shelf.Entry) bool { return e.Name == name }); i >= 0 && !d.reader.Has(name) {
 			path = d.entries[i].Path
 		}
-		if receipt, _ := origin.ReadReceipt(d.Dir, name); m.Actor != Person && (receipt == nil || receipt.Author != m.Actor) {
+		if receipt := d.reader.Receipt(name); m.Actor != Person && (receipt == nil || receipt.Author != m.Actor) {
 			return errors.New("this agent did not install it, so only a person can remove it")
 		}
 		o.Status, o.Path = Removed, d.reader.Path(path)

@@ -10,7 +10,6 @@ import (
 	"strings"
 	"sync"
 
-	"github.com/knack/knack/internal/origin"
 	"github.com/knack/knack/internal/source"
 	"github.com/knack/knack/internal/store"
 	"github.com/knack/knack/internal/text"
@@ -101,8 +100,8 @@ func (m *Manager) Offers(ctx context.Context) (offers []source.Offer, unreachabl
 func (m *Manager) Resolve(ctx context.Context, s Shelf, given string, force bool) (Pick, error) {
 	name := skill.Slug(given)
 	d := &desk{Shelf: s, reader: m.Gate.Reader(s.Place)}
-	lock, _ := d.reader.ReadLock()                // Check has refused a damaged one
-	receipt, _ := origin.ReadReceipt(s.Dir, name) // and Install reads this again
+	lock, _ := d.reader.ReadLock() // Check has refused a damaged one
+	receipt := m.Gate.Reader(s.Place).Receipt(name)
 	known := cmp.Or(lock[name], receipt)
 	if known != nil && known.Source != "" && !force {
 		return m.latest(ctx, d, name, known)

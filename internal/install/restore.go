@@ -63,8 +63,8 @@ func (m *Manager) recorded(ctx context.Context, d *desk, name string, r *origin.
 // record, and is not being forced over to where a tap now points.
 func (m *Manager) Recorded(ctx context.Context, s Shelf, name string, force bool) bool {
 	d, name := &desk{Shelf: s, reader: m.Gate.Reader(s.Place)}, skill.Slug(name)
-	lock, _ := d.reader.ReadLock()                // Check has refused a damaged one
-	receipt, _ := origin.ReadReceipt(s.Dir, name) // and Restore reads this again
+	lock, _ := d.reader.ReadLock() // Check has refused a damaged one
+	receipt := m.Gate.Reader(s.Place).Receipt(name)
 	r := d.inForce(shelf.Origin{Receipt: receipt, Locked: lock[name]})
 	if r == nil || r.Source == "" {
 		return false

@@ -3,7 +3,6 @@ package install
 import (
 	"context"
 	"fmt"
-	"path/filepath"
 	"slices"
 	"time"
 
@@ -33,17 +32,13 @@ type Review struct {
 
 // Review reads a skill once, so that what is accepted is what was shown.
 func (m *Manager) Review(ctx context.Context, s *catalog.Skill) (*Review, error) {
-	path, err := filepath.EvalSymlinks(s.Location())
-	if err != nil {
-		return nil, err
-	}
-	files, _, err := tree.Read(path, m.Gate.Limits)
+	files, err := s.Shelf.Tree(s.Entry)
 	if err != nil {
 		return nil, err
 	}
 	opened, err := files.Open(s.Name, m.Gate.Limits)
 	if err != nil {
-		return nil, fmt.Errorf("%s: %w", path, err)
+		return nil, fmt.Errorf("%s: %w", s.Location(), err)
 	}
 	document, _ := opened.ReadFile("SKILL.md") // it is in memory
 	r := &Review{Name: s.Name, Path: s.Location(), Digest: files.Digest().String(), files: files}
@@ -67,10 +62,7 @@ func (m *Manager) Review(ctx context.Context, s *catalog.Skill) (*Review, error)
 
 // Accept trusts the reviewed content, until any of it changes.
 func (m *Manager) Accept(ctx context.Context, r *Review) error {
-	err := m.Gate.Archives.Put(r.files)
-	if err == nil {
-		err = m.Gate.Store.Grant(ctx, time.Now(), store.Grant{Name: r.Name, Digest: r.Digest, Trust: string(catalog.Reviewed), Tree: r.files.ID()})
-	}
-	r.Reviewed = err == nil
-	return err
+	return m.Gate.Keep(func() error {
+		return m.Gate.Store.Grant(ctx, time.Now(), store.Grant{Name: r.Name, Digest: r.Digest, Trust: string(catalog.Reviewed), Tree: r.files.ID()})
+	}, r.files)
 }

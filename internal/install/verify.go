@@ -5,7 +5,6 @@ import (
 	"fmt"
 	"slices"
 
-	"github.com/knack/knack/internal/origin"
 	"github.com/knack/knack/internal/parallel"
 )
 
@@ -40,7 +39,8 @@ func (m *Manager) Verify(ctx context.Context, names []string) (*Report, error) {
 func (m *Manager) VerifyAuthored(ctx context.Context) (*Report, error) {
 	report := &Report{}
 	for _, s := range m.Shelves {
-		d, names := &desk{Shelf: s, reader: m.Gate.Reader(s.Place)}, origin.AuthoredNames(s.Dir)
+		d := &desk{Shelf: s, reader: m.Gate.Reader(s.Place)}
+		names := d.reader.Authored()
 		outcomes := make([]*Outcome, len(names))
 		if err := parallel.Try(len(names), func(i int) error {
 			now, err := d.reader.Read(names[i], names[i], nil)

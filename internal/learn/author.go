@@ -156,25 +156,14 @@ func (a *Author) aim(p *plan, loaded *catalog.Loaded) (err error) {
 	}
 	p.Path, p.Record = s.Name, s.Name
 	p.Cautions = append(p.Cautions, fmt.Sprintf("It is a copy that will shadow the %s skill of that name.", s.Tier))
-	p.base, err = a.filesOf(loaded)
+	p.base, err = filesOf(s)
 	return err
 }
 
 // filesOf reads a skill from any shelf, as a folder.
-func (a *Author) filesOf(loaded *catalog.Loaded) (*tree.Tree, error) {
-	if loaded.Folder() == "" {
-		document, err := loaded.ReadFile(entry)
-		if err != nil {
-			return nil, err
-		}
-		return tree.New([]tree.File{tree.Plain(entry, document, false)})
-	}
-	folder, err := filepath.EvalSymlinks(loaded.Folder())
-	if err != nil {
-		return nil, err
-	}
-	files, _, err := tree.Read(folder, a.Gate.Limits)
-	return files, err
+func filesOf(s *catalog.Skill) (*tree.Tree, error) {
+	files, err := s.Shelf.Tree(s.Entry)
+	return files.AsFolder(), err
 }
 
 func (a *Author) read(ctx context.Context, p *plan) (err error) {

@@ -105,7 +105,7 @@ func (a *Author) stale(p *plan) bool {
 	if err != nil {
 		return true
 	}
-	now, err := a.filesOf(loaded)
+	now, err := filesOf(loaded.Listed)
 	return err != nil || now.ID() != p.Base
 }
 
@@ -119,11 +119,14 @@ func (a *Author) Show(ctx context.Context, stored store.Proposal) *Proposal {
 	return shown
 }
 
+// ErrNoProposal is an ID that none has.
+var ErrNoProposal = errors.New("there is no such proposal")
+
 // Find returns a proposal of any agent.
 func Find(ctx context.Context, db *store.Store, id int64) (store.Proposal, error) {
 	found, err := db.Proposals(ctx, id)
 	if err == nil && (id < 1 || len(found) == 0) {
-		err = fmt.Errorf("there is no proposal %d; 'knack proposals' lists them", id)
+		err = ErrNoProposal
 	}
 	if err != nil {
 		return store.Proposal{}, err

@@ -38,7 +38,7 @@ func (s *Server) call(ctx context.Context, t tools.Tool, req *mcp.CallToolReques
 	}
 	result, err := t.Call(ctx, req.Params.Arguments)
 	q := result.Question
-	if !canAsk(req, q) {
+	if s.Remote || !canAsk(req, q) {
 		return result, nil, err
 	}
 	form := &mcp.ElicitParams{Mode: "form", Message: q.Text(), RequestedSchema: saveForm}

@@ -31,7 +31,10 @@ func (s *Server) addPrompts() {
 	}
 }
 
-func (s *Server) host() (h catalog.Host) {
+func (s *Server) host(view *catalog.View) (h catalog.Host) {
+	if s.Remote && !s.Owner {
+		h = view.ModelHost()
+	}
 	if s.distills {
 		h.Reserved = []string{learn.Distill}
 	}
@@ -71,7 +74,7 @@ func (s *Server) listPrompts(ctx context.Context, cursor string, list *mcp.ListP
 	if err != nil {
 		return err
 	}
-	commands, clashes := view.Commands(s.host())
+	commands, clashes := view.Commands(s.host(view))
 	s.mu.Lock()
 	for _, clash := range clashes {
 		s.warnOnce(clash)
@@ -121,13 +124,12 @@ func (s *Server) promptText(ctx context.Context, name string, arguments map[stri
 	}
 	var in *catalog.Invocation
 	if name == catalog.AnySkill {
-		in, err = view.Start(arguments["name"], arguments[inputArgument.Name], s.host())
-	} else if in, err = view.Resolve("/"+name+" "+arguments[inputArgument.Name], s.host()); in == nil && err == nil {
+		in, err = view.Start(arguments["name"], arguments[inputArgument.Name], s.host(view))
+	} else if in, err = view.Resolve("/"+name+" "+arguments[inputArgument.Name], s.host(view)); in == nil && err == nil {
 		err = &catalog.NotFoundError{Name: name}
 	}
 	if err != nil {
 		return "", err
 	}
-	s.session.Read(in.Loaded)
-	return in.Inline(), nil
+	return in.Inline(), s.session.Read(ctx, in.Loaded)
 }

@@ -29,6 +29,11 @@ type Options struct {
 	Agent   string
 	Client  *client.Client // nil if unknown
 	Version string
+	// Remote is a server for one request over HTTP. It asks no questions, and only with
+	// Owner do its prompts reach user-only skills.
+	Remote, Owner bool
+	// Changed hears of what a tool wrote or proposed. It may be nil.
+	Changed func(ctx context.Context, what string)
 	// Warn hears, once each, of the skills that cannot be read and of commands that clash.
 	Warn func(string)
 }
@@ -58,9 +63,13 @@ func New(ctx context.Context, opts Options) (*Server, error) {
 	}
 	capabilities.AddExtension(extensionID, map[string]any{"directoryRead": true})
 	s := &Server{Options: opts, session: &tools.Session{Catalog: opts.Catalog}, reported: map[string]bool{}, asked: map[string]*tools.Question{}}
+	if opts.Remote {
+		s.session = opts.App.RemoteSession(opts.Agent, opts.Catalog)
+		capabilities.Tools.ListChanged, capabilities.Prompts.ListChanged, capabilities.Resources.ListChanged = false, false, false
+	}
 	s.tools = opts.App.Tools(ctx, opts.Agent, s.session)
 	_, records := opts.App.Learning(ctx, opts.Agent)
-	s.distills = records && slices.ContainsFunc(s.tools, func(t tools.Tool) bool { return t.Name == tools.SaveSkill })
+	s.distills = records && !opts.Remote && slices.ContainsFunc(s.tools, func(t tools.Tool) bool { return t.Name == tools.SaveSkill })
 	sdk := &mcp.ServerOptions{
 		Capabilities: capabilities,
 		SetCacheable: func(_ context.Context, _ mcp.Request, c *mcp.Cacheable) { *c = uncached },
@@ -189,7 +198,7 @@ func (s *Server) current(ctx context.Context) (*catalog.View, func(*catalog.Skil
 	}
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	if s.view == nil {
+	if s.view == nil && !s.Remote {
 		s.remember(view, view.Index(omit).Text)
 	}
 	return view, omit, nil

@@ -21,6 +21,9 @@ func (s *Server) addTools() {
 			if asking != nil {
 				return asking, nil
 			}
+			if result.Changed != "" && s.Changed != nil {
+				s.Changed(ctx, result.Changed)
+			}
 			if err != nil {
 				result = tools.Result{Text: err.Error()}
 			}

@@ -13,19 +13,17 @@ import (
 
 func pinDir(shelf string) string { return filepath.Join(shelf, StateDir, "pinned") }
 
-// Pins returns the names that are pinned in some shelves.
-func Pins(shelves ...string) (map[string]bool, error) {
-	pins := map[string]bool{}
-	for _, shelf := range shelves {
-		files, err := os.ReadDir(pinDir(shelf))
-		if err != nil && !disk.IsAbsent(err) {
-			return pins, err
-		}
-		for _, f := range files {
-			pins[f.Name()] = true
-		}
+// Pins returns the names that are pinned in a shelf.
+func Pins(shelf string) (map[string]bool, error) {
+	files, err := os.ReadDir(pinDir(shelf))
+	if disk.IsAbsent(err) {
+		return nil, nil
 	}
-	return pins, nil
+	pins := map[string]bool{}
+	for _, f := range files {
+		pins[f.Name()] = true
+	}
+	return pins, err
 }
 
 // SetPin takes a slug.

@@ -67,6 +67,9 @@ type Strangers struct {
 	all   bool // a witness cannot be read, and may have named any
 }
 
+// StrangersNamed is for a shelf that knows its own.
+func StrangersNamed(names map[string]bool) Strangers { return Strangers{names: names} }
+
 // Has reports whether a name may be that of an installed skill.
 func (s Strangers) Has(name string) bool { return s.all || s.names[name] }
 

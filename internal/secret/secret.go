@@ -17,7 +17,7 @@ const Masked = "[masked]"
 // shapes are the tokens that their issuers make recognisable.
 var shapes = sync.OnceValue(func() *regexp.Regexp {
 	return regexp.MustCompile(`-----BEGIN [A-Z ]*PRIVATE KEY[A-Z ]*-----(?s:.*?)(?:-----END [A-Z ]*-----|$)|hooks\.slack\.com/services/[\w/]{20,}|` +
-		`\d{8,10}:AA[\w-]{30,}|\b(?:(?:sk|xai)-[\w-]{20,}|[sr]k_(?:live|test)_\w{16,}|(?:gh[pousr]|github_pat|npm|hf|gsk|whsec)_\w{20,}|` +
+		`\d{8,10}:AA[\w-]{30,}|\b(?:(?:sk|xai)-[\w-]{20,}|[sr]k_(?:live|test)_\w{16,}|(?:gh[pousr]|github_pat|npm|hf|gsk|whsec|knack)_\w{20,}|` +
 		`(?:glpat|xox[a-z]|xapp|pypi)-[\w-]{16,}|A[KS]IA[A-Z0-9]{16}|AIza[\w-]{30,}|ya29\.[\w.-]{20,}|SG\.[\w-]{16,}\.[\w-]{16,}|` +
 		`eyJ[\w-]{8,}\.[\w-]{8,}\.[\w-]*)`)
 })

@@ -12,6 +12,7 @@ import (
 	"github.com/knack/knack/internal/disk"
 	"github.com/knack/knack/internal/layout"
 	"github.com/knack/knack/internal/search"
+	"github.com/knack/knack/internal/tree"
 	"github.com/knack/knack/skill"
 )
 
@@ -76,40 +77,61 @@ func (b *Bundle) List(ctx context.Context) (*Listing, error) {
 	return b.listing, nil
 }
 
-// Folder unpacks the skill into the cache, under its digest. It returns "" if
-// there is no cache or it cannot be written; the files can still be read.
-func (b *Bundle) Folder(_ *Entry, s *skill.Skill) string {
-	if b.opts.Cache == "" {
+// Tree makes a script executable, since embedding drops the mode.
+func (b *Bundle) Tree(e *Entry) (*tree.Tree, error) {
+	s, err := b.Open(e)
+	if err != nil {
+		return nil, err
+	}
+	return treeOf(s)
+}
+
+func treeOf(s *skill.Skill) (*tree.Tree, error) {
+	listed, err := s.Files()
+	files := make([]tree.File, len(listed))
+	for i := 0; i < len(listed) && err == nil; i++ {
+		var content []byte
+		content, err = s.ReadFile(listed[i].Path)
+		files[i] = tree.Plain(listed[i].Path, content, listed[i].Executable || bytes.HasPrefix(content, []byte("#!")))
+	}
+	if err != nil {
+		return nil, err
+	}
+	return tree.New(files)
+}
+
+// Folder unpacks the skill.
+func (b *Bundle) Folder(_ *Entry, s *skill.Skill) string { return b.opts.Unpack(s) }
+
+// Unpack puts a skill's files in the cache, under its digest. It returns "" if there is no
+// cache or it cannot be written; the files can still be read.
+func (o Options) Unpack(s *skill.Skill) string {
+	if o.Cache == "" {
 		return ""
 	}
-	tree, err := s.Tree()
+	listed, err := s.Tree()
 	if err != nil {
 		return ""
 	}
-	dir := filepath.Join(b.opts.Cache, "unpacked", tree.Digest.Hex()[:16], s.Name)
-	if !holds(dir, tree, b.opts.Limits) && !unpack(dir, s, tree, b.opts.Limits) {
+	dir := filepath.Join(o.Cache, "unpacked", listed.Digest.Hex()[:16], s.Name)
+	holds := func() bool {
+		copied, err := skill.Open(disk.Dir(dir), ".", skill.WithLimits(o.Limits), skill.WithFolderName(filepath.Base(dir)))
+		return err == nil && copied.Pin(listed.Digest) == nil
+	}
+	if holds() {
+		return dir
+	}
+	t, err := treeOf(s)
+	if err != nil {
+		return ""
+	}
+	files := make([]disk.File, len(t.Files))
+	for i, f := range t.Files {
+		files[i] = disk.File{Path: f.Path, Content: f.Content, Mode: f.Mode}
+	}
+	// Another process may be unpacking the same skill, and may win.
+	if os.RemoveAll(dir) != nil || disk.CreateDir(dir, files) != nil && !holds() {
 		return ""
 	}
 	return dir
-}
-
-func holds(dir string, tree *skill.Tree, limits skill.Limits) bool {
-	copied, err := skill.Open(disk.Dir(dir), ".", skill.WithLimits(limits), skill.WithFolderName(filepath.Base(dir)))
-	return err == nil && copied.Pin(tree.Digest) == nil
-}
-
-func unpack(dir string, s *skill.Skill, tree *skill.Tree, limits skill.Limits) bool {
-	files := make([]disk.File, len(tree.Files))
-	for i, f := range tree.Files {
-		content, err := s.ReadFile(f.Path)
-		if err != nil {
-			return false
-		}
-		files[i] = disk.File{Path: f.Path, Content: content, Mode: 0o644}
-		if f.Executable || bytes.HasPrefix(content, []byte("#!")) { // embedding drops the mode
-			files[i].Mode = 0o755
-		}
-	}
-	// Another process may be unpacking the same skill, and may win.
-	return os.RemoveAll(dir) == nil && (disk.CreateDir(dir, files) == nil || holds(dir, tree, limits))
 }

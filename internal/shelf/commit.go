@@ -31,6 +31,7 @@ type Writer struct {
 	Dir      string
 	LockFile string // the project's knack.lock; "" outside one
 	Limits   skill.Limits
+	Cache    string // for listings; "" for none
 	Keeper   Keeper
 }
 
@@ -43,9 +44,22 @@ type Keeper interface {
 
 // An Origin is what is on record of one skill. Any part may be nil.
 type Origin struct {
-	Receipt  *origin.Record     `json:"receipt,omitempty"`
-	Locked   *origin.Record     `json:"locked,omitempty"`
-	Authored *origin.Authorship `json:"authored,omitempty"`
+	Receipt    *origin.Record       `json:"receipt,omitempty"`
+	Locked     *origin.Record       `json:"locked,omitempty"`
+	Authored   *origin.Authorship   `json:"authored,omitempty"`
+	Registered *origin.Registration `json:"registered,omitempty"`
+}
+
+// Encode returns it as history keeps it. Equal origins give equal text.
+func (o Origin) Encode() string {
+	data, _ := json.Marshal(o) // plain data
+	return string(data)
+}
+
+// DecodeOrigin is the inverse.
+func DecodeOrigin(encoded string) (o Origin) {
+	_ = json.Unmarshal([]byte(encoded), &o) // Encode wrote it
+	return o
 }
 
 // Known returns the lock's entry, else the receipt, else nil.
@@ -53,7 +67,7 @@ func (o Origin) Known() *origin.Record { return cmp.Or(o.Locked, o.Receipt) }
 
 // Equal reports whether all parts are the same.
 func (o Origin) Equal(other Origin) bool {
-	return o.Receipt.Equal(other.Receipt) && o.Locked.Equal(other.Locked) && o.Authored.Equal(other.Authored)
+	return o.Receipt.Equal(other.Receipt) && o.Locked.Equal(other.Locked) && o.Authored.Equal(other.Authored) && o.Registered.Equal(other.Registered)
 }
 
 // A State is what one path of a shelf holds.

@@ -14,6 +14,7 @@ import (
 	"github.com/knack/knack/internal/disk"
 	"github.com/knack/knack/internal/layout"
 	"github.com/knack/knack/internal/search"
+	"github.com/knack/knack/internal/tree"
 	"github.com/knack/knack/internal/watch"
 	"github.com/knack/knack/skill"
 )
@@ -40,7 +41,7 @@ type Folder struct {
 
 // NewFolder returns the shelf at an absolute path. It touches nothing yet.
 func NewFolder(dir string, opts Options) *Folder {
-	return &Folder{dir: dir, opts: opts, watch: opts.Watcher.NewSet(), cache: newListCache(dir, opts), index: newSearchIndex(dir, opts)}
+	return &Folder{dir: dir, opts: opts, watch: opts.Watcher.NewSet(), cache: newListCache(dir, opts), index: NewSearchIndex(dir, opts)}
 }
 
 // SearchIndex returns an index that is kept in the cache.
@@ -72,6 +73,18 @@ func (f *Folder) Open(e *Entry) (*skill.Skill, error) {
 func (f *Folder) Files(e *Entry) (fs.FS, string) {
 	fsys, name := layout.Within(f.dir, &e.Place)
 	return layout.Without(fsys, e.nested), name
+}
+
+// Tree follows a link to the skill, and none in it.
+func (f *Folder) Tree(e *Entry) (t *tree.Tree, err error) {
+	path, err := filepath.EvalSymlinks(f.Path(e.Path))
+	if err == nil {
+		t, _, err = tree.Read(path, f.opts.Limits)
+	}
+	if err == nil && t == nil {
+		err = &ChangedError{path}
+	}
+	return t, err
 }
 
 func (f *Folder) folderName(e *Entry) string {

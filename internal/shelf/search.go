@@ -14,7 +14,8 @@ import (
 	"github.com/knack/knack/skill"
 )
 
-func newSearchIndex(dir string, opts Options) *search.Index {
+// NewSearchIndex returns the index of the shelf with a name, which is kept in any cache.
+func NewSearchIndex(dir string, opts Options) *search.Index {
 	if opts.Cache == "" {
 		return search.NewIndex("")
 	}

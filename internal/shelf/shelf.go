@@ -1,5 +1,5 @@
-// Package shelf is a place that holds skills: a folder on disk, or a bundle in
-// any other file system. A shelf lists and opens; which skill a name means, and
+// Package shelf is a place that holds skills: a folder on disk, a bundle in any
+// other file system, or one of the registry's. A shelf lists and opens; which skill a name means, and
 // who may see it, is for the catalog to say.
 package shelf
 
@@ -11,6 +11,7 @@ import (
 	"github.com/knack/knack/internal/layout"
 	"github.com/knack/knack/internal/origin"
 	"github.com/knack/knack/internal/search"
+	"github.com/knack/knack/internal/tree"
 	"github.com/knack/knack/skill"
 )
 
@@ -24,6 +25,8 @@ type Shelf interface {
 	Open(e *Entry) (*skill.Skill, error)
 	// Files returns a skill's files as they lie, and its folder or loose file among them.
 	Files(e *Entry) (fs.FS, string)
+	// Tree returns them in memory, exactly, or for a link those that it leads to.
+	Tree(e *Entry) (*tree.Tree, error)
 	// Path names a path of this shelf for people.
 	Path(rel string) string
 	// Folder returns a real folder with an open skill's files, or "".
@@ -58,6 +61,8 @@ type Entry struct {
 	Settled  bool
 	Requires *skill.Requirements // nil if it needs nothing
 	Warnings []skill.Finding
+	// Tree and Digest are set only by a shelf on which an entry's content can never change.
+	Tree, Digest string
 
 	nested []string // for the skill at the top of a collection, the skills below
 	// version tells contents apart where the stamp cannot. It is 0 where it can.
@@ -67,7 +72,7 @@ type Entry struct {
 // Redescribe returns a copy of e with the fields of a skill just opened from it.
 func (e *Entry) Redescribe(s *skill.Skill) *Entry {
 	d := &Entry{
-		Place: e.Place, Settled: e.Settled, nested: e.nested, version: e.version,
+		Place: e.Place, Settled: e.Settled, nested: e.nested, version: e.version, Tree: e.Tree, Digest: e.Digest,
 		Name: s.Name, Description: s.Description, Slash: s.Slash,
 		UserFacing: s.UserFacing, UserOnly: s.UserOnly, Summarized: s.Summarized, Warnings: s.Warnings,
 		Marked: origin.IsMarked(s),

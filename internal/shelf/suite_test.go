@@ -40,6 +40,16 @@ var kinds = map[string]func(t *testing.T, dir string) shelf.Shelf{
 
 // eachKind runs a test on every kind of shelf with these files.
 func eachKind(t *testing.T, files testkit.Files, test func(t *testing.T, dir string, sh shelf.Shelf)) {
+	eachKindOfFiles(t, files, test)
+	t.Run("registry", func(t *testing.T) {
+		dir := filepath.Join(t.TempDir(), "top")
+		testkit.Write(t, dir, files)
+		test(t, dir, newRegistered(t, dir))
+	})
+}
+
+// eachKindOfFiles leaves out the registry, which has no top folder and takes in no bad skill.
+func eachKindOfFiles(t *testing.T, files testkit.Files, test func(t *testing.T, dir string, sh shelf.Shelf)) {
 	for name, kind := range kinds {
 		t.Run(name, func(t *testing.T) {
 			dir := filepath.Join(t.TempDir(), "top")
@@ -91,7 +101,7 @@ func TestForms(t *testing.T) {
 }
 
 func TestTopThatIsASkillAndACollection(t *testing.T) {
-	eachKind(t, testkit.Files{
+	eachKindOfFiles(t, testkit.Files{
 		"SKILL.md": testkit.Skill("top", "T"), "notes.md": "A file of top", "templates/SKILL.md": "A file of top",
 		"skills/a/SKILL.md": "# A", "peek": "-> skills/a/SKILL.md",
 	}, func(t *testing.T, _ string, sh shelf.Shelf) {
@@ -110,7 +120,7 @@ func TestTopThatIsASkillAndACollection(t *testing.T) {
 }
 
 func TestABadSkillCostsOnlyItself(t *testing.T) {
-	eachKind(t, testkit.Files{
+	eachKindOfFiles(t, testkit.Files{
 		"good/SKILL.md": "# Good", "empty/SKILL.md": "", "huge/SKILL.md": testkit.Skill("huge", "D") + strings.Repeat("x", 2<<20),
 		"bomb/SKILL.md": "---\na: &a [*a]\n---\n", "loop": "-> loop", "group/up": "-> ..", "gone": "-> nowhere",
 		"../secret": "canary", "out/SKILL.md": "-> ../../secret", "leak.md": "-> ../secret", "fifo/x": "", "folder/SKILL.md/x": "",

@@ -32,20 +32,23 @@ type Version struct {
 
 // Record adds an operation, unless one with its token is there, and returns its ID.
 func (s *Store) Record(ctx context.Context, op Operation) (id int64, err error) {
-	err = s.write(ctx, func(tx *transaction) {
-		if id = tx.number(`SELECT COALESCE(MAX(id), 0) FROM operations WHERE token = $1`, op.Token); id != 0 {
-			return
-		}
-		id = tx.next("operations")
-		tx.exec(`INSERT INTO shelves (shelf, lock_file) VALUES ($1, $2) ON CONFLICT DO NOTHING`, op.Shelf, op.LockFile)
-		tx.exec(`INSERT INTO operations (id, token, at, action, actor, shelf, lock_file, undoes) VALUES ($1, $2, $3, $4, $5, $6, $7, $8)`,
-			id, op.Token, op.Time.UnixMilli(), op.Action, op.Actor, op.Shelf, op.LockFile, op.Undoes)
-		for _, c := range op.Changes {
-			tx.exec(`INSERT INTO changes (operation, path, name, old_tree, new_tree, old_origin, new_origin) VALUES ($1, $2, $3, $4, $5, $6, $7)`,
-				id, c.Path, c.Name, c.Old.Tree, c.New.Tree, c.Old.Origin, c.New.Origin)
-		}
-	})
+	err = s.write(ctx, func(tx *transaction) { id = tx.record(op) })
 	return id, err
+}
+
+func (t *transaction) record(op Operation) (id int64) {
+	if id = t.number(`SELECT COALESCE(MAX(id), 0) FROM operations WHERE token = $1`, op.Token); id != 0 {
+		return id
+	}
+	id = t.next("operations")
+	t.exec(`INSERT INTO shelves (shelf, lock_file) VALUES ($1, $2) ON CONFLICT DO NOTHING`, op.Shelf, op.LockFile)
+	t.exec(`INSERT INTO operations (id, token, at, action, actor, shelf, lock_file, undoes) VALUES ($1, $2, $3, $4, $5, $6, $7, $8)`,
+		id, op.Token, op.Time.UnixMilli(), op.Action, op.Actor, op.Shelf, op.LockFile, op.Undoes)
+	for _, c := range op.Changes {
+		t.exec(`INSERT INTO changes (operation, path, name, old_tree, new_tree, old_origin, new_origin) VALUES ($1, $2, $3, $4, $5, $6, $7)`,
+			id, c.Path, c.Name, c.Old.Tree, c.New.Tree, c.Old.Origin, c.New.Origin)
+	}
+	return id
 }
 
 // A Filter chooses operations. A zero field chooses all.
@@ -93,13 +96,13 @@ func (s *Store) Touched(ctx context.Context, shelf string) (map[string]time.Time
 		SELECT c.path, o.at FROM operations o JOIN changes c ON c.operation = o.id WHERE o.shelf = $1 AND c.new_tree <> '') AS writes GROUP BY path`, shelf)
 }
 
-// HeldTrees returns the archives that snapshots, reviews and pending proposals refer to.
+// HeldTrees returns the archives that the registry, snapshots, reviews and pending proposals refer to.
 func (s *Store) HeldTrees(ctx context.Context) ([]string, error) {
-	return rows(ctx, s, oneText, `SELECT tree FROM snapshot_skills UNION SELECT tree FROM grants
+	return rows(ctx, s, oneText, `SELECT tree FROM snapshot_skills UNION SELECT tree FROM grants UNION SELECT tree FROM registry
 		UNION SELECT base_tree FROM proposals WHERE status = $1 UNION SELECT new_tree FROM proposals WHERE status = $1`, Pending)
 }
 
 // Shelves returns every shelf that has been written to, with its lock file.
 func (s *Store) Shelves(ctx context.Context) ([][2]string, error) {
-	return rows(ctx, s, func(pair *[2]string) []any { return []any{&pair[0], &pair[1]} }, `SELECT shelf, lock_file FROM shelves`)
+	return rows(ctx, s, twoTexts, `SELECT shelf, lock_file FROM shelves`)
 }

@@ -1,7 +1,9 @@
 package store
 
 import (
+	"cmp"
 	"context"
+	"slices"
 	"time"
 )
 
@@ -18,8 +20,13 @@ func Day(t time.Time) int64 { return t.Unix() / (24 * 60 * 60) }
 // AddLoads counts each batch on the day of its last load.
 func (s *Store) AddLoads(ctx context.Context, batches []Loads) error {
 	return s.write(ctx, func(tx *transaction) {
-		for _, l := range batches {
-			tx.exec(beginLoads, l.Last.UnixMilli())
+		if len(batches) > 0 {
+			tx.exec(beginLoads, batches[0].Last.UnixMilli())
+		}
+		// In one order, or two replicas could each wait for a row that the other has.
+		for _, l := range slices.SortedFunc(slices.Values(batches), func(a, b Loads) int {
+			return cmp.Or(cmp.Compare(a.Agent, b.Agent), cmp.Compare(a.Name, b.Name), cmp.Compare(a.Digest, b.Digest), a.Last.Compare(b.Last))
+		}) {
 			tx.exec(`INSERT INTO loads (agent, name, digest, day, times, last_at) VALUES ($1, $2, $3, $4, $5, $6)
 				ON CONFLICT (agent, name, digest, day) DO UPDATE SET times = loads.times + excluded.times,
 				last_at = CASE WHEN excluded.last_at > loads.last_at THEN excluded.last_at ELSE loads.last_at END`,

@@ -15,6 +15,7 @@ type Grant struct {
 // Grant stores grants, each in place of any for the same content.
 func (s *Store) Grant(ctx context.Context, at time.Time, grants ...Grant) error {
 	return s.write(ctx, func(tx *transaction) {
+		tx.revise(TopicGrants, "")
 		for _, g := range grants {
 			tx.exec(`INSERT INTO grants (name, digest, trust, tree, at) VALUES ($1, $2, $3, $4, $5)
 				ON CONFLICT (name, digest) DO UPDATE SET trust = excluded.trust, tree = excluded.tree, at = excluded.at`,
@@ -25,7 +26,10 @@ func (s *Store) Grant(ctx context.Context, at time.Time, grants ...Grant) error 
 
 // Revoke drops every grant of a name.
 func (s *Store) Revoke(ctx context.Context, name string) error {
-	return s.write(ctx, func(tx *transaction) { tx.exec(`DELETE FROM grants WHERE name = $1`, name) })
+	return s.write(ctx, func(tx *transaction) {
+		tx.revise(TopicGrants, "")
+		tx.exec(`DELETE FROM grants WHERE name = $1`, name)
+	})
 }
 
 // Grants returns all of them, the latest first.

@@ -2,6 +2,7 @@ package store
 
 import (
 	"context"
+	"database/sql"
 	"encoding/json"
 	"time"
 )
@@ -43,10 +44,11 @@ func (s *Store) Snapshots(ctx context.Context, shelf string) ([]Snapshot, error)
 
 // Fill reads a snapshot's contents.
 func (s *Store) Fill(ctx context.Context, snap *Snapshot) error {
-	var stale string
-	err := s.db.QueryRowContext(ctx, `SELECT stale FROM snapshots WHERE id = $1`, snap.ID).Scan(&stale)
-	if err == nil {
-		err = json.Unmarshal([]byte(stale), &snap.Stale)
+	stale, err := rows(ctx, s, oneText, `SELECT stale FROM snapshots WHERE id = $1`, snap.ID)
+	if err == nil && len(stale) == 0 {
+		err = sql.ErrNoRows
+	} else if err == nil {
+		err = json.Unmarshal([]byte(stale[0]), &snap.Stale)
 	}
 	if err == nil {
 		snap.Skills, err = rows(ctx, s, func(sk *SnapshotSkill) []any { return []any{&sk.Path, &sk.Name, &sk.Tree, &sk.Origin} },

@@ -15,16 +15,42 @@ import (
 	"os"
 	"path/filepath"
 	"strings"
+	"sync/atomic"
 	"time"
 
 	_ "modernc.org/sqlite" // the driver
+
+	"github.com/knack/knack/internal/outage"
 )
 
 //go:embed migrations/*.sql
 var migrations embed.FS
 
 // A Store is safe for concurrent use, by many processes too.
-type Store struct{ db *sql.DB }
+type Store struct {
+	db      *sql.DB
+	server  Server
+	revised atomic.Int64
+}
+
+// A Server is what a database on a network needs beyond SQL. The zero one is SQLite's.
+type Server struct {
+	// MigrationLock is a statement that keeps other migrating transactions out.
+	MigrationLock string
+	// Notify is a statement that tells other processes of a new revision.
+	Notify string
+	// Patience is how long one statement may take before the server counts as away.
+	Patience time.Duration
+	// IsAway reports whether an error means that.
+	IsAway func(error) bool
+	// Lock holds a lock among all processes. Without wait it returns nil if another has it.
+	Lock func(ctx context.Context, name string, shared, wait bool) (release func(), err error)
+	// Listen calls heard at each notification, until ctx ends.
+	Listen func(ctx context.Context, heard func())
+}
+
+// Server returns it.
+func (s *Store) Server() Server { return s.server }
 
 // OpenSQLite opens or creates a database file. Holds is what would be lost with it.
 func OpenSQLite(ctx context.Context, path, holds string) (*Store, error) {
@@ -45,7 +71,7 @@ func OpenSQLite(ctx context.Context, path, holds string) (*Store, error) {
 			RawQuery: "_txlock=immediate&_pragma=busy_timeout(30000)&_pragma=foreign_keys(1)&_pragma=secure_delete(1)"}
 		db, _ := sql.Open("sqlite", dsn.String()) // the driver exists, and connects later
 		db.SetMaxOpenConns(1)
-		s, err = Open(ctx, db, "")
+		s, err = Open(ctx, db, Server{})
 	}
 	if err != nil && !errors.Is(err, errNewer) {
 		err = fmt.Errorf("%w; if it is damaged, move it away, which loses %s but no skill", err, holds)
@@ -60,16 +86,15 @@ func OpenSQLite(ctx context.Context, path, holds string) (*Store, error) {
 func OpenEmpty(ctx context.Context) (*Store, error) {
 	db, _ := sql.Open("sqlite", ":memory:") // the driver exists
 	db.SetMaxOpenConns(1)
-	return Open(ctx, db, "")
+	return Open(ctx, db, Server{})
 }
 
 var errNewer = errors.New("a newer knack has written it; upgrade knack")
 
-// Open migrates a database, and owns it from then on. Lock is a statement that
-// keeps other migrating transactions out, where beginning one does not.
-func Open(ctx context.Context, db *sql.DB, lock string) (*Store, error) {
-	s := &Store{db}
-	if err := s.migrate(ctx, lock); err != nil {
+// Open migrates a database, and owns it from then on.
+func Open(ctx context.Context, db *sql.DB, server Server) (*Store, error) {
+	s := &Store{db: db, server: server}
+	if err := s.migrate(ctx, server.MigrationLock); err != nil {
 		return nil, errors.Join(err, db.Close())
 	}
 	return s, nil
@@ -82,8 +107,8 @@ func (s *Store) migrate(ctx context.Context, lock string) error {
 	const current = `SELECT COALESCE(MAX(version), 0) FROM schema_versions`
 	files, _ := migrations.ReadDir("migrations") // they are embedded
 	var version int
-	if s.db.QueryRowContext(ctx, current).Scan(&version) == nil && version == len(files) {
-		return nil
+	if found, err := rows(ctx, s, oneNumber, current); outage.Is(err) || err == nil && int(found[0]) == len(files) {
+		return err
 	}
 	return s.write(ctx, func(tx *transaction) {
 		if lock != "" {
@@ -99,107 +124,4 @@ func (s *Store) migrate(ctx context.Context, lock string) error {
 			tx.exec(`INSERT INTO schema_versions (version) VALUES ($1)`, version+1)
 		}
 	})
-}
-
-// A transaction keeps its first error, and does nothing after it.
-type transaction struct {
-	ctx context.Context
-	tx  *sql.Tx
-	// A statement that is run again is prepared, since a snapshot has a row for each skill.
-	last     string
-	prepared *sql.Stmt
-	err      error
-}
-
-func (s *Store) write(ctx context.Context, work func(*transaction)) error {
-	tx, err := s.db.BeginTx(ctx, nil)
-	if err != nil {
-		return err
-	}
-	t := &transaction{ctx: ctx, tx: tx}
-	if work(t); t.err != nil {
-		_ = tx.Rollback() // the first error is the one to tell
-		return t.err
-	}
-	return tx.Commit()
-}
-
-// exec returns how many rows it changed.
-func (t *transaction) exec(query string, args ...any) (rows int64) {
-	if t.err != nil {
-		return 0
-	}
-	if query != t.last {
-		t.last, t.prepared = query, nil
-	} else if t.prepared == nil {
-		t.prepared, _ = t.tx.PrepareContext(t.ctx, query) // it closes with the transaction, and can be done without
-	}
-	var result sql.Result
-	if t.prepared != nil {
-		result, t.err = t.prepared.ExecContext(t.ctx, args...)
-	} else {
-		result, t.err = t.tx.ExecContext(t.ctx, query, args...)
-	}
-	if t.err == nil {
-		rows, _ = result.RowsAffected() // both drivers know it
-	}
-	return rows
-}
-
-func (t *transaction) number(query string, args ...any) (n int64) {
-	if t.err == nil {
-		t.err = t.tx.QueryRowContext(t.ctx, query, args...).Scan(&n)
-	}
-	return n
-}
-
-// next gives a number that is never used again, and makes rival writers wait.
-func (t *transaction) next(counter string) int64 {
-	return t.number(`UPDATE counters SET value = value + 1 WHERE name = $1 RETURNING value`, counter)
-}
-
-// rows runs a query. Fields returns where the columns of one row go.
-func rows[T any](ctx context.Context, s *Store, fields func(*T) []any, query string, args ...any) ([]T, error) {
-	found, err := s.db.QueryContext(ctx, query, args...)
-	if err != nil {
-		return nil, err
-	}
-	defer found.Close()
-	all := []T{}
-	for found.Next() {
-		var row T
-		if err := found.Scan(fields(&row)...); err != nil {
-			return nil, err
-		}
-		all = append(all, row)
-	}
-	return all, found.Err()
-}
-
-func oneText(s *string) []any { return []any{s} }
-
-// millis reads a time that is stored as a number, and 0 as the zero time.
-type millis time.Time
-
-func (m *millis) Scan(src any) error {
-	var n sql.NullInt64
-	err := n.Scan(src)
-	if n.Int64 != 0 {
-		*m = millis(time.UnixMilli(n.Int64).UTC())
-	}
-	return err
-}
-
-// times runs a query whose rows are a key and a time.
-func times(ctx context.Context, s *Store, query, arg string) (map[string]time.Time, error) {
-	type row struct {
-		key string
-		at  time.Time
-	}
-	found, err := rows(ctx, s, func(r *row) []any { return []any{&r.key, (*millis)(&r.at)} }, query, arg)
-	byKey := make(map[string]time.Time, len(found))
-	for _, r := range found {
-		byKey[r.key] = r.at
-	}
-	return byKey, err
 }

@@ -1,12 +1,10 @@
-package store
+package store_test
 
 import (
 	"crypto/rand"
-	"database/sql"
 	"errors"
 	"fmt"
 	"math"
-	"os"
 	"path/filepath"
 	"reflect"
 	"regexp"
@@ -16,9 +14,8 @@ import (
 	"testing"
 	"time"
 
-	"github.com/jackc/pgx/v5"
-	"github.com/jackc/pgx/v5/stdlib"
-
+	. "github.com/knack/knack/internal/store" //nolint:revive,staticcheck // the suite is of this package, and must import its driver
+	"github.com/knack/knack/internal/store/postgres"
 	"github.com/knack/knack/internal/testkit"
 )
 
@@ -28,27 +25,6 @@ type opener func() (*Store, error)
 func sqlite(t *testing.T) opener {
 	path := filepath.Join(t.TempDir(), "odd ?# name", "knack.db")
 	return func() (*Store, error) { return OpenSQLite(t.Context(), path, "history") }
-}
-
-func postgres(t *testing.T) opener {
-	address := os.Getenv("KNACK_TEST_POSTGRES")
-	if address == "" {
-		testkit.Lacking(t, "postgres", "set KNACK_TEST_POSTGRES to a database's URL")
-	}
-	config, err := pgx.ParseConfig(address)
-	testkit.Must(t, err)
-	schema := "test_" + strings.ToLower(rand.Text())
-	config.RuntimeParams["search_path"] = schema
-	connect := func() *sql.DB { return stdlib.OpenDB(*config) }
-	admin := connect()
-	_, err = admin.Exec("CREATE SCHEMA " + schema)
-	testkit.Must(t, err)
-	t.Cleanup(func() {
-		_, err := admin.Exec("DROP SCHEMA " + schema + " CASCADE")
-		testkit.Must(t, err)
-		admin.Close()
-	})
-	return func() (*Store, error) { return Open(t.Context(), connect(), "SELECT pg_advisory_xact_lock(1)") }
 }
 
 func (open opener) must(t *testing.T) *Store {
@@ -66,10 +42,22 @@ func same[T any](t *testing.T, got T, err error, want T) {
 }
 
 func TestEveryDatabase(t *testing.T) {
-	for name, database := range map[string]func(*testing.T) opener{"SQLite": sqlite, "PostgreSQL": postgres} {
-		for what, test := range map[string]func(*testing.T, opener){"history": history, "records": records, "rivals": rivals, "newer": newer, "loads": loads, "upgrade": upgrade, "proposals": proposals, "turns": turns, "curating": curating} {
-			t.Run(name+"/"+what, func(t *testing.T) { test(t, database(t)) })
-		}
+	t.Run("SQLite", func(t *testing.T) { suite(t, sqlite) })
+	t.Run("PostgreSQL", func(t *testing.T) {
+		server := testkit.StartPostgres(t)
+		suite(t, func(t *testing.T) opener {
+			url := server.Database()
+			return func() (*Store, error) { return postgres.Open(t.Context(), url) }
+		})
+	})
+}
+
+func suite(t *testing.T, database func(*testing.T) opener) {
+	for what, test := range map[string]func(*testing.T, opener){
+		"history": history, "records": records, "rivals": rivals, "newer": newer, "loads": loads, "upgrade": upgrade,
+		"proposals": proposals, "turns": turns, "curating": curating, "registry": registry,
+	} {
+		t.Run(what, func(t *testing.T) { test(t, database(t)) })
 	}
 }
 
@@ -123,12 +111,12 @@ func records(t *testing.T, open opener) {
 	taps, err := s.Taps(ctx)
 	same(t, taps, err, []Tap{{"z", "1"}, {"a", "2"}})
 
-	for _, agent := range []Agent{{"b", []string{"x"}, true, Auto, true}, {"a", []string{"x"}, true, Auto, false}, NewAgent("c"), NewAgent("b")} {
+	for _, agent := range []Agent{{"b", []string{"x"}, true, Auto, true, &Sandbox{Backend: "host"}}, {"a", []string{"x"}, true, Auto, false, nil}, NewAgent("c"), NewAgent("b")} {
 		testkit.Must(t, s.PutAgent(ctx, agent))
 	}
 	testkit.Must(t, s.RemoveAgent(ctx, "c"))
 	agents, err := s.Agents(ctx, "")
-	same(t, agents, err, []Agent{{"a", []string{"x"}, true, Auto, false}, NewAgent("b")})
+	same(t, agents, err, []Agent{{"a", []string{"x"}, true, Auto, false, nil}, NewAgent("b")})
 	agents, err = s.Agents(ctx, "b")
 	same(t, agents, err, []Agent{NewAgent("b")})
 }
@@ -187,7 +175,7 @@ func rivals(t *testing.T, open opener) {
 }
 
 func newer(t *testing.T, open opener) {
-	_, err := open.must(t).db.Exec(`INSERT INTO schema_versions (version) VALUES (999)`)
+	_, err := open.must(t).DB().Exec(`INSERT INTO schema_versions (version) VALUES (999)`)
 	testkit.Must(t, err)
 	_, err = open()
 	testkit.WantError(t, err, "upgrade knack")
@@ -195,18 +183,21 @@ func newer(t *testing.T, open opener) {
 
 func upgrade(t *testing.T, open opener) {
 	s := open.must(t)
-	files, _ := migrations.ReadDir("migrations")
+	files, _ := Migrations.ReadDir("migrations")
 	var scripts []string
 	for _, f := range files {
-		script, _ := migrations.ReadFile("migrations/" + f.Name())
+		script, _ := Migrations.ReadFile("migrations/" + f.Name())
 		scripts = append(scripts, string(script))
 	}
 	// Go back to the first schema, with something in it.
 	for _, table := range slices.Backward(regexp.MustCompile(`CREATE TABLE (\w+)`).FindAllStringSubmatch(strings.Join(scripts, ""), -1)) {
-		_, err := s.db.Exec(`DROP TABLE ` + table[1])
+		if !slices.Contains(Tables, table[1]) && table[1] != "counters" && table[1] != "revisions" {
+			t.Errorf("a copy of the installation would leave out %s", table[1])
+		}
+		_, err := s.DB().Exec(`DROP TABLE ` + table[1])
 		testkit.Must(t, err)
 	}
-	_, err := s.db.Exec(scripts[0] + `INSERT INTO agents (id) VALUES ('ops'); DELETE FROM schema_versions WHERE version > 1`)
+	_, err := s.DB().Exec(scripts[0] + `INSERT INTO agents (id) VALUES ('ops'); DELETE FROM schema_versions WHERE version > 1`)
 	testkit.Must(t, err)
 	agents, err := open.must(t).Agents(t.Context(), "")
 	same(t, agents, err, []Agent{NewAgent("ops")})
@@ -263,4 +254,40 @@ func curating(t *testing.T, open opener) {
 	testkit.Must(t, errors.Join(s.BeginLoads(ctx, noon), s.AddLoads(ctx, []Loads{{Last: later}})))
 	since, err := s.LoadsSince(ctx)
 	same(t, since, err, noon)
+}
+
+func registry(t *testing.T, open opener) {
+	s, ctx := open.must(t), t.Context()
+	commit := func(changes ...Change) error {
+		_, err := s.Commit(ctx, Operation{Token: rand.Text(), Time: noon, Shelf: SystemShelf, Changes: changes}, slices.Repeat([]string{"facts"}, len(changes)))
+		return err
+	}
+	one, two := Version{"t1", "{}"}, Version{"t2", "{}"}
+	testkit.WantError(t, s.Assign(ctx, Assignment{"ops", "a", true, noon}), "not registered")
+	testkit.Must(t, commit(Change{Path: "a", New: one}))
+	seen, err := s.Revision(ctx)
+	testkit.Must(t, errors.Join(err, s.Assign(ctx, Assignment{"ops", "a", true, noon}), s.Assign(ctx, Assignment{Everyone, "a", false, noon})))
+
+	// What fails takes all of its operation with it.
+	testkit.WantError(t, commit(Change{Path: "b", New: one}, Change{Path: "a", Old: two, New: one}), "a has changed")
+	testkit.WantError(t, commit(Change{Path: "a", New: two}), "a has changed")
+	testkit.WantError(t, commit(Change{Path: "a", Old: one}), "still enabled for ops")
+	rows, err := s.Rows(ctx, SystemShelf, "")
+	same(t, rows, err, []Row{{"a", one, "facts", noon, noon}})
+	changed, err := s.ChangedSince(ctx, seen)
+	same(t, len(changed)+len(changed[TopicAssignments]), err, 3)
+
+	testkit.Must(t, errors.Join(s.Assign(ctx, Assignment{"ops", "a", false, noon}), commit(Change{Path: "a", Old: one})))
+	left, err := s.Assignments(ctx, "")
+	same(t, left, err, []Assignment{})
+
+	for i, token := range []Token{{"x", "h1", "admin", "", noon}, {"x", "h2", "admin", "", noon}, {"x", "h3", "admin", "", noon}} {
+		put, err := s.PutToken(ctx, token, i == 2)
+		same(t, put, err, i != 1)
+	}
+	testkit.Must(t, errors.Join(s.Trace(ctx, "ops", Activity, noon, false, ""), s.Trace(ctx, "ops", "k", noon, false, "old"), s.Trace(ctx, "ops", "k", noon.AddDate(0, 0, 2), false, "new")))
+	traces, err := s.Traces(ctx, "ops", "k")
+	same(t, traces, err, map[string]time.Time{"new": noon.AddDate(0, 0, 2)})
+	traces, err = s.Traces(ctx, "ops", Activity)
+	same(t, traces, err, map[string]time.Time{"": noon})
 }

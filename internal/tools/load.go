@@ -35,7 +35,7 @@ func loadSkill(s *Session) Tool {
 	}
 }
 
-func (s *Session) callLoad(_ context.Context, view *catalog.View, args loadArgs) (Result, error) {
+func (s *Session) callLoad(ctx context.Context, view *catalog.View, args loadArgs) (Result, error) {
 	if strings.TrimSpace(args.Name) == "" {
 		return Result{}, errors.New("name is required; list_skills gives the names")
 	}
@@ -45,7 +45,10 @@ func (s *Session) callLoad(_ context.Context, view *catalog.View, args loadArgs)
 	} else if err != nil {
 		return Result{}, err
 	}
-	if s.Read(loaded); args.File == "" {
+	if err := s.Read(ctx, loaded); err != nil {
+		return Result{}, err
+	}
+	if args.File == "" {
 		if !s.Upkeep {
 			view.Used(loaded)
 		}
@@ -53,4 +56,12 @@ func (s *Session) callLoad(_ context.Context, view *catalog.View, args loadArgs)
 	}
 	content, err := loaded.FileText(args.File)
 	return Result{Text: loaded.Marked(content), Skill: loaded.Listed}, err
+}
+
+// Canonical returns a tool's name. Go and HTTP also take "skill" for load_skill.
+func Canonical(name string) string {
+	if name == "skill" {
+		return LoadSkill
+	}
+	return name
 }

@@ -196,6 +196,10 @@ func (m managing) describe(report *install.Report, failed bool) (Result, error) 
 	if failed {
 		return Result{}, errors.New(b.String())
 	}
+	var changed string
+	if len(report.History) > 0 {
+		changed = fmt.Sprint("manage_skill, as history's entry ", report.History[0])
+	}
 	structured, err := json.Marshal(map[string][]managed{"skills": rows})
-	return Result{Text: b.String(), Structured: structured}, err
+	return Result{Text: b.String(), Structured: structured, Changed: changed}, err
 }

@@ -91,7 +91,13 @@ func Save(s *Session, open func(context.Context) (*learn.Author, error)) Tool {
 			if err != nil {
 				return Result{}, err
 			}
-			outcome, err := author.Save(ctx, edit, s.circumstances())
+			c := s.circumstances()
+			if s.Log != nil {
+				if c.Strangers, err = s.Log.Names(ctx); err != nil {
+					return Result{}, err
+				}
+			}
+			outcome, err := author.Save(ctx, edit, c)
 			result, err := describeSave(outcome, err)
 			if err == nil && outcome.Proposal != nil {
 				result.Question = &Question{outcome.Proposal, result, answerTo(outcome.Proposal.ID, open)}
@@ -142,5 +148,5 @@ func describeSave(o *learn.Outcome, err error) (Result, error) {
 	}
 	row.Message = b.String()
 	structured, err := json.Marshal(row)
-	return Result{Text: row.Message, Structured: structured}, err
+	return Result{Text: row.Message, Structured: structured, Changed: row.Status + " " + row.Name}, err
 }

@@ -1,6 +1,7 @@
 package tools
 
 import (
+	"context"
 	"slices"
 	"sync"
 
@@ -13,6 +14,9 @@ type Session struct {
 	Catalog *catalog.Catalog
 	// Upkeep says that the model reads skills to tidy them, which is no use of them.
 	Upkeep bool
+	// Log takes the place of the session's own memory of strangers, where each request may
+	// reach another process. It may be nil.
+	Log StrangerLog
 
 	mu        sync.Mutex
 	strangers []string
@@ -20,19 +24,30 @@ type Session struct {
 	mustAsk   bool
 }
 
-// Read notes a skill whose text has gone to the model.
-func (s *Session) Read(l *catalog.Loaded) {
+// A StrangerLog is the unreviewed skills that an agent's model has lately read.
+type StrangerLog interface {
+	Add(ctx context.Context, name string) error
+	Names(ctx context.Context) ([]string, error)
+}
+
+// Read notes a skill whose text is about to go to the model. After an error, it must not.
+func (s *Session) Read(ctx context.Context, l *catalog.Loaded) error {
+	if l.Trust != catalog.Community {
+		return nil
+	} else if s.Log != nil {
+		return s.Log.Add(ctx, l.Name)
+	}
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	if l.Trust == catalog.Community && !slices.Contains(s.strangers, l.Name) {
+	if !slices.Contains(s.strangers, l.Name) {
 		s.strangers = append(s.strangers, l.Name)
 	}
+	return nil
 }
 
 // Open lets the model load a skill that a person has started, run its scripts and edit it,
 // even if it is user-only. Close ends that.
 func (s *Session) Open(l *catalog.Loaded) {
-	s.Read(l)
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	s.opened = append(s.opened, l.Listed.Name)

@@ -8,14 +8,15 @@ import (
 	"time"
 
 	"github.com/knack/knack/internal/catalog"
+	"github.com/knack/knack/internal/outage"
 	"github.com/knack/knack/internal/shelf"
 	"github.com/knack/knack/internal/store"
 	"github.com/knack/knack/skill"
 )
 
 const (
-	// pause is the least time between writes, and so about what a kill loses.
-	pause = time.Second
+	// mostWaiting bounds the batches that are kept for a database that is away.
+	mostWaiting = 200_000
 	// recentDays is how long a load counts for the index.
 	recentDays = 30
 )
@@ -31,6 +32,8 @@ type Database interface {
 type Recorder struct {
 	db  Database
 	now func() time.Time
+	// Pause is the least time between writes, and so about what a kill loses.
+	Pause time.Duration
 
 	writing sync.Mutex // taken before mu
 
@@ -54,7 +57,9 @@ type batch struct {
 }
 
 // New returns a recorder that has opened nothing yet.
-func New(db Database, now func() time.Time) *Recorder { return &Recorder{db: db, now: now} }
+func New(db Database, now func() time.Time) *Recorder {
+	return &Recorder{db: db, now: now, Pause: time.Second}
+}
 
 func (r *Recorder) add(agent string, l *catalog.Loaded) {
 	r.mu.Lock()
@@ -65,12 +70,15 @@ func (r *Recorder) add(agent string, l *catalog.Loaded) {
 		r.pending = map[key]*batch{}
 	}
 	if r.pending[k] == nil {
-		r.pending[k] = &batch{store.Loads{Agent: agent, Name: l.Listed.Name}, l.Skill}
+		r.pending[k] = &batch{store.Loads{Agent: agent, Name: l.Listed.Name, Digest: l.Listed.Digest}, nil}
+		if l.Listed.Digest == "" {
+			r.pending[k].skill = l.Skill
+		}
 	}
 	r.pending[k].Times++
 	r.pending[k].Last = now
 	if r.timer == nil {
-		r.timer = time.AfterFunc(max(0, pause-time.Since(r.wrote)), r.Flush)
+		r.timer = time.AfterFunc(max(0, r.Pause-time.Since(r.wrote)), r.Flush)
 	}
 }
 
@@ -90,8 +98,10 @@ func (r *Recorder) Flush() {
 	}
 	loads := make([]store.Loads, 0, len(pending))
 	for _, b := range pending {
-		if tree, err := b.skill.Tree(); err == nil {
-			b.Digest = tree.Digest.String()
+		if b.skill != nil {
+			if tree, err := b.skill.Tree(); err == nil {
+				b.Digest = tree.Digest.String()
+			}
 		}
 		loads = append(loads, b.Loads)
 	}
@@ -100,11 +110,27 @@ func (r *Recorder) Flush() {
 	if err == nil {
 		err = db.AddLoads(ctx, loads)
 	}
-	if err != nil {
+	if outage.Is(err) && len(pending) < mostWaiting {
+		r.putBack(pending)
+	} else if err != nil {
 		r.db.Missed()
 		r.mu.Lock()
 		defer r.mu.Unlock()
 		r.err = err
+	}
+}
+
+func (r *Recorder) putBack(pending map[key]*batch) {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	for k, later := range r.pending {
+		if earlier := pending[k]; earlier != nil {
+			later.Times += earlier.Times
+		}
+		pending[k] = later
+	}
+	if r.pending = pending; r.timer == nil {
+		r.timer = time.AfterFunc(r.Pause, r.Flush)
 	}
 }
 

@@ -18,7 +18,7 @@ func library(t *testing.T, now func() time.Time) (*app.App, *usage.Recorder, fun
 	a, err := app.Open(app.Options{Home: t.TempDir(), Sources: []app.Source{{Dir: dir, Scope: "repo"}}})
 	testkit.Must(t, err)
 	t.Cleanup(func() { testkit.Must(t, a.Close()) })
-	recorder := usage.New(&a.Loads, now)
+	recorder := usage.New(a.Loads, now)
 	return a, recorder, func(agent string) *catalog.View {
 		c, err := a.Catalog(agent)
 		testkit.Must(t, err)

@@ -1,0 +1,126 @@
+package api
+
+import (
+	"cmp"
+	"context"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"net/http"
+	"slices"
+
+	"github.com/knack/knack/internal/app"
+	"github.com/knack/knack/internal/store"
+	"github.com/knack/knack/internal/text"
+)
+
+// ListAgents has those that were added, and the default one.
+var ListAgents = &Route[Paging, []store.Agent]{"list-agents", "GET", "/api/admin/agents", Admin, "List agents",
+	func(ctx context.Context, c *Call, in *Paging) ([]store.Agent, error) {
+		agents, err := c.App.Agents(ctx)
+		if err != nil {
+			return nil, err
+		}
+		return page(c, *in, agents, func(a store.Agent) string { return a.ID })
+	}}
+
+func noAgent(id string) error {
+	return Errorf(http.StatusNotFound, "there is no agent %s; add it with: knack agent add %[1]s", id)
+}
+
+// GetAgent returns its settings.
+var GetAgent = &Route[Scoped, store.Agent]{"get-agent", "GET", "/api/agents/{agentId}", Owner, "Get an agent's settings",
+	func(ctx context.Context, c *Call, _ *Scoped) (store.Agent, error) {
+		agent, exists, err := c.App.Agent(ctx, c.Agent)
+		if err == nil && !exists {
+			err = noAgent(c.Agent)
+		}
+		return agent, err
+	}}
+
+// Switches are the settings that an owner may change. What is left out stays as it is.
+type Switches struct {
+	SkillLearning *bool   `json:"skillLearning,omitempty"`
+	Authoring     *string `json:"authoring,omitempty" enum:"ask,auto"`
+	RecordTurns   *bool   `json:"recordTurns,omitempty"`
+}
+
+// Settings are all of an agent's.
+type Settings struct {
+	Switches
+	Tools   *[]string      `json:"tools,omitempty"`
+	Sandbox *store.Sandbox `json:"sandbox,omitempty"`
+}
+
+// A PutAgentInput creates or changes an agent.
+type PutAgentInput struct {
+	Scoped
+	Only string `query:"only" enum:"create,update" doc:"Refuse to do the other."`
+	Body *Settings
+}
+
+// PutAgent creates an agent, or changes the settings that are given.
+var PutAgent = &Route[PutAgentInput, store.Agent]{"put-agent", "PUT", "/api/admin/agents/{agentId}", Admin, "Create an agent, or change its settings",
+	func(ctx context.Context, c *Call, in *PutAgentInput) (store.Agent, error) {
+		return c.changeAgent(ctx, in.Only, orZero(in.Body))
+	}}
+
+// A SwitchInput is an owner's change.
+type SwitchInput struct {
+	Scoped
+	Body Switches
+}
+
+// SwitchAgent changes how an agent learns.
+var SwitchAgent = &Route[SwitchInput, store.Agent]{"switch-agent", "PATCH", "/api/agents/{agentId}", Owner, "Change how an agent learns",
+	func(ctx context.Context, c *Call, in *SwitchInput) (store.Agent, error) {
+		return c.changeAgent(ctx, "update", Settings{Switches: in.Body})
+	}}
+
+var backends = []string{"host", "docker", "e2b", "daytona", "tenki", "pull", "none"}
+
+func (c *Call) changeAgent(ctx context.Context, only string, s Settings) (store.Agent, error) {
+	given, _ := json.Marshal(s) // plain data
+	c.did("%s: %s", c.Agent, given)
+	return c.App.ChangeAgent(ctx, c.Agent, func(agent *store.Agent, exists bool) (err error) {
+		switch {
+		case exists && only == "create":
+			return Errorf(http.StatusConflict, "the agent %s exists; change it with: knack agent set %[1]s", c.Agent)
+		case !exists && only == "update":
+			return noAgent(c.Agent)
+		case s.Tools != nil:
+			agent.Tools, err = app.CheckTools(*s.Tools)
+		}
+		agent.SkillLearning, agent.Authoring = *cmp.Or(s.SkillLearning, &agent.SkillLearning), *cmp.Or(s.Authoring, &agent.Authoring)
+		if agent.RecordTurns = *cmp.Or(s.RecordTurns, &agent.RecordTurns); s.Sandbox == nil {
+			return err
+		}
+		was := orZero(agent.Sandbox)
+		if s.Sandbox.Backend != "" && s.Sandbox.Backend != was.Backend {
+			was = store.Sandbox{Backend: s.Sandbox.Backend}
+		}
+		agent.Sandbox = &store.Sandbox{Backend: was.Backend, Home: cmp.Or(s.Sandbox.Home, was.Home), ID: cmp.Or(s.Sandbox.ID, was.ID), Mount: cmp.Or(s.Sandbox.Mount, was.Mount)}
+		if !slices.Contains(backends, was.Backend) {
+			return errors.New("a sandbox's backend is " + text.List(backends, "or"))
+		} else if was.Backend == "none" {
+			agent.Sandbox = nil
+		}
+		return err
+	})
+}
+
+// DeleteAgent forgets its settings, tokens and assignments, and keeps its skills.
+var DeleteAgent = &Route[Scoped, OK]{"delete-agent", "DELETE", "/api/admin/agents/{agentId}", Admin, "Forget an agent, its tokens and its assignments",
+	func(ctx context.Context, c *Call, _ *Scoped) (OK, error) {
+		state, err := c.App.Registry.Now(ctx)
+		switch {
+		case err != nil:
+			return OK{}, err
+		case c.Agent == app.DefaultAgent:
+			return OK{}, fmt.Errorf("the agent %s always exists", c.Agent)
+		case !slices.Contains(state.Known(), c.Agent):
+			return OK{}, Errorf(http.StatusNotFound, "there is no agent %s; 'knack agent list' shows them", c.Agent)
+		}
+		c.did("%s", c.Agent)
+		return OK{true}, c.App.RemoveAgent(ctx, c.Agent)
+	}}

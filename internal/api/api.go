@@ -1,0 +1,205 @@
+// Package api is every operation of the gateway, each defined once as a [Route]. The gateway
+// serves them, and the command line calls them: over HTTP with --server, and otherwise directly.
+package api
+
+import (
+	"bytes"
+	"cmp"
+	"context"
+	"crypto/sha256"
+	"encoding/base64"
+	"encoding/hex"
+	"encoding/json"
+	"fmt"
+	"net/http"
+	"slices"
+	"strings"
+	"sync"
+	"time"
+
+	"github.com/knack/knack/internal/app"
+	"github.com/knack/knack/internal/catalog"
+	"github.com/knack/knack/internal/lru"
+	"github.com/knack/knack/internal/model"
+	"github.com/knack/knack/internal/store"
+	"github.com/knack/knack/internal/text"
+)
+
+// A Role is what a token may do. Each has the powers of those before it.
+type Role int
+
+// The roles.
+const (
+	Agent Role = iota // a model may hold it
+	Owner             // a person, for one agent
+	Admin
+)
+
+var roleNames = []string{"agent", "owner", "admin"}
+
+func (r Role) String() string { return roleNames[r] }
+
+// A Caller is who makes a call.
+type Caller struct {
+	Role  Role
+	Agent string // "" for an admin
+	Name  string // in history and the audit log
+}
+
+// Own stands in a path for the caller's own agent, which for an admin is the default one.
+const Own = "~"
+
+// May returns the agent that a call is about, if the caller has the role for it.
+func (c Caller) May(role Role, agent string) (string, error) {
+	if agent == Own || agent == "" {
+		agent = cmp.Or(c.Agent, app.DefaultAgent)
+	}
+	if c.Role < role || c.Role != Admin && agent != c.Agent {
+		return "", Errorf(http.StatusUnauthorized, "this is an %s token for %s, and that needs an %s token for %.64s", c.Role, c.Agent, role, agent)
+	}
+	return agent, app.CheckAgent(agent)
+}
+
+// A Service is what routes work on. It is safe for concurrent use.
+type Service struct {
+	App       *app.App
+	SkillsDir string
+	Version   string
+	// Model gives the curator its model. No caller over a network may choose one.
+	Model func() (*model.Client, error)
+
+	answers *lru.Cache[answerKey, *Answer]
+	indexes sync.Map // of *indexAnswer, by agent
+}
+
+// NewService returns one with the settings' model.
+func NewService(a *app.App, skillsDir, version string) *Service {
+	return &Service{
+		App: a, SkillsDir: skillsDir, Version: version, answers: lru.New[answerKey, *Answer](answerBudget),
+		Model: func() (*model.Client, error) { return a.Model("", "") },
+	}
+}
+
+// A Call is one use of a route.
+type Call struct {
+	*Service
+	Caller Caller
+	Agent  string // that the path names, or else the caller's
+
+	Next    string  // the cursor of the next page, if there is one
+	Answer  *Answer // the result, if it is encoded already
+	Changed string  // what the call has changed, for the audit log
+}
+
+func (c *Call) did(format string, args ...any) {
+	c.Changed = text.Line(text.Shorten(fmt.Sprintf(format, args...), 1000))
+}
+
+func (c *Call) view(ctx context.Context) (*catalog.View, error) {
+	cat, err := c.App.Catalog(c.Agent)
+	if err != nil {
+		return nil, err
+	}
+	return cat.View(ctx)
+}
+
+// A Route is one operation. The fields of In are tagged as path or query parameters, or named Body.
+type Route[In, Out any] struct {
+	ID, Method, Path string
+	Role             Role
+	Summary          string
+	Handle           func(context.Context, *Call, *In) (Out, error)
+}
+
+// A Scoped is the input of a route that is about one agent.
+type Scoped struct {
+	Agent string `path:"agentId" doc:"An agent's ID, or ~ for the token's own."`
+}
+
+func (s *Scoped) agent() string { return s.Agent }
+
+// Run checks the caller's role, handles the call, and records what it changed.
+func (r *Route[In, Out]) Run(ctx context.Context, c *Call, in *In) (out Out, err error) {
+	var agent string
+	if scoped, ok := any(in).(interface{ agent() string }); ok {
+		agent = scoped.agent()
+	}
+	if c.Agent, err = c.Caller.May(r.Role, agent); err != nil {
+		return out, err
+	}
+	if out, err = r.Handle(ctx, c, in); err != nil {
+		c.Changed = ""
+	}
+	if c.Changed == "" {
+		return out, err
+	}
+	return out, c.Record(ctx, c.Caller, r.ID, c.Changed)
+}
+
+// Record adds a change to the audit log.
+func (s *Service) Record(ctx context.Context, who Caller, action, detail string) error {
+	ctx = context.WithoutCancel(ctx)
+	db, err := s.App.Store(ctx)
+	if err == nil {
+		err = db.Audit(ctx, store.Event{Time: time.Now(), Actor: who.Name, Action: action, Detail: detail})
+	}
+	if err != nil {
+		return fmt.Errorf("the change was made, but is not in the audit log: %w", err)
+	}
+	return nil
+}
+
+// OK is the answer of a route that has nothing else to say.
+type OK struct {
+	OK bool `json:"ok"`
+}
+
+// Paging is the input of a list. Without a limit, all of it comes at once.
+type Paging struct {
+	Limit  int    `query:"limit" minimum:"0"`
+	Cursor string `query:"cursor" doc:"From the X-Next-Cursor header of the page before."`
+}
+
+// page sorts items by a key that is each one's own. A cursor holds a key, so a change
+// between two pages makes the second neither repeat an item nor skip one.
+func page[T any](c *Call, p Paging, items []T, key func(T) string) ([]T, error) {
+	after, err := base64.RawURLEncoding.DecodeString(p.Cursor)
+	if err != nil {
+		return nil, catalog.ErrCursor
+	}
+	type keyed struct {
+		key  string
+		item T
+	}
+	rest := make([]keyed, 0, len(items))
+	for _, item := range items {
+		if k := key(item); p.Cursor == "" || k > string(after) {
+			rest = append(rest, keyed{k, item})
+		}
+	}
+	slices.SortFunc(rest, func(a, b keyed) int { return strings.Compare(a.key, b.key) })
+	if p.Limit > 0 && len(rest) > p.Limit {
+		rest, c.Next = rest[:p.Limit], base64.RawURLEncoding.EncodeToString([]byte(rest[p.Limit-1].key))
+	}
+	items = make([]T, len(rest))
+	for i, r := range rest {
+		items[i] = r.item
+	}
+	return items, nil
+}
+
+// An Answer is a result as JSON.
+type Answer struct {
+	Body []byte
+	ETag string
+}
+
+// Encode returns a result's answer.
+func Encode[T any](result T) (*Answer, error) {
+	var body bytes.Buffer
+	enc := json.NewEncoder(&body)
+	enc.SetEscapeHTML(false)
+	err := enc.Encode(result)
+	sum := sha256.Sum256(body.Bytes())
+	return &Answer{body.Bytes(), `"` + hex.EncodeToString(sum[:12]) + `"`}, err
+}

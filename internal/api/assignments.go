@@ -1,0 +1,108 @@
+package api
+
+import (
+	"cmp"
+	"context"
+
+	"github.com/knack/knack/internal/app"
+	"github.com/knack/knack/internal/catalog"
+	"github.com/knack/knack/internal/fleet"
+	"github.com/knack/knack/internal/registry"
+	"github.com/knack/knack/internal/store"
+)
+
+// ListAssignments is OpenHermit's.
+var ListAssignments = &Route[Paging, []store.Assignment]{"list-assignments", "GET", "/api/admin/skills/assignments", Admin, "List assignments, with the disabled ones",
+	func(ctx context.Context, c *Call, in *Paging) ([]store.Assignment, error) {
+		db, err := c.App.Peek(ctx)
+		if err != nil {
+			return nil, err
+		}
+		all, err := db.Assignments(ctx, "")
+		if err != nil {
+			return nil, err
+		}
+		return page(c, *in, all, func(a store.Assignment) string { return a.Skill + "\x00" + a.Agent })
+	}}
+
+// An AssignInput is an admin's assignment.
+type AssignInput struct {
+	SkillInput
+	Body *Assignee
+}
+
+// An Assignee is its body.
+type Assignee struct {
+	Agent *string `json:"agentId,omitempty" doc:"By default *, for every agent."`
+}
+
+// An OwnAssignInput is an owner's.
+type OwnAssignInput struct {
+	Scoped
+	ID string `path:"skillId"`
+}
+
+// The routes that assign, which are OpenHermit's.
+var (
+	Enable     = &Route[AssignInput, OK]{"enable-skill", "POST", "/api/admin/skills/{id}/enable", Admin, "Enable a skill for an agent, or for all", assigning(true)}
+	Disable    = &Route[AssignInput, OK]{"disable-skill", "POST", "/api/admin/skills/{id}/disable", Admin, "Disable it", assigning(false)}
+	EnableOwn  = &Route[OwnAssignInput, OK]{"enable-agent-skill", "POST", "/api/agents/{agentId}/skills/{skillId}/enable", Owner, "Enable a skill for this agent", assigningOwn(true)}
+	DisableOwn = &Route[OwnAssignInput, OK]{"disable-agent-skill", "POST", "/api/agents/{agentId}/skills/{skillId}/disable", Owner, "Disable it", assigningOwn(false)}
+)
+
+func assigning(enabled bool) func(context.Context, *Call, *AssignInput) (OK, error) {
+	return func(ctx context.Context, c *Call, in *AssignInput) (OK, error) {
+		agent := *cmp.Or(orZero(in.Body).Agent, new(store.Everyone)) // an empty one is a mistake, and not everyone
+		if err := app.CheckAgent(agent); err != nil && agent != store.Everyone {
+			return OK{}, err
+		}
+		return c.assign(ctx, agent, in.ID, enabled)
+	}
+}
+
+func assigningOwn(enabled bool) func(context.Context, *Call, *OwnAssignInput) (OK, error) {
+	return func(ctx context.Context, c *Call, in *OwnAssignInput) (OK, error) {
+		return c.assign(ctx, c.Agent, in.ID, enabled)
+	}
+}
+
+func (c *Call) assign(ctx context.Context, agent, id string, enabled bool) (OK, error) {
+	f, err := c.App.Fleet(ctx, c.Caller.Name)
+	if err == nil {
+		err = f.Assign(ctx, agent, id, enabled)
+	}
+	c.did("%s for %s", id, agent)
+	return OK{true}, err
+}
+
+// A ScopedList is the input of one agent's list.
+type ScopedList struct {
+	Scoped
+	Paging
+}
+
+// AgentSkills is OpenHermit's. It has user-only skills, so it is no route for an agent's token.
+var AgentSkills = &Route[ScopedList, []fleet.Entry]{"list-agent-skills", "GET", "/api/agents/{agentId}/skills", Owner, "List the skills that are assigned to an agent, and its own",
+	func(ctx context.Context, c *Call, in *ScopedList) ([]fleet.Entry, error) {
+		view, err := c.view(ctx)
+		if err != nil {
+			return nil, err
+		}
+		state := c.App.Registry.Last()
+		var entries []fleet.Entry
+		for _, s := range view.Skills {
+			e := fleet.Entry{ID: s.Name, Name: s.Name, Description: s.Description, Path: s.Location(), Source: "user"}
+			switch r := state.Row(registry.System, s.Path); s.Tier {
+			case catalog.Project:
+				e.Source = "workspace"
+			case catalog.Assigned, catalog.Bundled:
+				if r == nil || !state.Selection(c.Agent, false).Has(s.Path) {
+					continue
+				}
+				registered := fleet.SkillOf(r)
+				e = fleet.Entry{ID: registered.ID, Name: registered.Name, Description: registered.Description, Path: registered.Path, Source: registered.Source}
+			}
+			entries = append(entries, e)
+		}
+		return page(c, in.Paging, entries, func(e fleet.Entry) string { return e.Name + "\x00" + e.ID })
+	}}

@@ -1,0 +1,223 @@
+package api
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"net/http"
+	"slices"
+	"time"
+
+	"github.com/knack/knack/internal/app"
+	"github.com/knack/knack/internal/catalog"
+	"github.com/knack/knack/internal/config"
+	"github.com/knack/knack/internal/curator"
+	"github.com/knack/knack/internal/outage"
+	"github.com/knack/knack/internal/store"
+)
+
+// A ShelfInput chooses what to curate.
+type ShelfInput struct {
+	Scoped
+	Tier string `query:"tier" enum:"private,commons" doc:"By default, the one that the agent writes. Changing the commons needs an admin."`
+}
+
+func (c *Call) curator(ctx context.Context, tier string, onlyReads bool) (*curator.Curator, error) {
+	if tier == string(catalog.Private) && c.App.Config.Skills.Scope == config.Shared {
+		return nil, errors.New("skills.scope is shared, so the agent has no private tier; use --tier commons")
+	}
+	found, err := c.App.Curator(ctx, c.Agent, tier == string(catalog.Commons), onlyReads)
+	if err == nil && found.Commons && c.Caller.Role != Admin && (!onlyReads || c.App.Config.Skills.Scope == config.Scoped) {
+		_, err = c.Caller.May(Admin, c.Agent)
+	}
+	return found, err
+}
+
+// A CuratorStatus is where an agent's shelf and schedule stand.
+type CuratorStatus struct {
+	Agent     string           `json:"agent"`
+	Path      string           `json:"path"`
+	Enabled   bool             `json:"enabled"`
+	Paused    bool             `json:"paused"`
+	Waiting   string           `json:"waiting,omitempty"` // why no run is due now
+	NextRun   time.Time        `json:"nextRun,omitzero"`  // at the earliest
+	LastRun   *curator.Report  `json:"lastRun"`
+	Active    int              `json:"active"`
+	Stale     int              `json:"stale"`
+	Archived  int              `json:"archived"`
+	Eligible  int              `json:"eligible"`
+	Snapshots []store.Snapshot `json:"snapshots"`
+	Skills    []*curator.Skill `json:"skills"`
+	Notes     []string         `json:"notes"`
+}
+
+// The routes of the schedule.
+var (
+	GetCurator = &Route[ShelfInput, CuratorStatus]{"get-curator", "GET", "/api/agents/{agentId}/curator", Owner, "Get the curator's status", curatorStatus}
+	Pause      = &Route[ShelfInput, CuratorStatus]{"pause-curator", "POST", "/api/agents/{agentId}/curator/pause", Owner, "Stop its scheduled runs", pausing(true)}
+	Resume     = &Route[ShelfInput, CuratorStatus]{"resume-curator", "POST", "/api/agents/{agentId}/curator/resume", Owner, "Let them run again", pausing(false)}
+
+	GetCuratorSettings = &Route[Scoped, config.Curator]{"get-curator-settings", "GET", "/api/agents/{agentId}/curator/settings", Owner, "Get its settings",
+		func(_ context.Context, c *Call, _ *Scoped) (config.Curator, error) { return c.App.Config.Curator, nil }}
+)
+
+func curatorStatus(ctx context.Context, c *Call, in *ShelfInput) (CuratorStatus, error) {
+	cur, err := c.curator(ctx, in.Tier, true)
+	if err != nil {
+		return CuratorStatus{}, err
+	}
+	l, err := cur.Survey(ctx, time.Now())
+	schedule, scheduleErr := c.App.Schedule(ctx, c.Agent, app.CuratorJob)
+	last, reportErr := cur.Report(ctx, 0)
+	snapshots, snapshotErr := cur.Gate.Store.Snapshots(ctx, cur.Place.Dir)
+	if err := cmp.Or(err, scheduleErr, reportErr, snapshotErr); err != nil {
+		return CuratorStatus{}, err
+	}
+	status := CuratorStatus{
+		c.Agent, cur.Place.Dir, schedule.Enabled, schedule.Paused, schedule.Wait(time.Now()), schedule.Next(), last,
+		l.Count(curator.Active), l.Count(curator.Stale), l.Count(curator.Archived), len(l.Eligible()), snapshots, l.Skills, l.Notes,
+	}
+	if cur.Commons {
+		status.Waiting, status.NextRun = "None: the commons never ages.", time.Time{}
+	} else if status.Waiting == curator.FirstLook {
+		status.Waiting = "Its first interval starts when a server or 'run --if-due' first looks."
+	}
+	return status, nil
+}
+
+func pausing(paused bool) func(context.Context, *Call, *ShelfInput) (CuratorStatus, error) {
+	return func(ctx context.Context, c *Call, in *ShelfInput) (CuratorStatus, error) {
+		db, err := c.App.Store(ctx)
+		if err == nil {
+			err = db.Pause(ctx, c.Agent, app.CuratorJob, paused)
+		}
+		if c.did("%s", c.Agent); err != nil {
+			return CuratorStatus{}, err
+		}
+		return curatorStatus(ctx, c, in)
+	}
+}
+
+// A PassInput starts a run, a curate or a rollback.
+type PassInput struct {
+	ShelfInput
+	Body *Pass
+}
+
+// A Pass is its body. Each reads the fields that apply to it.
+type Pass struct {
+	DryRun      bool      `json:"dryRun,omitempty"`
+	Force       bool      `json:"force,omitempty"`
+	AsOf        time.Time `json:"asOf,omitzero"`
+	IfDue       bool      `json:"ifDue,omitempty"`
+	Consolidate *bool     `json:"consolidate,omitempty"`
+	Prune       bool      `json:"prune,omitempty"`
+	Snapshot    int64     `json:"snapshot,omitempty" doc:"To roll back to; by default the latest."`
+}
+
+func (p Pass) options() curator.Options {
+	return curator.Options{AsOf: p.AsOf, DryRun: p.DryRun, Force: p.Force, Prune: p.Prune}
+}
+
+// reported keeps a report that came with an error, and puts the error in it.
+func (c *Call) reported(r *curator.Report, err error) (*curator.Report, error) {
+	if r == nil || outage.Is(err) {
+		return nil, err
+	}
+	if err != nil {
+		r.Error = err.Error()
+	}
+	if r.Snapshot != 0 {
+		c.did("%s, report %d", r.Path, r.ID)
+	}
+	return r, nil
+}
+
+// The routes that give a report.
+var (
+	RunCurator = &Route[PassInput, *curator.Report]{"run-curator", "POST", "/api/agents/{agentId}/curator/run", Owner, "Age the agent's skills",
+		func(ctx context.Context, c *Call, in *PassInput) (*curator.Report, error) {
+			p := orZero(in.Body)
+			consolidate := *cmp.Or(p.Consolidate, &c.App.Config.Curator.Consolidate)
+			return c.reported(c.App.RunCurator(ctx, c.Agent, app.RunRequest{Options: p.options(), IfDue: p.IfDue, Consolidate: consolidate, Model: c.Model}))
+		}}
+	Curate = &Route[PassInput, *curator.Report]{"curate", "POST", "/api/agents/{agentId}/curator/curate", Owner, "Archive duplicates and decayed skills",
+		func(ctx context.Context, c *Call, in *PassInput) (*curator.Report, error) {
+			p := orZero(in.Body)
+			cur, err := c.curator(ctx, in.Tier, p.DryRun)
+			if err != nil {
+				return nil, err
+			}
+			return c.reported(cur.Curate(ctx, p.options()))
+		}}
+	RollbackShelf = &Route[PassInput, *curator.Report]{"rollback-curator", "POST", "/api/agents/{agentId}/curator/rollback", Owner, "Return to a snapshot", rollbackShelf}
+	GetReport     = &Route[ReportInput, *curator.Report]{"get-report", "GET", "/api/agents/{agentId}/curator/report", Owner, "Get the last report, or an earlier one",
+		func(ctx context.Context, c *Call, in *ReportInput) (*curator.Report, error) {
+			cur, err := c.curator(ctx, in.Tier, true)
+			if err != nil {
+				return nil, err
+			}
+			r, err := cur.Report(ctx, in.ID)
+			if err == nil && (r == nil || c.Caller.Role != Admin && r.Path != cur.Place.Dir) {
+				err = Errorf(http.StatusNotFound, "there is no such report for %s; the last 30 are kept", cur.Place.Dir)
+			}
+			return r, err
+		}}
+)
+
+// A ReportInput names a report.
+type ReportInput struct {
+	ShelfInput
+	ID int64 `query:"id"`
+}
+
+func rollbackShelf(ctx context.Context, c *Call, in *PassInput) (*curator.Report, error) {
+	p := orZero(in.Body)
+	cur, err := c.curator(ctx, in.Tier, p.DryRun)
+	if err != nil {
+		return nil, err
+	}
+	all, err := cur.Gate.Store.Snapshots(ctx, "")
+	// With no tier named, an admin's rollback also takes back a curate of the commons.
+	inReach := func(s store.Snapshot) bool {
+		return s.Shelf == cur.Place.Dir ||
+			in.Tier == "" && c.Caller.Role == Admin && s.Shelf == c.App.Config.Commons.Path && (p.Snapshot != 0 || s.Reason != curator.Backup)
+	}
+	i := slices.IndexFunc(all, func(s store.Snapshot) bool { return (p.Snapshot == 0 || s.ID == p.Snapshot) && inReach(s) })
+	switch {
+	case err != nil:
+	case i < 0 && p.Snapshot == 0:
+		err = Errorf(http.StatusNotFound, "there is no snapshot yet; 'knack curator backup' takes one")
+	case i < 0:
+		err = Errorf(http.StatusNotFound, "%s has no snapshot %d; 'knack curator status' lists them, and --agent names another agent", cur.Place.Dir, p.Snapshot)
+	case all[i].Shelf != cur.Place.Dir:
+		cur, err = c.curator(ctx, string(catalog.Commons), p.DryRun)
+	}
+	if err != nil {
+		return nil, err
+	}
+	return c.reported(cur.Rollback(ctx, all[i], p.options()))
+}
+
+// A Backup is a snapshot that a person took.
+type Backup struct {
+	Snapshot int64    `json:"snapshot"`
+	Path     string   `json:"path"`
+	Skills   int      `json:"skills"`
+	Notes    []string `json:"notes"`
+}
+
+// TakeBackup is of one shelf.
+var TakeBackup = &Route[ShelfInput, Backup]{"backup-curator", "POST", "/api/agents/{agentId}/curator/backup", Owner, "Take a snapshot",
+	func(ctx context.Context, c *Call, in *ShelfInput) (Backup, error) {
+		cur, err := c.curator(ctx, in.Tier, false)
+		if err != nil {
+			return Backup{}, err
+		}
+		id, l, err := cur.Backup(ctx)
+		if err != nil {
+			return Backup{}, err
+		}
+		c.did("%s, snapshot %d", cur.Place.Dir, id)
+		return Backup{id, cur.Place.Dir, len(l.Skills), l.Notes}, nil
+	}}

@@ -1,0 +1,82 @@
+package api
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"net/http"
+	"syscall"
+
+	"github.com/knack/knack/internal/blob"
+	"github.com/knack/knack/internal/catalog"
+	"github.com/knack/knack/internal/curator"
+	"github.com/knack/knack/internal/fleet"
+	"github.com/knack/knack/internal/gate"
+	"github.com/knack/knack/internal/outage"
+	"github.com/knack/knack/internal/shelf"
+)
+
+// An Error is a failure as it travels.
+type Error struct {
+	Status int     `json:"-"`
+	Detail Problem `json:"error"`
+}
+
+// A Problem is its body.
+type Problem struct {
+	Code    string `json:"code"`
+	Message string `json:"message"`
+}
+
+func (e *Error) Error() string { return e.Detail.Message }
+
+// GetStatus returns the HTTP status.
+func (e *Error) GetStatus() int { return e.Status }
+
+var codes = map[int]string{
+	http.StatusUnauthorized: "unauthorized", http.StatusForbidden: "forbidden", http.StatusNotFound: "not_found", http.StatusMethodNotAllowed: "method_not_allowed",
+	http.StatusRequestTimeout: "timeout", http.StatusConflict: "conflict", http.StatusRequestEntityTooLarge: "too_large",
+	http.StatusTooManyRequests: "rate_limited", http.StatusInternalServerError: "internal_error", http.StatusServiceUnavailable: "unavailable",
+}
+
+// Errorf returns one with the code of its status.
+func Errorf(status int, format string, args ...any) *Error {
+	return &Error{status, Problem{cmp.Or(codes[status], "validation_error"), fmt.Sprintf(format, args...)}}
+}
+
+func is[E error](err error) bool {
+	_, ok := errors.AsType[E](err)
+	return ok
+}
+
+// The errors of the two database drivers.
+type (
+	sqliteError interface {
+		error
+		Code() int
+	}
+	postgresError interface {
+		error
+		SQLState() string
+	}
+)
+
+// ErrorOf gives any error its status. One that the system did not cause is a refusal.
+func ErrorOf(err error) *Error {
+	if known, ok := errors.AsType[*Error](err); ok {
+		return known
+	}
+	status := http.StatusBadRequest
+	switch {
+	case outage.Is(err), errors.Is(err, context.DeadlineExceeded), errors.Is(err, context.Canceled):
+		status = http.StatusServiceUnavailable
+	case is[*catalog.NotFoundError](err), is[*fleet.UnknownError](err):
+		status = http.StatusNotFound
+	case is[*shelf.ChangedError](err), is[*gate.EditedError](err), errors.Is(err, curator.ErrBusy):
+		status = http.StatusConflict
+	case is[syscall.Errno](err), is[sqliteError](err), is[postgresError](err), errors.Is(err, blob.ErrFailed):
+		status = http.StatusInternalServerError
+	}
+	return Errorf(status, "%v", err)
+}

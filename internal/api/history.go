@@ -1,0 +1,123 @@
+package api
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"math"
+	"slices"
+	"time"
+
+	"github.com/knack/knack/internal/gate"
+	"github.com/knack/knack/internal/install"
+	"github.com/knack/knack/internal/store"
+	"github.com/knack/knack/skill"
+)
+
+// An Entry is one of history.
+type Entry struct {
+	ID      int64     `json:"id"`
+	Time    time.Time `json:"time"`
+	Action  string    `json:"action"`
+	Actor   string    `json:"actor"`
+	Shelf   string    `json:"shelf"`
+	Undoes  int64     `json:"undoes,omitempty"`
+	Changes []Change  `json:"changes"`
+}
+
+// A Change is one path of it.
+type Change struct {
+	Name   string `json:"name"`
+	Path   string `json:"path"`   // in the shelf
+	Before string `json:"before"` // an archive's ID, or "" for nothing
+	After  string `json:"after"`
+	Source string `json:"source,omitempty"`
+	Commit string `json:"commit,omitempty"`
+}
+
+func entryOf(op store.Operation) Entry {
+	row := Entry{op.ID, op.Time, op.Action, op.Actor, op.Shelf, op.Undoes, nil}
+	for _, c := range op.Changes {
+		change := Change{Name: cmp.Or(c.Name, c.Path), Path: c.Path, Before: c.Old.Tree, After: c.New.Tree}
+		if r := gate.OriginOf(c.New).Receipt; r != nil {
+			change.Source, change.Commit = r.Source, r.Commit
+		}
+		row.Changes = append(row.Changes, change)
+	}
+	return row
+}
+
+// manager reaches an owner's own shelf, and for an admin also the project, the commons and the registry.
+func (c *Call) manager(ctx context.Context) (*install.Manager, error) {
+	m, err := c.App.Manager(ctx, c.Agent)
+	if err != nil {
+		return nil, err
+	}
+	if m.Actor = c.Caller.Name; c.Caller.Role != Admin {
+		m.Others, m.Shelves = nil, slices.DeleteFunc(m.Shelves, func(s install.Shelf) bool { return s.Kind == install.Project || s.Dir == c.App.Config.Commons.Path })
+	}
+	return m, nil
+}
+
+// A HistoryInput chooses entries.
+type HistoryInput struct {
+	Scoped
+	Paging
+	Name string `query:"name"`
+	All  bool   `query:"all" doc:"For an admin: of every agent and project."`
+}
+
+// History is the latest first.
+var History = &Route[HistoryInput, []Entry]{"list-history", "GET", "/api/agents/{agentId}/history", Owner, "List changes, the latest first",
+	func(ctx context.Context, c *Call, in *HistoryInput) ([]Entry, error) {
+		m, err := c.manager(ctx)
+		if err != nil {
+			return nil, err
+		}
+		history, err := m.History(ctx, store.Filter{Name: skill.Slug(in.Name)}, in.All && c.Caller.Role == Admin)
+		if err != nil {
+			return nil, err
+		}
+		entries := make([]Entry, len(history))
+		for i, op := range history {
+			entries[i] = entryOf(op)
+		}
+		return page(c, in.Paging, entries, func(e Entry) string { return fmt.Sprintf("%019d", math.MaxInt64-e.ID) })
+	}}
+
+// An UndoInput names an entry.
+type UndoInput struct {
+	Scoped
+	Body *UndoRequest
+}
+
+// An UndoRequest is its body.
+type UndoRequest struct {
+	ID    int64 `json:"id,omitempty" doc:"By default, the latest."`
+	Force bool  `json:"force,omitempty"`
+}
+
+// An Undone is an entry that was reversed, and what that did.
+type Undone struct {
+	Entry   Entry              `json:"entry"`
+	Skills  []*install.Outcome `json:"skills"`
+	History []int64            `json:"history,omitempty"`
+}
+
+// Undo makes a new entry.
+var Undo = &Route[UndoInput, Undone]{"undo", "POST", "/api/agents/{agentId}/undo", Owner, "Reverse a change",
+	func(ctx context.Context, c *Call, in *UndoInput) (Undone, error) {
+		m, err := c.manager(ctx)
+		if err != nil {
+			return Undone{}, err
+		}
+		req := orZero(in.Body)
+		op, report, err := m.Undo(ctx, req.ID, c.Caller.Role == Admin, req.Force)
+		if err != nil {
+			return Undone{}, err
+		}
+		if report.History != nil {
+			c.did("history's entry %d", op.ID)
+		}
+		return Undone{entryOf(*op), report.Skills, report.History}, nil
+	}}

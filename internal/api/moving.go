@@ -1,0 +1,83 @@
+package api
+
+import (
+	"context"
+	"net/http"
+
+	"github.com/knack/knack/internal/catalog"
+	"github.com/knack/knack/internal/curator"
+)
+
+// A MoveInput names a skill to restore, promote or forget.
+type MoveInput struct {
+	NameInput
+	Tier  string `query:"tier" enum:"private,commons" doc:"Whose archive to restore from; by default the agent's, and then the commons."`
+	Force bool   `query:"force" doc:"Promote it whatever the scan says."`
+}
+
+func (c *Call) moved(change *curator.Change, err error) (*curator.Change, error) {
+	if err == nil && change.History != 0 {
+		c.did("%s, as history's entry %d", change.Path, change.History)
+	}
+	return change, err
+}
+
+// The routes that move one skill. The commons is every agent's, so it is an admin's to change.
+var (
+	Restore = &Route[MoveInput, *curator.Change]{"restore", "POST", "/api/agents/{agentId}/archive/{name}/restore", Owner, "Bring back an archived skill", restore}
+	Promote = &Route[MoveInput, *curator.Change]{"promote", "PUT", "/api/agents/{agentId}/commons/{name}", Admin, "Copy one of the agent's skills into the commons",
+		func(ctx context.Context, c *Call, in *MoveInput) (*curator.Change, error) {
+			view, err := c.view(ctx)
+			if err != nil {
+				return nil, err
+			}
+			return c.moved(c.App.Promote(ctx, c.Agent, view, in.Name, c.Caller.Name, in.Force))
+		}}
+	Forget = &Route[MoveInput, *curator.Change]{"forget", "DELETE", "/api/agents/{agentId}/commons/{name}", Admin, "Remove a skill from the commons",
+		func(ctx context.Context, c *Call, in *MoveInput) (*curator.Change, error) {
+			cur, err := c.curator(ctx, string(catalog.Commons), false)
+			if err != nil {
+				return nil, err
+			}
+			return c.moved(cur.Forget(ctx, in.Name, c.Caller.Name))
+		}}
+)
+
+func restore(ctx context.Context, c *Call, in *MoveInput) (*curator.Change, error) {
+	tiers := []string{in.Tier}
+	if in.Tier == "" && c.Caller.Role == Admin {
+		tiers = append(tiers, string(catalog.Commons))
+	}
+	for _, tier := range tiers {
+		cur, err := c.curator(ctx, tier, false)
+		if err != nil {
+			return nil, err
+		}
+		if found, err := cur.FindArchived(ctx, in.Name); err != nil {
+			return nil, err
+		} else if found != nil {
+			return c.moved(cur.Restore(ctx, found, c.Caller.Name))
+		}
+	}
+	return nil, Errorf(http.StatusNotFound, "no skill named %.80q is archived; 'knack list --all' shows those that are, and 'knack history' those that were removed", in.Name)
+}
+
+// Pinned is a skill's pin.
+type Pinned struct {
+	Name   string `json:"name"`
+	Pinned bool   `json:"pinned"`
+}
+
+// The routes of pins.
+var (
+	Pin   = &Route[NameInput, Pinned]{"pin", "PUT", "/api/agents/{agentId}/pins/{name}", Owner, "Keep a skill from the curator, and first in the index", pinning(true)}
+	Unpin = &Route[NameInput, Pinned]{"unpin", "DELETE", "/api/agents/{agentId}/pins/{name}", Owner, "End that", pinning(false)}
+)
+
+func pinning(pinned bool) func(context.Context, *Call, *NameInput) (Pinned, error) {
+	return func(ctx context.Context, c *Call, in *NameInput) (Pinned, error) {
+		name, err := c.App.Pin(ctx, c.Agent, in.Name, pinned, c.Caller.Role == Admin)
+		c.did("%s for %s", name, c.Agent)
+		return Pinned{name, pinned}, err
+	}
+}

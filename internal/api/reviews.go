@@ -1,0 +1,111 @@
+package api
+
+import (
+	"cmp"
+	"context"
+	"net/http"
+
+	"github.com/knack/knack/internal/catalog"
+	"github.com/knack/knack/internal/install"
+	"github.com/knack/knack/skill"
+)
+
+// A review counts for every agent that has the same content, so only an admin gives one.
+
+// A NameInput names one of an agent's skills.
+type NameInput struct {
+	Scoped
+	Name string `path:"name"`
+}
+
+// An Unreviewed is a skill, and whether it needs a review.
+type Unreviewed struct {
+	Name  string        `json:"name"`
+	Trust catalog.Trust `json:"trust"`
+}
+
+// A ReviewsInput names skills, or none for all that need a review.
+type ReviewsInput struct {
+	Scoped
+	Name string `query:"name"`
+}
+
+// ListReviews is what waits for one.
+var ListReviews = &Route[ReviewsInput, []Unreviewed]{"list-reviews", "GET", "/api/agents/{agentId}/reviews", Owner, "List community skills, or give the trust of one skill",
+	func(ctx context.Context, c *Call, in *ReviewsInput) ([]Unreviewed, error) {
+		view, err := c.view(ctx)
+		if err != nil {
+			return nil, err
+		}
+		if in.Name != "" {
+			s, err := view.Find(in.Name, catalog.Person)
+			if err != nil {
+				return nil, err
+			}
+			return []Unreviewed{{s.Name, s.Trust()}}, nil
+		}
+		waiting := []Unreviewed{}
+		for _, s := range view.Skills {
+			if s.Trust() == catalog.Community {
+				waiting = append(waiting, Unreviewed{s.Name, catalog.Community})
+			}
+		}
+		return waiting, nil
+	}}
+
+func (c *Call) review(ctx context.Context, name string) (*install.Manager, *install.Review, error) {
+	view, err := c.view(ctx)
+	m, managerErr := c.manager(ctx)
+	if err = cmp.Or(err, managerErr); err != nil {
+		return nil, nil, err
+	}
+	s, err := view.Find(name, catalog.Person)
+	if err != nil {
+		return nil, nil, err
+	}
+	r, err := m.Review(ctx, s)
+	return m, r, err
+}
+
+// GetReview is what a person should see first.
+var GetReview = &Route[NameInput, *install.Review]{"get-review", "GET", "/api/agents/{agentId}/reviews/{name}", Owner, "Get a skill's files and scan, to review it",
+	func(ctx context.Context, c *Call, in *NameInput) (*install.Review, error) {
+		_, r, err := c.review(ctx, in.Name)
+		return r, err
+	}}
+
+// An AcceptInput names the content that was shown.
+type AcceptInput struct {
+	NameInput
+	Body Seen
+}
+
+// Seen is its body.
+type Seen struct {
+	Digest string `json:"digest"`
+}
+
+// AcceptReview refuses content other than what was shown.
+var AcceptReview = &Route[AcceptInput, OK]{"accept-review", "PUT", "/api/agents/{agentId}/reviews/{name}", Admin, "Trust that content",
+	func(ctx context.Context, c *Call, in *AcceptInput) (OK, error) {
+		m, r, err := c.review(ctx, in.Name)
+		if err != nil {
+			return OK{}, err
+		}
+		if r.Digest != in.Body.Digest {
+			return OK{}, Errorf(http.StatusConflict, "%s has changed since it was shown; review it again", r.Name)
+		}
+		c.did("%s at %s", r.Name, r.Digest)
+		return OK{true}, m.Accept(ctx, r)
+	}}
+
+// RevokeReview is for every content of the name.
+var RevokeReview = &Route[NameInput, OK]{"revoke-review", "DELETE", "/api/agents/{agentId}/reviews/{name}", Admin, "Withdraw that trust",
+	func(ctx context.Context, c *Call, in *NameInput) (OK, error) {
+		db, err := c.App.Store(ctx)
+		if err == nil {
+			err = db.Revoke(ctx, skill.Slug(in.Name))
+		}
+		c.did("%s", in.Name)
+		return OK{true}, err
+	}}

@@ -1,0 +1,238 @@
+package api
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+	"time"
+
+	"github.com/knack/knack/internal/app"
+	"github.com/knack/knack/internal/fleet"
+	"github.com/knack/knack/internal/registry"
+	"github.com/knack/knack/internal/store"
+	"github.com/knack/knack/internal/text"
+	"github.com/knack/knack/internal/tree"
+	"github.com/knack/knack/scan"
+)
+
+// A SkillInput names a registered skill.
+type SkillInput struct {
+	ID string `path:"id"`
+}
+
+// A ListInput chooses skills.
+type ListInput struct {
+	Paging
+	Source string `query:"source" enum:"system,user" doc:"With user, the agents' own skills instead."`
+}
+
+// ListSkills is OpenHermit's.
+var ListSkills = &Route[ListInput, []fleet.Skill]{"list-skills", "GET", "/api/admin/skills", Admin, "List registered skills, by name",
+	func(ctx context.Context, c *Call, in *ListInput) ([]fleet.Skill, error) {
+		state, err := c.App.Registry.State(ctx)
+		var skills []fleet.Skill
+		if err == nil && in.Source == "user" {
+			skills, err = c.userSkills(ctx, state)
+		} else if err == nil {
+			for _, r := range state.Rows(registry.System) {
+				skills = append(skills, fleet.SkillOf(r))
+			}
+		}
+		if err != nil {
+			return nil, err
+		}
+		return page(c, in.Paging, skills, func(s fleet.Skill) string { return s.Name + "\x00" + s.ID })
+	}}
+
+func (c *Call) userSkills(ctx context.Context, state *registry.State) (skills []fleet.Skill, err error) {
+	for _, agent := range slices.Compact(slices.Sorted(slices.Values(append(state.Known(), app.DefaultAgent)))) {
+		own, err := c.App.OwnSkills(ctx, agent)
+		if err != nil {
+			return nil, err
+		}
+		for _, s := range own {
+			at := time.Unix(0, s.Doc.Mtime).UTC()
+			skills = append(skills, fleet.Skill{
+				ID: "user:" + agent + ":" + s.Name, Slug: s.Name, Name: s.Name, Description: s.Description, Path: s.Location(),
+				Source: "user", Owner: agent, Digest: s.Digest, Created: at, Updated: at,
+			})
+		}
+	}
+	return skills, nil
+}
+
+// ScanSkills is OpenHermit's.
+var ScanSkills = &Route[struct{}, []fleet.Entry]{"scan-skills", "GET", "/api/admin/skills/scan", Admin, "Preview the server's skills directory",
+	func(_ context.Context, c *Call, _ *struct{}) ([]fleet.Entry, error) {
+		if c.SkillsDir == "" {
+			return []fleet.Entry{}, nil
+		}
+		found, _, err := fleet.Scan(c.SkillsDir, c.App.Limits())
+		return found, err
+	}}
+
+// GetSkill is OpenHermit's.
+var GetSkill = &Route[SkillInput, fleet.Skill]{"get-skill", "GET", "/api/admin/skills/{id}", Admin, "Get one registered skill",
+	func(ctx context.Context, c *Call, in *SkillInput) (fleet.Skill, error) {
+		state, err := c.App.Registry.State(ctx)
+		if err != nil {
+			return fleet.Skill{}, err
+		}
+		if r := state.Row(registry.System, in.ID); r != nil {
+			return fleet.SkillOf(r), nil
+		}
+		return fleet.Skill{}, &fleet.UnknownError{ID: in.ID}
+	}}
+
+// Written answers a change to a skill.
+type Written struct {
+	OK      bool         `json:"ok"`
+	History int64        `json:"history,omitempty" doc:"Left out if it was so already."`
+	Scan    *scan.Report `json:"scan,omitempty" doc:"Left out if it is clean."`
+}
+
+func (c *Call) written(id string, w fleet.Written, err error) (Written, error) {
+	if w.History != 0 {
+		c.did("%s, as history's entry %d", id, w.History)
+	}
+	if w.Scan != nil && w.Scan.Verdict == scan.Clean {
+		w.Scan = nil
+	}
+	return Written{true, w.History, w.Scan}, err
+}
+
+// onFleet adapts a handler that needs the fleet.
+func onFleet[In, Out any](handle func(context.Context, *Call, *fleet.Fleet, *In) (Out, error)) func(context.Context, *Call, *In) (Out, error) {
+	return func(ctx context.Context, c *Call, in *In) (out Out, err error) {
+		f, err := c.App.Fleet(ctx, c.Caller.Name)
+		if err != nil {
+			return out, err
+		}
+		return handle(ctx, c, f, in)
+	}
+}
+
+// A RegisterInput adds or replaces a skill.
+type RegisterInput struct{ Body fleet.Registration }
+
+// Register is OpenHermit's.
+var Register = &Route[RegisterInput, Written]{"register-skill", "POST", "/api/admin/skills", Admin, "Add or replace a skill",
+	onFleet(func(ctx context.Context, c *Call, f *fleet.Fleet, in *RegisterInput) (Written, error) {
+		w, err := f.Register(ctx, in.Body)
+		return c.written(in.Body.ID, w, err)
+	})}
+
+// Deleted says whether there was anything to delete.
+type Deleted struct {
+	OK      bool `json:"ok"`
+	Deleted bool `json:"deleted"`
+}
+
+// DeleteSkill is OpenHermit's.
+var DeleteSkill = &Route[SkillInput, Deleted]{"delete-skill", "DELETE", "/api/admin/skills/{id}", Admin, "Delete a skill that no agent has enabled",
+	onFleet(func(ctx context.Context, c *Call, f *fleet.Fleet, in *SkillInput) (Deleted, error) {
+		deleted, err := f.Delete(ctx, in.ID)
+		if deleted {
+			c.did("%s", in.ID)
+		}
+		return Deleted{true, deleted}, err
+	})}
+
+// A RollbackInput chooses a version.
+type RollbackInput struct {
+	SkillInput
+	Body *SkillVersion
+}
+
+// A SkillVersion is one in history.
+type SkillVersion struct {
+	To int64 `json:"to,omitempty" doc:"The entry of history to return to; by default, the version before the last change."`
+}
+
+// RollbackSkill gives every agent an earlier version.
+var RollbackSkill = &Route[RollbackInput, Written]{"rollback-skill", "POST", "/api/admin/skills/{id}/rollback", Admin, "Return a skill to an earlier version",
+	onFleet(func(ctx context.Context, c *Call, f *fleet.Fleet, in *RollbackInput) (Written, error) {
+		w, err := f.Rollback(ctx, in.ID, orZero(in.Body).To)
+		return c.written(in.ID, w, err)
+	})}
+
+// orZero reads a body that may be left out.
+func orZero[T any](body *T) T { return *cmp.Or(body, new(T)) }
+
+// A SyncInput names one skill, or none for all.
+type SyncInput struct{ Body *SyncRequest }
+
+// A SyncRequest is its body.
+type SyncRequest struct {
+	ID      string `json:"id,omitempty" doc:"Left out, empty or * for all."`
+	Archive []byte `json:"archive,omitempty" doc:"New files for that one skill."`
+	Force   bool   `json:"force,omitempty"`
+}
+
+// A SyncResult has each skill's.
+type SyncResult struct {
+	Results         []fleet.Synced `json:"results"`
+	AgentsRefreshed int            `json:"agentsRefreshed" doc:"The agents that have any of them."`
+}
+
+// Sync is OpenHermit's.
+var Sync = &Route[SyncInput, SyncResult]{"sync-skills", "POST", "/api/admin/skills/sync", Admin, "Read skills' files and headers again", onFleet(syncSkills)}
+
+func syncSkills(ctx context.Context, c *Call, f *fleet.Fleet, in *SyncInput) (out SyncResult, err error) {
+	req := orZero(in.Body)
+	state, err := c.App.Registry.Now(ctx)
+	if err != nil {
+		return out, err
+	}
+	ids, all := []string{req.ID}, req.ID == "" || req.ID == store.Everyone
+	var upload *tree.Tree
+	switch {
+	case all && req.Archive != nil:
+		err = errors.New("an archive is for one skill; give its id")
+	case all:
+		ids = nil
+		for _, r := range state.Rows(registry.System) {
+			ids = append(ids, r.Path)
+		}
+	case state.Row(registry.System, req.ID) == nil:
+		var own []fleet.Skill
+		if own, err = c.userSkills(ctx, state); slices.ContainsFunc(own, func(s fleet.Skill) bool { return s.ID == req.ID || s.Slug == req.ID }) {
+			err = fmt.Errorf("%s is an agent's own skill, and sync is only for system skills", req.ID)
+		}
+	case req.Archive != nil:
+		upload, err = fleet.ReadArchive(req.Archive, c.App.Limits())
+	}
+	if err == nil {
+		out.Results, err = f.Sync(ctx, ids, upload, req.Force)
+	}
+	for _, agent := range state.Known() {
+		has := state.Selection(agent, false).Has
+		if slices.ContainsFunc(out.Results, func(r fleet.Synced) bool { return r.Read != "" && has(r.ID) }) {
+			out.AgentsRefreshed++
+		}
+	}
+	if slices.ContainsFunc(out.Results, func(r fleet.Synced) bool { return r.Action == fleet.Updated || r.ContentChanged }) {
+		c.did("%s", cmp.Or(req.ID, store.Everyone))
+	}
+	return out, err
+}
+
+// A MigrateInput is a dry run unless it says otherwise.
+type MigrateInput struct{ Body *MigrateRequest }
+
+// A MigrateRequest is its body.
+type MigrateRequest struct {
+	Apply bool `json:"apply,omitempty"`
+}
+
+// MigrateBlob is OpenHermit's.
+var MigrateBlob = &Route[MigrateInput, *fleet.Migration]{"migrate-blob", "POST", "/api/admin/skills/migrate-blob", Admin, "Pack linked skills, and drop their links",
+	onFleet(func(ctx context.Context, c *Call, f *fleet.Fleet, in *MigrateInput) (*fleet.Migration, error) {
+		m, err := f.Migrate(ctx, orZero(in.Body).Apply)
+		if err == nil && len(m.Migrated) > 0 {
+			c.did("%s", text.Count(len(m.Migrated), "skill"))
+		}
+		return m, err
+	})}

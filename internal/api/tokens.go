@@ -1,0 +1,176 @@
+package api
+
+import (
+	"cmp"
+	"context"
+	"crypto/rand"
+	"crypto/sha256"
+	"crypto/subtle"
+	"encoding/hex"
+	"errors"
+	"fmt"
+	"maps"
+	"math"
+	"net/http"
+	"slices"
+	"strconv"
+	"strings"
+	"time"
+
+	"github.com/knack/knack/internal/app"
+	"github.com/knack/knack/internal/catalog"
+	"github.com/knack/knack/internal/registry"
+	"github.com/knack/knack/internal/store"
+	"github.com/knack/knack/internal/text"
+)
+
+// A token is 260 random bits, so a plain hash of it is as good as a slow one.
+func hashOf(secret string) string {
+	sum := sha256.Sum256([]byte(secret))
+	return hex.EncodeToString(sum[:])
+}
+
+func newSecret() string { return "knack_" + strings.ToLower(rand.Text()+rand.Text()) }
+
+// Identify returns the caller whose token a secret is. Only its hash meets what is stored, so
+// timing says nothing of any token.
+func Identify(state *registry.State, secret string) (Caller, bool) {
+	hash := hashOf(secret)
+	t := state.Tokens[hash]
+	role := Role(slices.Index(roleNames, t.Role))
+	return Caller{role, t.Agent, t.Role + ":" + t.ID}, role >= 0 && subtle.ConstantTimeCompare([]byte(hash), []byte(t.Hash)) == 1
+}
+
+// firstAdmin is the ID of the token that a gateway starts with.
+const firstAdmin = "first"
+
+// EnsureAdmin makes a secret the first admin token. Given none, it makes one if there is no
+// admin token at all, and returns it; of replicas that start together, only one does.
+func (s *Service) EnsureAdmin(ctx context.Context, secret string) (made string, err error) {
+	state, err := s.App.Registry.Now(ctx)
+	db, dbErr := s.App.Store(ctx)
+	if err = cmp.Or(err, dbErr); err != nil {
+		return "", err
+	}
+	if secret == "" {
+		if slices.ContainsFunc(slices.Collect(maps.Values(state.Tokens)), func(t store.Token) bool { return t.Role == Admin.String() }) {
+			return "", nil
+		}
+		made = newSecret()
+	}
+	put, err := db.PutToken(ctx, store.Token{ID: firstAdmin, Hash: hashOf(secret + made), Role: Admin.String(), Created: time.Now()}, secret != "")
+	if !put {
+		made = ""
+	}
+	return made, err
+}
+
+// An Issued is a new token. Its secret is shown this once.
+type Issued struct {
+	store.Token
+	Secret string `json:"token"`
+}
+
+func (c *Call) issue(ctx context.Context, role, agent string) (Issued, error) {
+	t := Issued{store.Token{ID: strings.ToLower(rand.Text()[:10]), Role: role, Agent: agent, Created: time.Now().UTC().Truncate(time.Millisecond)}, newSecret()}
+	t.Hash = hashOf(t.Secret)
+	db, err := c.App.Store(ctx)
+	if err == nil {
+		_, err = db.PutToken(ctx, t.Token, false)
+	}
+	c.did("%s:%s %s", role, t.ID, agent)
+	return t, err
+}
+
+func (c *Call) tokens(ctx context.Context, agent string) ([]store.Token, error) {
+	db, err := c.App.Peek(ctx)
+	if err != nil {
+		return nil, err
+	}
+	all, err := db.Tokens(ctx)
+	return slices.DeleteFunc(all, func(t store.Token) bool { return t.Agent != agent }), err
+}
+
+func (c *Call) revoke(ctx context.Context, agent, id string) (OK, error) {
+	db, err := c.App.Store(ctx)
+	if err != nil {
+		return OK{}, err
+	}
+	revoked, err := db.RevokeToken(ctx, agent, text.Line(id))
+	if c.did("%s %s", id, agent); err == nil && !revoked {
+		err = Errorf(http.StatusNotFound, "there is no such token as %.40q; 'knack agent token ID --list' shows their IDs", id)
+	}
+	return OK{true}, err
+}
+
+// An IssueInput asks for a token.
+type IssueInput struct {
+	Scoped
+	Body TokenRole
+}
+
+// A TokenRole is its body.
+type TokenRole struct {
+	Role string `json:"role" enum:"owner,agent"`
+}
+
+// A TokenInput names an admin's token.
+type TokenInput struct {
+	ID string `path:"tokenId"`
+}
+
+// An AgentTokenInput names one of an agent's.
+type AgentTokenInput struct {
+	Scoped
+	TokenInput
+}
+
+// The routes of tokens.
+var (
+	IssueToken = &Route[IssueInput, Issued]{"issue-token", "POST", "/api/admin/agents/{agentId}/tokens", Admin, "Make a token for an agent, or for its owner",
+		func(ctx context.Context, c *Call, in *IssueInput) (Issued, error) {
+			if in.Body.Role != Owner.String() && in.Body.Role != Agent.String() {
+				return Issued{}, errors.New("role is owner or agent")
+			}
+			if state, err := c.App.Registry.Now(ctx); err != nil {
+				return Issued{}, err
+			} else if c.Agent != app.DefaultAgent && !slices.Contains(state.Known(), c.Agent) {
+				return Issued{}, noAgent(c.Agent)
+			}
+			return c.issue(ctx, in.Body.Role, c.Agent)
+		}}
+	ListTokens = &Route[Scoped, []store.Token]{"list-tokens", "GET", "/api/admin/agents/{agentId}/tokens", Admin, "List an agent's tokens",
+		func(ctx context.Context, c *Call, _ *Scoped) ([]store.Token, error) { return c.tokens(ctx, c.Agent) }}
+	RevokeToken = &Route[AgentTokenInput, OK]{"revoke-token", "DELETE", "/api/admin/agents/{agentId}/tokens/{tokenId}", Admin, "Revoke one",
+		func(ctx context.Context, c *Call, in *AgentTokenInput) (OK, error) {
+			return c.revoke(ctx, c.Agent, in.ID)
+		}}
+
+	IssueAdminToken = &Route[struct{}, Issued]{"issue-admin-token", "POST", "/api/admin/tokens", Admin, "Make another admin token",
+		func(ctx context.Context, c *Call, _ *struct{}) (Issued, error) {
+			return c.issue(ctx, Admin.String(), "")
+		}}
+	ListAdminTokens = &Route[struct{}, []store.Token]{"list-admin-tokens", "GET", "/api/admin/tokens", Admin, "List admin tokens",
+		func(ctx context.Context, c *Call, _ *struct{}) ([]store.Token, error) { return c.tokens(ctx, "") }}
+	RevokeAdminToken = &Route[TokenInput, OK]{"revoke-admin-token", "DELETE", "/api/admin/tokens/{tokenId}", Admin, "Revoke one",
+		func(ctx context.Context, c *Call, in *TokenInput) (OK, error) { return c.revoke(ctx, "", in.ID) }}
+)
+
+// Audit pages by ID, 100 at a time unless asked otherwise.
+var Audit = &Route[Paging, []store.Event]{"list-audit", "GET", "/api/admin/audit", Admin, "List who changed what, the latest first",
+	func(ctx context.Context, c *Call, in *Paging) ([]store.Event, error) {
+		before, err := strconv.ParseInt(cmp.Or(in.Cursor, fmt.Sprint(int64(math.MaxInt64))), 10, 64)
+		if err != nil {
+			return nil, catalog.ErrCursor
+		}
+		db, err := c.App.Peek(ctx)
+		if err != nil {
+			return nil, err
+		}
+		limit := min(cmp.Or(in.Limit, 100), 10_000)
+		events, err := db.Events(ctx, before, limit+1)
+		if len(events) > limit {
+			events, c.Next = events[:limit], fmt.Sprint(events[limit-1].ID)
+		}
+		return events, err
+	}}

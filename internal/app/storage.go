@@ -1,0 +1,121 @@
+package app
+
+import (
+	"context"
+	"path/filepath"
+	"runtime/debug"
+	"time"
+
+	"github.com/knack/knack/internal/blob"
+	"github.com/knack/knack/internal/catalog"
+	"github.com/knack/knack/internal/fleet"
+	"github.com/knack/knack/internal/registry"
+	"github.com/knack/knack/internal/shelf"
+	"github.com/knack/knack/internal/usage"
+)
+
+// How stale a gateway's memory may be, and how many seconds of loads a kill may lose it.
+const (
+	servingFresh = 800 * time.Millisecond
+	servingPause = 10 * time.Second
+)
+
+func (a *App) openStorage() (err error) {
+	a.holds, a.Loads = "history and reviews", &Database{holds: "usage and recorded turns"}
+	if a.connect = a.opts.Connect; a.connect != nil {
+		a.Loads, a.Config.Commons.Path = &a.Database, registry.Commons
+	} else if a.opts.Home != "" {
+		a.path, a.Loads.path = a.Config.Skills.DBPath, a.Config.Skills.DBPath+"-usage"
+	}
+	local := blob.Folder(filepath.Join(a.opts.Home, "archives"))
+	if a.Archives = local; a.opts.Bucket != nil {
+		hold := local.Hold
+		if a.Shared() {
+			hold = a.holdArchives
+		}
+		if a.Archives, err = a.opts.Bucket(hold); err != nil {
+			return err
+		}
+	}
+	mirror := registry.Options{Database: &a.Database, Archives: a.Archives, Shelves: a.shelves, Lenient: !a.opts.Serving && !a.Shared()}
+	if a.usage = usage.New(a.Loads, time.Now); a.opts.Serving {
+		mirror.Fresh, a.usage.Pause = servingFresh, servingPause
+	}
+	a.Registry = registry.New(mirror)
+	return nil
+}
+
+// Shared reports whether the database is a server, which other machines may use too.
+func (a *App) Shared() bool { return a.connect != nil }
+
+func (a *App) holdArchives(exclusive bool) (release func(), err error) {
+	ctx := context.Background() // each step has a limit of its own
+	db, err := a.Store(ctx)
+	if err != nil {
+		return nil, err
+	}
+	return db.Server().Lock(ctx, "archives", !exclusive, true)
+}
+
+// Where names the database for people.
+func (a *App) Where() string {
+	if a.Shared() {
+		return "the database of KNACK_DATABASE_URL"
+	}
+	return a.path
+}
+
+// shelfAt returns the layer for a folder, or for a shelf of the registry.
+func (a *App) shelfAt(tier catalog.Tier, dir string, archived bool) catalog.Layer {
+	layer := catalog.Layer{Tier: tier, Trust: catalog.Local}
+	if shelf.InRegistry(dir) {
+		part := registry.Live
+		if archived {
+			part = registry.Archived
+		}
+		s := a.Registry.Shelf(dir, part)
+		layer.Shelf, layer.Ledger = s, s
+		return layer
+	}
+	if archived {
+		dir = filepath.Join(dir, shelf.Archive)
+	}
+	layer.Shelf, layer.Ledger = a.folder(dir), &ledger{app: a, dir: dir}
+	return layer
+}
+
+// Fleet returns the keeper of registered skills and their assignments.
+func (a *App) Fleet(ctx context.Context, actor string) (*fleet.Fleet, error) {
+	g, err := a.gate(ctx)
+	return &fleet.Fleet{Gate: g, Actor: actor}, err
+}
+
+// Seed registers the skills that ship with knack, and those in a directory, which may be "".
+// It returns a note for each of the latter that it did not take.
+func (a *App) Seed(ctx context.Context, dir string) (notes []string, err error) {
+	f, err := a.Fleet(ctx, "knack")
+	if err == nil {
+		_, err = a.Registry.Now(ctx)
+	}
+	if err == nil {
+		err = f.SeedBuiltIns(ctx, a.bundled, builtAt())
+	}
+	if err != nil || dir == "" {
+		return nil, err
+	}
+	return f.SeedDir(ctx, dir)
+}
+
+// builtAt is the time of the commit that knack was built from, if that is known.
+func builtAt() (at time.Time) {
+	info, ok := debug.ReadBuildInfo()
+	if !ok {
+		return at
+	}
+	for _, s := range info.Settings {
+		if s.Key == "vcs.time" {
+			at, _ = time.Parse(time.RFC3339, s.Value) // or it is not known
+		}
+	}
+	return at
+}

@@ -1,0 +1,122 @@
+package cli
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"net/url"
+	"os"
+	"os/signal"
+	"slices"
+	"strings"
+	"sync"
+	"syscall"
+
+	"github.com/spf13/cobra"
+
+	"github.com/knack/knack/internal/api"
+	"github.com/knack/knack/internal/app"
+	"github.com/knack/knack/internal/blob"
+	"github.com/knack/knack/internal/blob/s3"
+	"github.com/knack/knack/internal/install"
+	"github.com/knack/knack/internal/store"
+	"github.com/knack/knack/internal/store/postgres"
+)
+
+// useBackends takes PostgreSQL and S3 from the environment.
+func useBackends(opts *app.Options) {
+	if address := strings.TrimSpace(os.Getenv("KNACK_DATABASE_URL")); address != "" {
+		opts.Connect = func(ctx context.Context) (*store.Store, error) { return postgres.Open(ctx, address) }
+	}
+	if location := strings.TrimSpace(os.Getenv("KNACK_BLOB_URL")); location != "" {
+		opts.Bucket = func(hold func(bool) (func(), error)) (blob.Store, error) { return s3.Open(location, hold) }
+	}
+}
+
+var (
+	// remoteCommands work on a gateway.
+	remoteCommands = strings.Fields("fleet agent history undo review proposals usage curator curate restore pin unpin promote forget")
+	// These are about this machine or about files whatever KNACK_SERVER says.
+	localCommands = strings.Fields("version completion config serve hook validate scan pack refs eval")
+)
+
+// chooseServer refuses a command that would otherwise act here, when a gateway was meant.
+func (s *session) chooseServer(cmd *cobra.Command) error {
+	top, flagged := cmd, cmd.Flags().Changed("server")
+	for top.Parent() != cmd.Root() {
+		top = top.Parent()
+	}
+	if s.agentGiven = cmd.Flags().Changed("agent"); !flagged && !slices.Contains(localCommands, top.Name()) {
+		s.server = strings.TrimSpace(os.Getenv("KNACK_SERVER"))
+	}
+	if s.server == "" {
+		return nil
+	}
+	if !slices.Contains(remoteCommands, top.Name()) || cmd.Annotations[onlyHere] != "" || len(s.dirs) > 0 {
+		return fmt.Errorf("'%s' cannot act on a gateway; leave out --server and KNACK_SERVER, or give --server=", cmd.CommandPath())
+	}
+	if u, err := url.Parse(s.server); err != nil || u.Host == "" || u.Scheme != "http" && u.Scheme != "https" || u.User != nil {
+		return errors.New("--server takes a URL such as http://127.0.0.1:7455, with the token in KNACK_TOKEN")
+	}
+	return nil
+}
+
+// onlyHere marks a subcommand that cannot act on a gateway, though its parent can.
+const onlyHere = "only-here"
+
+// scope is the agent of --agent, or on a gateway without that flag the token's own.
+func (s *session) scope() api.Scoped {
+	if s.server != "" && !s.agentGiven {
+		return api.Scoped{Agent: api.Own}
+	}
+	return api.Scoped{Agent: s.agent}
+}
+
+func (s *session) api() (*api.Client, error) {
+	if s.caller != nil {
+		return s.caller, nil
+	}
+	c := &api.Client{URL: s.server, Token: strings.TrimSpace(os.Getenv("KNACK_TOKEN")), Caller: api.Caller{Role: api.Admin, Name: install.Person}}
+	if s.server != "" {
+		c.Changed = sync.OnceFunc(func() { s.note("changed on " + s.server) })
+	} else {
+		a, err := s.open()
+		if err != nil {
+			return nil, err
+		}
+		c.Service, c.Changed = api.NewService(a, "", version()), sync.OnceFunc(func() { s.note("changed here, in " + s.short(a.Where())) })
+	}
+	s.caller = c
+	return c, nil
+}
+
+// call runs a route, on the gateway or here.
+func call[In, Out any](ctx context.Context, s *session, route *api.Route[In, Out], in In) (out Out, err error) {
+	c, err := s.api()
+	if err != nil {
+		return out, err
+	}
+	return route.Call(ctx, c, in)
+}
+
+// show runs a route, and prints its result as JSON or as text.
+func show[In, Out any](ctx context.Context, s *session, route *api.Route[In, Out], in In, asText func(Out)) error {
+	out, err := call(ctx, s, route, in)
+	if err != nil {
+		return err
+	} else if s.json {
+		return printJSON(s.output, out)
+	}
+	asText(out)
+	return nil
+}
+
+// interruptible adapts a command that an interrupt ends between two commits, never in one.
+func (s *session) interruptible(f func(context.Context, []string) error) func(*cobra.Command, []string) error {
+	return s.run(func(ctx context.Context, args []string) error {
+		ctx, stop := signal.NotifyContext(ctx, os.Interrupt, syscall.SIGTERM)
+		defer stop()
+		defer collectLess()()
+		return f(ctx, args)
+	})
+}

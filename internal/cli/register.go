@@ -1,0 +1,186 @@
+package cli
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"maps"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"github.com/spf13/cobra"
+
+	"github.com/knack/knack/internal/api"
+	"github.com/knack/knack/internal/blob"
+	"github.com/knack/knack/internal/fleet"
+	"github.com/knack/knack/internal/text"
+)
+
+// upload returns a folder's skill as an archive, and what its header says.
+func (s *session) upload(dir string) (packed []byte, name, description string, err error) {
+	a, err := s.open()
+	if err != nil {
+		return nil, "", "", err
+	}
+	files, err := fleet.ReadFolder(dir, a.Limits())
+	if err == nil {
+		name, description, err = fleet.Said(files, a.Limits())
+	}
+	if err == nil {
+		packed, err = blob.Pack(files)
+	}
+	return packed, name, description, err
+}
+
+func newRegister(s *session) *cobra.Command {
+	var r fleet.Registration
+	cmd := &cobra.Command{
+		Use:   "register ID --path DIR",
+		Short: "Add or replace a skill",
+		Long: `Upload a skill's folder, which is scanned. Its name and description are taken from its
+header now, and again only by 'fleet sync'. With --link, DIR is a folder on the server, which
+each sync reads again.`,
+		Args: arity(1, 1),
+		RunE: s.interruptible(func(ctx context.Context, args []string) (err error) {
+			if r.ID = args[0]; r.Path == "" {
+				return usagef("give the skill's folder with --path")
+			}
+			packed, name, description, err := s.upload(r.Path)
+			if r.Link && s.server != "" && errors.Is(err, fleet.ErrMissing) { // it need only be on the server
+				err = nil
+			} else if err == nil && !r.Link {
+				r.Path, r.Archive = "", packed
+			} else if err == nil && s.server == "" {
+				r.Path, err = filepath.Abs(r.Path)
+			}
+			if r.Name, r.Description = cmp.Or(r.Name, name, r.ID), cmp.Or(r.Description, description); err != nil {
+				return err
+			} else if r.Description == "" {
+				return errors.New("no header here gives a description; add one, or use --description")
+			}
+			return show(ctx, s, api.Register, api.RegisterInput{Body: r}, func(w api.Written) { printRegistered(s, r.ID, "registered", w) })
+		}),
+	}
+	cmd.Flags().StringVar(&r.Path, "path", "", "the skill's folder, a `DIR`")
+	cmd.Flags().StringVar(&r.Name, "name", "", "the `NAME` in the index; by default the header's")
+	cmd.Flags().StringVar(&r.Description, "description", "", "the `TEXT` in the index; by default the header's")
+	cmd.Flags().BoolVar(&r.Link, "link", false, "keep DIR as a path on the server, for sync to read again")
+	cmd.Flags().BoolVar(&r.Force, "force", false, "register it whatever the scan says")
+	return cmd
+}
+
+func printRegistered(s *session, id, status string, w api.Written) {
+	takeIf(w.History == 0, &status, "current")
+	s.line(span{bold, id + ": "}, span{green, status})
+	printWritten(s, id, w.Scan, w.History)
+}
+
+func newSync(s *session) *cobra.Command {
+	var req api.SyncRequest
+	var dir string
+	cmd := &cobra.Command{
+		Use:   "sync [ID]",
+		Short: "Read a skill's files and header again, or every skill's",
+		Long: `Take each skill's name and description from its header again. A linked skill's files are
+read from its folder on the server; any other's are its stored archive, unless --path uploads new ones.`,
+		Args: arity(0, 1),
+		RunE: s.interruptible(func(ctx context.Context, args []string) (err error) {
+			if req.ID = strings.Join(args, ""); dir != "" && req.ID == "" {
+				return usagef("--path is for one skill; give its ID")
+			} else if dir != "" {
+				if req.Archive, _, _, err = s.upload(dir); err != nil {
+					return err
+				}
+			}
+			result, err := call(ctx, s, api.Sync, api.SyncInput{Body: &req})
+			if err == nil && s.json {
+				err = printJSON(s.output, result)
+			} else if err == nil {
+				printSync(s, result)
+			}
+			if err == nil && slices.ContainsFunc(result.Results, func(r fleet.Synced) bool { return r.Read == "" }) {
+				return errReported
+			}
+			return err
+		}),
+	}
+	cmd.Flags().StringVar(&dir, "path", "", "first upload the skill in this `DIR`")
+	cmd.Flags().BoolVar(&req.Force, "force", false, "take new files whatever the scan says")
+	return cmd
+}
+
+func printSync(s *session, result api.SyncResult) {
+	stored := 0
+	for _, r := range result.Results {
+		status, remark := span{green, r.Action}, strings.TrimSuffix(": "+r.Error, ": ")
+		takeIf(r.Read == "", &status.style, red)
+		takeIf(r.ContentChanged, &remark, " in its header, with new files")
+		s.line(span{bold, r.ID + ": "}, status, span{plain, remark})
+		for _, field := range slices.Sorted(maps.Keys(r.Changes)) {
+			s.line(span{dim, "  " + field + ": "}, span{plain, fmt.Sprintf("%q → %q", r.Changes[field].From, r.Changes[field].To)})
+		}
+		if r.Read == "archive" {
+			stored++
+		}
+	}
+	if stored > 0 {
+		s.line(span{yellow, "For " + text.Count(stored, "skill") + " this reread the stored archive, and no folder. To send an edit: knack fleet sync ID --path DIR"})
+	}
+	s.line(span{dim, text.Count(result.AgentsRefreshed, "agent") + " refreshed."})
+}
+
+func newFleetRollback(s *session) *cobra.Command {
+	var version api.SkillVersion
+	cmd := &cobra.Command{
+		Use: "rollback ID", Short: "Give every agent a skill's earlier version", Args: arity(1, 1),
+		Long: "Return a skill to what it was before its last change, or after an entry of 'knack history ID'.\nA linked skill is unlinked, so that no sync reverses this.",
+		RunE: s.run(func(ctx context.Context, args []string) error {
+			in := api.RollbackInput{SkillInput: api.SkillInput{ID: args[0]}, Body: &version}
+			return show(ctx, s, api.RollbackSkill, in, func(w api.Written) { printRegistered(s, args[0], "rolled back", w) })
+		}),
+	}
+	cmd.Flags().Int64Var(&version.To, "to", 0, "return to what this `ENTRY` of history left")
+	return cmd
+}
+
+func newMigrateBlob(s *session) *cobra.Command {
+	var req api.MigrateRequest
+	cmd := &cobra.Command{Use: "migrate-blob", Short: "Pack linked skills as they are now, and drop their links", Args: arity(0, 0), RunE: s.interruptible(func(ctx context.Context, _ []string) error {
+		m, err := call(ctx, s, api.MigrateBlob, api.MigrateInput{Body: &req})
+		if err != nil {
+			return err
+		} else if s.json {
+			err = printJSON(s.output, m)
+		} else {
+			printMigration(s, m)
+		}
+		if len(m.MissingFile)+len(m.Errors) > 0 {
+			return cmp.Or(err, errReported)
+		}
+		return err
+	})}
+	cmd.Flags().BoolVar(&req.Apply, "apply", false, "do it; without this it is a dry run")
+	return cmd
+}
+
+func printMigration(s *session, m *fleet.Migration) {
+	for _, done := range m.Migrated {
+		s.line(span{bold, done.ID + ": "}, span{green, "migrated"}, span{dim, " (" + text.Size(int64(done.Size)) + ")"})
+	}
+	for _, missing := range m.MissingFile {
+		s.line(span{bold, missing.ID + ": "}, span{red, "missing"}, span{plain, " at " + missing.Path})
+	}
+	for _, failed := range m.Errors {
+		s.line(span{bold, failed.ID + ": "}, span{red, "failed"}, span{plain, ": " + failed.Error})
+	}
+	if m.Apply {
+		s.linef("Migrated %d of %s.", m.Totals.Migrated, text.Count(m.Totals.Total, "skill"))
+		return
+	}
+	for _, linked := range m.WouldMigrate {
+		s.line(span{bold, linked.ID + ": "}, span{plain, "would be migrated from " + linked.Path})
+	}
+	s.linef("A dry run: --apply would migrate %d of %s.", m.Totals.WouldMigrate, text.Count(m.Totals.Total, "skill"))
+}

@@ -1,0 +1,20 @@
+package origin
+
+import (
+	"encoding/json"
+	"reflect"
+)
+
+// A Registration is what an operator has said of a skill in the registry.
+type Registration struct {
+	Name        string          `json:"name"`
+	Description string          `json:"description"`
+	Metadata    json.RawMessage `json:"metadata,omitempty"`
+	Link        string          `json:"link,omitempty"` // the folder on a server that sync rereads
+	BuiltIn     bool            `json:"builtIn,omitempty"`
+	// Stamp dates what a server registers as it starts: by its build, or its newest file.
+	Stamp int64 `json:"stamp,omitempty"`
+}
+
+// Equal reports whether two, which may be nil, say the same.
+func (r *Registration) Equal(other *Registration) bool { return reflect.DeepEqual(r, other) }

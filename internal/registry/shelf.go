@@ -1,0 +1,158 @@
+package registry
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"io/fs"
+	"path"
+	"slices"
+	"sync"
+	"sync/atomic"
+
+	"github.com/knack/knack/internal/catalog"
+	"github.com/knack/knack/internal/origin"
+	"github.com/knack/knack/internal/search"
+	"github.com/knack/knack/internal/shelf"
+	"github.com/knack/knack/internal/tree"
+	"github.com/knack/knack/skill"
+)
+
+// A Part is the rows of a shelf that one Shelf shows.
+type Part int
+
+// The parts. Each row is in one.
+const (
+	Live Part = iota
+	Archived
+	BuiltIn
+)
+
+type facet struct {
+	name string
+	part Part
+}
+
+// A Shelf is a shelf.Shelf, and its own catalog.Ledger.
+type Shelf struct {
+	facet
+	mirror *Mirror
+	index  *search.Index
+	view   atomic.Pointer[view]
+	mu     sync.Mutex // for making a view
+}
+
+// A view is a Shelf at one state.
+type view struct {
+	rows     *rows
+	grants   *grants
+	listing  *shelf.Listing
+	standing *catalog.Standing
+}
+
+// Shelf returns the one Shelf for a part of a shelf.
+func (m *Mirror) Shelf(name string, part Part) *Shelf {
+	m.mu.Lock()
+	defer m.mu.Unlock()
+	f := facet{name, part}
+	if m.shelves[f] == nil {
+		m.shelves[f] = &Shelf{facet: f, mirror: m, index: shelf.NewSearchIndex(fmt.Sprint(f), m.Shelves)}
+	}
+	return m.shelves[f]
+}
+
+func (r *Row) part() Part {
+	switch {
+	case shelf.IsArchived(r.Path):
+		return Archived
+	case r.BuiltIn():
+		return BuiltIn
+	}
+	return Live
+}
+
+// List reads no archive.
+func (s *Shelf) List(ctx context.Context) (*shelf.Listing, error) {
+	state, err := s.mirror.State(ctx)
+	if err = cmp.Or(ctx.Err(), err); err == nil {
+		return s.at(state).listing, nil
+	} else if !s.mirror.Lenient || ctx.Err() != nil {
+		return nil, err
+	}
+	return &shelf.Listing{Problems: []shelf.Problem{{Path: ".", Reason: err.Error()}}}, nil
+}
+
+// Standing names the skills that have a receipt.
+func (s *Shelf) Standing(context.Context) *catalog.Standing { return s.at(s.mirror.Last()).standing }
+
+func (s *Shelf) at(state *State) *view {
+	rows := state.shelves[s.name]
+	if v := s.view.Load(); v != nil && v.rows == rows && v.grants == state.grants {
+		return v
+	}
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	v, strangers := &view{rows: rows, grants: state.grants, listing: &shelf.Listing{}}, map[string]bool{}
+	for _, r := range state.Rows(s.name) {
+		if r.part() != s.part {
+			continue
+		}
+		if v.listing.Entries = append(v.listing.Entries, r.Entry); r.Records.Receipt != nil {
+			strangers[r.Entry.Name] = true
+		}
+	}
+	slices.SortStableFunc(v.listing.Entries, func(a, b *shelf.Entry) int { return a.Depth() - b.Depth() })
+	if old := s.view.Load(); old != nil && slices.Equal(old.listing.Entries, v.listing.Entries) {
+		v.listing = old.listing
+	}
+	v.standing = &catalog.Standing{Strangers: origin.StrangersNamed(strangers), Grants: cmp.Or(state.grants, &grants{}).byName}
+	s.view.Store(v)
+	return v
+}
+
+// Path names a row.
+func (s *Shelf) Path(rel string) string { return path.Join(s.name, s.rowPath(rel)) }
+
+func (s *Shelf) rowPath(rel string) string {
+	if s.part == Archived {
+		return path.Join(shelf.Archive, rel)
+	}
+	return rel
+}
+
+// Tree returns the version that was listed, though the row may have moved on.
+func (s *Shelf) Tree(e *shelf.Entry) (*tree.Tree, error) { return s.mirror.Tree(e.Tree) }
+
+// Open reads the skill from its archive.
+func (s *Shelf) Open(e *shelf.Entry) (*skill.Skill, error) {
+	t, err := s.Tree(e)
+	if err != nil {
+		return nil, err
+	}
+	opened, err := open(e.Path, t, nil, s.mirror.Shelves.Limits)
+	if err == nil {
+		opened.Name, opened.Description, opened.Slash, opened.Summarized = e.Name, e.Description, e.Slash, e.Summarized
+	}
+	return opened, err
+}
+
+// Files returns a file system that tells of any failure when it is read.
+func (s *Shelf) Files(e *shelf.Entry) (fs.FS, string) {
+	t, err := s.Tree(e)
+	if err != nil {
+		return broken{err}, "."
+	}
+	return t.AsFolder().FS(), "."
+}
+
+type broken struct{ err error }
+
+func (b broken) Open(string) (fs.File, error) { return nil, b.err }
+
+// Folder unpacks the skill.
+func (s *Shelf) Folder(_ *shelf.Entry, opened *skill.Skill) string {
+	return s.mirror.Shelves.Unpack(opened)
+}
+
+// SearchIndex returns an index that is kept in the cache.
+func (s *Shelf) SearchIndex() *search.Index { return s.index }

@@ -1,0 +1,94 @@
+package store
+
+import (
+	"context"
+	"fmt"
+	"strings"
+	"time"
+)
+
+// SystemShelf is the registry's shelf of the skills that can be assigned.
+const SystemShelf = "registry:system"
+
+// A Row is one path of a shelf in the registry.
+type Row struct {
+	Path string
+	Version
+	Facts            string // JSON that the store does not read
+	Created, Updated time.Time
+}
+
+// Rows returns a shelf's row at a path, or for "" all.
+func (s *Store) Rows(ctx context.Context, shelf, path string) ([]Row, error) {
+	query, args := `SELECT path, tree, origin, facts, created_at, updated_at FROM registry WHERE shelf = $1`, []any{shelf}
+	if path != "" {
+		query, args = query+` AND path = $2`, append(args, path)
+	}
+	return rows(ctx, s, func(r *Row) []any {
+		return []any{&r.Path, &r.Tree, &r.Origin, &r.Facts, (*millis)(&r.Created), (*millis)(&r.Updated)}
+	}, query, args...)
+}
+
+// A ChangedError is a row that is no longer what was read.
+type ChangedError struct{ Path string }
+
+func (e *ChangedError) Error() string { return e.Path + " has changed" }
+
+// An EnabledError is a skill that cannot be deleted, since agents have it.
+type EnabledError struct {
+	Skill  string
+	Agents []string
+}
+
+func (e *EnabledError) Error() string {
+	return fmt.Sprintf("%s is still enabled for %s; disable it there first", e.Skill, strings.Join(e.Agents, ", "))
+}
+
+// Commit makes an operation's changes in the registry, and records it, all or nothing. Facts
+// are of each change's new version. A deletion takes the skill's assignments with it.
+func (s *Store) Commit(ctx context.Context, op Operation, facts []string) (id int64, err error) {
+	err = s.write(ctx, func(tx *transaction) {
+		for i, c := range op.Changes {
+			tx.put(op.Shelf, c, facts[i], op.Time)
+		}
+		id = tx.record(op)
+	})
+	return id, err
+}
+
+func (t *transaction) put(shelf string, c Change, facts string, at time.Time) {
+	t.revise(shelf, c.Path)
+	var changed int64
+	switch {
+	case c.Old.Tree == "":
+		changed = t.exec(`INSERT INTO registry (shelf, path, tree, origin, facts, created_at, updated_at) VALUES ($1, $2, $3, $4, $5, $6, $6)
+			ON CONFLICT DO NOTHING`, shelf, c.Path, c.New.Tree, c.New.Origin, facts, at.UnixMilli())
+	case c.New.Tree == "":
+		changed = t.exec(`DELETE FROM registry WHERE shelf = $1 AND path = $2 AND tree = $3 AND origin = $4`, shelf, c.Path, c.Old.Tree, c.Old.Origin)
+		if shelf == SystemShelf && changed > 0 {
+			t.unassign(c.Path)
+		}
+	default:
+		changed = t.exec(`UPDATE registry SET tree = $5, origin = $6, facts = $7, updated_at = $8 WHERE shelf = $1 AND path = $2 AND tree = $3 AND origin = $4`,
+			shelf, c.Path, c.Old.Tree, c.Old.Origin, c.New.Tree, c.New.Origin, facts, at.UnixMilli())
+	}
+	if t.err == nil && changed == 0 {
+		t.err = &ChangedError{c.Path}
+	}
+}
+
+// Pins returns the names that are pinned on each of the registry's shelves.
+func (s *Store) Pins(ctx context.Context) (map[string][]string, error) {
+	pairs, err := rows(ctx, s, twoTexts, `SELECT shelf, name FROM pins`)
+	return grouped(pairs), err
+}
+
+// SetPin pins a name, or ends that.
+func (s *Store) SetPin(ctx context.Context, shelf, name string, pinned bool) error {
+	return s.write(ctx, func(tx *transaction) {
+		tx.revise(TopicPins, "")
+		if tx.exec(`DELETE FROM pins WHERE shelf = $1 AND name = $2`, shelf, name); pinned {
+			tx.exec(`INSERT INTO pins (shelf, name) VALUES ($1, $2)`, shelf, name)
+		}
+	})
+}

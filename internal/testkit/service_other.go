@@ -1,0 +1,10 @@
+//go:build !unix
+
+package testkit
+
+import (
+	"os/exec"
+	"testing"
+)
+
+func unprivileged(testing.TB, *exec.Cmd, string) {}
