@@ -26,6 +26,7 @@ var suites = []struct {
 	{"scan", benchScan},
 	{"install", benchInstall},
 	{"curate", benchCurate},
+	{"gateway", benchGateway},
 }
 
 func main() {
@@ -33,6 +34,9 @@ func main() {
 	if len(os.Args) > 2 && os.Args[1] == peakMode {
 		printPeak(os.Args[2:])
 		return
+	}
+	if len(os.Args) > 2 && os.Args[1] == bareMode {
+		log.Fatal(serveBare(os.Args[2]))
 	}
 	if err := run(os.Args[1:]); err != nil {
 		log.Fatal(err)

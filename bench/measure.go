@@ -4,12 +4,14 @@ package main
 
 import (
 	"bytes"
+	"cmp"
 	"fmt"
 	"log"
 	"os"
 	"os/exec"
 	"slices"
 	"strconv"
+	"strings"
 	"syscall"
 	"time"
 )
@@ -77,7 +79,7 @@ func takeOutput(out *os.File, c contender) error {
 	return out.Truncate(0)
 }
 
-func percentile(samples []time.Duration, p int) time.Duration {
+func percentile[T cmp.Ordered](samples []T, p int) T {
 	slices.Sort(samples)
 	return samples[len(samples)*p/100]
 }
@@ -107,4 +109,16 @@ func printPeak(args []string) {
 	if usage, ok := cmd.ProcessState.SysUsage().(*syscall.Rusage); ok {
 		fmt.Print(float64(usage.Maxrss) / 1024)
 	}
+}
+
+// memory returns a figure of a running process in MiB: VmRSS for now, VmHWM for its peak.
+func memory(pid int, field string) (float64, error) {
+	status, err := os.ReadFile(fmt.Sprintf("/proc/%d/status", pid))
+	if err != nil {
+		return 0, err
+	}
+	var kib float64
+	_, line, _ := strings.Cut(string(status), field+":")
+	_, err = fmt.Sscan(line, &kib)
+	return kib / 1024, err
 }

@@ -5,7 +5,6 @@ package main
 import (
 	"errors"
 	"fmt"
-	"os"
 	"strings"
 	"time"
 
@@ -104,7 +103,7 @@ func compareSearches(l *lab, size int, short, tasks []string) (ours, theirs sear
 		ours.task, theirs.task, err = raceQueries("whole tasks", server, peer, tasks)
 	}
 	if err == nil {
-		ours.mib, err = server.peak()
+		ours.mib, err = memory(server.pid, "VmHWM")
 	}
 	return ours, theirs, err
 }
@@ -124,16 +123,4 @@ func raceQueries(label string, s *server, peer *fts5, queries []string) (ours, t
 	report(fmt.Sprintf("list_skills, %d %s, 95th percentile", len(queries), label), ours)
 	report("FTS5, the same", theirs)
 	return ours, theirs, nil
-}
-
-// peak returns the most memory that the server has held, in MiB.
-func (s *server) peak() (float64, error) {
-	status, err := os.ReadFile(fmt.Sprintf("/proc/%d/status", s.pid))
-	if err != nil {
-		return 0, err
-	}
-	var kib float64
-	_, line, _ := strings.Cut(string(status), "VmHWM:")
-	_, err = fmt.Sscan(line, &kib)
-	return kib / 1024, err
 }

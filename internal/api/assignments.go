@@ -18,7 +18,7 @@ var ListAssignments = &Route[Paging, []store.Assignment]{"list-assignments", "GE
 		if err != nil {
 			return nil, err
 		}
-		all, err := db.Assignments(ctx, "")
+		all, err := db.Assignments(ctx, "", "")
 		if err != nil {
 			return nil, err
 		}

@@ -292,9 +292,10 @@ var GetStatus = &Route[struct{}, Status]{"get-status", "GET", "/api/runtime/stat
 		state, settings := c.App.Registry.Last(), c.App.Config.Skills
 		s.Version, s.Revision, s.Agent = c.Version, state.Revision, c.Agent
 		s.Skills.Enabled, s.Skills.TopK, s.Skills.Scope, s.Skills.Count = settings.Enabled, settings.TopK, settings.Scope, len(view.Skills)
-		if c.Caller.Role == Agent {
+		switch c.Caller.Role {
+		case Agent:
 			s.Skills.Count = len(slices.Collect(view.Visible(catalog.Model)))
-		} else if c.Caller.Role == Admin {
+		case Admin:
 			s.Skills.Path = cmp.Or(c.SkillsDir, settings.Dir)
 			for _, r := range state.Rows(registry.System) {
 				if !view.Has(r.Entry.Name) {

@@ -97,11 +97,12 @@ or to tidy the commons, use 'knack curate'.`,
 	cmd.RunE = s.curating(&p, func(ctx context.Context, in api.PassInput, _ []string) (*curator.Report, error) {
 		takeIf(cmd.Flags().Changed("consolidate"), &p.Consolidate, &consolidate)
 		c, err := s.api()
-		if err != nil {
+		switch {
+		case err != nil:
 			return nil, err
-		} else if c.Service != nil {
+		case c.Service != nil:
 			c.Service.Model = func() (*model.Client, error) { return s.model(choice) }
-		} else if choice != (modelChoice{}) {
+		case choice != modelChoice{}:
 			return nil, usagef("a gateway uses its own model; leave out --url and --model")
 		}
 		return api.RunCurator.Call(ctx, c, in)

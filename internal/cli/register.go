@@ -48,11 +48,12 @@ each sync reads again.`,
 				return usagef("give the skill's folder with --path")
 			}
 			packed, name, description, err := s.upload(r.Path)
-			if r.Link && s.server != "" && errors.Is(err, fleet.ErrMissing) { // it need only be on the server
+			switch {
+			case r.Link && s.server != "" && errors.Is(err, fleet.ErrMissing): // it need only be on the server
 				err = nil
-			} else if err == nil && !r.Link {
+			case err == nil && !r.Link:
 				r.Path, r.Archive = "", packed
-			} else if err == nil && s.server == "" {
+			case err == nil && s.server == "":
 				r.Path, err = filepath.Abs(r.Path)
 			}
 			if r.Name, r.Description = cmp.Or(r.Name, name, r.ID), cmp.Or(r.Description, description); err != nil {
@@ -151,7 +152,8 @@ func newMigrateBlob(s *session) *cobra.Command {
 		m, err := call(ctx, s, api.MigrateBlob, api.MigrateInput{Body: &req})
 		if err != nil {
 			return err
-		} else if s.json {
+		}
+		if s.json {
 			err = printJSON(s.output, m)
 		} else {
 			printMigration(s, m)

@@ -75,7 +75,7 @@ func runServe(ctx context.Context, s *session, opts serveOptions) error {
 	if err != nil {
 		return err
 	}
-	hosts := append(opts.hosts, host)
+	hosts := append([]string{host}, opts.hosts...)
 	if at, ok := l.Addr().(*net.TCPAddr); ok && !at.IP.IsLoopback() {
 		name, _ := os.Hostname() // without one, --allow-host gives the names
 		if hosts = append(hosts, name); config == nil {

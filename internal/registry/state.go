@@ -88,9 +88,10 @@ func (s *State) catchUp(ctx context.Context, db *store.Store) (*State, error) {
 }
 
 func cloned[V any](m map[string]V) map[string]V {
-	c := make(map[string]V, len(m))
-	maps.Copy(c, m)
-	return c
+	if m == nil {
+		return map[string]V{}
+	}
+	return maps.Clone(m)
 }
 
 // without returns a copy of a map that lacks one item, or for "" all.
@@ -114,15 +115,7 @@ func (s *State) reload(ctx context.Context, db *store.Store, topic, item string)
 		}
 		return err
 	case store.TopicAssignments:
-		all, err := db.Assignments(ctx, item)
-		s.choices = without(s.choices, item)
-		for _, a := range all {
-			if s.choices[a.Agent] == nil {
-				s.choices[a.Agent] = &catalog.Choices{Enabled: map[string]bool{}}
-			}
-			s.choices[a.Agent].Enabled[a.Skill] = a.Enabled
-		}
-		return err
+		return s.reloadChoices(ctx, db, item)
 	case store.TopicTokens:
 		tokens, err := db.Tokens(ctx)
 		s.Tokens = make(map[string]store.Token, len(tokens))
@@ -139,6 +132,24 @@ func (s *State) reload(ctx context.Context, db *store.Store, topic, item string)
 		return err
 	}
 	return s.reloadRows(ctx, db, topic, item)
+}
+
+func (s *State) reloadChoices(ctx context.Context, db *store.Store, item string) error {
+	agent, skill, _ := strings.Cut(item, "/")
+	found, err := db.Assignments(ctx, agent, skill)
+	old := s.choices[agent]
+	if s.choices = without(s.choices, agent); skill != "" && old != nil {
+		if rest := without(old.Enabled, skill); len(rest) > 0 {
+			s.choices[agent] = &catalog.Choices{Enabled: rest}
+		}
+	}
+	for _, a := range found {
+		if s.choices[a.Agent] == nil {
+			s.choices[a.Agent] = &catalog.Choices{Enabled: map[string]bool{}}
+		}
+		s.choices[a.Agent].Enabled[a.Skill] = a.Enabled
+	}
+	return err
 }
 
 func (s *State) reloadRows(ctx context.Context, db *store.Store, shelf, path string) error {

@@ -23,7 +23,7 @@ var ErrNotRegistered = errors.New("not registered")
 // Assign adds or replaces one.
 func (s *Store) Assign(ctx context.Context, a Assignment) error {
 	return s.write(ctx, func(tx *transaction) {
-		tx.revise(TopicAssignments, a.Agent)
+		tx.revise(TopicAssignments, a.Agent+"/"+a.Skill)
 		if tx.number(`SELECT COUNT(*) FROM registry WHERE shelf = $1 AND path = $2`, SystemShelf, a.Skill) == 0 && tx.err == nil {
 			tx.err = ErrNotRegistered
 		}
@@ -38,10 +38,12 @@ func assignmentFields(a *Assignment) []any {
 	return []any{&a.Agent, &a.Skill, &a.Enabled, (*millis)(&a.Created)}
 }
 
-// Assignments returns an agent's own, or for "" all.
-func (s *Store) Assignments(ctx context.Context, agent string) ([]Assignment, error) {
+// Assignments returns an agent's one for a skill, or without a skill all its own, or without an agent all.
+func (s *Store) Assignments(ctx context.Context, agent, skill string) ([]Assignment, error) {
 	if agent == "" {
 		return rows(ctx, s, assignmentFields, selectAssignments)
+	} else if skill != "" {
+		return rows(ctx, s, assignmentFields, selectAssignments+` WHERE agent = $1 AND skill = $2`, agent, skill)
 	}
 	return rows(ctx, s, assignmentFields, selectAssignments+` WHERE agent = $1`, agent)
 }

@@ -4,7 +4,7 @@ import "context"
 
 // The topics of revisions. Any other is the name of a shelf, whose items are its paths.
 const (
-	TopicAssignments = "assignments" // by agent
+	TopicAssignments = "assignments" // by agent, or by agent/skill
 	TopicAgents      = "agents"      // by ID
 	TopicTokens      = "tokens"
 	TopicGrants      = "grants"

@@ -278,7 +278,7 @@ func registry(t *testing.T, open opener) {
 	same(t, len(changed)+len(changed[TopicAssignments]), err, 3)
 
 	testkit.Must(t, errors.Join(s.Assign(ctx, Assignment{"ops", "a", false, noon}), commit(Change{Path: "a", Old: one})))
-	left, err := s.Assignments(ctx, "")
+	left, err := s.Assignments(ctx, "", "")
 	same(t, left, err, []Assignment{})
 
 	for i, token := range []Token{{"x", "h1", "admin", "", noon}, {"x", "h2", "admin", "", noon}, {"x", "h3", "admin", "", noon}} {
