@@ -68,13 +68,13 @@ linters:
             - &cobra {pkg: github.com/spf13/cobra, desc: belongs to cli}
             - &sdk {pkg: github.com/modelcontextprotocol, desc: belongs to mcpserver}
         storage:
-          files: ["**/internal/{shelf,config,store,blob,source}/*.go", "!$test"]
+          files: ["**/internal/{shelf,config,store,blob,source,sandbox}/*.go", "!$test"]
           deny: [*gate, *install, *learn, *curator, *fleet, *catalog, *client, *tools, *author, *app, *root, *mcpserver, *cli, *cobra, *sdk]
         rules:
           files: ["**/internal/{catalog,client,gate,registry}/*.go", "!$test"]
           deny: [*source, *install, *learn, *curator, *fleet, *config, *tools, *author, *app, *root, *mcpserver, *cli, *cobra, *sdk]
         manager:
-          files: ["**/internal/{install,learn,curator,fleet}/*.go", "!$test"]
+          files: ["**/internal/{install,learn,curator,fleet,delivery}/*.go", "!$test"]
           deny: [*config, *tools, *author, *app, *root, *mcpserver, *cli, *cobra, *sdk]
         services:
           files: ["**/internal/{tools,author}/*.go", "!$test"]

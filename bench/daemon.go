@@ -59,7 +59,7 @@ func (l *lab) gateway(s *site, args ...string) (*daemon, *api.Client, error) {
 	if err != nil {
 		return nil, nil, err
 	}
-	return d, &api.Client{URL: "http://" + d.address, Token: adminToken, Changed: func() {}}, nil
+	return d, &api.Client{URL: "http://" + d.address, Token: adminToken}, nil
 }
 
 const bareMode = "-bare"

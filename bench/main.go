@@ -27,6 +27,7 @@ var suites = []struct {
 	{"install", benchInstall},
 	{"curate", benchCurate},
 	{"gateway", benchGateway},
+	{"deliver", benchDeliver},
 }
 
 func main() {

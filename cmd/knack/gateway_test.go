@@ -5,7 +5,6 @@ package main
 import (
 	"bufio"
 	"crypto/x509"
-	"encoding/base64"
 	"encoding/json"
 	"encoding/pem"
 	"errors"
@@ -23,7 +22,6 @@ import (
 	"syscall"
 	"testing"
 
-	"github.com/knack/knack/internal/blob"
 	"github.com/knack/knack/internal/testkit"
 	"github.com/knack/knack/internal/tree"
 )
@@ -133,8 +131,7 @@ func parse[T any](t *testing.T, encoded string) (value T) {
 // registering is the request that uploads a skill.
 func registering(id, document string) string {
 	files, _ := tree.New([]tree.File{tree.Plain("SKILL.md", []byte(document), false)})
-	packed, _ := blob.Pack(files)
-	return fmt.Sprintf(`POST /api/admin/skills {"id":%q,"name":%[1]q,"description":"As given.","archive":%q}`, id, base64.StdEncoding.EncodeToString(packed))
+	return strings.Replace(publishing(id, files), `"force":true,`, "", 1)
 }
 
 // knack runs a command against the replica, from another home, and returns all that it prints.
@@ -198,7 +195,7 @@ func everyRouteChecksItsRole(t *testing.T, env []string) {
 			}
 			// The document's word is checked against the contract's, and not taken on trust.
 			if strings.HasPrefix(pattern, "/api/admin/") && op.Role != "admin" ||
-				op.Role == "agent" && !regexp.MustCompile(`/(index|tools|tools/\{tool\}|commands|resolve|turns|status|mcp|openapi.json)$`).MatchString(pattern) {
+				op.Role == "agent" && !regexp.MustCompile(`/(index|tools|tools/\{tool\}|commands|resolve|turns|status|mcp|openapi.json|sandbox(/\w+)?)$`).MatchString(pattern) {
 				t.Errorf("%s is open to an %s", request, op.Role)
 			}
 			r.as("", request, 401, `"code":"unauthorized"`)

@@ -4,14 +4,13 @@ import (
 	"cmp"
 	"context"
 	"encoding/json"
-	"errors"
 	"fmt"
 	"net/http"
 	"slices"
 
 	"github.com/knack/knack/internal/app"
+	"github.com/knack/knack/internal/delivery"
 	"github.com/knack/knack/internal/store"
-	"github.com/knack/knack/internal/text"
 )
 
 // ListAgents has those that were added, and the default one.
@@ -77,8 +76,6 @@ var SwitchAgent = &Route[SwitchInput, store.Agent]{"switch-agent", "PATCH", "/ap
 		return c.changeAgent(ctx, "update", Settings{Switches: in.Body})
 	}}
 
-var backends = []string{"host", "docker", "e2b", "daytona", "tenki", "pull", "none"}
-
 func (c *Call) changeAgent(ctx context.Context, only string, s Settings) (store.Agent, error) {
 	given, _ := json.Marshal(s) // plain data
 	c.did("%s: %s", c.Agent, given)
@@ -92,18 +89,9 @@ func (c *Call) changeAgent(ctx context.Context, only string, s Settings) (store.
 			agent.Tools, err = app.CheckTools(*s.Tools)
 		}
 		agent.SkillLearning, agent.Authoring = *cmp.Or(s.SkillLearning, &agent.SkillLearning), *cmp.Or(s.Authoring, &agent.Authoring)
-		if agent.RecordTurns = *cmp.Or(s.RecordTurns, &agent.RecordTurns); s.Sandbox == nil {
-			return err
-		}
-		was := orZero(agent.Sandbox)
-		if s.Sandbox.Backend != "" && s.Sandbox.Backend != was.Backend {
-			was = store.Sandbox{Backend: s.Sandbox.Backend}
-		}
-		agent.Sandbox = &store.Sandbox{Backend: was.Backend, Home: cmp.Or(s.Sandbox.Home, was.Home), ID: cmp.Or(s.Sandbox.ID, was.ID), Mount: cmp.Or(s.Sandbox.Mount, was.Mount)}
-		if !slices.Contains(backends, was.Backend) {
-			return errors.New("a sandbox's backend is " + text.List(backends, "or"))
-		} else if was.Backend == "none" {
-			agent.Sandbox = nil
+		if agent.RecordTurns = *cmp.Or(s.RecordTurns, &agent.RecordTurns); s.Sandbox != nil && err == nil {
+			agent.Sandbox, err = delivery.Merge(agent.Sandbox, *s.Sandbox)
+			c.App.Place(agent.Sandbox)
 		}
 		return err
 	})

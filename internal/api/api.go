@@ -54,8 +54,10 @@ func (c Caller) May(role Role, agent string) (string, error) {
 	if agent == Own || agent == "" {
 		agent = cmp.Or(c.Agent, app.DefaultAgent)
 	}
-	if c.Role < role || c.Role != Admin && agent != c.Agent {
-		return "", Errorf(http.StatusUnauthorized, "this is an %s token for %s, and that needs an %s token for %.64s", c.Role, c.Agent, role, agent)
+	if c.Role < role {
+		return "", Errorf(http.StatusUnauthorized, "this is an %s token, and that needs an %s token", c.Role, role)
+	} else if c.Role != Admin && agent != c.Agent {
+		return "", Errorf(http.StatusUnauthorized, "this token is for %s, and not for %.64s", c.Agent, agent)
 	}
 	return agent, app.CheckAgent(agent)
 }
@@ -67,6 +69,10 @@ type Service struct {
 	Version   string
 	// Model gives the curator its model. No caller over a network may choose one.
 	Model func() (*model.Client, error)
+	// Patience is how long a change waits to reach sandboxes.
+	Patience time.Duration
+	// Life ends when the service begins to stop, and with it any wait for a change.
+	Life context.Context
 
 	answers *lru.Cache[answerKey, *Answer]
 	indexes sync.Map // of *indexAnswer, by agent
@@ -76,7 +82,7 @@ type Service struct {
 func NewService(a *app.App, skillsDir, version string) *Service {
 	return &Service{
 		App: a, SkillsDir: skillsDir, Version: version, answers: lru.New[answerKey, *Answer](answerBudget),
-		Model: func() (*model.Client, error) { return a.Model("", "") },
+		Model: func() (*model.Client, error) { return a.Model("", "") }, Patience: time.Minute, Life: context.Background(),
 	}
 }
 
@@ -86,13 +92,18 @@ type Call struct {
 	Caller Caller
 	Agent  string // that the path names, or else the caller's
 
-	Next    string  // the cursor of the next page, if there is one
-	Answer  *Answer // the result, if it is encoded already
-	Changed string  // what the call has changed, for the audit log
+	Next     string   // the cursor of the next page, if there is one
+	Answer   *Answer  // the result, if it is encoded already
+	Changed  string   // what the call has changed, for the audit log
+	Warnings []string // for whoever made the change
 }
 
 func (c *Call) did(format string, args ...any) {
 	c.Changed = text.Line(text.Shorten(fmt.Sprintf(format, args...), 1000))
+}
+
+func (c *Call) warn(format string, args ...any) {
+	c.Warnings = append(c.Warnings, fmt.Sprintf(format, args...))
 }
 
 func (c *Call) view(ctx context.Context) (*catalog.View, error) {
@@ -133,15 +144,18 @@ func (r *Route[In, Out]) Run(ctx context.Context, c *Call, in *In) (out Out, err
 	if c.Changed == "" {
 		return out, err
 	}
-	return out, c.Record(ctx, c.Caller, r.ID, c.Changed)
+	return out, c.Record(ctx, r.ID)
 }
 
-// Record adds a change to the audit log.
-func (s *Service) Record(ctx context.Context, who Caller, action, detail string) error {
-	ctx = context.WithoutCancel(ctx)
-	db, err := s.App.Store(ctx)
+// Record adds the call's change to the audit log, and sends it on to sandboxes.
+func (c *Call) Record(ctx context.Context, action string) error {
+	whole := context.WithoutCancel(ctx)
+	db, err := c.App.Store(whole)
 	if err == nil {
-		err = db.Audit(ctx, store.Event{Time: time.Now(), Actor: who.Name, Action: action, Detail: detail})
+		err = db.Audit(whole, store.Event{Time: time.Now(), Actor: c.Caller.Name, Action: action, Detail: c.Changed})
+	}
+	if behind := c.App.Courier.Push(ctx, c.Patience); behind > 0 {
+		c.warn("%s failed or not done yet; 'knack fleet status' says why", text.Count(behind, "sync")+" to sandboxes")
 	}
 	if err != nil {
 		return fmt.Errorf("the change was made, but is not in the audit log: %w", err)

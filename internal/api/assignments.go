@@ -71,6 +71,9 @@ func (c *Call) assign(ctx context.Context, agent, id string, enabled bool) (OK, 
 	if err == nil {
 		err = f.Assign(ctx, agent, id, enabled)
 	}
+	if _, added, _ := c.App.Agent(ctx, agent); !added && agent != store.Everyone {
+		c.warn("no agent %s has been added; if that is no typo, add it with: knack agent add %[1]s", agent)
+	}
 	c.did("%s for %s", id, agent)
 	return OK{true}, err
 }
@@ -102,6 +105,7 @@ var AgentSkills = &Route[ScopedList, []fleet.Entry]{"list-agent-skills", "GET", 
 				registered := fleet.SkillOf(r)
 				e = fleet.Entry{ID: registered.ID, Name: registered.Name, Description: registered.Description, Path: registered.Path, Source: registered.Source}
 			}
+			e.Path = cmp.Or(view.Inside(s), e.Path)
 			entries = append(entries, e)
 		}
 		return page(c, in.Paging, entries, func(e fleet.Entry) string { return e.Name + "\x00" + e.ID })

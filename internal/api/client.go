@@ -20,32 +20,33 @@ type Client struct {
 	URL, Token string
 	Service    *Service
 	Caller     Caller
-	// Changed hears of each call that has changed something.
-	Changed func()
+	// Changed hears of each call that has changed something. It may be nil.
+	Changed func(warnings []string)
 }
 
-// ChangedHeader is on an answer to a call that changed something.
-const ChangedHeader = "X-Knack-Changed"
+// These headers are on an answer to a call that changed something. A warning is escaped as in a path.
+const (
+	ChangedHeader = "X-Knack-Changed"
+	WarningHeader = "X-Knack-Warning"
+)
 
 // Call runs the route.
 func (r *Route[In, Out]) Call(ctx context.Context, client *Client, in In) (out Out, err error) {
-	var changed bool
+	c := &Call{Service: client.Service, Caller: client.Caller}
 	if client.URL == "" {
-		c := &Call{Service: client.Service, Caller: client.Caller}
 		if out, err = r.Run(ctx, c, &in); err == nil && c.Answer != nil {
 			err = json.Unmarshal(c.Answer.Body, &out)
 		}
-		changed = c.Changed != ""
 	} else {
 		var body []byte
 		req := request{path: r.Path, query: url.Values{}}
 		req.fill(reflect.ValueOf(in))
-		if body, changed, err = client.send(ctx, r.Method, req); err == nil && json.Unmarshal(body, &out) != nil {
+		if body, err = client.send(ctx, r.Method, req, c); err == nil && json.Unmarshal(body, &out) != nil {
 			err = fmt.Errorf("%s did not answer as a knack gateway does; check --server", client.URL)
 		}
 	}
-	if changed {
-		client.Changed()
+	if c.Changed != "" && client.Changed != nil {
+		client.Changed(c.Warnings)
 	}
 	return out, err
 }
@@ -72,10 +73,10 @@ func (r *request) fill(in reflect.Value) {
 	}
 }
 
-func (c *Client) send(ctx context.Context, method string, r request) (body []byte, changed bool, err error) {
+func (c *Client) send(ctx context.Context, method string, r request, call *Call) (body []byte, err error) {
 	req, err := http.NewRequestWithContext(ctx, method, strings.TrimRight(c.URL, "/")+r.path+"?"+r.query.Encode(), bytes.NewReader(r.body))
 	if err != nil {
-		return nil, false, err
+		return nil, err
 	}
 	req.Header.Set("Authorization", "Bearer "+c.Token)
 	req.Header.Set("Content-Type", "application/json")
@@ -83,19 +84,24 @@ func (c *Client) send(ctx context.Context, method string, r request) (body []byt
 	client := http.Client{Timeout: LongestCall + time.Minute, CheckRedirect: func(*http.Request, []*http.Request) error { return http.ErrUseLastResponse }}
 	resp, err := client.Do(req)
 	if failed, ok := errors.AsType[*url.Error](err); ok {
-		return nil, false, cmp.Or(ctx.Err(), fmt.Errorf("cannot reach %s: %w; check that 'knack serve' runs there", c.URL, failed.Err))
+		return nil, cmp.Or(ctx.Err(), fmt.Errorf("cannot reach %s: %w; check that 'knack serve' runs there", c.URL, failed.Err))
 	} else if err != nil {
-		return nil, false, err
+		return nil, err
 	}
 	defer resp.Body.Close()
 	if body, err = io.ReadAll(io.LimitReader(resp.Body, 1<<30)); err != nil || resp.StatusCode < http.StatusMultipleChoices {
-		return body, resp.Header.Get(ChangedHeader) != "", err
+		call.Changed = resp.Header.Get(ChangedHeader)
+		for _, escaped := range resp.Header.Values(WarningHeader) {
+			warning, _ := url.PathUnescape(escaped) // the gateway escaped it
+			call.warn("%s", warning)
+		}
+		return body, err
 	}
 	refusal := &Error{Status: resp.StatusCode}
 	if json.Unmarshal(body, refusal) != nil || refusal.Detail.Message == "" {
 		refusal.Detail.Message = fmt.Sprintf("%s answered %s, and not as a knack gateway does; check --server", c.URL, resp.Status)
 	}
-	return nil, false, refusal
+	return nil, refusal
 }
 
 // LongestCall is how long a gateway lets a person's call run.

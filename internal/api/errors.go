@@ -11,6 +11,7 @@ import (
 	"github.com/knack/knack/internal/blob"
 	"github.com/knack/knack/internal/catalog"
 	"github.com/knack/knack/internal/curator"
+	"github.com/knack/knack/internal/delivery"
 	"github.com/knack/knack/internal/fleet"
 	"github.com/knack/knack/internal/gate"
 	"github.com/knack/knack/internal/outage"
@@ -71,9 +72,9 @@ func ErrorOf(err error) *Error {
 	switch {
 	case outage.Is(err), errors.Is(err, context.DeadlineExceeded), errors.Is(err, context.Canceled):
 		status = http.StatusServiceUnavailable
-	case is[*catalog.NotFoundError](err), is[*fleet.UnknownError](err):
+	case is[*catalog.NotFoundError](err), is[*fleet.UnknownError](err), errors.Is(err, delivery.ErrNoSandbox):
 		status = http.StatusNotFound
-	case is[*shelf.ChangedError](err), is[*gate.EditedError](err), errors.Is(err, curator.ErrBusy):
+	case is[*shelf.ChangedError](err), is[*gate.EditedError](err), errors.Is(err, curator.ErrBusy), errors.Is(err, delivery.ErrMoved):
 		status = http.StatusConflict
 	case is[syscall.Errno](err), is[sqliteError](err), is[postgresError](err), errors.Is(err, blob.ErrFailed):
 		status = http.StatusInternalServerError

@@ -3,18 +3,15 @@ package api
 import (
 	"cmp"
 	"context"
-	"errors"
-	"fmt"
 	"slices"
 	"time"
 
 	"github.com/knack/knack/internal/app"
 	"github.com/knack/knack/internal/fleet"
 	"github.com/knack/knack/internal/registry"
-	"github.com/knack/knack/internal/store"
 	"github.com/knack/knack/internal/text"
-	"github.com/knack/knack/internal/tree"
 	"github.com/knack/knack/scan"
+	"github.com/knack/knack/skill"
 )
 
 // A SkillInput names a registered skill.
@@ -91,6 +88,7 @@ type Written struct {
 	OK      bool         `json:"ok"`
 	History int64        `json:"history,omitempty" doc:"Left out if it was so already."`
 	Scan    *scan.Report `json:"scan,omitempty" doc:"Left out if it is clean."`
+	Digest  string       `json:"digest,omitempty" doc:"Of the new version."`
 }
 
 func (c *Call) written(id string, w fleet.Written, err error) (Written, error) {
@@ -100,7 +98,7 @@ func (c *Call) written(id string, w fleet.Written, err error) (Written, error) {
 	if w.Scan != nil && w.Scan.Verdict == scan.Clean {
 		w.Scan = nil
 	}
-	return Written{true, w.History, w.Scan}, err
+	return Written{true, w.History, w.Scan, w.Digest}, err
 }
 
 // onFleet adapts a handler that needs the fleet.
@@ -121,6 +119,12 @@ type RegisterInput struct{ Body fleet.Registration }
 var Register = &Route[RegisterInput, Written]{"register-skill", "POST", "/api/admin/skills", Admin, "Add or replace a skill",
 	onFleet(func(ctx context.Context, c *Call, f *fleet.Fleet, in *RegisterInput) (Written, error) {
 		w, err := f.Register(ctx, in.Body)
+		name := skill.Slug(in.Body.Name)
+		for _, r := range c.App.Registry.Last().Rows(registry.System) {
+			if r.Entry.Name == name && r.Path != in.Body.ID && !r.BuiltIn() {
+				c.warn("%s has the name %s too; an agent with both loads only the first by id", r.Path, name)
+			}
+		}
 		return c.written(in.Body.ID, w, err)
 	})}
 
@@ -160,64 +164,6 @@ var RollbackSkill = &Route[RollbackInput, Written]{"rollback-skill", "POST", "/a
 
 // orZero reads a body that may be left out.
 func orZero[T any](body *T) T { return *cmp.Or(body, new(T)) }
-
-// A SyncInput names one skill, or none for all.
-type SyncInput struct{ Body *SyncRequest }
-
-// A SyncRequest is its body.
-type SyncRequest struct {
-	ID      string `json:"id,omitempty" doc:"Left out, empty or * for all."`
-	Archive []byte `json:"archive,omitempty" doc:"New files for that one skill."`
-	Force   bool   `json:"force,omitempty"`
-}
-
-// A SyncResult has each skill's.
-type SyncResult struct {
-	Results         []fleet.Synced `json:"results"`
-	AgentsRefreshed int            `json:"agentsRefreshed" doc:"The agents that have any of them."`
-}
-
-// Sync is OpenHermit's.
-var Sync = &Route[SyncInput, SyncResult]{"sync-skills", "POST", "/api/admin/skills/sync", Admin, "Read skills' files and headers again", onFleet(syncSkills)}
-
-func syncSkills(ctx context.Context, c *Call, f *fleet.Fleet, in *SyncInput) (out SyncResult, err error) {
-	req := orZero(in.Body)
-	state, err := c.App.Registry.Now(ctx)
-	if err != nil {
-		return out, err
-	}
-	ids, all := []string{req.ID}, req.ID == "" || req.ID == store.Everyone
-	var upload *tree.Tree
-	switch {
-	case all && req.Archive != nil:
-		err = errors.New("an archive is for one skill; give its id")
-	case all:
-		ids = nil
-		for _, r := range state.Rows(registry.System) {
-			ids = append(ids, r.Path)
-		}
-	case state.Row(registry.System, req.ID) == nil:
-		var own []fleet.Skill
-		if own, err = c.userSkills(ctx, state); slices.ContainsFunc(own, func(s fleet.Skill) bool { return s.ID == req.ID || s.Slug == req.ID }) {
-			err = fmt.Errorf("%s is an agent's own skill, and sync is only for system skills", req.ID)
-		}
-	case req.Archive != nil:
-		upload, err = fleet.ReadArchive(req.Archive, c.App.Limits())
-	}
-	if err == nil {
-		out.Results, err = f.Sync(ctx, ids, upload, req.Force)
-	}
-	for _, agent := range state.Known() {
-		has := state.Selection(agent, false).Has
-		if slices.ContainsFunc(out.Results, func(r fleet.Synced) bool { return r.Read != "" && has(r.ID) }) {
-			out.AgentsRefreshed++
-		}
-	}
-	if slices.ContainsFunc(out.Results, func(r fleet.Synced) bool { return r.Action == fleet.Updated || r.ContentChanged }) {
-		c.did("%s", cmp.Or(req.ID, store.Everyone))
-	}
-	return out, err
-}
 
 // A MigrateInput is a dry run unless it says otherwise.
 type MigrateInput struct{ Body *MigrateRequest }

@@ -60,9 +60,10 @@ func (s *Service) EnsureAdmin(ctx context.Context, secret string) (made string, 
 	}
 	put, err := db.PutToken(ctx, store.Token{ID: firstAdmin, Hash: hashOf(secret + made), Role: Admin.String(), Created: time.Now()}, secret != "")
 	if !put {
-		made = ""
+		return "", err
 	}
-	return made, err
+	how := map[bool]string{true: "generated", false: "from KNACK_ADMIN_TOKEN"}[secret == ""]
+	return made, cmp.Or(err, db.Audit(ctx, store.Event{Time: time.Now(), Actor: "knack", Action: IssueAdminToken.ID, Detail: firstAdmin + ", " + how}))
 }
 
 // An Issued is a new token. Its secret is shown this once.

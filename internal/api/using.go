@@ -98,8 +98,9 @@ type ToolResult struct {
 
 // An answerKey is a version of a skill whose text is the same for every agent.
 type answerKey struct {
-	entry *shelf.Entry
-	trust catalog.Trust
+	entry  *shelf.Entry
+	trust  catalog.Trust
+	folder string
 }
 
 const answerBudget = 128 << 20
@@ -151,7 +152,7 @@ func (c *Call) reusableLoad(ctx context.Context, tool string, arguments []byte) 
 	if s == nil {
 		return answerKey{}
 	}
-	key := answerKey{s.Entry, s.Trust()}
+	key := answerKey{s.Entry, s.Trust(), view.Inside(s)}
 	if c.Answer, _ = c.answers.Get(key); c.Answer != nil {
 		view.Used(&catalog.Loaded{Listed: s})
 	}

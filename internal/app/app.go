@@ -16,8 +16,10 @@ import (
 	"github.com/knack/knack/internal/blob"
 	"github.com/knack/knack/internal/catalog"
 	"github.com/knack/knack/internal/config"
+	"github.com/knack/knack/internal/delivery"
 	"github.com/knack/knack/internal/disk"
 	"github.com/knack/knack/internal/registry"
+	"github.com/knack/knack/internal/sandbox"
 	"github.com/knack/knack/internal/shelf"
 	"github.com/knack/knack/internal/store"
 	"github.com/knack/knack/internal/usage"
@@ -52,6 +54,9 @@ type Options struct {
 	Connect func(context.Context) (*store.Store, error)
 	// Bucket opens a place for archives other than the home, given its lock. It may be nil.
 	Bucket func(hold func(exclusive bool) (func(), error)) (blob.Store, error)
+	// Node names this machine among replicas, and Providers reach the hosted sandboxes.
+	Node      string
+	Providers map[string]sandbox.Provider
 	// Tune changes settings after the file has been read.
 	Tune func(*config.Config)
 }
@@ -66,6 +71,7 @@ type App struct {
 	Loads    *Database
 	Archives blob.Store
 	Registry *registry.Mirror
+	Courier  *delivery.Courier
 
 	opts     Options
 	shelves  shelf.Options
@@ -73,6 +79,8 @@ type App struct {
 	bundled  *shelf.Bundle
 	usage    *usage.Recorder
 	assigned catalog.Memo
+
+	ownCatalogs sync.Map // of *catalog.Catalog, by agent
 
 	background sync.WaitGroup
 	mu         sync.Mutex
@@ -99,7 +107,7 @@ func Open(opts Options) (*App, error) {
 	if err := a.openStorage(); err != nil {
 		return nil, err
 	}
-	if opts.Watch && cfg.Skills.Watch {
+	if a.Courier = a.newCourier(); opts.Watch && cfg.Skills.Watch {
 		a.shelves.Watcher = watch.New()
 	}
 	a.bundled = shelf.NewBundle("bundled", skills.FS, true, a.shelves)
@@ -127,6 +135,7 @@ func (a *App) UsageWarnings() []string {
 // Close records the last loads, and releases the watches and the databases. The
 // App still works after it.
 func (a *App) Close() error {
+	a.Courier.Close()
 	a.usage.Flush()
 	a.background.Wait()
 	return errors.Join(a.close(), a.Loads.close(), a.shelves.Watcher.Close())
@@ -207,6 +216,7 @@ func (a *App) Catalog(agent string) (*catalog.Catalog, error) {
 	}
 	fresh := catalog.New(a.layers(agent), catalog.Settings{
 		Remote: a.opts.Serving, Searched: a.noteSearcher,
+		Inside:       func(s *catalog.Skill) string { return a.Courier.Inside(agent, s) },
 		Disabled:     !a.Config.Skills.Enabled,
 		IndexBudget:  a.Config.Skills.IndexBudget,
 		TopK:         a.Config.Skills.TopK,

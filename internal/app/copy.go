@@ -12,6 +12,7 @@ import (
 	"time"
 
 	"github.com/knack/knack/internal/catalog"
+	"github.com/knack/knack/internal/delivery"
 	"github.com/knack/knack/internal/gate"
 	"github.com/knack/knack/internal/parallel"
 	"github.com/knack/knack/internal/registry"
@@ -57,8 +58,24 @@ func (a *App) CopyTo(ctx context.Context, to *App) (*Copied, error) {
 	if err := c.archives(ctx); err != nil {
 		return nil, err
 	}
-	c.Rows, err = target.Import(ctx, c.plan)
-	return &c.Copied, err
+	if c.Rows, err = target.Import(ctx, c.plan); err != nil {
+		return nil, err
+	}
+	return &c.Copied, c.placeSandboxes(ctx)
+}
+
+// placeSandboxes keeps those that are folders here from being written on every replica.
+func (c *copying) placeSandboxes(ctx context.Context) error {
+	agents, err := c.to.Agents(ctx)
+	for _, agent := range agents {
+		if s := agent.Sandbox; err == nil && s != nil && s.Node == "" && delivery.IsLocal(s.Backend) {
+			_, err = c.to.ChangeAgent(ctx, agent.ID, func(agent *store.Agent, _ bool) error {
+				c.to.Place(agent.Sandbox)
+				return nil
+			})
+		}
+	}
+	return err
 }
 
 type copying struct {
@@ -107,6 +124,18 @@ func (c *copying) shelves(ctx context.Context) error {
 	for _, e := range agents {
 		if name := e.Name(); CheckAgent(name) == nil && name != DefaultAgent {
 			folders[registry.Private(name)] = c.from.privateDirs(name)
+		}
+	}
+	proposals, err := c.gate.Store.Proposals(ctx, 0)
+	if err != nil {
+		return err
+	}
+	for _, p := range proposals { // whose agent may have no folder yet
+		c.plan.Shelves[p.Shelf] = registry.Private(p.Agent)
+	}
+	for _, dir := range c.from.privateDirs(DefaultAgent) {
+		if found, _ := os.ReadDir(dir); len(found) > 0 && !slices.Contains(folders[registry.Private(DefaultAgent)], dir) {
+			c.Notes = append(c.Notes, "left out "+dir+", which knack only reads; register the skills there that you need")
 		}
 	}
 	for name, dirs := range folders {

@@ -104,7 +104,7 @@ func (a *App) Promote(ctx context.Context, agent string, view *catalog.View, nam
 	copies := append([]*catalog.Skill{winner}, winner.Shadows...)
 	s := copies[max(0, slices.IndexFunc(copies, func(s *catalog.Skill) bool { return s.Tier == catalog.Private }))]
 	if s.Tier != catalog.Private && s.Tier != catalog.Project {
-		return nil, fmt.Errorf("%s is a %s skill, so there is nothing to promote", s.Name, s.Tier)
+		return nil, fmt.Errorf("%s is in the %s tier, so there is nothing to promote", s.Name, s.Tier)
 	}
 	c, err := a.Curator(ctx, agent, true, false)
 	if err != nil {

@@ -16,6 +16,7 @@ import (
 type Database struct {
 	connect func(context.Context) (*store.Store, error) // nil for a file
 	path    string                                      // "" if there is no home
+	home    string                                      // if the file lies in it, and so moves with it
 	holds   string                                      // for the error of a damaged one
 
 	mu    sync.Mutex
@@ -42,6 +43,9 @@ func (d *Database) Store(ctx context.Context) (*store.Store, error) {
 	fresh, err := store.OpenSQLite(ctx, d.path, d.holds)
 	if err != nil {
 		return nil, err
+	}
+	if d.home != "" {
+		_ = fresh.Follow(ctx, d.home) // a home that cannot be written is only read
 	}
 	if d.store != nil { // its file has been deleted or replaced
 		d.store.Close()

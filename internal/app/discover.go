@@ -71,6 +71,9 @@ func (a *App) layers(agent string) []catalog.Layer {
 				Shelf: a.Registry.Shelf(registry.System, registry.Live), Tier: catalog.Assigned, Trust: catalog.Local, Select: selecting(false), Memo: &a.assigned,
 			})
 		}
+		if a.opts.Home != "" && (a.opts.Serving || agent != DefaultAgent) {
+			layers = append(layers, a.workspaceOf(agent))
+		}
 		if project := a.Project(); !a.opts.Serving || agent == DefaultAgent {
 			add(catalog.Project, under(project, ".agents", "skills"), under(project, ".claude", "skills"))
 		}

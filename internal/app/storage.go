@@ -26,6 +26,9 @@ func (a *App) openStorage() (err error) {
 		a.Loads, a.Config.Commons.Path = &a.Database, registry.Commons
 	} else if a.opts.Home != "" {
 		a.path, a.Loads.path = a.Config.Skills.DBPath, a.Config.Skills.DBPath+"-usage"
+		if filepath.Dir(a.path) == a.opts.Home {
+			a.home = a.opts.Home
+		}
 	}
 	local := blob.Folder(filepath.Join(a.opts.Home, "archives"))
 	if a.Archives = local; a.opts.Bucket != nil {

@@ -33,8 +33,11 @@ type Store interface {
 	Sweep(keep map[string]bool, before time.Time, dryRun bool) (count int, size int64, err error)
 }
 
-// ErrFailed is an archive that is damaged, or a bucket that refuses.
+// ErrFailed is a bucket that refuses, or an ErrLost.
 var ErrFailed = errors.New("the store of archives has failed")
+
+// ErrLost is an archive that is missing or damaged.
+var ErrLost = fmt.Errorf("%w", ErrFailed)
 
 const suffix = ".tar.gz"
 
@@ -66,7 +69,7 @@ func Pack(t *tree.Tree) ([]byte, error) {
 func Unpack(id, where string, data []byte) (*tree.Tree, error) {
 	t, err := tree.Unpack(data, skill.Limits{SkillBytes: 1 << 40, Files: math.MaxInt32})
 	if err != nil || t.ID() != id {
-		return nil, fmt.Errorf("%w: %s is damaged", ErrFailed, where)
+		return nil, fmt.Errorf("%w: %s is damaged", ErrLost, where)
 	}
 	return t, nil
 }

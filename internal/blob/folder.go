@@ -115,7 +115,9 @@ func (f Folder) Get(id string) (*tree.Tree, error) {
 		return nil, err
 	}
 	data, err := os.ReadFile(path)
-	if err != nil {
+	if errors.Is(err, fs.ErrNotExist) {
+		return nil, fmt.Errorf("%w: %s: %w", ErrLost, path, fs.ErrNotExist)
+	} else if err != nil {
 		return nil, fmt.Errorf("cannot read the archive %s: %w", path, disk.Cause(err))
 	}
 	return Unpack(id, path, data)

@@ -4,7 +4,9 @@
 package catalog
 
 import (
+	"cmp"
 	"context"
+	"iter"
 	"slices"
 	"sync"
 
@@ -88,6 +90,23 @@ func (s Selection) Has(path string) bool {
 	return s.Otherwise
 }
 
+// Chosen yields the paths that a choice turns on, in no order.
+func (s Selection) Chosen() iter.Seq[string] {
+	own, everyone := cmp.Or(s.Own, &Choices{}).Enabled, cmp.Or(s.Everyone, &Choices{}).Enabled
+	return func(yield func(string) bool) {
+		for path, enabled := range own {
+			if enabled && !yield(path) {
+				return
+			}
+		}
+		for path, enabled := range everyone {
+			if _, overruled := own[path]; enabled && !overruled && !yield(path) {
+				return
+			}
+		}
+	}
+}
+
 // A Memo is one layer's skills, by name.
 type Memo struct {
 	mu      sync.Mutex
@@ -105,6 +124,8 @@ type Settings struct {
 	Usage        Usage // nil if loads are not recorded
 	// Remote says that the agent is on another machine, so this one's paths and programs are nothing to it.
 	Remote bool
+	// Inside gives a skill's folder in the agent's sandbox, or "" if it has none there. It may be nil.
+	Inside func(*Skill) string
 	// Searched hears of each view that builds what it needs to search. It may be nil.
 	Searched func(*View)
 	Favoured func() map[string]bool // the names that a person has pinned; may be nil

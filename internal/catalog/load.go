@@ -23,6 +23,7 @@ type Loaded struct {
 	Missing Needs
 	Trust   Trust // of the files as they are now
 	remote  bool
+	inside  string
 }
 
 // Load finds a skill and reads it afresh.
@@ -38,11 +39,19 @@ func (v *View) Load(name string, who Audience) (*Loaded, error) {
 	if s.UserOnly && who == Model { // since it was listed
 		return nil, &NotFoundError{Name: name}
 	}
-	return &Loaded{s, listed, v.Checker().Missing(&s.Requires), listed.trustOf(s), v.catalog.settings.Remote}, nil
+	return &Loaded{s, listed, v.Checker().Missing(&s.Requires), listed.trustOf(s), v.catalog.settings.Remote, v.Inside(listed)}, nil
+}
+
+// Inside returns a skill's folder in the agent's sandbox, or "" if it has none there.
+func (v *View) Inside(s *Skill) string {
+	if inside := v.catalog.settings.Inside; inside != nil {
+		return inside(s)
+	}
+	return ""
 }
 
 // Reusable returns the skill that the model means by a name, if loading it gives every agent
-// on another machine the same text and has no effect but its count. Otherwise it is nil.
+// on another machine the same text, but for its folder, and is only counted. Otherwise it is nil.
 func (v *View) Reusable(name string) *Skill {
 	s := v.named(name)
 	if s == nil || !v.catalog.settings.Remote || !s.visibleTo(Model) || s.Tree == "" || s.Trust() == Community || s.Requires != nil && len(s.Requires.Skills) > 0 {
@@ -75,6 +84,13 @@ func (l *Loaded) Folder() string {
 	return l.Listed.Shelf.Folder(l.Listed.Entry, l.Skill)
 }
 
+func (l *Loaded) toldFolder() string {
+	if l.inside != "" {
+		return l.inside
+	}
+	return l.Folder()
+}
+
 // Text is what an agent is given when it loads the skill.
 func (l *Loaded) Text() string {
 	var b strings.Builder
@@ -87,7 +103,7 @@ func (l *Loaded) Text() string {
 	}
 	l.writeNeeds(&b)
 	body := strings.Trim(l.Body, "\n")
-	if folder := l.Folder(); folder != "" {
+	if folder := l.toldFolder(); folder != "" {
 		fmt.Fprintf(&b, "Folder: %s\n", text.Line(folder))
 		body = strings.NewReplacer("${CLAUDE_SKILL_DIR}", folder, "{baseDir}", folder).Replace(body)
 	}
@@ -174,7 +190,7 @@ func (l *Loaded) FileText(name string) (string, error) {
 
 func (l *Loaded) notText(name string, size int) error {
 	err := fmt.Errorf("%s is not text (%s)", name, text.Size(int64(size)))
-	if folder := l.Folder(); folder != "" {
+	if folder := l.toldFolder(); folder != "" {
 		return fmt.Errorf("%w; use it where it lies, in %s", err, folder)
 	}
 	return err

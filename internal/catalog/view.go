@@ -62,6 +62,7 @@ type Problem struct {
 	Name   string `json:"name"` // what its folder or file would call it
 	Path   string `json:"path"`
 	Reason string `json:"reason"`
+	Whole  bool   `json:"-"` // it is the shelf itself
 }
 
 func (p Problem) String() string { return fmt.Sprintf("skipped %s: %s", p.Path, p.Reason) }
@@ -91,7 +92,7 @@ func (c *Catalog) stack(parts []part) *View {
 			}
 		}
 		for _, p := range p.listing.Problems {
-			v.Problems = append(v.Problems, Problem{skill.Slug(layout.Stem(p.Path, p.Loose)), layer.Shelf.Path(p.Path), p.Reason})
+			v.Problems = append(v.Problems, Problem{skill.Slug(layout.Stem(p.Path, p.Loose)), layer.Shelf.Path(p.Path), p.Reason, p.Path == "."})
 		}
 	}
 	if v.Skills = settle(withoutTwins(all)); len(v.Skills) < total/2 {

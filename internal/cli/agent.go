@@ -10,6 +10,7 @@ import (
 
 	"github.com/knack/knack/internal/api"
 	"github.com/knack/knack/internal/app"
+	"github.com/knack/knack/internal/delivery"
 	"github.com/knack/knack/internal/store"
 	"github.com/knack/knack/internal/tools"
 )
@@ -49,10 +50,14 @@ func newAgentSetter(s *session, verb, short string) *cobra.Command {
 	flags.BoolVar(&given.SkillLearning, "skill-learning", false, "offer to save and correct skills; =false stops that")
 	flags.StringVar(&given.Authoring, "authoring", store.Ask, "the `MODE` of save_skill: ask, or auto to write its own skills unasked")
 	flags.BoolVar(&given.RecordTurns, "record-turns", false, "keep its turns for 'knack distill'; =false deletes them")
-	flags.StringVar(&sandbox.Backend, "sandbox", "", "the `BACKEND` that it runs on")
+	flags.StringVar(&sandbox.Backend, "sandbox", "", "the `BACKEND` that it runs on: "+strings.Join(delivery.Backends, ", "))
 	flags.StringVar(&sandbox.Home, "home", "", "its home `FOLDER` there")
 	flags.StringVar(&sandbox.ID, "sandbox-id", "", "the provider's `ID` of that sandbox")
 	flags.StringVar(&sandbox.Mount, "mount", "", "for docker, the `PATH` of that folder in the container")
+	flags.StringVar(&sandbox.Node, "node", "", "for host and docker among replicas, the `NAME` of the one that has the folder")
+	flags.StringVar(&sandbox.User, "sandbox-user", "", "for e2b, the `USER` that commands run as")
+	flags.StringVar(&sandbox.Dir, "sandbox-dir", "", "the `FOLDER` for skills below its home, if not sandbox.dir")
+	userOnly := flags.Bool("deliver-user-only", false, "also put user-only skills in its sandbox, where the model can read them")
 	cmd.RunE = s.run(func(ctx context.Context, args []string) error {
 		agent, err := agentIn(args[0])
 		if _, unknown := app.CheckTools(given.Tools); unknown != nil {
@@ -67,6 +72,10 @@ func newAgentSetter(s *session, verb, short string) *cobra.Command {
 		takeIf(flags.Changed("authoring"), &body.Authoring, &given.Authoring)
 		takeIf(flags.Changed("record-turns"), &body.RecordTurns, &given.RecordTurns)
 		takeIf(flags.Changed("tools"), &body.Tools, &given.Tools)
+		takeIf(flags.Changed("deliver-user-only"), &sandbox.UserOnly, userOnly)
+		if s.server == "" && sandbox.Home != "" && delivery.IsLocal(sandbox.Backend) {
+			sandbox.Home, _ = filepath.Abs(sandbox.Home) // or it is refused as missing
+		}
 		takeIf(sandbox != store.Sandbox{}, &body.Sandbox, &sandbox)
 		asText := func(a store.Agent) { printAgents(s, a) }
 		if verb == "set" && body.Tools == nil && body.Sandbox == nil { // which an owner may do

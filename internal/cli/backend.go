@@ -1,6 +1,7 @@
 package cli
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -19,12 +20,15 @@ import (
 	"github.com/knack/knack/internal/blob"
 	"github.com/knack/knack/internal/blob/s3"
 	"github.com/knack/knack/internal/install"
+	"github.com/knack/knack/internal/sandbox/remote"
 	"github.com/knack/knack/internal/store"
 	"github.com/knack/knack/internal/store/postgres"
 )
 
-// useBackends takes PostgreSQL and S3 from the environment.
+// useBackends takes PostgreSQL, S3 and the sandboxes' providers from the environment.
 func useBackends(opts *app.Options) {
+	host, _ := os.Hostname() // without one, KNACK_NODE gives the name
+	opts.Node, opts.Providers = cmp.Or(strings.TrimSpace(os.Getenv("KNACK_NODE")), host), remote.Providers(os.Getenv)
 	if address := strings.TrimSpace(os.Getenv("KNACK_DATABASE_URL")); address != "" {
 		opts.Connect = func(ctx context.Context) (*store.Store, error) { return postgres.Open(ctx, address) }
 	}
@@ -77,14 +81,20 @@ func (s *session) api() (*api.Client, error) {
 		return s.caller, nil
 	}
 	c := &api.Client{URL: s.server, Token: strings.TrimSpace(os.Getenv("KNACK_TOKEN")), Caller: api.Caller{Role: api.Admin, Name: install.Person}}
-	if s.server != "" {
-		c.Changed = sync.OnceFunc(func() { s.note("changed on " + s.server) })
-	} else {
+	where := "changed on " + s.server
+	if s.server == "" {
 		a, err := s.open()
 		if err != nil {
 			return nil, err
 		}
-		c.Service, c.Changed = api.NewService(a, "", version()), sync.OnceFunc(func() { s.note("changed here, in " + s.short(a.Where())) })
+		c.Service, where = api.NewService(a, "", version()), "changed here, in "+s.short(a.Where())
+	}
+	say := sync.OnceFunc(func() { s.note(where) })
+	c.Changed = func(warnings []string) {
+		say()
+		for _, warning := range warnings {
+			s.warn(warning)
+		}
 	}
 	s.caller = c
 	return c, nil

@@ -26,7 +26,7 @@ act on a gateway, and without it on this machine's store, which 'knack serve' he
 	}
 	cmd.AddCommand(newFleetList(s), newAssignments(s), newFleetScan(s), newRegister(s), newSync(s),
 		newAssign(s, "enable", api.Enable, api.EnableOwn), newAssign(s, "disable", api.Disable, api.DisableOwn),
-		newFleetDelete(s), newFleetRollback(s), newMigrateBlob(s), newAudit(s), newCopy(s))
+		newFleetDelete(s), newFleetRollback(s), newMigrateBlob(s), newFleetStatus(s), newPull(s), newAudit(s), newCopy(s))
 	return cmd
 }
 

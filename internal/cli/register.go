@@ -14,6 +14,7 @@ import (
 
 	"github.com/knack/knack/internal/api"
 	"github.com/knack/knack/internal/blob"
+	"github.com/knack/knack/internal/delivery"
 	"github.com/knack/knack/internal/fleet"
 	"github.com/knack/knack/internal/text"
 )
@@ -74,7 +75,7 @@ each sync reads again.`,
 
 func printRegistered(s *session, id, status string, w api.Written) {
 	takeIf(w.History == 0, &status, "current")
-	s.line(span{bold, id + ": "}, span{green, status})
+	s.line(span{bold, id + ": "}, span{green, status}, span{dim, strings.TrimRight(fmt.Sprintf(" %.19s", w.Digest), " ")})
 	printWritten(s, id, w.Scan, w.History)
 }
 
@@ -83,9 +84,10 @@ func newSync(s *session) *cobra.Command {
 	var dir string
 	cmd := &cobra.Command{
 		Use:   "sync [ID]",
-		Short: "Read a skill's files and header again, or every skill's",
+		Short: "Read a skill's files and header again, or every skill's, and repair sandboxes",
 		Long: `Take each skill's name and description from its header again. A linked skill's files are
-read from its folder on the server; any other's are its stored archive, unless --path uploads new ones.`,
+read from its folder on the server; any other's are its stored archive, unless --path uploads new ones.
+Then check the sandboxes that have it, or with --agent that one, and repair them.`,
 		Args: arity(0, 1),
 		RunE: s.interruptible(func(ctx context.Context, args []string) (err error) {
 			if req.ID = strings.Join(args, ""); dir != "" && req.ID == "" {
@@ -95,13 +97,14 @@ read from its folder on the server; any other's are its stored archive, unless -
 					return err
 				}
 			}
+			takeIf(s.agentGiven, &req.Agent, s.agent)
 			result, err := call(ctx, s, api.Sync, api.SyncInput{Body: &req})
 			if err == nil && s.json {
 				err = printJSON(s.output, result)
 			} else if err == nil {
 				printSync(s, result)
 			}
-			if err == nil && slices.ContainsFunc(result.Results, func(r fleet.Synced) bool { return r.Read == "" }) {
+			if slices.ContainsFunc(result.Results, func(r fleet.Synced) bool { return r.Read == "" }) || slices.ContainsFunc(result.Sandboxes, isFailing) {
 				return errReported
 			}
 			return err
@@ -109,6 +112,7 @@ read from its folder on the server; any other's are its stored archive, unless -
 	}
 	cmd.Flags().StringVar(&dir, "path", "", "first upload the skill in this `DIR`")
 	cmd.Flags().BoolVar(&req.Force, "force", false, "take new files whatever the scan says")
+	cmd.Flags().BoolVar(&req.Adopt, "adopt", false, "take over sandboxes that another database or agent has filled")
 	return cmd
 }
 
@@ -130,6 +134,7 @@ func printSync(s *session, result api.SyncResult) {
 		s.line(span{yellow, "For " + text.Count(stored, "skill") + " this reread the stored archive, and no folder. To send an edit: knack fleet sync ID --path DIR"})
 	}
 	s.line(span{dim, text.Count(result.AgentsRefreshed, "agent") + " refreshed."})
+	printStatuses(s, slices.DeleteFunc(slices.Clone(result.Sandboxes), func(status delivery.Status) bool { return !status.Pending }))
 }
 
 func newFleetRollback(s *session) *cobra.Command {

@@ -38,6 +38,7 @@ type Config struct {
 	Model    Model    `json:"model"`
 	Learning Learning `json:"learning"`
 	Curator  Curator  `json:"curator"`
+	Sandbox  Sandbox  `json:"sandbox"`
 	Limits   Limits   `json:"limits"`
 
 	home, userHome string
@@ -109,6 +110,11 @@ func (c Curator) Check() error {
 	return nil
 }
 
+// Sandbox are the settings under sandbox.
+type Sandbox struct {
+	Dir string `json:"dir"`
+}
+
 // Limits are the settings under limits. They convert to skill.Limits.
 type Limits struct {
 	FileBytes   int64 `json:"file_bytes"`
@@ -127,6 +133,7 @@ func Default(home, userHome string) *Config {
 		Model:    Model{MaxSteps: 30, StallSeconds: 300},
 		Learning: Learning{KeepDays: 30, KeepTurns: 500, DistillBudget: 32_000},
 		Curator:  Curator{Enabled: true, IntervalHours: 168, MinIdleHours: 2, StaleAfterDays: 14, ArchiveAfterDays: 30},
+		Sandbox:  Sandbox{Dir: ".knack/skills"},
 		Limits:   Limits(skill.DefaultLimits()),
 		home:     home, userHome: userHome,
 	}

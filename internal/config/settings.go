@@ -4,11 +4,13 @@ import (
 	"errors"
 	"fmt"
 	"math"
+	"path"
 	"path/filepath"
 	"slices"
 	"strconv"
 	"strings"
 
+	"github.com/knack/knack/internal/sandbox"
 	"github.com/knack/knack/internal/text"
 	"github.com/knack/knack/internal/yamldoc"
 )
@@ -34,6 +36,7 @@ var Settings = []Setting{
 	{"install.hub", "where @handle/name is looked up", func(c *Config) value { return (*address)(&c.Install.Hub) }},
 	{"install.stall_seconds", "how long a source may say nothing", func(c *Config) value { return count{&c.Install.StallSeconds, 1} }},
 	{"install.allow_private", "true lets agents name local paths and private addresses", func(c *Config) value { return (*boolean)(&c.Install.AllowPrivate) }},
+	{"sandbox.dir", "the folder for skills below a sandbox's home", func(c *Config) value { return (*subfolder)(&c.Sandbox.Dir) }},
 	{"scripts.timeout_seconds", "how long run_script lets a program run", func(c *Config) value { return count{&c.Scripts.TimeoutSeconds, 1} }},
 	{"scripts.output_bytes", "how much of each of its streams is kept", func(c *Config) value { return (*size)(&c.Scripts.OutputBytes) }},
 	{"scripts.allow_env", "the variables that a skill's script may get", func(c *Config) value { return variables{&c.Scripts.AllowEnv} }},
@@ -202,6 +205,15 @@ func (w *word) String() string { return string(*w) }
 func (w *word) Set(s string) error {
 	*w = word(s)
 	return nil
+}
+
+type subfolder string
+
+func (f *subfolder) String() string { return string(*f) }
+
+func (f *subfolder) Set(s string) error {
+	*f = subfolder(path.Clean(s))
+	return sandbox.CheckDir(string(*f))
 }
 
 type address string

@@ -6,9 +6,8 @@ import (
 	"golang.org/x/sys/unix"
 )
 
-// Exchange swaps two paths in one step, or fails with errors.ErrUnsupported.
-func Exchange(a, b string) error {
-	err := unix.Renameat2(unix.AT_FDCWD, a, unix.AT_FDCWD, b, unix.RENAME_EXCHANGE)
+func exchangeAt(dirA int, a string, dirB int, b string) error {
+	err := unix.Renameat2(dirA, a, dirB, b, unix.RENAME_EXCHANGE)
 	if errors.Is(err, unix.EINVAL) {
 		return errors.ErrUnsupported
 	}

@@ -7,4 +7,8 @@ import (
 	"os"
 )
 
-func keepOwner(*os.File, fs.FileInfo) {}
+// KeepOwner does nothing on a system without owners.
+func KeepOwner(*os.File, fs.FileInfo) {}
+
+// TryLock always succeeds, since this system cannot lock a folder.
+func TryLock(*os.File) bool { return true }

@@ -49,7 +49,7 @@ func Replace(path string, old, content []byte, perm fs.FileMode) error {
 	}
 	return write(path, content, perm, func(staged *os.File) error {
 		if statErr == nil {
-			keepOwner(staged, info)
+			KeepOwner(staged, info)
 		}
 		if err := staged.Sync(); err != nil {
 			return err

@@ -38,7 +38,7 @@ func ReadFolder(dir string, limits skill.Limits) (*tree.Tree, error) {
 	if err != nil {
 		return nil, err
 	}
-	return plain(t.AsFolder(), limits)
+	return t.Plain(limits)
 }
 
 // ReadArchive returns the skill at the top of a tar or a zip, or in its only folder.
@@ -64,36 +64,7 @@ func ReadArchive(data []byte, limits skill.Limits) (*tree.Tree, error) {
 	if t, err = tree.New(files); err != nil {
 		return nil, err
 	}
-	return plain(t, limits)
-}
-
-// plain keeps only files, with the two usual modes, since that is what any sandbox can hold.
-func plain(t *tree.Tree, limits skill.Limits) (*tree.Tree, error) {
-	s, err := t.Open("skill", limits)
-	if err != nil {
-		return nil, err
-	}
-	listed, err := s.Tree()
-	if err == nil && len(listed.LeftOut) > 0 {
-		err = fmt.Errorf("%s; %s", listed.LeftOut[0].Message, listed.LeftOut[0].Remedy)
-	}
-	if err != nil {
-		return nil, err
-	}
-	files := make([]tree.File, len(listed.Files))
-	for i, f := range listed.Files {
-		stored, _ := t.Find(f.Path)
-		if stored.Path == "" || !stored.Mode.IsRegular() { // it is reached by a link
-			if stored.Content, err = s.ReadFile(f.Path); err != nil {
-				return nil, err
-			}
-		}
-		files[i] = tree.Plain(f.Path, stored.Content, f.Executable)
-	}
-	if t, err = tree.New(files); err != nil {
-		return nil, err
-	}
-	return t, t.CheckPortable()
+	return t.Plain(limits)
 }
 
 // Said returns the name and the description that a skill's header gives. Either may be "".

@@ -16,11 +16,13 @@ import (
 	"unicode"
 	"unicode/utf8"
 
+	"github.com/knack/knack/internal/blob"
 	"github.com/knack/knack/internal/gate"
 	"github.com/knack/knack/internal/registry"
 	"github.com/knack/knack/internal/shelf"
 	"github.com/knack/knack/internal/store"
 	"github.com/knack/knack/internal/text"
+	"github.com/knack/knack/internal/tree"
 	"github.com/knack/knack/scan"
 	"github.com/knack/knack/skill"
 )
@@ -81,17 +83,14 @@ func CheckID(id string) error {
 type Written struct {
 	History int64 // 0 if it was so already
 	Scan    *scan.Report
+	Digest  string
 }
 
 // change gives edit a skill as it is, and commits what comes back. After a rival's change it
 // starts again, so each sees the last.
 func (f *Fleet) change(ctx context.Context, id, action string, force bool, edit func(old shelf.State) (shelf.State, error)) (Written, error) {
 	for {
-		old, err := f.Gate.Reader(system).Read(id, "", nil)
-		if err != nil {
-			return Written{}, err
-		}
-		next, err := edit(old)
+		old, next, err := f.edited(id, action, edit)
 		if err != nil || next.Equal(old) {
 			return Written{}, err
 		}
@@ -104,6 +103,9 @@ func (f *Fleet) change(ctx context.Context, id, action string, force bool, edit 
 			return Written{}, err
 		}
 		w := Written{Scan: checked.Scan}
+		if next.Tree != nil {
+			w.Digest = next.Tree.Digest().String()
+		}
 		if checked.Waived = checked.Waived || force; checked.Blocked() {
 			return w, blocked(checked.Scan)
 		}
@@ -112,6 +114,28 @@ func (f *Fleet) change(ctx context.Context, id, action string, force bool, edit 
 			return w, err
 		}
 	}
+}
+
+// edited lets a skill whose archive is lost be replaced or deleted, and mends that archive if it can.
+func (f *Fleet) edited(id, action string, edit func(shelf.State) (shelf.State, error)) (old, next shelf.State, err error) {
+	old, lost := f.Gate.Reader(system).Read(id, "", nil)
+	if row := f.Gate.Registry.Last().Row(system.Dir, id); lost != nil && (row == nil || !errors.Is(lost, blob.ErrLost)) {
+		return old, next, lost
+	} else if lost != nil {
+		digest, _ := skill.ParseDigest(row.Tree) // it is an archive's ID
+		old.Tree = tree.Lost(digest)
+	}
+	next, err = edit(old)
+	if lost != nil && next.Tree == old.Tree {
+		return old, next, fmt.Errorf("%w; register the skill again, or roll it back", lost)
+	} else if err != nil || next.Tree == nil || old.Tree == nil || next.Registered == old.Registered {
+		return old, next, err
+	}
+	next.Registered.Standard = !next.Registered.BuiltIn && (old.Registered.BuiltIn || old.Registered.Standard)
+	if next.Tree.ID() == old.Tree.ID() && (lost != nil || action == "register") { // memory may have what the disk has lost
+		err = f.Gate.Archives.Put(next.Tree)
+	}
+	return old, next, err
 }
 
 func blocked(r *scan.Report) error {
@@ -124,7 +148,12 @@ func blocked(r *scan.Report) error {
 
 // Delete reports whether the skill was there. It fails while any agent has it enabled.
 func (f *Fleet) Delete(ctx context.Context, id string) (deleted bool, err error) {
-	w, err := f.change(ctx, id, "delete", false, func(shelf.State) (shelf.State, error) { return shelf.State{}, nil })
+	w, err := f.change(ctx, id, "delete", false, func(old shelf.State) (shelf.State, error) {
+		if old.Tree != nil && old.Registered.BuiltIn {
+			return shelf.State{}, fmt.Errorf("%s is built in, and would be back at the next start; turn it off with: knack fleet disable %[1]s --all", id)
+		}
+		return shelf.State{}, nil
+	})
 	return w.History != 0, err
 }
 

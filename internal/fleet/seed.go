@@ -75,13 +75,16 @@ func newest(dir string, files *tree.Tree) (stamp int64) {
 
 // seed returns why the registry keeps other content, if it does.
 func (f *Fleet) seed(ctx context.Context, id string, files *tree.Tree, said origin.Registration) (kept string, err error) {
-	if r := f.Gate.Registry.Last().Row(system.Dir, id); r != nil && r.Tree == files.ID() && r.BuiltIn() == said.BuiltIn {
+	if r := f.Gate.Registry.Last().Row(system.Dir, id); r != nil && r.Tree == files.ID() && r.Records.Registered.BuiltIn == said.BuiltIn && r.Records.Registered.Link == said.Link {
 		return "", nil
 	}
 	_, err = f.change(ctx, id, "register", false, func(old shelf.State) (shelf.State, error) {
 		next, was := shelf.State{Tree: files, Origin: shelf.Origin{Registered: &said}}, old.Registered
 		switch {
 		case was == nil || was.BuiltIn && !said.BuiltIn:
+			return next, nil
+		case old.Tree.ID() == files.ID() && was.Link != "" && was.Stamp != 0 && said.Link != "" && !disk.Exists(was.Link): // the directory has moved
+			said.Metadata = was.Metadata
 			return next, nil
 		case old.Tree.ID() == files.ID():
 			return old, nil

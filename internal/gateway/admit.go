@@ -32,21 +32,22 @@ func (g *Gateway) admit(r *http.Request, x *exchange) error {
 	}
 	mirror := g.Service.App.Registry
 	state, err := mirror.State(r.Context())
-	if err != nil {
+	if err != nil && r.URL.Path == metricsPath { // which are wanted most in an outage
+		state = mirror.Last()
+	} else if err != nil {
 		return err
 	}
 	caller, known := api.Identify(state, secret)
-	if !known {
-		if !g.failures.allow(r.RemoteAddr) {
-			return api.Errorf(http.StatusTooManyRequests, "too many wrong tokens have come from this address; wait, and check the token")
-		}
-		// Another replica may have only just made it.
+	if !known { // another replica may have only just made it
 		if state, err = mirror.Now(r.Context()); err != nil {
 			return err
 		}
-		if caller, known = api.Identify(state, secret); !known {
-			return api.Errorf(http.StatusUnauthorized, "the token is not known, or has been revoked")
-		}
+		caller, known = api.Identify(state, secret)
+	}
+	if !known && !g.failures.allow(r.RemoteAddr) {
+		return api.Errorf(http.StatusTooManyRequests, "too many wrong tokens have come from this address; wait, and check the token")
+	} else if !known {
+		return api.Errorf(http.StatusUnauthorized, "the token is not known, or has been revoked")
 	}
 	x.caller = caller
 	return nil

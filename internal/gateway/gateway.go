@@ -74,17 +74,22 @@ var (
 	noSniff  = []string{"nosniff"}
 )
 
-func (x *exchange) fail(err error) {
+// told keeps an error for the log. That of the gateway's storage may name paths and addresses, so only an admin gets it.
+func (x *exchange) told(err error) *api.Error {
 	refusal := api.ErrorOf(err)
-	switch x.problem = refusal.Detail.Message; refusal.Status {
+	if x.problem = refusal.Detail.Message; refusal.Status >= http.StatusInternalServerError && x.caller.Role != api.Admin {
+		return api.Errorf(refusal.Status, "the gateway's storage has failed or is away; try again, and see its log for the cause")
+	}
+	return refusal
+}
+
+func (x *exchange) fail(err error) {
+	refusal := x.told(err)
+	switch refusal.Status {
 	case http.StatusUnauthorized:
 		x.Header().Set("WWW-Authenticate", "Bearer")
 	case http.StatusTooManyRequests:
 		x.Header().Set("Retry-After", "1")
-	case http.StatusInternalServerError, http.StatusServiceUnavailable:
-		if x.caller.Role != api.Admin { // it may name paths and addresses
-			refusal = api.Errorf(refusal.Status, "the gateway's storage has failed or is away; try again, and see its log for the cause")
-		}
 	}
 	answer, _ := api.Encode(refusal) // strings
 	x.send(refusal.Status, answer)
@@ -139,6 +144,7 @@ const (
 	headerTime    = 10 * time.Second
 	bodyTime      = 2 * time.Minute
 	agentCallTime = 2 * time.Minute
+	deliveryTime  = 2 * time.Second // that a change waits for sandboxes, before it goes on without its caller
 	drainTime     = 25 * time.Second
 )
 
@@ -155,6 +161,16 @@ func (g *Gateway) Serve(ctx context.Context, l net.Listener, config *tls.Config)
 				g.Log.Error("the database is away", "error", err.Error())
 			} else {
 				g.Log.Info("the database is back")
+			}
+		})
+	})
+	g.Service.Life, g.Service.Patience = ctx, deliveryTime
+	following.Go(func() {
+		a.Courier.Run(life, func(agent string, err error) {
+			if err != nil {
+				g.Log.Warn("a sandbox cannot be synced", "agent", agent, "error", err.Error())
+			} else {
+				g.Log.Info("a sandbox is in sync again", "agent", agent)
 			}
 		})
 	})

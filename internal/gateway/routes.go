@@ -5,6 +5,7 @@ import (
 	"context"
 	"errors"
 	"net/http"
+	"net/url"
 	"path"
 	"reflect"
 	"strconv"
@@ -20,7 +21,10 @@ import (
 	"github.com/knack/knack/internal/text"
 )
 
-const healthPath = "/healthz"
+const (
+	healthPath  = "/healthz"
+	metricsPath = "/metrics"
+)
 
 func (g *Gateway) mountAll() {
 	h := g.newAPI()
@@ -46,6 +50,14 @@ func (g *Gateway) mountAll() {
 	mount(g, h, api.ListAdminTokens)
 	mount(g, h, api.RevokeAdminToken)
 	mount(g, h, api.Audit)
+
+	mount(g, h, api.ListSandboxes)
+	mount(g, h, api.GetSandbox)
+	mount(g, h, api.EnsureSandbox)
+	mount(g, h, api.PauseSandbox)
+	mount(g, h, api.GetOrder)
+	mount(g, h, api.GetParcel)
+	mount(g, h, api.ReportPull)
 
 	mount(g, h, api.GetStatus)
 	mount(g, h, api.GetIndex)
@@ -89,7 +101,7 @@ func (g *Gateway) mountAll() {
 	mount(g, h, api.Unpin)
 
 	g.mountPlain(h, "get-health", "GET", healthPath, api.Agent, "Say whether this replica can answer; needs no token", g.health)
-	g.mountPlain(h, "get-metrics", "GET", "/metrics", api.Admin, "Get metrics in Prometheus's text format", g.writeMetrics)
+	g.mountPlain(h, "get-metrics", "GET", metricsPath, api.Admin, "Get metrics in Prometheus's text format", g.writeMetrics)
 	g.mountPlain(h, "mcp", "POST", "/mcp", api.Agent, "MCP over streamable HTTP, for the token's agent", g.mcp())
 	document := sync.OnceValues(func() (*api.Answer, error) { return api.Encode(h.OpenAPI()) })
 	g.mountPlain(h, "get-openapi", "GET", "/openapi.json", api.Agent, "Get this document", func(x *exchange, _ *http.Request) {
@@ -248,6 +260,9 @@ func (x *exchange) answer(hc huma.Context, status int, c *api.Call, err error) {
 	if x.changed = c.Changed; c.Changed != "" {
 		h.Set(api.ChangedHeader, "true")
 	}
+	for _, warning := range c.Warnings {
+		h.Add(api.WarningHeader, url.PathEscape(warning))
+	}
 	if c.Next != "" {
 		h.Set("X-Next-Cursor", c.Next)
 	}
@@ -278,8 +293,16 @@ func (g *Gateway) mcp() func(*exchange, *http.Request) {
 		agent := cmp.Or(caller.Agent, app.DefaultAgent)
 		c, _ := a.Catalog(agent) // a token's agent is valid
 		return mcpserver.Options{App: a, Catalog: c, Agent: agent, Version: g.Service.Version, Owner: caller.Role >= api.Owner,
+			Tell: func(err error) error {
+				if api.ErrorOf(err).Status < http.StatusInternalServerError {
+					return err
+				}
+				g.Log.Error("mcp", "caller", caller.Name, "error", err.Error())
+				return (&exchange{caller: caller}).told(err)
+			},
 			Changed: func(ctx context.Context, what string) {
-				if err := g.Service.Record(ctx, caller, "mcp", agent+": "+what); err != nil {
+				call := api.Call{Service: g.Service, Caller: caller, Changed: agent + ": " + what}
+				if err := call.Record(ctx, "mcp"); err != nil {
 					g.Log.Error(err.Error())
 				}
 			}}

@@ -151,7 +151,7 @@ func (a *Author) aim(p *plan, loaded *catalog.Loaded) (err error) {
 		return nil
 	}
 	if !a.View.Outranks(p.Shelf, s) {
-		return fmt.Errorf("%s is a %s skill, and save_skill writes only in the agent's own folder; show the user the change to make in %s",
+		return fmt.Errorf("%s is in the %s tier, and save_skill writes only in the agent's own folder; show the user the change to make in %s",
 			s.Name, s.Tier, text.Line(s.Location()))
 	}
 	p.Path, p.Record = s.Name, s.Name

@@ -34,6 +34,8 @@ type Options struct {
 	Remote, Owner bool
 	// Changed hears of what a tool wrote or proposed. It may be nil.
 	Changed func(ctx context.Context, what string)
+	// Tell turns a failure into what the client may know of it. It may be nil.
+	Tell func(error) error
 	// Warn hears, once each, of the skills that cannot be read and of commands that clash.
 	Warn func(string)
 }
@@ -78,7 +80,7 @@ func New(ctx context.Context, opts Options) (*Server, error) {
 		sdk.Instructions = instructions
 	}
 	s.mcp = mcp.NewServer(&mcp.Implementation{Name: "knack", Version: opts.Version}, sdk)
-	s.mcp.AddReceivingMiddleware(s.noteActivity, s.offerIndex, s.listResources, s.offerPrompts)
+	s.mcp.AddReceivingMiddleware(s.noteActivity, s.tellErrors, s.offerIndex, s.listResources, s.offerPrompts)
 	s.addPrompts()
 	s.addTools()
 	s.addResources()
@@ -92,6 +94,20 @@ func (s *Server) noteActivity(next mcp.MethodHandler) mcp.MethodHandler {
 			s.App.Active(s.Agent)
 		}
 		return next(ctx, method, req)
+	}
+}
+
+func (s *Server) told(err error) error {
+	if err == nil || s.Tell == nil {
+		return err
+	}
+	return s.Tell(err)
+}
+
+func (s *Server) tellErrors(next mcp.MethodHandler) mcp.MethodHandler {
+	return func(ctx context.Context, method string, req mcp.Request) (mcp.Result, error) {
+		result, err := next(ctx, method, req)
+		return result, s.told(err)
 	}
 }
 

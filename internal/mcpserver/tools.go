@@ -25,7 +25,7 @@ func (s *Server) addTools() {
 				s.Changed(ctx, result.Changed)
 			}
 			if err != nil {
-				result = tools.Result{Text: err.Error()}
+				result = tools.Result{Text: s.told(err).Error()}
 			}
 			answer := &mcp.CallToolResult{Content: []mcp.Content{&mcp.TextContent{Text: result.Text}}, IsError: err != nil}
 			if result.Structured != nil {

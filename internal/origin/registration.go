@@ -12,6 +12,8 @@ type Registration struct {
 	Metadata    json.RawMessage `json:"metadata,omitempty"`
 	Link        string          `json:"link,omitempty"` // the folder on a server that sync rereads
 	BuiltIn     bool            `json:"builtIn,omitempty"`
+	// Standard has replaced a built-in skill, and so is on unless it is disabled, as that was.
+	Standard bool `json:"standard,omitempty"`
 	// Stamp dates what a server registers as it starts: by its build, or its newest file.
 	Stamp int64 `json:"stamp,omitempty"`
 }

@@ -26,6 +26,9 @@ const (
 // Private returns the name of an agent's own shelf.
 func Private(agent string) string { return "registry:agents/" + agent }
 
+// Workspace returns the name of the shelf that mirrors an agent's own skills in its sandbox.
+func Workspace(agent string) string { return "registry:workspaces/" + agent }
+
 // A Row is one skill.
 type Row struct {
 	Path string
@@ -98,5 +101,8 @@ func rowOf(stored store.Row) *Row {
 	return &Row{stored.Path, stored.Version, shelf.DecodeOrigin(stored.Origin), e, f.Revision, stored.Created, stored.Updated}
 }
 
-// BuiltIn reports whether it is one of knack's own skills, as a server registered it.
-func (r *Row) BuiltIn() bool { return r.Records.Registered != nil && r.Records.Registered.BuiltIn }
+// BuiltIn reports whether it is one of knack's own skills, or has replaced one.
+func (r *Row) BuiltIn() bool {
+	said := r.Records.Registered
+	return said != nil && (said.BuiltIn || said.Standard)
+}

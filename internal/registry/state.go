@@ -15,7 +15,8 @@ import (
 type State struct {
 	Revision int64
 	Agents   map[string]store.Agent
-	Tokens   map[string]store.Token // by hash
+	Tokens   map[string]store.Token   // by hash
+	Requests map[string]store.Request // by agent
 
 	shelves map[string]*rows
 	choices map[string]*catalog.Choices // by agent
@@ -33,6 +34,12 @@ type (
 
 // Rows returns a shelf's, by path.
 func (s *State) Rows(shelf string) []*Row { return cmp.Or(s.shelves[shelf], &rows{}).all }
+
+// A Stamp is equal in two states only if a shelf is the same in both.
+type Stamp struct{ rows *rows }
+
+// Stamp returns a shelf's.
+func (s *State) Stamp(shelf string) Stamp { return Stamp{s.shelves[shelf]} }
 
 // Row returns the one at a path, or nil.
 func (s *State) Row(shelf, path string) *Row {
@@ -126,6 +133,9 @@ func (s *State) reload(ctx context.Context, db *store.Store, topic, item string)
 	case store.TopicGrants:
 		byName, err := Grants(ctx, db)
 		s.grants = &grants{byName}
+		return err
+	case store.TopicSandboxes:
+		s.Requests, err = db.Requests(ctx)
 		return err
 	case store.TopicPins:
 		s.pins, err = db.Pins(ctx)

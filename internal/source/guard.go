@@ -11,7 +11,7 @@ import (
 	"slices"
 )
 
-const unlessAllowed = ", unless the operator sets install.allow_private"
+const unlessAllowed = ", unless the operator sets install.allow_private and this is no gateway"
 
 // A Guard keeps a source that an agent names from reaching this machine or its
 // network. It connects to the address that it checked, so a name cannot change

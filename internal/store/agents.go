@@ -23,10 +23,14 @@ type Agent struct {
 
 // A Sandbox is where an agent runs.
 type Sandbox struct {
-	Backend string `json:"backend,omitempty" doc:"host, docker, e2b, daytona, tenki or pull; none removes the sandbox"`
-	Home    string `json:"home,omitempty"`
-	ID      string `json:"id,omitempty" doc:"The provider's."`
-	Mount   string `json:"mount,omitempty" doc:"For docker: the path of home in the container."`
+	Backend  string `json:"backend,omitempty" doc:"host, docker, e2b, daytona, tenki or pull; none removes the sandbox"`
+	Home     string `json:"home,omitempty"`
+	ID       string `json:"id,omitempty" doc:"The provider's."`
+	Mount    string `json:"mount,omitempty" doc:"For docker: the path of home in the container."`
+	Node     string `json:"node,omitempty" doc:"For host and docker: the gateway that has home. With replicas, by default the one that is asked."`
+	User     string `json:"user,omitempty" doc:"For e2b: whom commands run as."`
+	Dir      string `json:"dir,omitempty" doc:"The folder for skills below home, if not the setting sandbox.dir."`
+	UserOnly *bool  `json:"userOnly,omitempty" doc:"Also deliver user-only skills, which the model can then read."`
 }
 
 // NewAgent returns an agent with nothing turned on.

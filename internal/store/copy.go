@@ -12,7 +12,8 @@ import (
 
 // tables are in an order that keeps references whole. Counters and revisions are apart.
 var tables = strings.Fields(`operations changes shelves grants taps snapshots snapshot_skills agents agent_tools proposals
-	stale touched reports schedules registry pins assignments tokens audit loads loads_since turns traces`)
+	stale touched reports schedules registry pins assignments tokens audit loads loads_since turns traces
+	sandbox_requests deliveries`)
 
 // A Copy is an installation on its way into another database.
 type Copy struct {
@@ -57,7 +58,7 @@ func (s *Store) Import(ctx context.Context, c Copy) (copied int64, err error) {
 			}
 		}
 		tx.exec(`INSERT INTO revisions (topic, item, revision) SELECT shelf, path, $1 FROM registry WHERE TRUE ON CONFLICT DO NOTHING`, tx.revision)
-		for _, topic := range []string{TopicAssignments, TopicAgents, TopicTokens, TopicGrants, TopicPins} {
+		for _, topic := range []string{TopicAssignments, TopicAgents, TopicTokens, TopicGrants, TopicPins, TopicSandboxes} {
 			tx.revise(topic, "")
 		}
 	})

@@ -56,13 +56,14 @@ func (s *Store) Commit(ctx context.Context, op Operation, facts []string) (id in
 	return id, err
 }
 
+const insertRow = `INSERT INTO registry (shelf, path, tree, origin, facts, created_at, updated_at) VALUES ($1, $2, $3, $4, $5, $6, $6) ON CONFLICT DO NOTHING`
+
 func (t *transaction) put(shelf string, c Change, facts string, at time.Time) {
 	t.revise(shelf, c.Path)
 	var changed int64
 	switch {
 	case c.Old.Tree == "":
-		changed = t.exec(`INSERT INTO registry (shelf, path, tree, origin, facts, created_at, updated_at) VALUES ($1, $2, $3, $4, $5, $6, $6)
-			ON CONFLICT DO NOTHING`, shelf, c.Path, c.New.Tree, c.New.Origin, facts, at.UnixMilli())
+		changed = t.exec(insertRow, shelf, c.Path, c.New.Tree, c.New.Origin, facts, at.UnixMilli())
 	case c.New.Tree == "":
 		changed = t.exec(`DELETE FROM registry WHERE shelf = $1 AND path = $2 AND tree = $3 AND origin = $4`, shelf, c.Path, c.Old.Tree, c.Old.Origin)
 		if shelf == SystemShelf && changed > 0 {
@@ -89,6 +90,17 @@ func (s *Store) SetPin(ctx context.Context, shelf, name string, pinned bool) err
 		tx.revise(TopicPins, "")
 		if tx.exec(`DELETE FROM pins WHERE shelf = $1 AND name = $2`, shelf, name); pinned {
 			tx.exec(`INSERT INTO pins (shelf, name) VALUES ($1, $2)`, shelf, name)
+		}
+	})
+}
+
+// Replace makes a shelf that mirrors something else hold exactly some rows. It keeps no history.
+func (s *Store) Replace(ctx context.Context, shelf string, all []Row) error {
+	return s.write(ctx, func(tx *transaction) {
+		tx.revise(shelf, "")
+		tx.exec(`DELETE FROM registry WHERE shelf = $1`, shelf)
+		for _, r := range all {
+			tx.exec(insertRow, shelf, r.Path, r.Tree, r.Origin, r.Facts, r.Updated.UnixMilli())
 		}
 	})
 }

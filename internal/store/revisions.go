@@ -9,6 +9,7 @@ const (
 	TopicTokens      = "tokens"
 	TopicGrants      = "grants"
 	TopicPins        = "pins"
+	TopicSandboxes   = "sandboxes"
 )
 
 // begin takes the next revision, and so makes every other writer of one wait. Revisions

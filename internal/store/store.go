@@ -20,6 +20,8 @@ import (
 
 	_ "modernc.org/sqlite" // the driver
 
+	"github.com/gofrs/flock"
+
 	"github.com/knack/knack/internal/outage"
 )
 
@@ -45,6 +47,9 @@ type Server struct {
 	IsAway func(error) bool
 	// Lock holds a lock among all processes. Without wait it returns nil if another has it.
 	Lock func(ctx context.Context, name string, shared, wait bool) (release func(), err error)
+	// Claim is Lock without waiting, for the many that are held at once. It keeps out
+	// other processes, and may not keep out this one.
+	Claim func(ctx context.Context, name string) (release func(), err error)
 	// Listen calls heard at each notification, until ctx ends.
 	Listen func(ctx context.Context, heard func())
 }
@@ -71,7 +76,7 @@ func OpenSQLite(ctx context.Context, path, holds string) (*Store, error) {
 			RawQuery: "_txlock=immediate&_pragma=busy_timeout(30000)&_pragma=foreign_keys(1)&_pragma=secure_delete(1)"}
 		db, _ := sql.Open("sqlite", dsn.String()) // the driver exists, and connects later
 		db.SetMaxOpenConns(1)
-		s, err = Open(ctx, db, Server{})
+		s, err = Open(ctx, db, Server{Claim: claimIn(path + "-locks")})
 	}
 	if err != nil && !errors.Is(err, errNewer) {
 		err = fmt.Errorf("%w; if it is damaged, move it away, which loses %s but no skill", err, holds)
@@ -80,6 +85,20 @@ func OpenSQLite(ctx context.Context, path, holds string) (*Store, error) {
 		return nil, fmt.Errorf("cannot open the database %s: %w", path, err)
 	}
 	return s, nil
+}
+
+func claimIn(dir string) func(context.Context, string) (func(), error) {
+	return func(_ context.Context, name string) (func(), error) {
+		lock := flock.New(filepath.Join(dir, name))
+		got, err := lock.TryLock()
+		if errors.Is(err, os.ErrNotExist) && os.MkdirAll(dir, 0o700) == nil {
+			got, err = lock.TryLock()
+		}
+		if !got {
+			return nil, err
+		}
+		return func() { lock.Close() }, nil
+	}
 }
 
 // OpenEmpty returns a database in memory, for reading a home that has none without making one.

@@ -191,7 +191,7 @@ func upgrade(t *testing.T, open opener) {
 	}
 	// Go back to the first schema, with something in it.
 	for _, table := range slices.Backward(regexp.MustCompile(`CREATE TABLE (\w+)`).FindAllStringSubmatch(strings.Join(scripts, ""), -1)) {
-		if !slices.Contains(Tables, table[1]) && table[1] != "counters" && table[1] != "revisions" {
+		if !slices.Contains(append(Tables, "counters", "revisions", "homes"), table[1]) {
 			t.Errorf("a copy of the installation would leave out %s", table[1])
 		}
 		_, err := s.DB().Exec(`DROP TABLE ` + table[1])

@@ -66,7 +66,7 @@ func (s *Service) Signal(signal os.Signal) { Must(s.t, s.running.Process.Signal(
 // Eventually waits until something succeeds. Its limit is for a test that would hang, and measures nothing.
 func Eventually(t testing.TB, try func() error) {
 	t.Helper()
-	for deadline := time.Now().Add(time.Minute); ; time.Sleep(20 * time.Millisecond) {
+	for deadline := time.Now().Add(12 * time.Second); ; time.Sleep(20 * time.Millisecond) {
 		if err := try(); err == nil {
 			return
 		} else if time.Now().After(deadline) {

@@ -90,7 +90,9 @@ func spellOut(s string, unsafe func(rune) bool) string {
 
 // Count writes a number with its noun: "1 skill", "2,830 skills".
 func Count(n int, noun string) string {
-	if n != 1 {
+	if n != 1 && strings.HasSuffix(noun, "x") {
+		noun += "es"
+	} else if n != 1 {
 		noun += "s"
 	}
 	return Number(n) + " " + noun

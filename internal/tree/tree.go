@@ -52,6 +52,13 @@ type Tree struct {
 	digest, revision, id skill.Digest
 }
 
+// Lost stands for a tree of which only the ID is left, so that it can be replaced.
+func Lost(id skill.Digest) *Tree {
+	t := &Tree{id: id}
+	t.once.Do(func() {})
+	return t
+}
+
 // New takes files in any order. It fails if a path is not within the tree, or is
 // there twice.
 func New(files []File) (*Tree, error) {
@@ -136,25 +143,51 @@ func (t *Tree) Is(digest, revision string) bool {
 	return t != nil && (t.Revision().String() == revision || runtime.GOOS == "windows" && t.Digest().String() == digest)
 }
 
+// A Sum is what a regular file adds to a revision.
+type Sum struct {
+	Path, Hex  string
+	Executable bool
+}
+
+func digestOf(sums []Sum) skill.Digest {
+	h := sha256.New()
+	for _, s := range sums {
+		fmt.Fprintf(h, "%s  %s\n", s.Hex, s.Path)
+	}
+	return skill.Digest(h.Sum(nil))
+}
+
+func revisionOf(digest skill.Digest, sums []Sum) skill.Digest {
+	lines := []byte(digest.Hex() + "\n")
+	for _, s := range sums {
+		if s.Executable {
+			lines = append(lines, s.Path+"\n"...)
+		}
+	}
+	return sha256.Sum256(lines)
+}
+
+// RevisionOf is for files that were hashed elsewhere. It sorts them.
+func RevisionOf(sums []Sum) skill.Digest {
+	slices.SortFunc(sums, func(a, b Sum) int { return strings.Compare(a.Path, b.Path) })
+	return revisionOf(digestOf(sums), sums)
+}
+
 func (t *Tree) identify() {
-	sums, details := sha256.New(), sha256.New()
-	var executables strings.Builder
+	sums, details := make([]Sum, 0, len(t.Files)), sha256.New()
 	plain, linked := t.IsFolder(), false
 	for _, f := range t.Files {
-		sum := sha256.Sum256(f.Content)
-		fmt.Fprintf(details, "%o %x %q\n", uint32(f.Mode), sum, f.Path)
+		sum := fmt.Sprintf("%x", sha256.Sum256(f.Content))
+		fmt.Fprintf(details, "%o %s %q\n", uint32(f.Mode), sum, f.Path)
 		plain, linked = plain && (f.Mode == 0o644 || f.Mode == 0o755), linked || f.Mode.Type() == fs.ModeSymlink
 		if f.Path == "." {
 			f.Path = layout.Entry
 		}
 		if f.Mode.IsRegular() {
-			fmt.Fprintf(sums, "%x  %s\n", sum, f.Path)
-		}
-		if f.Executable() {
-			executables.WriteString(f.Path + "\n")
+			sums = append(sums, Sum{f.Path, sum, f.Executable()})
 		}
 	}
-	t.digest = skill.Digest(sums.Sum(nil))
+	t.digest = digestOf(sums)
 	if linked { // a link that stays inside counts as its content
 		if s, err := t.Open("skill", skill.Limits{}); err == nil {
 			if resolved, err := s.Tree(); err == nil {
@@ -162,7 +195,7 @@ func (t *Tree) identify() {
 			}
 		}
 	}
-	t.revision = sha256.Sum256([]byte(t.digest.Hex() + "\n" + executables.String()))
+	t.revision = revisionOf(t.digest, sums)
 	if t.id = t.revision; !plain {
 		t.id = skill.Digest(details.Sum(nil))
 	}

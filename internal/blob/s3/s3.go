@@ -75,6 +75,8 @@ func (b *Bucket) explain(key string, err error) error {
 	switch status := minio.ToErrorResponse(err).StatusCode; {
 	case err == nil:
 		return nil
+	case minio.ToErrorResponse(err).Code == minio.NoSuchKey:
+		return fmt.Errorf("%w: %s is not there", blob.ErrLost, b.where(key))
 	case status == 0 || status >= http.StatusInternalServerError || status == http.StatusTooManyRequests:
 		return outage.Of("the blob store", err)
 	}

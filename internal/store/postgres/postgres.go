@@ -13,6 +13,7 @@ import (
 	"io"
 	"net"
 	"slices"
+	"sync"
 	"time"
 
 	"github.com/jackc/pgx/v5"
@@ -47,7 +48,7 @@ func Open(ctx context.Context, url string) (*store.Store, error) {
 	s := &server{config: config, lockers: make(chan struct{}, connections)}
 	opened, err := store.Open(ctx, db, store.Server{
 		MigrationLock: fmt.Sprintf("SELECT pg_advisory_xact_lock(%d)", s.key("migrations")), Notify: "NOTIFY " + channel,
-		Patience: patience, IsAway: isAway, Lock: s.lock, Listen: s.listen,
+		Patience: patience, IsAway: isAway, Lock: s.lock, Claim: s.claim, Listen: s.listen,
 	})
 	if err != nil {
 		return nil, fmt.Errorf("cannot open the database of KNACK_DATABASE_URL: %w", err)
@@ -68,6 +69,9 @@ func isAway(err error) bool {
 type server struct {
 	config  *pgx.ConnConfig
 	lockers chan struct{} // bounds the connections that hold shared locks
+
+	mu     sync.Mutex
+	claims *claims // nil until one is made, and after a failure
 }
 
 // key tells apart installations that have a schema each in one database.

@@ -1,0 +1,118 @@
+package api
+
+import (
+	"cmp"
+	"context"
+	"time"
+
+	"github.com/knack/knack/internal/delivery"
+	"github.com/knack/knack/internal/store"
+)
+
+// ListSandboxes is knack fleet status.
+var ListSandboxes = &Route[Paging, []delivery.Status]{"list-sandboxes", "GET", "/api/admin/sandboxes", Admin, "List sandboxes, and how far each is behind",
+	func(ctx context.Context, c *Call, in *Paging) ([]delivery.Status, error) {
+		all, err := c.App.Courier.Statuses(ctx)
+		if err != nil {
+			return nil, err
+		}
+		return page(c, *in, all, func(s delivery.Status) string { return s.Agent })
+	}}
+
+// shown keeps from an agent's token what may name hidden skills and the gateway's paths.
+func (c *Call) shown(s delivery.Status, err error) (delivery.Status, error) {
+	if c.Caller.Role == Agent {
+		if s.Notes = []string{}; s.Error != "" {
+			s.Error = "the last sync failed; an owner sees why with 'knack fleet status'"
+		}
+	}
+	return s, err
+}
+
+// An EnsureInput is a host's word that a sandbox runs.
+type EnsureInput struct {
+	Scoped
+	Body *Ensured
+}
+
+// An Ensured is its body.
+type Ensured struct {
+	Fresh bool   `json:"fresh,omitempty" doc:"Check its content, even if it has knack's manifest."`
+	ID    string `json:"id,omitempty" doc:"The provider's ID of a new sandbox. Only an admin may change it."`
+}
+
+// The routes by which a host tells of a sandbox.
+var (
+	GetSandbox = &Route[Scoped, delivery.Status]{"get-sandbox", "GET", "/api/agents/{agentId}/sandbox", Agent, "Get how far the sandbox is behind",
+		func(ctx context.Context, c *Call, _ *Scoped) (delivery.Status, error) {
+			return c.shown(c.App.Courier.Status(ctx, c.Agent))
+		}}
+	EnsureSandbox = &Route[EnsureInput, delivery.Status]{"ensure-sandbox", "POST", "/api/agents/{agentId}/sandbox/ensure", Agent, "Say that it runs, and wait for its skills", ensure}
+	PauseSandbox  = &Route[Scoped, delivery.Status]{"pause-sandbox", "POST", "/api/agents/{agentId}/sandbox/pause", Agent, "Say that it is about to be paused",
+		func(ctx context.Context, c *Call, _ *Scoped) (delivery.Status, error) {
+			return c.shown(c.App.Courier.Pause(ctx, c.Agent))
+		}}
+)
+
+func ensure(ctx context.Context, c *Call, in *EnsureInput) (delivery.Status, error) {
+	told := orZero(in.Body)
+	agent, _, err := c.App.Agent(ctx, c.Agent)
+	if err == nil && agent.Sandbox != nil && cmp.Or(told.ID, agent.Sandbox.ID) != agent.Sandbox.ID {
+		if _, err = c.Caller.May(Admin, c.Agent); err == nil {
+			_, err = c.changeAgent(ctx, "update", Settings{Sandbox: &store.Sandbox{ID: told.ID}})
+		}
+	}
+	if err != nil {
+		return delivery.Status{}, err
+	}
+	return c.shown(c.App.Courier.Ensure(ctx, c.Agent, told.Fresh))
+}
+
+// An OrderInput asks what a sandbox should hold.
+type OrderInput struct {
+	Scoped
+	After string `query:"after" doc:"The tag of the last order. The answer then waits up to 20 seconds for another."`
+}
+
+// A ParcelInput asks for some of an order's skills.
+type ParcelInput struct {
+	Scoped
+	Body ParcelRequest
+}
+
+// A ParcelRequest is its body.
+type ParcelRequest struct {
+	Sum   string   `json:"sum"`
+	Paths []string `json:"paths,omitempty"`
+}
+
+// A Parcel is the answer.
+type Parcel struct {
+	Archive []byte `json:"archive" doc:"A tar.gz."`
+}
+
+// A PullReport tells how a pull ended.
+type PullReport struct {
+	Scoped
+	Body delivery.Report
+}
+
+// The routes of knack fleet pull.
+var (
+	GetOrder = &Route[OrderInput, *delivery.Order]{"get-order", "GET", "/api/agents/{agentId}/sandbox/order", Agent, "For a pull: get what the sandbox should hold",
+		func(ctx context.Context, c *Call, in *OrderInput) (*delivery.Order, error) {
+			wait, cancel := context.WithTimeout(ctx, 20*time.Second)
+			defer cancel()
+			defer context.AfterFunc(c.Life, cancel)()
+			return c.App.Courier.Order(ctx, wait, c.Agent, in.After)
+		}}
+	GetParcel = &Route[ParcelInput, Parcel]{"get-parcel", "POST", "/api/agents/{agentId}/sandbox/parcel", Agent, "For a pull: get the skills that it lacks",
+		func(ctx context.Context, c *Call, in *ParcelInput) (Parcel, error) {
+			archive, err := c.App.Courier.Parcel(ctx, c.Agent, in.Body.Sum, in.Body.Paths)
+			return Parcel{archive}, err
+		}}
+	ReportPull = &Route[PullReport, OK]{"report-pull", "POST", "/api/agents/{agentId}/sandbox/report", Agent, "For a pull: say how it ended",
+		func(ctx context.Context, c *Call, in *PullReport) (OK, error) {
+			return OK{true}, c.App.Courier.Report(ctx, c.Agent, in.Body)
+		}}
+)

@@ -1,0 +1,149 @@
+package delivery
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"time"
+
+	"github.com/knack/knack/internal/registry"
+	"github.com/knack/knack/internal/sandbox"
+	"github.com/knack/knack/internal/store"
+)
+
+// A Status is how far one sandbox is from the database.
+type Status struct {
+	Agent     string    `json:"agentId"`
+	Backend   string    `json:"backend"`
+	Node      string    `json:"node,omitempty"`
+	Path      string    `json:"path" doc:"The skills' folder, as the agent sees it."`
+	State     string    `json:"state" enum:"running,paused,cold,unknown" doc:"As last seen or told."`
+	Pending   bool      `json:"pending_sync_skills"`
+	Wanted    int64     `json:"wantedRevision"`
+	Delivered int64     `json:"deliveredRevision"`
+	Skills    int       `json:"skills" doc:"How many it should have."`
+	Synced    time.Time `json:"syncedAt,omitzero"`
+	Error     string    `json:"lastError,omitempty"`
+	Notes     []string  `json:"notes"`
+}
+
+func (c *Courier) status(ctx context.Context, state *registry.State, agent string, row store.Delivery) Status {
+	s, request := c.site(state, agent), state.Requests[agent]
+	summary, err := c.summary(ctx, state, agent, s)
+	status := Status{
+		agent, cmp.Or(s.backend, Pull), s.node, s.inside(), cmp.Or(row.State, "unknown"), isDoubted(row, s, request) || row.Sum != summary.sum,
+		wantedRevision(row, summary.sum), row.Delivered, summary.count, row.At, row.Error, append([]string{}, summary.notes...),
+	}
+	if err != nil {
+		status.Pending, status.Error = true, err.Error()
+	}
+	if request.Paused {
+		status.State = string(sandbox.Paused)
+	}
+	if row.Note != "" {
+		status.Notes = append(status.Notes, row.Note)
+	}
+	return status
+}
+
+// Statuses has each agent that has a sandbox or has pulled, by ID. With agents, it has only those.
+func (c *Courier) Statuses(ctx context.Context, agents ...string) ([]Status, error) {
+	state, err := c.Registry.Now(ctx)
+	statuses := []Status{}
+	if err != nil || !c.Registry.Database.HasStore() {
+		return statuses, err
+	}
+	db, err := c.store(ctx)
+	if err != nil {
+		return nil, err
+	}
+	var only string
+	if len(agents) == 1 {
+		only = agents[0]
+	}
+	rows, err := db.Deliveries(ctx, only)
+	if agents == nil {
+		agents = state.Known()
+	}
+	for _, agent := range agents {
+		row, synced := rows[agent]
+		if s := c.site(state, agent); s.backend != "" || synced && (row.Place == s.place() || row.Place == "") {
+			statuses = append(statuses, c.status(ctx, state, agent, row))
+		}
+	}
+	return statuses, err
+}
+
+// ErrNoSandbox is an agent without one.
+var ErrNoSandbox = errors.New("that agent has no sandbox; an admin gives it one with: knack agent set ID --sandbox BACKEND")
+
+// Status returns one agent's.
+func (c *Courier) Status(ctx context.Context, agent string) (Status, error) {
+	found, err := c.Statuses(ctx, agent)
+	if err != nil || len(found) == 0 {
+		return Status{}, cmp.Or(err, ErrNoSandbox)
+	}
+	return found[0], nil
+}
+
+// Recheck has the content of some agents' sandboxes read and repaired, at their next sync.
+func (c *Courier) Recheck(ctx context.Context, adopt bool, agents ...string) error {
+	db, err := c.store(ctx)
+	if err != nil || len(agents) == 0 {
+		return err
+	}
+	return db.Ask(ctx, adopt, agents...)
+}
+
+// Pause takes a host's word. Until [Courier.Ensure], its provider is not even asked about the sandbox.
+func (c *Courier) Pause(ctx context.Context, agent string) (Status, error) {
+	if _, err := c.setPaused(ctx, agent, true); err != nil {
+		return Status{}, err
+	}
+	return c.Status(ctx, agent)
+}
+
+func (c *Courier) setPaused(ctx context.Context, agent string, paused bool) (site, error) {
+	state, err := c.Registry.Now(ctx)
+	db, dbErr := c.store(ctx)
+	if err = cmp.Or(err, dbErr); err != nil {
+		return site{}, err
+	}
+	s := c.site(state, agent)
+	if s.backend == "" {
+		return s, ErrNoSandbox
+	} else if state.Requests[agent].Paused != paused {
+		err = db.SetPaused(ctx, agent, paused)
+	}
+	return s, err
+}
+
+// ensureTime is how long a host is kept waiting for its agent's skills.
+const ensureTime = time.Minute
+
+// Ensure is the host's word that a sandbox runs. One without knack's manifest is fresh, whatever the host says.
+func (c *Courier) Ensure(ctx context.Context, agent string, fresh bool) (Status, error) {
+	s, err := c.setPaused(ctx, agent, false)
+	elsewhere := !s.pulls() && !c.reaches(s)
+	if err == nil && (fresh || elsewhere) {
+		err = c.Recheck(ctx, false, agent)
+	}
+	if err == nil {
+		err = c.scan(ctx)
+	}
+	if err != nil {
+		return Status{}, err
+	}
+	c.mu.Lock()
+	if e := c.errands[agent]; e != nil {
+		e.mood, e.failures = max(e.mood, looking), 0
+		c.start(agent, e, time.Now())
+		c.await(ctx, e, time.Now().Add(ensureTime))
+	}
+	c.mu.Unlock()
+	for until := time.Now().Add(ensureTime / 10); ; time.Sleep(tick) { // for its own node
+		if status, err := c.Status(ctx, agent); !elsewhere || err != nil || !status.Pending || time.Now().After(until) {
+			return status, err
+		}
+	}
+}

@@ -1,0 +1,27 @@
+//go:build linux || darwin
+
+package disk
+
+import (
+	"os"
+	"path"
+
+	"golang.org/x/sys/unix"
+)
+
+// Exchange swaps two paths in one step, or fails with errors.ErrUnsupported.
+func Exchange(a, b string) error { return exchangeAt(unix.AT_FDCWD, a, unix.AT_FDCWD, b) }
+
+// ExchangeIn is Exchange for two paths in a root.
+func ExchangeIn(root *os.Root, a, b string) error {
+	var dirs [2]int
+	for i, name := range []string{a, b} {
+		dir, err := root.OpenFile(path.Dir(name), os.O_RDONLY|unix.O_DIRECTORY, 0)
+		if err != nil {
+			return err
+		}
+		defer dir.Close()
+		dirs[i] = int(dir.Fd())
+	}
+	return exchangeAt(dirs[0], path.Base(a), dirs[1], path.Base(b))
+}

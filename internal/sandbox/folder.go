@@ -1,0 +1,205 @@
+package sandbox
+
+import (
+	"cmp"
+	"context"
+	"crypto/sha256"
+	"encoding/hex"
+	"errors"
+	"fmt"
+	"io"
+	"io/fs"
+	"os"
+	"path"
+	"path/filepath"
+	"slices"
+	"strings"
+	"syscall"
+
+	"github.com/knack/knack/internal/disk"
+	"github.com/knack/knack/internal/layout"
+	"github.com/knack/knack/internal/tree"
+)
+
+// A Folder is a sandbox whose home is on this machine. The agent may plant links there, so
+// every step goes through an os.Root. The home itself is never replaced, which keeps a bind mount whole.
+//
+// It does not wait for the disk: after a power cut, a check mends what was lost.
+type Folder Address
+
+// Look is part of [Sandbox].
+func (f Folder) Look(ctx context.Context, check bool) (*Sight, error) {
+	s := &Sight{Folders: map[string]string{}, Workspace: Workspace{}}
+	root, err := f.open(false)
+	if errors.Is(err, fs.ErrNotExist) {
+		return s, nil
+	} else if err != nil {
+		return nil, f.failure(err)
+	}
+	defer root.Close()
+	var errs [2]error
+	s.Manifest, errs[0] = readIn(root, manifestFile, maxManifest)
+	s.Next, errs[1] = readIn(root, nextFile, maxManifest)
+	err = errors.Join(errs[:]...)
+	for _, dir := range []string{System, User} {
+		ids, listErr := namesIn(root, dir)
+		err = cmp.Or(err, listErr)
+		for _, id := range ids {
+			if p := dir + "/" + id; check && ctx.Err() == nil {
+				s.Folders[p] = revisionIn(root, p)
+			} else {
+				s.Folders[p] = ""
+			}
+		}
+	}
+	s.Workspace = workspaceIn(root)
+	return s, f.failure(cmp.Or(err, ctx.Err()))
+}
+
+// Workspace reads only that. It is nil if the folder is there and cannot be read.
+func (f Folder) Workspace() Workspace {
+	root, err := f.open(false)
+	if errors.Is(err, fs.ErrNotExist) {
+		return Workspace{}
+	} else if err != nil {
+		return nil
+	}
+	defer root.Close()
+	return workspaceIn(root)
+}
+
+func (f Folder) failure(err error) error {
+	if err == nil {
+		return nil
+	}
+	return fmt.Errorf("in %s: %w", filepath.Join(f.Home, f.Dir), err)
+}
+
+func (f Folder) open(create bool) (*os.Root, error) {
+	// With a separator after it, a FIFO in its place is an error and no wait.
+	home, err := os.OpenRoot(f.Home + string(filepath.Separator))
+	if err != nil {
+		return nil, err
+	}
+	defer home.Close()
+	root, err := home.OpenRoot(f.Dir + "/.")
+	if !create || !errors.Is(err, fs.ErrNotExist) {
+		return root, err
+	}
+	// These folders are the agent's, which keeps its own skills in the last.
+	owner, err := home.Stat(".")
+	for dir, parts := "", strings.Split(f.Dir, "/"); err == nil && len(parts) > 0; parts = parts[1:] {
+		dir = path.Join(dir, parts[0])
+		err = makeDir(home, dir, owner)
+	}
+	if err != nil {
+		return nil, err
+	}
+	return home.OpenRoot(f.Dir + "/.")
+}
+
+// openIn does not wait for a writer, should the name be a FIFO's.
+func openIn(root *os.Root, name string) (*os.File, error) {
+	return root.OpenFile(name, os.O_RDONLY|syscall.O_NONBLOCK, 0)
+}
+
+// readIn returns nil if no file is there, and at most one byte past the limit.
+func readIn(root *os.Root, name string, limit int64) ([]byte, error) {
+	file, err := openIn(root, name)
+	if disk.IsAbsent(err) {
+		return nil, nil
+	} else if err != nil {
+		return nil, err
+	}
+	defer file.Close()
+	if info, err := file.Stat(); err != nil || !info.Mode().IsRegular() {
+		return nil, err
+	}
+	return io.ReadAll(io.LimitReader(file, limit+1))
+}
+
+func entriesIn(root *os.Root, dir string) ([]fs.DirEntry, error) {
+	file, err := openIn(root, dir)
+	if err != nil {
+		return nil, err
+	}
+	defer file.Close()
+	return file.ReadDir(-1)
+}
+
+func namesIn(root *os.Root, dir string) ([]string, error) {
+	file, err := openIn(root, dir)
+	if errors.Is(err, fs.ErrNotExist) {
+		return nil, nil
+	} else if err != nil {
+		return nil, err
+	}
+	defer file.Close()
+	return file.Readdirnames(-1)
+}
+
+func workspaceIn(root *os.Root) Workspace {
+	w, size := Workspace{}, 0
+	ids, _ := namesIn(root, ".") // the agent's own skills never fail a sync
+	slices.Sort(ids)
+	for _, id := range ids {
+		if !isOwn(id) || len(w) == maxOwnSkills || size > maxWorkspaceSize {
+			continue
+		}
+		files, _ := entriesIn(root, id)
+		if entry := layout.EntryIn(files); entry != "" {
+			if doc, _ := readIn(root, id+"/"+entry, maxOwnDocument); doc != nil {
+				w[id], size = doc, size+len(doc)
+			}
+		}
+	}
+	return w.Within()
+}
+
+// revisionIn returns "" for what is not a folder of readable files.
+func revisionIn(root *os.Root, folder string) string {
+	if info, err := root.Lstat(folder); err != nil || !info.IsDir() {
+		return ""
+	}
+	var sums []tree.Sum
+	left := int64(MaxChange)
+	for dirs := []string{"."}; len(dirs) > 0; dirs = dirs[1:] {
+		entries, err := entriesIn(root, path.Join(folder, dirs[0]))
+		for _, e := range entries {
+			sum := tree.Sum{Path: path.Join(dirs[0], e.Name())}
+			switch {
+			case err != nil || tree.IsLitter(e.Name()):
+			case e.IsDir():
+				dirs = append(dirs, sum.Path)
+			case e.Type().IsRegular():
+				err = hashIn(root, folder, &sum, &left)
+				sums = append(sums, sum)
+			default:
+				return ""
+			}
+		}
+		if err != nil {
+			return ""
+		}
+	}
+	return tree.RevisionOf(sums).String()
+}
+
+func hashIn(root *os.Root, folder string, sum *tree.Sum, left *int64) error {
+	file, err := openIn(root, folder+"/"+sum.Path)
+	if err != nil {
+		return err
+	}
+	defer file.Close()
+	info, err := file.Stat()
+	if err != nil {
+		return err
+	}
+	if *left -= info.Size(); *left < 0 || !info.Mode().IsRegular() {
+		return fs.ErrInvalid
+	}
+	h := sha256.New()
+	_, err = io.Copy(h, io.LimitReader(file, info.Size()+1))
+	sum.Hex, sum.Executable = hex.EncodeToString(h.Sum(nil)), info.Mode()&0o100 != 0
+	return err
+}

@@ -1,0 +1,64 @@
+package sandbox
+
+import (
+	"encoding/json"
+	"fmt"
+	"maps"
+)
+
+const manifestVersion = 1
+
+// A Manifest says whose a sandbox is, and what it has been given.
+type Manifest struct {
+	Version      int               `json:"version"`
+	Installation string            `json:"installation"`
+	Agent        string            `json:"agent"`
+	Revision     int64             `json:"revision"`
+	Skills       map[string]string `json:"skills" doc:"The revision of each, by its path."`
+}
+
+// parse returns nil for what is no manifest, and leaves out paths that knack cannot have written.
+func parse(data []byte) *Manifest {
+	var m Manifest
+	if err := json.Unmarshal(data, &m); m.Version < 1 || err != nil && m.Version <= manifestVersion {
+		return nil
+	}
+	maps.DeleteFunc(m.Skills, func(p, _ string) bool { return !isPath(p) })
+	return &m
+}
+
+func (m Manifest) encode() []byte {
+	m.Version = manifestVersion
+	data, _ := json.Marshal(m) // plain data
+	return append(data, '\n')
+}
+
+// A Plan is the state that a sandbox should be in, and what the database knows of its past.
+type Plan struct {
+	Manifest
+	Keep      []string `json:"keep,omitempty" doc:"Paths whose source cannot be read. They stay as they are."`
+	Delivered int64    `json:"delivered" doc:"The last revision that arrived."`
+	Sent      int64    `json:"sent" doc:"The highest that was ever sent."`
+	Check     bool     `json:"check,omitempty" doc:"Read the content, and do not believe the manifest."`
+	Adopt     bool     `json:"adopt,omitempty"`
+}
+
+// refuse keeps a lost or wrong database from emptying a sandbox.
+func (p *Plan) refuse(m *Manifest) error {
+	var why string
+	switch {
+	case m == nil || p.Adopt:
+		return nil
+	case m.Version > manifestVersion:
+		why = "were put there by a newer knack"
+	case m.Installation != p.Installation:
+		why = "came from another installation's database"
+	case m.Agent != p.Agent:
+		why = fmt.Sprintf("are those of the agent %.64q", m.Agent)
+	case m.Revision > p.Sent:
+		why = fmt.Sprintf("are at revision %d, which is newer than this database's %d", m.Revision, p.Sent)
+	default:
+		return nil
+	}
+	return fmt.Errorf("the sandbox's skills %s, so they were left alone; if this database is the right one, run: knack fleet sync --adopt --agent %s", why, p.Agent)
+}
