@@ -44,6 +44,24 @@ func TestAWrongDatabaseWipesNothing(t *testing.T) {
 	b.fails("another installation", holding{"a": a1, "b": b1})
 	r.knack(adminToken, 0, "fleet", "sync", "--adopt")
 	b.settles(holding{})
+
+	// Adopting is for the sandboxes of that moment.
+	r.admin("PUT /api/admin/agents/later", 200)
+	r.knack(adminToken, 0, "fleet", "sync", "--adopt")
+	r.knack(adminToken, 0, "agent", "set", "later", "--sandbox", "host", "--home", b.home)
+	r.soon(adminToken, "GET /api/agents/later/sandbox", "those of the agent")
+}
+
+func TestAPullTellsWhereItIs(t *testing.T) {
+	t.Parallel()
+	r, home := serve(t, t.TempDir(), nil), t.TempDir()
+	token := r.token("ops", "agent")
+	r.publish("a", a1)
+	r.admin(`PUT /api/admin/agents/ops {"sandbox":{"backend":"pull"}}`, 200)
+	r.admin("POST /api/admin/skills/a/enable", 200)
+	testkit.WantText(t, r.knack(token, 0, "fleet", "pull", "--home", home), "system/a: placed", "has 1 skill, at revision 1")
+	r.as(token, `POST /api/agents/~/tools/load_skill {"name":"a"}`, 200, "Run "+home+"/.knack/skills/system/a/scripts/run.sh")
+	r.knack("wrong", 1, "fleet", "pull", "--watch")
 }
 
 func TestReplicasShareSandboxes(t *testing.T) {

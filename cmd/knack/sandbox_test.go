@@ -119,6 +119,15 @@ func repairs(b *box) {
 	b.sync("")
 	b.settles(holding{"a": a1, "b": b1})
 	testkit.WantText(b.t, read(b.path("system/a/scripts/__pycache__"), "x.pyc"), "leaves")
+
+	b.write(".knack-sync/manifest.json", "")
+	b.assign("disable", "b")
+	b.settles(holding{"a": a1, "b": b1})
+	testkit.WantText(b.t, strings.Join(b.status().Notes, "\n"), "may be old skills, and were left: system/b")
+	if b.backend == "host" { // as after a power cut
+		b.gateway.restart(func() { b.write("system/a/SKILL.md", "") })
+		b.settles(holding{"a": a1, "b": b1})
+	}
 }
 
 func waitsOutAPause(b *box) {
@@ -143,6 +152,9 @@ func waitsOutAPause(b *box) {
 	b.resume()
 	testkit.WantText(b.t, read(b.path("system/b"), "extra"), "unseen") // it was not flagged
 	testkit.Must(b.t, os.RemoveAll(b.path("..")))                      // it is fresh, under the same name
+	if b.machine != nil {
+		b.machine.Starting.Store(2)
+	}
 	b.resume()
 	testkit.Must(b.t, b.differs(holding{"b": b1}))
 }
@@ -240,6 +252,14 @@ func outlastsFaults(b *box) {
 	b.machine.CutOffAt(3)
 	b.assign("enable", "b")
 	b.assign("disable", "b")
+	b.settles(holding{"a": a1})
+
+	// The same, and its command goes on after the retry.
+	resume := b.machine.OutliveAt(2)
+	b.assign("enable", "b")
+	b.assign("disable", "b")
+	b.settles(holding{"a": a1})
+	resume()
 	b.settles(holding{"a": a1})
 
 	// A change arrives during a sync, and another sandbox does not wait for that one.

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"encoding/json"
+	"errors"
 	"fmt"
 	"net/http"
 	"slices"
@@ -85,6 +86,8 @@ func (c *Call) changeAgent(ctx context.Context, only string, s Settings) (store.
 			return Errorf(http.StatusConflict, "the agent %s exists; change it with: knack agent set %[1]s", c.Agent)
 		case !exists && only == "update":
 			return noAgent(c.Agent)
+		case s.Authoring != nil && *s.Authoring != store.Ask && *s.Authoring != store.Auto:
+			return errors.New("authoring is ask or auto")
 		case s.Tools != nil:
 			agent.Tools, err = app.CheckTools(*s.Tools)
 		}

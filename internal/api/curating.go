@@ -165,6 +165,23 @@ var (
 		}}
 )
 
+// ListReports is the latest first.
+var ListReports = &Route[ShelfInput, []*curator.Report]{"list-reports", "GET", "/api/agents/{agentId}/curator/reports", Owner, "List the reports that are kept",
+	func(ctx context.Context, c *Call, in *ShelfInput) ([]*curator.Report, error) {
+		cur, err := c.curator(ctx, in.Tier, true)
+		if err != nil {
+			return nil, err
+		}
+		ids, err := cur.Gate.Store.ReportIDs(ctx, cur.Place.Dir)
+		reports := []*curator.Report{}
+		for _, id := range ids {
+			if r, _ := cur.Report(ctx, id); r != nil { // one that cannot be read says why when it is asked for
+				reports = append(reports, r)
+			}
+		}
+		return reports, err
+	}}
+
 // A ReportInput names a report.
 type ReportInput struct {
 	ShelfInput

@@ -8,6 +8,7 @@ import (
 	"net/http"
 	"syscall"
 
+	"github.com/knack/knack/internal/app"
 	"github.com/knack/knack/internal/blob"
 	"github.com/knack/knack/internal/catalog"
 	"github.com/knack/knack/internal/curator"
@@ -63,6 +64,15 @@ type (
 	}
 )
 
+// Told is ErrorOf for a caller. A failure of the storage may name paths and addresses, so only an admin gets that whole.
+func (c Caller) Told(err error) *Error {
+	refusal := ErrorOf(err)
+	if refusal.Status >= http.StatusInternalServerError && c.Role != Admin {
+		return Errorf(refusal.Status, "the gateway's storage has failed or is away; try again, and see its log for the cause")
+	}
+	return refusal
+}
+
 // ErrorOf gives any error its status. One that the system did not cause is a refusal.
 func ErrorOf(err error) *Error {
 	if known, ok := errors.AsType[*Error](err); ok {
@@ -74,7 +84,7 @@ func ErrorOf(err error) *Error {
 		status = http.StatusServiceUnavailable
 	case is[*catalog.NotFoundError](err), is[*fleet.UnknownError](err), errors.Is(err, delivery.ErrNoSandbox):
 		status = http.StatusNotFound
-	case is[*shelf.ChangedError](err), is[*gate.EditedError](err), errors.Is(err, curator.ErrBusy), errors.Is(err, delivery.ErrMoved):
+	case is[*shelf.ChangedError](err), is[*gate.EditedError](err), is[*app.ConflictError](err), errors.Is(err, curator.ErrBusy), errors.Is(err, delivery.ErrMoved):
 		status = http.StatusConflict
 	case is[syscall.Errno](err), is[sqliteError](err), is[postgresError](err), errors.Is(err, blob.ErrFailed):
 		status = http.StatusInternalServerError

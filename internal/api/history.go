@@ -3,14 +3,18 @@ package api
 import (
 	"cmp"
 	"context"
+	"errors"
 	"fmt"
 	"math"
+	"net/http"
 	"slices"
 	"time"
 
+	"github.com/knack/knack/internal/blob"
 	"github.com/knack/knack/internal/gate"
 	"github.com/knack/knack/internal/install"
 	"github.com/knack/knack/internal/store"
+	"github.com/knack/knack/internal/tree"
 	"github.com/knack/knack/skill"
 )
 
@@ -120,4 +124,44 @@ var Undo = &Route[UndoInput, Undone]{"undo", "POST", "/api/agents/{agentId}/undo
 			c.did("history's entry %d", op.ID)
 		}
 		return Undone{entryOf(*op), report.Skills, report.History}, nil
+	}}
+
+// An EntryInput names one entry.
+type EntryInput struct {
+	Scoped
+	ID   int64  `path:"entry"`
+	Name string `query:"name" doc:"Only this skill's part of it."`
+}
+
+// An EntryDiff is an entry, with what it changed in its first 20 skills.
+type EntryDiff struct {
+	Entry
+	Patches []string `json:"patches" doc:"For each change in turn."`
+}
+
+// GetEntry reads the archives that history keeps.
+var GetEntry = &Route[EntryInput, EntryDiff]{"get-entry", "GET", "/api/agents/{agentId}/history/{entry}", Owner, "Get a change, with its diff",
+	func(ctx context.Context, c *Call, in *EntryInput) (d EntryDiff, err error) {
+		m, err := c.manager(ctx)
+		if err != nil {
+			return d, err
+		}
+		found, err := m.History(ctx, store.Filter{ID: cmp.Or(in.ID, -1)}, c.Caller.Role == Admin)
+		if len(found) == 0 {
+			return d, cmp.Or(err, error(Errorf(http.StatusNotFound, "history has no entry %d", in.ID)))
+		}
+		d.Entry = entryOf(found[0])
+		d.Changes = slices.DeleteFunc(d.Changes, func(change Change) bool { return cmp.Or(in.Name, change.Name) != change.Name })
+		for _, change := range d.Changes[:min(len(d.Changes), 20)] {
+			var sides [2]*tree.Tree
+			for i, id := range []string{change.Before, change.After} {
+				if id != "" && err == nil {
+					sides[i], err = c.App.Registry.Tree(id)
+				}
+			}
+			if d.Patches = append(d.Patches, tree.Patch(sides[0], sides[1])); errors.Is(err, blob.ErrLost) {
+				d.Patches[len(d.Patches)-1], err = "Its archive is missing or damaged.", nil
+			}
+		}
+		return d, err
 	}}

@@ -1,10 +1,12 @@
 package api
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
 	"net/http"
+	"slices"
 
 	"github.com/knack/knack/internal/learn"
 	"github.com/knack/knack/internal/store"
@@ -22,13 +24,41 @@ func (p *ProposalsInput) agent() string { return p.Agent }
 // ListProposals is the earliest first.
 var ListProposals = &Route[ProposalsInput, []*learn.Proposal]{"list-proposals", "GET", "/api/proposals", Owner, "List what agents want to save",
 	func(ctx context.Context, c *Call, in *ProposalsInput) ([]*learn.Proposal, error) {
-		found, err := c.App.Proposals(ctx, func(p store.Proposal) bool {
-			return (in.All || p.Status == store.Pending) && (p.Agent == c.Agent || in.Agent == "" && c.Caller.Role == Admin)
-		})
-		if err != nil {
+		ids, err := c.proposalIDs(ctx, in)
+		// Only a page of them is read and scanned.
+		ids, pageErr := page(c, in.Paging, ids, func(id int64) string { return fmt.Sprintf("%019d", id) })
+		if err = cmp.Or(err, pageErr); err != nil {
 			return nil, err
 		}
-		return page(c, in.Paging, found, func(p *learn.Proposal) string { return fmt.Sprintf("%019d", p.ID) })
+		return c.App.Proposals(ctx, func(p store.Proposal) bool { return slices.Contains(ids, p.ID) })
+	}}
+
+func (c *Call) proposalIDs(ctx context.Context, in *ProposalsInput) (ids []int64, err error) {
+	db, err := c.App.Peek(ctx)
+	if err != nil {
+		return nil, err
+	}
+	all, err := db.Proposals(ctx, 0)
+	for _, p := range all {
+		if (in.All || p.Status == store.Pending) && (p.Agent == c.Agent || in.Agent == "" && c.Caller.Role == Admin) {
+			ids = append(ids, p.ID)
+		}
+	}
+	return ids, err
+}
+
+// Waiting is how much wants a person's decision.
+type Waiting struct {
+	Proposals int `json:"proposals" doc:"For an admin, of every agent."`
+	Reviews   int `json:"reviews"`
+}
+
+// CountWaiting reads no skill.
+var CountWaiting = &Route[Scoped, Waiting]{"count-waiting", "GET", "/api/agents/{agentId}/waiting", Owner, "Count the proposals and reviews that wait",
+	func(ctx context.Context, c *Call, _ *Scoped) (w Waiting, err error) {
+		reviews, err := ListReviews.Handle(ctx, c, &ReviewsInput{})
+		ids, listErr := c.proposalIDs(ctx, &ProposalsInput{})
+		return Waiting{len(ids), len(reviews)}, cmp.Or(err, listErr)
 	}}
 
 // A ProposalInput names one.

@@ -69,8 +69,8 @@ func (p *Puller) try(ctx context.Context) (Pulled, error) {
 		}
 		return sandbox.Unpack(parcel.Archive)
 	})
-	report := delivery.Report{Outcome: delivery.Outcome{Sum: order.Sum, Asked: order.Asked, SetAside: result.SetAside}, Workspace: result.Workspace}
-	if err != nil {
+	report := delivery.Report{Outcome: delivery.Outcome{Sum: order.Sum, Asked: order.Asked, SetAside: result.SetAside, Unknown: result.Unknown}, Workspace: result.Workspace}
+	if report.Home, _ = filepath.Abs(box.Home); err != nil { // it has been made
 		report.Error = err.Error()
 	}
 	_, reportErr := ReportPull.Call(ctx, p.Client, PullReport{p.Scoped, report})

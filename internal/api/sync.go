@@ -88,10 +88,12 @@ func (req SyncRequest) reach(state *registry.State, results []fleet.Synced) (hav
 	for _, agent := range state.Known() {
 		selection := state.Selection(agent, false)
 		has := slices.ContainsFunc(results, func(r fleet.Synced) bool { return r.Read != "" && selection.Has(r.ID) })
-		if has {
+		if cmp.Or(req.Agent, agent) != agent {
+			continue
+		} else if has {
 			having++
 		}
-		if (has || req.isForAll()) && cmp.Or(req.Agent, agent) == agent {
+		if has || req.isForAll() {
 			checked = append(checked, agent)
 		}
 	}

@@ -35,7 +35,10 @@ func newSecret() string { return "knack_" + strings.ToLower(rand.Text()+rand.Tex
 // Identify returns the caller whose token a secret is. Only its hash meets what is stored, so
 // timing says nothing of any token.
 func Identify(state *registry.State, secret string) (Caller, bool) {
-	hash := hashOf(secret)
+	return holder(state, hashOf(secret))
+}
+
+func holder(state *registry.State, hash string) (Caller, bool) {
 	t := state.Tokens[hash]
 	role := Role(slices.Index(roleNames, t.Role))
 	return Caller{role, t.Agent, t.Role + ":" + t.ID}, role >= 0 && subtle.ConstantTimeCompare([]byte(hash), []byte(t.Hash)) == 1

@@ -65,3 +65,13 @@ func usageOf(ctx context.Context, c *Call, _ *Scoped) ([]*Use, error) {
 	slices.SortFunc(rows, func(a, b *Use) int { return cmp.Or(cmp.Compare(b.Loads, a.Loads), cmp.Compare(a.Name, b.Name)) })
 	return rows, nil
 }
+
+func (c *Call) dailyLoads(ctx context.Context, name string) ([]int64, error) {
+	const days = 30
+	c.App.FlushUsage()
+	db, err := c.App.Loads.Peek(ctx)
+	if err != nil {
+		return nil, err
+	}
+	return db.DailyLoads(ctx, c.Agent, name, store.Day(time.Now()), days)
+}

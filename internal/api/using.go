@@ -39,23 +39,28 @@ type indexAnswer struct {
 // GetIndex is the same bytes until something changes, so its ETag holds.
 var GetIndex = &Route[Scoped, Index]{"get-index", "GET", "/api/agents/{agentId}/index", Agent, "Get the index for the system prompt",
 	func(ctx context.Context, c *Call, _ *Scoped) (Index, error) {
-		view, err := c.view(ctx)
-		if err != nil {
-			return Index{}, err
-		}
 		c.App.Active(c.Agent)
-		day, pins := store.Day(time.Now()), c.App.Pins(c.Agent)
-		held, _ := c.indexes.Load(c.Agent)
-		known, _ := held.(*indexAnswer)
-		if known == nil || known.view.Value() != view || known.day != day || !maps.Equal(known.pins, pins) {
-			index := view.Index(nil)
-			known = &indexAnswer{view: weak.Make(view), day: day, pins: pins}
-			known.Answer, _ = Encode(Index{index.Text, index.Listed(), index.Omitted}) // plain data
-			c.indexes.Store(c.Agent, known)
-		}
-		c.Answer = known.Answer
-		return Index{}, nil
+		var err error
+		c.Answer, err = c.index(ctx)
+		return Index{}, err
 	}}
+
+func (c *Call) index(ctx context.Context) (*Answer, error) {
+	view, err := c.view(ctx)
+	if err != nil {
+		return nil, err
+	}
+	day, pins := store.Day(time.Now()), c.App.Pins(c.Agent)
+	held, _ := c.indexes.Load(c.Agent)
+	known, _ := held.(*indexAnswer)
+	if known == nil || known.view.Value() != view || known.day != day || !maps.Equal(known.pins, pins) {
+		index := view.Index(nil)
+		known = &indexAnswer{view: weak.Make(view), day: day, pins: pins}
+		known.Answer, _ = Encode(Index{index.Text, index.Listed(), index.Omitted}) // plain data
+		c.indexes.Store(c.Agent, known)
+	}
+	return known.Answer, nil
+}
 
 // A Tool is a function for a model.
 type Tool struct {

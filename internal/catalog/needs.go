@@ -55,6 +55,8 @@ func (needs Needs) Names() []string {
 type Checker struct {
 	view     *View
 	commands map[string]bool
+	// Here says that the agent runs on this machine, even if it is served as a remote one.
+	Here bool
 }
 
 // Checker returns a checker for skills of this view.
@@ -65,7 +67,7 @@ func (c *Checker) Missing(r *skill.Requirements) Needs {
 	if r == nil {
 		return nil
 	}
-	if c.view.catalog.settings.Remote {
+	if c.view.catalog.settings.Remote && !c.Here {
 		r = &skill.Requirements{Skills: r.Skills}
 	}
 	var needs Needs

@@ -7,6 +7,7 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"github.com/knack/knack/internal/app"
 	"github.com/knack/knack/internal/catalog"
 	"github.com/knack/knack/internal/config"
 	"github.com/knack/knack/internal/curator"
@@ -25,21 +26,6 @@ func newList(s *session) *cobra.Command {
 	}
 	cmd.Flags().BoolVarP(&all, "all", "a", false, "include shadowed and archived skills")
 	return s.readsSkills(cmd)
-}
-
-type listRow struct {
-	Name        string        `json:"name"`
-	Description string        `json:"description"`
-	Tier        catalog.Tier  `json:"tier"`
-	Path        string        `json:"path"`
-	Trust       catalog.Trust `json:"trust"`
-	State       curator.State `json:"state"`
-	Pinned      bool          `json:"pinned"`
-	UserOnly    bool          `json:"userOnly"`
-	Slash       string        `json:"slash,omitempty"`
-	ShadowedBy  string        `json:"shadowedBy,omitempty"`
-	Missing     []string      `json:"missing"`
-	Warnings    []string      `json:"warnings"`
 }
 
 func runList(ctx context.Context, s *session, all bool) error {
@@ -83,17 +69,7 @@ func runList(ctx context.Context, s *session, all bool) error {
 		printList(s, rows)
 		return nil
 	}
-	return printJSONList(s.output, len(skills), func(i int) listRow {
-		sk := skills[i]
-		row := listRow{
-			Name: sk.Name, Description: sk.Description, Tier: sk.Tier, Path: sk.Location(), Trust: sk.Trust(),
-			State: state(i), Pinned: pins[sk.Name], UserOnly: sk.UserOnly, Slash: view.Command(sk), Missing: check.Missing(sk.Requires).Names(), Warnings: sk.Notes(),
-		}
-		if sk.ShadowedBy != nil {
-			row.ShadowedBy = sk.ShadowedBy.Location()
-		}
-		return row
-	})
+	return printJSONList(s.output, len(skills), func(i int) app.Row { return app.RowOf(view, check, skills[i], state(i), pins) })
 }
 
 func printList(s *session, rows []skillRow) {

@@ -51,7 +51,7 @@ func printStatuses(s *session, statuses []delivery.Status) {
 		takeIf(isFailing(status), &verdict, span{red, "failing"})
 		facts := fmt.Sprintf("  %s; revision %d wanted, %d delivered", text.Count(status.Skills, "skill"), status.Wanted, status.Delivered)
 		takeIf(status.Node != "", &facts, facts+"; on "+status.Node)
-		s.line(span{bold, pad(status.Agent, width)}, span{dim, pad(status.Backend, len("daytona")) + pad(status.State, len("running"))}, verdict, span{plain, facts})
+		s.line(span{bold, pad(status.Agent, width)}, span{dim, pad(status.Backend, len("daytona")) + pad(status.State, len("starting"))}, verdict, span{plain, facts})
 		if status.Error != "" {
 			s.line(span{red, "  " + status.Error})
 		}

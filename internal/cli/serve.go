@@ -18,6 +18,7 @@ import (
 	"github.com/knack/knack/internal/api"
 	"github.com/knack/knack/internal/app"
 	"github.com/knack/knack/internal/blob/s3"
+	"github.com/knack/knack/internal/console"
 	"github.com/knack/knack/internal/gateway"
 )
 
@@ -32,7 +33,7 @@ func newServe(s *session) *cobra.Command {
 	var opts serveOptions
 	cmd := &cobra.Command{
 		Use:   "serve",
-		Short: "Serve skills to agents on other machines, over HTTP and MCP",
+		Short: "Serve skills over HTTP and MCP, and the console for a browser",
 		Long: `Run the gateway. Every route but /healthz needs a token. The admin token is
 KNACK_ADMIN_TOKEN, or else one that the first start makes and prints once.
 
@@ -76,7 +77,13 @@ func runServe(ctx context.Context, s *session, opts serveOptions) error {
 		return err
 	}
 	hosts := append([]string{host}, opts.hosts...)
-	if at, ok := l.Addr().(*net.TCPAddr); ok && !at.IP.IsLoopback() {
+	if at, ok := l.Addr().(*net.TCPAddr); ok && at.IP.IsLoopback() { // elsewhere, standard output is likely a log that others read
+		code, err := service.Link(ctx)
+		if err != nil {
+			return err
+		}
+		s.linef("The console, by a link that works once: %s://%s%s", scheme, l.Addr(), console.LinkTo(code))
+	} else {
 		name, _ := os.Hostname() // without one, --allow-host gives the names
 		if hosts = append(hosts, name); config == nil {
 			log.Warn("tokens cross the network in the clear; use --tls-cert, or a proxy that has TLS")

@@ -6,7 +6,9 @@ import (
 	"errors"
 	"fmt"
 	"hash/crc32"
+	"strings"
 	"time"
+	"unicode"
 
 	"github.com/knack/knack/internal/sandbox"
 	"github.com/knack/knack/internal/store"
@@ -80,6 +82,7 @@ func (c *Courier) Parcel(ctx context.Context, agent, sum string, paths []string)
 // A Report is the last step.
 type Report struct {
 	Outcome
+	Home      string            `json:"home,omitempty" maxLength:"4096"`
 	Error     string            `json:"error,omitempty"`
 	Workspace sandbox.Workspace `json:"workspace,omitzero" doc:"The SKILL.md of each of the agent's own folders."`
 }
@@ -99,6 +102,9 @@ func (c *Courier) Report(ctx context.Context, agent string, report Report) error
 			return err
 		}
 		return nil
+	}
+	if db, err := c.store(ctx); err == nil && r.site.backend != "" && report.Home != r.request.Home && !strings.ContainsFunc(report.Home, unicode.IsControl) {
+		_ = db.SetPulledHome(ctx, agent, report.Home) // or the next report does
 	}
 	report.Asked, report.Sum = min(report.Asked, r.request.Asked), text.Line(text.Shorten(report.Sum, 64))
 	return r.succeed(ctx, report.Outcome, false)

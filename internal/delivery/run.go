@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"errors"
+	"slices"
 	"strconv"
 	"strings"
 	"time"
@@ -60,7 +61,7 @@ func (r *run) plan(ctx context.Context) (*sandbox.Plan, error) {
 	return &sandbox.Plan{
 		Manifest: sandbox.Manifest{Installation: strconv.FormatInt(id, 36), Agent: r.row.Agent, Revision: wantedRevision(r.row, r.want.sum), Skills: r.want.skills},
 		Keep:     r.want.keep, Delivered: r.row.Delivered, Sent: r.row.Sent,
-		Check: isDoubted(r.row, r.site, r.request), Adopt: r.request.Adopt > r.row.Answered,
+		Check: isDoubted(r.row, r.site, r.request), Adopt: r.request.Adopt > r.row.Answered && r.request.Place == r.site.place(),
 	}, err
 }
 
@@ -88,6 +89,7 @@ type Outcome struct {
 	Sum      string   `json:"sum"`
 	Asked    int64    `json:"asked"`
 	SetAside []string `json:"setAside,omitempty"`
+	Unknown  []string `json:"unknown,omitempty"`
 }
 
 func (r *run) succeed(ctx context.Context, o Outcome, changed bool) error {
@@ -95,9 +97,14 @@ func (r *run) succeed(ctx context.Context, o Outcome, changed bool) error {
 	if row.Delivered = wantedRevision(*row, o.Sum); changed || row.Sum != o.Sum || isDoubted(*row, r.site, r.request) {
 		row.At, row.Note = time.Now(), ""
 	}
-	if len(o.SetAside) > 0 {
-		row.Note = text.Shorten(text.Line("what was not knack's was moved to .knack-sync/kept: "+strings.Join(o.SetAside, ", ")), 1000)
+	var notes []string
+	for what, paths := range map[string][]string{"what was not knack's was moved to .knack-sync/kept: ": o.SetAside, "it had no manifest, so these may be old skills, and were left: ": o.Unknown} {
+		if len(paths) > 0 {
+			notes = append(notes, text.Shorten(text.Line(what+strings.Join(paths, ", ")), 500))
+		}
 	}
+	slices.Sort(notes)
+	row.Note = cmp.Or(strings.Join(notes, "; "), row.Note)
 	row.Sent, row.Sum, row.Place, row.Answered = max(row.Sent, row.Delivered), o.Sum, r.site.place(), max(row.Answered, o.Asked)
 	row.Dirty, row.State, row.Error = false, running, ""
 	return r.save(ctx)
@@ -153,9 +160,10 @@ func (c *Courier) sync(ctx context.Context, agent string, m mood) (goal, error) 
 		c.mirror(ctx, agent, func() sandbox.Workspace { return result.Workspace })
 	}
 	if err != nil {
+		r.row.Dirty = r.row.Dirty || m == looking // it may be fresh, and has not been seen
 		return g, r.fail(ctx, err)
 	}
-	return g, r.succeed(ctx, Outcome{g.sum, g.Asked, result.SetAside}, len(result.Placed)+len(result.Removed) > 0)
+	return g, r.succeed(ctx, Outcome{g.sum, g.Asked, result.SetAside, result.Unknown}, len(result.Placed)+len(result.Removed) > 0)
 }
 
 func (r *run) reconcile(ctx context.Context, m mood) (sandbox.Result, error) {

@@ -130,8 +130,11 @@ func (c *Courier) backOff(agent string, e *errand, err error) {
 		c.tell(agent, err)
 	}
 	wait := lastRetry // in case the host wakes it and does not say so
+	if !dormant || errors.Is(err, sandbox.Starting) {
+		wait = min(lastRetry, firstRetry<<min(e.failures, 10))
+	}
 	if !dormant {
-		wait, e.failure = min(lastRetry, firstRetry<<min(e.failures, 10)), err
+		e.failure = err
 	}
 	if e.failures++; err == nil {
 		e.failures = 0

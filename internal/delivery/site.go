@@ -9,7 +9,6 @@ import (
 	"os"
 	"path"
 	"path/filepath"
-	"regexp"
 	"slices"
 	"strings"
 	"unicode"
@@ -36,8 +35,9 @@ var Backends = []string{Host, Docker, "e2b", "daytona", "tenki", Pull, None}
 // A site is an agent's sandbox, with the defaults filled in.
 type site struct {
 	sandbox.Address
-	backend, node, mount string
-	userOnly             bool
+	backend, node string
+	mount         string // the home as the agent sees it, if that differs
+	userOnly      bool
 }
 
 // site has no backend for an agent without a sandbox, which may still pull.
@@ -47,7 +47,11 @@ func (c *Courier) site(state *registry.State, agent string) site {
 		return site{Address: sandbox.Address{Dir: c.Dir}}
 	}
 	at := sandbox.Address{ID: s.ID, User: s.User, Home: cmp.Or(s.Home, homes[s.Backend]), Dir: cmp.Or(s.Dir, c.Dir)}
-	return site{at, s.Backend, s.Node, s.Mount, s.UserOnly != nil && *s.UserOnly}
+	seen := s.Mount
+	if s.Backend == Pull && s.Home == "" {
+		seen = state.Requests[agent].Home
+	}
+	return site{at, s.Backend, s.Node, seen, s.UserOnly != nil && *s.UserOnly}
 }
 
 // IsLocal reports whether a backend's home is a folder on a gateway's machine.
@@ -84,7 +88,10 @@ func Merge(was *store.Sandbox, given store.Sandbox) (*store.Sandbox, error) {
 	return &s, check(s)
 }
 
-var providerID = regexp.MustCompile(`^(\w[\w.-]{0,199})?$`)
+// isProviderID lets through only what is safe in a URL's path and host.
+func isProviderID(id string) bool {
+	return len(id) <= 200 && !strings.HasPrefix(id, ".") && strings.Trim(strings.ToLower(id), "abcdefghijklmnopqrstuvwxyz0123456789._-") == ""
+}
 
 func check(s store.Sandbox) error {
 	local, all := IsLocal(s.Backend), s.Home+s.Mount+s.Node+s.User+s.Dir
@@ -99,7 +106,7 @@ func check(s store.Sandbox) error {
 		return errors.New("home and mount are full paths")
 	case s.Mount != "" && s.Backend != Docker, s.Node != "" && !local, s.User != "" && s.Backend != "e2b":
 		return errors.New("mount is only for docker, node for host and docker, and user for e2b")
-	case !providerID.MatchString(s.ID):
+	case !isProviderID(s.ID):
 		return fmt.Errorf("the sandbox id %.80q is not letters, digits, dots, hyphens and underscores", s.ID)
 	case s.Dir != "":
 		return sandbox.CheckDir(s.Dir)

@@ -17,7 +17,7 @@ type Status struct {
 	Backend   string    `json:"backend"`
 	Node      string    `json:"node,omitempty"`
 	Path      string    `json:"path" doc:"The skills' folder, as the agent sees it."`
-	State     string    `json:"state" enum:"running,paused,cold,unknown" doc:"As last seen or told."`
+	State     string    `json:"state" enum:"running,starting,paused,cold,unknown" doc:"As last seen or told."`
 	Pending   bool      `json:"pending_sync_skills"`
 	Wanted    int64     `json:"wantedRevision"`
 	Delivered int64     `json:"deliveredRevision"`
@@ -75,7 +75,7 @@ func (c *Courier) Statuses(ctx context.Context, agents ...string) ([]Status, err
 }
 
 // ErrNoSandbox is an agent without one.
-var ErrNoSandbox = errors.New("that agent has no sandbox; an admin gives it one with: knack agent set ID --sandbox BACKEND")
+var ErrNoSandbox = errors.New("that agent does not exist, or has no sandbox; an admin gives it one with: knack agent set ID --sandbox BACKEND")
 
 // Status returns one agent's.
 func (c *Courier) Status(ctx context.Context, agent string) (Status, error) {
@@ -92,7 +92,11 @@ func (c *Courier) Recheck(ctx context.Context, adopt bool, agents ...string) err
 	if err != nil || len(agents) == 0 {
 		return err
 	}
-	return db.Ask(ctx, adopt, agents...)
+	places := map[string]string{}
+	for _, agent := range agents {
+		places[agent] = c.site(c.Registry.Last(), agent).place()
+	}
+	return db.Ask(ctx, places, adopt)
 }
 
 // Pause takes a host's word. Until [Courier.Ensure], its provider is not even asked about the sandbox.
@@ -134,16 +138,23 @@ func (c *Courier) Ensure(ctx context.Context, agent string, fresh bool) (Status,
 	if err != nil {
 		return Status{}, err
 	}
+	for began := time.Now(); ; time.Sleep(firstRetry) {
+		c.look(ctx, agent, began.Add(ensureTime))
+		status, err := c.Status(ctx, agent)
+		waited := time.Since(began)
+		if err != nil || !status.Pending || waited > ensureTime || status.State != string(sandbox.Starting) && (!elsewhere || waited > ensureTime/10) {
+			return status, err
+		}
+	}
+}
+
+// look does nothing for a sandbox that this process does not write to.
+func (c *Courier) look(ctx context.Context, agent string, until time.Time) {
 	c.mu.Lock()
+	defer c.mu.Unlock()
 	if e := c.errands[agent]; e != nil {
 		e.mood, e.failures = max(e.mood, looking), 0
 		c.start(agent, e, time.Now())
-		c.await(ctx, e, time.Now().Add(ensureTime))
-	}
-	c.mu.Unlock()
-	for until := time.Now().Add(ensureTime / 10); ; time.Sleep(tick) { // for its own node
-		if status, err := c.Status(ctx, agent); !elsewhere || err != nil || !status.Pending || time.Now().After(until) {
-			return status, err
-		}
+		c.await(ctx, e, until)
 	}
 }

@@ -86,3 +86,17 @@ func (f *Fleet) reread(r *Synced, old shelf.State, upload *tree.Tree) (next shel
 	}
 	return next, err
 }
+
+// Edit gives a skill new files, if it still has those of a version.
+func (f *Fleet) Edit(ctx context.Context, id, version string, files *tree.Tree, force bool) (Written, error) {
+	return f.change(ctx, id, "edit", force, func(old shelf.State) (shelf.State, error) {
+		if old.Tree.ID() != version {
+			return old, &shelf.ChangedError{Path: id}
+		}
+		next, err := f.reread(&Synced{}, old, files)
+		if err == nil {
+			next.Registered.Name = old.Registered.Name
+		}
+		return next, err
+	})
+}

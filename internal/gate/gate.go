@@ -213,3 +213,19 @@ func (g *Gate) commit(ctx context.Context, p Place, intent shelf.Intent, checked
 	})
 	return id, err
 }
+
+// Adds returns what one version can do that an earlier one, which may be nil, could not. It is nil if that cannot be told.
+func (g *Gate) Adds(ctx context.Context, from, to *tree.Tree) *scan.Capabilities {
+	var can [2]scan.Capabilities
+	for i, t := range []*tree.Tree{from, to} {
+		if t == nil {
+			continue
+		}
+		report, err := scan.FS(ctx, t.AsFolder().FS(), ".", scan.WithLimits(g.Limits))
+		if err != nil {
+			return nil
+		}
+		can[i] = report.Capabilities
+	}
+	return new(can[1].Since(can[0]))
+}

@@ -5,6 +5,7 @@ import (
 	"net/http"
 	"net/netip"
 	"net/url"
+	"path"
 	"slices"
 	"strings"
 	"sync"
@@ -12,6 +13,7 @@ import (
 	"golang.org/x/time/rate"
 
 	"github.com/knack/knack/internal/api"
+	"github.com/knack/knack/internal/console"
 	"github.com/knack/knack/internal/lru"
 )
 
@@ -25,6 +27,9 @@ func (g *Gateway) admit(r *http.Request, x *exchange) error {
 		if u, err := url.Parse(origin); err != nil || !strings.EqualFold(u.Host, r.Host) {
 			return api.Errorf(http.StatusForbidden, "a page at %.100q may not call this gateway", origin)
 		}
+	}
+	if r.URL.Path == "/" || strings.HasPrefix(path.Clean(r.URL.Path)+"/", console.Path) { // which has sessions of its own
+		return nil
 	}
 	scheme, secret, _ := strings.Cut(r.Header.Get("Authorization"), " ")
 	if secret = strings.TrimSpace(secret); !strings.EqualFold(scheme, "Bearer") || secret == "" {

@@ -74,18 +74,9 @@ var (
 	noSniff  = []string{"nosniff"}
 )
 
-// told keeps an error for the log. That of the gateway's storage may name paths and addresses, so only an admin gets it.
-func (x *exchange) told(err error) *api.Error {
-	refusal := api.ErrorOf(err)
-	if x.problem = refusal.Detail.Message; refusal.Status >= http.StatusInternalServerError && x.caller.Role != api.Admin {
-		return api.Errorf(refusal.Status, "the gateway's storage has failed or is away; try again, and see its log for the cause")
-	}
-	return refusal
-}
-
 func (x *exchange) fail(err error) {
-	refusal := x.told(err)
-	switch refusal.Status {
+	refusal := x.caller.Told(err)
+	switch x.problem = err.Error(); refusal.Status {
 	case http.StatusUnauthorized:
 		x.Header().Set("WWW-Authenticate", "Bearer")
 	case http.StatusTooManyRequests:

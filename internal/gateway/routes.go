@@ -17,6 +17,7 @@ import (
 
 	"github.com/knack/knack/internal/api"
 	"github.com/knack/knack/internal/app"
+	"github.com/knack/knack/internal/console"
 	"github.com/knack/knack/internal/mcpserver"
 	"github.com/knack/knack/internal/text"
 )
@@ -39,6 +40,9 @@ func (g *Gateway) mountAll() {
 	mount(g, h, api.RollbackSkill)
 	mount(g, h, api.Enable)
 	mount(g, h, api.Disable)
+	mount(g, h, api.Unassign)
+	mount(g, h, api.UnassignOwn)
+	mount(g, h, api.GetMatrix)
 
 	mount(g, h, api.ListAgents)
 	mount(g, h, api.PutAgent)
@@ -74,12 +78,27 @@ func (g *Gateway) mountAll() {
 	mount(g, h, api.DisableOwn)
 	mount(g, h, api.GetUsage)
 	mount(g, h, api.History)
+	mount(g, h, api.GetEntry)
 	mount(g, h, api.Undo)
 	mount(g, h, api.ListReviews)
 	mount(g, h, api.GetReview)
 	mount(g, h, api.AcceptReview)
 	mount(g, h, api.RevokeReview)
 
+	mount(g, h, api.GetLibrary)
+	mount(g, h, api.GetIndexCost)
+	mount(g, h, api.GetDetail)
+	mount(g, h, api.GetFile)
+	mount(g, h, api.SaveSkill)
+	mount(g, h, api.RemoveSkill)
+	mount(g, h, api.Publish)
+	mount(g, h, api.Install)
+	mount(g, h, api.ListOffers)
+	mount(g, h, api.ListUpdates)
+	mount(g, h, api.Update)
+	mount(g, h, api.DeclineUpdate)
+
+	mount(g, h, api.CountWaiting)
 	mount(g, h, api.ListProposals)
 	mount(g, h, api.GetProposal)
 	mount(g, h, api.Approve)
@@ -93,6 +112,7 @@ func (g *Gateway) mountAll() {
 	mount(g, h, api.Curate)
 	mount(g, h, api.RollbackShelf)
 	mount(g, h, api.GetReport)
+	mount(g, h, api.ListReports)
 	mount(g, h, api.TakeBackup)
 	mount(g, h, api.Restore)
 	mount(g, h, api.Promote)
@@ -111,6 +131,11 @@ func (g *Gateway) mountAll() {
 			x.send(http.StatusOK, answer)
 		}
 	})
+	g.mux.Handle(console.Path, &console.Console{Service: g.Service, Allow: g.failures.allow, Note: func(r *http.Request, caller api.Caller, problem string) {
+		x := exchangeOf(r.Context())
+		x.caller, x.problem = caller, problem
+	}})
+	g.mux.Handle("GET /{$}", http.RedirectHandler(console.Path, http.StatusFound))
 	g.mux.HandleFunc("/", g.noRoute)
 }
 
@@ -298,7 +323,7 @@ func (g *Gateway) mcp() func(*exchange, *http.Request) {
 					return err
 				}
 				g.Log.Error("mcp", "caller", caller.Name, "error", err.Error())
-				return (&exchange{caller: caller}).told(err)
+				return caller.Told(err)
 			},
 			Changed: func(ctx context.Context, what string) {
 				call := api.Call{Service: g.Service, Caller: caller, Changed: agent + ": " + what}

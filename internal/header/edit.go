@@ -70,8 +70,16 @@ func (h *Header) CutOff(f yamldoc.Field) string {
 // itself if need be. A comment after a one-line value is kept.
 func (h *Header) Set(key, value string) { h.set(key, yamldoc.Scalar(value)) }
 
-// SetTrue is Set for a switch.
-func (h *Header) SetTrue(key string) { h.set(key, "true") }
+// SetSwitch is Set for true or false.
+func (h *Header) SetSwitch(key string, on bool) { h.set(key, strconv.FormatBool(on)) }
+
+// Delete removes a top-level field. A comment after its value stays.
+func (h *Header) Delete(key string) {
+	f := h.Root.Field(key)
+	if start, end, _, ok := h.span(f); ok {
+		h.lines = slices.Replace(h.lines, start, end, slices.DeleteFunc([]string{h.CutOff(f)}, func(comment string) bool { return comment == "" })...)
+	}
+}
 
 func (h *Header) set(key, value string) {
 	f := h.Root.Field(key)
@@ -119,4 +127,35 @@ func (h *Header) replace(v yamldoc.Value, with string) {
 	if rest, ok := strings.CutPrefix(string(runes[at:]), v.Text()); ok {
 		h.lines[line-1] = string(runes[:at]) + with + rest
 	}
+}
+
+// A Document is a file under a series of edits. It keeps its first error, and does nothing after it.
+type Document struct {
+	Text  string
+	Limit int
+	Err   error
+}
+
+// Change makes one edit.
+func (d *Document) Change(edit func(*Header)) {
+	if d.Err != nil {
+		return
+	}
+	h, err := Parse(d.Text, d.Limit)
+	if d.Err = err; err == nil {
+		edit(h)
+		d.Text = h.String()
+	}
+}
+
+// Has reports whether the header has a key.
+func (d *Document) Has(key string) bool {
+	h, err := Parse(d.Text, d.Limit)
+	return err == nil && h.Root.Get(key).Exists()
+}
+
+// Hide writes both of the header's spellings, since each client honours only its own.
+func (d *Document) Hide() {
+	d.Change(func(h *Header) { h.SetSwitch("disable-model-invocation", true) })
+	d.Change(func(h *Header) { h.SetSwitch("user_only", true) })
 }

@@ -116,7 +116,9 @@ func (m *Manager) check(ctx context.Context, d *desk, c shelf.Change, o *Outcome
 	}
 	o.describe(c.New)
 	o.Validation, o.Scan = checked.Validation, checked.Scan
-	if c.Old.Tree != nil && c.Old.Tree.ID() != c.New.Tree.ID() {
+	if c.Old.Tree == nil {
+		o.to = c.New.Tree
+	} else if c.Old.Tree.ID() != c.New.Tree.ID() {
 		o.compare(c.Old.Tree, c.New.Tree)
 		before, err := scan.FS(ctx, c.Old.Tree.AsFolder().FS(), ".", scan.WithLimits(m.Gate.Limits))
 		if err != nil {
@@ -145,8 +147,10 @@ func (o *Outcome) describe(s shelf.State) {
 func (m *Manager) permit(o *Outcome, opts Options) error {
 	for _, c := range o.checked {
 		switch {
+		case opts.Expect != "" && o.Digest != opts.Expect:
+			return errors.New("its source has changed since it was shown; look at it again")
 		case !c.Blocked():
-		case m.Actor != Person:
+		case isAgent(m.Actor):
 			return fmt.Errorf("the scan's verdict is %s, which only a person can accept", c.Scan.Verdict)
 		case opts.Force, c.Scan.Verdict == scan.Incomplete && (opts.DryRun || m.Confirm != nil && m.Confirm(o)):
 			c.Waived = true

@@ -89,7 +89,7 @@ func (m *Manager) planInstall(ctx context.Context, d *desk, pick Pick, opts Opti
 
 func (m *Manager) mayInstall(d *desk, name string, old shelf.State, sameSource bool, namesakes []*shelf.Entry) error {
 	wayOut := "; 'install --force' replaces it, and keeps it in history"
-	if m.Actor != Person {
+	if isAgent(m.Actor) {
 		wayOut = "; only a person can replace it"
 	}
 	switch known := old.Known(); {

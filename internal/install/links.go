@@ -45,7 +45,7 @@ func (m *Manager) chooseClients(s Shelf, asked []string, known *origin.Record) (
 	}
 	for _, c := range m.Clients {
 		// A client that reads the files sees no trust marker, so that is a person's choice.
-		if asked == nil && s.Kind != Unseen && m.Actor == Person && c.SkillDir(m.Places, s.Root()) != "" && c.Detected(m.Places, s.Root()) {
+		if asked == nil && s.Kind != Unseen && !isAgent(m.Actor) && c.SkillDir(m.Places, s.Root()) != "" && c.Detected(m.Places, s.Root()) {
 			chosen = append(chosen, c.ID)
 		}
 	}

@@ -6,6 +6,7 @@ package install
 import (
 	"context"
 	"path/filepath"
+	"strings"
 	"sync"
 
 	"github.com/knack/knack/internal/client"
@@ -16,6 +17,9 @@ import (
 
 // Person is the actor at a command line.
 const Person = "person"
+
+// isAgent reports whether an actor is a model, which is so named. Any other is a person.
+func isAgent(actor string) bool { return strings.HasPrefix(actor, "agent:") }
 
 // A Manager acts for one person or agent, for one command.
 type Manager struct {
@@ -68,7 +72,8 @@ type Options struct {
 	Prefer  tree.Side // in a conflict
 	Clients []string  // to link; nil for those detected, or those chosen before
 	DryRun  bool
-	Prune   bool // remove what its source no longer has
+	Expect  string // the digest that a person was shown; "" for any
+	Prune   bool   // remove what its source no longer has
 }
 
 // A Pick is one skill of a source.

@@ -15,7 +15,7 @@ func (m *Manager) Remove(ctx context.Context, names []string) (*Report, error) {
 		if i := slices.IndexFunc(d.entries, func(e *shelf.Entry) bool { return e.Name == name }); i >= 0 && !d.reader.Has(name) {
 			path = d.entries[i].Path
 		}
-		if receipt := d.reader.Receipt(name); m.Actor != Person && (receipt == nil || receipt.Author != m.Actor) {
+		if receipt := d.reader.Receipt(name); isAgent(m.Actor) && (receipt == nil || receipt.Author != m.Actor) {
 			return errors.New("this agent did not install it, so only a person can remove it")
 		}
 		o.Status, o.Path = Removed, d.reader.Path(path)

@@ -18,14 +18,17 @@ type Review struct {
 	Name     string   `json:"name"`
 	Path     string   `json:"path"`
 	Digest   string   `json:"digest"`
+	Version  string   `json:"version"` // of its files
 	Document string   `json:"document"`
 	Files    []string `json:"files"`
 	// Others is the content of the files besides the document, as a patch.
 	Others string       `json:"others"`
 	Scan   *scan.Report `json:"scan"`
 	// Patch is the difference from the version that was last trusted, if any was.
-	Patch    string `json:"patch,omitempty"`
-	Reviewed bool   `json:"reviewed"`
+	Patch string `json:"patch,omitempty"`
+	// Adds is what it can do that that version could not.
+	Adds     *scan.Capabilities `json:"adds,omitempty"`
+	Reviewed bool               `json:"reviewed"`
 
 	files *tree.Tree
 }
@@ -41,7 +44,7 @@ func (m *Manager) Review(ctx context.Context, s *catalog.Skill) (*Review, error)
 		return nil, fmt.Errorf("%s: %w", s.Location(), err)
 	}
 	document, _ := opened.ReadFile("SKILL.md") // it is in memory
-	r := &Review{Name: s.Name, Path: s.Location(), Digest: files.Digest().String(), files: files}
+	r := &Review{Name: s.Name, Path: s.Location(), Digest: files.Digest().String(), Version: files.ID(), files: files}
 	r.Document, _ = text.Decode(document)
 	for _, f := range tree.Differences(nil, files) {
 		r.Files = append(r.Files, f.Path)
@@ -54,7 +57,7 @@ func (m *Manager) Review(ctx context.Context, s *catalog.Skill) (*Review, error)
 	grants, err := m.Gate.Store.Grants(ctx)
 	if i := slices.IndexFunc(grants, func(g store.Grant) bool { return g.Name == s.Name }); i >= 0 {
 		if trusted, err := m.Gate.Archives.Get(grants[i].Tree); err == nil {
-			r.Patch = tree.Patch(trusted, files)
+			r.Patch, r.Adds = tree.Patch(trusted, files), m.Gate.Adds(ctx, trusted, files)
 		}
 	}
 	return r, err

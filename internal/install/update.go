@@ -82,7 +82,7 @@ func (m *Manager) latest(ctx context.Context, d *desk, name string, r *origin.Re
 			spec.Commit, pick.Revision = offer.Spec.Commit, offer.Revision
 		}
 	}
-	return m.pickFrom(ctx, spec, name, pick, r.Author == Person || r.Tap != "")
+	return m.pickFrom(ctx, spec, name, pick, r.Author == Person || strings.HasPrefix(r.Author, "admin:") || r.Tap != "")
 }
 
 // pickFrom reads the whole source once for all its skills, and then looks by path and by name.
@@ -160,7 +160,7 @@ func (m *Manager) explainConflict(o *Outcome, base, ours, theirs *tree.Tree, err
 		err = fmt.Errorf("%w, or may: the version that it started from is not known", err)
 	}
 	wayOut := fmt.Sprintf("see both with 'knack diff %s', then edit yours, or run 'knack update %[1]s' with --ours or --theirs", o.Name)
-	if m.Actor != Person {
+	if isAgent(m.Actor) {
 		wayOut = "a person must settle that"
 	}
 	o.fail(Conflict, fmt.Errorf("%w; it stays as it is; %s", err, wayOut))

@@ -169,24 +169,22 @@ func (e Edit) patch(d *draft) (err error) {
 func (e Edit) rewrite(d *draft, name string, isNew bool) error {
 	hide := false
 	err := d.edit(d.document, func(src string) (string, error) {
-		doc := document{text: src, limit: int(d.limits.HeaderBytes)}
+		doc := &header.Document{Text: src, Limit: int(d.limits.HeaderBytes)}
 		if strings.TrimSpace(e.Body) != "" {
-			doc.setBody(e.Body)
+			setBody(doc, e.Body)
 		}
 		description := text.Fold(e.Description)
-		if isNew || description != "" && !doc.has("name") {
-			doc.change(func(h *header.Header) { h.Set("name", name) })
+		if isNew || description != "" && !doc.Has("name") {
+			doc.Change(func(h *header.Header) { h.Set("name", name) })
 		}
 		if description != "" {
-			doc.change(func(h *header.Header) { h.Set("description", description) })
+			doc.Change(func(h *header.Header) { h.Set("description", description) })
 		}
-		// Each client honours only its own spelling.
-		if s, err := skill.Parse(name, []byte(doc.text)); err == nil && s.UserOnly {
+		if s, err := skill.Parse(name, []byte(doc.Text)); err == nil && s.UserOnly {
 			hide = true
-			doc.change(func(h *header.Header) { h.SetTrue("disable-model-invocation") })
-			doc.change(func(h *header.Header) { h.SetTrue("user_only") })
+			doc.Hide()
 		}
-		return doc.text, doc.err
+		return doc.Text, doc.Err
 	})
 	if hide && !d.loose && d.find(layout.Policy) < 0 {
 		d.files = append(d.files, tree.Plain(layout.Policy, []byte(layout.HidingPolicy), false))
@@ -194,39 +192,16 @@ func (e Edit) rewrite(d *draft, name string, isNew bool) error {
 	return err
 }
 
-// A document keeps its first error, and does nothing after it.
-type document struct {
-	text  string
-	limit int
-	err   error
-}
-
-func (d *document) change(edit func(*header.Header)) {
-	if d.err != nil {
-		return
-	}
-	h, err := header.Parse(d.text, d.limit)
-	if d.err = err; err == nil {
-		edit(h)
-		d.text = h.String()
-	}
-}
-
-func (d *document) has(key string) bool {
-	h, err := header.Parse(d.text, d.limit)
-	return err == nil && h.Root.Get(key).Exists()
-}
-
-func (d *document) setBody(body string) {
+func setBody(d *header.Document, body string) {
 	body = strings.Trim(text.Unix(body), "\n") + "\n"
-	if given, err := header.Parse(body, d.limit); err == nil && given.Present {
-		d.change(func(h *header.Header) {
+	if given, err := header.Parse(body, d.Limit); err == nil && given.Present {
+		d.Change(func(h *header.Header) {
 			given.Inherit(h)
 			*h = *given
 		})
 		return
 	}
-	d.change(func(h *header.Header) { h.Body = "\n" + body })
+	d.Change(func(h *header.Header) { h.Body = "\n" + body })
 }
 
 // checkResult refuses a skill that would not load under its name, or has a new fault.

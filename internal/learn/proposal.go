@@ -13,22 +13,24 @@ import (
 	"github.com/knack/knack/internal/store"
 	"github.com/knack/knack/internal/text"
 	"github.com/knack/knack/internal/tree"
+	"github.com/knack/knack/scan"
 )
 
 const mostPending = 100 // of one agent
 
 // A Proposal is a write as a person should see it before they decide.
 type Proposal struct {
-	ID     int64     `json:"id"`
-	Time   time.Time `json:"time"`
-	Agent  string    `json:"agent"`
-	Name   string    `json:"name"`
-	Action string    `json:"action"` // create or edit
-	Path   string    `json:"path"`
-	Status string    `json:"status"`
-	Stale  bool      `json:"stale"` // the skill has changed since, so it cannot be approved
-	Notes  []string  `json:"notes"`
-	Diff   string    `json:"diff"`
+	ID     int64              `json:"id"`
+	Time   time.Time          `json:"time"`
+	Agent  string             `json:"agent"`
+	Name   string             `json:"name"`
+	Action string             `json:"action"` // create or edit
+	Path   string             `json:"path"`
+	Status string             `json:"status"`
+	Stale  bool               `json:"stale"` // the skill has changed since, so it cannot be approved
+	Notes  []string           `json:"notes"`
+	Diff   string             `json:"diff"`
+	Adds   *scan.Capabilities `json:"adds,omitempty"` // while it is pending
 	// Untrusted says that a yes vouches for a stranger's text. Only Save knows it.
 	Untrusted bool `json:"-"`
 }
@@ -115,6 +117,8 @@ func (a *Author) Show(ctx context.Context, stored store.Proposal) *Proposal {
 	shown := p.shown()
 	if shown.Stale = p.Status == store.Pending && (err != nil || a.stale(p)); err != nil {
 		shown.Notes = append(shown.Notes, err.Error())
+	} else if p.Status == store.Pending {
+		shown.Adds = a.Gate.Adds(ctx, p.base, p.next)
 	}
 	return shown
 }

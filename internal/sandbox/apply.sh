@@ -6,9 +6,8 @@ cd "$1"
 cd "$2"
 stage=.knack-sync/stage-$3
 trap 'chmod -R u+rwx "$stage" 2>/dev/null || true; rm -rf "$stage" "$stage.tgz"' EXIT
-find .knack-sync -maxdepth 1 -name 'stage*' -mmin +60 -exec rm -rf {} + 2>/dev/null || true
 
-mkdir -p "$stage/old/system" "$stage/old/user" system user
+mkdir -p "$stage/old/system" "$stage/old/user" system user || { echo "remove what is in the way there"; exit 1; }
 tar -xzmof "$stage.tgz" -C "$stage"
 for file in .knack-sync/manifest.json .knack-sync/next.json; do
 	[ -f "$file" ] || rm -rf "$file"
@@ -28,10 +27,12 @@ while read -r skill; do
 	mkdir -p ".knack-sync/kept/$3/${skill%/*}"
 	away "$skill" ".knack-sync/kept/$3"
 done <"$stage/aside"
+cp "$stage/next.json" "$stage/manifest.json"
 mv -f "$stage/next.json" .knack-sync/next.json
 while read -r skill; do
 	away "$skill" "$stage/old"
 	mv "$stage/$skill" "$skill"
 done <"$stage/place"
-mv -f .knack-sync/next.json .knack-sync/manifest.json
+mv -f "$stage/manifest.json" .knack-sync/manifest.json
+rm -f .knack-sync/next.json
 echo @end

@@ -24,7 +24,7 @@ import (
 // A Folder is a sandbox whose home is on this machine. The agent may plant links there, so
 // every step goes through an os.Root. The home itself is never replaced, which keeps a bind mount whole.
 //
-// It does not wait for the disk: after a power cut, a check mends what was lost.
+// It does not wait for the disk: after a power cut, a check mends the skills that are wanted.
 type Folder Address
 
 // Look is part of [Sandbox].
@@ -71,6 +71,9 @@ func (f Folder) Workspace() Workspace {
 func (f Folder) failure(err error) error {
 	if err == nil {
 		return nil
+	}
+	if errors.Is(err, syscall.ENOTDIR) || strings.Contains(err.Error(), "escapes") {
+		err = fmt.Errorf("%w; remove the file or link that is in the way", err)
 	}
 	return fmt.Errorf("in %s: %w", filepath.Join(f.Home, f.Dir), err)
 }

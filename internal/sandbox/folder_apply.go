@@ -36,43 +36,53 @@ func (f Folder) Apply(ctx context.Context, c *Change) error {
 	if seen, err := readIn(root, manifestFile, maxManifest); err != nil || !free || !bytes.Equal(seen, c.Seen) {
 		return f.failure(cmp.Or(err, errRival))
 	}
-	defer func() { _ = removeIn(root, stage) }() // or the next change does
-	w := &writer{root: root, made: map[string]bool{".": true, control: true}}
+	defer clearStages(root)
+	w := &writer{root: root, dir: stage + "-" + stamp(), made: map[string]bool{".": true, control: true}}
 	if w.stage(ctx, c); w.err == nil {
 		w.commit(c)
 	}
 	return f.failure(w.err)
 }
 
+// clearStages may leave one, since a container's root can make files that a gateway cannot remove.
+func clearStages(root *os.Root) {
+	names, _ := namesIn(root, control)
+	for _, name := range names {
+		if name = control + "/" + name; strings.HasPrefix(name, stage) {
+			_ = removeIn(root, name)
+		}
+	}
+}
+
 // A writer keeps its first error, and does nothing after it.
 type writer struct {
 	root *os.Root
+	dir  string // the stage
 	made map[string]bool
 	err  error
 }
 
 // staged names a skill's folder in the stage, which is flat since each folder costs.
-func staged(p string) string { return stage + "/" + strings.Replace(p, "/", ".", 1) }
+func (w *writer) staged(p string) string { return w.dir + "/" + strings.Replace(p, "/", ".", 1) }
 
 func (w *writer) stage(ctx context.Context, c *Change) {
-	w.err = removeIn(w.root, stage)
 	for p, t := range c.Place {
 		for _, f := range t.Files {
 			w.err = cmp.Or(w.err, ctx.Err())
-			w.write(staged(p)+"/"+f.Path, f.Content, f.Mode)
+			w.write(w.staged(p)+"/"+f.Path, f.Content, f.Mode)
 		}
 	}
-	w.write(stage+"/next.json", c.Manifest, 0o644)
+	w.write(w.dir+"/next.json", c.Manifest, 0o644)
 }
 
 func (w *writer) commit(c *Change) {
 	for _, p := range c.Remove {
-		w.move(p, staged(p))
+		w.move(p, w.staged(p))
 	}
 	for _, p := range c.SetAside {
 		w.move(p, keptDir+"/"+stamp()+"/"+p)
 	}
-	w.move(stage+"/next.json", nextFile)
+	w.move(w.dir+"/next.json", nextFile)
 	for p := range c.Place {
 		if w.mkdir(path.Dir(p)); w.err == nil {
 			w.swap(p)
@@ -141,12 +151,12 @@ func (w *writer) move(from, to string) {
 // swap leaves no moment without the skill, where the system can exchange two folders.
 func (w *writer) swap(p string) {
 	if _, err := w.root.Lstat(p); err == nil {
-		if disk.ExchangeIn(w.root, staged(p), p) == nil {
+		if disk.ExchangeIn(w.root, w.staged(p), p) == nil {
 			return
 		}
-		w.move(p, staged(p)+".old")
+		w.move(p, w.staged(p)+".old")
 	}
-	w.move(staged(p), p)
+	w.move(w.staged(p), p)
 }
 
 // unlock makes a folder and those below it writable.

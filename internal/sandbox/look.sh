@@ -1,5 +1,5 @@
 # Arguments: the home, the folder, whether to check, and the limits on a manifest's bytes, on
-# the agent's own skills and on their bytes.
+# the agent's own skills, and on the bytes of each and of all.
 set -eu
 umask 022
 for tool in base64 find gzip head sha256sum tar; do
@@ -8,6 +8,12 @@ done
 cd "$1"
 mkdir -p "$2/.knack-sync"
 cd "$2"
+
+# A change whose connection was lost may still be running. Without its stage it can do no more.
+for stage in .knack-sync/stage-*; do
+	if [ -e "$stage" ]; then mv "$stage" ".knack-sync/gone-${stage##*/}"; fi
+done
+rm -rf .knack-sync/gone-* 2>/dev/null || true
 
 for name in manifest next; do
 	file=.knack-sync/$name.json
@@ -20,11 +26,13 @@ for folder in system/* user/*; do
 	if [ -e "$folder" ] || [ -L "$folder" ]; then printf '@has %s\n' "$folder"; fi
 done
 
-count=0
+count=0 size=0
 for file in */[Ss][Kk][Ii][Ll][Ll].[Mm][Dd]; do
 	[ -f "$file" ] && [ -r "$file" ] && [ $((count += 1)) -le "$5" ] || continue
+	document=$(head -c "$6" "./$file" | base64)
 	printf '@own %s/' "${file%/*}"
-	echo $(head -c "$6" "./$file" | base64)
+	echo $document
+	[ $((size += ${#document})) -le $(($7 * 2)) ] || break
 done
 
 if [ "$3" = true ]; then

@@ -19,7 +19,8 @@ type Result struct {
 	Placed    []string  `json:"placed"`
 	Removed   []string  `json:"removed"`
 	SetAside  []string  `json:"setAside"`
-	Workspace Workspace `json:"-"` // nil if the sandbox could not be read
+	Unknown   []string  `json:"unknown,omitempty"` // folders that a lost manifest may have named
+	Workspace Workspace `json:"-"`                 // nil if the sandbox could not be read
 }
 
 // Reconcile brings a sandbox to a plan. It looks once or twice and changes at most once,
@@ -39,6 +40,11 @@ func Reconcile(ctx context.Context, box Sandbox, plan *Plan, fetch Fetch) (Resul
 		return r, err
 	}
 	r.Workspace = s.Workspace.Within()
+	for _, p := range slices.Sorted(maps.Keys(s.Folders)) {
+		if s.manifest == nil && plan.Skills[p] == "" && s.owned[p] == "" {
+			r.Unknown = append(r.Unknown, p)
+		}
+	}
 	change, paths := s.difference(plan)
 	if change == nil {
 		return r, nil

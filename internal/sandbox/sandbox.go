@@ -53,8 +53,9 @@ type Dormant string
 
 // The states.
 const (
-	Paused Dormant = "paused"
-	Cold   Dormant = "cold" // it is not there, or not yet
+	Paused   Dormant = "paused"
+	Starting Dormant = "starting"
+	Cold     Dormant = "cold" // it is not there
 )
 
 func (d Dormant) Error() string { return "the sandbox is " + string(d) }

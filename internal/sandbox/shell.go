@@ -63,7 +63,7 @@ func (s Shell) run(ctx context.Context, script string, args ...string) (string, 
 func (s Shell) Look(ctx context.Context, check bool) (*Sight, error) {
 	ctx, cancel := context.WithTimeout(ctx, map[bool]time.Duration{false: Brief, true: Patience / 2}[check])
 	defer cancel()
-	printed, err := s.run(ctx, lookScript, strconv.FormatBool(check), strconv.Itoa(maxManifest+1), strconv.Itoa(maxOwnSkills), strconv.Itoa(maxOwnDocument+1))
+	printed, err := s.run(ctx, lookScript, strconv.FormatBool(check), strconv.Itoa(maxManifest+1), strconv.Itoa(maxOwnSkills), strconv.Itoa(maxOwnDocument+1), strconv.Itoa(maxWorkspaceSize))
 	if err != nil {
 		return nil, err
 	}

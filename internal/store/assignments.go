@@ -32,6 +32,14 @@ func (s *Store) Assign(ctx context.Context, a Assignment) error {
 	})
 }
 
+// Unassign leaves an agent with what everyone has, or everyone with the default.
+func (s *Store) Unassign(ctx context.Context, agent, skill string) error {
+	return s.write(ctx, func(tx *transaction) {
+		tx.revise(TopicAssignments, agent+"/"+skill)
+		tx.exec(`DELETE FROM assignments WHERE agent = $1 AND skill = $2`, agent, skill)
+	})
+}
+
 const selectAssignments = `SELECT agent, skill, enabled, created_at FROM assignments`
 
 func assignmentFields(a *Assignment) []any {

@@ -51,6 +51,11 @@ func (s *Store) Report(ctx context.Context, shelf string, id int64) (*Report, er
 	return &found[0], err
 }
 
+// ReportIDs returns those of a shelf's reports, the latest first.
+func (s *Store) ReportIDs(ctx context.Context, shelf string) ([]int64, error) {
+	return rows(ctx, s, oneNumber, `SELECT id FROM reports WHERE shelf = $1 ORDER BY id DESC`, shelf)
+}
+
 // A Schedule is where one of an agent's jobs stands.
 type Schedule struct {
 	Paused bool

@@ -2,6 +2,8 @@ package store
 
 import (
 	"context"
+	"iter"
+	"maps"
 	"math/rand/v2"
 	"slices"
 	"strings"
@@ -12,6 +14,7 @@ import (
 type Request struct {
 	Asked, Adopt int64
 	Paused       bool
+	Place, Home  string
 }
 
 // Requests returns them by agent.
@@ -20,7 +23,7 @@ func (s *Store) Requests(ctx context.Context) (map[string]Request, error) {
 		agent string
 		Request
 	}
-	found, err := rows(ctx, s, func(r *row) []any { return []any{&r.agent, &r.Asked, &r.Adopt, &r.Paused} }, `SELECT agent, asked, adopt, paused FROM sandbox_requests`)
+	found, err := rows(ctx, s, func(r *row) []any { return []any{&r.agent, &r.Asked, &r.Adopt, &r.Paused, &r.Place, &r.Home} }, `SELECT agent, asked, adopt, paused, place, home FROM sandbox_requests`)
 	byAgent := make(map[string]Request, len(found))
 	for _, r := range found {
 		byAgent[r.agent] = r.Request
@@ -28,22 +31,41 @@ func (s *Store) Requests(ctx context.Context) (map[string]Request, error) {
 	return byAgent, err
 }
 
-// Ask has the content of some agents' sandboxes checked. With adopt, whoever's they were.
-func (s *Store) Ask(ctx context.Context, adopt bool, agents ...string) error {
+// request runs a statement on the rows of some agents, which it first makes sure of.
+func (s *Store) request(ctx context.Context, agents iter.Seq[string], change func(tx *transaction, agent string)) error {
 	return s.write(ctx, func(tx *transaction) {
 		tx.revise(TopicSandboxes, "")
-		for _, agent := range agents {
-			tx.exec(`INSERT INTO sandbox_requests (agent, asked, adopt, paused) VALUES ($1, 1, CASE WHEN $2 THEN 1 ELSE 0 END, FALSE) ON CONFLICT (agent) DO UPDATE
-				SET asked = sandbox_requests.asked + 1, adopt = CASE WHEN $2 THEN sandbox_requests.asked + 1 ELSE sandbox_requests.adopt END`, agent, adopt)
+		for agent := range agents {
+			tx.exec(`INSERT INTO sandbox_requests (agent, asked, adopt, paused) VALUES ($1, 0, 0, FALSE) ON CONFLICT DO NOTHING`, agent)
+		}
+		for agent := range agents {
+			change(tx, agent)
+		}
+	})
+}
+
+// Ask has the content of some sandboxes checked, whose places are given by agent. With adopt, whoever's they were.
+func (s *Store) Ask(ctx context.Context, places map[string]string, adopt bool) error {
+	return s.request(ctx, maps.Keys(places), func(tx *transaction, agent string) {
+		if adopt {
+			tx.exec(`UPDATE sandbox_requests SET asked = asked + 1, adopt = asked + 1, place = $2 WHERE agent = $1`, agent, places[agent])
+		} else {
+			tx.exec(`UPDATE sandbox_requests SET asked = asked + 1 WHERE agent = $1`, agent)
 		}
 	})
 }
 
 // SetPaused records a host's word.
 func (s *Store) SetPaused(ctx context.Context, agent string, paused bool) error {
-	return s.write(ctx, func(tx *transaction) {
-		tx.revise(TopicSandboxes, "")
-		tx.exec(`INSERT INTO sandbox_requests (agent, asked, adopt, paused) VALUES ($1, 0, 0, $2) ON CONFLICT (agent) DO UPDATE SET paused = $2`, agent, paused)
+	return s.request(ctx, slices.Values([]string{agent}), func(tx *transaction, agent string) {
+		tx.exec(`UPDATE sandbox_requests SET paused = $2 WHERE agent = $1`, agent, paused)
+	})
+}
+
+// SetPulledHome records a pull's.
+func (s *Store) SetPulledHome(ctx context.Context, agent, home string) error {
+	return s.request(ctx, slices.Values([]string{agent}), func(tx *transaction, agent string) {
+		tx.exec(`UPDATE sandbox_requests SET home = $2 WHERE agent = $1`, agent, home)
 	})
 }
 

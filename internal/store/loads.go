@@ -56,3 +56,14 @@ func (s *Store) LoadsSince(ctx context.Context) (time.Time, error) {
 	found, err := rows(ctx, s, func(at *time.Time) []any { return []any{(*millis)(at)} }, `SELECT at FROM loads_since`)
 	return append(found, time.Time{})[0], err
 }
+
+// DailyLoads returns how often an agent loaded a skill on each of some days that end with the last.
+func (s *Store) DailyLoads(ctx context.Context, agent, name string, last int64, days int) ([]int64, error) {
+	first, counts := last-int64(days)+1, make([]int64, days)
+	found, err := rows(ctx, s, func(r *[2]int64) []any { return []any{&r[0], &r[1]} },
+		`SELECT day, times FROM loads WHERE agent = $1 AND name = $2 AND day BETWEEN $3 AND $4`, agent, name, first, last)
+	for _, r := range found {
+		counts[r[0]-first] += r[1]
+	}
+	return counts, err
+}

@@ -17,6 +17,7 @@ import (
 	"sync/atomic"
 	"syscall"
 	"testing"
+	"time"
 )
 
 // CloudKey is the key of every stand-in provider.
@@ -61,20 +62,24 @@ type Machine struct {
 	Requests, Uploaded atomic.Int64
 	// Throttle is how many requests will be turned away, and Refuse how many will fail with the key in their message.
 	Throttle, Refuse atomic.Int64
+	// Starting is for how many questions it will say that it is.
+	Starting atomic.Int64
 	// Gate holds up each upload for as long as it is locked, and Held counts those that wait.
 	Gate sync.Mutex
 	Held atomic.Int64
 
-	t      testing.TB
-	paused atomic.Bool
-	shims  string
+	t        testing.TB
+	paused   atomic.Bool
+	shims    string
+	commands sync.WaitGroup
 }
 
-// A command is killed at the call of mv that the fuse counts down to.
+// A command is killed, or stalls, at the call of mv that the fuse counts down to.
 const mvShim = `#!/bin/sh
-if read -r n 2>/dev/null <"$0.fuse"; then
-	if [ "$n" -le 1 ]; then rm "$0.fuse"; kill -9 $PPID; exit 1; fi
-	echo $((n - 1)) >"$0.fuse"
+if read -r n stall 2>/dev/null <"$0.fuse"; then
+	if [ "$n" -gt 1 ]; then echo $((n - 1)) $stall >"$0.fuse"
+	elif [ -z "$stall" ]; then rm "$0.fuse"; kill -9 $PPID; exit 1
+	else rm "$0.fuse"; touch "$0.stalled" "$0.drop"; while [ -e "$0.stalled" ]; do sleep 0.02; done; fi
 fi
 PATH=${PATH#*:} exec mv "$@"
 `
@@ -100,6 +105,15 @@ func (m *Machine) CutOffAt(rename int) {
 	Must(m.t, os.WriteFile(filepath.Join(m.shims, "mv.fuse"), fmt.Appendln(nil, rename), 0o644))
 }
 
+// OutliveAt drops the connection there, and stalls the change. Resume lets it go on, and waits for its end.
+func (m *Machine) OutliveAt(rename int) (resume func()) {
+	Must(m.t, os.WriteFile(filepath.Join(m.shims, "mv.fuse"), fmt.Appendln(nil, rename, "stall"), 0o644))
+	return func() {
+		Must(m.t, os.Remove(filepath.Join(m.shims, "mv.stalled")))
+		m.commands.Wait()
+	}
+}
+
 // admit returns a machine, or the HTTP status of a refusal. Inside is for a request that a paused one cannot take.
 func (c *Cloud) admit(id string, authorized, inside bool) (*Machine, int) {
 	held, _ := c.machines.Load(id)
@@ -118,6 +132,16 @@ func (c *Cloud) admit(id string, authorized, inside bool) (*Machine, int) {
 		return nil, http.StatusBadGateway
 	}
 	return m, http.StatusOK
+}
+
+// state picks among a provider's words.
+func state[T any](m *Machine, running, paused, starting T) T {
+	if spend(&m.Starting) {
+		return starting
+	} else if m.paused.Load() {
+		return paused
+	}
+	return running
 }
 
 func spend(n *atomic.Int64) bool { return n.Load() > 0 && n.Add(-1) >= 0 }
@@ -157,7 +181,14 @@ func (m *Machine) run(argv []string, input io.Reader) (stdout, stderr []byte, co
 	var out, errs bytes.Buffer
 	cmd := exec.Command(argv[0], argv[1:]...)
 	cmd.Env, cmd.Dir, cmd.Stdin, cmd.Stdout, cmd.Stderr = []string{"PATH=" + m.shims + ":" + os.Getenv("PATH")}, m.shims, input, &out, &errs
-	_ = cmd.Run() // the code tells
+	ended := make(chan error, 1)
+	m.commands.Go(func() { ended <- cmd.Run() })
+	for len(ended) == 0 {
+		if time.Sleep(time.Millisecond); os.Remove(filepath.Join(m.shims, "mv.drop")) == nil {
+			panic(http.ErrAbortHandler)
+		}
+	}
+	<-ended
 	if code = cmd.ProcessState.ExitCode(); code < 0 || code > 128 {
 		panic(http.ErrAbortHandler)
 	}

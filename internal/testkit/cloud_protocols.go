@@ -31,7 +31,7 @@ func readFrame(r io.Reader) []byte {
 func (c *Cloud) e2b(mux *http.ServeMux) {
 	mux.HandleFunc("GET /sandboxes/{id}", func(w http.ResponseWriter, r *http.Request) {
 		if m := c.admitHTTP(w, r.PathValue("id"), r.Header.Get("X-API-Key") == CloudKey, false); m != nil {
-			fmt.Fprintf(w, `{"sandboxID":%q,"state":%q,"domain":null,"envdAccessToken":"for-%[1]s"}`, m.ID, map[bool]string{false: "running", true: "paused"}[m.paused.Load()])
+			fmt.Fprintf(w, `{"sandboxID":%q,"state":%q,"domain":null,"envdAccessToken":"for-%[1]s"}`, m.ID, state(m, "running", "paused", "running"))
 		}
 	})
 	inside := func(pattern string, handle func(*Machine, http.ResponseWriter, *http.Request)) {
@@ -78,7 +78,7 @@ func (c *Cloud) daytona(mux *http.ServeMux) {
 		})
 	}
 	route("GET /api/sandbox/{id}", false, func(m *Machine, w http.ResponseWriter, _ *http.Request) {
-		fmt.Fprintf(w, `{"id":%q,"state":%q,"toolboxProxyUrl":"%s/toolbox"}`, m.ID, map[bool]string{false: "started", true: "stopped"}[m.paused.Load()], c.url)
+		fmt.Fprintf(w, `{"id":%q,"state":%q,"toolboxProxyUrl":"%s/toolbox"}`, m.ID, state(m, "started", "stopped", "starting"), c.url)
 	})
 	route("POST /toolbox/{id}/files/upload", true, (*Machine).upload)
 	route("POST /toolbox/{id}/process/execute", true, func(m *Machine, w http.ResponseWriter, r *http.Request) {
@@ -119,7 +119,7 @@ func (c *Cloud) tenki(mux *http.ServeMux) {
 		})
 	}
 	method("SandboxService/GetSession", 0, func(m *Machine, _ wire.Message, _ io.Reader) []wire.Message {
-		return []wire.Message{wire.Nested(1, wire.Bytes(1, m.ID), wire.Number(2, map[bool]uint64{false: 3, true: 4}[m.paused.Load()]))}
+		return []wire.Message{wire.Nested(1, wire.Bytes(1, m.ID), wire.Number(2, state[uint64](m, 3, 4, 8)))}
 	})
 	method("SandboxService/CreateSessionCredential", 0, func(m *Machine, _ wire.Message, _ io.Reader) []wire.Message {
 		return []wire.Message{append(wire.Nested(1, wire.Bytes(1, "for-"+m.ID)), wire.Bytes(2, c.url)...)}

@@ -38,8 +38,10 @@ func (p daytona) open(ctx context.Context, at sandbox.Address) (sandbox.Sandbox,
 	switch {
 	case err != nil:
 		return nil, err
-	case slices.Contains(strings.Fields("stopped stopping paused pausing archived archiving starting resuming restoring resizing snapshotting forking"), details.State):
+	case slices.Contains(strings.Fields("stopped stopping paused pausing archived archiving"), details.State):
 		return nil, sandbox.Paused
+	case slices.Contains(strings.Fields("creating starting resuming restoring resizing snapshotting forking pulling_snapshot"), details.State):
+		return nil, sandbox.Starting
 	case details.State != "started":
 		return nil, sandbox.Cold
 	}

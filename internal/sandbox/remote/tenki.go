@@ -34,6 +34,7 @@ const (
 
 // The states of a session that matter here.
 const (
+	sessionCreating = 1
 	sessionRunning  = 3
 	sessionPaused   = 4
 	sessionPausing  = 7
@@ -70,8 +71,10 @@ func (p tenki) open(ctx context.Context, at sandbox.Address) (sandbox.Sandbox, e
 	switch state := found.Get(1).Number(2); {
 	case err != nil && connect.CodeOf(err) != connect.CodeNotFound:
 		return nil, p.failure(err, "")
-	case state == sessionPaused || state == sessionPausing || state == sessionResuming:
+	case state == sessionPaused || state == sessionPausing:
 		return nil, sandbox.Paused
+	case state == sessionCreating || state == sessionResuming:
+		return nil, sandbox.Starting
 	case state != sessionRunning:
 		return nil, sandbox.Cold
 	}

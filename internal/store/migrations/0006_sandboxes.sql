@@ -3,7 +3,9 @@ CREATE TABLE sandbox_requests (
     agent  TEXT PRIMARY KEY,
     asked  BIGINT NOT NULL,  -- counts the requests to check its content
     adopt  BIGINT NOT NULL,  -- the last of those that also takes it over
-    paused BOOLEAN NOT NULL
+    place  TEXT NOT NULL DEFAULT '', -- the sandbox that that one meant
+    paused BOOLEAN NOT NULL,
+    home   TEXT NOT NULL DEFAULT ''  -- where it last pulled into
 );
 
 -- What has reached it. No row has a list of skills: that is worked out anew for each sync.

@@ -1,0 +1,205 @@
+package api
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"slices"
+	"strings"
+
+	"github.com/knack/knack/internal/app"
+	"github.com/knack/knack/internal/catalog"
+	"github.com/knack/knack/internal/install"
+	"github.com/knack/knack/internal/source"
+	"github.com/knack/knack/skill"
+)
+
+// A source may be a path or an address that only the gateway reaches, so these routes are an admin's.
+
+// A Fetched is a skill from a source, and what it changes.
+type Fetched struct {
+	*install.Outcome
+	Patch   string `json:"patch"`
+	History int64  `json:"history,omitempty"`
+}
+
+// fetched returns the one outcome of a report. Unless it is a dry run, a failure is an error.
+func (c *Call) fetched(report *install.Report, err error, dryRun bool) (*Fetched, error) {
+	if err != nil {
+		return nil, err
+	}
+	f := &Fetched{report.Skills[0], report.Skills[0].Patch(), append(report.History, 0)[0]}
+	if f.Error != "" && !dryRun {
+		return nil, errors.New(f.Error)
+	} else if f.History != 0 {
+		c.did("%s from %s, as history's entry %d", f.Path, f.Source, f.History)
+	}
+	return f, nil
+}
+
+// A Consent is a person's yes to what they were shown.
+type Consent struct {
+	Digest string `json:"digest,omitempty" doc:"That the dry run gave. Without it, this is the dry run."`
+	Force  bool   `json:"force,omitempty" doc:"Accept danger, and replace a namesake."`
+}
+
+// options counts a yes to what was shown as one to a scan that is incomplete.
+func (y Consent) options(m *install.Manager) install.Options {
+	m.Confirm = func(*install.Outcome) bool { return true }
+	return install.Options{DryRun: y.Digest == "", Expect: y.Digest, Force: y.Force}
+}
+
+// An InstallInput has a name, a source, or a name in a source.
+type InstallInput struct {
+	Scoped
+	Body InstallRequest
+}
+
+// An InstallRequest is its body.
+type InstallRequest struct {
+	Name   string `json:"name,omitempty"`
+	Source string `json:"source,omitempty"`
+	Consent
+}
+
+// An Available is a skill that can be installed.
+type Available struct {
+	Name        string `json:"name"`
+	Description string `json:"description"`
+	Tap         string `json:"tap,omitempty"`
+}
+
+// An Installing has the skill, or if a source has several and none was named, those.
+type Installing struct {
+	Skill   *Fetched    `json:"skill,omitempty"`
+	Choices []Available `json:"choices,omitempty"`
+}
+
+// Install is into the agent's own shelf.
+var Install = &Route[InstallInput, Installing]{"install", "POST", "/api/agents/{agentId}/install", Admin, "Scan a skill from a source or a tap, and then install it", installOne}
+
+func installOne(ctx context.Context, c *Call, in *InstallInput) (out Installing, err error) {
+	m, err := c.manager(ctx)
+	to, shelfErr := c.App.Shelf(c.Agent, app.Private)
+	if err = cmp.Or(err, shelfErr); err != nil {
+		return out, err
+	}
+	var pick install.Pick
+	switch req := in.Body; {
+	case req.Source == "" && req.Name == "":
+		err = errors.New("give a skill's name, or a source such as owner/repo")
+	case req.Source == "" || req.Name == "" && source.IsName(req.Source):
+		pick, err = m.Resolve(ctx, to, req.Name+req.Source, req.Force)
+	default:
+		if pick.Source, err = m.Open(ctx, req.Source); err != nil {
+			return out, err
+		} else if req.Name == "" && len(pick.Source.Skills) > 1 {
+			for _, s := range pick.Source.Skills {
+				out.Choices = append(out.Choices, Available{Name: s.Name, Description: s.Description})
+			}
+			return out, nil
+		}
+		if pick.Skill = pick.Source.Skills[0]; req.Name != "" {
+			pick.Skill, err = pick.Source.Find(req.Name)
+		}
+	}
+	if err != nil {
+		return out, err
+	}
+	opts := in.Body.options(m)
+	report, err := m.Install(ctx, to, []install.Pick{pick}, opts)
+	out.Skill, err = c.fetched(report, err, opts.DryRun)
+	return out, err
+}
+
+// An OffersInput searches the taps.
+type OffersInput struct {
+	Scoped
+	Query string `query:"q" maxLength:"2000"`
+}
+
+// Offers are the first 50 that the agent lacks, and the taps that did not answer.
+type Offers struct {
+	Skills      []Available `json:"skills"`
+	Unreachable []string    `json:"unreachable"`
+}
+
+// ListOffers asks each tap.
+var ListOffers = &Route[OffersInput, Offers]{"list-offers", "GET", "/api/agents/{agentId}/offers", Admin, "Search the bundled registry and the taps",
+	func(ctx context.Context, c *Call, in *OffersInput) (Offers, error) {
+		view, err := c.view(ctx)
+		m, managerErr := c.manager(ctx)
+		if err = cmp.Or(err, managerErr); err != nil {
+			return Offers{}, err
+		}
+		offers, unreachable := m.Offers(ctx)
+		out := Offers{[]Available{}, []string{}}
+		for _, failure := range unreachable {
+			out.Unreachable = append(out.Unreachable, failure.Error())
+		}
+		add := func(o *source.Offer) {
+			if o != nil && !view.Has(o.Name) && len(out.Skills) < 50 {
+				out.Skills = append(out.Skills, Available{o.Name, o.Description, o.Tap})
+			}
+		}
+		if strings.TrimSpace(in.Query) == "" {
+			for i := range offers {
+				add(&offers[i])
+			}
+			return out, nil
+		}
+		found, _, err := install.Search(ctx, view, offers, in.Query, catalog.Person, len(offers)+len(view.Skills))
+		for _, f := range found {
+			add(f.Offer)
+		}
+		return out, err
+	}}
+
+// An UpdateInput decides on one skill's update.
+type UpdateInput struct {
+	NameInput
+	Body Consent
+}
+
+// The routes of updates.
+var (
+	ListUpdates = &Route[Scoped, []*Fetched]{"list-updates", "GET", "/api/agents/{agentId}/updates", Admin, "Ask each installed skill's source for a newer version", listUpdates}
+	Update      = &Route[UpdateInput, *Fetched]{"update", "POST", "/api/agents/{agentId}/updates/{name}", Admin, "Take one, and keep local edits",
+		func(ctx context.Context, c *Call, in *UpdateInput) (*Fetched, error) {
+			m, err := c.manager(ctx)
+			if err != nil {
+				return nil, err
+			}
+			opts := in.Body.options(m)
+			report, err := m.Update(ctx, []string{in.Name}, opts)
+			return c.fetched(report, err, opts.DryRun)
+		}}
+	DeclineUpdate = &Route[UpdateInput, OK]{"decline-update", "POST", "/api/agents/{agentId}/updates/{name}/decline", Admin, "Leave that version out of the list",
+		func(ctx context.Context, c *Call, in *UpdateInput) (OK, error) {
+			db, err := c.App.Store(ctx)
+			if _, invalid := skill.ParseDigest(in.Body.Digest); cmp.Or(err, invalid) != nil {
+				return OK{}, cmp.Or(err, invalid)
+			}
+			c.did("%s at %s", in.Name, in.Body.Digest)
+			return OK{true}, db.Decline(ctx, skill.Slug(in.Name), in.Body.Digest)
+		}}
+)
+
+func listUpdates(ctx context.Context, c *Call, _ *Scoped) ([]*Fetched, error) {
+	m, err := c.manager(ctx)
+	if err != nil {
+		return nil, err
+	}
+	report, err := m.Update(ctx, nil, install.Options{DryRun: true})
+	declined, declinedErr := m.Gate.Store.Declined(ctx)
+	if err = cmp.Or(err, declinedErr); err != nil {
+		return nil, err
+	}
+	updates := []*Fetched{}
+	for _, o := range report.Skills {
+		if o.Status != install.Current && !slices.Contains(declined[o.Name], o.Digest) {
+			updates = append(updates, &Fetched{Outcome: o, Patch: o.Patch()})
+		}
+	}
+	return updates, nil
+}

@@ -1,0 +1,104 @@
+package api
+
+import (
+	"cmp"
+	"context"
+	"slices"
+	"strings"
+
+	"github.com/knack/knack/internal/app"
+	"github.com/knack/knack/internal/catalog"
+	"github.com/knack/knack/internal/fleet"
+	"github.com/knack/knack/internal/registry"
+	"github.com/knack/knack/internal/store"
+)
+
+// A MatrixInput chooses some skills and some agents.
+type MatrixInput struct {
+	Query       string `query:"q" doc:"Part of a skill's ID."`
+	Offset      int    `query:"offset" minimum:"0"`
+	Limit       int    `query:"limit" minimum:"0"`
+	AgentQuery  string `query:"agents" doc:"Part of an agent's ID."`
+	AgentOffset int    `query:"agentOffset" minimum:"0"`
+	AgentLimit  int    `query:"agentLimit" minimum:"0"`
+}
+
+// A Matrix is registered skills against agents.
+type Matrix struct {
+	Agents      []string    `json:"agents" doc:"The first is *."`
+	Skills      []MatrixRow `json:"skills"`
+	TotalAgents int         `json:"totalAgents"`
+	TotalSkills int         `json:"totalSkills"`
+}
+
+// A MatrixRow has a cell for each agent.
+type MatrixRow struct {
+	ID          string `json:"id"`
+	Description string `json:"description"`
+	BuiltIn     bool   `json:"builtIn"`
+	Cells       []Cell `json:"cells"`
+}
+
+// A Cell says whether an agent has a skill, and whether that is by an assignment of its own.
+type Cell struct {
+	Enabled bool `json:"enabled"`
+	Own     bool `json:"own"`
+}
+
+func window[T any](items []T, offset, limit int) []T {
+	items = items[min(max(offset, 0), len(items)):]
+	return items[:min(cmp.Or(max(limit, 0), len(items)), len(items))]
+}
+
+// GetMatrix shows an owner only their agent, and only the skills that bear on it.
+var GetMatrix = &Route[MatrixInput, Matrix]{"get-matrix", "GET", "/api/assignments", Owner, "Get who has which skill, and why",
+	func(ctx context.Context, c *Call, in *MatrixInput) (Matrix, error) {
+		state, err := c.App.Registry.State(ctx)
+		if err != nil {
+			return Matrix{}, err
+		}
+		agents := []string{c.Agent}
+		if c.Caller.Role == Admin {
+			agents = slices.Compact(slices.Sorted(slices.Values(append(state.Known(), app.DefaultAgent))))
+		}
+		agents = slices.DeleteFunc(agents, func(id string) bool { return !strings.Contains(id, strings.ToLower(strings.TrimSpace(in.AgentQuery))) })
+		cellOf := func(agent string, r *registry.Row) Cell {
+			s := state.Selection(agent, r.BuiltIn())
+			_, own := cmp.Or(s.Own, &catalog.Choices{}).Enabled[r.Path]
+			return Cell{s.Has(r.Path), own}
+		}
+		wanted := strings.Join(strings.Fields(strings.ToLower(in.Query)), "-")
+		rows := slices.DeleteFunc(slices.Clone(state.Rows(registry.System)), func(r *registry.Row) bool {
+			return !strings.Contains(r.Path, wanted) || c.Caller.Role != Admin && cellOf(c.Agent, r) == Cell{}
+		})
+		m := Matrix{append([]string{store.Everyone}, window(agents, in.AgentOffset, in.AgentLimit)...), []MatrixRow{}, len(agents), len(rows)}
+		for _, r := range window(rows, in.Offset, in.Limit) {
+			row := MatrixRow{ID: r.Path, Description: r.Entry.Description, BuiltIn: r.BuiltIn()}
+			for _, agent := range m.Agents {
+				row.Cells = append(row.Cells, cellOf(agent, r))
+			}
+			m.Skills = append(m.Skills, row)
+		}
+		return m, nil
+	}}
+
+// The routes that drop an assignment.
+var (
+	Unassign = &Route[SkillInput, OK]{"unassign-skill", "DELETE", "/api/admin/skills/{id}/assignment", Admin, "Drop the assignment for all",
+		func(ctx context.Context, c *Call, in *SkillInput) (OK, error) {
+			return c.unassign(ctx, store.Everyone, in.ID)
+		}}
+	UnassignOwn = &Route[OwnAssignInput, OK]{"unassign-agent-skill", "DELETE", "/api/agents/{agentId}/skills/{skillId}/assignment", Owner, "Drop this agent's own, so that it follows all",
+		func(ctx context.Context, c *Call, in *OwnAssignInput) (OK, error) {
+			return c.unassign(ctx, c.Agent, in.ID)
+		}}
+)
+
+func (c *Call) unassign(ctx context.Context, agent, id string) (OK, error) {
+	db, err := c.App.Store(ctx)
+	if err = cmp.Or(err, fleet.CheckID(id)); err != nil {
+		return OK{}, err
+	}
+	c.did("%s for %s", id, agent)
+	return OK{true}, db.Unassign(ctx, agent, id)
+}

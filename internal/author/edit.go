@@ -1,0 +1,152 @@
+package author
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"regexp"
+	"slices"
+	"strings"
+
+	"github.com/knack/knack/internal/header"
+	"github.com/knack/knack/internal/layout"
+	"github.com/knack/knack/internal/text"
+	"github.com/knack/knack/internal/tree"
+	"github.com/knack/knack/internal/yamldoc"
+	"github.com/knack/knack/skill"
+)
+
+// An Edit is a person's change to a skill's document. What is nil, or is so already, stays
+// to the byte, as do the header's other keys and its comments.
+type Edit struct {
+	Document    *string `json:"document,omitempty" doc:"All of SKILL.md. The other fields then apply to that."`
+	Description *string `json:"description,omitempty"`
+	Body        *string `json:"body,omitempty"`
+	Command     *bool   `json:"command,omitempty" doc:"It has a slash command, as a hidden skill always does."`
+	Hidden      *bool   `json:"hidden,omitempty" doc:"It is user-only."`
+}
+
+// An editing is a skill's files while they change.
+type editing struct {
+	name   string
+	called string // by its header, which a registry may overrule
+	files  []tree.File
+	doc    header.Document
+	entry  int // among the files
+	limits skill.Limits
+	loose  bool
+}
+
+// Apply returns base, which is nil for a new skill, with the edit made. OptIn says that
+// only skills which ask for a command have one.
+func (e Edit) Apply(name string, base *tree.Tree, optIn bool, limits skill.Limits) (*tree.Tree, error) {
+	d := &editing{name: name, files: []tree.File{tree.Plain(layout.Entry, nil, false)}, limits: limits}
+	if base != nil {
+		d.files, d.loose = slices.Clone(base.AsFolder().Files), !base.IsFolder()
+		if d.entry = slices.IndexFunc(d.files, func(f tree.File) bool { return layout.IsEntry(f.Path) && f.Mode.IsRegular() }); d.entry < 0 {
+			return nil, fmt.Errorf("the document of %s is a link; edit the file that it leads to", name)
+		}
+	}
+	if d.called = name; base != nil {
+		if s, err := base.Open(name, limits); err == nil {
+			d.called = s.Name
+		}
+	}
+	was, _ := text.Decode(d.files[d.entry].Content)
+	d.doc = header.Document{Text: text.Unix(*cmp.Or(e.Document, &was)), Limit: int(limits.HeaderBytes)}
+	if base == nil && e.Document == nil {
+		d.doc.Text = "---\nname: " + yamldoc.Scalar(name) + "\n---\n"
+	}
+	_, s, err := d.result(was)
+	if err != nil {
+		return nil, err
+	}
+	if e.Description != nil && text.Fold(*e.Description) != DescriptionOf(s) {
+		d.doc.Change(func(h *header.Header) { h.Set("description", text.Fold(*e.Description)) })
+	}
+	if e.Body != nil && strings.Trim(text.Unix(*e.Body), "\n") != strings.Trim(s.Body, "\n") {
+		d.doc.Change(func(h *header.Header) { h.Body = "\n" + strings.Trim(text.Unix(*e.Body), "\n") + "\n" })
+	}
+	hidden := *cmp.Or(e.Hidden, &s.UserOnly)
+	if hidden != s.UserOnly {
+		d.setHidden(hidden)
+	}
+	next, s, err := d.result(was)
+	has := func() bool { return *cmp.Or(s.UserFacing, new(!optIn)) }
+	if err == nil && e.Command != nil && !hidden && *e.Command != has() {
+		d.setCommand(*e.Command, optIn)
+		next, s, err = d.result(was)
+	}
+	switch {
+	case err != nil:
+		return nil, err
+	case s.Name != d.called:
+		return nil, fmt.Errorf("its header would name it %s; to rename a skill, create one with that name and delete this", s.Name)
+	case s.UserOnly != hidden || e.Command != nil && !hidden && *e.Command != has():
+		return nil, errors.New("the skill sets that switch in a way that knack cannot rewrite; edit it as a file")
+	}
+	return next, nil
+}
+
+// DescriptionOf returns the header's, and not a line that stands in for one.
+func DescriptionOf(s *skill.Skill) string {
+	if s.Summarized {
+		return ""
+	}
+	return s.Description
+}
+
+func (d *editing) result(was string) (*tree.Tree, *skill.Skill, error) {
+	files := slices.Clone(d.files)
+	if d.doc.Text != text.Unix(was) {
+		files[d.entry].Content = text.Resave(files[d.entry].Content, d.doc.Text)
+	}
+	if d.loose {
+		files[0].Path = "."
+	}
+	t, err := tree.New(files)
+	if err = cmp.Or(d.doc.Err, err); err != nil {
+		return nil, nil, err
+	}
+	s, err := t.Open(d.name, d.limits)
+	return t, s, err
+}
+
+func (d *editing) remove(keys ...string) {
+	for _, key := range keys {
+		if d.doc.Has(key) {
+			d.doc.Change(func(h *header.Header) { h.Delete(key) })
+		}
+	}
+}
+
+func (d *editing) setHidden(hidden bool) {
+	if hidden {
+		d.doc.Hide()
+	} else {
+		d.remove("user_only", "disable-model-invocation")
+	}
+	switch i := slices.IndexFunc(d.files, func(f tree.File) bool { return f.Path == layout.Policy }); {
+	case i < 0 && hidden && !d.loose:
+		d.files = append(d.files, tree.Plain(layout.Policy, []byte(layout.HidingPolicy), false))
+	case i < 0:
+	case !hidden && string(d.files[i].Content) == layout.HidingPolicy:
+		if d.files = slices.Delete(d.files, i, i+1); i < d.entry {
+			d.entry--
+		}
+	default:
+		setting := regexp.MustCompile(`(allow_implicit_invocation: *)\w+`)
+		d.files[i].Content = setting.ReplaceAll(d.files[i].Content, fmt.Append(nil, "${1}", !hidden))
+	}
+}
+
+func (d *editing) setCommand(on, optIn bool) {
+	if on {
+		d.remove("user_facing", "user-invocable")
+	} else {
+		d.doc.Change(func(h *header.Header) { h.SetSwitch("user-invocable", false) })
+	}
+	if on && optIn || d.doc.Has("user_facing") {
+		d.doc.Change(func(h *header.Header) { h.SetSwitch("user_facing", on) })
+	}
+}

@@ -1,0 +1,95 @@
+package console
+
+import (
+	"cmp"
+	"net/url"
+	"strings"
+
+	"github.com/knack/knack/internal/api"
+	"github.com/knack/knack/internal/catalog"
+	"github.com/knack/knack/internal/install"
+	"github.com/knack/knack/internal/learn"
+	"github.com/knack/knack/internal/text"
+)
+
+// Each item of the inbox is read and scanned, so a page has few.
+const inboxSize = 10
+
+type inboxPage struct {
+	Proposals []*learn.Proposal
+	Later     int // proposals that come once these are decided
+	Reviews   []review
+	Pager     pager
+}
+
+type review struct {
+	*install.Review
+	Name, Problem string
+}
+
+func inbox(v *visit) {
+	p := inboxPage{Proposals: call(v, api.ListProposals, api.ProposalsInput{Paging: api.Paging{Limit: 2 * inboxSize}})}
+	p.Later = call(v, api.CountWaiting, v.scope()).Proposals - len(p.Proposals)
+	var waiting []api.Unreviewed
+	waiting, p.Pager = paged(v, "page", inboxSize, call(v, api.ListReviews, api.ReviewsInput{Scoped: v.scope(), Name: v.r.FormValue("name")}))
+	for _, s := range waiting {
+		if r, err := try(v, api.GetReview, v.named(s.Name)); err != nil {
+			p.Reviews = append(p.Reviews, review{Name: s.Name, Problem: sentence(v.caller.Told(err).Error())})
+		} else if s.Trust == catalog.Community {
+			p.Reviews = append(p.Reviews, review{Review: r, Name: s.Name})
+		}
+	}
+	show(v, "inbox", "inbox", "Inbox", p)
+}
+
+func decide(v *visit) {
+	in := api.ProposalInput{ID: v.number("id")}
+	if v.r.PathValue("action") != "approve" {
+		v.done(v.back(), notice{Text: "The proposal for " + call(v, api.Reject, in).Name + " is rejected."})
+		return
+	}
+	d := call(v, api.Approve, in)
+	v.done(v.back(), v.undoing(d.Name+" is saved, and live.", d.History))
+}
+
+func updates(v *visit) { show(v, "updates", "inbox", "Updates", call(v, api.ListUpdates, v.scope())) }
+
+func (v *visit) consent() api.Consent {
+	return api.Consent{Digest: v.r.PostFormValue("digest"), Force: v.checked("force")}
+}
+
+func decideUpdate(v *visit) {
+	in := api.UpdateInput{NameInput: v.named(v.r.PathValue("name")), Body: v.consent()}
+	if v.r.PathValue("action") != "approve" {
+		call(v, api.DeclineUpdate, in)
+		v.done(v.Base+"inbox", notice{Text: "That version of " + in.Name + " will not be offered again."})
+		return
+	}
+	v.done(v.Base+"inbox", v.undoing(in.Name+" is updated.", cmp.Or(call(v, api.Update, in), &api.Fetched{}).History))
+}
+
+type installPage struct {
+	api.Installing
+	Request api.InstallRequest
+	Problem string
+	Query   string
+	Offers  *api.Offers
+}
+
+func offers(v *visit) {
+	query := text.Shorten(v.r.FormValue("q"), 2000)
+	show(v, "install", "install", "Install", installPage{Query: query, Offers: new(call(v, api.ListOffers, api.OffersInput{Scoped: v.scope(), Query: query}))})
+}
+
+// installing is a form's target even for the scan, since that fetches what the form names.
+func installing(v *visit) {
+	p := installPage{Request: api.InstallRequest{Name: v.r.PostFormValue("name"), Source: strings.TrimSpace(v.r.PostFormValue("source")), Consent: v.consent()}}
+	var err error
+	if p.Installing, err = try(v, api.Install, api.InstallInput{Scoped: v.scope(), Body: p.Request}); err != nil {
+		p.Problem = v.explain(err)
+	} else if p.Skill != nil && p.Request.Digest != "" {
+		v.done(v.Base+"skills/"+url.PathEscape(p.Skill.Name), v.undoing(p.Skill.Name+" is installed.", p.Skill.History))
+		return
+	}
+	show(v, "install", "install", "Install", p)
+}

@@ -1,0 +1,67 @@
+//go:build unix
+
+package sandbox
+
+import (
+	"context"
+	"fmt"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"strings"
+	"testing"
+
+	"github.com/knack/knack/internal/disk"
+	"github.com/knack/knack/internal/testkit"
+	"github.com/knack/knack/internal/tree"
+)
+
+// here is this machine, as a provider's.
+type here struct{}
+
+func (here) Upload(_ context.Context, path string, content []byte) error {
+	return os.WriteFile(path, content, 0o644)
+}
+
+func (here) Run(ctx context.Context, argv ...string) ([]byte, int, error) {
+	cmd := exec.CommandContext(ctx, argv[0], argv[1:]...)
+	out, _ := cmd.CombinedOutput()
+	return out, cmd.ProcessState.ExitCode(), nil
+}
+
+func onBoth(t *testing.T, test func(t *testing.T, box Sandbox, dir string)) {
+	for name, open := range map[string]func(Address) Sandbox{
+		"folder": func(at Address) Sandbox { return Folder(at) }, "shell": func(at Address) Sandbox { return Shell{here{}, at} },
+	} {
+		t.Run(name, func(t *testing.T) {
+			home := t.TempDir()
+			test(t, open(Address{Home: home, Dir: "skills"}), filepath.Join(home, "skills"))
+		})
+	}
+}
+
+func TestARivalsChangeIsNotOverwritten(t *testing.T) {
+	onBoth(t, func(t *testing.T, box Sandbox, dir string) {
+		files, _ := tree.New([]tree.File{tree.Plain("SKILL.md", []byte("Do it."), false)})
+		plan := &Plan{Manifest: Manifest{Installation: "x", Agent: "ops", Skills: map[string]string{"system/a": files.ID()}}}
+		_, err := Reconcile(t.Context(), box, plan, func(context.Context, []string) (map[string]*tree.Tree, error) {
+			testkit.Write(t, dir, testkit.Files{manifestFile: `{"version":1,"agent":"rival"}`})
+			return map[string]*tree.Tree{"system/a": files}, nil
+		})
+		if testkit.WantError(t, err, "another sync"); disk.Exists(filepath.Join(dir, "system/a")) {
+			t.Error("it was placed")
+		}
+	})
+}
+
+func TestAHugeWorkspaceIsCutShort(t *testing.T) {
+	onBoth(t, func(t *testing.T, box Sandbox, dir string) {
+		for n := range 60 {
+			testkit.Write(t, dir, testkit.Files{fmt.Sprint(n, "/SKILL.md"): strings.Repeat("x", maxOwnDocument)})
+		}
+		sight, err := box.Look(t.Context(), false)
+		if testkit.Must(t, err); len(sight.Workspace) > 30 || len(sight.Workspace.Within()) != maxWorkspaceSize/maxOwnDocument {
+			t.Errorf("%d were read, and %d kept", len(sight.Workspace), len(sight.Workspace.Within()))
+		}
+	})
+}

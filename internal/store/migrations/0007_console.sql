@@ -1,0 +1,14 @@
+-- Browsers that are signed in, and links that sign one in.
+CREATE TABLE sessions (
+    hash    TEXT PRIMARY KEY, -- SHA-256 of its secret
+    token   TEXT NOT NULL,    -- the hash of the token whose powers it has
+    once    BOOLEAN NOT NULL, -- it is a link
+    ends_at BIGINT NOT NULL
+);
+
+-- Updates that a person has turned down.
+CREATE TABLE declined (
+    name   TEXT NOT NULL,
+    digest TEXT NOT NULL,
+    PRIMARY KEY (name, digest)
+);
