@@ -94,6 +94,9 @@ linters:
         gateway:
           files: ["**/internal/gateway/*.go", "!$test"]
           deny: [*shelf, *cli, *cobra, *sdk]
+        console:
+          files: ["**/internal/console/*.go", "!$test"]
+          deny: [*shelf, *mcpserver, *cli, *cobra, *sdk]
         hook:
           files: ["**/internal/hook/*.go", "!$test"]
           deny: [*shelf, *mcpserver, *cli, *cobra, *sdk]

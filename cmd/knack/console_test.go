@@ -72,6 +72,12 @@ func TestTheConsole(t *testing.T) {
 	for _, leg := range []func(tour){creating, editing, conflicting, hostileText, approving, installingOne, assigning, curating} {
 		leg(c)
 	}
+	if *screenshots != "" {
+		for _, name := range []string{"a11y-audit", "dotnet-mcp-builder"} {
+			c.open("default/skills/" + name)
+			c.stop("real-" + name)
+		}
+	}
 	c.open("default/skills/absent")
 	c.stop("error", "Not found", `No skill named "absent"`)
 	c.Follow(".leave button")

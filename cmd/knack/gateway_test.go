@@ -168,7 +168,7 @@ func TestTheAPI(t *testing.T) {
 	suite := func(t *testing.T, env func() []string) {
 		for name, test := range map[string]func(*testing.T, []string){
 			"registering": registeringAndAssigning, "syncing": syncing, "starting": starting, "roles": everyRouteChecksItsRole,
-			"agents": agentsOverTheNetwork, "commands": commandsOnAGateway, "MCP": mcpOverHTTP,
+			"agents": agentsOverTheNetwork, "commands": commandsOnAGateway, "MCP": mcpOverHTTP, "console": consoleGuards,
 		} {
 			t.Run(name, func(t *testing.T) { test(t, env()) })
 		}

@@ -32,32 +32,38 @@ type editing struct {
 	called string // by its header, which a registry may overrule
 	files  []tree.File
 	doc    header.Document
-	entry  int // among the files
+	was    string // its text
+	entry  int    // among the files
 	limits skill.Limits
 	loose  bool
 }
 
-// Apply returns base, which is nil for a new skill, with the edit made. OptIn says that
-// only skills which ask for a command have one.
-func (e Edit) Apply(name string, base *tree.Tree, optIn bool, limits skill.Limits) (*tree.Tree, error) {
-	d := &editing{name: name, files: []tree.File{tree.Plain(layout.Entry, nil, false)}, limits: limits}
+func begin(name string, base *tree.Tree, document *string, limits skill.Limits) (*editing, error) {
+	d := &editing{name: name, called: name, files: []tree.File{tree.Plain(layout.Entry, nil, false)}, limits: limits}
+	start := "---\nname: " + yamldoc.Scalar(name) + "\n---\n"
 	if base != nil {
 		d.files, d.loose = slices.Clone(base.AsFolder().Files), !base.IsFolder()
 		if d.entry = slices.IndexFunc(d.files, func(f tree.File) bool { return layout.IsEntry(f.Path) && f.Mode.IsRegular() }); d.entry < 0 {
 			return nil, fmt.Errorf("the document of %s is a link; edit the file that it leads to", name)
 		}
-	}
-	if d.called = name; base != nil {
 		if s, err := base.Open(name, limits); err == nil {
 			d.called = s.Name
 		}
+		start, _ = text.Decode(d.files[d.entry].Content)
+		d.was = text.Unix(start)
 	}
-	was, _ := text.Decode(d.files[d.entry].Content)
-	d.doc = header.Document{Text: text.Unix(*cmp.Or(e.Document, &was)), Limit: int(limits.HeaderBytes)}
-	if base == nil && e.Document == nil {
-		d.doc.Text = "---\nname: " + yamldoc.Scalar(name) + "\n---\n"
+	d.doc = header.Document{Text: text.Unix(*cmp.Or(document, &start)), Limit: int(limits.HeaderBytes)}
+	return d, nil
+}
+
+// Apply returns base, which is nil for a new skill, with the edit made. OptIn says that
+// only skills which ask for a command have one.
+func (e Edit) Apply(name string, base *tree.Tree, optIn bool, limits skill.Limits) (*tree.Tree, error) {
+	d, err := begin(name, base, e.Document, limits)
+	if err != nil {
+		return nil, err
 	}
-	_, s, err := d.result(was)
+	_, s, err := d.result()
 	if err != nil {
 		return nil, err
 	}
@@ -71,11 +77,11 @@ func (e Edit) Apply(name string, base *tree.Tree, optIn bool, limits skill.Limit
 	if hidden != s.UserOnly {
 		d.setHidden(hidden)
 	}
-	next, s, err := d.result(was)
+	next, s, err := d.result()
 	has := func() bool { return *cmp.Or(s.UserFacing, new(!optIn)) }
 	if err == nil && e.Command != nil && !hidden && *e.Command != has() {
 		d.setCommand(*e.Command, optIn)
-		next, s, err = d.result(was)
+		next, s, err = d.result()
 	}
 	switch {
 	case err != nil:
@@ -96,9 +102,9 @@ func DescriptionOf(s *skill.Skill) string {
 	return s.Description
 }
 
-func (d *editing) result(was string) (*tree.Tree, *skill.Skill, error) {
+func (d *editing) result() (*tree.Tree, *skill.Skill, error) {
 	files := slices.Clone(d.files)
-	if d.doc.Text != text.Unix(was) {
+	if d.doc.Text != d.was {
 		files[d.entry].Content = text.Resave(files[d.entry].Content, d.doc.Text)
 	}
 	if d.loose {

@@ -20,7 +20,7 @@ var pages = sync.OnceValue(func() map[string]*template.Template {
 	shared := template.Must(template.New("").Funcs(template.FuncMap{
 		"static": static, "markdown": markdown, "diff": diffOf, "bars": barsOf, "fileLink": fileLink,
 		"count": text.Count, "number": text.Number, "line": text.Line, "printable": text.Printable, "shorten": text.Shorten, "sentence": sentence,
-		"size":   func(n int64) string { return text.Size(n) },
+		"size":   text.Size,
 		"moment": func(t time.Time) string { return t.UTC().Format(time.RFC3339) },
 		"day":    func(t time.Time) string { return t.UTC().Format("2 Jan 2006, 15:04 UTC") },
 		"join":   strings.Join, "fields": strings.Fields, "has": slices.Contains[[]string],
@@ -44,7 +44,7 @@ func static(file string) string { return fmt.Sprintf("%sstatic/%s?%08x", Path, f
 // sentence words an error for a page. It leaves the first word alone, which may be a name.
 func sentence(message string) string {
 	message = text.Line(strings.TrimRight(message, "."))
-	if first, _, _ := strings.Cut(message, " "); slices.Contains(strings.Fields("a all an cannot every give history it its no nothing one part the there this that"), first) {
+	if first, _, _ := strings.Cut(message, " "); slices.Contains(strings.Fields("a all an cannot every give history it its no nothing one part reading the there this that what"), first) {
 		message = strings.ToUpper(first[:1]) + message[1:]
 	}
 	return message + "."
