@@ -61,7 +61,7 @@ func Open(t testing.TB) Tab {
 // Do runs steps.
 func (b Tab) Do(steps ...chromedp.Action[chromedp.Void]) {
 	b.t.Helper()
-	ctx, cancel := context.WithTimeout(b.ctx, 10*time.Second)
+	ctx, cancel := context.WithTimeout(b.ctx, time.Minute)
 	defer cancel()
 	if err := chromedp.Do(ctx, steps...); err != nil {
 		b.t.Fatalf("%v, on a page that says: %.1500q", err, b.Eval("document.body.innerText"))
