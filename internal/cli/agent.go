@@ -44,7 +44,7 @@ func agentIn(arg string) (api.Scoped, error) {
 func newAgentSetter(s *session, verb, short string) *cobra.Command {
 	var given store.Agent
 	var sandbox store.Sandbox
-	cmd := &cobra.Command{Use: verb + " ID", Short: short, Args: arity(1, 1), Example: "  knack agent " + verb + " ops --tools run_script --skill-learning"}
+	cmd := &cobra.Command{Use: verb + " ID", Short: short, Args: arity(1, 1)}
 	flags := cmd.Flags()
 	flags.StringSliceVar(&given.Tools, "tools", []string{}, "turn on exactly these `TOOLS`, besides the standard ones: "+strings.Join(tools.Optional, ", "))
 	flags.BoolVar(&given.SkillLearning, "skill-learning", false, "offer to save and correct skills; =false stops that")

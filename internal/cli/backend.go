@@ -50,7 +50,8 @@ func (s *session) chooseServer(cmd *cobra.Command) error {
 	for top.Parent() != cmd.Root() {
 		top = top.Parent()
 	}
-	if s.agentGiven = cmd.Flags().Changed("agent"); !flagged && !slices.Contains(localCommands, top.Name()) {
+	local := slices.Contains(localCommands, top.Name()) || top.Name() == "new" && cmd.Flags().Changed("dir")
+	if s.agentGiven = cmd.Flags().Changed("agent"); !flagged && !local {
 		s.server = strings.TrimSpace(os.Getenv("KNACK_SERVER"))
 	}
 	if s.server == "" {

@@ -33,9 +33,8 @@ func newChat(s *session) *cobra.Command {
 		Long: `Talk to a model at any OpenAI-compatible endpoint, with the agent's skills and tools.
 It asks before it saves a skill, installs one or runs a script. Tab completes a slash
 command, and /help lists them.`,
-		Example: "  knack chat --url http://localhost:11434/v1 --model qwen3\n  knack chat --tools run_script\n  knack chat -p '/weather Oslo'",
-		Args:    arity(0, 0),
-		RunE:    s.run(func(ctx context.Context, _ []string) error { return runChat(ctx, s, opts) }),
+		Args: arity(0, 0),
+		RunE: s.run(func(ctx context.Context, _ []string) error { return runChat(ctx, s, opts) }),
 	})
 	cmd.PreRun = func(*cobra.Command, []string) { opts.once = cmd.Flags().Changed("prompt") }
 	cmd.Flags().StringVarP(&opts.prompt, "prompt", "p", "", "answer this one `MESSAGE`, and exit")

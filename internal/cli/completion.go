@@ -9,11 +9,8 @@ import (
 // newCompletion stands in for cobra's own, which exits 0 for an unknown shell.
 func newCompletion(s *session) *cobra.Command {
 	cmd := &cobra.Command{
-		Use:   "completion bash|zsh|fish|powershell",
-		Short: "Print a script that completes commands and skill names",
-		Example: `  source <(knack completion bash)
-  knack completion zsh > "${fpath[1]}/_knack"
-  knack completion fish > ~/.config/fish/completions/knack.fish`,
+		Use:       "completion bash|zsh|fish|powershell",
+		Short:     "Print a script that completes commands and skill names",
 		Args:      arity(1, 1),
 		ValidArgs: []string{"bash", "zsh", "fish", "powershell"},
 	}

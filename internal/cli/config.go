@@ -24,12 +24,11 @@ func newConfig(s *session) *cobra.Command {
 		long = append(long, "  "+pad(setting.Key, keyWidth)+setting.Doc)
 	}
 	cmd := &cobra.Command{
-		Use:     "config",
-		Short:   "Show or change settings",
-		Long:    strings.Join(long, "\n"),
-		Example: "  knack config\n  knack config set skills.index_budget 12000\n  knack config unset skills.top_k",
-		Args:    arity(0, 0),
-		RunE:    s.run(func(ctx context.Context, _ []string) error { return runConfig(ctx, s) }),
+		Use:   "config",
+		Short: "Show or change settings",
+		Long:  strings.Join(long, "\n"),
+		Args:  arity(0, 0),
+		RunE:  s.run(func(ctx context.Context, _ []string) error { return runConfig(ctx, s) }),
 	}
 	set := s.run(func(_ context.Context, args []string) error { return runConfigSet(s, args[0], args[1:]) })
 	get := s.run(func(_ context.Context, args []string) error { return runConfigGet(s, args[0]) })

@@ -28,7 +28,6 @@ func newConnect(s *session) *cobra.Command {
 All else in that file stays as it is. The client goes on listing the skills that
 it finds on disk, and knack adds only the others, so none is listed twice.
 It also turns on the agent's save_skill, which asks you before it writes.`,
-		Example:   "  knack connect claude-code --hooks\n  knack connect cursor --project\n  knack connect codex --remove",
 		Args:      arity(1, 1),
 		ValidArgs: client.IDs(),
 		RunE: s.run(func(ctx context.Context, args []string) error {

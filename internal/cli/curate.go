@@ -38,8 +38,7 @@ an agent wrote, and 'knack curator rollback' takes it back.
 
 Use this now and then to clear out a library. For routine ageing, with shorter limits and
 on a schedule, use 'knack curator run'.`,
-		Example: "  knack curate --dry-run\n  knack curate --tier commons",
-		Args:    arity(0, 0),
+		Args: arity(0, 0),
 		RunE: s.curating(&p, func(ctx context.Context, in api.PassInput, _ []string) (*curator.Report, error) {
 			return call(ctx, s, api.Curate, in)
 		}),

@@ -25,8 +25,7 @@ func newCurator(s *session) *cobra.Command {
 		Long: `The curator looks after the skills that an agent wrote. It never touches one that you
 wrote, edited, installed or pinned, it deletes nothing, and a snapshot comes before each
 change. It runs by itself at most weekly, inside 'knack mcp', 'chat' and 'serve'.`,
-		Example: "  knack curator run --dry-run\n  knack curator rollback\n  knack curator set archive_after_days 45",
-		Args:    arity(0, 0), RunE: curatorStatus(s, new(tierChoice), api.GetCurator),
+		Args: arity(0, 0), RunE: curatorStatus(s, new(tierChoice), api.GetCurator),
 	}
 	var tier tierChoice
 	cmd.AddCommand(

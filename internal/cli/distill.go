@@ -48,8 +48,7 @@ func newDistill(s *session) *cobra.Command {
 		Long: `Send the agent's recorded turns to your model, which proposes skills for the workflows
 that repeat in them. It writes nothing: 'knack proposals' has the results. Turns are
 recorded only after 'knack agent set ID --record-turns'.`,
-		Example: "  knack distill --dry-run\n  knack distill --agent ops",
-		Args:    arity(0, 0),
+		Args: arity(0, 0),
 		RunE: s.run(func(ctx context.Context, _ []string) error {
 			if dryRun {
 				return printTurns(ctx, s)

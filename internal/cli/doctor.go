@@ -20,9 +20,8 @@ func newDoctor(s *session) *cobra.Command {
 		Long: `Report broken and repaired skills, shadowing, missing requirements, skills that
 will be confused, and what listing them costs, each with its remedy. It changes
 nothing, and exits 1 if a skill cannot be read.`,
-		Example: "  knack doctor\n  knack doctor --dir ./skills --strict",
-		Args:    arity(0, 0),
-		RunE:    s.run(func(ctx context.Context, _ []string) error { return runDoctor(ctx, s, opts) }),
+		Args: arity(0, 0),
+		RunE: s.run(func(ctx context.Context, _ []string) error { return runDoctor(ctx, s, opts) }),
 	}
 	cmd.Flags().BoolVarP(&opts.all, "all", "a", false, "show every skill concerned, not only the first")
 	cmd.Flags().BoolVar(&opts.strict, "strict", false, "exit 1 on warnings too")

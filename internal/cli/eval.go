@@ -29,9 +29,8 @@ A file has one case on each line:
 
 Groups weigh the same. For a skill or a collection, the cases are those in each
 skill's evals/evals.json, and it competes with the agent's other skills.`,
-		Example: "  knack eval queries.jsonl --min-hit1 80\n  knack eval ./skills/release",
-		Args:    arity(1, -1),
-		RunE:    s.run(func(ctx context.Context, args []string) error { return runEval(ctx, s, args, minHit1) }),
+		Args: arity(1, -1),
+		RunE: s.run(func(ctx context.Context, args []string) error { return runEval(ctx, s, args, minHit1) }),
 	}
 	cmd.Flags().Float64Var(&minHit1, "min-hit1", 0, "exit 1 if Hit@1 is under this `PERCENT`")
 	return s.readsSkills(cmd)

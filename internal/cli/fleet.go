@@ -21,8 +21,7 @@ func newFleet(s *session) *cobra.Command {
 		Short: "Register skills, and assign them to agents",
 		Long: `Keep the registry of skills that agents can be assigned. With --server these commands
 act on a gateway, and without it on this machine's store, which 'knack serve' here uses too.`,
-		Example: "  knack fleet register deploy --path ./deploy\n  knack fleet enable deploy --all\n  knack fleet sync deploy --path ./deploy",
-		Args:    arity(0, 0), RunE: func(cmd *cobra.Command, _ []string) error { return cmd.Help() },
+		Args: arity(0, 0), RunE: func(cmd *cobra.Command, _ []string) error { return cmd.Help() },
 	}
 	cmd.AddCommand(newFleetList(s), newAssignments(s), newFleetScan(s), newRegister(s), newSync(s),
 		newAssign(s, "enable", api.Enable, api.EnableOwn), newAssign(s, "disable", api.Disable, api.DisableOwn),

@@ -14,9 +14,8 @@ func newIndex(s *session) *cobra.Command {
 		Short: "Print the index that the model sees",
 		Long: `Print the <available_skills> block for a system prompt. It never exceeds
 skills.index_budget, and is the same text for as long as the skills are.`,
-		Example: "  knack index\n  knack index --client codex",
-		Args:    arity(0, 0),
-		RunE:    s.run(func(ctx context.Context, _ []string) error { return runIndex(ctx, s) }),
+		Args: arity(0, 0),
+		RunE: s.run(func(ctx context.Context, _ []string) error { return runIndex(ctx, s) }),
 	}))
 }
 

@@ -38,9 +38,6 @@ no argument, restore exactly what knack.lock records.
 A SOURCE is a folder or file, a URL of a .md, zip or tar.gz, a gist, a git URL or
 owner/repo with an optional #ref, a GitHub or GitLab page, a site with a
 well-known index, or @handle/name on the hub.`,
-		Example: `  knack install systematic-debugging
-  knack install mcp-builder --source anthropics/skills
-  knack install ./skills --all -g --client claude-code`,
 		RunE: s.manage(&opts.placement, func(ctx context.Context, m *install.Manager, args []string) error {
 			return runInstall(ctx, s, m, args, opts)
 		}),
@@ -186,8 +183,7 @@ func newImport(s *session) *cobra.Command {
 		Long: `Record the skills that the npm program skills or gh skill has installed here, so
 that knack can update them. PATH may be a skills-lock.json, or Pepe's home or skills
 folder, whose skills are copied. The other program's files are left as they are.`,
-		Example: "  knack import\n  knack import ~/.pepe -g",
-		Args:    arity(0, 1),
+		Args: arity(0, 1),
 		RunE: s.manage(&opts.placement, func(ctx context.Context, m *install.Manager, args []string) error {
 			report, err := m.Import(ctx, m.Shelves[0], strings.Join(args, ""), opts.Options)
 			return s.finishReport(ctx, report, opts.DryRun, err)

@@ -20,7 +20,6 @@ func newList(s *session) *cobra.Command {
 		Use:     "list",
 		Aliases: []string{"ls"},
 		Short:   "List the agent's skills",
-		Example: "  knack list\n  knack list --dir ./skills --json",
 		Args:    arity(0, 0),
 		RunE:    s.run(func(ctx context.Context, _ []string) error { return runList(ctx, s, all) }),
 	}

@@ -18,9 +18,8 @@ func newMCP(s *session) *cobra.Command {
 		Short: "Serve skills over MCP on standard input and output",
 		Long: `Serve the agent's skills to an MCP client, which starts this command itself.
 A change to a skill's files shows in the very next answer.`,
-		Example: "  knack mcp\n  knack mcp --client codex --agent ops",
-		Args:    arity(0, 0),
-		RunE:    s.run(func(ctx context.Context, _ []string) error { return runMCP(ctx, s) }),
+		Args: arity(0, 0),
+		RunE: s.run(func(ctx context.Context, _ []string) error { return runMCP(ctx, s) }),
 	}))
 }
 

@@ -25,8 +25,6 @@ func newNew(s *session) *cobra.Command {
 		Short: "Start a skill",
 		Long: `Create a skill's folder with a SKILL.md to fill in: in .agents/skills inside a
 project, and in your own skills folder elsewhere. Nothing is ever replaced.`,
-		Example: `  knack new cut-a-release -d "Tag and publish a version. Use when asked to release."
-  knack new wipe-staging --user-only -g`,
 		Args:              arity(1, 1),
 		ValidArgsFunction: cobra.NoFileCompletions,
 		RunE: s.run(func(ctx context.Context, args []string) error {

@@ -31,8 +31,7 @@ func newProposals(s *session) *cobra.Command {
 		Short: "Decide on the skills that agents want to save",
 		Long: `An agent's save_skill waits here when it could not ask you. Nothing is written until
 you approve, and a proposal for a skill that has changed since is refused.`,
-		Example: "  knack proposals\n  knack proposals show 3\n  knack proposals approve 3",
-		Args:    arity(0, 0), RunE: list,
+		Args: arity(0, 0), RunE: list,
 	}
 	lister := &cobra.Command{Use: "list", Aliases: []string{"ls"}, Short: "List those that wait, of every agent or of --agent", Args: arity(0, 0), RunE: list}
 	for _, c := range []*cobra.Command{cmd, lister} {

@@ -18,8 +18,6 @@ func newRefs(s *session) *cobra.Command {
 		Long: `Print an id, a scope and a digest for each skill in exactly the folders given.
 A reference holds no path. Any unreadable skill, or one id twice in a scope,
 fails the whole command. Give the JSON to --refs to serve just that content.`,
-		Example: `  knack refs --dir .agents/skills --json > skills.json
-  knack mcp --dir .agents/skills --refs skills.json`,
 		Args: arity(0, 0),
 		RunE: s.run(func(ctx context.Context, _ []string) error { return runRefs(ctx, s, disabled) }),
 	}

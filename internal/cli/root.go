@@ -3,6 +3,7 @@
 package cli
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -101,6 +102,11 @@ one line each, and loads when a task calls for one.`,
 		}
 	}
 	root.SetHelpCommandGroupID("setup")
+	help := root.HelpFunc()
+	root.SetHelpFunc(func(cmd *cobra.Command, args []string) {
+		cmd.Example = cmp.Or(cmd.Example, examplesOf(cmd))
+		help(cmd, args)
+	})
 	return root
 }
 

@@ -69,8 +69,7 @@ func newPull(s *session) *cobra.Command {
 		Short: "Inside a sandbox: fetch the agent's skills from a gateway",
 		Long: `Make .knack/skills below the home hold exactly the agent's skills. The token in KNACK_TOKEN
 decides the agent. Folders that knack did not put there are left alone.`,
-		Example: "  knack fleet pull --server https://skills.example.org\n  knack fleet pull --watch --home /workspace",
-		Args:    arity(0, 0),
+		Args: arity(0, 0),
 		RunE: s.interruptible(func(ctx context.Context, _ []string) (err error) {
 			if puller.Client, err = s.api(); err != nil {
 				return err

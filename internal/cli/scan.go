@@ -33,7 +33,6 @@ func newScan(s *session) *cobra.Command {
 		Long: `Look for prompt injection, exfiltration, destructive commands, persistence and
 obfuscation in a file, a skill's folder, a collection, or a skill by name. Nothing
 is run. A verdict is clean, caution, incomplete or danger; none of them means safe.`,
-		Example: "  knack scan ./downloaded-skill\n  knack scan ./skills --fail-on caution --sarif > scan.sarif\n  knack scan --rules",
 		Args: func(cmd *cobra.Command, args []string) error {
 			if opts.rules {
 				return arity(0, 0)(cmd, args)

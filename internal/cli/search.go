@@ -29,9 +29,8 @@ func newSearch(s *session) *cobra.Command {
 		Long: `Rank skills by their names, descriptions and procedures, as the model's
 list_skills does, together with those that taps and the bundled registry offer.
 A QUERY of - is read from standard input. Put -- before one that starts with -.`,
-		Example: "  knack search rotate api keys\n  knack search --limit 3 - < task.md",
-		Args:    arity(1, -1),
-		RunE:    s.run(func(ctx context.Context, args []string) error { return runSearch(ctx, s, args, opts) }),
+		Args: arity(1, -1),
+		RunE: s.run(func(ctx context.Context, args []string) error { return runSearch(ctx, s, args, opts) }),
 	}
 	cmd.Flags().IntVarP(&opts.limit, "limit", "n", 10, "show at most `N` skills")
 	cmd.Flags().BoolVarP(&opts.all, "all", "a", false, "include user-only skills, which the model cannot find")

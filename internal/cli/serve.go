@@ -39,9 +39,8 @@ KNACK_ADMIN_TOKEN, or else one that the first start makes and prints once.
 
 It keeps all in this home, unless KNACK_DATABASE_URL and KNACK_BLOB_URL name PostgreSQL and
 S3; with those, any number of replicas can run.`,
-		Example: "  knack serve\n  knack serve --listen :7455 --allow-host skills.example.org --tls-cert cert.pem --tls-key key.pem",
-		Args:    arity(0, 0),
-		RunE:    s.run(func(ctx context.Context, _ []string) error { return runServe(ctx, s, opts) }),
+		Args: arity(0, 0),
+		RunE: s.run(func(ctx context.Context, _ []string) error { return runServe(ctx, s, opts) }),
 	}
 	flags := cmd.Flags()
 	flags.StringVar(&opts.listen, "listen", "127.0.0.1:7455", "listen on this `HOST:PORT`")

@@ -15,7 +15,6 @@ func newShow(s *session) *cobra.Command {
 	return s.readsSkills(&cobra.Command{
 		Use:               "show NAME [FILE]",
 		Short:             "Print a skill as an agent gets it, or one of its files",
-		Example:           "  knack show web-research\n  knack show skill-creator references/header.md",
 		Args:              arity(1, 2),
 		ValidArgsFunction: s.completeNames,
 		RunE:              s.run(func(ctx context.Context, args []string) error { return runShow(ctx, s, args) }),

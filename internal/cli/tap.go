@@ -14,10 +14,9 @@ import (
 func newTap(s *session) *cobra.Command {
 	var name string
 	add := &cobra.Command{
-		Use:     "add SOURCE",
-		Short:   "Look names up in a repository of skills, or in a skills_registry.json",
-		Example: "  knack tap add my-team/skills",
-		Args:    arity(1, 1),
+		Use:   "add SOURCE",
+		Short: "Look names up in a repository of skills, or in a skills_registry.json",
+		Args:  arity(1, 1),
 		RunE: s.manage(nil, func(ctx context.Context, m *install.Manager, args []string) error {
 			tap, count, err := m.AddTap(ctx, args[0], name)
 			if err != nil {

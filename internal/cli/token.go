@@ -21,7 +21,6 @@ func newToken(s *session) *cobra.Command {
 		Short: "Make, list or revoke tokens for the gateway",
 		Long: `Print a new token, which is shown this once. An agent's token is for its host, and gives
 only what a model may have. An owner's is for the person who looks after that agent.`,
-		Example: "  knack agent token ops\n  knack agent token ops --role owner\n  knack agent token ops --revoke TOKEN-ID\n  knack agent token --admin",
 		Args: func(cmd *cobra.Command, args []string) error {
 			if opts.admin {
 				return arity(0, 0)(cmd, args)

@@ -20,7 +20,6 @@ func newUpdate(s *session) *cobra.Command {
 		Short: "Update installed skills, and keep your edits",
 		Long: `Fetch each skill from the source that it was installed from, merge your edits into
 the new version, and scan the result. On a conflict the skill stays as it is.`,
-		Example:           "  knack update --dry-run\n  knack update release --theirs",
 		ValidArgsFunction: s.completeNames,
 		RunE: s.manage(&where, func(ctx context.Context, m *install.Manager, args []string) error {
 			if ours {

@@ -18,8 +18,7 @@ func newUsage(s *session) *cobra.Command {
 		Short: "Show which skills an agent loads, and which it never does",
 		Long: `Show how often the agent has loaded each skill through knack, the most used first.
 What a client reads from disk by itself is counted only with 'connect --hooks'.`,
-		Example: "  knack usage\n  knack usage --unused --agent ops",
-		Args:    arity(0, 0),
+		Args: arity(0, 0),
 		RunE: s.run(func(ctx context.Context, _ []string) error {
 			rows, err := call(ctx, s, api.GetUsage, s.scope())
 			if err != nil {

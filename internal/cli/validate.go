@@ -26,9 +26,8 @@ func newValidate(s *session) *cobra.Command {
 		Long: `Check a file, a skill's folder, a whole collection, or a skill by name. Errors
 break the specification, so other tools may refuse the skill, and exit 1. Advice
 is knack's own. Neither keeps knack from loading a skill that it can read.`,
-		Example: "  knack validate ./skills\n  knack validate --fix deploy",
-		Args:    arity(1, -1),
-		RunE:    s.run(func(ctx context.Context, args []string) error { return runValidate(ctx, s, args, opts) }),
+		Args: arity(1, -1),
+		RunE: s.run(func(ctx context.Context, args []string) error { return runValidate(ctx, s, args, opts) }),
 	}
 	cmd.Flags().BoolVar(&opts.fix, "fix", false, "mend headers in place, with the smallest edit")
 	cmd.Flags().BoolVar(&opts.strict, "strict", false, "exit 1 on advice too")

@@ -15,7 +15,6 @@ func newWhy(s *session) *cobra.Command {
 		Long: `Say where a skill was found or looked for, what it shadows, what had to be
 repaired, what it lacks, and whether the model sees it. Exits 1 if no readable
 skill has the name.`,
-		Example:           "  knack why deploy\n  knack why deploy --agent ops",
 		Args:              arity(1, 1),
 		ValidArgsFunction: s.completeNames,
 		RunE:              s.run(func(ctx context.Context, args []string) error { return runWhy(ctx, s, args[0]) }),

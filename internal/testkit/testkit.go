@@ -6,6 +6,7 @@ import (
 	"flag"
 	"os"
 	"path/filepath"
+	"slices"
 	"strings"
 	"testing"
 
@@ -101,4 +102,26 @@ func Corpus(t testing.TB) (string, []corpus.Skill) {
 	}
 	Must(t, err)
 	return dir, skills
+}
+
+var freeze = flag.Bool("freeze", false, "add what is new to the lists of what is promised")
+
+// Frozen holds a surface, as a line for each thing in it, to the list of what has been promised.
+func Frozen(t testing.TB, file string, surface []string) {
+	t.Helper()
+	data, _ := os.ReadFile(file) // without it, all is new
+	promised := strings.FieldsFunc(string(data), func(r rune) bool { return r == '\n' || r == '\r' })
+	for _, line := range promised {
+		if !slices.Contains(surface, line) {
+			t.Errorf("this was promised, and is gone or has changed: %s", line)
+		}
+	}
+	for _, line := range surface {
+		if !slices.Contains(promised, line) && !*freeze {
+			t.Errorf("this would be promised for good; if that is meant, run this test with -freeze: %s", line)
+		}
+	}
+	if *freeze {
+		Must(t, os.WriteFile(file, []byte(strings.Join(slices.Compact(slices.Sorted(slices.Values(append(promised, surface...)))), "\n")+"\n"), 0o644))
+	}
 }

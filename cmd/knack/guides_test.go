@@ -1,0 +1,100 @@
+//go:build unix
+
+package main
+
+import (
+	"cmp"
+	"fmt"
+	"os/exec"
+	"path/filepath"
+	"regexp"
+	"slices"
+	"strings"
+	"testing"
+
+	"github.com/knack/knack/internal/disk"
+	"github.com/knack/knack/internal/testkit"
+)
+
+// blocks returns the code of one language in a page of the docs.
+func blocks(page, language string) (code string) {
+	for _, block := range regexp.MustCompile("(?s)```"+language+"\n(.*?)```").FindAllStringSubmatch(read("../..", page), -1) {
+		code += block[1]
+	}
+	return code
+}
+
+// follow runs a script in a folder of a home. What it names on GitHub is a repository in that home.
+func follow(t *testing.T, home, dir, script string, env ...string) string {
+	t.Helper()
+	if source := filepath.Join(home, "github/anthropics/skills"); !disk.Exists(source) {
+		testkit.Commit(t, source, testkit.Files{"skills/mcp-builder/SKILL.md": testkit.Skill("mcp-builder", "Build an MCP server.")})
+	}
+	testkit.Write(t, home, testkit.Files{"gitconfig": fmt.Sprintf("[url \"file://%s/github/\"]\ninsteadOf = https://github.com/\n", home)})
+	cmd := command(home, "bash", "-euc", script)
+	cmd.Dir, cmd.Env = filepath.Join(home, dir), slices.Concat(cmd.Env, testkit.GitEnv, env, []string{"GIT_ALLOW_PROTOCOL=file", "GIT_CONFIG_GLOBAL=" + filepath.Join(home, "gitconfig")})
+	out, err := cmd.CombinedOutput()
+	if err != nil {
+		t.Fatalf("%v: %s", err, out)
+	}
+	return string(out)
+}
+
+// .ci/ship runs the README's commands of go, and the guide's program in Go.
+func TestTheREADME(t *testing.T) {
+	t.Parallel()
+	script := regexp.MustCompile(`(?m)^go .*$`).ReplaceAllString(blocks("README.md", "sh"), "")
+	testkit.WantText(t, follow(t, t.TempDir(), ".", script), "mcp-builder: installed", "cut-a-release")
+}
+
+func TestTheGuideForATeam(t *testing.T) {
+	t.Parallel()
+	home := t.TempDir()
+	testkit.Commit(t, filepath.Join(home, "project"), testkit.Files{"main.c": ""})
+	const upstreamMoves = `(cd ~/github/anthropics/skills; echo New > skills/mcp-builder/new.md; git add .; git commit -qm New)
+export KNACK_HOME=~/teammate-home`
+	script := strings.Replace(blocks("docs/guide-team.md", "sh"), "knack install\n", upstreamMoves+"\nknack install\n", 1)
+	testkit.WantText(t, follow(t, home, "project", script), "mcp-builder: merged", "listed with its whole description")
+	testkit.WantText(t, read(home, "teammate/.claude/skills/mcp-builder/SKILL.md"), "Use our house style.")
+	if read(home, "teammate/knack.lock") != read(home, "project/knack.lock") || read(home, "teammate/.agents/skills/mcp-builder/new.md") != "" {
+		t.Error("the update was not undone")
+	}
+}
+
+func TestTheGuideForAnAgent(t *testing.T) {
+	t.Parallel()
+	if _, err := exec.LookPath("python3"); err != nil {
+		testkit.Lacking(t, "python3", "put it on PATH")
+	}
+	const page = "docs/guide-agent.md"
+	r, home := serve(t, t.TempDir(), nil), testkit.Dir(t, testkit.Files{"agent.py": blocks(page, "python")})
+	testkit.WantText(t, follow(t, home, ".", blocks(page, "sh")+"python3 agent.py", "KNACK_SERVER="+r.url, "KNACK_TOKEN="+adminToken),
+		`<skill name="cut-a-release">`, "'load_skill'", "# Skill: cut-a-release", "did you mean cut-a-release")
+}
+
+func TestTheGuideForAFleet(t *testing.T) {
+	t.Parallel()
+	env, home := startCluster(t).env(), t.TempDir()
+	one, two := serve(t, t.TempDir(), env), serve(t, t.TempDir(), env)
+	testkit.WantText(t, follow(t, home, ".", blocks("docs/guide-fleet.md", "sh"), "KNACK_SERVER="+one.url, "KNACK_TOKEN="+adminToken), "49 agents refreshed", "rollback-skill")
+	const load = `POST /api/agents/~/tools/load_skill {"name":"deploy"}`
+	two.soon(adminToken, "GET /api/admin/skills/deploy", parse[struct{ Digest string }](t, one.admin("GET /api/admin/skills/deploy", 200)).Digest)
+	if loaded := two.as(strings.TrimSpace(read(home, "tokens/agent-49")), load, 200); strings.Contains(loaded, "Skip the tests") {
+		t.Error(loaded)
+	}
+	two.as(strings.TrimSpace(read(home, "tokens/agent-50")), load, 404)
+}
+
+func TestTheDocsLinksLead(t *testing.T) {
+	pages, _ := filepath.Glob("../../docs/*.md")
+	for _, page := range append(pages, "../../README.md") {
+		prose := regexp.MustCompile("(?s)```.*?```").ReplaceAllString(read(page, ""), "")
+		for _, link := range regexp.MustCompile(`\]\(([\w./-]*)(?:#([\w-]+))?\)`).FindAllStringSubmatch(prose, -1) {
+			target := filepath.Join(filepath.Dir(page), cmp.Or(link[1], filepath.Base(page)))
+			headings := strings.ReplaceAll(regexp.MustCompile(`[^\w#\n -]`).ReplaceAllString(strings.ToLower(read(target, "")), ""), " ", "-")
+			if !disk.Exists(target) || link[2] != "" && !strings.Contains(headings, "#-"+link[2]+"\n") {
+				t.Errorf("%s: %s leads nowhere", page, link[0])
+			}
+		}
+	}
+}
