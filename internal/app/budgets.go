@@ -45,7 +45,7 @@ type move struct {
 // checkClients weighs what each client lists from its own folders. Folders that
 // were named instead are weighed as if they were the client's.
 func (a *App) checkClients(ctx context.Context, h *Health, view *catalog.View) error {
-	m := &move{library: cmp.Or(a.LibraryDir(), "library"), paths: map[string][]string{}, planned: map[string]bool{}}
+	m := &move{library: cmp.Or(a.libraryDir(), "library"), paths: map[string][]string{}, planned: map[string]bool{}}
 	charges, verb := make([][]charge, len(client.All)), "would list"
 	add := func(i int, name, description, path, document string) charge {
 		folder := realPath(path)

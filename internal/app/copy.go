@@ -119,7 +119,7 @@ func (c *copying) archives(ctx context.Context) error {
 }
 
 func (c *copying) shelves(ctx context.Context) error {
-	folders := map[string][]string{registry.Commons: {c.from.Config.Commons.Path}, registry.Private(DefaultAgent): {c.from.Config.Skills.Dir, c.from.LibraryDir()}}
+	folders := map[string][]string{registry.Commons: {c.from.Config.Commons.Path}, registry.Private(DefaultAgent): {c.from.Config.Skills.Dir, c.from.libraryDir()}}
 	agents, _ := os.ReadDir(under(c.from.opts.Home, "agents")) // there may be none
 	for _, e := range agents {
 		if name := e.Name(); CheckAgent(name) == nil && name != DefaultAgent {

@@ -89,8 +89,8 @@ func (a *App) usageOf(ctx context.Context, agent string) (curator.Usage, error) 
 		u.ByName[l.Name] = curator.Use{Loads: u.ByName[l.Name].Loads + l.Times, Last: l.Last}
 	}
 	since, sinceErr := db.LoadsSince(ctx)
-	if u.Since = since; !since.IsZero() && a.Loads.LastMissed().After(since) {
-		u.Since = a.Loads.LastMissed()
+	if u.Since = since; !since.IsZero() && a.Loads.lastMissed().After(since) {
+		u.Since = a.Loads.lastMissed()
 	}
 	return u, cmp.Or(err, sinceErr)
 }

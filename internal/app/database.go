@@ -84,8 +84,8 @@ func (d *Database) Missed() {
 	}
 }
 
-// LastMissed returns when that last was, or the zero time.
-func (d *Database) LastMissed() time.Time { return disk.Touched(d.path + "-gap") }
+// lastMissed returns when that last was, or the zero time.
+func (d *Database) lastMissed() time.Time { return disk.Touched(d.path + "-gap") }
 
 func (d *Database) close() (err error) {
 	d.mu.Lock()

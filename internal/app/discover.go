@@ -104,7 +104,7 @@ func (a *App) privateDirs(agent string) []string {
 	if agent != DefaultAgent {
 		return []string{under(a.opts.Home, "agents", agent, "skills")}
 	}
-	own := []string{a.Config.Skills.Dir, a.LibraryDir(), under(a.opts.UserHome, ".claude", "skills")}
+	own := []string{a.Config.Skills.Dir, a.libraryDir(), under(a.opts.UserHome, ".claude", "skills")}
 	return append(own, a.Config.Skills.ExtraDirs...)
 }
 
@@ -115,7 +115,7 @@ func (a *App) ownDirs(agent string) (dirs []string) {
 	case a.opts.Home == "":
 	case a.opts.Discover:
 		for _, to := range []Destination{Private, InLibrary} {
-			if dir, err := a.WritableDir(agent, to); err == nil {
+			if dir, err := a.writableDir(agent, to); err == nil {
 				dirs = append(dirs, dir)
 			}
 		}
@@ -125,8 +125,8 @@ func (a *App) ownDirs(agent string) (dirs []string) {
 	return slices.Compact(dirs)
 }
 
-// LibraryDir returns the private folder that no client reads by itself.
-func (a *App) LibraryDir() string { return under(a.opts.Home, "library") }
+// libraryDir returns the private folder that no client reads by itself.
+func (a *App) libraryDir() string { return under(a.opts.Home, "library") }
 
 // under is filepath.Join, except that an unknown root stays unknown.
 func under(root string, parts ...string) string {
@@ -168,8 +168,8 @@ const (
 	InLibrary                    // the folder that only knack reads
 )
 
-// WritableDir returns the folder in which an agent's new skill goes.
-func (a *App) WritableDir(agent string, to Destination) (string, error) {
+// writableDir returns the folder in which an agent's new skill goes.
+func (a *App) writableDir(agent string, to Destination) (string, error) {
 	var dir string
 	switch {
 	case to == Nearest && agent == DefaultAgent && a.Project() != "":
@@ -177,7 +177,7 @@ func (a *App) WritableDir(agent string, to Destination) (string, error) {
 	case a.Config.Skills.Scope == config.Shared:
 		dir = a.Config.Commons.Path
 	case to == InLibrary && agent == DefaultAgent && !a.Shared():
-		dir = a.LibraryDir()
+		dir = a.libraryDir()
 	default:
 		dir = a.privateDirs(agent)[0]
 	}
@@ -187,9 +187,9 @@ func (a *App) WritableDir(agent string, to Destination) (string, error) {
 	return dir, nil
 }
 
-// FolderFor is WritableDir for a skill that a person will edit as files.
+// FolderFor is writableDir for a skill that a person will edit as files.
 func (a *App) FolderFor(agent string, to Destination) (string, error) {
-	dir, err := a.WritableDir(agent, to)
+	dir, err := a.writableDir(agent, to)
 	if shelf.InRegistry(dir) {
 		return "", errors.New("with KNACK_DATABASE_URL an agent's skills are no files; give a folder with --dir, and then use 'knack fleet register'")
 	}

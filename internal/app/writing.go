@@ -59,7 +59,7 @@ func (a *App) Manager(ctx context.Context, agent string) (*install.Manager, erro
 
 // Shelf returns the shelf at a destination.
 func (a *App) Shelf(agent string, to Destination) (install.Shelf, error) {
-	dir, err := a.WritableDir(agent, to)
+	dir, err := a.writableDir(agent, to)
 	s := install.Shelf{Place: gate.Place{Dir: dir}, Kind: install.Unseen}
 	switch project := a.Project(); {
 	case project != "" && dir == under(project, ".agents", "skills"):

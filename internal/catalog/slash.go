@@ -87,8 +87,8 @@ type Invocation struct {
 	Arguments string
 }
 
-// ErrNoSkillNamed is /skill with nothing after it.
-var ErrNoSkillNamed = errors.New("name a skill: /" + AnySkill + " NAME")
+// errNoSkillNamed is /skill with nothing after it.
+var errNoSkillNamed = errors.New("name a skill: /" + AnySkill + " NAME")
 
 // Resolve reads a person's message. It returns nil if that is not a skill's command,
 // and so is the host's to deal with. Both spellings pass the same test, and a skill
@@ -120,7 +120,7 @@ func (v *View) Resolve(message string, h Host) (*Invocation, error) {
 // Start invokes a skill by its name, if it has a command for this person.
 func (v *View) Start(name, arguments string, h Host) (*Invocation, error) {
 	if name == "" {
-		return nil, ErrNoSkillNamed
+		return nil, errNoSkillNamed
 	}
 	if s, err := v.Find(name, Person); err != nil || v.commandOf(s, h) == "" {
 		return nil, &NotFoundError{Name: name} // with no suggestion, which might be of a skill that is not theirs

@@ -17,8 +17,8 @@ import (
 //go:embed folders.txt
 var builtInFolders string
 
-// FoldersFile is in knack's home, and adds rows to the table or replaces them.
-const FoldersFile = "clients.txt"
+// foldersFile is in knack's home, and adds rows to the table or replaces them.
+const foldersFile = "clients.txt"
 
 // Folders are where one client reads skills, as a row of folders.txt describes.
 type Folders struct {
@@ -30,7 +30,7 @@ type Folders struct {
 // LoadFolders returns the table, with the rows of a home's own file.
 func LoadFolders(home string) ([]Folders, error) {
 	table, _ := parseFolders(nil, builtInFolders) // a test reads it
-	path := filepath.Join(home, FoldersFile)
+	path := filepath.Join(home, foldersFile)
 	data, err := disk.ReadFile(path, 1<<20)
 	if disk.IsAbsent(err) {
 		return table, nil
@@ -80,7 +80,7 @@ func FindFolders(table []Folders, id string) (Folders, error) {
 			return row, nil
 		}
 	}
-	return Folders{}, fmt.Errorf("unknown client %.40q%s; %s in knack's home adds one", id, text.Suggest(text.Nearest(names[0], slices.Values(ids), 3)), FoldersFile)
+	return Folders{}, fmt.Errorf("unknown client %.40q%s; %s in knack's home adds one", id, text.Suggest(text.Nearest(names[0], slices.Values(ids), 3)), foldersFile)
 }
 
 // SkillDir returns the client's folder in a project, or for "" the user's. It may have none.

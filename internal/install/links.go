@@ -13,8 +13,8 @@ import (
 	"github.com/knack/knack/internal/tree"
 )
 
-// NoClients is given as a client to ask for no links.
-const NoClients = "none"
+// noClients is given as a client to ask for no links.
+const noClients = "none"
 
 // A Link is how one client reaches a skill.
 type Link struct {
@@ -31,7 +31,7 @@ func (m *Manager) chooseClients(s Shelf, asked []string, known *origin.Record) (
 	}
 	var chosen []string
 	for _, id := range asked {
-		if id == NoClients {
+		if id == noClients {
 			continue
 		}
 		c, err := client.FindFolders(m.Clients, id)

@@ -23,14 +23,14 @@ type Copy struct {
 	Pins    map[string][]string
 }
 
-// ErrNotEmpty is a database that is in use already.
-var ErrNotEmpty = errors.New("the database is not empty, and is not overwritten; copy into a new one, before any server has started on it")
+// errNotEmpty is a database that is in use already.
+var errNotEmpty = errors.New("the database is not empty, and is not overwritten; copy into a new one, before any server has started on it")
 
 // CheckEmpty fails unless nothing has been stored.
 func (s *Store) CheckEmpty(ctx context.Context) error {
 	used, err := rows(ctx, s, oneNumber, `SELECT value FROM counters WHERE value > 0`)
 	if len(used) > 0 {
-		return ErrNotEmpty
+		return errNotEmpty
 	}
 	return err
 }
@@ -39,7 +39,7 @@ func (s *Store) CheckEmpty(ctx context.Context) error {
 func (s *Store) Import(ctx context.Context, c Copy) (copied int64, err error) {
 	err = s.write(ctx, func(tx *transaction) {
 		if tx.begin(); tx.number(`SELECT CAST(SUM(value) AS BIGINT) FROM counters`) > 1 {
-			tx.err = ErrNotEmpty
+			tx.err = errNotEmpty
 		}
 		for _, from := range c.From {
 			for _, table := range tables {
