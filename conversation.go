@@ -34,7 +34,7 @@ type Proposal struct {
 	Question string   `json:"question"`
 	Path     string   `json:"path"`
 	Notes    []string `json:"notes"` // what the person should know before they answer
-	Diff     string   `json:"diff"`  // unified; a model wrote it, so escape it for display
+	Patch    string   `json:"patch"` // a unified diff; a model wrote it, so escape it for display
 	// Untrusted says that the model had read text that nobody has reviewed. A yes vouches
 	// for what it wrote, so give none on a person's behalf.
 	Untrusted bool `json:"untrusted"`

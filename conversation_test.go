@@ -20,7 +20,7 @@ func TestAHostWithToolsOfItsOwn(t *testing.T) {
 	var yes bool
 	var unanswered error
 	c := agent.Converse(knack.Host{}, func(_ context.Context, p knack.Proposal) (bool, error) {
-		testkit.WantText(t, p.Question+p.Diff, "Save the new skill deploy?", "+Run make.")
+		testkit.WantText(t, p.Question+p.Patch, "Save the new skill deploy?", "+Run make.")
 		return yes, unanswered
 	})
 

@@ -29,7 +29,8 @@ type Result struct {
 
 // Tools returns the agent's tools: load_skill, list_skills, scan_skill, and
 // any that [WithTools] or "knack agent set" has turned on. What save_skill needs a
-// yes for waits in "knack proposals"; a [Conversation] can ask instead.
+// yes for waits in "knack proposals"; a [Conversation] can ask instead. If the home's database
+// cannot be read, what it turns on is left out, and [Agent.Warnings] says why.
 func (a *Agent) Tools() []Tool {
 	return a.tools(a.session, func(ctx context.Context, t tools.Tool, arguments json.RawMessage) (tools.Result, error) {
 		return t.Call(ctx, arguments)

@@ -1,4 +1,3 @@
-// Package compat holds what each release has promised, and tests that it still holds.
 package compat
 
 import (
@@ -19,15 +18,19 @@ import (
 
 const module = "github.com/knack/knack"
 
-func TestTheGoAPIIsKept(t *testing.T) {
-	// The compiler's own export data, which is in its cache already.
-	imports := importer.ForCompiler(token.NewFileSet(), "gc", func(path string) (io.ReadCloser, error) {
+// newImporter reads the compiler's own export data, which is in its cache already.
+func newImporter(files *token.FileSet) types.Importer {
+	return importer.ForCompiler(files, "gc", func(path string) (io.ReadCloser, error) {
 		file, err := exec.Command("go", "list", "-export", "-f", "{{.Export}}", path).Output()
 		if err != nil {
 			return nil, err
 		}
 		return os.Open(strings.TrimSpace(string(file)))
 	})
+}
+
+func TestTheGoAPIIsKept(t *testing.T) {
+	imports := newImporter(token.NewFileSet())
 	var surface []string
 	for _, path := range []string{module, module + "/skill", module + "/scan"} {
 		pkg, err := imports.Import(path)

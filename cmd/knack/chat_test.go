@@ -213,7 +213,7 @@ func TestDistillProposesAndNeverWrites(t *testing.T) {
 	}
 	run("agent", "set", "default", "--tools", "run_script,save_skill", "--authoring", "auto")
 	run("chat", "--yes", "-p", "Not recorded.")
-	testkit.WantText(t, mustFail(t, home, "distill", "--url", model.URL, "--model", "m"), "--record-turns")
+	testkit.WantText(t, mustFail(t, home, "distill", "--model-url", model.URL, "--model", "m"), "--record-turns")
 	run("agent", "set", "default", "--record-turns")
 	run("chat", "--yes", "-p", "Tag one.")
 	testkit.WantText(t, run("distill"), "fewer than two turns")

@@ -96,6 +96,9 @@ func (r *replica) as(token, request string, status int, parts ...string) string 
 	if !right {
 		r.t.Fatalf("%.200s: got %.2000s, want %d", request, answer, status)
 	}
+	if strings.Contains(body, `":null`) || strings.HasPrefix(body, "null") {
+		r.t.Errorf("%.200s: the OpenAPI document promises no null: %.2000s", request, body)
+	}
 	testkit.WantText(r.t, body, parts...)
 	return body
 }

@@ -35,13 +35,13 @@ func (c *Call) curator(ctx context.Context, tier string, onlyReads bool) (*curat
 
 // A CuratorStatus is where an agent's shelf and schedule stand.
 type CuratorStatus struct {
-	Agent     string           `json:"agent"`
+	Agent     string           `json:"agentId"`
 	Path      string           `json:"path"`
 	Enabled   bool             `json:"enabled"`
 	Paused    bool             `json:"paused"`
 	Waiting   string           `json:"waiting,omitempty"` // why no run is due now
 	NextRun   time.Time        `json:"nextRun,omitzero"`  // at the earliest
-	LastRun   *curator.Report  `json:"lastRun"`
+	LastRun   *curator.Report  `json:"lastRun,omitempty"`
 	Active    int              `json:"active"`
 	Stale     int              `json:"stale"`
 	Archived  int              `json:"archived"`
@@ -54,8 +54,8 @@ type CuratorStatus struct {
 // The routes of the schedule.
 var (
 	GetCurator = &Route[ShelfInput, CuratorStatus]{"get-curator", "GET", "/api/agents/{agentId}/curator", Owner, "Get the curator's status", curatorStatus}
-	Pause      = &Route[ShelfInput, CuratorStatus]{"pause-curator", "POST", "/api/agents/{agentId}/curator/pause", Owner, "Stop its scheduled runs", pausing(true)}
-	Resume     = &Route[ShelfInput, CuratorStatus]{"resume-curator", "POST", "/api/agents/{agentId}/curator/resume", Owner, "Let them run again", pausing(false)}
+	Pause      = &Route[Scoped, CuratorStatus]{"pause-curator", "POST", "/api/agents/{agentId}/curator/pause", Owner, "Stop its scheduled runs", pausing(true)}
+	Resume     = &Route[Scoped, CuratorStatus]{"resume-curator", "POST", "/api/agents/{agentId}/curator/resume", Owner, "Let them run again", pausing(false)}
 
 	GetCuratorSettings = &Route[Scoped, config.Curator]{"get-curator-settings", "GET", "/api/agents/{agentId}/curator/settings", Owner, "Get its settings",
 		func(_ context.Context, c *Call, _ *Scoped) (config.Curator, error) { return c.App.Config.Curator, nil }}
@@ -74,7 +74,7 @@ func curatorStatus(ctx context.Context, c *Call, in *ShelfInput) (CuratorStatus,
 		return CuratorStatus{}, err
 	}
 	status := CuratorStatus{
-		c.Agent, cur.Place.Dir, schedule.Enabled, schedule.Paused, schedule.Wait(time.Now()), schedule.Next(), last,
+		c.Agent, cur.Place.Dir, schedule.Enabled, schedule.Paused, schedule.Wait(time.Now()), schedule.Next().UTC(), last,
 		l.Count(curator.Active), l.Count(curator.Stale), l.Count(curator.Archived), len(l.Eligible()), snapshots, l.Skills, l.Notes,
 	}
 	if cur.Commons {
@@ -85,8 +85,8 @@ func curatorStatus(ctx context.Context, c *Call, in *ShelfInput) (CuratorStatus,
 	return status, nil
 }
 
-func pausing(paused bool) func(context.Context, *Call, *ShelfInput) (CuratorStatus, error) {
-	return func(ctx context.Context, c *Call, in *ShelfInput) (CuratorStatus, error) {
+func pausing(paused bool) func(context.Context, *Call, *Scoped) (CuratorStatus, error) {
+	return func(ctx context.Context, c *Call, in *Scoped) (CuratorStatus, error) {
 		db, err := c.App.Store(ctx)
 		if err == nil {
 			err = db.Pause(ctx, c.Agent, app.CuratorJob, paused)
@@ -94,29 +94,53 @@ func pausing(paused bool) func(context.Context, *Call, *ShelfInput) (CuratorStat
 		if c.did("%s", c.Agent); err != nil {
 			return CuratorStatus{}, err
 		}
-		return curatorStatus(ctx, c, in)
+		return curatorStatus(ctx, c, &ShelfInput{Scoped: *in})
 	}
 }
 
-// A PassInput starts a run, a curate or a rollback.
-type PassInput struct {
-	ShelfInput
-	Body *Pass
+// A Pass is what a run, a curate and a rollback all take.
+type Pass struct {
+	DryRun bool `json:"dryRun,omitempty"`
+	Force  bool `json:"force,omitempty"`
 }
 
-// A Pass is its body. Each reads the fields that apply to it.
-type Pass struct {
-	DryRun      bool      `json:"dryRun,omitempty"`
-	Force       bool      `json:"force,omitempty"`
+// A RunInput starts a run, which is always of the shelf that the agent writes.
+type RunInput struct {
+	Scoped
+	Body *RunRequest
+}
+
+// A RunRequest is its body.
+type RunRequest struct {
+	Pass
 	AsOf        time.Time `json:"asOf,omitzero"`
 	IfDue       bool      `json:"ifDue,omitempty"`
 	Consolidate *bool     `json:"consolidate,omitempty"`
-	Prune       bool      `json:"prune,omitempty"`
-	Snapshot    int64     `json:"snapshot,omitempty" doc:"To roll back to; by default the latest."`
 }
 
-func (p Pass) options() curator.Options {
-	return curator.Options{AsOf: p.AsOf, DryRun: p.DryRun, Force: p.Force, Prune: p.Prune}
+// A CurateInput starts a curate.
+type CurateInput struct {
+	ShelfInput
+	Body *CurateRequest
+}
+
+// A CurateRequest is its body.
+type CurateRequest struct {
+	Pass
+	AsOf  time.Time `json:"asOf,omitzero"`
+	Prune bool      `json:"prune,omitempty"`
+}
+
+// A SnapshotInput starts a rollback.
+type SnapshotInput struct {
+	ShelfInput
+	Body *SnapshotRequest
+}
+
+// A SnapshotRequest is its body.
+type SnapshotRequest struct {
+	Pass
+	Snapshot int64 `json:"snapshot,omitempty" doc:"By default, the latest."`
 }
 
 // reported keeps a report that came with an error, and puts the error in it.
@@ -135,22 +159,22 @@ func (c *Call) reported(r *curator.Report, err error) (*curator.Report, error) {
 
 // The routes that give a report.
 var (
-	RunCurator = &Route[PassInput, *curator.Report]{"run-curator", "POST", "/api/agents/{agentId}/curator/run", Owner, "Age the agent's skills",
-		func(ctx context.Context, c *Call, in *PassInput) (*curator.Report, error) {
+	RunCurator = &Route[RunInput, *curator.Report]{"run-curator", "POST", "/api/agents/{agentId}/curator/run", Owner, "Age the agent's skills",
+		func(ctx context.Context, c *Call, in *RunInput) (*curator.Report, error) {
 			p := orZero(in.Body)
-			consolidate := *cmp.Or(p.Consolidate, &c.App.Config.Curator.Consolidate)
-			return c.reported(c.App.RunCurator(ctx, c.Agent, app.RunRequest{Options: p.options(), IfDue: p.IfDue, Consolidate: consolidate, Model: c.Model}))
+			opts, consolidate := curator.Options{AsOf: p.AsOf, DryRun: p.DryRun, Force: p.Force}, *cmp.Or(p.Consolidate, &c.App.Config.Curator.Consolidate)
+			return c.reported(c.App.RunCurator(ctx, c.Agent, app.RunRequest{Options: opts, IfDue: p.IfDue, Consolidate: consolidate, Model: c.Model}))
 		}}
-	Curate = &Route[PassInput, *curator.Report]{"curate", "POST", "/api/agents/{agentId}/curator/curate", Owner, "Archive duplicates and decayed skills",
-		func(ctx context.Context, c *Call, in *PassInput) (*curator.Report, error) {
+	Curate = &Route[CurateInput, *curator.Report]{"curate", "POST", "/api/agents/{agentId}/curator/curate", Owner, "Archive duplicates and decayed skills",
+		func(ctx context.Context, c *Call, in *CurateInput) (*curator.Report, error) {
 			p := orZero(in.Body)
 			cur, err := c.curator(ctx, in.Tier, p.DryRun)
 			if err != nil {
 				return nil, err
 			}
-			return c.reported(cur.Curate(ctx, p.options()))
+			return c.reported(cur.Curate(ctx, curator.Options{AsOf: p.AsOf, DryRun: p.DryRun, Force: p.Force, Prune: p.Prune}))
 		}}
-	RollbackShelf = &Route[PassInput, *curator.Report]{"rollback-curator", "POST", "/api/agents/{agentId}/curator/rollback", Owner, "Return to a snapshot", rollbackShelf}
+	RollbackShelf = &Route[SnapshotInput, *curator.Report]{"rollback-curator", "POST", "/api/agents/{agentId}/curator/rollback", Owner, "Return to a snapshot", rollbackShelf}
 	GetReport     = &Route[ReportInput, *curator.Report]{"get-report", "GET", "/api/agents/{agentId}/curator/report", Owner, "Get the last report, or an earlier one",
 		func(ctx context.Context, c *Call, in *ReportInput) (*curator.Report, error) {
 			cur, err := c.curator(ctx, in.Tier, true)
@@ -188,7 +212,7 @@ type ReportInput struct {
 	ID int64 `query:"id"`
 }
 
-func rollbackShelf(ctx context.Context, c *Call, in *PassInput) (*curator.Report, error) {
+func rollbackShelf(ctx context.Context, c *Call, in *SnapshotInput) (*curator.Report, error) {
 	p := orZero(in.Body)
 	cur, err := c.curator(ctx, in.Tier, p.DryRun)
 	if err != nil {
@@ -213,7 +237,7 @@ func rollbackShelf(ctx context.Context, c *Call, in *PassInput) (*curator.Report
 	if err != nil {
 		return nil, err
 	}
-	return c.reported(cur.Rollback(ctx, all[i], p.options()))
+	return c.reported(cur.Rollback(ctx, all[i], curator.Options{DryRun: p.DryRun, Force: p.Force}))
 }
 
 // A Backup is a snapshot that a person took.

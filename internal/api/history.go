@@ -40,7 +40,7 @@ type Change struct {
 }
 
 func entryOf(op store.Operation) Entry {
-	row := Entry{op.ID, op.Time, op.Action, op.Actor, op.Shelf, op.Undoes, nil}
+	row := Entry{op.ID, op.Time, op.Action, op.Actor, op.Shelf, op.Undoes, []Change{}}
 	for _, c := range op.Changes {
 		change := Change{Name: cmp.Or(c.Name, c.Path), Path: c.Path, Before: c.Old.Tree, After: c.New.Tree}
 		if r := gate.OriginOf(c.New).Receipt; r != nil {
@@ -71,6 +71,9 @@ type HistoryInput struct {
 	All  bool   `query:"all" doc:"For an admin: of every agent and project."`
 }
 
+// nameFilter is empty, and so lets all through, only if no name was given.
+func nameFilter(name string) string { return cmp.Or(skill.Slug(name), name) }
+
 // History is the latest first.
 var History = &Route[HistoryInput, []Entry]{"list-history", "GET", "/api/agents/{agentId}/history", Owner, "List changes, the latest first",
 	func(ctx context.Context, c *Call, in *HistoryInput) ([]Entry, error) {
@@ -78,7 +81,7 @@ var History = &Route[HistoryInput, []Entry]{"list-history", "GET", "/api/agents/
 		if err != nil {
 			return nil, err
 		}
-		history, err := m.History(ctx, store.Filter{Name: skill.Slug(in.Name)}, in.All && c.Caller.Role == Admin)
+		history, err := m.History(ctx, store.Filter{Name: nameFilter(in.Name)}, in.All && c.Caller.Role == Admin)
 		if err != nil {
 			return nil, err
 		}
@@ -150,8 +153,8 @@ var GetEntry = &Route[EntryInput, EntryDiff]{"get-entry", "GET", "/api/agents/{a
 		if len(found) == 0 {
 			return d, cmp.Or(err, error(Errorf(http.StatusNotFound, "history has no entry %d", in.ID)))
 		}
-		d.Entry = entryOf(found[0])
-		d.Changes = slices.DeleteFunc(d.Changes, func(change Change) bool { return cmp.Or(in.Name, change.Name) != change.Name })
+		d.Entry, d.Patches = entryOf(found[0]), []string{}
+		d.Changes = slices.DeleteFunc(d.Changes, func(change Change) bool { return cmp.Or(nameFilter(in.Name), change.Name) != change.Name })
 		for _, change := range d.Changes[:min(len(d.Changes), 20)] {
 			var sides [2]*tree.Tree
 			for i, id := range []string{change.Before, change.After} {

@@ -134,13 +134,13 @@ type Detail struct {
 	Said     string `json:"headerDescription"`
 	// Target is nil if the caller cannot edit it, and Fixed then says why.
 	Target     *app.Target  `json:"target,omitempty"`
-	Fixed      string       `json:"fixed,omitempty"`
+	Fixed      string       `json:"readOnlyReason,omitempty"`
 	Files      []skill.File `json:"files"`
 	Validation skill.Report `json:"validation"`
 	Scan       *scan.Report `json:"scan"`
 	Origin     shelf.Origin `json:"origin"`
 	Checks     []app.Check  `json:"checks"`
-	Loads      []int64      `json:"loads" doc:"On each of the last 30 days, today last."`
+	Loads      []int64      `json:"dailyLoads" doc:"On each of the last 30 days, today last."`
 }
 
 func (c *Call) editor() app.Editor {

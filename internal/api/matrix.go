@@ -59,7 +59,7 @@ var GetMatrix = &Route[MatrixInput, Matrix]{"get-matrix", "GET", "/api/assignmen
 		}
 		agents := []string{c.Agent}
 		if c.Caller.Role == Admin {
-			agents = slices.Compact(slices.Sorted(slices.Values(append(state.Known(), app.DefaultAgent))))
+			agents = app.AgentIDs(state)
 		}
 		agents = slices.DeleteFunc(agents, func(id string) bool { return !strings.Contains(id, strings.ToLower(strings.TrimSpace(in.AgentQuery))) })
 		cellOf := func(agent string, r *registry.Row) Cell {
@@ -95,9 +95,12 @@ var (
 )
 
 func (c *Call) unassign(ctx context.Context, agent, id string) (OK, error) {
-	db, err := c.App.Store(ctx)
-	if err = cmp.Or(err, fleet.CheckID(id)); err != nil {
+	state, err := c.App.Registry.Now(ctx)
+	db, dbErr := c.App.Store(ctx)
+	if err = cmp.Or(err, dbErr, fleet.CheckID(id)); err != nil {
 		return OK{}, err
+	} else if state.Row(registry.System, id) == nil {
+		return OK{}, &fleet.UnknownError{ID: id}
 	}
 	c.did("%s for %s", id, agent)
 	return OK{true}, db.Unassign(ctx, agent, id)

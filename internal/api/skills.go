@@ -3,7 +3,6 @@ package api
 import (
 	"cmp"
 	"context"
-	"slices"
 	"time"
 
 	"github.com/knack/knack/internal/app"
@@ -44,13 +43,13 @@ var ListSkills = &Route[ListInput, []fleet.Skill]{"list-skills", "GET", "/api/ad
 	}}
 
 func (c *Call) userSkills(ctx context.Context, state *registry.State) (skills []fleet.Skill, err error) {
-	for _, agent := range slices.Compact(slices.Sorted(slices.Values(append(state.Known(), app.DefaultAgent)))) {
+	for _, agent := range app.AgentIDs(state) {
 		own, err := c.App.OwnSkills(ctx, agent)
 		if err != nil {
 			return nil, err
 		}
 		for _, s := range own {
-			at := time.Unix(0, s.Doc.Mtime).UTC()
+			at := time.Unix(0, s.Doc.Mtime).UTC().Truncate(time.Millisecond)
 			skills = append(skills, fleet.Skill{
 				ID: "user:" + agent + ":" + s.Name, Slug: s.Name, Name: s.Name, Description: s.Description, Path: s.Location(),
 				Source: "user", Owner: agent, Digest: s.Digest, Created: at, Updated: at,

@@ -47,7 +47,7 @@ func syncSkills(ctx context.Context, c *Call, f *fleet.Fleet, in *SyncInput) (ou
 	ids, all := []string{req.ID}, req.isForAll()
 	var upload *tree.Tree
 	switch {
-	case req.Agent != "" && !slices.Contains(state.Known(), req.Agent):
+	case req.Agent != "" && !slices.Contains(app.AgentIDs(state), req.Agent):
 		err = cmp.Or(app.CheckAgent(req.Agent), noAgent(req.Agent))
 	case all && req.Archive != nil:
 		err = errors.New("an archive is for one skill; give its id")

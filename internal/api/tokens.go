@@ -138,7 +138,7 @@ var (
 			}
 			if state, err := c.App.Registry.Now(ctx); err != nil {
 				return Issued{}, err
-			} else if c.Agent != app.DefaultAgent && !slices.Contains(state.Known(), c.Agent) {
+			} else if !slices.Contains(app.AgentIDs(state), c.Agent) {
 				return Issued{}, noAgent(c.Agent)
 			}
 			return c.issue(ctx, in.Body.Role, c.Agent)

@@ -283,7 +283,7 @@ type Status struct {
 		Enabled bool   `json:"enabled"`
 		Count   int    `json:"count" doc:"That the agent has; for an admin, also those that are only registered."`
 		Path    string `json:"configured_path,omitempty" doc:"For an admin."`
-		TopK    *int   `json:"top_k"`
+		TopK    *int   `json:"top_k,omitempty"`
 		Scope   string `json:"scope"`
 	} `json:"skills"`
 }

@@ -8,6 +8,7 @@ import (
 	"time"
 
 	"github.com/knack/knack/internal/install"
+	"github.com/knack/knack/internal/registry"
 	"github.com/knack/knack/internal/script"
 	"github.com/knack/knack/internal/store"
 	"github.com/knack/knack/internal/text"
@@ -22,6 +23,11 @@ func (a *App) Agents(ctx context.Context) ([]store.Agent, error) {
 	}
 	slices.SortFunc(agents, func(a, b store.Agent) int { return strings.Compare(a.ID, b.ID) })
 	return agents, err
+}
+
+// AgentIDs names, in order, the default agent and each that has settings or an assignment.
+func AgentIDs(state *registry.State) []string {
+	return slices.Compact(slices.Sorted(slices.Values(append(state.Known(), DefaultAgent))))
 }
 
 func (a *App) storedAgents(ctx context.Context, id string) ([]store.Agent, error) {

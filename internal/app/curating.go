@@ -155,8 +155,8 @@ func (a *App) clientsRead(dir string) bool {
 	})
 }
 
-// Tier says where an agent's skills are written, and whether it reads the commons.
-func (a *App) Tier(agent string) string {
+// TierNote says where an agent's skills are written, and whether it reads the commons.
+func (a *App) TierNote(agent string) string {
 	scope, dirs := a.Config.Skills.Scope, a.curatedDirs(agent)
 	if len(dirs) == 0 {
 		return ""

@@ -47,9 +47,9 @@ func (a *App) Model(endpoint, name string) (*model.Client, error) {
 // loopOver gives a model some tools. Heard is told each result that is no error.
 func loopOver(client *model.Client, all []tools.Tool, heard func(tools.Result)) model.Loop {
 	loop := model.Loop{Client: client, Call: func(ctx context.Context, name string, arguments json.RawMessage) (string, error) {
-		i := slices.IndexFunc(all, func(t tools.Tool) bool { return t.Name == name })
+		i := slices.IndexFunc(all, func(t tools.Tool) bool { return t.Name == tools.Canonical(name) })
 		if i < 0 {
-			return "", fmt.Errorf("there is no tool named %.80q", name)
+			return "", fmt.Errorf("this agent has no tool named %.80q", name)
 		}
 		result, err := all[i].Call(ctx, arguments)
 		if err == nil {

@@ -178,12 +178,18 @@ func (a *App) explainIndex(ctx context.Context, x *Explanation, view *catalog.Vi
 	if err != nil {
 		return err
 	}
+	if to != nil && (omit == nil || !omit(s)) && !to.Connected(a.Places()) {
+		x.add("client", Warning, to.Title+" does not read that folder, and its settings do not name knack", "knack connect "+to.ID)
+	}
 	settings := a.Config.Skills
 	index := view.Index(omit)
 	budget := fmt.Sprintf("the index's budget of %s characters", text.Number(settings.IndexBudget))
 	const raise = "raise skills.index_budget, or move the skill to a higher tier"
 	switch showing := index.Showing(s); {
 	case omit != nil && omit(s):
+		if s.Trust() == catalog.Community {
+			x.add("trust", Warning, to.Title+" reads it from disk, and so without that mark", "knack review "+s.Name)
+		}
 		return a.explainDiskCopy(ctx, x, s, to)
 	case showing == catalog.Whole:
 		x.add("index", OK, "listed with its whole description", "")

@@ -128,7 +128,7 @@ func (s *Screen) permit(ctx context.Context, arguments json.RawMessage) error {
 
 func (s *Screen) approve(ctx context.Context, p knack.Proposal) (bool, error) {
 	s.line("│ ", dim, p.Path)
-	for line := range strings.Lines(p.Diff) {
+	for line := range strings.Lines(p.Patch) {
 		s.line("│ ", map[byte]string{'+': green, '-': red}[line[0]], line)
 	}
 	s.line("│ ", yellow, strings.Join(p.Notes, "\n"))

@@ -4,6 +4,7 @@ import (
 	"context"
 	"os"
 	"path/filepath"
+	"slices"
 	"strings"
 
 	"github.com/spf13/cobra"
@@ -12,6 +13,7 @@ import (
 	"github.com/knack/knack/internal/app"
 	"github.com/knack/knack/internal/delivery"
 	"github.com/knack/knack/internal/store"
+	"github.com/knack/knack/internal/text"
 	"github.com/knack/knack/internal/tools"
 )
 
@@ -23,7 +25,7 @@ func newAgent(s *session) *cobra.Command {
 		newAgentSetter(s, "set", "Change an agent; 'knack mcp' reads its tools when it starts"),
 		&cobra.Command{Use: "list", Aliases: []string{"ls"}, Short: "List agents", Args: arity(0, 0), RunE: list},
 		&cobra.Command{
-			Use: "remove ID", Aliases: []string{"rm"}, Short: "Forget an agent, its tokens and its assignments; its own skills stay", Args: arity(1, 1),
+			Use: "remove ID", Aliases: []string{"rm", "delete"}, Short: "Forget an agent, its tokens and its assignments; its own skills stay", Args: arity(1, 1),
 			RunE: s.run(func(ctx context.Context, args []string) error { return removeAgent(ctx, s, args[0]) }),
 		},
 		newToken(s))
@@ -67,6 +69,14 @@ func newAgentSetter(s *session, verb, short string) *cobra.Command {
 		} else if given.Authoring != store.Ask && given.Authoring != store.Auto {
 			return usagef("--authoring is ask or auto, not %.40q", given.Authoring)
 		}
+		if sandbox.Backend != "" && !slices.Contains(delivery.Backends, sandbox.Backend) {
+			return usagef("--sandbox is %s, not %.40q", text.List(delivery.Backends, "or"), sandbox.Backend)
+		}
+		for name := range strings.FieldsSeq("sandbox home sandbox-id mount node sandbox-user sandbox-dir") {
+			if flags.Changed(name) && flags.Lookup(name).Value.String() == "" {
+				return usagef("--%s cannot be empty; to clear it, set --sandbox none, and then the sandbox anew", name)
+			}
+		}
 		var body api.Settings
 		takeIf(flags.Changed("skill-learning"), &body.SkillLearning, &given.SkillLearning)
 		takeIf(flags.Changed("authoring"), &body.Authoring, &given.Authoring)
@@ -95,17 +105,14 @@ func takeIf[T any](given bool, field *T, value T) {
 func removeAgent(ctx context.Context, s *session, id string) error {
 	agent, err := agentIn(id)
 	if err == nil {
-		_, err = call(ctx, s, api.DeleteAgent, agent)
+		err = show(ctx, s, api.DeleteAgent, agent, func(api.OK) { s.line(span{bold, id + ": "}, span{green, "removed"}) })
 	}
-	if err != nil {
-		return err
-	}
-	if s.app != nil {
+	if err == nil && s.app != nil {
 		if dir := filepath.Join(s.app.Home(), "agents", id); isFolder(dir) {
 			s.note("its skills are still in " + dir)
 		}
 	}
-	return listAgents(ctx, s)
+	return err
 }
 
 func isFolder(path string) bool {

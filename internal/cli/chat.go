@@ -39,7 +39,7 @@ command, and /help lists them.`,
 	cmd.PreRun = func(*cobra.Command, []string) { opts.once = cmd.Flags().Changed("prompt") }
 	cmd.Flags().StringVarP(&opts.prompt, "prompt", "p", "", "answer this one `MESSAGE`, and exit")
 	cmd.Flags().StringSliceVar(&opts.tools, "tools", nil, "also turn on these `TOOLS`, for this chat")
-	cmd.Flags().StringArrayVar(&s.dirs, "dir", nil, "use exactly these folders, highest first, and save no skill: a `PATH`, repeatable")
+	cmd.Flags().StringArrayVar(&s.dirs, "dir", nil, "use exactly these folders, highest first, and save no skill unless --tools says so: a `PATH`, repeatable")
 	return cmd
 }
 
@@ -82,7 +82,7 @@ func runChat(ctx context.Context, s *session, opts chatOptions) (err error) {
 		return chatOnce(ctx, s, c, opts.prompt)
 	}
 	defer s.app.KeepSchedule(ctx, func() []string { return []string{s.agent} }, s.note)()
-	if tier := s.app.Tier(s.agent); tier != "" {
+	if tier := s.app.TierNote(s.agent); tier != "" {
 		s.note(tier)
 	}
 	if s.canAsk() {

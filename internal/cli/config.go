@@ -3,8 +3,10 @@ package cli
 import (
 	"cmp"
 	"context"
+	"encoding/json"
 	"errors"
 	"path/filepath"
+	"slices"
 	"strings"
 
 	"github.com/spf13/cobra"
@@ -80,8 +82,9 @@ func runConfig(ctx context.Context, s *session) error {
 }
 
 type settingRow struct {
-	Key   string `json:"key"`
-	Value string `json:"value"`
+	Key   string          `json:"key"`
+	Value json.RawMessage `json:"value"` // as 'config --json' has it
+	text  string
 }
 
 func runConfigGet(s *session, key string) error {
@@ -92,17 +95,26 @@ func runConfigGet(s *session, key string) error {
 	if s.json {
 		return printJSON(s.output, row)
 	}
-	s.linef("%s", row.Value)
+	s.linef("%s", row.text)
 	return nil
 }
 
-func (s *session) setting(key string) (settingRow, error) {
+func (s *session) setting(key string) (row settingRow, err error) {
 	a, err := s.open()
 	if err != nil {
-		return settingRow{}, err
+		return row, err
 	}
-	value, err := a.Config.Get(key)
-	return settingRow{key, value}, err
+	if row.text, err = a.Config.Get(key); err != nil {
+		return row, usageError{err}
+	}
+	var sections map[string]map[string]json.RawMessage
+	data, err := json.Marshal(a.Config)
+	if err == nil {
+		err = json.Unmarshal(data, &sections)
+	}
+	section, name, _ := strings.Cut(key, ".")
+	row.Key, row.Value = key, sections[section][name]
+	return row, err
 }
 
 // runConfigSet writes before it opens the settings, so that it can mend them.
@@ -112,6 +124,9 @@ func runConfigSet(s *session, key string, values []string) error {
 		return errors.New("there is no home folder to keep settings in; set HOME or KNACK_HOME")
 	}
 	if err := config.Set(home, userHome, key, values); err != nil {
+		if !slices.ContainsFunc(config.Settings, func(known config.Setting) bool { return known.Key == key }) {
+			return usageError{err}
+		}
 		return err
 	}
 	row, err := s.setting(key)
@@ -121,6 +136,6 @@ func runConfigSet(s *session, key string, values []string) error {
 	if s.json {
 		return printJSON(s.output, row)
 	}
-	s.linef("%s is now %s in %s", key, cmp.Or(row.Value, "not set"), s.short(filepath.Join(home, config.FileName)))
+	s.linef("%s is now %s in %s", key, cmp.Or(row.text, "not set"), s.short(filepath.Join(home, config.FileName)))
 	return nil
 }

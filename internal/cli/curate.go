@@ -28,6 +28,7 @@ func (t tierChoice) input(s *session) (api.ShelfInput, error) {
 
 func newCurate(s *session) *cobra.Command {
 	var p pass
+	var prune bool
 	cmd := p.tier.addFlag(p.addFlags(&cobra.Command{
 		Use:   "curate",
 		Short: "Archive near-duplicates, and skills whose confidence has decayed",
@@ -39,10 +40,10 @@ an agent wrote, and 'knack curator rollback' takes it back.
 Use this now and then to clear out a library. For routine ageing, with shorter limits and
 on a schedule, use 'knack curator run'.`,
 		Args: arity(0, 0),
-		RunE: s.curating(&p, func(ctx context.Context, in api.PassInput, _ []string) (*curator.Report, error) {
-			return call(ctx, s, api.Curate, in)
+		RunE: s.curating(&p, func(ctx context.Context, in api.ShelfInput, _ []string) (*curator.Report, error) {
+			return call(ctx, s, api.Curate, api.CurateInput{ShelfInput: in, Body: &api.CurateRequest{Pass: p.Pass, AsOf: p.day, Prune: prune}})
 		}),
 	}, ""))
-	cmd.Flags().BoolVar(&p.Prune, "prune", false, "also prune the commons, by the use that this home has seen")
+	cmd.Flags().BoolVar(&prune, "prune", false, "also prune the commons, by the use that this home has seen")
 	return cmd
 }

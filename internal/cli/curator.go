@@ -5,7 +5,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"strconv"
 	"strings"
 	"time"
 
@@ -25,14 +24,14 @@ func newCurator(s *session) *cobra.Command {
 		Long: `The curator looks after the skills that an agent wrote. It never touches one that you
 wrote, edited, installed or pinned, it deletes nothing, and a snapshot comes before each
 change. It runs by itself at most weekly, inside 'knack mcp', 'chat' and 'serve'.`,
-		Args: arity(0, 0), RunE: curatorStatus(s, new(tierChoice), api.GetCurator),
+		Args: arity(0, 0), RunE: curatorStatus(s, new(tierChoice)),
 	}
 	var tier tierChoice
 	cmd.AddCommand(
-		tier.addFlag(&cobra.Command{Use: "status", Short: "Show the last run, the next, and what there is to curate", Args: arity(0, 0), RunE: curatorStatus(s, &tier, api.GetCurator)}),
+		tier.addFlag(&cobra.Command{Use: "status", Short: "Show the last run, the next, and what there is to curate", Args: arity(0, 0), RunE: curatorStatus(s, &tier)}),
 		newCuratorRun(s), newCuratorReport(s),
-		&cobra.Command{Use: "pause", Short: "Stop the agent's scheduled runs", Args: arity(0, 0), RunE: curatorStatus(s, &tier, api.Pause)},
-		&cobra.Command{Use: "resume", Short: "Let them run again", Args: arity(0, 0), RunE: curatorStatus(s, &tier, api.Resume)},
+		&cobra.Command{Use: "pause", Short: "Stop the agent's scheduled runs", Args: arity(0, 0), RunE: pausing(s, api.Pause)},
+		&cobra.Command{Use: "resume", Short: "Let them run again", Args: arity(0, 0), RunE: pausing(s, api.Resume)},
 		newBackup(s), newRollback(s),
 		&cobra.Command{Use: "settings", Short: "Show the settings", Args: arity(0, 0), RunE: s.run(func(ctx context.Context, _ []string) error { return printCuratorSettings(ctx, s) })},
 		&cobra.Command{Use: "set KEY VALUE", Short: "Change one, in this machine's config.yaml", Annotations: map[string]string{onlyHere: "yes"}, Args: arity(2, 2), RunE: s.run(func(_ context.Context, args []string) error {
@@ -46,6 +45,7 @@ type pass struct {
 	api.Pass
 	tier tierChoice
 	asOf string
+	day  time.Time // that asOf names
 }
 
 func (p *pass) addFlags(cmd *cobra.Command, force string) *cobra.Command {
@@ -58,11 +58,11 @@ func (p *pass) addFlags(cmd *cobra.Command, force string) *cobra.Command {
 }
 
 // curating adapts a command that gives a report.
-func (s *session) curating(p *pass, work func(ctx context.Context, in api.PassInput, args []string) (*curator.Report, error)) func(*cobra.Command, []string) error {
+func (s *session) curating(p *pass, work func(ctx context.Context, in api.ShelfInput, args []string) (*curator.Report, error)) func(*cobra.Command, []string) error {
 	return s.interruptible(func(ctx context.Context, args []string) error {
 		if day, failed := time.ParseInLocation(time.DateOnly, p.asOf, time.Local); failed == nil {
-			p.AsOf = day.AddDate(0, 0, 1).Add(-time.Millisecond)
-		} else if p.AsOf, failed = time.Parse(time.RFC3339, p.asOf); failed != nil && p.asOf != "" {
+			p.day = day.AddDate(0, 0, 1).Add(-time.Millisecond)
+		} else if p.day, failed = time.Parse(time.RFC3339, p.asOf); failed != nil && p.asOf != "" {
 			return usagef("--as-of takes a date such as 2030-01-31, not %.40q", p.asOf)
 		}
 		s.readOnly = p.DryRun
@@ -70,7 +70,7 @@ func (s *session) curating(p *pass, work func(ctx context.Context, in api.PassIn
 		if err != nil {
 			return err
 		}
-		r, err := work(ctx, api.PassInput{ShelfInput: shelf, Body: &p.Pass}, args)
+		r, err := work(ctx, shelf, args)
 		if err == nil {
 			err = printReport(s, r)
 		}
@@ -84,7 +84,7 @@ func (s *session) curating(p *pass, work func(ctx context.Context, in api.PassIn
 func newCuratorRun(s *session) *cobra.Command {
 	var p pass
 	var choice modelChoice
-	var consolidate bool
+	var consolidate, ifDue bool
 	cmd := choice.addFlags(p.addFlags(&cobra.Command{
 		Use:   "run",
 		Short: "Mark idle skills stale, and archive those idle for longer",
@@ -93,8 +93,9 @@ func newCuratorRun(s *session) *cobra.Command {
 or to tidy the commons, use 'knack curate'.`,
 		Args: arity(0, 0),
 	}, ""))
-	cmd.RunE = s.curating(&p, func(ctx context.Context, in api.PassInput, _ []string) (*curator.Report, error) {
-		takeIf(cmd.Flags().Changed("consolidate"), &p.Consolidate, &consolidate)
+	cmd.RunE = s.curating(&p, func(ctx context.Context, in api.ShelfInput, _ []string) (*curator.Report, error) {
+		req := api.RunRequest{Pass: p.Pass, AsOf: p.day, IfDue: ifDue}
+		takeIf(cmd.Flags().Changed("consolidate"), &req.Consolidate, &consolidate)
 		c, err := s.api()
 		switch {
 		case err != nil:
@@ -102,36 +103,25 @@ or to tidy the commons, use 'knack curate'.`,
 		case c.Service != nil:
 			c.Service.Model = func() (*model.Client, error) { return s.model(choice) }
 		case choice != modelChoice{}:
-			return nil, usagef("a gateway uses its own model; leave out --url and --model")
+			return nil, usagef("a gateway uses its own model; leave out --model-url and --model")
 		}
-		return api.RunCurator.Call(ctx, c, in)
+		return api.RunCurator.Call(ctx, c, api.RunInput{Scoped: in.Scoped, Body: &req})
 	})
 	cmd.Flags().BoolVar(&consolidate, "consolidate", false, "also have your model merge narrow, similar skills")
-	cmd.Flags().BoolVar(&p.IfDue, "if-due", false, "be a scheduled run, and do nothing unless one is due; for cron")
+	cmd.Flags().BoolVar(&ifDue, "if-due", false, "be a scheduled run, and do nothing unless one is due; for cron")
 	return cmd
-}
-
-func numberIn(args []string, what string) (int64, error) {
-	if len(args) == 0 {
-		return 0, nil
-	}
-	id, err := strconv.ParseInt(args[0], 10, 64)
-	if err != nil || id < 1 {
-		return 0, usagef("%.40q is not the number of a %s; 'knack curator status' shows the latest", args[0], what)
-	}
-	return id, nil
 }
 
 func newCuratorReport(s *session) *cobra.Command {
 	var p pass
 	return p.tier.addFlag(&cobra.Command{
 		Use: "report [ID]", Short: "Show what the last run did and why, or an earlier one", Args: arity(0, 1),
-		RunE: s.curating(&p, func(ctx context.Context, in api.PassInput, args []string) (*curator.Report, error) {
-			id, err := numberIn(args, "report")
+		RunE: s.curating(&p, func(ctx context.Context, in api.ShelfInput, args []string) (*curator.Report, error) {
+			id, err := numberIn(args, "a report", "curator status")
 			if err != nil {
 				return nil, err
 			}
-			return call(ctx, s, api.GetReport, api.ReportInput{ShelfInput: in.ShelfInput, ID: id})
+			return call(ctx, s, api.GetReport, api.ReportInput{ShelfInput: in, ID: id})
 		}),
 	})
 }

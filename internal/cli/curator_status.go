@@ -11,13 +11,19 @@ import (
 	"github.com/knack/knack/internal/text"
 )
 
-func curatorStatus(s *session, tier *tierChoice, route *api.Route[api.ShelfInput, api.CuratorStatus]) func(*cobra.Command, []string) error {
+func curatorStatus(s *session, tier *tierChoice) func(*cobra.Command, []string) error {
 	return s.run(func(ctx context.Context, _ []string) error {
 		in, err := tier.input(s)
 		if err != nil {
 			return err
 		}
-		return show(ctx, s, route, in, func(status api.CuratorStatus) { printCuratorStatus(s, status) })
+		return show(ctx, s, api.GetCurator, in, func(status api.CuratorStatus) { printCuratorStatus(s, status) })
+	})
+}
+
+func pausing(s *session, route *api.Route[api.Scoped, api.CuratorStatus]) func(*cobra.Command, []string) error {
+	return s.run(func(ctx context.Context, _ []string) error {
+		return show(ctx, s, route, s.scope(), func(status api.CuratorStatus) { printCuratorStatus(s, status) })
 	})
 }
 

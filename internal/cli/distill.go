@@ -22,7 +22,7 @@ import (
 type modelChoice struct{ url, name string }
 
 func (m *modelChoice) addFlags(cmd *cobra.Command) *cobra.Command {
-	cmd.Flags().StringVar(&m.url, "url", "", "use the OpenAI-compatible endpoint at this `URL`, not model.url")
+	cmd.Flags().StringVar(&m.url, "model-url", "", "use the OpenAI-compatible endpoint at this `URL`, not model.url")
 	cmd.Flags().StringVar(&m.name, "model", "", "use the model with this `NAME`, not model.name")
 	return cmd
 }

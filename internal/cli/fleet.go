@@ -24,7 +24,7 @@ act on a gateway, and without it on this machine's store, which 'knack serve' he
 		Args: arity(0, 0), RunE: func(cmd *cobra.Command, _ []string) error { return cmd.Help() },
 	}
 	cmd.AddCommand(newFleetList(s), newAssignments(s), newFleetScan(s), newRegister(s), newSync(s),
-		newAssign(s, "enable", api.Enable, api.EnableOwn), newAssign(s, "disable", api.Disable, api.DisableOwn),
+		newAssign(s, "enable", api.Enable, api.EnableOwn), newAssign(s, "disable", api.Disable, api.DisableOwn), newUnassign(s),
 		newFleetDelete(s), newFleetRollback(s), newMigrateBlob(s), newFleetStatus(s), newPull(s), newAudit(s), newCopy(s))
 	return cmd
 }
@@ -86,30 +86,52 @@ func newFleetScan(s *session) *cobra.Command {
 	return cmd
 }
 
+var errWhom = usageError{errors.New("give exactly one of --agent and --all")}
+
+func (s *session) assigned(id, done, whom string) func(api.OK) {
+	return func(api.OK) { s.line(span{bold, id + ": "}, span{green, done}, span{plain, " for " + whom}) }
+}
+
 func newAssign(s *session, verb string, forAll *api.Route[api.AssignInput, api.OK], forOne *api.Route[api.OwnAssignInput, api.OK]) *cobra.Command {
 	var all bool
 	cmd := &cobra.Command{
 		Use: verb + " ID --agent AGENT|--all", Short: strings.ToUpper(verb[:1]) + verb[1:] + " a skill for one agent, or for all", Args: arity(1, 1),
 		Long: "An agent's own assignment beats the one for all, both ways.",
 		RunE: s.run(func(ctx context.Context, args []string) error {
-			done := func(whom string) func(api.OK) {
-				return func(api.OK) { s.line(span{bold, args[0] + ": "}, span{green, verb + "d"}, span{plain, " for " + whom}) }
-			}
 			switch {
 			case all == s.agentGiven:
-				return usagef("give exactly one of --agent and --all")
+				return errWhom
 			case all:
-				return show(ctx, s, forAll, api.AssignInput{SkillInput: api.SkillInput{ID: args[0]}, Body: &api.Assignee{}}, done("all agents that have no assignment of their own"))
+				return show(ctx, s, forAll, api.AssignInput{SkillInput: api.SkillInput{ID: args[0]}, Body: &api.Assignee{}}, s.assigned(args[0], verb+"d", "all agents that have no assignment of their own"))
 			}
-			return show(ctx, s, forOne, api.OwnAssignInput{Scoped: s.scope(), ID: args[0]}, done(s.agent))
+			return show(ctx, s, forOne, api.OwnAssignInput{Scoped: s.scope(), ID: args[0]}, s.assigned(args[0], verb+"d", s.agent))
 		}),
 	}
 	cmd.Flags().BoolVar(&all, "all", false, "for every agent")
 	return cmd
 }
 
+func newUnassign(s *session) *cobra.Command {
+	var all bool
+	cmd := &cobra.Command{
+		Use: "unassign ID --agent AGENT|--all", Short: "Drop an agent's own assignment, or the one for all", Args: arity(1, 1),
+		Long: "An agent without an assignment of its own follows the one for all.",
+		RunE: s.run(func(ctx context.Context, args []string) error {
+			switch {
+			case all == s.agentGiven:
+				return errWhom
+			case all:
+				return show(ctx, s, api.Unassign, api.SkillInput{ID: args[0]}, s.assigned(args[0], "unassigned", "all"))
+			}
+			return show(ctx, s, api.UnassignOwn, api.OwnAssignInput{Scoped: s.scope(), ID: args[0]}, s.assigned(args[0], "unassigned", s.agent+", which now follows all"))
+		}),
+	}
+	cmd.Flags().BoolVar(&all, "all", false, "drop the one for every agent")
+	return cmd
+}
+
 func newFleetDelete(s *session) *cobra.Command {
-	return &cobra.Command{Use: "delete ID", Short: "Delete a skill that no agent has enabled; history keeps it", Args: arity(1, 1), RunE: s.run(func(ctx context.Context, args []string) error {
+	return &cobra.Command{Use: "delete ID", Aliases: []string{"remove", "rm"}, Short: "Delete a skill that no agent has enabled; history keeps it, but not its assignments", Args: arity(1, 1), RunE: s.run(func(ctx context.Context, args []string) error {
 		return show(ctx, s, api.DeleteSkill, api.SkillInput{ID: args[0]}, func(d api.Deleted) {
 			s.line(span{bold, args[0] + ": "}, span{green, map[bool]string{true: "deleted", false: "not registered, so nothing changed"}[d.Deleted]})
 		})
@@ -128,7 +150,7 @@ func newAudit(s *session) *cobra.Command {
 			}
 		})
 	})}
-	cmd.Flags().IntVar(&in.Limit, "limit", 100, "show this `NUMBER` of changes")
+	cmd.Flags().IntVarP(&in.Limit, "limit", "n", 100, "show this `NUMBER` of changes")
 	return cmd
 }
 

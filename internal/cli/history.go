@@ -3,9 +3,7 @@ package cli
 import (
 	"context"
 	"fmt"
-	"strconv"
 	"strings"
-	"time"
 
 	"github.com/spf13/cobra"
 
@@ -15,15 +13,20 @@ import (
 )
 
 func newHistory(s *session) *cobra.Command {
-	var all bool
+	var in api.HistoryInput
 	cmd := &cobra.Command{
 		Use:               "history [NAME]",
 		Short:             "List the changes that knack has made, the latest first",
 		Args:              arity(0, 1),
 		ValidArgsFunction: s.completeNames,
 		RunE: s.run(func(ctx context.Context, args []string) error {
-			return show(ctx, s, api.History, api.HistoryInput{Scoped: s.scope(), Name: strings.Join(args, ""), All: all}, func(history []api.Entry) {
-				if len(history) == 0 {
+			if in.Scoped, in.Name = s.scope(), strings.Join(args, ""); in.Limit < 0 {
+				return usagef("--limit is not negative")
+			}
+			return show(ctx, s, api.History, in, func(history []api.Entry) {
+				if len(history) == 0 && in.Name != "" {
+					s.note("knack has changed no skill of that name here; --all covers other projects and agents")
+				} else if len(history) == 0 {
 					s.note("knack has changed nothing here; --all covers other projects and agents")
 				}
 				for _, op := range history {
@@ -33,7 +36,8 @@ func newHistory(s *session) *cobra.Command {
 			})
 		}),
 	}
-	cmd.Flags().BoolVarP(&all, "all", "a", false, "include other projects and agents")
+	cmd.Flags().BoolVarP(&in.All, "all", "a", false, "include other projects and agents")
+	cmd.Flags().IntVarP(&in.Limit, "limit", "n", 0, "show only this `NUMBER` of changes")
 	return cmd
 }
 
@@ -56,14 +60,13 @@ func newUndo(s *session) *cobra.Command {
 		Use:   "undo [ID]",
 		Short: "Reverse a change",
 		Long: `Reverse the latest entry of 'knack history', or the one with this ID. An undo is an
-entry too, so a second undo reverses the first; to go further back, give an ID.`,
+entry too, so a second undo reverses the first; to go further back, give an ID.
+History has the changes to skills, and not those to assignments, agents or settings.`,
 		Args: arity(0, 1),
-		RunE: s.interruptible(func(ctx context.Context, args []string) (err error) {
-			var id int64
-			if len(args) > 0 {
-				if id, err = strconv.ParseInt(args[0], 10, 64); err != nil || id < 1 {
-					return usagef("%.40q is not the ID of an entry in 'knack history'", args[0])
-				}
+		RunE: s.interruptible(func(ctx context.Context, args []string) error {
+			id, err := numberIn(args, "an entry", "history")
+			if err != nil {
+				return err
 			}
 			undone, err := call(ctx, s, api.Undo, api.UndoInput{Scoped: s.scope(), Body: &api.UndoRequest{ID: id, Force: force}})
 			if err != nil {
@@ -75,44 +78,5 @@ entry too, so a second undo reverses the first; to go further back, give an ID.`
 		}),
 	}
 	cmd.Flags().BoolVar(&force, "force", false, "go back even over later edits, which history then keeps")
-	return cmd
-}
-
-func newGC(s *session) *cobra.Command {
-	var days int
-	var dryRun bool
-	cmd := &cobra.Command{
-		Use:   "gc",
-		Short: "Forget old history, and free its space",
-		Long: `Forget history older than --keep-days, and delete the archives and caches that only
-it needed. This is the only command that destroys anything. Current versions, merge
-bases, reviewed versions, snapshots and pending proposals stay.`,
-		Args: arity(0, 0),
-		RunE: s.manage(nil, func(ctx context.Context, m *install.Manager, _ []string) error {
-			if days < 0 || days > 100_000 {
-				return usagef("--keep-days is from 0 to 100000")
-			}
-			before := time.Now().AddDate(0, 0, -days)
-			c, err := m.Collect(ctx, before, dryRun)
-			if err != nil {
-				return err
-			}
-			verb := "Would delete"
-			if !dryRun {
-				s.app.SweepCache(before)
-				if err := s.app.ExpireTurns(ctx); err != nil {
-					return err
-				}
-				verb = "Deleted"
-			}
-			if s.json {
-				return printJSON(s.output, c)
-			}
-			s.linef("%s %s of history and %s (%s).", verb, text.Count(c.Entries, "change"), text.Count(c.Archives, "archive"), text.Size(c.Bytes))
-			return nil
-		}),
-	}
-	cmd.Flags().IntVar(&days, "keep-days", 90, "keep the history of this many `DAYS`")
-	cmd.Flags().BoolVar(&dryRun, "dry-run", false, "count, and delete nothing")
 	return cmd
 }

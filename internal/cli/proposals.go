@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"context"
 	"fmt"
-	"strconv"
 	"strings"
 
 	"github.com/spf13/cobra"
@@ -62,13 +61,7 @@ func printProposals(o *output, proposals []*learn.Proposal) {
 	}
 }
 
-func proposalID(arg string) (int64, error) {
-	id, err := strconv.ParseInt(arg, 10, 64)
-	if err != nil {
-		return 0, usagef("%.40q is not the number of a proposal; 'knack proposals' lists them", arg)
-	}
-	return id, nil
-}
+func proposalID(arg string) (int64, error) { return numberIn([]string{arg}, "a proposal", "proposals") }
 
 func showProposal(ctx context.Context, s *session, arg string) error {
 	id, err := proposalID(arg)

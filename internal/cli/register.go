@@ -121,7 +121,9 @@ func printSync(s *session, result api.SyncResult) {
 	for _, r := range result.Results {
 		status, remark := span{green, r.Action}, strings.TrimSuffix(": "+r.Error, ": ")
 		takeIf(r.Read == "", &status.style, red)
-		takeIf(r.ContentChanged, &remark, " in its header, with new files")
+		takeIf(r.ContentChanged, &remark, ", with new files")
+		takeIf(r.ContentChanged && r.Action != fleet.Updated, &status.text, "the same name and description")
+		takeIf(r.Action == fleet.NotRegistered, &remark, "; 'knack fleet list' shows what is")
 		s.line(span{bold, r.ID + ": "}, status, span{plain, remark})
 		for _, field := range slices.Sorted(maps.Keys(r.Changes)) {
 			s.line(span{dim, "  " + field + ": "}, span{plain, fmt.Sprintf("%q → %q", r.Changes[field].From, r.Changes[field].To)})
@@ -133,7 +135,7 @@ func printSync(s *session, result api.SyncResult) {
 	if stored > 0 {
 		s.line(span{yellow, "For " + text.Count(stored, "skill") + " this reread the stored archive, and no folder. To send an edit: knack fleet sync ID --path DIR"})
 	}
-	s.line(span{dim, text.Count(result.AgentsRefreshed, "agent") + " refreshed."})
+	s.line(span{dim, "That concerns " + text.Count(result.AgentsRefreshed, "agent") + "."})
 	printStatuses(s, slices.DeleteFunc(slices.Clone(result.Sandboxes), func(status delivery.Status) bool { return !status.Pending }))
 }
 
@@ -141,7 +143,7 @@ func newFleetRollback(s *session) *cobra.Command {
 	var version api.SkillVersion
 	cmd := &cobra.Command{
 		Use: "rollback ID", Short: "Give every agent a skill's earlier version", Args: arity(1, 1),
-		Long: "Return a skill to what it was before its last change, or after an entry of 'knack history ID'.\nA linked skill is unlinked, so that no sync reverses this.",
+		Long: "Return a skill to what it was before its last change, or after an entry of 'knack history ID'.\nA linked skill is unlinked, so that no sync reverses this.\nA second rollback reverses the first; --to goes further back.",
 		RunE: s.run(func(ctx context.Context, args []string) error {
 			in := api.RollbackInput{SkillInput: api.SkillInput{ID: args[0]}, Body: &version}
 			return show(ctx, s, api.RollbackSkill, in, func(w api.Written) { printRegistered(s, args[0], "rolled back", w) })

@@ -38,11 +38,12 @@ func newRollback(s *session) *cobra.Command {
 curator has done since. For a backup, it also reverts an agent's edits and brings back what
 was removed. Your own edits and new skills stay. A second rollback reverses the first.`,
 		Args: arity(0, 1),
-		RunE: s.curating(&p, func(ctx context.Context, in api.PassInput, args []string) (_ *curator.Report, err error) {
-			if p.Snapshot, err = numberIn(args, "snapshot"); err != nil {
+		RunE: s.curating(&p, func(ctx context.Context, in api.ShelfInput, args []string) (*curator.Report, error) {
+			id, err := numberIn(args, "a snapshot", "curator status")
+			if err != nil {
 				return nil, err
 			}
-			return call(ctx, s, api.RollbackShelf, in)
+			return call(ctx, s, api.RollbackShelf, api.SnapshotInput{ShelfInput: in, Body: &api.SnapshotRequest{Pass: p.Pass, Snapshot: id}})
 		}),
 	}, "go back even over your own edits, which the new snapshot then keeps"))
 }

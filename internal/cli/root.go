@@ -1,5 +1,5 @@
-// Package cli is the command line: a file for each command, flags in and text
-// or JSON out. The rules live in the packages that it calls.
+// Package cli is the command line: a file for each command or family of them, flags in
+// and text or JSON out. The rules live in the packages that it calls.
 package cli
 
 import (
@@ -8,6 +8,7 @@ import (
 	"errors"
 	"fmt"
 	"os"
+	"strconv"
 
 	"github.com/spf13/cobra"
 
@@ -72,7 +73,8 @@ one line each, and loads when a task calls for one.`,
 	}
 	root.SetVersionTemplate("knack {{.Version}}\n")
 	flags := root.PersistentFlags()
-	flags.StringVar(&s.agent, "agent", app.DefaultAgent, "act for the agent with this `ID`")
+	s.agent = app.DefaultAgent
+	flags.Var(agentFlag{s}, "agent", "act for the agent with this `ID`")
 	flags.BoolVar(&s.json, "json", false, "print one JSON value")
 	flags.StringVar(&s.server, "server", "", "act on the gateway at this `URL`, with the token in KNACK_TOKEN; also KNACK_SERVER")
 	flags.BoolVarP(&s.yes, "yes", "y", false, "answer yes to any question")
@@ -113,7 +115,7 @@ one line each, and loads when a task calls for one.`,
 // run adapts a command's function. An error before it starts is one of usage.
 func (s *session) run(f func(ctx context.Context, args []string) error) func(*cobra.Command, []string) error {
 	return func(cmd *cobra.Command, args []string) error {
-		if err := app.CheckAgent(s.agent); err != nil {
+		if err := s.checkAgent(cmd); err != nil {
 			return err
 		}
 		if err := s.chooseServer(cmd); err != nil {
@@ -136,4 +138,16 @@ func arity(least, most int) cobra.PositionalArgs {
 		}
 		return nil
 	}
+}
+
+// numberIn reads the first argument as an ID that some command lists. Without one it is 0.
+func numberIn(args []string, what, listedBy string) (int64, error) {
+	if len(args) == 0 {
+		return 0, nil
+	}
+	id, err := strconv.ParseInt(args[0], 10, 64)
+	if err != nil || id < 1 {
+		return 0, usagef("%.40q is not the number of %s; see 'knack %s'", args[0], what, listedBy)
+	}
+	return id, nil
 }

@@ -143,7 +143,7 @@ func startService(ctx context.Context, s *session, opts serveOptions, log *slog.
 	for _, note := range notes {
 		log.Warn(note)
 	}
-	log.Info(a.Tier(app.DefaultAgent), "database", a.Where(), "version", version())
+	log.Info(a.TierNote(app.DefaultAgent), "database", a.Where(), "version", version())
 	const strong = 16
 	service, given := api.NewService(a, opts.skillsDir, version()), strings.TrimSpace(os.Getenv("KNACK_ADMIN_TOKEN"))
 	if given != "" && len(given) < strong {

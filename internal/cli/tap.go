@@ -6,6 +6,7 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"github.com/knack/knack/internal/api"
 	"github.com/knack/knack/internal/install"
 	"github.com/knack/knack/internal/source"
 	"github.com/knack/knack/internal/text"
@@ -41,8 +42,11 @@ func newTap(s *session) *cobra.Command {
 					return err
 				} else if !removed {
 					return fmt.Errorf("there is no tap %.200q; 'knack tap list' shows them", given)
+				} else if s.json {
+					return printJSON(s.output, api.OK{OK: true})
 				}
-				return printTaps(ctx, s, m)
+				s.line(span{bold, given + ": "}, span{green, "removed"})
+				return nil
 			}),
 		})
 	return cmd

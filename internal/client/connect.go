@@ -53,6 +53,14 @@ func (c *Client) Connect(p Places, inProject bool, server *Server) (*Edit, error
 	return c.plan(p, inProject, c.userSettings(p), c.projectSettings, c.putting(server))
 }
 
+// Connected reports whether the user's settings or the project's have knack, as far as they can be read.
+func (c *Client) Connected(p Places) bool {
+	return slices.ContainsFunc([]bool{false, true}, func(inProject bool) bool {
+		removal, err := c.Connect(p, inProject, nil)
+		return err == nil && removal.Changed()
+	})
+}
+
 func (c *Client) putting(server *Server) func(string) (string, error) {
 	change := editJSON
 	if isTOML(c.projectSettings) {

@@ -39,33 +39,40 @@ func report(v *visit) {
 	show(v, "report", "curator", "Report", reportPage{Report: call(v, api.GetReport, api.ReportInput{ShelfInput: api.ShelfInput{Scoped: v.scope()}, ID: v.number("id")})})
 }
 
-var passes = map[string]*api.Route[api.PassInput, *curator.Report]{"run": api.RunCurator, "curate": api.Curate, "rollback": api.RollbackShelf}
-
 // curate makes a dry run of any pass first.
 func curate(v *visit) {
 	in, action, to := api.ShelfInput{Scoped: v.scope()}, v.r.PathValue("action"), v.Base+"curator"
 	var message string
 	switch action {
 	case "pause":
-		call(v, api.Pause, in)
+		call(v, api.Pause, in.Scoped)
 		message = "Scheduled runs are paused."
 	case "resume":
-		call(v, api.Resume, in)
+		call(v, api.Resume, in.Scoped)
 		message = "Scheduled runs are on again."
 	case "backup":
 		message = fmt.Sprintf("Snapshot %d is taken.", call(v, api.TakeBackup, in).Snapshot)
 	default:
-		pass := &api.Pass{DryRun: !v.checked("apply"), Snapshot: v.number("snapshot")}
-		if passes[action] == nil {
-			v.err = errNoAction
-		}
-		r := call(v, passes[action], api.PassInput{ShelfInput: in, Body: pass})
+		r := startPass(v, action, in)
 		if v.err == nil && (r.ID == 0 || r.Error != "") {
-			show(v, "report", "curator", "Report", reportPage{r, action, pass.Snapshot})
+			show(v, "report", "curator", "Report", reportPage{r, action, v.number("snapshot")})
 			return
 		} else if v.err == nil {
 			to, message = fmt.Sprint(to, "/reports/", r.ID), "It is done."
 		}
 	}
 	v.done(to, notice{Text: message})
+}
+
+func startPass(v *visit, action string, in api.ShelfInput) *curator.Report {
+	switch pass := (api.Pass{DryRun: !v.checked("apply")}); action {
+	case "run":
+		return call(v, api.RunCurator, api.RunInput{Scoped: in.Scoped, Body: &api.RunRequest{Pass: pass}})
+	case "curate":
+		return call(v, api.Curate, api.CurateInput{ShelfInput: in, Body: &api.CurateRequest{Pass: pass}})
+	case "rollback":
+		return call(v, api.RollbackShelf, api.SnapshotInput{ShelfInput: in, Body: &api.SnapshotRequest{Pass: pass, Snapshot: v.number("snapshot")}})
+	}
+	v.err = errNoAction
+	return nil
 }

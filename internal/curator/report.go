@@ -63,7 +63,7 @@ type Action struct {
 	Reason string `json:"reason"`
 	// Path is what it writes, in the shelf, and Tree what that then holds.
 	Path string `json:"path,omitempty"`
-	Tree string `json:"tree,omitempty"`
+	Tree string `json:"version,omitempty"`
 
 	skill *Skill
 }
@@ -86,7 +86,7 @@ func (r *Report) settle(status string) {
 
 // Skip is the report of a run that did not start.
 func (c *Curator) Skip(why string) *Report {
-	return &Report{Kind: "run", Time: time.Now(), Path: c.Place.Dir, Status: Skipped, Actions: []*Action{}, Notes: []string{why}}
+	return &Report{Kind: "run", Time: time.Now().UTC().Truncate(time.Millisecond), Path: c.Place.Dir, Status: Skipped, Actions: []*Action{}, Notes: []string{why}}
 }
 
 const (

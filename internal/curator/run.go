@@ -81,7 +81,7 @@ func (c *Curator) begin(ctx context.Context, kind string, o Options) (*Library, 
 		return nil, nil, err
 	}
 	return l, &Report{
-		Kind: kind, Time: now, AsOf: o.AsOf, Path: c.Place.Dir, Status: Planned, DryRun: o.DryRun, Actions: []*Action{}, Notes: l.Notes,
+		Kind: kind, Time: now.UTC(), AsOf: o.AsOf.UTC(), Path: c.Place.Dir, Status: Planned, DryRun: o.DryRun, Actions: []*Action{}, Notes: l.Notes,
 		Skills: len(l.Skills) - l.Count(Archived), Eligible: len(l.Eligible()), Cap: capOf(l),
 	}, nil
 }

@@ -15,8 +15,8 @@ import (
 	"github.com/knack/knack/skill"
 )
 
-// ErrMissing is a folder that is not there.
-var ErrMissing = errors.New("there is nothing at that path")
+// ErrMissing is a folder that is not there, or has no entry file.
+var ErrMissing = errors.New("there is no skill at that path")
 
 // ReadFolder returns the skill in a folder, or in one file.
 func ReadFolder(dir string, limits skill.Limits) (*tree.Tree, error) {

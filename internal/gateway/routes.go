@@ -3,10 +3,8 @@ package gateway
 import (
 	"cmp"
 	"context"
-	"errors"
 	"net/http"
 	"net/url"
-	"path"
 	"reflect"
 	"strconv"
 	"strings"
@@ -25,6 +23,7 @@ import (
 const (
 	healthPath  = "/healthz"
 	metricsPath = "/metrics"
+	nextHeader  = "X-Next-Cursor"
 )
 
 func (g *Gateway) mountAll() {
@@ -151,54 +150,6 @@ func (g *Gateway) noRoute(_ http.ResponseWriter, r *http.Request) {
 	x.fail(api.Errorf(status, "there is no route %s %.200s; /openapi.json lists them", r.Method, r.URL.Path))
 }
 
-var ownErrors sync.Once
-
-func (g *Gateway) newAPI() huma.API {
-	ownErrors.Do(func() {
-		huma.NewError = func(status int, message string, details ...error) huma.StatusError {
-			for _, detail := range details {
-				if d, ok := errors.AsType[*huma.ErrorDetail](detail); ok {
-					message += "; " + strings.TrimPrefix(d.Location+": ", ": ") + d.Message // and not the value, which may be huge
-				}
-			}
-			if status == http.StatusUnprocessableEntity {
-				status = http.StatusBadRequest
-			}
-			return api.Errorf(status, "%s", text.Shorten(message, 1000))
-		}
-	})
-	return humago.New(g.mux, huma.Config{
-		OpenAPI: &huma.OpenAPI{
-			OpenAPI: "3.1.0", Info: &huma.Info{Title: "knack", Version: g.Service.Version},
-			Components: &huma.Components{
-				Schemas:         huma.NewMapRegistry("#/components/schemas/", schemaName),
-				SecuritySchemes: map[string]*huma.SecurityScheme{"token": {Type: "http", Scheme: "bearer"}},
-			},
-		},
-		Formats: huma.DefaultFormats, DefaultFormat: "application/json",
-	})
-}
-
-// schemaName tells apart the types of two packages that have one name.
-func schemaName(t reflect.Type, hint string) string {
-	for t.Kind() == reflect.Pointer {
-		t = t.Elem()
-	}
-	name := huma.DefaultSchemaNamer(t, hint)
-	if pkg := path.Base(t.PkgPath()); t.Name() != "" && pkg != "api" {
-		return strings.ToUpper(pkg[:1]) + pkg[1:] + name
-	}
-	return name
-}
-
-func operation(id, method, path string, role api.Role, summary string) huma.Operation {
-	op := huma.Operation{OperationID: id, Method: method, Path: path, Summary: summary, Tags: []string{role.String()}}
-	if path != healthPath {
-		op.Security, op.Extensions = []map[string][]string{{"token": {}}}, map[string]any{"x-role": role.String()}
-	}
-	return op
-}
-
 // mountPlain is for a route whose bodies are not those of package api.
 func (g *Gateway) mountPlain(h huma.API, id, method, path string, role api.Role, summary string, handle func(*exchange, *http.Request)) {
 	op := operation(id, method, path, role, summary)
@@ -235,7 +186,8 @@ func mount[In, Out any](g *Gateway, h huma.API, route *api.Route[In, Out]) {
 	if route.ID == api.Register.ID {
 		op.DefaultStatus = http.StatusCreated
 	}
-	op.SkipValidateBody = route.ID == api.CallTool.ID // the tool checks its own arguments
+	op.RejectUnknownQueryParameters = route.Method != http.MethodGet // a change must not ignore what was meant to narrow it
+	op.SkipValidateBody = route.ID == api.CallTool.ID                // the tool checks its own arguments
 	schemas := h.OpenAPI().Components.Schemas
 	content := func(t reflect.Type, hint string) map[string]*huma.MediaType {
 		return map[string]*huma.MediaType{"application/json": {Schema: schemas.Schema(t, true, hint)}}
@@ -244,6 +196,7 @@ func mount[In, Out any](g *Gateway, h huma.API, route *api.Route[In, Out]) {
 		strconv.Itoa(op.DefaultStatus): {Description: http.StatusText(op.DefaultStatus), Content: content(reflect.TypeFor[Out](), route.ID)},
 		"default":                      {Description: "An error", Content: content(reflect.TypeFor[api.Error](), "")},
 	}
+	declareHeaders(op.Responses, op.DefaultStatus, route.Method, reflect.TypeFor[In]())
 	op.Middlewares = huma.Middlewares{func(ctx huma.Context, next func(huma.Context)) {
 		x := exchangeOf(ctx.Context())
 		if _, err := x.caller.May(route.Role, ctx.Param("agentId")); err != nil {
@@ -289,7 +242,7 @@ func (x *exchange) answer(hc huma.Context, status int, c *api.Call, err error) {
 		h.Add(api.WarningHeader, url.PathEscape(warning))
 	}
 	if c.Next != "" {
-		h.Set("X-Next-Cursor", c.Next)
+		h.Set(nextHeader, c.Next)
 	}
 	if hc.Method() == http.MethodGet {
 		h["Etag"], h["Cache-Control"] = []string{c.Answer.ETag}, revalidate

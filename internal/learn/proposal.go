@@ -22,14 +22,14 @@ const mostPending = 100 // of one agent
 type Proposal struct {
 	ID     int64              `json:"id"`
 	Time   time.Time          `json:"time"`
-	Agent  string             `json:"agent"`
+	Agent  string             `json:"agentId"`
 	Name   string             `json:"name"`
 	Action string             `json:"action"` // create or edit
 	Path   string             `json:"path"`
 	Status string             `json:"status"`
 	Stale  bool               `json:"stale"` // the skill has changed since, so it cannot be approved
 	Notes  []string           `json:"notes"`
-	Diff   string             `json:"diff"`
+	Diff   string             `json:"patch"`
 	Adds   *scan.Capabilities `json:"adds,omitempty"` // while it is pending
 	// Untrusted says that a yes vouches for a stranger's text. Only Save knows it.
 	Untrusted bool `json:"-"`

@@ -54,7 +54,7 @@ func (p *Plan) refuse(m *Manifest) error {
 	case m.Installation != p.Installation:
 		why = "came from another installation's database"
 	case m.Agent != p.Agent:
-		why = fmt.Sprintf("are those of the agent %.64q", m.Agent)
+		return fmt.Errorf("the sandbox's skills are those of the agent %.64q, so they were left alone; check the token, or to give it to %s, run: knack fleet sync --adopt --agent %[2]s", m.Agent, p.Agent)
 	case m.Revision > p.Sent:
 		why = fmt.Sprintf("are at revision %d, which is newer than this database's %d", m.Revision, p.Sent)
 	default:

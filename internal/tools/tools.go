@@ -1,4 +1,4 @@
-// Package tools defines an agent's tools once, for Go and MCP to offer
+// Package tools defines an agent's tools once, for Go, MCP, HTTP and chat to offer
 // unchanged. Everything here acts for the model, and sees only what it may.
 package tools
 
