@@ -67,45 +67,74 @@ func (h *Header) CutOff(f yamldoc.Field) string {
 // The edits below leave Root as it was: parse String again before the next.
 
 // Set gives a top-level key a string value, adding the key and the header
-// itself if need be. A comment after a one-line value is kept.
-func (h *Header) Set(key, value string) { h.set(key, yamldoc.Scalar(value)) }
+// itself if need be. The field's comments and its anchor are kept.
+func (h *Header) Set(key, value string) { h.set(key, value, yamldoc.Scalar(value)) }
 
 // SetSwitch is Set for true or false.
-func (h *Header) SetSwitch(key string, on bool) { h.set(key, strconv.FormatBool(on)) }
+func (h *Header) SetSwitch(key string, on bool) {
+	h.set(key, strconv.FormatBool(on), strconv.FormatBool(on))
+}
 
-// Delete removes a top-level field. A comment after its value stays.
+// Delete removes a top-level field. Its comments stay.
 func (h *Header) Delete(key string) {
-	f := h.Root.Field(key)
-	if start, end, _, ok := h.span(f); ok {
-		h.lines = slices.Replace(h.lines, start, end, slices.DeleteFunc([]string{h.CutOff(f)}, func(comment string) bool { return comment == "" })...)
+	h.asked = append(h.asked, request{key, nil})
+	if start, end, value, ok := h.span(h.Root.Field(key)); ok {
+		t := trimmingsOf(value, h.lines[start+1:end])
+		var comments []string
+		for _, comment := range append([]string{t.beside}, t.below...) {
+			// At the margin, so that it cannot join a block above it.
+			if comment = strings.TrimSpace(comment); comment != "" {
+				comments = append(comments, comment)
+			}
+		}
+		h.splice(start, end, comments...)
 	}
 }
 
-func (h *Header) set(key, value string) {
+func (h *Header) set(key, value, spelled string) {
+	h.asked = append(h.asked, request{key, &value})
 	f := h.Root.Field(key)
-	line := key + ": " + value
-	if start, end, _, ok := h.span(f); ok {
-		if comment := h.CutOff(f); comment != "" && !strings.Contains(value, comment) {
-			line += " " + comment
+	if start, end, old, ok := h.span(f); ok {
+		t := trimmingsOf(old, h.lines[start+1:end])
+		if cut := h.CutOff(f); cut != "" && strings.Contains(value, cut) { // it was meant as text, and now is
+			t.beside, t.below = "", slices.DeleteFunc(t.below, func(line string) bool { return strings.Contains(value, text.Fold(line)) })
 		}
-		h.lines = slices.Replace(h.lines, start, end, line)
+		h.splice(start, end, t.around(key, value, spelled)...)
 		return
 	}
-	if f.Key.Exists() || h.Root.IsFlow() {
+	if f.Key.Exists() || !h.isAtMargin() {
 		return
 	}
 	at := 0
 	if _, end, _, ok := h.span(h.Root.Field("name")); ok {
 		at = end
 	}
-	h.Present, h.lines = true, slices.Insert(h.lines, at, line)
+	h.Present = true
+	h.splice(at, at, key+": "+spelled)
+}
+
+// isAtMargin reports whether a line at the margin would be one more of the header's fields.
+func (h *Header) isAtMargin() bool {
+	if fields := h.Root.Fields(); len(fields) > 0 {
+		if _, column := fields[0].Key.Position(); column != 1 {
+			return false
+		}
+	}
+	return !h.Root.IsFlow()
+}
+
+func (h *Header) splice(start, end int, lines ...string) {
+	h.lines = slices.Replace(h.lines, start, end, lines...)
+	if h.typed != nil {
+		h.typed.lines = slices.Replace(h.typed.lines, start, end, lines...)
+	}
 }
 
 // Inherit adds the top-level fields of an earlier header that this one lacks.
 func (h *Header) Inherit(earlier *Header) {
 	for _, f := range earlier.Root.Fields() {
-		if start, end, _, ok := earlier.span(f); ok && !h.Root.Field(f.Key.Text()).Key.Exists() && !h.Root.IsFlow() {
-			h.lines = append(h.lines, earlier.lines[start:end]...)
+		if start, end, _, ok := earlier.span(f); ok && !h.Root.Field(f.Key.Text()).Key.Exists() && h.isAtMargin() {
+			h.splice(len(h.lines), len(h.lines), earlier.lines[start:end]...)
 		}
 	}
 }
@@ -125,37 +154,6 @@ func (h *Header) replace(v yamldoc.Value, with string) {
 	runes := []rune(h.lines[line-1])
 	at := min(column-1, len(runes))
 	if rest, ok := strings.CutPrefix(string(runes[at:]), v.Text()); ok {
-		h.lines[line-1] = string(runes[:at]) + with + rest
+		h.splice(line-1, line, string(runes[:at])+with+rest)
 	}
-}
-
-// A Document is a file under a series of edits. It keeps its first error, and does nothing after it.
-type Document struct {
-	Text  string
-	Limit int
-	Err   error
-}
-
-// Change makes one edit.
-func (d *Document) Change(edit func(*Header)) {
-	if d.Err != nil {
-		return
-	}
-	h, err := Parse(d.Text, d.Limit)
-	if d.Err = err; err == nil {
-		edit(h)
-		d.Text = h.String()
-	}
-}
-
-// Has reports whether the header has a key.
-func (d *Document) Has(key string) bool {
-	h, err := Parse(d.Text, d.Limit)
-	return err == nil && h.Root.Get(key).Exists()
-}
-
-// Hide writes both of the header's spellings, since each client honours only its own.
-func (d *Document) Hide() {
-	d.Change(func(h *Header) { h.SetSwitch("disable-model-invocation", true) })
-	d.Change(func(h *Header) { h.SetSwitch("user_only", true) })
 }

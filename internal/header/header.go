@@ -49,6 +49,8 @@ type Header struct {
 	lines    []string // the YAML, repaired
 	first    int      // the file's line for lines[0]
 	eol      string
+	typed    *typed    // only under a Document that is Verbatim
+	asked    []request // by edits, for a Document to verify
 }
 
 // Parse splits src. A file with no header is all body.
