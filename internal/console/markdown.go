@@ -19,7 +19,10 @@ import (
 
 var converter = sync.OnceValue(func() goldmark.Markdown {
 	return goldmark.New(
-		goldmark.WithParserOptions(parser.WithParagraphTransformers(util.Prioritized(tables{}, 200))),
+		goldmark.WithParserOptions(
+			parser.WithParagraphTransformers(util.Prioritized(tables{}, 200)), parser.WithInlineParsers(util.Prioritized(tasks{}, 0)),
+			parser.WithASTTransformers(util.Prioritized(tableCode{}, 0), util.Prioritized(headingIDs{}, 1)),
+		),
 		goldmark.WithRendererOptions(renderer.WithNodeRenderers(util.Prioritized(inert{}, 100))),
 	)
 })
@@ -51,7 +54,7 @@ func isCostly(body string) bool {
 	return len(body) > 512<<10
 }
 
-// inert shows HTML as text, since a reviewer must see what a comment hides, and an image as a link.
+// inert shows HTML and a link's definition as text, since a reviewer must see what either hides, and an image as a link.
 type inert struct{}
 
 func (inert) RegisterFuncs(r renderer.NodeRendererFuncRegisterer) {
@@ -69,7 +72,10 @@ func (inert) RegisterFuncs(r renderer.NodeRendererFuncRegisterer) {
 		register(kind, anchor, "</a>")
 	}
 	register(ast.KindRawHTML, func(n ast.Node, source []byte) string { return "<code>" + rawText(n, source) }, "</code>")
-	register(ast.KindHTMLBlock, func(n ast.Node, source []byte) string { return `<pre class="raw">` + rawText(n, source) }, "</pre>")
+	for _, kind := range []ast.NodeKind{ast.KindHTMLBlock, ast.KindLinkReferenceDefinition} {
+		register(kind, func(n ast.Node, source []byte) string { return `<pre class="raw">` + rawText(n, source) }, "</pre>")
+	}
+	register(kindTask, checkbox, "")
 	for kind, tag := range tableTags() {
 		register(kind, func(ast.Node, []byte) string { return "<" + tag + ">" }, "</"+tag+">")
 	}
@@ -79,6 +85,8 @@ func rawText(n ast.Node, source []byte) (escaped string) {
 	switch n := n.(type) {
 	case *ast.RawHTML:
 		escaped = string(n.Segments.Value(source))
+	case *ast.LinkReferenceDefinition:
+		escaped = string(n.Lines().Value(source))
 	case *ast.HTMLBlock:
 		if escaped = string(n.Lines().Value(source)); n.HasClosure() {
 			escaped += string(n.ClosureLine.Value(source))
@@ -87,7 +95,7 @@ func rawText(n ast.Node, source []byte) (escaped string) {
 	return template.HTMLEscapeString(escaped)
 }
 
-// anchor leads to the web or to one of the skill's files, and otherwise nowhere.
+// anchor leads to the web, a heading or one of the skill's files, and otherwise nowhere.
 func anchor(n ast.Node, source []byte) string {
 	var to, label string
 	switch n := n.(type) {
@@ -101,6 +109,8 @@ func anchor(n ast.Node, source []byte) string {
 	href := ""
 	if u, err := url.Parse(to); err == nil && (u.Scheme == "http" || u.Scheme == "https") && u.Host != "" {
 		href = ` rel="noreferrer nofollow" href="` + template.HTMLEscapeString(u.String()) + `"`
+	} else if err == nil && strings.HasPrefix(to, "#") {
+		href = ` href="#` + headingID(u.Fragment) + `"`
 	} else if err == nil && u.Scheme == "" && u.Path != "" && n.Kind() != ast.KindAutoLink && fs.ValidPath(path.Clean(u.Path)) {
 		href = ` href="` + template.HTMLEscapeString(fileLink(path.Clean(u.Path), 0)) + `"`
 	}

@@ -17,6 +17,10 @@ func TestMarkdown(t *testing.T) {
 		"[x](./docs/a.md#top)":                            `<p><a title="./docs/a.md#top" href="?file=docs%2Fa.md">x</a></p>`,
 		"[x](//example.org/a)":                            `<p><a title="//example.org/a">x</a></p>`,
 		"![x](javascript:y)":                              `<p><a title="javascript:y">[image] x</a></p>`,
+		"[x](#Étape-2)\n# *Étape* `2`!\n# Étape 2":        "<p><a title=\"#Étape-2\" href=\"#md-étape-2\">x</a></p>\n<h1 id=\"md-étape-2\"><em>Étape</em> <code>2</code>!</h1>\n<h1 id=\"md-étape-2-1\">Étape 2</h1>",
+		"- [ ] a [x] b\n- [x] c":                          "<ul>\n<li><input type=\"checkbox\" disabled aria-label=\"To do\"> a [x] b</li>\n<li><input type=\"checkbox\" disabled checked aria-label=\"Done\"> c</li>\n</ul>",
+		"`\\|`\n| `a \\| b \\|` |\n|-|":                   "<p><code>\\|</code></p>\n<table><tr><th><code>a | b |</code></th></tr></table>",
+		"[//]: # (hidden\n<text>)":                        "<pre class=\"raw\">[//]: # (hidden\n&lt;text&gt;)</pre>",
 		"a <b>c":                                          "<p>a <code>&lt;b&gt;</code>c</p>",
 		strings.Repeat(">", 2000):                         "<pre>" + strings.Repeat("&gt;", 2000) + "</pre>",
 	} {
@@ -29,7 +33,8 @@ func TestMarkdown(t *testing.T) {
 func FuzzMarkdown(f *testing.F) {
 	f.Add("| <a> | ![b](c) |\n|-|-|\n|[d]|<http://e>\n\n[d]: <f> 'g'\n```\" onload=\"\n")
 	f.Add("<script>\n\n1. *a* [b](javascript:c)")
-	allowed := regexp.MustCompile(`</?(p|h\d|ul|ol|li|em|strong|code|pre|blockquote|table|tr|th|td|a|hr|br)( (title|class|rel|start)="[^"<>]*"| href="(https?://|\?file=)[^"<>]*")*>`)
+	f.Add("# a\"<\n- [x] [b](#\"<)\n\n|`\\|`|\n|-|")
+	allowed := regexp.MustCompile(`</?(p|h\d|ul|ol|li|em|strong|code|pre|blockquote|table|tr|th|td|a|hr|br)( (title|class|rel|start)="[^"<>]*"| id="md-[^"<>]*"| href="(https?://|\?file=|#md-)[^"<>]*")*>|<input type="checkbox" disabled( checked)? aria-label="[\w ]+">`)
 	f.Fuzz(func(t *testing.T, source string) {
 		if page := string(markdown(source)); strings.Contains(allowed.ReplaceAllString(page, ""), "<") {
 			t.Errorf("%q gives %s", source, page)

@@ -67,3 +67,26 @@ func rowOf(line text.Segment, source []byte, kind ast.NodeKind) ast.Node {
 	}
 	return row
 }
+
+// tableCode drops the backslash that keeps a pipe in a cell's code from ending the cell.
+type tableCode struct{}
+
+func (tableCode) Transform(document *ast.Document, reader text.Reader, _ parser.Context) {
+	inTable := false
+	_ = ast.Walk(document, func(n ast.Node, entering bool) (ast.WalkStatus, error) { // which returns no error
+		if n.Kind() == kindTable {
+			inTable = entering
+		}
+		if code, ok := n.(*ast.Text); ok && entering && inTable && n.Parent().Kind() == ast.KindCodeSpan {
+			for {
+				i := bytes.Index(code.Segment.Value(reader.Source()), []byte(`\|`))
+				if i < 0 {
+					break
+				}
+				n.Parent().InsertBefore(n.Parent(), n, ast.NewRawTextSegment(code.Segment.WithStop(code.Segment.Start+i)))
+				code.Segment.Start += i + 1
+			}
+		}
+		return ast.WalkContinue, nil
+	})
+}
