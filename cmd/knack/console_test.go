@@ -29,7 +29,7 @@ func (c tour) stop(name string, parts ...string) {
 	c.t.Helper()
 	c.Sees(parts...)
 	unnamed := c.Eval(`[...document.querySelectorAll("input:not([type=hidden]), select, textarea, button")].filter(e => !e.labels.length && !e.ariaLabel && !e.textContent).map(e => e.outerHTML)`)
-	c.Resize(380, 1000, "light")
+	c.Resize(320, 1000, "light")
 	if width := c.Eval("document.documentElement.scrollWidth - document.documentElement.clientWidth"); width != "0" || unnamed != "" {
 		c.t.Errorf("%s is %s too wide for a phone, and has no name for: %s", name, width, unnamed)
 	}
@@ -69,7 +69,7 @@ func TestTheConsole(t *testing.T) {
 	if cookies := c.Eval("document.cookie"); cookies != "" {
 		t.Errorf("a script can read %s", cookies)
 	}
-	for _, leg := range []func(tour){creating, editing, conflicting, hostileText, approving, installingOne, assigning, curating} {
+	for _, leg := range []func(tour){creating, editing, conflicting, hostileText, approving, installingOne, assigning, curating, drafting, switchingViews, searchingSlowly, switchingAgents} {
 		leg(c)
 	}
 	if *screenshots != "" {
@@ -80,8 +80,7 @@ func TestTheConsole(t *testing.T) {
 	}
 	c.open("default/skills/absent")
 	c.stop("error", "Not found", `No skill named "absent"`)
-	c.Follow(".leave button")
-	c.Sees("Sign in")
+	signingOut(c)
 }
 
 const indexOfDefault = "GET /api/agents/default/index"
@@ -94,6 +93,7 @@ func creating(c tour) {
 	c.Type("#body", "## Steps\n\n| Flour | Water |\n|---|---|\n| **500 g** | 350 g |")
 	c.Until(`document.getElementById("report").innerText`, "valid")
 	c.open("default/new") // as after a crash
+	c.Follow("#drafts a")
 	c.stop("editor", "what you had typed")
 	c.Follow("#save")
 	c.Until(`document.querySelector(".prose td strong").innerText`, "500 g")
@@ -144,18 +144,6 @@ func editing(c tour) {
 	c.Eval(`document.getElementById("document").value += "Ask twice."`)
 	c.Follow("#save")
 	c.admin("GET /api/agents/default/library/web-research", 200, `"tier":"private"`, "Ask twice.")
-}
-
-func conflicting(c tour) {
-	c.open("default/skills/kept/edit")
-	c.Type("#body", "Mine. ")
-	testkit.Write(c.t, c.home, testkit.Files{".knack/library/kept/SKILL.md": testkit.Skill("kept", "Theirs.")})
-	c.Follow("#save")
-	c.stop("conflict", "nothing was saved", "Their version", "-description: Theirs.")
-	c.Until(`document.getElementById("body").value`, "Mine.")
-	testkit.WantText(c.t, read(c.home, ".knack/library/kept/SKILL.md"), "Theirs.")
-	c.Follow("#save")
-	testkit.WantText(c.t, read(c.home, ".knack/library/kept/SKILL.md"), "Mine.")
 }
 
 const hostile = `---

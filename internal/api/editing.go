@@ -2,12 +2,18 @@ package api
 
 import (
 	"context"
+	"errors"
 	"fmt"
+	"net/http"
+	"slices"
 
 	"github.com/knack/knack/internal/app"
 	"github.com/knack/knack/internal/blob"
 	"github.com/knack/knack/internal/catalog"
 	"github.com/knack/knack/internal/fleet"
+	"github.com/knack/knack/internal/registry"
+	"github.com/knack/knack/internal/text"
+	"github.com/knack/knack/internal/tree"
 )
 
 // A SaveInput creates or changes a skill.
@@ -28,6 +34,9 @@ var SaveSkill = &Route[SaveInput, *app.Saved]{"save-skill", "PUT", "/api/agents/
 			err = fmt.Errorf("nothing was saved, since the scan's verdict is %s; rewrite what it objects to, or have an admin accept it", saved.Scan.Verdict)
 		} else if err == nil && saved.History != 0 {
 			c.did("%s, as history's entry %d", saved.Path, saved.History)
+			if saved.NeedsReview {
+				c.warn("%s came from elsewhere, so it is a community skill until an admin reviews this version", saved.Name)
+			}
 		}
 		return saved, err
 	}}
@@ -49,19 +58,68 @@ var RemoveSkill = &Route[VersionInput, Written]{"remove-skill", "DELETE", "/api/
 		return c.written(in.Name, fleet.Written{History: id}, err)
 	}}
 
-// Publish is how a skill that was written for one agent reaches others.
-var Publish = &Route[NameInput, Written]{"publish-skill", "POST", "/api/agents/{agentId}/library/{name}/register", Admin, "Copy one of an agent's skills into the registry",
-	onFleet(func(ctx context.Context, c *Call, f *fleet.Fleet, in *NameInput) (Written, error) {
-		_, s, files, err := c.read(ctx, in.Name)
-		if err != nil {
-			return Written{}, err
-		} else if s.Trust() == catalog.Community {
-			return Written{}, fmt.Errorf("a registered skill is trusted, and %s has not been reviewed; review it first", s.Name)
-		}
-		packed, err := blob.Pack(files.AsFolder())
-		if err != nil {
-			return Written{}, err
-		}
-		w, err := f.Register(ctx, fleet.Registration{ID: s.Name, Name: s.Name, Description: s.Description, Archive: packed})
-		return c.written(s.Name, w, err)
-	})}
+// A PublishInput names a skill to register, and what it may replace.
+type PublishInput struct {
+	NameInput
+	Replace string `query:"replace" doc:"The version of the registered skill that it may replace, as a dry run gives it."`
+	DryRun  bool   `query:"dryRun"`
+}
+
+// A Published is a skill in the registry.
+type Published struct {
+	Written
+	DryRun   bool      `json:"dryRun"`
+	Replaces *Replaced `json:"replaces,omitempty"`
+}
+
+// A Replaced is a registered skill with the same ID and other content.
+type Replaced struct {
+	Version string   `json:"version"`
+	BuiltIn bool     `json:"builtIn" doc:"What takes its place is in the bundled tier too."`
+	Agents  []string `json:"agents" doc:"That have it."`
+	Patch   string   `json:"patch"`
+}
+
+// Publish is how a skill that was written for one agent reaches others. It is 409 if it would replace one unasked.
+var Publish = &Route[PublishInput, Published]{"publish-skill", "POST", "/api/agents/{agentId}/library/{name}/register", Admin, "Copy one of an agent's skills into the registry", onFleet(publish)}
+
+func publish(ctx context.Context, c *Call, f *fleet.Fleet, in *PublishInput) (out Published, err error) {
+	_, s, files, err := c.read(ctx, in.Name)
+	if err != nil {
+		return out, err
+	} else if s.Trust() == catalog.Community {
+		return out, fmt.Errorf("a registered skill is trusted, and %s has not been reviewed; review it first", s.Name)
+	}
+	if out.Replaces, err = c.replaced(ctx, s.Name, files); err != nil || in.DryRun {
+		out.OK, out.DryRun = true, true
+		return out, err
+	} else if old := out.Replaces; old != nil && old.Version != in.Replace {
+		return out, Errorf(http.StatusConflict, "that would replace another version of %s in the registry, for %s; make a dry run to see it, and give its version as replace",
+			s.Name, text.Count(len(old.Agents), "agent"))
+	}
+	packed, err := blob.Pack(files.AsFolder())
+	if err != nil {
+		return out, err
+	}
+	w, err := f.Register(ctx, fleet.Registration{ID: s.Name, Name: s.Name, Description: s.Description, Archive: packed})
+	out.Written, err = c.written(s.Name, w, err)
+	return out, err
+}
+
+func (c *Call) replaced(ctx context.Context, id string, files *tree.Tree) (*Replaced, error) {
+	state, err := c.App.Registry.Now(ctx)
+	if err != nil {
+		return nil, err
+	}
+	row := state.Row(registry.System, id)
+	if row == nil {
+		return nil, nil
+	}
+	old, err := c.App.Registry.Tree(row.Tree)
+	if err != nil && !errors.Is(err, blob.ErrLost) || err == nil && old.Revision() == files.AsFolder().Revision() {
+		return nil, err
+	}
+	agents := slices.Compact(slices.Sorted(slices.Values(append(state.Known(), app.DefaultAgent))))
+	agents = slices.DeleteFunc(agents, func(agent string) bool { return !state.Selection(agent, row.BuiltIn()).Has(id) })
+	return &Replaced{row.Tree, row.BuiltIn(), agents, tree.Patch(old, files)}, nil
+}

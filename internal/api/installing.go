@@ -3,6 +3,7 @@ package api
 import (
 	"cmp"
 	"context"
+	"crypto/sha256"
 	"errors"
 	"slices"
 	"strings"
@@ -19,8 +20,22 @@ import (
 // A Fetched is a skill from a source, and what it changes.
 type Fetched struct {
 	*install.Outcome
+	DryRun  bool   `json:"dryRun" doc:"Nothing was changed, and the status is what it would be."`
 	Patch   string `json:"patch"`
 	History int64  `json:"history,omitempty"`
+}
+
+func (c *Call) fetchedOf(o *install.Outcome, dryRun bool) *Fetched {
+	f := &Fetched{Outcome: o, DryRun: dryRun, Patch: o.Patch()}
+	if o.Status == install.Conflict { // there is no result, so the change itself is what can be declined
+		o.Digest = skill.Digest(sha256.Sum256([]byte(f.Patch))).String()
+	}
+	if c.Agent != app.DefaultAgent {
+		for _, command := range []string{"diff", "install", "remove", "update"} {
+			o.Error = strings.ReplaceAll(o.Error, "knack "+command+" ", "knack "+command+" --agent "+c.Agent+" ")
+		}
+	}
+	return f
 }
 
 // fetched returns the one outcome of a report. Unless it is a dry run, a failure is an error.
@@ -28,8 +43,8 @@ func (c *Call) fetched(report *install.Report, err error, dryRun bool) (*Fetched
 	if err != nil {
 		return nil, err
 	}
-	f := &Fetched{report.Skills[0], report.Skills[0].Patch(), append(report.History, 0)[0]}
-	if f.Error != "" && !dryRun {
+	f := c.fetchedOf(report.Skills[0], dryRun)
+	if f.History = append(report.History, 0)[0]; f.Error != "" && !dryRun {
 		return nil, errors.New(f.Error)
 	} else if f.History != 0 {
 		c.did("%s from %s, as history's entry %d", f.Path, f.Source, f.History)
@@ -125,7 +140,7 @@ type Offers struct {
 }
 
 // ListOffers asks each tap.
-var ListOffers = &Route[OffersInput, Offers]{"list-offers", "GET", "/api/agents/{agentId}/offers", Admin, "Search the bundled registry and the taps",
+var ListOffers = &Route[OffersInput, Offers]{"list-available", "GET", "/api/agents/{agentId}/available", Admin, "Search the bundled registry and the taps",
 	func(ctx context.Context, c *Call, in *OffersInput) (Offers, error) {
 		view, err := c.view(ctx)
 		m, managerErr := c.manager(ctx)
@@ -174,14 +189,14 @@ var (
 			report, err := m.Update(ctx, []string{in.Name}, opts)
 			return c.fetched(report, err, opts.DryRun)
 		}}
-	DeclineUpdate = &Route[UpdateInput, OK]{"decline-update", "POST", "/api/agents/{agentId}/updates/{name}/decline", Admin, "Leave that version out of the list",
+	DeclineUpdate = &Route[UpdateInput, OK]{"decline-update", "POST", "/api/agents/{agentId}/updates/{name}/decline", Admin, "Leave that version out of this agent's list",
 		func(ctx context.Context, c *Call, in *UpdateInput) (OK, error) {
 			db, err := c.App.Store(ctx)
 			if _, invalid := skill.ParseDigest(in.Body.Digest); cmp.Or(err, invalid) != nil {
 				return OK{}, cmp.Or(err, invalid)
 			}
-			c.did("%s at %s", in.Name, in.Body.Digest)
-			return OK{true}, db.Decline(ctx, skill.Slug(in.Name), in.Body.Digest)
+			c.did("%s at %s, for %s", in.Name, in.Body.Digest, c.Agent)
+			return OK{true}, db.Decline(ctx, c.Agent, skill.Slug(in.Name), in.Body.Digest)
 		}}
 )
 
@@ -191,14 +206,14 @@ func listUpdates(ctx context.Context, c *Call, _ *Scoped) ([]*Fetched, error) {
 		return nil, err
 	}
 	report, err := m.Update(ctx, nil, install.Options{DryRun: true})
-	declined, declinedErr := m.Gate.Store.Declined(ctx)
+	declined, declinedErr := m.Gate.Store.Declined(ctx, c.Agent)
 	if err = cmp.Or(err, declinedErr); err != nil {
 		return nil, err
 	}
 	updates := []*Fetched{}
 	for _, o := range report.Skills {
-		if o.Status != install.Current && !slices.Contains(declined[o.Name], o.Digest) {
-			updates = append(updates, &Fetched{Outcome: o, Patch: o.Patch()})
+		if f := c.fetchedOf(o, true); f.Status != install.Current && !slices.Contains(declined[f.Name], f.Digest) {
+			updates = append(updates, f)
 		}
 	}
 	return updates, nil

@@ -5,6 +5,9 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"io/fs"
+	"slices"
+	"strings"
 	"time"
 
 	"github.com/knack/knack/internal/author"
@@ -32,6 +35,8 @@ type Target struct {
 	// Effect is create, edit, override for a copy that will shadow the skill, or fleet.
 	Effect string `json:"effect"`
 	Path   string `json:"path"`
+	// NeedsReview says that the skill is a stranger's, and loses its trust by this editor's change.
+	NeedsReview bool `json:"needsReview,omitempty"`
 
 	place      gate.Place
 	at, record string
@@ -48,6 +53,19 @@ const (
 
 // TargetOf takes nil for a skill that is new.
 func (a *App) TargetOf(who Editor, view *catalog.View, name string, s *catalog.Skill) (*Target, error) {
+	t, err := a.placeOf(who, view, name, s)
+	if err != nil || s == nil {
+		return t, err
+	}
+	if t.Effect == Edits && (s.Linked || s.Doc.Type == fs.ModeSymlink) {
+		return nil, fmt.Errorf("the document of %s is reached by a link, which knack does not write through; edit it where that leads", t.Path)
+	}
+	t.NeedsReview = !who.Admin && s.IsStrangers() && s.Trust() != catalog.Community
+	return t, nil
+}
+
+// placeOf also finds a link, which can be deleted.
+func (a *App) placeOf(who Editor, view *catalog.View, name string, s *catalog.Skill) (*Target, error) {
 	own, err := a.Shelf(who.Agent, Private)
 	if err != nil {
 		return nil, err
@@ -100,6 +118,8 @@ type Saved struct {
 	Blocked    bool          `json:"blocked" doc:"By the scan."`
 	Patch      string        `json:"patch"`
 	History    int64         `json:"history,omitempty"`
+	// Parts are the result's, for an editor that goes on from it.
+	Parts author.Parts `json:"-"`
 }
 
 // A Save is an edit, and what it was made from.
@@ -110,9 +130,8 @@ type Save struct {
 	Force   bool   `json:"force,omitempty" doc:"For an admin: whatever the scan says."`
 }
 
-// opened returns a name's target and its files, if those are still of a version.
-func (a *App) opened(who Editor, view *catalog.View, name, version string) (t *Target, base *tree.Tree, err error) {
-	var s *catalog.Skill
+// opened returns a name's skill and its files, if those are still of a version.
+func opened(view *catalog.View, name, version string) (s *catalog.Skill, base *tree.Tree, err error) {
 	if view.Has(name) {
 		if s, err = view.Find(name, catalog.Person); err == nil {
 			base, err = s.Shelf.Tree(s.Entry)
@@ -121,10 +140,7 @@ func (a *App) opened(who Editor, view *catalog.View, name, version string) (t *T
 	if err == nil && base.ID() != version {
 		err = &ConflictError{name}
 	}
-	if err == nil {
-		t, err = a.TargetOf(who, view, name, s)
-	}
-	return t, base, err
+	return s, base, err
 }
 
 // Save passes the gate. Nothing that validation finds blocks it.
@@ -133,40 +149,54 @@ func (a *App) Save(ctx context.Context, who Editor, view *catalog.View, name str
 		return nil, fmt.Errorf("%.80q is not a name; use a few words and hyphens, such as cut-a-release", name)
 	}
 	name = skill.Slug(name)
-	t, base, err := a.opened(who, view, name, save.Version)
+	s, read, err := opened(view, name, save.Version)
+	if err != nil {
+		return nil, err
+	}
+	t, err := a.TargetOf(who, view, name, s)
 	g, gateErr := a.gate(ctx)
 	if err = cmp.Or(err, gateErr); err != nil {
 		return nil, err
 	}
-	change, err := t.change(ctx, g, name, base)
+	change, err := t.change(ctx, g, name, read)
 	if err != nil {
 		return nil, err
 	}
-	base = change.New.Tree
-	if change.New.Tree, err = save.Apply(name, base, a.Config.Skills.Slash == "declared", g.Limits); err != nil {
+	base := change.New.Tree
+	next, parts, err := save.Apply(name, base, a.Config.Skills.Slash == "declared", g.Limits)
+	if change.New.Tree = next; err != nil {
 		return nil, err
+	} else if s == nil && !save.DryRun && strings.TrimSpace(parts.Description+parts.Body) == "" {
+		return nil, errors.New("the skill would be empty; give it a description and a procedure")
 	}
 	checked, err := g.Check(ctx, change)
 	if err != nil {
 		return nil, err
 	}
 	checked.Waived = save.Force && who.Admin
-	saved := &Saved{name, t, checked.Validation, checked.Scan, checked.Blocked(), tree.Patch(base, change.New.Tree), 0}
-	if save.DryRun || saved.Blocked || change.New.Tree.ID() == base.ID() {
+	saved := &Saved{name, t, checked.Validation, checked.Scan, checked.Blocked(), tree.Patch(base, next), 0, parts}
+	if save.DryRun || saved.Blocked || next.ID() == base.ID() {
 		return saved, nil
 	}
 	if t.Effect == Publishes {
-		w, err := (&fleet.Fleet{Gate: g, Actor: who.Actor}).Edit(ctx, t.at, base.ID(), change.New.Tree, checked.Waived)
+		w, err := (&fleet.Fleet{Gate: g, Actor: who.Actor}).Edit(ctx, t.at, base.ID(), next, checked.Waived)
 		saved.History = w.History
 		return saved, err
 	}
-	vouched := t.listed != nil && t.listed.IsStrangers() && t.listed.Trust() != catalog.Community
-	if saved.History, err = g.Commit(ctx, t.place, gate.Reason{Action: t.Effect, Actor: who.Actor}, checked); err == nil && vouched {
-		// All that is new is the person's own, so their review holds.
-		next := change.New.Tree
-		err = g.Store.Grant(context.WithoutCancel(ctx), time.Now(), store.Grant{Name: name, Digest: next.Digest().String(), Trust: string(catalog.Reviewed), Tree: next.ID()})
+	if saved.History, err = g.Commit(ctx, t.place, gate.Reason{Action: t.Effect, Actor: who.Actor}, checked); err == nil && who.Admin && s != nil && s.IsStrangers() {
+		err = carryReview(context.WithoutCancel(ctx), g.Store, name, read, next)
 	}
 	return saved, err
+}
+
+// carryReview trusts an edit of what was trusted, since all that is new is the editor's own.
+// A review counts for every agent that has the same content, so it is only for an admin's edit.
+func carryReview(ctx context.Context, db *store.Store, name string, read, next *tree.Tree) error {
+	grants, err := db.Grants(ctx)
+	if !slices.ContainsFunc(grants, func(g store.Grant) bool { return g.Name == name && g.Digest == read.Digest().String() }) {
+		return err
+	}
+	return db.Grant(ctx, time.Now(), store.Grant{Name: name, Digest: next.Digest().String(), Trust: string(catalog.Reviewed), Tree: next.ID()})
 }
 
 // change has, as its new state, the files to edit and the records that they keep.
@@ -196,7 +226,11 @@ func (t *Target) change(ctx context.Context, g *gate.Gate, name string, base *tr
 
 // Delete removes a skill from a shelf that the editor writes, and returns the entry of history that has it.
 func (a *App) Delete(ctx context.Context, who Editor, view *catalog.View, name, version string) (int64, error) {
-	t, _, err := a.opened(who, view, skill.Slug(name), version)
+	s, _, err := opened(view, skill.Slug(name), version)
+	if err != nil {
+		return 0, err
+	}
+	t, err := a.placeOf(who, view, skill.Slug(name), s)
 	m, managerErr := a.Manager(ctx, who.Agent)
 	if err = cmp.Or(err, managerErr); err != nil {
 		return 0, err

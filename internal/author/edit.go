@@ -22,8 +22,8 @@ type Edit struct {
 	Document    *string `json:"document,omitempty" doc:"All of SKILL.md. The other fields then apply to that."`
 	Description *string `json:"description,omitempty"`
 	Body        *string `json:"body,omitempty"`
-	Command     *bool   `json:"command,omitempty" doc:"It has a slash command, as a hidden skill always does."`
-	Hidden      *bool   `json:"hidden,omitempty" doc:"It is user-only."`
+	Command     *bool   `json:"command,omitempty" doc:"It has a slash command, as a user-only skill always does."`
+	UserOnly    *bool   `json:"userOnly,omitempty" doc:"It is hidden from the agent."`
 }
 
 // An editing is a skill's files while they change.
@@ -52,60 +52,74 @@ func begin(name string, base *tree.Tree, document *string, limits skill.Limits) 
 		start, _ = text.Decode(d.files[d.entry].Content)
 		d.was = text.Unix(start)
 	}
-	d.doc = header.Document{Text: text.Unix(*cmp.Or(document, &start)), Limit: int(limits.HeaderBytes)}
+	d.doc = header.Document{Text: text.Unix(*cmp.Or(document, &start)), Limit: int(limits.HeaderBytes), Verbatim: true}
 	return d, nil
 }
 
 // Apply returns base, which is nil for a new skill, with the edit made. OptIn says that
 // only skills which ask for a command have one.
-func (e Edit) Apply(name string, base *tree.Tree, optIn bool, limits skill.Limits) (*tree.Tree, error) {
+func (e Edit) Apply(name string, base *tree.Tree, optIn bool, limits skill.Limits) (*tree.Tree, Parts, error) {
 	d, err := begin(name, base, e.Document, limits)
 	if err != nil {
-		return nil, err
+		return nil, Parts{}, err
 	}
 	_, s, err := d.result()
 	if err != nil {
-		return nil, err
+		return nil, Parts{}, err
 	}
-	if e.Description != nil && text.Fold(*e.Description) != DescriptionOf(s) {
-		d.doc.Change(func(h *header.Header) { h.Set("description", text.Fold(*e.Description)) })
+	if e.Description != nil {
+		d.setDescription(DescriptionOf(s), *e.Description)
 	}
-	if e.Body != nil && strings.Trim(text.Unix(*e.Body), "\n") != strings.Trim(s.Body, "\n") {
-		d.doc.Change(func(h *header.Header) { h.Body = "\n" + strings.Trim(text.Unix(*e.Body), "\n") + "\n" })
+	if e.Body != nil {
+		d.setBody(s.Body, *e.Body)
 	}
-	hidden := *cmp.Or(e.Hidden, &s.UserOnly)
+	hidden := *cmp.Or(e.UserOnly, &s.UserOnly)
 	if hidden != s.UserOnly {
 		d.setHidden(hidden)
 	}
 	next, s, err := d.result()
-	has := func() bool { return *cmp.Or(s.UserFacing, new(!optIn)) }
+	has := func() bool { return hasCommand(s, optIn) }
 	if err == nil && e.Command != nil && !hidden && *e.Command != has() {
 		d.setCommand(*e.Command, optIn)
 		next, s, err = d.result()
 	}
 	switch {
 	case err != nil:
-		return nil, err
+		return nil, Parts{}, err
 	case s.Name != d.called:
-		return nil, fmt.Errorf("its header would name it %s; to rename a skill, create one with that name and delete this", s.Name)
+		return nil, Parts{}, fmt.Errorf("its header would name it %s; to rename a skill, create one with that name and delete this", s.Name)
 	case s.UserOnly != hidden || e.Command != nil && !hidden && *e.Command != has():
-		return nil, errors.New("the skill sets that switch in a way that knack cannot rewrite; edit it as a file")
+		return nil, Parts{}, errors.New("the skill sets that switch in a way that knack cannot rewrite; edit it as a file")
 	}
-	return next, nil
+	return next, partsOf(s, optIn), nil
 }
 
-// DescriptionOf returns the header's, and not a line that stands in for one.
-func DescriptionOf(s *skill.Skill) string {
-	if s.Summarized {
-		return ""
+func (d *editing) setDescription(old, typed string) {
+	if typed = strings.TrimSpace(text.Unix(typed)); !strings.Contains(old, "\n") {
+		typed = text.Fold(typed)
 	}
-	return s.Description
+	if typed != old {
+		d.doc.Change(func(h *header.Header) { h.Set("description", typed) })
+	}
+}
+
+// setBody keeps the blank lines around it.
+func (d *editing) setBody(old, typed string) {
+	was := strings.Trim(old, "\n")
+	if typed = strings.Trim(text.Unix(typed), "\n"); typed == was {
+		return
+	}
+	before, after := "\n", "\n"
+	if was != "" {
+		before, after, _ = strings.Cut(old, was)
+	}
+	d.doc.Change(func(h *header.Header) { h.Body = before + typed + after })
 }
 
 func (d *editing) result() (*tree.Tree, *skill.Skill, error) {
 	files := slices.Clone(d.files)
 	if d.doc.Text != d.was {
-		files[d.entry].Content = text.Resave(files[d.entry].Content, d.doc.Text)
+		files[d.entry].Content = resave(files[d.entry].Content, d.doc.Text)
 	}
 	if d.loose {
 		files[0].Path = "."

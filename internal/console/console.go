@@ -52,18 +52,22 @@ func (c *Console) route() {
 	c.mux = http.NewServeMux()
 	for pattern, handle := range map[string]func(*visit){
 		"GET {$}": library, "GET skills/{name}": skillPage, "POST skills/{name}/{action}": actOnSkill,
-		"GET new": newSkill, "GET skills/{name}/edit": editSkill, "POST save": save, "POST check": check,
+		"GET new": newSkill, "POST new": save, "GET skills/{name}/edit": editSkill, "POST skills/{name}/edit": save, "POST check": check,
 		"GET inbox": inbox, "GET inbox/updates": updates, "POST proposals/{id}/{action}": decide, "POST updates/{name}/{action}": decideUpdate,
 		"GET install": offers, "POST install": installing,
 		"GET fleet": matrix, "POST assign": assign, "GET fleet/agents": agents, "POST fleet/agents": addAgent, "POST sync": syncSandboxes,
 		"GET fleet/commons": commons, "GET settings": settings, "POST settings": saveSettings, "POST tokens": tokens,
 		"GET curator": curatorPage, "GET curator/reports/{id}": report, "POST curator/{action}": curate,
 		"GET history": history, "GET history/{id}": entry, "POST undo": undo,
+		// These forms may answer with a page, whose address can then be opened.
+		"GET tokens": leadTo("settings"), "GET curator/{action}": leadTo("curator"),
+		"GET skills/{name}/register": toSkill, "GET skills/{name}/promote": toSkill,
 	} {
 		method, rest, _ := strings.Cut(pattern, " ")
 		c.mux.Handle(method+" "+Path+"agents/{agent}/"+rest, c.signedIn(handle))
 	}
 	c.mux.Handle("GET "+Path+"{$}", c.signedIn(home))
+	c.mux.Handle("GET "+Path+"sign-in", c.signedIn(home))
 	c.mux.Handle("POST "+Path+"sign-out", c.signedIn(signOut))
 	c.mux.Handle(Path, c.signedIn(func(v *visit) { v.fail(api.Errorf(http.StatusNotFound, "there is no such page")) }))
 	c.mux.HandleFunc("POST "+Path+"sign-in", func(w http.ResponseWriter, r *http.Request) { c.visit(w, r).signIn(r.PostFormValue("token"), false) })
@@ -82,5 +86,11 @@ func home(v *visit) {
 	}
 	v.redirect(baseOf(cmp.Or(v.r.FormValue("agent"), v.Agent)) + section)
 }
+
+func leadTo(page string) func(*visit) { return func(v *visit) { v.redirect(v.Base + page) } }
+
+func toSkill(v *visit) { v.redirect(v.skillAt(v.r.PathValue("name"))) }
+
+func (v *visit) skillAt(name string) string { return v.Base + "skills/" + url.PathEscape(name) }
 
 func baseOf(agent string) string { return Path + "agents/" + url.PathEscape(agent) + "/" }

@@ -43,8 +43,13 @@ func matrix(v *visit) {
 	show(v, "matrix", "fleet", "Assignments", matrixPage{m, in, v.pager("page", rows, m.TotalSkills), v.pager("across", columns, m.TotalAgents), v.sandboxes()})
 }
 
-// assign takes "agent skill to was", where each of the last two is on, off or follow.
+// assign takes "agent skill to was", where each of the last two is on, off or follow; or else a skill to delete.
 func assign(v *visit) {
+	if id := v.r.PostFormValue("delete"); id != "" {
+		call(v, api.DeleteSkill, api.SkillInput{ID: id})
+		v.done(v.back(), notice{Text: id + " has left the registry. History can undo that."})
+		return
+	}
 	var agent, id, to, was string
 	_, _ = fmt.Sscan(v.r.PostFormValue("set"), &agent, &id, &to, &was) // the routes refuse what is missing
 	all, own := api.AssignInput{SkillInput: api.SkillInput{ID: id}}, api.OwnAssignInput{Scoped: api.Scoped{Agent: agent}, ID: id}
@@ -75,11 +80,14 @@ type agentsPage struct {
 	Sandboxes map[string]*delivery.Status
 	Query     string
 	Pager     pager
+	// Typed is an ID that was refused.
+	Typed, Problem string
 }
 
-func agents(v *visit) {
-	p := agentsPage{Sandboxes: v.sandboxes(), Query: v.r.FormValue("q")}
-	if v.Admin {
+func agents(v *visit) { v.showAgents(agentsPage{}) }
+
+func (v *visit) showAgents(p agentsPage) {
+	if p.Sandboxes, p.Query = v.sandboxes(), v.r.FormValue("q"); v.Admin {
 		p.Agents = call(v, api.ListAgents, api.Paging{})
 	} else {
 		p.Agents = []store.Agent{call(v, api.GetAgent, v.scope())}
@@ -90,7 +98,12 @@ func agents(v *visit) {
 }
 
 func addAgent(v *visit) {
-	added := call(v, api.PutAgent, api.PutAgentInput{Scoped: api.Scoped{Agent: strings.TrimSpace(v.r.PostFormValue("id"))}, Only: "create"})
+	id := strings.TrimSpace(v.r.PostFormValue("id"))
+	added, err := try(v, api.PutAgent, api.PutAgentInput{Scoped: api.Scoped{Agent: id}, Only: "create"})
+	if err != nil {
+		v.showAgents(agentsPage{Typed: id, Problem: v.explain(err)})
+		return
+	}
 	v.done(baseOf(added.ID)+"settings", notice{Text: added.ID + " is added."})
 }
 

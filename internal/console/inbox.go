@@ -2,7 +2,6 @@ package console
 
 import (
 	"cmp"
-	"net/url"
 	"strings"
 
 	"github.com/knack/knack/internal/api"
@@ -62,7 +61,7 @@ func decideUpdate(v *visit) {
 	in := api.UpdateInput{NameInput: v.named(v.r.PathValue("name")), Body: v.consent()}
 	if v.r.PathValue("action") != "approve" {
 		call(v, api.DeclineUpdate, in)
-		v.done(v.Base+"inbox", notice{Text: "That version of " + in.Name + " will not be offered again."})
+		v.done(v.Base+"inbox", notice{Text: "That version of " + in.Name + " will not be offered to " + v.Agent + " again."})
 		return
 	}
 	v.done(v.Base+"inbox", v.undoing(in.Name+" is updated.", cmp.Or(call(v, api.Update, in), &api.Fetched{}).History))
@@ -88,7 +87,7 @@ func installing(v *visit) {
 	if p.Installing, err = try(v, api.Install, api.InstallInput{Scoped: v.scope(), Body: p.Request}); err != nil {
 		p.Problem = v.explain(err)
 	} else if p.Skill != nil && p.Request.Digest != "" {
-		v.done(v.Base+"skills/"+url.PathEscape(p.Skill.Name), v.undoing(p.Skill.Name+" is installed.", p.Skill.History))
+		v.done(v.skillAt(p.Skill.Name), v.undoing(p.Skill.Name+" is installed.", p.Skill.History))
 		return
 	}
 	show(v, "install", "install", "Install", p)

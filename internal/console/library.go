@@ -107,8 +107,15 @@ func actOnSkill(v *visit) {
 		call(v, api.RevokeReview, in)
 		n.Text = name + " needs a review again."
 	case "register":
-		n, to = v.undoing(name+" is in the registry. Choose who gets it.", call(v, api.Publish, in).History), v.Base+"fleet?q="+url.QueryEscape(name)
+		if asksToRegister(v, in) {
+			return
+		}
+		n = v.undoing(name+" is in the registry. Choose who gets it.", call(v, api.Publish, api.PublishInput{NameInput: in, Replace: v.r.PostFormValue("replace")}).History)
+		to = v.Base + "fleet?q=" + url.QueryEscape(name)
 	case "promote":
+		if asksToPromote(v, name) {
+			return
+		}
 		n = moved(api.Promote, " is in the commons.")
 	case "forget":
 		n = moved(api.Forget, " has left the commons.")

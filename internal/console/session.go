@@ -7,11 +7,14 @@ import (
 	"errors"
 	"net"
 	"net/http"
+	"slices"
 	"strings"
 	"time"
 
 	"github.com/knack/knack/internal/api"
+	"github.com/knack/knack/internal/catalog"
 	"github.com/knack/knack/internal/text"
+	"github.com/knack/knack/internal/tools"
 )
 
 // LinkTo returns the path that signs a browser in with a code.
@@ -88,10 +91,14 @@ func (c *Console) signedIn(handle func(*visit)) http.HandlerFunc {
 func (v *visit) enter(handle func(*visit)) {
 	v.Note(v.r, v.caller, "")
 	agent, err := v.caller.May(api.Owner, v.r.PathValue("agent"))
-	if err != nil {
-		agent, _ = v.caller.May(api.Owner, "") // a session has that role
+	v.Admin, v.Person = v.caller.Role == api.Admin, v.caller.Name
+	if v.Agent = agent; err == nil {
+		err = v.findAgent()
 	}
-	if v.Agent, v.Base, v.Admin = agent, baseOf(agent), v.caller.Role == api.Admin; v.r.Method == http.MethodPost {
+	if err != nil {
+		v.Agent, _ = v.caller.May(api.Owner, "") // a session has that role
+	}
+	if v.Base = baseOf(v.Agent); v.r.Method == http.MethodPost {
 		v.Here = v.back()
 	}
 	if err != nil {
@@ -99,6 +106,20 @@ func (v *visit) enter(handle func(*visit)) {
 		return
 	}
 	handle(v)
+}
+
+// findAgent fails for a mistyped one. An agent that was never added may still have assignments, or skills.
+func (v *visit) findAgent() error {
+	agent, err := try(v, api.GetAgent, v.scope())
+	if v.Learns = agent.SkillLearning || slices.Contains(agent.Tools, tools.SaveSkill); !hasStatus(err, http.StatusNotFound) {
+		return nil // any other failure is the page's to tell
+	}
+	assigned, _ := try(v, api.GetMatrix, api.MatrixInput{AgentQuery: v.Agent, Limit: 1})
+	own, _ := try(v, api.GetLibrary, api.LibraryInput{Scoped: v.scope(), Tier: string(catalog.Private), Limit: 1})
+	if slices.Contains(assigned.Agents, v.Agent) || own.Matching > 0 {
+		return nil
+	}
+	return err
 }
 
 func (v *visit) signIn(secret string, link bool) {

@@ -35,6 +35,8 @@ type frame struct {
 	Agent, Base    string
 	Here           string // the page's own address
 	Admin          bool
+	Person         string // whose drafts the browser may keep
+	Learns         bool   // the agent may write skills
 	Agents         []store.Agent
 	Waiting        int
 	Token          string // against forged forms
@@ -67,6 +69,8 @@ func call[In, Out any](v *visit, route *api.Route[In, Out], in In) (out Out) {
 	}
 	return out
 }
+
+func hasStatus(err error, status int) bool { return err != nil && api.ErrorOf(err).Status == status }
 
 // explain words an error for the person, and notes it for the log.
 func (v *visit) explain(err error) string {

@@ -65,15 +65,15 @@ func (s *Store) Taps(ctx context.Context) ([]Tap, error) {
 	return rows(ctx, s, func(t *Tap) []any { return []any{&t.Name, &t.Source} }, `SELECT name, source FROM taps ORDER BY position`)
 }
 
-// Decline notes an update that a person does not want.
-func (s *Store) Decline(ctx context.Context, name, digest string) error {
+// Decline notes an update that a person does not want for an agent.
+func (s *Store) Decline(ctx context.Context, agent, name, digest string) error {
 	return s.write(ctx, func(tx *transaction) {
-		tx.exec(`INSERT INTO declined (name, digest) VALUES ($1, $2) ON CONFLICT DO NOTHING`, name, digest)
+		tx.exec(`INSERT INTO declined (agent, name, digest) VALUES ($1, $2, $3) ON CONFLICT DO NOTHING`, agent, name, digest)
 	})
 }
 
-// Declined returns the digests of those, by name.
-func (s *Store) Declined(ctx context.Context) (map[string][]string, error) {
-	pairs, err := rows(ctx, s, twoTexts, `SELECT name, digest FROM declined`)
+// Declined returns the digests of an agent's, by name.
+func (s *Store) Declined(ctx context.Context, agent string) (map[string][]string, error) {
+	pairs, err := rows(ctx, s, twoTexts, `SELECT name, digest FROM declined WHERE agent = $1`, agent)
 	return grouped(pairs), err
 }

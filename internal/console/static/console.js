@@ -61,13 +61,37 @@ function enliven() {
 /** @param {HTMLFormElement} form */
 function searchAsTyped(form) {
   const get = latest(80);
+  const results = document.getElementById(form.dataset.live ?? "");
+  let asked = 0;
   form.addEventListener("input", async () => {
     const url = `?${new URLSearchParams([...fieldsOf(form)].filter(([, value]) => value))}`;
+    const mine = ++asked;
+    results?.setAttribute("aria-busy", "true");
     const page = await get(url);
+    if (mine === asked) results?.removeAttribute("aria-busy");
     if (!page) return;
     history.replaceState(null, "", url);
     if (!adopt(page, form.dataset.live ?? "")) location.reload();
   });
+}
+
+/**
+ * Goes at once to an agent that the pointer chose. Keys pass each agent on their way, so they end with Enter or Go.
+ * @param {HTMLFormElement} form
+ */
+function switchAgents(form) {
+  const go = form.querySelector("button");
+  if (!go) return;
+  let byKey = false;
+  go.hidden = true;
+  form.addEventListener("pointerdown", () => (byKey = false));
+  form.addEventListener("keydown", (event) => {
+    byKey = true;
+    if (event.key !== "Enter" || go.hidden) return;
+    event.preventDefault();
+    form.requestSubmit();
+  });
+  form.addEventListener("change", () => (byKey ? (go.hidden = false) : form.requestSubmit()));
 }
 
 /**
@@ -89,23 +113,72 @@ async function submitInPlace(event) {
 
 /**
  * Runs something that needs storage, which a browser may refuse or have filled.
- * @param {(storage: Storage) => string | null | void} use
+ * @template T
+ * @param {(storage: Storage) => T} use
  */
 function stored(use) {
   try {
-    return use(localStorage) ?? null;
+    return use(localStorage);
   } catch {
     return null;
   }
 }
 
+const ownDrafts = `draft:${document.body.dataset.person}/`;
+
+/** @param {string} prefix */
+function draftsUnder(prefix) {
+  return stored((storage) => Object.keys(storage).filter((key) => key.startsWith(prefix))) ?? [];
+}
+
+/** @param {string} key */
+function draftAt(key) {
+  return new URLSearchParams(stored((storage) => storage.getItem(key)) ?? "");
+}
+
+/** @param {string[]} keys */
+function forget(...keys) {
+  for (const key of keys) stored((storage) => storage.removeItem(key));
+}
+
 /**
- * Checks the editor's text as it is typed, and keeps it until it has been saved.
+ * Links to the agent's other new skills, which may be open in other tabs.
+ * @param {HTMLElement} list
+ * @param {string} key
+ */
+function offerDrafts(list, key) {
+  for (const draft of draftsUnder(key.slice(0, key.lastIndexOf("/") + 1)).filter((other) => other !== key).map(draftAt)) {
+    const href = `?${new URLSearchParams({ draft: draft.get("draft") ?? "" })}`;
+    list.firstElementChild?.append(Object.assign(document.createElement("a"), { href, textContent: draft.get("name") || "one with no name" }));
+    list.hidden = false;
+  }
+}
+
+/**
+ * Fills the form with a draft, and with the version that it was typed over, so that a save still notices another's change.
+ * @param {HTMLFormElement} form
+ * @param {URLSearchParams} draft
+ */
+function restore(form, draft) {
+  if (draft.has("raw") !== fieldsOf(form).has("raw")) {
+    location.replace(location.pathname + (draft.has("raw") ? "?raw" : ""));
+    return;
+  }
+  for (const field of form.querySelectorAll("input:not([name=csrf], [name=back]), textarea")) {
+    if (field instanceof HTMLInputElement && field.type === "checkbox") field.checked = draft.has(field.name);
+    else if (field instanceof HTMLInputElement || field instanceof HTMLTextAreaElement) field.value = draft.get(field.name) ?? "";
+  }
+  document.getElementById("restored")?.removeAttribute("hidden");
+}
+
+/**
+ * Checks the editor's text as it is typed, and keeps it until it has been saved or cancelled.
  * @param {HTMLFormElement} form
  */
 function edit(form) {
-  const key = `draft:${form.dataset.key}`;
-  const typed = () => String(new URLSearchParams([...fieldsOf(form)].filter(([name]) => name !== "csrf" && name !== "back")));
+  const key = ownDrafts + form.dataset.key;
+  // A yes to replacing another's version, or to a finding, holds only on the page that shows it.
+  const typed = () => String(new URLSearchParams([...fieldsOf(form)].filter(([name]) => !["csrf", "back", "over", "force"].includes(name))));
   const keep = () => stored((storage) => storage.setItem(key, typed()));
   const post = latest(250);
   const check = async () => {
@@ -115,27 +188,31 @@ function edit(form) {
     else if (page) document.getElementById("report")?.replaceChildren(...page.body.childNodes);
   };
 
-  const draft = stored((storage) => storage.getItem(key));
-  const banner = document.getElementById("restored");
-  if ("typed" in form.dataset) {
+  const draft = draftAt(key);
+  const others = document.getElementById("drafts");
+  if (others) offerDrafts(others, key);
+  history.replaceState(null, "", form.action); // so that reloading finds this draft
+  if (form.dataset.typed === undefined) {
+    if (draft.size > 0 && String(draft) !== typed()) restore(form, draft);
+    void check();
+  } else if (form.dataset.typed) {
     keep();
-  } else if (draft && draft !== typed() && banner) {
-    // With the version that it was typed over, so that a save still notices another's change.
-    const values = new URLSearchParams(draft);
-    for (const field of form.querySelectorAll("input:not([name=csrf], [name=back]), textarea")) {
-      if (field instanceof HTMLInputElement && field.type === "checkbox") field.checked = values.has(field.name);
-      else if (field instanceof HTMLInputElement || field instanceof HTMLTextAreaElement) field.value = values.get(field.name) ?? "";
-    }
-    banner.hidden = false;
-    banner.querySelector("button")?.addEventListener("click", () => {
-      stored((storage) => storage.removeItem(key));
-      location.assign(location.href);
-    });
+  } else {
+    forget(key);
   }
-  if (!("typed" in form.dataset)) void check();
   form.addEventListener("input", () => {
     keep();
     void check();
+  });
+  document.querySelector("#restored button")?.addEventListener("click", () => {
+    forget(key);
+    location.assign(location.href);
+  });
+  document.getElementById("cancel")?.addEventListener("click", () => forget(key));
+  document.getElementById("name")?.addEventListener("keydown", (event) => {
+    if (event.key !== "Enter" || event.isComposing) return;
+    event.preventDefault();
+    document.getElementById("description")?.focus();
   });
 }
 
@@ -162,15 +239,17 @@ async function loadLater(part) {
   if (!page || !adopt(page, part.id)) part.firstElementChild?.replaceChildren(page?.querySelector(".empty p")?.textContent ?? "Reload to try again.");
 }
 
-for (const form of document.forms) {
-  if (form.dataset.live) searchAsTyped(form);
-  if (form.dataset.check) edit(form);
-  if ("submit" in form.dataset) form.addEventListener("change", () => form.requestSubmit());
-}
+if (document.body.dataset.person) forget(...draftsUnder("draft:").filter((key) => !key.startsWith(ownDrafts)));
 for (const element of document.querySelectorAll("[data-load], [data-saved]")) {
   if (!(element instanceof HTMLElement)) continue;
   if (element.dataset.load) void loadLater(element);
-  else stored((storage) => storage.removeItem(`draft:${element.dataset.saved}`));
+  else forget(ownDrafts + element.dataset.saved);
+}
+for (const form of document.forms) {
+  if (form.dataset.live) searchAsTyped(form);
+  if (form.dataset.check) edit(form);
+  if (form.matches(".switcher")) switchAgents(form);
+  if (form.matches(".leave")) form.addEventListener("submit", () => forget(...draftsUnder("draft:")));
 }
 document.addEventListener("submit", submitInPlace);
 document.addEventListener("keydown", shortcut);

@@ -6,9 +6,10 @@ CREATE TABLE sessions (
     ends_at BIGINT NOT NULL
 );
 
--- Updates that a person has turned down.
+-- Updates that a person has turned down for an agent.
 CREATE TABLE declined (
+    agent  TEXT NOT NULL,
     name   TEXT NOT NULL,
     digest TEXT NOT NULL,
-    PRIMARY KEY (name, digest)
+    PRIMARY KEY (agent, name, digest)
 );
