@@ -8,11 +8,16 @@ import (
 	"github.com/knack/knack/internal/curator"
 )
 
-// A MoveInput names a skill to restore, promote or forget.
-type MoveInput struct {
+// A RestoreInput names an archived skill.
+type RestoreInput struct {
 	NameInput
-	Tier  string `query:"tier" enum:"private,commons" doc:"Whose archive to restore from; by default the agent's, and then the commons."`
-	Force bool   `query:"force" doc:"Promote it whatever the scan says."`
+	Tier string `query:"tier" enum:"private,commons" doc:"Whose archive to restore from; by default the agent's, and then the commons."`
+}
+
+// A PromoteInput names one of the agent's own.
+type PromoteInput struct {
+	NameInput
+	Force bool `query:"force" doc:"Promote it whatever the scan says."`
 }
 
 func (c *Call) moved(change *curator.Change, err error) (*curator.Change, error) {
@@ -24,17 +29,17 @@ func (c *Call) moved(change *curator.Change, err error) (*curator.Change, error)
 
 // The routes that move one skill. The commons is every agent's, so it is an admin's to change.
 var (
-	Restore = &Route[MoveInput, *curator.Change]{"restore", "POST", "/api/agents/{agentId}/archive/{name}/restore", Owner, "Bring back an archived skill", restore}
-	Promote = &Route[MoveInput, *curator.Change]{"promote", "PUT", "/api/agents/{agentId}/commons/{name}", Admin, "Copy one of the agent's skills into the commons",
-		func(ctx context.Context, c *Call, in *MoveInput) (*curator.Change, error) {
+	Restore = &Route[RestoreInput, *curator.Change]{"restore", "POST", "/api/agents/{agentId}/archive/{name}/restore", Owner, "Bring back an archived skill", restore}
+	Promote = &Route[PromoteInput, *curator.Change]{"promote", "PUT", "/api/agents/{agentId}/commons/{name}", Admin, "Copy one of the agent's skills into the commons, in place of any namesake",
+		func(ctx context.Context, c *Call, in *PromoteInput) (*curator.Change, error) {
 			view, err := c.view(ctx)
 			if err != nil {
 				return nil, err
 			}
 			return c.moved(c.App.Promote(ctx, c.Agent, view, in.Name, c.Caller.Name, in.Force))
 		}}
-	Forget = &Route[MoveInput, *curator.Change]{"forget", "DELETE", "/api/agents/{agentId}/commons/{name}", Admin, "Remove a skill from the commons",
-		func(ctx context.Context, c *Call, in *MoveInput) (*curator.Change, error) {
+	Forget = &Route[NameInput, *curator.Change]{"forget", "DELETE", "/api/agents/{agentId}/commons/{name}", Admin, "Remove a skill from the commons",
+		func(ctx context.Context, c *Call, in *NameInput) (*curator.Change, error) {
 			cur, err := c.curator(ctx, string(catalog.Commons), false)
 			if err != nil {
 				return nil, err
@@ -43,7 +48,7 @@ var (
 		}}
 )
 
-func restore(ctx context.Context, c *Call, in *MoveInput) (*curator.Change, error) {
+func restore(ctx context.Context, c *Call, in *RestoreInput) (*curator.Change, error) {
 	tiers := []string{in.Tier}
 	if in.Tier == "" && c.Caller.Role == Admin {
 		tiers = append(tiers, string(catalog.Commons))

@@ -13,21 +13,13 @@ import (
 	"github.com/knack/knack/scan"
 )
 
-// moving adapts a command that moves one skill.
-func (s *session) moving(route *api.Route[api.MoveInput, *curator.Change], tier *tierChoice, force *bool) func(*cobra.Command, []string) error {
-	return s.run(func(ctx context.Context, args []string) error {
-		shelf, err := tier.input(s)
-		if err != nil {
-			return err
-		}
-		return show(ctx, s, route, api.MoveInput{NameInput: api.NameInput{Scoped: shelf.Scoped, Name: args[0]}, Tier: shelf.Tier, Force: *force}, func(c *curator.Change) {
-			s.line(span{bold, c.Name + ": "}, span{green, c.Status}, span{plain, "  " + s.short(c.Path)})
-			printWritten(s, c.Name, c.Scan, c.History)
-			if route == api.Promote && s.app != nil && s.app.Config.Skills.Scope == config.Scoped {
-				s.warn("no agent of this home reads the commons yet; for that, run: knack config set skills.scope layered")
-			}
-		})
-	})
+func (s *session) named(name string) api.NameInput {
+	return api.NameInput{Scoped: s.scope(), Name: name}
+}
+
+func (s *session) printMoved(c *curator.Change) {
+	s.line(span{bold, c.Name + ": "}, span{green, c.Status}, span{plain, "  " + s.short(c.Path)})
+	printWritten(s, c.Name, c.Scan, c.History)
 }
 
 func printWritten(s *session, name string, report *scan.Report, history int64) {
@@ -47,7 +39,13 @@ func newPromote(s *session) *cobra.Command {
 		Long: `Copy a private skill into the commons, with its files, flags and trust, in place of any
 of its name there. The private one stays. Agents read the commons if skills.scope is layered.`,
 		Args: arity(1, 1), ValidArgsFunction: s.completeNames,
-		RunE: s.moving(api.Promote, new(tierChoice), &force),
+		RunE: s.run(func(ctx context.Context, args []string) error {
+			return show(ctx, s, api.Promote, api.PromoteInput{NameInput: s.named(args[0]), Force: force}, func(c *curator.Change) {
+				if s.printMoved(c); s.app != nil && s.app.Config.Skills.Scope == config.Scoped {
+					s.warn("no agent of this home reads the commons yet; for that, run: knack config set skills.scope layered")
+				}
+			})
+		}),
 	}
 	cmd.Flags().BoolVar(&force, "force", false, "promote it whatever the scan says")
 	return cmd
@@ -56,7 +54,9 @@ of its name there. The private one stays. Agents read the commons if skills.scop
 func newForget(s *session) *cobra.Command {
 	return &cobra.Command{
 		Use: "forget NAME", Short: "Remove a skill from the commons, and from nowhere else", Args: arity(1, 1), ValidArgsFunction: s.completeNames,
-		RunE: s.moving(api.Forget, new(tierChoice), new(bool)),
+		RunE: s.run(func(ctx context.Context, args []string) error {
+			return show(ctx, s, api.Forget, s.named(args[0]), s.printMoved)
+		}),
 	}
 }
 
@@ -67,7 +67,13 @@ func newRestore(s *session) *cobra.Command {
 		Short: "Bring back an archived skill",
 		Long:  "Bring back the last archived skill of a name; 'knack list --all' shows them. A newer\nskill of that name is never overwritten.",
 		Args:  arity(1, 1),
-		RunE:  s.moving(api.Restore, &tier, new(bool)),
+		RunE: s.run(func(ctx context.Context, args []string) error {
+			shelf, err := tier.input(s)
+			if err != nil {
+				return err
+			}
+			return show(ctx, s, api.Restore, api.RestoreInput{NameInput: s.named(args[0]), Tier: shelf.Tier}, s.printMoved)
+		}),
 	})
 }
 
@@ -78,7 +84,7 @@ func newPin(s *session, pinned bool) *cobra.Command {
 	}
 	return &cobra.Command{Use: verb + " NAME", Short: short, Args: arity(1, 1), ValidArgsFunction: s.completeNames,
 		RunE: s.run(func(ctx context.Context, args []string) error {
-			return show(ctx, s, route, api.NameInput{Scoped: s.scope(), Name: args[0]}, func(p api.Pinned) {
+			return show(ctx, s, route, s.named(args[0]), func(p api.Pinned) {
 				s.line(span{bold, p.Name + ": "}, span{green, verb + "ned"})
 			})
 		}),

@@ -85,9 +85,9 @@ func linesOf(f *api.File, report *scan.Report) (lines []line) {
 
 func actOnSkill(v *visit) {
 	name := v.r.PathValue("name")
-	in, move, to := v.named(name), api.MoveInput{NameInput: v.named(name)}, v.back()
-	moved := func(route *api.Route[api.MoveInput, *curator.Change], message string) notice {
-		return v.undoing(name+message, cmp.Or(call(v, route, move), &curator.Change{}).History)
+	in, to := v.named(name), v.back()
+	moved := func(change *curator.Change, message string) notice {
+		return v.undoing(name+message, cmp.Or(change, &curator.Change{}).History)
 	}
 	var n notice
 	switch v.r.PathValue("action") {
@@ -116,11 +116,11 @@ func actOnSkill(v *visit) {
 		if asksToPromote(v, name) {
 			return
 		}
-		n = moved(api.Promote, " is in the commons.")
+		n = moved(call(v, api.Promote, api.PromoteInput{NameInput: in}), " is in the commons.")
 	case "forget":
-		n = moved(api.Forget, " has left the commons.")
+		n = moved(call(v, api.Forget, in), " has left the commons.")
 	case "restore":
-		n = moved(api.Restore, " is back.")
+		n = moved(call(v, api.Restore, api.RestoreInput{NameInput: in}), " is back.")
 	default:
 		v.err = errNoAction
 	}
