@@ -201,7 +201,7 @@ func (g *Gate) commit(ctx context.Context, p Place, intent shelf.Intent, checked
 	changes := make([]shelf.Change, len(checked))
 	for i, c := range checked {
 		if changes[i] = c.change; c.Blocked() {
-			return 0, fmt.Errorf("the scan's verdict on %s is %s", c.change.Path, c.Scan.Verdict)
+			return 0, Blockedf("the scan's verdict on %s is %s", c.change.Path, c.Scan.Verdict)
 		}
 	}
 	if err := ctx.Err(); err != nil || len(changes) == 0 {

@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"context"
 	"errors"
-	"fmt"
 	"path/filepath"
 	"slices"
 	"time"
@@ -13,97 +12,9 @@ import (
 	"github.com/knack/knack/internal/disk"
 	"github.com/knack/knack/internal/gate"
 	"github.com/knack/knack/internal/shelf"
-	"github.com/knack/knack/internal/source"
 	"github.com/knack/knack/internal/store"
-	"github.com/knack/knack/internal/tree"
 	"github.com/knack/knack/scan"
-	"github.com/knack/knack/skill"
 )
-
-// A Status is what became of one skill, or in a dry run what would.
-type Status string
-
-// The statuses. From Refused on, they are failures.
-const (
-	Installed Status = "installed"
-	Replaced  Status = "replaced"
-	Updated   Status = "updated"
-	Merged    Status = "merged" // updated, with local edits kept
-	Restored  Status = "restored"
-	Imported  Status = "imported"
-	Removed   Status = "removed"
-	Current   Status = "current"
-
-	Refused  Status = "refused"
-	Conflict Status = "conflict"
-	Edited   Status = "edited"
-	Missing  Status = "missing"
-	Gone     Status = "gone" // from its source
-	Failed   Status = "failed"
-)
-
-// An Outcome is one skill's part of a report.
-type Outcome struct {
-	Name   string `json:"name"`
-	Status Status `json:"status"`
-	Path   string `json:"path,omitempty"`
-	Error  string `json:"error,omitempty"`
-
-	Source string `json:"source,omitempty"`
-	Commit string `json:"commit,omitempty"`
-	Digest string `json:"digest,omitempty"`
-	Trust  string `json:"trust,omitempty"`
-
-	// Changes and Adds are against the version that was there.
-	Changes    []tree.Difference  `json:"changes,omitempty"`
-	Adds       *scan.Capabilities `json:"adds,omitempty"`
-	Validation *skill.Report      `json:"validation,omitempty"`
-	Scan       *scan.Report       `json:"scan,omitempty"`
-	Links      []Link             `json:"links,omitempty"`
-	Warnings   []string           `json:"warnings,omitempty"`
-
-	checked  []*gate.Checked
-	upstream *tree.Tree // the base of later merges
-	official bool
-	from, to *tree.Tree
-	linked   shelf.State // whose links to mend, if nothing else changes
-}
-
-// Failed reports whether any part of it did.
-func (o *Outcome) Failed() bool {
-	return o.Error != "" || slices.ContainsFunc(o.Links, func(l Link) bool { return l.Error != "" })
-}
-
-// Patch returns the changes in unified form.
-func (o *Outcome) Patch() string { return tree.Patch(o.from, o.to) }
-
-func (d *desk) outcome(name string) *Outcome { return &Outcome{Name: name, Path: d.reader.Path(name)} }
-
-func (o *Outcome) fail(status Status, err error) *Outcome {
-	o.Status, o.Error, o.checked = status, source.Redact(err.Error()), nil
-	return o
-}
-
-func (o *Outcome) compare(from, to *tree.Tree) {
-	o.from, o.to, o.Changes = from, to, tree.Differences(from, to)
-}
-
-// A Report is what a command did.
-type Report struct {
-	Skills  []*Outcome
-	History []int64 // the entries that it made
-	NewLock string  // the lock file, if this command made it
-}
-
-// Add appends another report, which may be nil.
-func (r *Report) Add(other *Report) {
-	if other != nil {
-		r.Skills, r.History, r.NewLock = append(r.Skills, other.Skills...), append(r.History, other.History...), cmp.Or(r.NewLock, other.NewLock)
-	}
-}
-
-// Failed reports whether any skill did.
-func (r *Report) Failed() bool { return slices.ContainsFunc(r.Skills, (*Outcome).Failed) }
 
 // check has the gate look at a change, and notes what it says.
 func (m *Manager) check(ctx context.Context, d *desk, c shelf.Change, o *Outcome) error {
@@ -151,13 +62,13 @@ func (m *Manager) permit(o *Outcome, opts Options) error {
 			return errors.New("its source has changed since it was shown; look at it again")
 		case !c.Blocked():
 		case isAgent(m.Actor):
-			return fmt.Errorf("the scan's verdict is %s, which only a person can accept", c.Scan.Verdict)
+			return gate.Blockedf("the scan's verdict is %s, which only a person can accept", c.Scan.Verdict)
 		case opts.Force, c.Scan.Verdict == scan.Incomplete && (opts.DryRun || m.Confirm != nil && m.Confirm(o)):
 			c.Waived = true
 		case c.Scan.Verdict == scan.Incomplete:
-			return errors.New("part of it could not be scanned; if you trust it, say so with --yes")
+			return gate.Blockedf("part of it could not be scanned; if you trust it, say so with --yes")
 		default:
-			return errors.New("the scan's verdict is danger; read the findings, and if they are harmless, use --force")
+			return gate.Blockedf("the scan's verdict is danger; read the findings, and if they are harmless, use --force")
 		}
 	}
 	return nil
@@ -174,7 +85,7 @@ func (m *Manager) apply(ctx context.Context, d *desk, action string, outcomes []
 		if err := m.permit(o, opts); err != nil {
 			o.fail(Refused, err)
 		}
-		all = append(all, o.checked...)
+		all, o.DryRun = append(all, o.checked...), opts.DryRun && !opts.looking
 	}
 	if opts.DryRun {
 		return report, nil
@@ -193,7 +104,9 @@ func (m *Manager) apply(ctx context.Context, d *desk, action string, outcomes []
 			o.fail(Failed, err)
 		case o.checked != nil:
 			c := o.checked[len(o.checked)-1].Change()
-			o.Links = m.relink(d.Shelf, c.Name, c.Old, c.New)
+			if o.Links = m.relink(d.Shelf, c.Name, c.Old, c.New); !c.Old.Equal(c.New) {
+				o.History = id
+			}
 		case o.linked.Tree != nil:
 			o.Links = m.relink(d.Shelf, o.Name, o.linked, o.linked)
 			if err := m.catchUp(d, o.Name, o.linked); err != nil {
@@ -234,9 +147,9 @@ func (m *Manager) Undo(ctx context.Context, id int64, anywhere, force bool) (*st
 	case err != nil:
 		return nil, nil, err
 	case len(history) == 0 && id != 0:
-		return nil, nil, fmt.Errorf("history has no entry %d; 'knack history --all' lists them", id)
+		return nil, nil, notFoundf("history has no entry %d; 'knack history --all' lists them", id)
 	case len(history) == 0:
-		return nil, nil, errors.New("there is nothing to undo here")
+		return nil, nil, notFoundf("there is nothing to undo here")
 	}
 	op := &history[0]
 	reversal, err := m.Gate.Undo(ctx, *op, m.Actor, force)
@@ -255,7 +168,7 @@ func (m *Manager) Undo(ctx context.Context, id int64, anywhere, force bool) (*st
 		o := &Outcome{Name: cmp.Or(c.Name, c.Path), Status: Restored, Path: filepath.Join(s.Dir, c.Path), Scan: checked.Scan}
 		if o.describe(c.New); c.Old.Equal(c.New) {
 			o.Status = Current
-		} else if c.New.Tree == nil {
+		} else if o.History = reversal.ID; c.New.Tree == nil {
 			o.Status = Removed
 		}
 		o.Links, report.Skills = m.relink(s, c.Name, c.Old, c.New), append(report.Skills, o)

@@ -2,7 +2,6 @@ package install
 
 import (
 	"context"
-	"errors"
 	"path/filepath"
 	"slices"
 
@@ -95,16 +94,16 @@ func (m *Manager) onShelves(ctx context.Context, shelves []Shelf, names []string
 		}
 	}
 	for _, name := range left {
-		all.Skills = append(all.Skills, (&Outcome{Name: name}).fail(Failed, errNotHere(anySkill)))
+		all.Skills = append(all.Skills, (&Outcome{Name: name, DryRun: opts.DryRun && !opts.looking}).fail(Failed, errNotHere(anySkill)))
 	}
 	return all, nil
 }
 
 func errNotHere(anySkill bool) error {
 	if anySkill {
-		return errors.New("no folder that knack writes has a skill of that name; 'knack why NAME' says where one is")
+		return notFoundf("no folder that knack writes has a skill of that name; 'knack why NAME' says where one is")
 	}
-	return errors.New("no skill of that name was installed by knack; 'knack import' adopts those of other installers")
+	return notFoundf("no skill of that name was installed by knack; 'knack import' adopts those of other installers")
 }
 
 // choose divides names into those that this shelf has, by their records' names, and the rest.

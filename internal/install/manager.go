@@ -74,6 +74,8 @@ type Options struct {
 	DryRun  bool
 	Expect  string // the digest that a person was shown; "" for any
 	Prune   bool   // remove what its source no longer has
+
+	looking bool // a dry run that stands for no change, as verify's
 }
 
 // A Pick is one skill of a source.

@@ -119,11 +119,14 @@ func (m *Manager) Resolve(ctx context.Context, s Shelf, given string, force bool
 	if pick.Skill, err = pick.Source.Find(name); err != nil && len(pick.Source.Skills) == 1 {
 		pick.Skill, err = pick.Source.Skills[0], nil // a tap may have its own name for it
 	}
+	if err != nil {
+		err = notFoundError{err}
+	}
 	return pick, err
 }
 
 // ErrNoOffer is a name that nothing offers.
-var ErrNoOffer = errors.New("neither the bundled registry nor a tap has it")
+var ErrNoOffer error = notFoundError{errors.New("neither the bundled registry nor a tap has it")}
 
 // lookUp stops at a tap that does not answer, since a later one's namesake is another skill.
 func (m *Manager) lookUp(ctx context.Context, name string) (*source.Offer, error) {

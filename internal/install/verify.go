@@ -11,7 +11,7 @@ import (
 // Verify compares installed skills with their records. It needs no network, and
 // says which files differ if the recorded version is at hand.
 func (m *Manager) Verify(ctx context.Context, names []string) (*Report, error) {
-	return m.eachShelf(ctx, names, false, "verify", Options{DryRun: true}, func(d *desk, name string, o *Outcome) error {
+	return m.eachShelf(ctx, names, false, "verify", Options{DryRun: true, looking: true}, func(d *desk, name string, o *Outcome) error {
 		now, err := d.reader.Read(name, name, d.lock)
 		if err != nil {
 			return err
@@ -63,7 +63,7 @@ func (m *Manager) VerifyAuthored(ctx context.Context) (*Report, error) {
 
 // LocalEdits reports what has been changed in an installed skill since its recorded version.
 func (m *Manager) LocalEdits(ctx context.Context, name string) (*Report, error) {
-	return m.eachShelf(ctx, []string{name}, false, "diff", Options{DryRun: true}, func(d *desk, name string, o *Outcome) error {
+	return m.eachShelf(ctx, []string{name}, false, "diff", Options{DryRun: true, looking: true}, func(d *desk, name string, o *Outcome) error {
 		now, err := d.reader.Read(name, name, d.lock)
 		if err != nil {
 			return err

@@ -1,0 +1,131 @@
+package install
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"slices"
+
+	"github.com/knack/knack/internal/gate"
+	"github.com/knack/knack/internal/shelf"
+	"github.com/knack/knack/internal/source"
+	"github.com/knack/knack/internal/tree"
+	"github.com/knack/knack/scan"
+	"github.com/knack/knack/skill"
+)
+
+// A Status is what became of one skill, or in a dry run what would.
+type Status string
+
+// The statuses. From Refused on, they are failures.
+const (
+	Installed Status = "installed"
+	Replaced  Status = "replaced"
+	Updated   Status = "updated"
+	Merged    Status = "merged" // updated, with local edits kept
+	Restored  Status = "restored"
+	Imported  Status = "imported"
+	Removed   Status = "removed"
+	Current   Status = "current"
+
+	Refused  Status = "refused"
+	Conflict Status = "conflict"
+	Edited   Status = "edited"
+	Missing  Status = "missing"
+	Gone     Status = "gone" // from its source
+	Failed   Status = "failed"
+)
+
+// An Outcome is one skill's part of a report.
+type Outcome struct {
+	Name   string `json:"name"`
+	Status Status `json:"status"`
+	Path   string `json:"path,omitempty"`
+	Error  string `json:"error,omitempty"`
+	// History is the entry that recorded it, which 'knack undo' takes.
+	History int64 `json:"history,omitempty"`
+	// DryRun says that nothing was changed, and the status is what it would be.
+	DryRun bool `json:"dryRun,omitempty"`
+
+	Source string `json:"source,omitempty"`
+	Commit string `json:"commit,omitempty"`
+	Digest string `json:"digest,omitempty"`
+	Trust  string `json:"trust,omitempty"`
+
+	// Changes and Adds are against the version that was there.
+	Changes    []tree.Difference  `json:"changes,omitempty"`
+	Adds       *scan.Capabilities `json:"adds,omitempty"`
+	Validation *skill.Report      `json:"validation,omitempty"`
+	Scan       *scan.Report       `json:"scan,omitempty"`
+	Links      []Link             `json:"links,omitempty"`
+	Warnings   []string           `json:"warnings,omitempty"`
+
+	cause    error
+	checked  []*gate.Checked
+	upstream *tree.Tree // the base of later merges
+	official bool
+	from, to *tree.Tree
+	linked   shelf.State // whose links to mend, if nothing else changes
+}
+
+// Failed reports whether any part of it did.
+func (o *Outcome) Failed() bool {
+	return o.Error != "" || slices.ContainsFunc(o.Links, func(l Link) bool { return l.Error != "" })
+}
+
+// Err returns Error as an error that errors.Is and errors.As see through, or nil.
+func (o *Outcome) Err() error {
+	if o.Error == "" {
+		return nil
+	}
+	return outcomeError{o.Error, o.cause}
+}
+
+// An outcomeError has the outcome's words, since the cause's may hold a password.
+type outcomeError struct {
+	message string
+	cause   error
+}
+
+func (e outcomeError) Error() string { return e.message }
+func (e outcomeError) Unwrap() error { return e.cause }
+
+// Patch returns the changes in unified form.
+func (o *Outcome) Patch() string { return tree.Patch(o.from, o.to) }
+
+func (d *desk) outcome(name string) *Outcome { return &Outcome{Name: name, Path: d.reader.Path(name)} }
+
+func (o *Outcome) fail(status Status, err error) *Outcome {
+	o.Status, o.Error, o.cause, o.checked = status, source.Redact(err.Error()), err, nil
+	return o
+}
+
+func (o *Outcome) compare(from, to *tree.Tree) {
+	o.from, o.to, o.Changes = from, to, tree.Differences(from, to)
+}
+
+// A Report is what a command did.
+type Report struct {
+	Skills  []*Outcome
+	History []int64 // the entries that it made
+	NewLock string  // the lock file, if this command made it
+}
+
+// Add appends another report, which may be nil.
+func (r *Report) Add(other *Report) {
+	if other != nil {
+		r.Skills, r.History, r.NewLock = append(r.Skills, other.Skills...), append(r.History, other.History...), cmp.Or(r.NewLock, other.NewLock)
+	}
+}
+
+// Failed reports whether any skill did.
+func (r *Report) Failed() bool { return slices.ContainsFunc(r.Skills, (*Outcome).Failed) }
+
+// ErrNotFound is every error that says there is no such skill, or entry of history.
+var ErrNotFound = errors.New("not found")
+
+type notFoundError struct{ error }
+
+func (e notFoundError) Unwrap() []error { return []error{e.error, ErrNotFound} }
+
+func notFoundf(format string, args ...any) error { return notFoundError{fmt.Errorf(format, args...)} }
