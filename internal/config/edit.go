@@ -26,21 +26,26 @@ func Set(home, userHome, key string, values []string) error {
 		return err
 	}
 	file := filepath.Join(home, FileName)
+	if _, parsed, err := read(file); err != nil || node == nil && !parsed.IsMap() {
+		return err
+	}
+	return disk.Edit(file, 0o644, func() ([]byte, []byte, error) { return s.edit(file, node, Default(home, userHome)) })
+}
+
+// edit returns a file as it is, and as it would be with the setting at node.
+func (s Setting) edit(file string, node *yaml.Node, defaults *Config) (old, edited []byte, err error) {
 	old, parsed, err := read(file)
 	if err != nil {
-		return err
+		return nil, nil, err
 	}
 	src := source(old)
 	if !parsed.IsMap() {
-		if node == nil {
-			return nil
-		}
 		src = strings.TrimLeft(strings.TrimRight(src, "\n")+"\nversion: "+version+"\n", "\n")
 	}
 	var doc yaml.Node
 	if yaml.Unmarshal([]byte(src), &doc) != nil {
 		if err := yaml.Unmarshal([]byte(yamldoc.UntabAll(src)), &doc); err != nil {
-			return fmt.Errorf("%s: %w", file, err)
+			return nil, nil, fmt.Errorf("%s: %w", file, err)
 		}
 	}
 	put(doc.Content[0], s.Key, nil) // the dotted spelling, which would override it
@@ -50,16 +55,16 @@ func Set(home, userHome, key string, values []string) error {
 	enc := yaml.NewEncoder(&out)
 	enc.SetIndent(2)
 	if err := enc.Encode(&doc); err != nil {
-		return err
+		return nil, nil, err
 	}
 	// Another setting's fault must not keep this one from being mended.
-	after := reader{config: Default(home, userHome), seen: map[string]bool{}}
+	after := reader{config: defaults, seen: map[string]bool{}}
 	if parsed, err := yamldoc.Parse(out.String()); err == nil && after.apply("", parsed) == nil && strings.HasSuffix(s.Key, "_after_days") {
 		if err := after.config.Curator.Check(); err != nil {
-			return err
+			return nil, nil, err
 		}
 	}
-	return disk.Replace(file, old, out.Bytes(), 0o644)
+	return old, out.Bytes(), nil
 }
 
 // node checks values, and returns them as YAML.

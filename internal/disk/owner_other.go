@@ -12,3 +12,6 @@ func KeepOwner(*os.File, fs.FileInfo) {}
 
 // TryLock always succeeds, since this system cannot lock a folder.
 func TryLock(*os.File) bool { return true }
+
+// MayEdit cannot tell here.
+func MayEdit(string) error { return nil }

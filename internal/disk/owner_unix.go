@@ -20,3 +20,10 @@ func KeepOwner(f *os.File, old fs.FileInfo) {
 func TryLock(f *os.File) bool {
 	return !errors.Is(syscall.Flock(int(f.Fd()), syscall.LOCK_EX|syscall.LOCK_NB), syscall.EWOULDBLOCK)
 }
+
+// MayEdit says why a file cannot be read and written, without opening it: closing
+// it again would drop this process's SQLite locks.
+func MayEdit(path string) error {
+	const readWrite = 6
+	return syscall.Access(path, readWrite)
+}

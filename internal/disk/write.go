@@ -37,7 +37,22 @@ func ReadFile(path string, limit int64) ([]byte, error) {
 // A missing file counts as empty and is created with perm. A link at path, and
 // the file's mode and owner, are kept.
 func Replace(path string, old, content []byte, perm fs.FileMode) error {
+	return Edit(path, perm, func() ([]byte, []byte, error) { return old, content, nil })
+}
+
+// Edit is Replace with a plan that reads the file and edits it. No other knack
+// writes the file from then until it is replaced.
+func Edit(path string, perm fs.FileMode, plan func() (old, content []byte, err error)) error {
 	path, err := followLink(path)
+	if err != nil {
+		return err
+	}
+	unlock, err := lockFolder(filepath.Dir(path))
+	if err != nil {
+		return fmt.Errorf("cannot write %s: %w", path, Cause(err))
+	}
+	defer unlock()
+	old, content, err := plan()
 	if err != nil {
 		return err
 	}
