@@ -17,7 +17,7 @@ type Database struct {
 	connect func(context.Context) (*store.Store, error) // nil for a file
 	path    string                                      // "" if there is no home
 	home    string                                      // if the file lies in it, and so moves with it
-	holds   string                                      // for the error of a damaged one
+	holds   string                                      // what is lost with it
 
 	mu    sync.Mutex
 	store *store.Store
@@ -33,7 +33,7 @@ func (d *Database) Store(ctx context.Context) (*store.Store, error) {
 		return d.connected(ctx)
 	}
 	if d.path == "" {
-		return nil, errors.New("there is no home to keep " + d.holds + " in; set HOME or KNACK_HOME")
+		return nil, errors.New("there is no home to keep a database in; set HOME or KNACK_HOME")
 	}
 	d.mu.Lock()
 	defer d.mu.Unlock()

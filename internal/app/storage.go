@@ -21,7 +21,8 @@ const (
 )
 
 func (a *App) openStorage() (err error) {
-	a.holds, a.Loads = "history and reviews", &Database{holds: "usage and recorded turns"}
+	a.holds = "history, reviews, taps, agents, tokens, assignments, proposals, snapshots and the registered skills, whose only copies a later 'knack gc' deletes"
+	a.Loads = &Database{holds: "usage and recorded turns"}
 	if a.connect = a.opts.Connect; a.connect != nil {
 		a.Loads, a.Config.Commons.Path = &a.Database, registry.Commons
 	} else if a.opts.Home != "" {
@@ -35,6 +36,9 @@ func (a *App) openStorage() (err error) {
 		hold := local.Hold
 		if a.Shared() {
 			hold = a.holdArchives
+		} else {
+			a.Warnings = append(a.Warnings, "KNACK_BLOB_URL is set and KNACK_DATABASE_URL is not, so the database is this home's own: "+
+				"no replica sees it, and 'knack gc' here would delete their archives; set both, or neither")
 		}
 		if a.Archives, err = a.opts.Bucket(hold); err != nil {
 			return err

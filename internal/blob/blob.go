@@ -39,6 +39,11 @@ var ErrFailed = errors.New("the store of archives has failed")
 // ErrLost is an archive that is missing or damaged.
 var ErrLost = fmt.Errorf("%w", ErrFailed)
 
+// Lost returns an ErrLost, with the way out.
+func Lost(where string, cause error) error {
+	return fmt.Errorf("%w: %s: %w; a backup's copy mends it, as does registering or installing that version again", ErrLost, where, cause)
+}
+
 const suffix = ".tar.gz"
 
 // Key returns an archive's path, with slashes.
@@ -69,7 +74,7 @@ func Pack(t *tree.Tree) ([]byte, error) {
 func Unpack(id, where string, data []byte) (*tree.Tree, error) {
 	t, err := tree.Unpack(data, skill.Limits{SkillBytes: 1 << 40, Files: math.MaxInt32})
 	if err != nil || t.ID() != id {
-		return nil, fmt.Errorf("%w: %s is damaged", ErrLost, where)
+		return nil, Lost(where, errors.New("it is damaged"))
 	}
 	return t, nil
 }

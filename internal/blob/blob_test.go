@@ -38,6 +38,7 @@ func TestEveryStore(t *testing.T) {
 		if server.Stop(); !outage.Is(bucket.Check()) {
 			t.Error("a stopped server is no outage")
 		}
+		testkit.WantError(t, bucket.Check(), "the store of archives is unavailable", "KNACK_BLOB_URL")
 	})
 }
 

@@ -116,7 +116,7 @@ func (f Folder) Get(id string) (*tree.Tree, error) {
 	}
 	data, err := os.ReadFile(path)
 	if errors.Is(err, fs.ErrNotExist) {
-		return nil, fmt.Errorf("%w: %s: %w", ErrLost, path, fs.ErrNotExist)
+		return nil, Lost(path, fs.ErrNotExist)
 	} else if err != nil {
 		return nil, fmt.Errorf("cannot read the archive %s: %w", path, disk.Cause(err))
 	}

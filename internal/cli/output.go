@@ -5,7 +5,9 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
+	"slices"
 	"strings"
+	"sync/atomic"
 
 	"golang.org/x/term"
 	"golang.org/x/text/width"
@@ -23,6 +25,7 @@ type output struct {
 	colour   bool
 	userHome string
 	progress progress
+	advised  atomic.Bool
 }
 
 func newOutput(stdout, stderr *os.File) *output {
@@ -94,9 +97,32 @@ func (o *output) warn(message string) { o.note("warning: " + message) }
 func (o *output) note(message string) {
 	o.endProgress()
 	fmt.Fprintln(o.stderr, "knack: "+text.Line(message))
+	o.advise(message)
 }
 
-func (o *output) fail(err error) { fmt.Fprintln(o.stderr, "knack: "+text.Printable(err.Error())) }
+func (o *output) fail(err error) {
+	o.endProgress()
+	fmt.Fprintln(o.stderr, "knack: "+text.Printable(err.Error()))
+	o.advise(err.Error())
+}
+
+// advise adds, once, the way out of a system's error that ends a line without one. It goes
+// by the words, since an error has often been through a report or a gateway by now.
+func (o *output) advise(message string) {
+	ends := func(causes ...string) bool {
+		return slices.ContainsFunc(causes, func(cause string) bool { return strings.Contains(message+"\n", ": "+cause+"\n") })
+	}
+	var remedy string
+	switch {
+	case ends("no space left on device", "disk quota exceeded", "There is not enough space on the disk."):
+		remedy = "free some space on that disk"
+	case ends("permission denied", "read-only file system", "Access is denied.") && !strings.Contains(message, "dial "):
+		remedy = "give this user access to that path, or if it is in knack's home, set KNACK_HOME to a folder that can be written"
+	}
+	if remedy != "" && !o.advised.Swap(true) {
+		fmt.Fprintln(o.stderr, "knack: "+remedy)
+	}
+}
 
 // short writes the user's home as ~ in a message for a terminal.
 func (o *output) short(s string) string {

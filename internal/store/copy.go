@@ -79,7 +79,7 @@ func (t *transaction) copyTable(from *Store, table string, shelves map[string]st
 		return 0
 	}
 	found, err := from.db.QueryContext(t.ctx, `SELECT * FROM `+table)
-	if t.err = err; err != nil {
+	if t.err = from.server.file.explain(err); err != nil {
 		return 0
 	}
 	defer found.Close()
@@ -98,7 +98,7 @@ func (t *transaction) copyTable(from *Store, table string, shelves map[string]st
 		}
 		copied += t.exec(insert, values...)
 	}
-	t.err = cmp.Or(t.err, found.Err())
+	t.err = cmp.Or(t.err, from.server.file.explain(found.Err()))
 	return copied
 }
 

@@ -44,7 +44,7 @@ func (w *watch) heard() {
 	}
 }
 
-// end returns err, as an outage if it is one.
+// end returns err, as an outage if it is one. Every error of a statement passes here.
 func (w *watch) end(err error) error {
 	defer w.cancel(nil)
 	if w.timer != nil {
@@ -57,7 +57,7 @@ func (w *watch) end(err error) error {
 	case w.server.IsAway != nil && w.server.IsAway(err):
 		return outage.Of("the database", err)
 	}
-	return err
+	return w.server.file.explain(err)
 }
 
 func (s *Store) write(ctx context.Context, work func(*transaction)) (err error) {

@@ -10,17 +10,8 @@ import (
 	"database/sql"
 	"embed"
 	"errors"
-	"fmt"
-	"net/url"
-	"os"
-	"path/filepath"
-	"strings"
 	"sync/atomic"
 	"time"
-
-	_ "modernc.org/sqlite" // the driver
-
-	"github.com/gofrs/flock"
 
 	"github.com/knack/knack/internal/outage"
 )
@@ -52,61 +43,12 @@ type Server struct {
 	Claim func(ctx context.Context, name string) (release func(), err error)
 	// Listen calls heard at each notification, until ctx ends.
 	Listen func(ctx context.Context, heard func())
+
+	file sqliteFile // zero unless the database is one
 }
 
 // Server returns it.
 func (s *Store) Server() Server { return s.server }
-
-// OpenSQLite opens or creates a database file. Holds is what would be lost with it.
-func OpenSQLite(ctx context.Context, path, holds string) (*Store, error) {
-	err := os.MkdirAll(filepath.Dir(path), 0o755)
-	var file *os.File
-	if _, absent := os.Stat(path); err == nil && absent != nil { // SQLite would let every user read it
-		if file, err = os.OpenFile(path, os.O_CREATE|os.O_EXCL, 0o600); err == nil {
-			err = file.Close()
-		} else if errors.Is(err, os.ErrExist) {
-			err = nil
-		}
-	}
-	var s *Store
-	if err == nil {
-		// With the default journal every write changes this one file, so a stat of
-		// it tells a server whether to ask again.
-		dsn := url.URL{Scheme: "file", Path: "/" + strings.TrimPrefix(filepath.ToSlash(path), "/"),
-			RawQuery: "_txlock=immediate&_pragma=busy_timeout(30000)&_pragma=foreign_keys(1)&_pragma=secure_delete(1)"}
-		db, _ := sql.Open("sqlite", dsn.String()) // the driver exists, and connects later
-		db.SetMaxOpenConns(1)
-		s, err = Open(ctx, db, Server{Claim: claimIn(path + "-locks")})
-	}
-	if err != nil && !errors.Is(err, errNewer) {
-		err = fmt.Errorf("%w; if it is damaged, move it away, which loses %s but no skill", err, holds)
-	}
-	if err != nil {
-		return nil, fmt.Errorf("cannot open the database %s: %w", path, err)
-	}
-	return s, nil
-}
-
-func claimIn(dir string) func(context.Context, string) (func(), error) {
-	return func(_ context.Context, name string) (func(), error) {
-		lock := flock.New(filepath.Join(dir, name))
-		got, err := lock.TryLock()
-		if errors.Is(err, os.ErrNotExist) && os.MkdirAll(dir, 0o700) == nil {
-			got, err = lock.TryLock()
-		}
-		if !got {
-			return nil, err
-		}
-		return func() { lock.Close() }, nil
-	}
-}
-
-// OpenEmpty returns a database in memory, for reading a home that has none without making one.
-func OpenEmpty(ctx context.Context) (*Store, error) {
-	db, _ := sql.Open("sqlite", ":memory:") // the driver exists
-	db.SetMaxOpenConns(1)
-	return Open(ctx, db, Server{})
-}
 
 var errNewer = errors.New("a newer knack has written it; upgrade knack")
 
@@ -126,7 +68,7 @@ func (s *Store) migrate(ctx context.Context, lock string) error {
 	const current = `SELECT COALESCE(MAX(version), 0) FROM schema_versions`
 	files, _ := migrations.ReadDir("migrations") // they are embedded
 	var version int
-	if found, err := rows(ctx, s, oneNumber, current); outage.Is(err) || err == nil && int(found[0]) == len(files) {
+	if found, err := rows(ctx, s, oneNumber, current); outage.Is(err) || isLocked(err) || err == nil && int(found[0]) == len(files) {
 		return err
 	}
 	return s.write(ctx, func(tx *transaction) {

@@ -76,9 +76,9 @@ func (b *Bucket) explain(key string, err error) error {
 	case err == nil:
 		return nil
 	case minio.ToErrorResponse(err).Code == minio.NoSuchKey:
-		return fmt.Errorf("%w: %s is not there", blob.ErrLost, b.where(key))
+		return blob.Lost(b.where(key), errors.New("it is not there"))
 	case status == 0 || status >= http.StatusInternalServerError || status == http.StatusTooManyRequests:
-		return outage.Of("the blob store", err)
+		return outage.Of("the store of archives", fmt.Errorf("%w; check that the endpoint of KNACK_BLOB_URL is up and in reach, and try again", err))
 	}
 	return fmt.Errorf("%w: %s: %w; check KNACK_BLOB_URL and the AWS variables", blob.ErrFailed, b.where(key), err)
 }
