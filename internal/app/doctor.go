@@ -3,6 +3,7 @@ package app
 import (
 	"context"
 	"fmt"
+	"os"
 	"path/filepath"
 	"slices"
 	"strings"
@@ -10,6 +11,8 @@ import (
 	"github.com/knack/knack/internal/author"
 	"github.com/knack/knack/internal/catalog"
 	"github.com/knack/knack/internal/client"
+	"github.com/knack/knack/internal/disk"
+	"github.com/knack/knack/internal/origin"
 	"github.com/knack/knack/internal/search"
 	"github.com/knack/knack/internal/text"
 )
@@ -65,12 +68,14 @@ func (a *App) Doctor(ctx context.Context, c *catalog.Catalog) (*Health, error) {
 	for _, w := range a.Warnings {
 		h.add(Check{"settings", Warning, w, "knack config"}, nil)
 	}
+	damage, trustUnknown := a.damage(ctx, c, view)
+	h.tally("damaged", Blocked, "file", "of knack's own that cannot be used", damage)
 	h.tally("broken", Blocked, "skill", "that cannot be read", broken(view))
 	h.tally("repaired", Warning, "skill", "that other tools may misread", repaired(view))
 	h.tally("shadowed", Warning, "skill", "hidden by a namesake", shadowed(view))
 	h.tally("needs", Warning, "skill", "missing a requirement", needy(view))
 	h.tally("alike", Warning, "group", "of skills that a model will confuse", alike(view))
-	if items := unreviewed(view); items != nil {
+	if items := unreviewed(view); items != nil && !trustUnknown {
 		h.add(Check{Topic: "trust", Level: Info, Message: text.Count(len(items), "installed skill") + " that nobody has reviewed"}, items)
 	}
 	if items := exposed(view); items != nil {
@@ -82,11 +87,26 @@ func (a *App) Doctor(ctx context.Context, c *catalog.Catalog) (*Health, error) {
 
 func broken(view *catalog.View) (items []Item) {
 	for _, p := range view.Problems {
+		if isRegistry(p) { // it is the database's fault, and told as that
+			continue
+		}
 		f := author.Unreadable(p.Reason)
-		items = append(items, Item{[]string{p.Name}, p.Path, p.Path + ": " + f.Message,
-			f.Remedy + "; then: knack validate " + text.ShellWord(p.Path)})
+		remedy := f.Remedy + "; then: knack validate " + text.ShellWord(p.Path)
+		if leadsIntoShelf(p.Path) {
+			remedy = fmt.Sprintf("its skill is gone; 'knack remove %s' takes the link away, and 'knack install %[1]s' brings the skill back", p.Name)
+		}
+		items = append(items, Item{[]string{p.Name}, p.Path, p.Path + ": " + f.Message, remedy})
 	}
 	return items
+}
+
+// leadsIntoShelf reports whether a path is a link to nothing, in a folder that knack installs in.
+func leadsIntoShelf(path string) bool {
+	to, err := os.Readlink(path)
+	if !filepath.IsAbs(to) {
+		to = filepath.Join(realPath(filepath.Dir(path)), to)
+	}
+	return err == nil && !disk.Exists(to) && filepath.Base(to) == filepath.Base(path) && disk.Exists(filepath.Join(filepath.Dir(to), origin.StateDir))
 }
 
 func repaired(view *catalog.View) (items []Item) {

@@ -48,6 +48,11 @@ func (a *App) Manager(ctx context.Context, agent string) (*install.Manager, erro
 	m := &install.Manager{
 		Gate: g, Fetcher: a.Fetcher(), Clients: clients, Places: a.Places(), Actor: install.Person,
 	}
+	g.Waiting = func(message string) {
+		if m.Fetcher.Progress != nil {
+			m.Fetcher.Progress(message)
+		}
+	}
 	m.Guarded, m.Others = m.Fetcher, []string{a.Config.Commons.Path, registry.System}
 	for _, to := range []Destination{Nearest, Private, InLibrary} {
 		if s, err := a.Shelf(agent, to); err == nil && (len(m.Shelves) == 0 || m.Shelves[len(m.Shelves)-1].Dir != s.Dir) {
@@ -60,6 +65,10 @@ func (a *App) Manager(ctx context.Context, agent string) (*install.Manager, erro
 // Shelf returns the shelf at a destination.
 func (a *App) Shelf(agent string, to Destination) (install.Shelf, error) {
 	dir, err := a.writableDir(agent, to)
+	return a.shelfIn(dir), err
+}
+
+func (a *App) shelfIn(dir string) install.Shelf {
 	s := install.Shelf{Place: gate.Place{Dir: dir}, Kind: install.Unseen}
 	switch project := a.Project(); {
 	case project != "" && dir == under(project, ".agents", "skills"):
@@ -67,7 +76,7 @@ func (a *App) Shelf(agent string, to Destination) (install.Shelf, error) {
 	case dir == a.Config.Skills.Dir:
 		s.Kind = install.Private
 	}
-	return s, err
+	return s
 }
 
 // managerFor returns the package manager for an agent's own tool: one shelf, no

@@ -18,8 +18,8 @@ func newDoctor(s *session) *cobra.Command {
 		Use:   "doctor",
 		Short: "Check the library's health",
 		Long: `Report broken and repaired skills, shadowing, missing requirements, skills that
-will be confused, and what listing them costs, each with its remedy. It changes
-nothing, and exits 1 if a skill cannot be read.`,
+will be confused, what listing them costs, and damage to knack's own files, each
+with its remedy. It changes nothing, and exits 1 if a skill or such a file cannot be read.`,
 		Args: arity(0, 0),
 		RunE: s.run(func(ctx context.Context, _ []string) error { return runDoctor(ctx, s, opts) }),
 	}

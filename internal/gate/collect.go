@@ -19,7 +19,7 @@ type Collected struct {
 // needed. Each skill's current content and merge base stay, as do snapshots and
 // pending proposals.
 func (g *Gate) Collect(ctx context.Context, before time.Time, places []Place, dryRun bool) (c Collected, err error) {
-	release, err := g.Archives.Hold(true)
+	release, err := g.hold(ctx, true)
 	if err != nil {
 		return c, err
 	}

@@ -9,6 +9,8 @@ import (
 	"sync"
 
 	"github.com/knack/knack/internal/blob"
+	"github.com/knack/knack/internal/disk"
+	"github.com/knack/knack/internal/origin"
 	"github.com/knack/knack/internal/registry"
 	"github.com/knack/knack/internal/shelf"
 	"github.com/knack/knack/internal/store"
@@ -24,6 +26,8 @@ type Gate struct {
 	Registry *registry.Mirror
 	Limits   skill.Limits
 	Cache    string // for listings; "" for none
+	// Waiting hears, again and again, which lock a change waits for. It may be nil.
+	Waiting func(message string)
 }
 
 // A Place is a shelf that may be written.
@@ -36,12 +40,16 @@ type Place struct {
 func (g *Gate) Reader(p Place) shelf.Desk { return g.writer(context.Background(), p) }
 
 func (g *Gate) writer(ctx context.Context, p Place) shelf.Desk {
-	// Once a commit has begun, an interrupt must not keep it from being recorded.
-	if ctx = context.WithoutCancel(ctx); shelf.InRegistry(p.Dir) {
-		return g.Registry.Desk(ctx, p.Dir)
+	await := func(what string, lock func() (func(), error)) (func(), error) {
+		return disk.Await(ctx, what, g.Waiting, lock)
 	}
-	k := &keeper{Gate: g, ctx: ctx, shelf: p.Dir}
-	return &shelf.Writer{Dir: p.Dir, LockFile: p.LockFile, Limits: g.Limits, Cache: g.Cache, Keeper: k}
+	// Once a commit has begun, an interrupt must not keep it from being recorded.
+	begun := context.WithoutCancel(ctx)
+	if shelf.InRegistry(p.Dir) {
+		return g.Registry.Desk(begun, p.Dir)
+	}
+	k := &keeper{Gate: g, ctx: begun, shelf: p.Dir}
+	return &shelf.Writer{Dir: p.Dir, LockFile: p.LockFile, Limits: g.Limits, Cache: g.Cache, Keeper: k, Await: await}
 }
 
 type keeper struct {
@@ -84,7 +92,7 @@ func OriginOf(v store.Version) shelf.Origin { return shelf.DecodeOrigin(v.Origin
 func (g *Gate) Settle(ctx context.Context, places ...Place) error {
 	for _, p := range places {
 		if w := g.writer(ctx, p); w.Unsettled() {
-			if err := g.holding(w.Settle); err != nil {
+			if err := g.holding(ctx, w.Settle); err != nil {
 				return err
 			}
 		}
@@ -92,8 +100,17 @@ func (g *Gate) Settle(ctx context.Context, places ...Place) error {
 	return nil
 }
 
-func (g *Gate) holding(work func() error) error {
-	release, err := g.Archives.Hold(false)
+// Acknowledge rewrites a receipt, for a skill that something else has brought up to date.
+func (g *Gate) Acknowledge(ctx context.Context, p Place, name string, r *origin.Record) error {
+	return g.writer(ctx, p).Acknowledge(name, r)
+}
+
+func (g *Gate) hold(ctx context.Context, exclusive bool) (release func(), err error) {
+	return disk.Await(ctx, "another process's lock on the archives", g.Waiting, func() (func(), error) { return g.Archives.Hold(exclusive) })
+}
+
+func (g *Gate) holding(ctx context.Context, work func() error) error {
+	release, err := g.hold(ctx, false)
 	if err != nil {
 		return err
 	}
@@ -103,7 +120,7 @@ func (g *Gate) holding(work func() error) error {
 
 // Keep archives trees, which may be nil, and holds gc off until record has named them.
 func (g *Gate) Keep(record func() error, trees ...*tree.Tree) error {
-	return g.holding(func() error {
+	return g.holding(context.Background(), func() error {
 		for _, t := range trees {
 			if t == nil {
 				continue
@@ -207,7 +224,7 @@ func (g *Gate) commit(ctx context.Context, p Place, intent shelf.Intent, checked
 	if err := ctx.Err(); err != nil || len(changes) == 0 {
 		return 0, err
 	}
-	err = g.holding(func() error {
+	err = g.holding(ctx, func() error {
 		id, err = g.writer(ctx, p).Commit(intent, changes)
 		return err
 	})

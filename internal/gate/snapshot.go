@@ -88,7 +88,7 @@ func (g *Gate) Reread(p Place, h *Held) (shelf.State, error) {
 func (g *Gate) Snapshot(ctx context.Context, snap store.Snapshot, all []*Held, check bool) (id int64, err error) {
 	all = slices.DeleteFunc(slices.Clone(all), func(h *Held) bool { return h.Err != nil })
 	snap.Skills = make([]store.SnapshotSkill, len(all))
-	err = g.holding(func() error {
+	err = g.holding(ctx, func() error {
 		var wanted []*Held
 		for i, h := range all {
 			if snap.Skills[i] = (store.SnapshotSkill{Path: h.At, Name: h.Record, Version: version(h.Tree, h.Origin)}); check || !g.Archives.Has(h.Tree) {

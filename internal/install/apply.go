@@ -4,8 +4,6 @@ import (
 	"cmp"
 	"context"
 	"errors"
-	"path/filepath"
-	"slices"
 	"time"
 
 	"github.com/knack/knack/internal/client"
@@ -98,23 +96,48 @@ func (m *Manager) apply(ctx context.Context, d *desk, action string, outcomes []
 	if !hadLock && disk.Exists(d.LockFile) {
 		report.NewLock = d.LockFile
 	}
+	untold := err
 	for _, o := range outcomes {
 		switch {
-		case o.checked != nil && err != nil:
-			o.fail(Failed, err)
 		case o.checked != nil:
-			c := o.checked[len(o.checked)-1].Change()
-			if o.Links = m.relink(d.Shelf, c.Name, c.Old, c.New); !c.Old.Equal(c.New) {
-				o.History = id
+			if m.conclude(d, o, id, err); o.Error != "" {
+				untold = nil
 			}
 		case o.linked.Tree != nil:
 			o.Links = m.relink(d.Shelf, o.Name, o.linked, o.linked)
-			if err := m.catchUp(d, o.Name, o.linked); err != nil {
+			if err := m.catchUp(ctx, d, o.Name, o.linked); err != nil {
 				o.fail(Failed, err)
 			}
 		}
 	}
-	return report, ctx.Err()
+	return report, cmp.Or(ctx.Err(), untold)
+}
+
+// conclude says what a commit, which may have failed part of the way, did to one skill, and links it.
+func (m *Manager) conclude(d *desk, o *Outcome, id int64, err error) {
+	c := o.checked[len(o.checked)-1].Change()
+	if err != nil && !m.wasMade(d.Place, c, id, err) {
+		o.fail(Failed, err)
+		return
+	}
+	if o.Links = m.relink(d.Shelf, c.Name, c.Old, c.New); !c.Old.Equal(c.New) {
+		o.History = id
+	}
+	if waiting, ok := errors.AsType[*shelf.UnsettledError](err); ok {
+		o.fail(o.Status, &shelf.UnsettledError{Dir: waiting.Dir, Made: true, Err: waiting.Err})
+	}
+}
+
+// wasMade reports whether a commit that failed has made one of its changes all the same.
+func (m *Manager) wasMade(p gate.Place, c shelf.Change, id int64, err error) bool {
+	waiting, unsettled := errors.AsType[*shelf.UnsettledError](err)
+	if unsettled && waiting.Made {
+		return true
+	} else if !unsettled && id == 0 || unsettled && c.Old.Tree.ID() == c.New.Tree.ID() {
+		return false
+	}
+	now, err := m.Gate.Reader(p).Stat(c.Path, c.Name)
+	return err == nil && now.Tree == c.New.Tree.ID()
 }
 
 func (m *Manager) commit(ctx context.Context, d *desk, action string, outcomes []*Outcome, all []*gate.Checked) (int64, error) {
@@ -137,68 +160,4 @@ func (m *Manager) commit(ctx context.Context, d *desk, action string, outcomes [
 		err = m.Gate.Store.Grant(context.WithoutCancel(ctx), time.Now(), grants...)
 	}
 	return id, err
-}
-
-// Undo reverses an entry of history, or for 0 the latest on the manager's shelves. Only
-// with anywhere may an ID be of another shelf.
-func (m *Manager) Undo(ctx context.Context, id int64, anywhere, force bool) (*store.Operation, *Report, error) {
-	history, err := m.History(ctx, store.Filter{ID: id}, id != 0 && anywhere)
-	switch {
-	case err != nil:
-		return nil, nil, err
-	case len(history) == 0 && id != 0:
-		return nil, nil, notFoundf("history has no entry %d; 'knack history --all' lists them", id)
-	case len(history) == 0:
-		return nil, nil, notFoundf("there is nothing to undo here")
-	}
-	op := &history[0]
-	reversal, err := m.Gate.Undo(ctx, *op, m.Actor, force)
-	if err != nil {
-		return nil, nil, err
-	}
-	report, s := &Report{Skills: []*Outcome{}}, Shelf{Place: reversal.Place}
-	if reversal.ID != 0 {
-		report.History = []int64{reversal.ID}
-	}
-	for _, checked := range reversal.Changes {
-		c := checked.Change()
-		if shelf.IsArchived(c.Path) { // the other end of the move tells of it
-			continue
-		}
-		o := &Outcome{Name: cmp.Or(c.Name, c.Path), Status: Restored, Path: filepath.Join(s.Dir, c.Path), Scan: checked.Scan}
-		if o.describe(c.New); c.Old.Equal(c.New) {
-			o.Status = Current
-		} else if o.History = reversal.ID; c.New.Tree == nil {
-			o.Status = Removed
-		}
-		o.Links, report.Skills = m.relink(s, c.Name, c.Old, c.New), append(report.Skills, o)
-	}
-	return op, report, nil
-}
-
-// History returns entries, the latest first: those of the manager's shelves, or of all.
-func (m *Manager) History(ctx context.Context, f store.Filter, everywhere bool) ([]store.Operation, error) {
-	if err := m.Gate.Settle(ctx, m.places()...); err != nil {
-		return nil, err
-	}
-	history, err := m.Gate.Store.History(ctx, f)
-	return slices.DeleteFunc(history, func(op store.Operation) bool {
-		return !everywhere && !slices.Contains(m.Others, op.Shelf) && !slices.ContainsFunc(m.Shelves, func(s Shelf) bool { return s.Dir == op.Shelf })
-	}), err
-}
-
-// Collect is the gate's, for the manager's shelves and all that history knows.
-func (m *Manager) Collect(ctx context.Context, before time.Time, dryRun bool) (gate.Collected, error) {
-	if err := m.Gate.Settle(ctx, m.places()...); err != nil {
-		return gate.Collected{}, err
-	}
-	return m.Gate.Collect(ctx, before, m.places(), dryRun)
-}
-
-func (m *Manager) places() []gate.Place {
-	places := make([]gate.Place, len(m.Shelves))
-	for i, s := range m.Shelves {
-		places[i] = s.Place
-	}
-	return places
 }

@@ -23,7 +23,7 @@ type desk struct {
 }
 
 func (m *Manager) open(ctx context.Context, s Shelf) (*desk, error) {
-	if err := m.Gate.Settle(ctx, s.Place); err != nil {
+	if err := m.settle(ctx, s); err != nil {
 		return nil, err
 	}
 	d := &desk{Shelf: s, reader: m.Gate.Reader(s.Place)}

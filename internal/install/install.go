@@ -97,6 +97,8 @@ func (m *Manager) mayInstall(d *desk, name string, old shelf.State, sameSource b
 		return fmt.Errorf("%s already has that name%s", d.reader.Path(namesakes[0].Path), wayOut)
 	case sameSource:
 		return nil
+	case known.Damaged() && old.Tree != nil:
+		return fmt.Errorf("its receipt %s is damaged, so its source is not known%s", origin.ReceiptPath(d.Dir, name), wayOut)
 	case known != nil && (old.Tree != nil || old.Locked != nil):
 		return fmt.Errorf("it is already installed from %s%s", cmp.Or(known.Source, "elsewhere"), wayOut)
 	case old.Tree != nil:

@@ -92,17 +92,25 @@ func (m *Manager) relink(s Shelf, name string, old, now shelf.State) []Link {
 			}
 		}
 	}
-	for _, l := range m.destinations(s, name, clientsOf(old)) {
+	var had []string
+	if r := old.Known(); r != nil { // its links outlast its folder
+		had = r.Clients
+	}
+	for _, l := range m.destinations(s, name, had) {
 		wanted := slices.ContainsFunc(links, func(kept Link) bool { return kept.Path == l.Path })
 		if !wanted && l.How != "direct" && (leadsTo(l.Path, target) || m.isCopy(l.Path, old.Tree)) {
-			l.How = "removed"
-			if err := disk.RemoveAll(l.Path); err != nil {
-				l.Error = disk.Cause(err).Error()
-			}
+			unlink(&l)
 			links = append(links, l)
 		}
 	}
 	return links
+}
+
+func unlink(l *Link) {
+	l.How = "removed"
+	if err := disk.RemoveAll(l.Path); err != nil {
+		l.Error = disk.Cause(err).Error()
+	}
 }
 
 // leadsTo also knows a link whose target has just been removed.

@@ -10,7 +10,7 @@ import (
 
 // Remove takes skills off the highest shelf that has each. They stay in history.
 func (m *Manager) Remove(ctx context.Context, names []string) (*Report, error) {
-	return m.eachShelf(ctx, names, true, "remove", Options{}, func(d *desk, name string, o *Outcome) error {
+	report, err := m.eachShelf(ctx, names, true, "remove", Options{}, func(d *desk, name string, o *Outcome) error {
 		path := name
 		if i := slices.IndexFunc(d.entries, func(e *shelf.Entry) bool { return e.Name == name }); i >= 0 && !d.reader.Has(name) {
 			path = d.entries[i].Path
@@ -21,6 +21,12 @@ func (m *Manager) Remove(ctx context.Context, names []string) (*Report, error) {
 		o.Status, o.Path = Removed, d.reader.Path(path)
 		return m.planRemoval(ctx, d, path, name, o)
 	})
+	for _, o := range report.Skills {
+		if errors.Is(o.Err(), ErrNotFound) && !isAgent(m.Actor) {
+			m.removeDangling(o)
+		}
+	}
+	return report, err
 }
 
 func (m *Manager) planRemoval(ctx context.Context, d *desk, path, name string, o *Outcome) error {

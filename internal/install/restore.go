@@ -98,7 +98,12 @@ func (m *Manager) Restore(ctx context.Context, names []string, opts Options) (*R
 		}
 		o.describe(old)
 		r := d.inForce(old.Origin)
-		if o.Status = Current; r == nil {
+		switch o.Status = Current; {
+		case d.hasLeft(old):
+			return m.planForgetting(ctx, d, o)
+		case old.Known().Damaged():
+			return d.DamagedReceipt(name, false)
+		case r == nil:
 			o.Warnings = []string{errUnlocked(name).Error()}
 			return nil
 		}
@@ -135,9 +140,9 @@ func (m *Manager) planRestore(ctx context.Context, d *desk, old shelf.State, rep
 }
 
 // catchUp notes that a pull has brought a skill to the lock's version, so that
-// later edits are told from it.
-func (m *Manager) catchUp(d *desk, name string, s shelf.State) error {
-	if s.Locked == nil || s.Tree.ID() != s.Locked.Revision || s.Receipt == nil || s.Receipt.Revision == s.Locked.Revision {
+// later edits are told from it. It mends a damaged receipt too.
+func (m *Manager) catchUp(ctx context.Context, d *desk, name string, s shelf.State) error {
+	if s.Locked == nil || s.Tree.ID() != s.Locked.Revision && !s.Receipt.Damaged() || s.Receipt == nil || s.Receipt.Revision == s.Locked.Revision {
 		return nil
 	}
 	receipt := *s.Locked
@@ -145,5 +150,5 @@ func (m *Manager) catchUp(d *desk, name string, s shelf.State) error {
 	if err := m.Gate.Archives.Put(s.Tree); err != nil {
 		return err
 	}
-	return d.reader.Acknowledge(name, &receipt)
+	return m.Gate.Acknowledge(ctx, d.Place, name, &receipt)
 }

@@ -23,10 +23,15 @@ func (m *Manager) Update(ctx context.Context, names []string, opts Options) (*Re
 			return err
 		}
 		r := d.inForce(old.Origin)
-		if o.describe(old); r == nil {
+		switch o.describe(old); {
+		case d.hasLeft(old):
+			return m.planForgetting(ctx, d, o)
+		case old.Known().Damaged():
+			return d.DamagedReceipt(name, false)
+		case r == nil:
 			o.fail(Refused, errUnlocked(name))
 			return nil
-		} else if old.Tree == nil {
+		case old.Tree == nil:
 			o.fail(Missing, fmt.Errorf("its folder is missing; 'knack install %s' brings it back, and 'knack remove %[1]s' forgets it", name))
 			return nil
 		}
@@ -70,7 +75,9 @@ func (e movedError) Error() string {
 
 // latest finds a skill in its recorded source, wherever in it that now lies.
 func (m *Manager) latest(ctx context.Context, d *desk, name string, r *origin.Record) (Pick, error) {
-	if r == nil || r.Source == "" {
+	if r.Damaged() {
+		return Pick{}, d.DamagedReceipt(name, false)
+	} else if r == nil || r.Source == "" {
 		return Pick{}, fmt.Errorf("its source is not on record; install it again: knack install --force %s --source SOURCE", name)
 	}
 	spec, pick := d.specOf(r), Pick{Tap: r.Tap}

@@ -18,6 +18,14 @@ func (m *Manager) Verify(ctx context.Context, names []string) (*Report, error) {
 		}
 		o.describe(now)
 		switch r := now.Known(); {
+		case d.hasLeft(now):
+			o.left()
+			o.Links = m.danglingLinks(d.Shelf, name)
+			for i := range o.Links {
+				o.Links[i].Error = "it leads nowhere; run: knack install"
+			}
+		case now.Receipt.Damaged():
+			return d.DamagedReceipt(name, now.Locked != nil)
 		case now.Tree == nil:
 			o.fail(Missing, fmt.Errorf("its folder is missing; run: knack install %s", name))
 		case d.inForce(now.Origin) == nil:

@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"io"
 	"maps"
+	"path/filepath"
 	"regexp"
 	"slices"
 	"strings"
@@ -26,7 +27,8 @@ const (
 // A Lock is a project's skills, by name.
 type Lock map[string]*Record
 
-// ReadLock returns an empty lock for a missing or empty file, and refuses a damaged one.
+// ReadLock returns an empty lock for a missing file, and refuses a damaged one. A blank
+// file only marks a project, unless skills were installed there: then it was cut short.
 func ReadLock(path string) (Lock, error) {
 	data, err := disk.ReadFile(path, 64<<20)
 	if disk.IsAbsent(err) {
@@ -36,10 +38,21 @@ func ReadLock(path string) (Lock, error) {
 	}
 	src, _ := text.Decode(data)
 	lock, err := parseLock(text.Unix(src))
-	if err != nil {
+	if errors.Is(err, errBlank) && !hasInstalled(filepath.Join(filepath.Dir(path), ".agents", "skills")) {
+		return Lock{}, nil
+	} else if err != nil {
 		return nil, fmt.Errorf("%s is damaged, and was left as it is: %w", path, err)
 	}
 	return lock, nil
+}
+
+var errBlank = errors.New("it is empty, though skills are installed beside it; restore it from version control, or delete it and install them from their sources again")
+
+func hasInstalled(shelf string) bool {
+	return slices.ContainsFunc(ReceiptNames(shelf), func(name string) bool {
+		r, _ := ReadReceipt(shelf, name) // whoever needs it tells of a failure
+		return r != nil && r.HasSource()
+	})
 }
 
 func parseLock(src string) (Lock, error) {
@@ -55,7 +68,7 @@ func parseLock(src string) (Lock, error) {
 	dec.KnownFields(true)
 	switch err := dec.Decode(&file); {
 	case errors.Is(err, io.EOF):
-		return Lock{}, nil
+		return nil, errBlank
 	case file.Version > lockVersion:
 		return nil, errors.New("a newer knack wrote it; upgrade knack")
 	case err != nil:

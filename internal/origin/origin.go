@@ -29,6 +29,9 @@ const Copied = "copy"
 // HasSource reports whether the skill can be updated from somewhere.
 func (r *Record) HasSource() bool { return r.Kind != ByAgent && r.Kind != Copied }
 
+// Damaged reports whether a record, which may be nil, is all that is left of a receipt.
+func (r *Record) Damaged() bool { return r != nil && r.Kind == "" && r.Source == "" && r.Digest == "" }
+
 // A Record is one skill's origin. It holds no time, no credential, and in a
 // project no absolute path.
 type Record struct {

@@ -4,8 +4,10 @@ import (
 	"bytes"
 	"encoding/json"
 	"fmt"
+	"maps"
 	"os"
 	"path/filepath"
+	"slices"
 	"strings"
 
 	"github.com/knack/knack/internal/disk"
@@ -80,30 +82,39 @@ func (s Strangers) None() bool { return !s.all && len(s.names) == 0 }
 func ReadStrangers(witnesses []string) Strangers {
 	s := Strangers{names: map[string]bool{}}
 	for _, path := range witnesses {
-		var err error
-		switch filepath.Base(path) {
-		case LockName:
-			var lock Lock
-			lock, err = ReadLock(path)
-			for name := range lock {
-				s.names[name] = true
-			}
-		case SkillsLock, SkillsGlobalLock:
-			var entries map[string]SkillsEntry
-			entries, err = ReadSkillsLock(path)
-			for name := range entries {
-				s.names[skill.Slug(name)] = true
-			}
-		default:
-			var files []os.DirEntry
-			files, err = os.ReadDir(path)
-			for _, f := range files {
-				s.names[strings.TrimSuffix(f.Name(), ".json")] = true
-			}
+		names, err := ReadWitness(path)
+		for _, name := range names {
+			s.names[name] = true
 		}
-		s.all = s.all || err != nil && !disk.IsAbsent(err)
+		s.all = s.all || err != nil
 	}
 	return s
+}
+
+// ReadWitness returns the names that one gives. One that is absent gives none.
+func ReadWitness(path string) (names []string, err error) {
+	switch filepath.Base(path) {
+	case LockName:
+		var lock Lock
+		lock, err = ReadLock(path)
+		names = slices.Collect(maps.Keys(lock))
+	case SkillsLock, SkillsGlobalLock:
+		var entries map[string]SkillsEntry
+		entries, err = ReadSkillsLock(path)
+		for name := range entries {
+			names = append(names, skill.Slug(name))
+		}
+	default:
+		var files []os.DirEntry
+		files, err = os.ReadDir(path)
+		for _, f := range files {
+			names = append(names, strings.TrimSuffix(f.Name(), ".json"))
+		}
+	}
+	if disk.IsAbsent(err) {
+		err = nil
+	}
+	return names, err
 }
 
 // A Provenance is what gh skill writes into a header's metadata.

@@ -1,13 +1,13 @@
 package shelf
 
 import (
-	"cmp"
 	"crypto/rand"
 	"encoding/json"
 	"errors"
 	"fmt"
 	"os"
 	"path/filepath"
+	"slices"
 	"strconv"
 	"time"
 
@@ -33,6 +33,8 @@ type Writer struct {
 	Limits   skill.Limits
 	Cache    string // for listings; "" for none
 	Keeper   Keeper
+	// Await waits for a lock, and may give up. If it is nil, the wait has no end.
+	Await func(what string, lock func() (func(), error)) (unlock func(), err error)
 }
 
 // A Keeper is where a writer's history goes. Each method may be called twice for one thing.
@@ -40,64 +42,6 @@ type Keeper interface {
 	// Archive stores a tree. If it stays on the shelf, an archive that is there need not be checked.
 	Archive(t *tree.Tree, stays bool) error
 	Record(Intent) (id int64, err error)
-}
-
-// An Origin is what is on record of one skill. Any part may be nil.
-type Origin struct {
-	Receipt    *origin.Record       `json:"receipt,omitempty"`
-	Locked     *origin.Record       `json:"locked,omitempty"`
-	Authored   *origin.Authorship   `json:"authored,omitempty"`
-	Registered *origin.Registration `json:"registered,omitempty"`
-}
-
-// Encode returns it as history keeps it. Equal origins give equal text.
-func (o Origin) Encode() string {
-	data, _ := json.Marshal(o) // plain data
-	return string(data)
-}
-
-// DecodeOrigin is the inverse.
-func DecodeOrigin(encoded string) (o Origin) {
-	_ = json.Unmarshal([]byte(encoded), &o) // Encode wrote it
-	return o
-}
-
-// Known returns the lock's entry, else the receipt, else nil.
-func (o Origin) Known() *origin.Record { return cmp.Or(o.Locked, o.Receipt) }
-
-// Equal reports whether all parts are the same.
-func (o Origin) Equal(other Origin) bool {
-	return o.Receipt.Equal(other.Receipt) && o.Locked.Equal(other.Locked) && o.Authored.Equal(other.Authored) && o.Registered.Equal(other.Registered)
-}
-
-// A State is what one path of a shelf holds.
-type State struct {
-	Tree *tree.Tree // nil for nothing
-	Origin
-}
-
-// Equal reports whether two states are the same.
-func (s State) Equal(other State) bool {
-	return s.Tree.ID() == other.Tree.ID() && s.Origin.Equal(other.Origin)
-}
-
-// ByAgent reports whether it is, to the byte, what an agent last wrote there.
-func (s State) ByAgent() bool {
-	return s.Authored != nil && s.Tree.Is(s.Authored.Digest, s.Authored.Revision)
-}
-
-// A Change replaces what was read with something new.
-type Change struct {
-	Path     string // in the shelf, with slashes
-	Name     string // of its receipt and its entry in the lock; "" for neither
-	Old, New State
-}
-
-// A ChangedError says that a skill is no longer what was read.
-type ChangedError struct{ Path string }
-
-func (e *ChangedError) Error() string {
-	return e.Path + " changed while knack was working on it, and was left alone; try again"
 }
 
 // Path returns the real path of a path in the shelf.
@@ -132,6 +76,13 @@ func (w *Writer) Read(path, name string, lock origin.Lock) (s State, err error) 
 }
 
 func (w *Writer) lock() (unlock func(), err error) {
+	if w.Await == nil {
+		return w.takeLock()
+	}
+	return w.Await("another process's lock on "+w.Dir, w.takeLock)
+}
+
+func (w *Writer) takeLock() (unlock func(), err error) {
 	if err = os.MkdirAll(w.state(), 0o755); err == nil {
 		unlock, err = lockedfile.MutexAt(w.state("lock")).Lock()
 	}
@@ -194,6 +145,9 @@ func (w *Writer) Commit(intent Intent, changes []Change) (int64, error) {
 		err = w.exchange(intent.Steps[i])
 	}
 	id, settleErr := w.conclude(&intent)
+	if waiting, ok := errors.AsType[*UnsettledError](settleErr); ok {
+		waiting.Made = err == nil
+	}
 	return id, errors.Join(err, settleErr)
 }
 
@@ -262,6 +216,12 @@ func (w *Writer) intend(intent *Intent, changes []Change, moves map[int]int) err
 	}
 	if intent.Steps == nil {
 		return nil
+	}
+	// Beside a receipt, a blank lock would count as one that was cut short.
+	if len(lock) == 0 && disk.Exists(w.LockFile) && slices.ContainsFunc(intent.Steps, func(s Step) bool { return s.New.Receipt != nil }) {
+		if err := lock.Write(w.LockFile, w.state("stage")); err != nil {
+			return err
+		}
 	}
 	data, _ := json.Marshal(intent) // plain data
 	if err := disk.SyncDir(w.state("stage")); err != nil {

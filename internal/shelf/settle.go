@@ -56,7 +56,7 @@ var unlimited = skill.Limits{SkillBytes: 1 << 40, Files: math.MaxInt32}
 
 // settle may itself be cut off at any point, and be run again.
 func (w *Writer) settle() error {
-	intent, err := w.readIntent()
+	intent, err := w.Intent()
 	if err != nil {
 		return w.unfinished(err)
 	}
@@ -67,9 +67,7 @@ func (w *Writer) settle() error {
 	return err
 }
 
-func (w *Writer) unfinished(err error) error {
-	return fmt.Errorf("cannot complete the last change to %s, and will try again with the next command: %w", w.Dir, err)
-}
+func (w *Writer) unfinished(err error) error { return &UnsettledError{Dir: w.Dir, Err: err} }
 
 func (w *Writer) conclude(intent *Intent) (id int64, err error) {
 	if intent != nil {
@@ -103,10 +101,13 @@ func (w *Writer) goOn(intent *Intent) {
 	}
 }
 
-func (w *Writer) readIntent() (*Intent, error) {
+// Intent returns the one that stands, or nil.
+func (w *Writer) Intent() (*Intent, error) {
 	data, err := disk.ReadFile(w.state(intentFile), 1<<30)
 	if disk.IsAbsent(err) {
 		return nil, nil
+	} else if errors.Is(err, os.ErrPermission) {
+		return nil, err
 	}
 	var intent Intent
 	if err == nil {
