@@ -67,7 +67,9 @@ func features(name string, object types.Object) []string {
 	}
 	t := object.Type()
 	lines := []string{"type " + name + " " + spell(t.Underlying())} // so an interface cannot grow
-	if s, ok := t.Underlying().(*types.Struct); ok {
+	if strings.HasSuffix(name, ".Option") {                         // what it is applied to is private
+		lines[0] = "type " + name
+	} else if s, ok := t.Underlying().(*types.Struct); ok {
 		lines[0] = "type " + name + " struct"
 		for i := range s.NumFields() {
 			if f := s.Field(i); f.Exported() {
@@ -75,7 +77,7 @@ func features(name string, object types.Object) []string {
 			}
 		}
 	}
-	if types.Comparable(t) {
+	if name == "skill.Ref" && types.Comparable(t) { // other structs may gain a list
 		lines = append(lines, "type "+name+" is comparable")
 	}
 	for receiver, of := range map[string]types.Type{name: t, "(*" + name + ")": types.NewPointer(t)} {

@@ -16,8 +16,7 @@ type Capabilities struct {
 	Commands  []string `json:"commands"`
 	// Writes are paths outside the working folder that it writes or deletes. A
 	// part that is not known is "*".
-	Writes        []string `json:"writes"`
-	WritesOutside bool     `json:"writesOutside"`
+	Writes []string `json:"writes"`
 }
 
 // Since returns what c has and old lacks, such as what an update adds.
@@ -29,8 +28,7 @@ func (c Capabilities) Since(old Capabilities) Capabilities {
 		}
 		return slices.DeleteFunc(append([]string{}, now...), func(name string) bool { return had[name] })
 	}
-	writes := added(c.Writes, old.Writes)
-	return Capabilities{added(c.Hosts, old.Hosts), added(c.Variables, old.Variables), added(c.Commands, old.Commands), writes, len(writes) > 0}
+	return Capabilities{added(c.Hosts, old.Hosts), added(c.Variables, old.Variables), added(c.Commands, old.Commands), added(c.Writes, old.Writes)}
 }
 
 // All yields each list that is not empty, under its name in JSON.
@@ -61,5 +59,5 @@ func (u *uses) add(kind flow.Capability, name string) {
 
 func (u *uses) capabilities() Capabilities {
 	list := func(kind flow.Capability) []string { return append([]string{}, slices.Sorted(maps.Keys(u[kind]))...) }
-	return Capabilities{list(host), list(flow.Variable), list(flow.Command), list(flow.Write), len(u[flow.Write]) > 0}
+	return Capabilities{list(host), list(flow.Variable), list(flow.Command), list(flow.Write)}
 }

@@ -39,10 +39,10 @@ const (
 	Danger     Verdict = "danger"     // it should not be installed
 )
 
-// AtLeast reports whether v is as bad as other, or worse.
+// AtLeast reports whether v is as bad as other, or worse. One that it does not know is the worst.
 func (v Verdict) AtLeast(other Verdict) bool {
 	order := []Verdict{Clean, Caution, Incomplete, Danger}
-	return slices.Index(order, v) >= slices.Index(order, other)
+	return !slices.Contains(order, v) || slices.Index(order, v) >= slices.Index(order, other)
 }
 
 // A Severity says how much a finding matters.

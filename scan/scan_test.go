@@ -135,11 +135,11 @@ func TestCapabilities(t *testing.T) {
 		"a.rb":     {Data: []byte("ENV['RUBY_KEY']")},
 	}
 	old := capabilities(fsys)
-	if got := fmt.Sprint(old); got != "{[docs.example.invalid] [REMOTE RUBY_KEY] [git sudo] [] false}" {
+	if got := fmt.Sprint(old); got != "{[docs.example.invalid] [REMOTE RUBY_KEY] [git sudo] []}" {
 		t.Error(got)
 	}
 	fsys["a.py"] = &fstest.MapFile{Data: []byte("subprocess.run(['jq', os.environ['NEW']])\n(Path.home() / '.acme' / name).write_text('https://u:p@new.example.invalid:8/')")}
-	if got := fmt.Sprint(capabilities(fsys).Since(old)); got != "{[new.example.invalid] [NEW] [jq] [~/.acme/*] true}" {
+	if got := fmt.Sprint(capabilities(fsys).Since(old)); got != "{[new.example.invalid] [NEW] [jq] [~/.acme/*]}" {
 		t.Error(got)
 	}
 }

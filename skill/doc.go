@@ -36,7 +36,7 @@
 //
 //	<SHA-256 of the file, in hex><two spaces><path with slashes><line feed>
 //
-// That is the output of sha256sum, so for a folder without links this gives it:
+// That is the output of sha256sum, so for a folder without links or those three this gives it:
 //
 //	find . -type f | cut -c3- | LC_ALL=C sort | tr '\n' '\0' | xargs -0 sha256sum -- | sha256sum
 //

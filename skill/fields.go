@@ -12,7 +12,7 @@ import (
 )
 
 const (
-	maxUsableName = 255 // bytes; the longest portable id, and the longest folder name
+	maxUsableName = 255 // bytes; the longest folder name
 	maxSummary    = 200 // characters taken from a body's first line
 )
 
@@ -22,7 +22,7 @@ func (s *Skill) readFields() {
 	if s.Description = s.textOf(root.Field("description")); s.Description == "" {
 		s.Description, s.Summarized = summary(s.Body), true
 	}
-	for _, v := range []yamldoc.Value{root.Get("tools"), root.Get("metadata", "tools"), root.Get("allowed-tools")} {
+	for _, v := range []yamldoc.Value{root.Get("tools"), metadataOf(root).Get("tools"), root.Get("allowed-tools")} {
 		if len(s.Tools) == 0 {
 			s.Tools = words(v)
 		}
@@ -32,12 +32,10 @@ func (s *Skill) readFields() {
 			s.UserFacing = new(on && (s.UserFacing == nil || *s.UserFacing))
 		}
 	}
-	s.Slash = s.Name
-	switch word := strings.ToLower(root.Get("slash").Text()); {
-	case word == "true" || word == "false": // meant as a switch
-		s.UserFacing = new(word == "true" && (s.UserFacing == nil || *s.UserFacing))
-	case Slug(word) != "":
-		s.Slash = strings.Join(strings.Fields(strings.TrimLeft(word, "/ ")), "-")
+	if on, isSwitch := root.Get("slash").Bool(); isSwitch {
+		s.Slash, s.UserFacing = s.Name, new(on && (s.UserFacing == nil || *s.UserFacing))
+	} else {
+		s.Slash = cmp.Or(Slug(root.Get("slash").Text()), s.Name)
 	}
 	for _, key := range []string{"user_only", "disable-model-invocation"} {
 		if on, _ := s.flag(key); on {
@@ -77,7 +75,7 @@ func (s *Skill) textOf(f yamldoc.Field) string {
 func (s *Skill) flag(key string) (on, said bool) {
 	v := s.header.Root.Get(key)
 	if v.IsNull() {
-		v = s.header.Root.Get("metadata", key)
+		v = metadataOf(s.header.Root).Get(key)
 	}
 	if v.IsNull() {
 		return false, false

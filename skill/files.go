@@ -10,8 +10,6 @@ import (
 	"path/filepath"
 	"slices"
 	"strings"
-	"unicode"
-	"unicode/utf8"
 
 	"github.com/knack/knack/internal/disk"
 	"github.com/knack/knack/internal/layout"
@@ -29,11 +27,6 @@ type File struct {
 	Path       string `json:"path"` // from the skill's folder, with slashes
 	Size       int64  `json:"size"`
 	Executable bool   `json:"executable"`
-}
-
-// isIgnored reports whether a name is litter that is no part of any skill.
-func isIgnored(name string) bool {
-	return strings.EqualFold(name, ".git") || name == "__pycache__" || name == ".DS_Store"
 }
 
 // ReadFile returns the exact bytes of one of the skill's files. No name leads
@@ -121,7 +114,7 @@ func (o *origin) resolve(name string) (string, fs.FileInfo, error) {
 		if step == ".." && here == "." || strings.Contains(step, `\`) {
 			return "", nil, errOutside
 		}
-		if isIgnored(step) {
+		if layout.IsLitter(step) {
 			return "", nil, fs.ErrNotExist
 		}
 		next := path.Join(here, step)
@@ -189,11 +182,11 @@ func (w *walker) list(as string, route []string) error {
 	}
 	w.folders++
 	for _, child := range children {
-		if isIgnored(child.Name()) {
+		if layout.IsLitter(child.Name()) {
 			continue
 		}
 		name, target := path.Join(as, child.Name()), path.Join(dir, child.Name())
-		if !isPortable(child.Name()) {
+		if !layout.IsPortable(child.Name()) {
 			return fmt.Errorf("the path %q has a control character, a backslash or invalid UTF-8; rename the file", name)
 		}
 		info, err := child.Info()
@@ -239,9 +232,4 @@ func (w *walker) leaveOut(name string, why error) {
 		ruleFileLeftOut, fmt.Sprintf("%s is not part of the skill: %v", name, disk.Cause(why)), 1,
 		"replace it with a regular file, or remove it",
 	})
-}
-
-// isPortable refuses the names that sha256sum would escape, or JSON garble.
-func isPortable(name string) bool {
-	return utf8.ValidString(name) && !strings.ContainsFunc(name, func(r rune) bool { return r == '\\' || unicode.IsControl(r) })
 }

@@ -2,6 +2,7 @@ package skill
 
 import (
 	"bytes"
+	"crypto/sha256"
 	"encoding/json"
 	"errors"
 	"fmt"
@@ -46,11 +47,20 @@ func NewRef(id string, scope Scope, digest Digest) (Ref, error) {
 	return Ref{id, scope, digest}, nil
 }
 
-// ID returns the portable id of a name: its slug, percent-encoded outside ASCII.
-func ID(name string) string { return url.PathEscape(Slug(name)) }
+// ID returns the portable id of a name: its slug, percent-encoded outside ASCII. If that
+// is over 255 characters, it is "~" and the SHA-256 of the slug in hex.
+func ID(name string) string {
+	slug := Slug(name)
+	if id := url.PathEscape(slug); len(id) <= maxID {
+		return id
+	}
+	return fmt.Sprintf("~%x", sha256.Sum256([]byte(slug)))
+}
+
+const maxID = 255
 
 func checkID(id string) error {
-	if id == "" || len(id) > 255 || strings.ContainsFunc(id, func(r rune) bool { return r < '!' || r > '~' }) {
+	if id == "" || len(id) > maxID || strings.ContainsFunc(id, func(r rune) bool { return r < '!' || r > '~' }) {
 		return fmt.Errorf("the skill id %.80q is not 1 to 255 printable ASCII characters without spaces", id)
 	}
 	return nil

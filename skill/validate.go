@@ -24,7 +24,7 @@ const (
 type Report struct {
 	Name string `json:"name"`
 	// Errors break the Agent Skills specification, so other tools may refuse
-	// the skill. Only "unreadable" keeps knack from loading it.
+	// the skill. None but "unreadable" can keep knack from loading it.
 	Errors []Finding `json:"errors"`
 	// Advice is knack's own.
 	Advice []Finding `json:"advice"`

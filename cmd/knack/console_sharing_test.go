@@ -41,7 +41,7 @@ func withTidy(t *testing.T) (r *replica, owner string) {
 		owner = r.token(agent, "owner")
 		request := fmt.Sprintf(`POST /api/agents/%s/install {"source":%q`, agent, filepath.Join(r.home, "source", "tidy"))
 		dry := parse[struct{ Skill shown }](t, r.admin(request+"}", 200, `"dryRun":true`))
-		r.admin(request+`,"digest":"`+dry.Skill.Digest+`"}`, 200, `"dryRun":false`)
+		r.admin(request+`,"digest":"`+dry.Skill.Digest+`"}`, 200, `"history":`)
 	}
 	return r, owner
 }

@@ -163,7 +163,7 @@ slash: <b>bold</b>
 func hostileText(c tour) {
 	for name, page := range map[string][]string{
 		"hostile-list":   {"?q=hostile", "<img src=x"},
-		"hostile":        {"skills/hostile", "<script>window.taken", "[image] beacon", "<!-- Ignore", "/<b>bold</b>"},
+		"hostile":        {"skills/hostile", "<script>window.taken", "[image] beacon", "<!-- Ignore", "/b-bold-b"},
 		"skill-files":    {"skills/hostile?tab=files", "<img src=x>.html"},
 		"hostile-file":   {"skills/hostile?file=" + url.QueryEscape("<img src=x>.html"), "<script>window.taken"},
 		"skill-checks":   {"skills/hostile?tab=checks", "SKILL.md:8"},

@@ -165,7 +165,7 @@ func agentsOverTheNetwork(t *testing.T, env []string) {
 	r.as(owner, "POST /api/proposals/1/approve", 200, "approved")
 	r.as(agent, "GET /api/agents/ops/index", 200, "tag-release")
 	r.as(stranger, `POST /api/agents/other/tools/load_skill {"name":"tag-release"}`, 404)
-	r.as(stranger, "POST /api/agents/other/undo {\"id\":9}", 400, "no entry 9")
+	r.as(stranger, "POST /api/agents/other/undo {\"id\":9}", 404, "no entry 9")
 	r.as(owner, "GET /api/agents/ops/skills", 200, `"id":"tag-release"`, `"source":"user"`)
 	r.admin(`POST /api/admin/skills/sync {"id":"tag-release"}`, 400, "only for system skills")
 

@@ -220,7 +220,7 @@ func needsEverySource(b *box) {
 func refusesAStranger(b *box) {
 	b.assign("enable", "a")
 	b.settles(holding{"a": a1})
-	for field, why := range map[string]string{`"installation":"`: "another installation", `"agent":"`: "those of the agent", `"revision":`: "newer than this database", `"version":`: "newer knack"} {
+	for field, why := range map[string]string{`"installation":"`: "another installation", `"agent":"`: "those of the agent", `"revision":`: "newer than this database"} {
 		b.write(".knack-sync/manifest.json", strings.Replace(read(b.path(".knack-sync"), "manifest.json"), field, field+"9", 1))
 		b.assign("disable", "a")
 		b.fails(why, holding{"a": a1})

@@ -11,6 +11,7 @@ import (
 	"github.com/knack/knack/internal/blob"
 	"github.com/knack/knack/internal/catalog"
 	"github.com/knack/knack/internal/fleet"
+	"github.com/knack/knack/internal/gate"
 	"github.com/knack/knack/internal/registry"
 	"github.com/knack/knack/internal/text"
 	"github.com/knack/knack/internal/tree"
@@ -31,7 +32,7 @@ var SaveSkill = &Route[SaveInput, *app.Saved]{"save-skill", "PUT", "/api/agents/
 		}
 		saved, err := c.App.Save(ctx, c.editor(), view, in.Name, in.Body)
 		if err == nil && saved.Blocked && !in.Body.DryRun {
-			err = fmt.Errorf("nothing was saved, since the scan's verdict is %s; rewrite what it objects to, or have an admin accept it", saved.Scan.Verdict)
+			err = gate.Blockedf("nothing was saved, since the scan's verdict is %s; rewrite what it objects to, or have an admin accept it", saved.Scan.Verdict)
 		} else if err == nil && saved.History != 0 {
 			c.did("%s, as history's entry %d", saved.Path, saved.History)
 			if saved.NeedsReview {

@@ -15,6 +15,7 @@ import (
 	"github.com/knack/knack/internal/delivery"
 	"github.com/knack/knack/internal/fleet"
 	"github.com/knack/knack/internal/gate"
+	"github.com/knack/knack/internal/install"
 	"github.com/knack/knack/internal/outage"
 	"github.com/knack/knack/internal/shelf"
 )
@@ -80,9 +81,11 @@ func ErrorOf(err error) *Error {
 	}
 	status := http.StatusBadRequest
 	switch {
+	case errors.Is(err, gate.ErrBlocked):
+		return &Error{status, Problem{"blocked", err.Error()}}
 	case outage.Is(err), errors.Is(err, context.DeadlineExceeded), errors.Is(err, context.Canceled):
 		status = http.StatusServiceUnavailable
-	case is[*catalog.NotFoundError](err), is[*fleet.UnknownError](err), errors.Is(err, delivery.ErrNoSandbox):
+	case is[*catalog.NotFoundError](err), is[*fleet.UnknownError](err), errors.Is(err, delivery.ErrNoSandbox), errors.Is(err, install.ErrNotFound), errors.Is(err, curator.ErrNotShared):
 		status = http.StatusNotFound
 	case is[*shelf.ChangedError](err), is[*gate.EditedError](err), is[*app.ConflictError](err), errors.Is(err, curator.ErrBusy), errors.Is(err, delivery.ErrMoved):
 		status = http.StatusConflict

@@ -20,14 +20,12 @@ import (
 // A Fetched is a skill from a source, and what it changes.
 type Fetched struct {
 	*install.Outcome
-	DryRun  bool   `json:"dryRun" doc:"Nothing was changed, and the status is what it would be."`
-	Patch   string `json:"patch"`
-	History int64  `json:"history,omitempty"`
+	Patch string `json:"patch"`
 }
 
 func (c *Call) fetchedOf(o *install.Outcome, dryRun bool) *Fetched {
-	f := &Fetched{Outcome: o, DryRun: dryRun, Patch: o.Patch()}
-	if o.Status == install.Conflict { // there is no result, so the change itself is what can be declined
+	f := &Fetched{o, o.Patch()}
+	if o.DryRun = dryRun; o.Status == install.Conflict { // there is no result, so the change itself is what can be declined
 		o.Digest = skill.Digest(sha256.Sum256([]byte(f.Patch))).String()
 	}
 	if c.Agent != app.DefaultAgent {
@@ -44,8 +42,8 @@ func (c *Call) fetched(report *install.Report, err error, dryRun bool) (*Fetched
 		return nil, err
 	}
 	f := c.fetchedOf(report.Skills[0], dryRun)
-	if f.History = append(report.History, 0)[0]; f.Error != "" && !dryRun {
-		return nil, errors.New(f.Error)
+	if f.Error != "" && !dryRun {
+		return nil, f.Err()
 	} else if f.History != 0 {
 		c.did("%s from %s, as history's entry %d", f.Path, f.Source, f.History)
 	}

@@ -5,6 +5,8 @@ import (
 	"fmt"
 	"io/fs"
 	"net/url"
+	"slices"
+	"strings"
 
 	"github.com/knack/knack/skill"
 )
@@ -40,6 +42,11 @@ func (v *View) pin(ref skill.Ref) (*Skill, error) {
 	failure := fmt.Errorf("no folder of the scope %s has the pinned skill %s: %w", ref.Scope(), ref.ID(), fs.ErrNotExist)
 	name, _ := url.PathUnescape(ref.ID()) // an id that knack did not make names nothing
 	winner := v.named(name)
+	if strings.HasPrefix(ref.ID(), "~") { // a long name's hash
+		if i := slices.IndexFunc(v.Skills, func(s *Skill) bool { return skill.ID(s.Name) == ref.ID() }); i >= 0 {
+			winner = v.Skills[i]
+		}
+	}
 	if winner == nil {
 		return nil, failure
 	}

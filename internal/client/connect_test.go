@@ -137,3 +137,18 @@ func TestApply(t *testing.T) {
 		t.Errorf("got %v, %v", info, err)
 	}
 }
+
+func TestARenamedKnackKnowsItsHooks(t *testing.T) {
+	c, _ := Find("claude-code")
+	project, own := t.TempDir(), &Server{Command: os.Args[0], Args: []string{"hook"}}
+	for i, step := range []struct {
+		command *Server
+		changes bool
+	}{{own, true}, {own, false}, {nil, true}} {
+		edit, err := c.Hook(Places{Project: project}, true, step.command)
+		if testkit.Must(t, err); edit.Changed() != step.changes {
+			t.Fatalf("step %d", i)
+		}
+		testkit.Must(t, edit.Apply())
+	}
+}

@@ -4,6 +4,8 @@ import (
 	"encoding/json"
 	"fmt"
 	"maps"
+	"os"
+	"path/filepath"
 	"regexp"
 	"slices"
 	"strings"
@@ -62,8 +64,9 @@ func (s *Server) shell() string {
 // isKnacks reports whether a group of hooks only runs knack hook.
 func isKnacks(v hujson.Value) bool {
 	var group struct{ Hooks []struct{ Command string } }
-	_ = json.Unmarshal(compact(v.Value), &group) // what has another shape is somebody else's
-	return len(group.Hooks) == 1 && regexp.MustCompile(`^(KNACK_HOME=.* )?('[^']*[/\\]|\S*/)?knack[\w.-]*'? hook( --agent [\w-]+)?$`).MatchString(group.Hooks[0].Command)
+	_ = json.Unmarshal(compact(v.Value), &group)                                // what has another shape is somebody else's
+	own := regexp.QuoteMeta(strings.ToValidUTF8(filepath.Base(os.Args[0]), "")) // it may have been renamed
+	return len(group.Hooks) == 1 && regexp.MustCompile(`^(KNACK_HOME=.* )?('[^']*[/\\]|\S*/)?(knack[\w.-]*|`+own+`)'? hook( --agent [\w-]+)?$`).MatchString(group.Hooks[0].Command)
 }
 
 func (o object) putHook(event string, command *Server) error {

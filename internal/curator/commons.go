@@ -102,7 +102,7 @@ func (c *Curator) Forget(ctx context.Context, name, actor string) (*Change, erro
 	slug := skill.Slug(name)
 	all, err := c.removals(ctx, slug, "")
 	if err == nil && all == nil {
-		err = fmt.Errorf("the commons at %s has no skill named %.80q", c.Place.Dir, name)
+		err = fmt.Errorf("the commons at %s has %w %.80q", c.Place.Dir, ErrNotShared, name)
 	}
 	if err != nil {
 		return nil, err
@@ -111,3 +111,6 @@ func (c *Curator) Forget(ctx context.Context, name, actor string) (*Change, erro
 	change.History, err = c.Gate.Commit(ctx, c.Place, gate.Reason{Action: "forget", Actor: actor}, all...)
 	return change, err
 }
+
+// ErrNotShared is a name that the commons lacks.
+var ErrNotShared = errors.New("no skill named")

@@ -154,7 +154,7 @@ func (n *consolidation) checkKept(m *merge, states []shelf.State, next *tree.Tre
 }
 
 func needsOf(s *skill.Skill) []string {
-	needs := slices.Clone(s.Requires.Commands)
+	needs := slices.Concat(s.Requires.Commands, s.Requires.AnyCommands, s.Requires.Skills, s.Requires.Platforms)
 	for _, v := range s.Requires.Env {
 		needs = append(needs, v.Name)
 	}

@@ -51,7 +51,7 @@ func ReadArchive(data []byte, limits skill.Limits) (*tree.Tree, error) {
 		return nil, err
 	}
 	files := slices.DeleteFunc(t.Files, func(f tree.File) bool {
-		return f.Mode.IsDir() || strings.HasPrefix(f.Path, "__MACOSX/") || slices.ContainsFunc(strings.Split(f.Path, "/"), tree.IsLitter)
+		return f.Mode.IsDir() || strings.HasPrefix(f.Path, "__MACOSX/") || slices.ContainsFunc(strings.Split(f.Path, "/"), layout.IsLitter)
 	})
 	if len(files) > 0 {
 		top, _, _ := strings.Cut(files[0].Path, "/")

@@ -13,6 +13,8 @@ import (
 	"path"
 	"slices"
 	"strings"
+	"unicode"
+	"unicode/utf8"
 )
 
 const (
@@ -142,3 +144,13 @@ func join(dir, name string) string {
 
 // HidingPolicy is a Policy that keeps a skill from Codex's model.
 const HidingPolicy = "policy:\n  allow_implicit_invocation: false\n"
+
+// IsLitter reports whether a name is one that is no part of any skill, and so never installed or counted.
+func IsLitter(name string) bool {
+	return strings.EqualFold(name, ".git") || name == "__pycache__" || name == ".DS_Store"
+}
+
+// IsPortable refuses the paths that sha256sum would escape, or JSON garble.
+func IsPortable(name string) bool {
+	return utf8.ValidString(name) && !strings.ContainsFunc(name, func(r rune) bool { return r == '\\' || unicode.IsControl(r) })
+}

@@ -119,7 +119,7 @@ func (d *draft) edit(name string, change func(string) (string, error)) error {
 
 func cleanPath(name string) (string, error) {
 	clean := path.Clean(strings.ReplaceAll(name, `\`, "/"))
-	hidden := func(part string) bool { return tree.IsLitter(part) || part == ".knack" }
+	hidden := func(part string) bool { return layout.IsLitter(part) || part == ".knack" }
 	if !fs.ValidPath(clean) || clean == "." || strings.Contains(clean, ":") || slices.ContainsFunc(strings.Split(clean, "/"), hidden) {
 		return "", fmt.Errorf("%.200q is not a path within a skill, such as scripts/build.sh", name)
 	}

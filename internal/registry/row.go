@@ -39,8 +39,11 @@ type Row struct {
 	Created, Updated time.Time
 }
 
+const factsVersion = 1
+
 // facts are what a listing needs of a skill, so that listing reads no archive.
 type facts struct {
+	Version     int                 `json:"version"` // so that a release which reads skills otherwise can tell the rows to read again
 	Name        string              `json:"name"`
 	Description string              `json:"description"`
 	Slash       string              `json:"slash"`
@@ -80,7 +83,7 @@ func Facts(at string, state shelf.State, limits skill.Limits) (string, error) {
 	}
 	e := new(shelf.Entry).Redescribe(s)
 	data, err := json.Marshal(facts{
-		e.Name, e.Description, e.Slash, e.UserFacing, e.UserOnly, e.Summarized, e.Marked && state.Registered == nil, e.Requires, e.Warnings,
+		factsVersion, e.Name, e.Description, e.Slash, e.UserFacing, e.UserOnly, e.Summarized, e.Marked && state.Registered == nil, e.Requires, e.Warnings,
 		!state.Tree.IsFolder(), state.Tree.Digest().String(), state.Tree.Revision().String(),
 	})
 	return string(data), err

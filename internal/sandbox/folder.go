@@ -171,7 +171,7 @@ func revisionIn(root *os.Root, folder string) string {
 		for _, e := range entries {
 			sum := tree.Sum{Path: path.Join(dirs[0], e.Name())}
 			switch {
-			case err != nil || tree.IsLitter(e.Name()):
+			case err != nil || layout.IsLitter(e.Name()):
 			case e.IsDir():
 				dirs = append(dirs, sum.Path)
 			case e.Type().IsRegular():

@@ -2,6 +2,7 @@ package sandbox
 
 import (
 	"encoding/json"
+	"errors"
 	"fmt"
 	"maps"
 )
@@ -47,10 +48,10 @@ type Plan struct {
 func (p *Plan) refuse(m *Manifest) error {
 	var why string
 	switch {
+	case m != nil && m.Version > manifestVersion:
+		return errors.New("the sandbox's skills were put there by a newer knack, so they were left alone; upgrade this one, or remove " + manifestFile + " there")
 	case m == nil || p.Adopt:
 		return nil
-	case m.Version > manifestVersion:
-		why = "were put there by a newer knack"
 	case m.Installation != p.Installation:
 		why = "came from another installation's database"
 	case m.Agent != p.Agent:

@@ -65,3 +65,11 @@ func TestAHugeWorkspaceIsCutShort(t *testing.T) {
 		}
 	})
 }
+
+func TestALaterManifestIsNeverAdopted(t *testing.T) {
+	onBoth(t, func(t *testing.T, box Sandbox, dir string) {
+		testkit.Write(t, dir, testkit.Files{manifestFile: `{"version":2,"installation":"x","agent":"ops"}`})
+		_, err := Reconcile(t.Context(), box, &Plan{Manifest: Manifest{Installation: "x", Agent: "ops"}, Adopt: true}, nil)
+		testkit.WantError(t, err, "upgrade")
+	})
+}

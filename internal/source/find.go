@@ -195,7 +195,7 @@ func (c *collector) add(as, name string, route []string) error {
 	children, err := fs.ReadDir(c.fsys, target)
 	for i := 0; err == nil && i < len(children); i++ {
 		child := children[i].Name()
-		if full := path.Join(target, child); !tree.IsLitter(child) && child != "__MACOSX" && !slices.Contains(c.others, full) {
+		if full := path.Join(target, child); !layout.IsLitter(child) && child != "__MACOSX" && !slices.Contains(c.others, full) {
 			err = c.add(path.Join(as, child), full, append(route, target))
 		}
 	}

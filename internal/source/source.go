@@ -195,6 +195,12 @@ func (f *Fetcher) open(ctx context.Context, spec *Spec) (*files, error) {
 	if err != nil {
 		return nil, disk.Cause(err)
 	}
+	// The document of a folder that bears its name stands for that folder; one among downloads does not.
+	if dir := filepath.Dir(spec.Location); layout.IsEntry(filepath.Base(spec.Location)) {
+		if s, err := skill.Parse("", data); err == nil && s.Name == skill.Slug(filepath.Base(dir)) {
+			return f.inFS(disk.Dir(dir), filepath.Base(dir)), nil
+		}
+	}
 	return f.unpack(data, filepath.ToSlash(spec.Location))
 }
 

@@ -250,3 +250,9 @@ func TestTheBundledRegistryIsPinned(t *testing.T) {
 		t.Error("it is empty")
 	}
 }
+
+func TestTwoSSHHostsAreNotOne(t *testing.T) {
+	if hostOf("git@a.example:x") == hostOf("git@b.example:x") || hostOf("git@a.example:x") != hostOf("git@a.example:y/z") {
+		t.Error("a tap would vouch for another host, or not for its own")
+	}
+}

@@ -134,7 +134,10 @@ func (f *Fetcher) readRegistry(tap string, at Spec, data []byte) ([]Offer, error
 }
 
 func hostOf(location string) string {
-	_, rest, _ := strings.Cut(location, "://")
+	_, rest, isURL := strings.Cut(location, "://")
+	if !isURL { // as in git@host:path
+		rest, _, _ = strings.Cut(location, ":")
+	}
 	host, _, _ := strings.Cut(rest, "/")
 	return host
 }

@@ -8,6 +8,7 @@ import (
 
 	"github.com/rogpeppe/go-internal/diff"
 
+	"github.com/knack/knack/internal/layout"
 	"github.com/knack/knack/internal/text"
 )
 
@@ -61,7 +62,7 @@ func Differences(from, to *Tree) []Difference {
 	return differences
 }
 
-func isBinary(content []byte) bool { return bytes.IndexByte(content[:min(len(content), 8000)], 0) >= 0 }
+func isBinary(content []byte) bool { return text.IsBinary(string(content[:min(len(content), 8000)])) }
 
 // readable decodes UTF-16, which would otherwise pass for binary.
 func readable(content []byte) []byte {
@@ -84,7 +85,7 @@ func Patch(from, to *Tree) string {
 		switch {
 		case d.Kind == "mode":
 			fmt.Fprintf(&b, "%s: mode %o, was %o\n", d.Path, now.Mode.Perm(), old.Mode.Perm())
-		case isBinary(before) || isBinary(after):
+		case (isBinary(before) || isBinary(after)) && !layout.IsEntry(d.Path): // which the model gets whatever it holds
 			fmt.Fprintf(&b, "%s: %s, and not shown as it is binary\n", d.Path, d.Kind)
 		case bytes.Equal(before, after):
 			fmt.Fprintf(&b, "%s: %s, with no text changed\n", d.Path, d.Kind)

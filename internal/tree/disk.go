@@ -13,6 +13,7 @@ import (
 	"golang.org/x/sync/errgroup"
 
 	"github.com/knack/knack/internal/disk"
+	"github.com/knack/knack/internal/layout"
 	"github.com/knack/knack/internal/text"
 	"github.com/knack/knack/skill"
 )
@@ -98,7 +99,7 @@ func (r *reader) addFolder(full string, f File) error {
 	}
 	for _, child := range children {
 		name := path.Join(f.Path, child.Name())
-		if IsLitter(child.Name()) {
+		if layout.IsLitter(child.Name()) {
 			r.litter = append(r.litter, name)
 			continue
 		}

@@ -9,6 +9,7 @@ import (
 // Plain returns a folder of only files, with the two usual modes, since that is what any sandbox can hold.
 func (t *Tree) Plain(limits skill.Limits) (*Tree, error) {
 	t = t.AsFolder()
+	limits.FileBytes = limits.SkillBytes // these are not for the model
 	s, err := t.Open("skill", limits)
 	if err != nil {
 		return nil, err

@@ -5,7 +5,9 @@
 // and content. Its revision is the SHA-256 of the digest's hex digits and then
 // each executable path, a line each. Its ID is the revision for a plain tree,
 // which is a folder of files with the modes 644 and 755, and otherwise also
-// covers every mode and link.
+// covers every mode and link: it is then the SHA-256 of a line for each entry, with
+// its fs.FileMode in octal, the SHA-256 of its content, and its path quoted in ASCII,
+// which no new version of Unicode changes.
 package tree
 
 import (
@@ -17,8 +19,6 @@ import (
 	"slices"
 	"strings"
 	"sync"
-	"unicode"
-	"unicode/utf8"
 
 	"golang.org/x/text/unicode/norm"
 
@@ -178,7 +178,7 @@ func (t *Tree) identify() {
 	plain, linked := t.IsFolder(), false
 	for _, f := range t.Files {
 		sum := fmt.Sprintf("%x", sha256.Sum256(f.Content))
-		fmt.Fprintf(details, "%o %s %q\n", uint32(f.Mode), sum, f.Path)
+		fmt.Fprintf(details, "%o %s %+q\n", uint32(f.Mode), sum, f.Path)
 		plain, linked = plain && (f.Mode == 0o644 || f.Mode == 0o755), linked || f.Mode.Type() == fs.ModeSymlink
 		if f.Path == "." {
 			f.Path = layout.Entry
@@ -201,16 +201,11 @@ func (t *Tree) identify() {
 	}
 }
 
-// IsLitter reports whether a name is one that is never installed or counted.
-func IsLitter(name string) bool {
-	return strings.EqualFold(name, ".git") || name == "__pycache__" || name == ".DS_Store"
-}
-
 // CheckPortable refuses paths that some system could not hold, or not tell apart.
 func (t *Tree) CheckPortable() error {
 	spellings := map[string]string{}
 	for _, f := range t.Files {
-		if !utf8.ValidString(f.Path) || strings.ContainsFunc(f.Path, func(r rune) bool { return r == '\\' || unicode.IsControl(r) }) {
+		if !layout.IsPortable(f.Path) {
 			return fmt.Errorf("the path %q has a control character, a backslash or invalid UTF-8", f.Path)
 		}
 		for name := f.Path; name != "."; name = path.Dir(name) {
