@@ -115,6 +115,8 @@ func TestReplacingASharedSkillAsksFirst(t *testing.T) {
 
 	r.admin(r.saving("ops", "web-research", `"userOnly":true`), 200)
 	admin.sees(200, ops+"skills/web-research/register", admin.csrf, "It is a bundled skill", "default, ops, other")
+	r.admin("POST /api/agents/ops/library/web-research/register?replace="+r.detail("other", "web-research").Version, 200)
+	r.admin("GET /api/agents/other/library/web-research", 200, `"trust":"local"`)
 
 	admin.sees(200, ops+"fleet", "", "Delete deploy from the registry")
 	admin.sees(200, ops+"assign", admin.csrf+"delete=deploy", "notice bad")

@@ -24,7 +24,7 @@ func TestALostArchiveCanBeReplaced(t *testing.T) {
 	r.admin("POST /api/admin/skills/lost/enable", 200)
 	lose(1)
 	r.admin(load, 500, r.home)
-	r.admin(`POST /api/admin/skills/sync {"id":"lost"}`, 200, "register the skill again")
+	r.admin(`POST /api/admin/skills/sync {"id":"lost"}`, 200, "registering or installing")
 	overMCP, _ := r.send(token, `POST /mcp {"jsonrpc":"2.0","id":1,"method":"tools/call","params":{"name":"load_skill","arguments":{"name":"lost"}}}`,
 		"Accept", "application/json, text/event-stream", "Content-Type", "application/json")
 	testkit.WantText(t, overMCP, "see its log for the cause")

@@ -18,6 +18,7 @@ import (
 	"github.com/knack/knack/internal/install"
 	"github.com/knack/knack/internal/outage"
 	"github.com/knack/knack/internal/shelf"
+	"github.com/knack/knack/internal/source"
 )
 
 // An Error is a failure as it travels.
@@ -85,7 +86,8 @@ func ErrorOf(err error) *Error {
 		return &Error{status, Problem{"blocked", err.Error()}}
 	case outage.Is(err), errors.Is(err, context.DeadlineExceeded), errors.Is(err, context.Canceled):
 		status = http.StatusServiceUnavailable
-	case is[*catalog.NotFoundError](err), is[*fleet.UnknownError](err), errors.Is(err, delivery.ErrNoSandbox), errors.Is(err, install.ErrNotFound), errors.Is(err, curator.ErrNotShared):
+	case is[*catalog.NotFoundError](err), is[*fleet.UnknownError](err), is[*source.NoSkillError](err),
+		errors.Is(err, delivery.ErrNoSandbox), errors.Is(err, install.ErrNotFound), errors.Is(err, curator.ErrNotShared):
 		status = http.StatusNotFound
 	case is[*shelf.ChangedError](err), is[*gate.EditedError](err), is[*app.ConflictError](err), errors.Is(err, curator.ErrBusy), errors.Is(err, delivery.ErrMoved):
 		status = http.StatusConflict

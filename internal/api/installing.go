@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"context"
 	"crypto/sha256"
-	"errors"
 	"slices"
 	"strings"
 
@@ -97,30 +96,18 @@ func installOne(ctx context.Context, c *Call, in *InstallInput) (out Installing,
 	if err = cmp.Or(err, shelfErr); err != nil {
 		return out, err
 	}
-	var pick install.Pick
-	switch req := in.Body; {
-	case req.Source == "" && req.Name == "":
-		err = errors.New("give a skill's name, or a source such as owner/repo")
-	case req.Source == "" || req.Name == "" && source.IsName(req.Source):
-		pick, err = m.Resolve(ctx, to, req.Name+req.Source, req.Force)
-	default:
-		if pick.Source, err = m.Open(ctx, req.Source); err != nil {
-			return out, err
-		} else if req.Name == "" && len(pick.Source.Skills) > 1 {
-			for _, s := range pick.Source.Skills {
-				out.Choices = append(out.Choices, Available{Name: s.Name, Description: s.Description})
-			}
-			return out, nil
-		}
-		if pick.Skill = pick.Source.Skills[0]; req.Name != "" {
-			pick.Skill, err = pick.Source.Find(req.Name)
-		}
-	}
+	name, from := install.NameAndSource(in.Body.Name, in.Body.Source)
+	picks, err := m.Picks(ctx, to, name, from, in.Body.Force)
 	if err != nil {
 		return out, err
+	} else if len(picks) > 1 {
+		for _, p := range picks {
+			out.Choices = append(out.Choices, Available{Name: p.Skill.Name, Description: p.Skill.Description})
+		}
+		return out, nil
 	}
 	opts := in.Body.options(m)
-	report, err := m.Install(ctx, to, []install.Pick{pick}, opts)
+	report, err := m.Install(ctx, to, picks, opts)
 	out.Skill, err = c.fetched(report, err, opts.DryRun)
 	return out, err
 }

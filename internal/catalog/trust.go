@@ -78,10 +78,18 @@ func (j judge) isLinkToStranger(s *Skill) bool {
 // IsStrangers reports whether the skill was installed, or made from one that was.
 func (s *Skill) IsStrangers() bool { return s.stranger != nil }
 
+// ownTrust is that of a skill that is no stranger's.
+func (s *Skill) ownTrust() Trust {
+	if s.Replaces {
+		return Local
+	}
+	return s.Layer.Trust
+}
+
 // Trust hashes the skill's files the first time, and only if a review may cover them.
 func (s *Skill) Trust() Trust {
 	if s.stranger == nil {
-		return s.Layer.Trust
+		return s.ownTrust()
 	}
 	if s.Digest != "" {
 		return cmp.Or(s.stranger.grants[s.Digest], Community)
@@ -99,7 +107,7 @@ func (s *Skill) Trust() Trust {
 // trustOf is Trust for the files as they are now.
 func (s *Skill) trustOf(opened *skill.Skill) Trust {
 	if s.stranger == nil {
-		return s.Layer.Trust
+		return s.ownTrust()
 	}
 	if s.stranger.grants != nil {
 		if tree, err := opened.Tree(); err == nil && s.stranger.grants[tree.Digest.String()] != "" {

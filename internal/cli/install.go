@@ -78,7 +78,7 @@ func runInstall(ctx context.Context, s *session, m *install.Manager, args []stri
 		more, err := s.pick(ctx, m, request, opts)
 		if picks = append(picks, more...); err != nil {
 			name := text.Shorten(source.Redact(cmp.Or(request.name, request.source)), 200)
-			failures = append(failures, &install.Outcome{Name: name, Status: install.Failed, Error: err.Error()})
+			failures = append(failures, &install.Outcome{Name: name, Status: install.Failed, Error: err.Error(), DryRun: opts.DryRun})
 		}
 	}
 	report, err := m.Install(ctx, to, picks, opts.Options)
@@ -110,31 +110,18 @@ func requests(args []string, from string) (all []request) {
 	return all
 }
 
-func (s *session) pick(ctx context.Context, m *install.Manager, r request, opts installOptions) (picks []install.Pick, err error) {
-	if r.source == "" {
-		pick, err := m.Resolve(ctx, m.Shelves[0], r.name, opts.Force)
-		if errors.Is(err, install.ErrNoOffer) && disk.Exists(r.name) {
-			return s.pick(ctx, m, request{source: r.name}, opts)
-		} else if err != nil {
-			return nil, err
-		}
-		return []install.Pick{pick}, nil
-	}
-	from, err := m.Open(ctx, r.source)
-	if err != nil {
+func (s *session) pick(ctx context.Context, m *install.Manager, r request, opts installOptions) ([]install.Pick, error) {
+	picks, err := m.Picks(ctx, m.Shelves[0], r.name, r.source, opts.Force)
+	switch {
+	case errors.Is(err, install.ErrNoOffer) && disk.Exists(r.name):
+		return s.pick(ctx, m, request{source: r.name}, opts)
+	case err != nil:
 		return nil, err
+	case len(picks) == 1 || opts.all:
+		return picks, nil
 	}
-	chosen := from.Skills
-	if r.name != "" {
-		chosen = make([]*source.Skill, 1)
-		chosen[0], err = from.Find(r.name)
-	} else if len(chosen) > 1 && !opts.all {
-		chosen, err = s.choose(ctx, from)
-	}
-	for i := 0; err == nil && i < len(chosen); i++ {
-		picks = append(picks, install.Pick{Source: from, Skill: chosen[i]})
-	}
-	return picks, err
+	chosen, err := s.choose(ctx, picks[0].Source)
+	return slices.DeleteFunc(picks, func(p install.Pick) bool { return !slices.Contains(chosen, p.Skill) }), err
 }
 
 // choose lists a collection, and on a terminal asks which skills to take.

@@ -67,7 +67,7 @@ func (c *Curator) upsert(ctx context.Context, name string, state shelf.State, ac
 		return nil, err
 	}
 	if change.Scan, checked.Waived = checked.Scan, force; checked.Blocked() {
-		return nil, fmt.Errorf("the scan's verdict is %s; read the findings with 'knack scan %s', and if they are harmless, use --force", checked.Scan.Verdict, name)
+		return nil, gate.Blockedf("the scan's verdict is %s; read the findings with 'knack scan %s', and if they are harmless, use --force", checked.Scan.Verdict, name)
 	}
 	change.History, err = c.Gate.Commit(ctx, c.Place, gate.Reason{Action: "promote", Actor: actor}, append([]*gate.Checked{checked}, all...)...)
 	return change, err

@@ -127,7 +127,7 @@ func (f *Fleet) edited(id, action string, edit func(shelf.State) (shelf.State, e
 	}
 	next, err = edit(old)
 	if lost != nil && next.Tree == old.Tree {
-		return old, next, fmt.Errorf("%w; register the skill again, or roll it back", lost)
+		return old, next, lost
 	} else if err != nil || next.Tree == nil || old.Tree == nil || next.Registered == old.Registered {
 		return old, next, err
 	}
@@ -143,7 +143,7 @@ func blocked(r *scan.Report) error {
 	if r.Verdict == scan.Danger {
 		why = fmt.Sprintf("%s at %s:%d", r.Findings[0].Rule, text.Line(r.Findings[0].File), r.Findings[0].Line)
 	}
-	return fmt.Errorf("the scan's verdict is %s (%s); read the findings with 'knack scan', and if they are harmless, use force", r.Verdict, why)
+	return gate.Blockedf("the scan's verdict is %s (%s); read the findings with 'knack scan', and if they are harmless, use force", r.Verdict, why)
 }
 
 // Delete reports whether the skill was there. It fails while any agent has it enabled.

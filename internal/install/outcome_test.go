@@ -22,7 +22,7 @@ func TestErrorsCanBeToldApart(t *testing.T) {
 	m.Places.WorkDir = home
 
 	_, _, undone := m.Undo(ctx, 7, true, false)
-	_, resolved := m.Resolve(ctx, to, "absent", false)
+	_, resolved := m.resolve(ctx, to, "absent", false)
 	removed, err := m.Remove(ctx, []string{"absent"})
 	testkit.Must(t, err)
 	for _, err := range []error{undone, resolved, removed.Skills[0].Err()} {

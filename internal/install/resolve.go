@@ -95,9 +95,40 @@ func (m *Manager) Offers(ctx context.Context) (offers []source.Offer, unreachabl
 	return offers, slices.DeleteFunc(append(errs, err), func(err error) bool { return err == nil })
 }
 
-// Resolve finds the skill that a bare name means: in the bundled registry, then in
+// Picks finds what a name means, a source, or a name in a source. Only a source alone gives several.
+func (m *Manager) Picks(ctx context.Context, s Shelf, name, location string, force bool) (picks []Pick, err error) {
+	if name == "" && location == "" {
+		return nil, errors.New("give a skill's name, or a source such as owner/repo")
+	} else if location == "" {
+		pick, err := m.resolve(ctx, s, name, force)
+		return []Pick{pick}, err
+	}
+	from, err := m.Open(ctx, location)
+	if err != nil {
+		return nil, err
+	} else if name != "" {
+		named, err := from.Find(name)
+		return []Pick{{Source: from, Skill: named}}, err
+	}
+	for _, each := range from.Skills {
+		picks = append(picks, Pick{Source: from, Skill: each})
+	}
+	return picks, nil
+}
+
+// NameAndSource puts a lone word where it belongs, whichever of the two it was given as.
+func NameAndSource(name, location string) (string, string) {
+	if name != "" && location != "" {
+		return name, location
+	} else if source.IsName(name + location) {
+		return name + location, ""
+	}
+	return "", name + location
+}
+
+// resolve finds the skill that a bare name means: in the bundled registry, then in
 // each tap, and then in the source that it was installed from.
-func (m *Manager) Resolve(ctx context.Context, s Shelf, given string, force bool) (Pick, error) {
+func (m *Manager) resolve(ctx context.Context, s Shelf, given string, force bool) (Pick, error) {
 	name := skill.Slug(given)
 	d := &desk{Shelf: s, reader: m.Gate.Reader(s.Place)}
 	lock, _ := d.reader.ReadLock() // Check has refused a damaged one

@@ -101,7 +101,9 @@ func rowOf(stored store.Row) *Row {
 	}
 	// The search index knows a version by its stamp.
 	e.Doc = layout.Stamp{Size: int64(crc32.ChecksumIEEE([]byte(stored.Tree + stored.Origin))), Mtime: stored.Updated.UnixNano()}
-	return &Row{stored.Path, stored.Version, shelf.DecodeOrigin(stored.Origin), e, f.Revision, stored.Created, stored.Updated}
+	records := shelf.DecodeOrigin(stored.Origin)
+	e.Replaces = records.Registered != nil && records.Registered.Standard
+	return &Row{stored.Path, stored.Version, records, e, f.Revision, stored.Created, stored.Updated}
 }
 
 // BuiltIn reports whether it is one of knack's own skills, or has replaced one.

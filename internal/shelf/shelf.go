@@ -57,6 +57,7 @@ type Entry struct {
 	UserOnly          bool
 	Summarized        bool
 	Marked            bool // its header says that another installer put it there
+	Replaces          bool // an operator has put it in place of a bundled skill
 	// Settled says that any later change to the document will change its stamp.
 	Settled  bool
 	Requires *skill.Requirements // nil if it needs nothing
@@ -75,7 +76,7 @@ func (e *Entry) Redescribe(s *skill.Skill) *Entry {
 		Place: e.Place, Settled: e.Settled, nested: e.nested, version: e.version, Tree: e.Tree, Digest: e.Digest,
 		Name: s.Name, Description: s.Description, Slash: s.Slash,
 		UserFacing: s.UserFacing, UserOnly: s.UserOnly, Summarized: s.Summarized, Warnings: s.Warnings,
-		Marked: origin.IsMarked(s),
+		Marked: origin.IsMarked(s), Replaces: e.Replaces,
 	}
 	if !s.Requires.IsZero() {
 		d.Requires = new(s.Requires)

@@ -41,7 +41,7 @@ type EnabledError struct {
 }
 
 func (e *EnabledError) Error() string {
-	return fmt.Sprintf("%s is still enabled for %s; disable it there first", e.Skill, strings.Join(e.Agents, ", "))
+	return fmt.Sprintf("%s is still enabled for %s; disable it there first, with 'knack fleet disable' and --agent, or --all for *", e.Skill, strings.Join(e.Agents, ", "))
 }
 
 // Commit makes an operation's changes in the registry, and records it, all or nothing. Facts

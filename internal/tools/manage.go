@@ -128,30 +128,14 @@ func (m managing) search(ctx context.Context, query string) (Result, error) {
 }
 
 func (m managing) install(ctx context.Context, args manageArgs) (*install.Report, error) {
-	if args.Source == "" && !source.IsName(args.Name) {
-		args.Source, args.Name = args.Name, ""
-	}
-	var pick install.Pick
-	var err error
-	switch {
-	case args.Source == "" && args.Name == "":
-		err = errors.New("install needs a name or a source")
-	case args.Source == "":
-		pick, err = m.Resolve(ctx, m.Shelves[0], args.Name, false)
-	default:
-		if pick.Source, err = m.Open(ctx, args.Source); err != nil {
-			break
-		}
-		if pick.Skill = pick.Source.Skills[0]; args.Name != "" {
-			pick.Skill, err = pick.Source.Find(args.Name)
-		} else if len(pick.Source.Skills) > 1 {
-			err = fmt.Errorf("it has several skills, so give a name: %s", text.Shorten(strings.Join(pick.Source.Names(), ", "), 2000))
-		}
-	}
+	name, from := install.NameAndSource(args.Name, args.Source)
+	picks, err := m.Picks(ctx, m.Shelves[0], name, from, false)
 	if err != nil {
 		return nil, err
+	} else if len(picks) > 1 {
+		return nil, fmt.Errorf("it has several skills, so give a name: %s", text.Shorten(strings.Join(picks[0].Source.Names(), ", "), 2000))
 	}
-	return m.Install(ctx, m.Shelves[0], []install.Pick{pick}, install.Options{})
+	return m.Install(ctx, m.Shelves[0], picks, install.Options{})
 }
 
 func (m managing) list(ctx context.Context, names []string, audit bool) (Result, error) {
