@@ -37,6 +37,9 @@ func Main() int {
 	if flushed := s.finish(); flushed != nil && (err == nil || errors.Is(err, errReported)) {
 		err = flushed
 	}
+	if err == nil && cmd.Name() == "help" { // which takes any topic
+		_, _, err = cmd.Root().Find(cmd.Flags().Args())
+	}
 	_, misused := errors.AsType[usageError](err)
 	switch {
 	case err == nil:

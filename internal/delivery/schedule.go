@@ -51,6 +51,7 @@ type errand struct {
 	goal     goal
 	due      bool
 	mood     mood
+	expected bool          // a look is about to start it
 	done     chan struct{} // nil unless a worker is on it
 	since    time.Time     // when that began; the zero time for a retry
 	failure  error
@@ -86,7 +87,7 @@ func (c *Courier) scan(ctx context.Context) error {
 			}
 			c.errands[agent] = e
 		}
-		if e.goal != g {
+		if e.goal != g && !e.expected {
 			e.goal, e.failures = g, 0
 			c.start(agent, e, time.Now())
 		}

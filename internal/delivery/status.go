@@ -127,6 +127,8 @@ const ensureTime = time.Minute
 
 // Ensure is the host's word that a sandbox runs. One without knack's manifest is fresh, whatever the host says.
 func (c *Courier) Ensure(ctx context.Context, agent string, fresh bool) (Status, error) {
+	c.expect(agent, true)
+	defer c.expect(agent, false)
 	s, err := c.setPaused(ctx, agent, false)
 	elsewhere := !s.pulls() && !c.reaches(s)
 	if err == nil && (fresh || elsewhere) {
@@ -148,12 +150,21 @@ func (c *Courier) Ensure(ctx context.Context, agent string, fresh bool) (Status,
 	}
 }
 
+// expect keeps scans from starting a sync that a look is about to repeat.
+func (c *Courier) expect(agent string, look bool) {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	if e := c.errands[agent]; e != nil {
+		e.expected = look
+	}
+}
+
 // look does nothing for a sandbox that this process does not write to.
 func (c *Courier) look(ctx context.Context, agent string, until time.Time) {
 	c.mu.Lock()
 	defer c.mu.Unlock()
 	if e := c.errands[agent]; e != nil {
-		e.mood, e.failures = max(e.mood, looking), 0
+		e.mood, e.failures, e.expected = max(e.mood, looking), 0, false
 		c.start(agent, e, time.Now())
 		c.await(ctx, e, until)
 	}
