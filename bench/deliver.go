@@ -25,12 +25,8 @@ import (
 
 // benchDeliver times a new version of one skill, from its upload until every sandbox has it.
 func benchDeliver(l *lab) error {
-	s, err := l.site(10)
+	s, c, err := l.crowd(10)
 	if err != nil {
-		return err
-	}
-	c := &crowd{}
-	if c.daemon, c.admin, err = l.gateway(s, "--skills-dir", s.skills); err != nil {
 		return err
 	}
 	defer c.stop()

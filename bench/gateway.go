@@ -89,13 +89,20 @@ func (c *crowd) addAgents() error {
 	return nil
 }
 
-func benchGateway(l *lab) error {
-	s, err := l.site(large)
+// crowd starts a gateway over a library of some size.
+func (l *lab) crowd(size int) (*site, *crowd, error) {
+	s, err := l.site(size)
 	if err != nil {
-		return err
+		return nil, nil, err
 	}
 	c := &crowd{}
-	if c.daemon, c.admin, err = l.gateway(s, "--skills-dir", s.skills); err != nil {
+	c.daemon, c.admin, err = l.gateway(s, "--skills-dir", s.skills)
+	return s, c, err
+}
+
+func benchGateway(l *lab) error {
+	s, c, err := l.crowd(large)
+	if err != nil {
 		return err
 	}
 	defer c.stop()

@@ -120,7 +120,6 @@ func (c *Call) replaced(ctx context.Context, id string, files *tree.Tree) (*Repl
 	if err != nil && !errors.Is(err, blob.ErrLost) || err == nil && old.Revision() == files.AsFolder().Revision() {
 		return nil, err
 	}
-	agents := slices.Compact(slices.Sorted(slices.Values(append(state.Known(), app.DefaultAgent))))
-	agents = slices.DeleteFunc(agents, func(agent string) bool { return !state.Selection(agent, row.BuiltIn()).Has(id) })
+	agents := slices.DeleteFunc(app.AgentIDs(state), func(agent string) bool { return !state.Selection(agent, row.BuiltIn()).Has(id) })
 	return &Replaced{row.Tree, row.BuiltIn(), agents, tree.Patch(old, files)}, nil
 }

@@ -28,8 +28,9 @@ type Console struct {
 	// Note tells the log whose a request was, and what went wrong.
 	Note func(r *http.Request, caller api.Caller, problem string)
 
-	once sync.Once
-	mux  *http.ServeMux
+	once    sync.Once
+	mux     *http.ServeMux
+	guarded http.Handler // mux, behind the check of a form's origin
 }
 
 const policy = "default-src 'none'; script-src 'self'; style-src 'self'; img-src 'self'; connect-src 'self'; form-action 'self'; base-uri 'none'; frame-ancestors 'none'"
@@ -45,11 +46,12 @@ func (c *Console) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 	h.Set("Referrer-Policy", "same-origin")
 	h.Set("Cache-Control", "no-store")
 	r.Body = http.MaxBytesReader(w, r.Body, formBytes)
-	http.NewCrossOriginProtection().Handler(c.mux).ServeHTTP(w, r)
+	c.guarded.ServeHTTP(w, r)
 }
 
 func (c *Console) route() {
 	c.mux = http.NewServeMux()
+	c.guarded = http.NewCrossOriginProtection().Handler(c.mux)
 	for pattern, handle := range map[string]func(*visit){
 		"GET {$}": library, "GET skills/{name}": skillPage, "POST skills/{name}/{action}": actOnSkill,
 		"GET new": newSkill, "POST new": save, "GET skills/{name}/edit": editSkill, "POST skills/{name}/edit": save, "POST check": check,
