@@ -36,13 +36,14 @@ linters:
         base:
           list-mode: lax
           files:
-            - "**/internal/{cachefile,disk,flow,header,layout,lru,model,outage,parallel,script,secret,text,watch,words,yamldoc}/*.go"
+            - "**/internal/{cachefile,disk,fault,flow,header,layout,lru,model,outage,parallel,script,secret,text,watch,words,yamldoc}/*.go"
             - "!$test"
           deny:
             - pkg: github.com/knack/knack
               desc: the base imports only the base
           allow:
             - github.com/knack/knack/internal/disk$
+            - github.com/knack/knack/internal/fault$
             - github.com/knack/knack/internal/parallel$
             - github.com/knack/knack/internal/text$
             - github.com/knack/knack/internal/yamldoc$
@@ -89,7 +90,7 @@ linters:
           files: ["**/internal/mcpserver/*.go", "!$test"]
           deny: [*shelf, *cli, *cobra]
         api:
-          files: ["**/internal/api/*.go", "!$test"]
+          files: ["**/internal/api/*.go", "!**/internal/api/routes.go", "!$test"]
           deny: [*root, *mcpserver, *cli, *cobra, *sdk, {pkg: github.com/danielgtaylor/huma, desc: belongs to gateway}]
         gateway:
           files: ["**/internal/gateway/*.go", "!$test"]
@@ -107,6 +108,7 @@ linters:
             - pkg: github.com/knack/knack/internal
               desc: chat reaches skills through the public package only
           allow:
+            - github.com/knack/knack/internal/fault$
             - github.com/knack/knack/internal/model$
             - github.com/knack/knack/internal/text$
         command-line:

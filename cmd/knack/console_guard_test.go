@@ -71,7 +71,7 @@ func consoleGuards(t *testing.T, env []string) {
 	testkit.WantText(t, header.Get("Set-Cookie"), "HttpOnly", "SameSite=Lax")
 	testkit.WantText(t, header.Get("Content-Security-Policy"), "default-src 'none'; script-src 'self';", "frame-ancestors 'none'")
 	newVisitor(r).sees(401, link, "", "has been used")
-	newVisitor(r).sees(401, "/console/sign-in", "token="+r.token("ops", "agent"), "needs an owner token")
+	newVisitor(r).sees(403, "/console/sign-in", "token="+r.token("ops", "agent"), "needs an owner token")
 	newVisitor(r).sees(401, ops+"new", skill, "Sign in", "With care")
 	admin.sees(401, "/api/admin/skills", "") // a cookie is no token
 	admin.sees(401, "/console/%2e%2e/api/admin/skills", "")
@@ -86,9 +86,9 @@ func consoleGuards(t *testing.T, env []string) {
 		if body := owner.sees(200, ops+page, ""); regexp.MustCompile(`secret|unassigned|agents/other|>other<|agents/default`).MatchString(body) {
 			t.Errorf("%s shows an owner too much: %s", page, body)
 		}
-		owner.sees(401, other+page, "", "is for ops")
+		owner.sees(403, other+page, "", "is for ops")
 	}
-	owner.sees(401, ops+"install", "")
+	owner.sees(403, ops+"install", "")
 	owner.sees(404, ops+"history/8", "")
 	owner.sees(200, ops+"proposals/1/approve", owner.csrf, "no proposal 1")
 	owner.sees(200, ops+"assign", owner.csrf+"set=*+unassigned+on+off", "needs an admin token")

@@ -207,7 +207,7 @@ func everyRouteChecksItsRole(t *testing.T, env []string) {
 				if holder == "stranger" && strings.Contains(pattern, "{agentId}") {
 					allowed = false
 				}
-				if answer, _ := r.send(token, request); strings.HasPrefix(answer, "401 ") == allowed || answer[0] == '5' {
+				if answer, _ := r.send(token, request); strings.HasPrefix(answer, "403 ") == allowed || answer[0] == '5' {
 					t.Errorf("%s with the %s's token: %.200s", request, holder, answer)
 				}
 			}

@@ -15,28 +15,40 @@ import (
 )
 
 // ListAgents has those that were added, and the default one.
-var ListAgents = &Route[Paging, []store.Agent]{"list-agents", "GET", "/api/admin/agents", Admin, "List agents",
-	func(ctx context.Context, c *Call, in *Paging) ([]store.Agent, error) {
+var ListAgents = define(&Route[Paging, []store.Agent]{
+	ID:      "list-agents",
+	Method:  "GET",
+	Path:    "/api/admin/agents",
+	Role:    Admin,
+	Summary: "List agents",
+	Handle: func(ctx context.Context, c *Call, in *Paging) ([]store.Agent, error) {
 		agents, err := c.App.Agents(ctx)
 		if err != nil {
 			return nil, err
 		}
 		return page(c, *in, agents, func(a store.Agent) string { return a.ID })
-	}}
+	},
+})
 
 func noAgent(id string) error {
 	return Errorf(http.StatusNotFound, "there is no agent %s; add it with: knack agent add %[1]s", id)
 }
 
 // GetAgent returns its settings.
-var GetAgent = &Route[Scoped, store.Agent]{"get-agent", "GET", "/api/agents/{agentId}", Owner, "Get an agent's settings",
-	func(ctx context.Context, c *Call, _ *Scoped) (store.Agent, error) {
+var GetAgent = define(&Route[Scoped, store.Agent]{
+	ID:      "get-agent",
+	Method:  "GET",
+	Path:    "/api/agents/{agentId}",
+	Role:    Owner,
+	Summary: "Get an agent's settings",
+	Handle: func(ctx context.Context, c *Call, _ *Scoped) (store.Agent, error) {
 		agent, exists, err := c.App.Agent(ctx, c.Agent)
 		if err == nil && !exists {
 			err = noAgent(c.Agent)
 		}
 		return agent, err
-	}}
+	},
+})
 
 // Switches are the settings that an owner may change. What is left out stays as it is.
 type Switches struct {
@@ -60,10 +72,16 @@ type PutAgentInput struct {
 }
 
 // PutAgent creates an agent, or changes the settings that are given.
-var PutAgent = &Route[PutAgentInput, store.Agent]{"put-agent", "PUT", "/api/admin/agents/{agentId}", Admin, "Create an agent, or change its settings",
-	func(ctx context.Context, c *Call, in *PutAgentInput) (store.Agent, error) {
+var PutAgent = define(&Route[PutAgentInput, store.Agent]{
+	ID:      "put-agent",
+	Method:  "PUT",
+	Path:    "/api/admin/agents/{agentId}",
+	Role:    Admin,
+	Summary: "Create an agent, or change its settings",
+	Handle: func(ctx context.Context, c *Call, in *PutAgentInput) (store.Agent, error) {
 		return c.changeAgent(ctx, in.Only, orZero(in.Body))
-	}}
+	},
+})
 
 // A SwitchInput is an owner's change.
 type SwitchInput struct {
@@ -72,10 +90,16 @@ type SwitchInput struct {
 }
 
 // SwitchAgent changes how an agent learns.
-var SwitchAgent = &Route[SwitchInput, store.Agent]{"switch-agent", "PATCH", "/api/agents/{agentId}", Owner, "Change how an agent learns",
-	func(ctx context.Context, c *Call, in *SwitchInput) (store.Agent, error) {
+var SwitchAgent = define(&Route[SwitchInput, store.Agent]{
+	ID:      "switch-agent",
+	Method:  "PATCH",
+	Path:    "/api/agents/{agentId}",
+	Role:    Owner,
+	Summary: "Change how an agent learns",
+	Handle: func(ctx context.Context, c *Call, in *SwitchInput) (store.Agent, error) {
 		return c.changeAgent(ctx, "update", Settings{Switches: in.Body})
-	}}
+	},
+})
 
 func (c *Call) changeAgent(ctx context.Context, only string, s Settings) (store.Agent, error) {
 	given, _ := json.Marshal(s) // plain data
@@ -101,8 +125,13 @@ func (c *Call) changeAgent(ctx context.Context, only string, s Settings) (store.
 }
 
 // DeleteAgent forgets its settings, tokens and assignments, and keeps its skills.
-var DeleteAgent = &Route[Scoped, OK]{"delete-agent", "DELETE", "/api/admin/agents/{agentId}", Admin, "Forget an agent, its tokens and its assignments",
-	func(ctx context.Context, c *Call, _ *Scoped) (OK, error) {
+var DeleteAgent = define(&Route[Scoped, OK]{
+	ID:      "delete-agent",
+	Method:  "DELETE",
+	Path:    "/api/admin/agents/{agentId}",
+	Role:    Admin,
+	Summary: "Forget an agent, its tokens and its assignments",
+	Handle: func(ctx context.Context, c *Call, _ *Scoped) (OK, error) {
 		state, err := c.App.Registry.Now(ctx)
 		switch {
 		case err != nil:
@@ -114,4 +143,5 @@ var DeleteAgent = &Route[Scoped, OK]{"delete-agent", "DELETE", "/api/admin/agent
 		}
 		c.did("%s", c.Agent)
 		return OK{true}, c.App.RemoveAgent(ctx, c.Agent)
-	}}
+	},
+})

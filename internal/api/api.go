@@ -11,7 +11,6 @@ import (
 	"encoding/hex"
 	"encoding/json"
 	"fmt"
-	"net/http"
 	"slices"
 	"strings"
 	"sync"
@@ -19,6 +18,7 @@ import (
 
 	"github.com/knack/knack/internal/app"
 	"github.com/knack/knack/internal/catalog"
+	"github.com/knack/knack/internal/fault"
 	"github.com/knack/knack/internal/lru"
 	"github.com/knack/knack/internal/model"
 	"github.com/knack/knack/internal/store"
@@ -55,9 +55,10 @@ func (c Caller) May(role Role, agent string) (string, error) {
 		agent = cmp.Or(c.Agent, app.DefaultAgent)
 	}
 	if c.Role < role {
-		return "", Errorf(http.StatusUnauthorized, "this is an %s token, and that needs an %s token", c.Role, role)
-	} else if c.Role != Admin && agent != c.Agent {
-		return "", Errorf(http.StatusUnauthorized, "this token is for %s, and not for %.64s", c.Agent, agent)
+		return "", fault.Forbiddenf("this is an %s token, and that needs an %s token", c.Role, role)
+	}
+	if c.Role != Admin && agent != c.Agent {
+		return "", fault.Forbiddenf("this token is for %s, and not for %.64s", c.Agent, agent)
 	}
 	return agent, app.CheckAgent(agent)
 }
@@ -115,11 +116,19 @@ func (c *Call) view(ctx context.Context) (*catalog.View, error) {
 }
 
 // A Route is one operation. The fields of In are tagged as path or query parameters, or named Body.
+// Pass each one to define, and the gateway serves it.
 type Route[In, Out any] struct {
 	ID, Method, Path string
 	Role             Role
 	Summary          string
 	Handle           func(context.Context, *Call, *In) (Out, error)
+
+	// Status is the HTTP status of a success, if that is not 200.
+	Status int
+	// Upload allows a body that is large enough for a skill's archive.
+	Upload bool
+	// UncheckedBody is for a POST whose handler checks the JSON object in the input's RawBody itself.
+	UncheckedBody bool
 }
 
 // A Scoped is the input of a route that is about one agent.

@@ -12,8 +12,13 @@ import (
 )
 
 // ListAssignments is OpenHermit's.
-var ListAssignments = &Route[Paging, []store.Assignment]{"list-assignments", "GET", "/api/admin/skills/assignments", Admin, "List assignments, with the disabled ones",
-	func(ctx context.Context, c *Call, in *Paging) ([]store.Assignment, error) {
+var ListAssignments = define(&Route[Paging, []store.Assignment]{
+	ID:      "list-assignments",
+	Method:  "GET",
+	Path:    "/api/admin/skills/assignments",
+	Role:    Admin,
+	Summary: "List assignments, with the disabled ones",
+	Handle: func(ctx context.Context, c *Call, in *Paging) ([]store.Assignment, error) {
 		db, err := c.App.Peek(ctx)
 		if err != nil {
 			return nil, err
@@ -23,7 +28,8 @@ var ListAssignments = &Route[Paging, []store.Assignment]{"list-assignments", "GE
 			return nil, err
 		}
 		return page(c, *in, all, func(a store.Assignment) string { return a.Skill + "\x00" + a.Agent })
-	}}
+	},
+})
 
 // An AssignInput is an admin's assignment.
 type AssignInput struct {
@@ -44,10 +50,38 @@ type OwnAssignInput struct {
 
 // The routes that assign, which are OpenHermit's.
 var (
-	Enable     = &Route[AssignInput, OK]{"enable-skill", "POST", "/api/admin/skills/{id}/enable", Admin, "Enable a skill for an agent, or for all", assigning(true)}
-	Disable    = &Route[AssignInput, OK]{"disable-skill", "POST", "/api/admin/skills/{id}/disable", Admin, "Disable it", assigning(false)}
-	EnableOwn  = &Route[OwnAssignInput, OK]{"enable-agent-skill", "POST", "/api/agents/{agentId}/skills/{skillId}/enable", Owner, "Enable a skill for this agent", assigningOwn(true)}
-	DisableOwn = &Route[OwnAssignInput, OK]{"disable-agent-skill", "POST", "/api/agents/{agentId}/skills/{skillId}/disable", Owner, "Disable it", assigningOwn(false)}
+	Enable = define(&Route[AssignInput, OK]{
+		ID:      "enable-skill",
+		Method:  "POST",
+		Path:    "/api/admin/skills/{id}/enable",
+		Role:    Admin,
+		Summary: "Enable a skill for an agent, or for all",
+		Handle:  assigning(true),
+	})
+	Disable = define(&Route[AssignInput, OK]{
+		ID:      "disable-skill",
+		Method:  "POST",
+		Path:    "/api/admin/skills/{id}/disable",
+		Role:    Admin,
+		Summary: "Disable it",
+		Handle:  assigning(false),
+	})
+	EnableOwn = define(&Route[OwnAssignInput, OK]{
+		ID:      "enable-agent-skill",
+		Method:  "POST",
+		Path:    "/api/agents/{agentId}/skills/{skillId}/enable",
+		Role:    Owner,
+		Summary: "Enable a skill for this agent",
+		Handle:  assigningOwn(true),
+	})
+	DisableOwn = define(&Route[OwnAssignInput, OK]{
+		ID:      "disable-agent-skill",
+		Method:  "POST",
+		Path:    "/api/agents/{agentId}/skills/{skillId}/disable",
+		Role:    Owner,
+		Summary: "Disable it",
+		Handle:  assigningOwn(false),
+	})
 )
 
 func assigning(enabled bool) func(context.Context, *Call, *AssignInput) (OK, error) {
@@ -85,8 +119,13 @@ type ScopedList struct {
 }
 
 // AgentSkills is OpenHermit's. It has user-only skills, so it is no route for an agent's token.
-var AgentSkills = &Route[ScopedList, []fleet.Entry]{"list-agent-skills", "GET", "/api/agents/{agentId}/skills", Owner, "List the skills that are assigned to an agent, and its own",
-	func(ctx context.Context, c *Call, in *ScopedList) ([]fleet.Entry, error) {
+var AgentSkills = define(&Route[ScopedList, []fleet.Entry]{
+	ID:      "list-agent-skills",
+	Method:  "GET",
+	Path:    "/api/agents/{agentId}/skills",
+	Role:    Owner,
+	Summary: "List the skills that are assigned to an agent, and its own",
+	Handle: func(ctx context.Context, c *Call, in *ScopedList) ([]fleet.Entry, error) {
 		view, err := c.view(ctx)
 		if err != nil {
 			return nil, err
@@ -109,4 +148,5 @@ var AgentSkills = &Route[ScopedList, []fleet.Entry]{"list-agent-skills", "GET", 
 			entries = append(entries, e)
 		}
 		return page(c, in.Paging, entries, func(e fleet.Entry) string { return e.Name + "\x00" + e.ID })
-	}}
+	},
+})

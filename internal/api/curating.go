@@ -53,12 +53,39 @@ type CuratorStatus struct {
 
 // The routes of the schedule.
 var (
-	GetCurator = &Route[ShelfInput, CuratorStatus]{"get-curator", "GET", "/api/agents/{agentId}/curator", Owner, "Get the curator's status", curatorStatus}
-	Pause      = &Route[Scoped, CuratorStatus]{"pause-curator", "POST", "/api/agents/{agentId}/curator/pause", Owner, "Stop its scheduled runs", pausing(true)}
-	Resume     = &Route[Scoped, CuratorStatus]{"resume-curator", "POST", "/api/agents/{agentId}/curator/resume", Owner, "Let them run again", pausing(false)}
+	GetCurator = define(&Route[ShelfInput, CuratorStatus]{
+		ID:      "get-curator",
+		Method:  "GET",
+		Path:    "/api/agents/{agentId}/curator",
+		Role:    Owner,
+		Summary: "Get the curator's status",
+		Handle:  curatorStatus,
+	})
+	Pause = define(&Route[Scoped, CuratorStatus]{
+		ID:      "pause-curator",
+		Method:  "POST",
+		Path:    "/api/agents/{agentId}/curator/pause",
+		Role:    Owner,
+		Summary: "Stop its scheduled runs",
+		Handle:  pausing(true),
+	})
+	Resume = define(&Route[Scoped, CuratorStatus]{
+		ID:      "resume-curator",
+		Method:  "POST",
+		Path:    "/api/agents/{agentId}/curator/resume",
+		Role:    Owner,
+		Summary: "Let them run again",
+		Handle:  pausing(false),
+	})
 
-	GetCuratorSettings = &Route[Scoped, config.Curator]{"get-curator-settings", "GET", "/api/agents/{agentId}/curator/settings", Owner, "Get its settings",
-		func(_ context.Context, c *Call, _ *Scoped) (config.Curator, error) { return c.App.Config.Curator, nil }}
+	GetCuratorSettings = define(&Route[Scoped, config.Curator]{
+		ID:      "get-curator-settings",
+		Method:  "GET",
+		Path:    "/api/agents/{agentId}/curator/settings",
+		Role:    Owner,
+		Summary: "Get its settings",
+		Handle:  func(_ context.Context, c *Call, _ *Scoped) (config.Curator, error) { return c.App.Config.Curator, nil },
+	})
 )
 
 func curatorStatus(ctx context.Context, c *Call, in *ShelfInput) (CuratorStatus, error) {
@@ -159,24 +186,48 @@ func (c *Call) reported(r *curator.Report, err error) (*curator.Report, error) {
 
 // The routes that give a report.
 var (
-	RunCurator = &Route[RunInput, *curator.Report]{"run-curator", "POST", "/api/agents/{agentId}/curator/run", Owner, "Age the agent's skills",
-		func(ctx context.Context, c *Call, in *RunInput) (*curator.Report, error) {
+	RunCurator = define(&Route[RunInput, *curator.Report]{
+		ID:      "run-curator",
+		Method:  "POST",
+		Path:    "/api/agents/{agentId}/curator/run",
+		Role:    Owner,
+		Summary: "Age the agent's skills",
+		Handle: func(ctx context.Context, c *Call, in *RunInput) (*curator.Report, error) {
 			p := orZero(in.Body)
 			opts, consolidate := curator.Options{AsOf: p.AsOf, DryRun: p.DryRun, Force: p.Force}, *cmp.Or(p.Consolidate, &c.App.Config.Curator.Consolidate)
 			return c.reported(c.App.RunCurator(ctx, c.Agent, app.RunRequest{Options: opts, IfDue: p.IfDue, Consolidate: consolidate, Model: c.Model}))
-		}}
-	Curate = &Route[CurateInput, *curator.Report]{"curate", "POST", "/api/agents/{agentId}/curator/curate", Owner, "Archive duplicates and decayed skills",
-		func(ctx context.Context, c *Call, in *CurateInput) (*curator.Report, error) {
+		},
+	})
+	Curate = define(&Route[CurateInput, *curator.Report]{
+		ID:      "curate",
+		Method:  "POST",
+		Path:    "/api/agents/{agentId}/curator/curate",
+		Role:    Owner,
+		Summary: "Archive duplicates and decayed skills",
+		Handle: func(ctx context.Context, c *Call, in *CurateInput) (*curator.Report, error) {
 			p := orZero(in.Body)
 			cur, err := c.curator(ctx, in.Tier, p.DryRun)
 			if err != nil {
 				return nil, err
 			}
 			return c.reported(cur.Curate(ctx, curator.Options{AsOf: p.AsOf, DryRun: p.DryRun, Force: p.Force, Prune: p.Prune}))
-		}}
-	RollbackShelf = &Route[SnapshotInput, *curator.Report]{"rollback-curator", "POST", "/api/agents/{agentId}/curator/rollback", Owner, "Return to a snapshot", rollbackShelf}
-	GetReport     = &Route[ReportInput, *curator.Report]{"get-report", "GET", "/api/agents/{agentId}/curator/report", Owner, "Get the last report, or an earlier one",
-		func(ctx context.Context, c *Call, in *ReportInput) (*curator.Report, error) {
+		},
+	})
+	RollbackShelf = define(&Route[SnapshotInput, *curator.Report]{
+		ID:      "rollback-curator",
+		Method:  "POST",
+		Path:    "/api/agents/{agentId}/curator/rollback",
+		Role:    Owner,
+		Summary: "Return to a snapshot",
+		Handle:  rollbackShelf,
+	})
+	GetReport = define(&Route[ReportInput, *curator.Report]{
+		ID:      "get-report",
+		Method:  "GET",
+		Path:    "/api/agents/{agentId}/curator/report",
+		Role:    Owner,
+		Summary: "Get the last report, or an earlier one",
+		Handle: func(ctx context.Context, c *Call, in *ReportInput) (*curator.Report, error) {
 			cur, err := c.curator(ctx, in.Tier, true)
 			if err != nil {
 				return nil, err
@@ -186,12 +237,18 @@ var (
 				err = Errorf(http.StatusNotFound, "there is no such report for %s; the last 30 are kept", cur.Place.Dir)
 			}
 			return r, err
-		}}
+		},
+	})
 )
 
 // ListReports is the latest first.
-var ListReports = &Route[ShelfInput, []*curator.Report]{"list-reports", "GET", "/api/agents/{agentId}/curator/reports", Owner, "List the reports that are kept",
-	func(ctx context.Context, c *Call, in *ShelfInput) ([]*curator.Report, error) {
+var ListReports = define(&Route[ShelfInput, []*curator.Report]{
+	ID:      "list-reports",
+	Method:  "GET",
+	Path:    "/api/agents/{agentId}/curator/reports",
+	Role:    Owner,
+	Summary: "List the reports that are kept",
+	Handle: func(ctx context.Context, c *Call, in *ShelfInput) ([]*curator.Report, error) {
 		cur, err := c.curator(ctx, in.Tier, true)
 		if err != nil {
 			return nil, err
@@ -204,7 +261,8 @@ var ListReports = &Route[ShelfInput, []*curator.Report]{"list-reports", "GET", "
 			}
 		}
 		return reports, err
-	}}
+	},
+})
 
 // A ReportInput names a report.
 type ReportInput struct {
@@ -249,8 +307,13 @@ type Backup struct {
 }
 
 // TakeBackup is of one shelf.
-var TakeBackup = &Route[ShelfInput, Backup]{"backup-curator", "POST", "/api/agents/{agentId}/curator/backup", Owner, "Take a snapshot",
-	func(ctx context.Context, c *Call, in *ShelfInput) (Backup, error) {
+var TakeBackup = define(&Route[ShelfInput, Backup]{
+	ID:      "backup-curator",
+	Method:  "POST",
+	Path:    "/api/agents/{agentId}/curator/backup",
+	Role:    Owner,
+	Summary: "Take a snapshot",
+	Handle: func(ctx context.Context, c *Call, in *ShelfInput) (Backup, error) {
 		cur, err := c.curator(ctx, in.Tier, false)
 		if err != nil {
 			return Backup{}, err
@@ -261,4 +324,5 @@ var TakeBackup = &Route[ShelfInput, Backup]{"backup-curator", "POST", "/api/agen
 		}
 		c.did("%s, snapshot %d", cur.Place.Dir, id)
 		return Backup{id, cur.Place.Dir, len(l.Skills), l.Notes}, nil
-	}}
+	},
+})

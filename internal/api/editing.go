@@ -24,8 +24,13 @@ type SaveInput struct {
 }
 
 // SaveSkill is 409 if the skill is no longer the version that was read.
-var SaveSkill = &Route[SaveInput, *app.Saved]{"save-skill", "PUT", "/api/agents/{agentId}/library/{name}", Owner, "Create or change a skill, or only check that",
-	func(ctx context.Context, c *Call, in *SaveInput) (*app.Saved, error) {
+var SaveSkill = define(&Route[SaveInput, *app.Saved]{
+	ID:      "save-skill",
+	Method:  "PUT",
+	Path:    "/api/agents/{agentId}/library/{name}",
+	Role:    Owner,
+	Summary: "Create or change a skill, or only check that",
+	Handle: func(ctx context.Context, c *Call, in *SaveInput) (*app.Saved, error) {
 		view, err := c.view(ctx)
 		if err != nil {
 			return nil, err
@@ -40,7 +45,8 @@ var SaveSkill = &Route[SaveInput, *app.Saved]{"save-skill", "PUT", "/api/agents/
 			}
 		}
 		return saved, err
-	}}
+	},
+})
 
 // A VersionInput names a skill as it was read.
 type VersionInput struct {
@@ -49,15 +55,21 @@ type VersionInput struct {
 }
 
 // RemoveSkill leaves it in history.
-var RemoveSkill = &Route[VersionInput, Written]{"remove-skill", "DELETE", "/api/agents/{agentId}/library/{name}", Owner, "Delete one of the agent's own skills",
-	func(ctx context.Context, c *Call, in *VersionInput) (Written, error) {
+var RemoveSkill = define(&Route[VersionInput, Written]{
+	ID:      "remove-skill",
+	Method:  "DELETE",
+	Path:    "/api/agents/{agentId}/library/{name}",
+	Role:    Owner,
+	Summary: "Delete one of the agent's own skills",
+	Handle: func(ctx context.Context, c *Call, in *VersionInput) (Written, error) {
 		view, err := c.view(ctx)
 		if err != nil {
 			return Written{}, err
 		}
 		id, err := c.App.Delete(ctx, c.editor(), view, in.Name, in.Version)
 		return c.written(in.Name, fleet.Written{History: id}, err)
-	}}
+	},
+})
 
 // A PublishInput names a skill to register, and what it may replace.
 type PublishInput struct {
@@ -82,7 +94,14 @@ type Replaced struct {
 }
 
 // Publish is how a skill that was written for one agent reaches others. It is 409 if it would replace one unasked.
-var Publish = &Route[PublishInput, Published]{"publish-skill", "POST", "/api/agents/{agentId}/library/{name}/register", Admin, "Copy one of an agent's skills into the registry", onFleet(publish)}
+var Publish = define(&Route[PublishInput, Published]{
+	ID:      "publish-skill",
+	Method:  "POST",
+	Path:    "/api/agents/{agentId}/library/{name}/register",
+	Role:    Admin,
+	Summary: "Copy one of an agent's skills into the registry",
+	Handle:  onFleet(publish),
+})
 
 func publish(ctx context.Context, c *Call, f *fleet.Fleet, in *PublishInput) (out Published, err error) {
 	_, s, files, err := c.read(ctx, in.Name)

@@ -13,6 +13,7 @@ import (
 	"github.com/knack/knack/internal/catalog"
 	"github.com/knack/knack/internal/curator"
 	"github.com/knack/knack/internal/delivery"
+	"github.com/knack/knack/internal/fault"
 	"github.com/knack/knack/internal/fleet"
 	"github.com/knack/knack/internal/gate"
 	"github.com/knack/knack/internal/install"
@@ -42,6 +43,16 @@ var codes = map[int]string{
 	http.StatusUnauthorized: "unauthorized", http.StatusForbidden: "forbidden", http.StatusNotFound: "not_found", http.StatusMethodNotAllowed: "method_not_allowed",
 	http.StatusRequestTimeout: "timeout", http.StatusConflict: "conflict", http.StatusRequestEntityTooLarge: "too_large",
 	http.StatusTooManyRequests: "rate_limited", http.StatusInternalServerError: "internal_error", http.StatusServiceUnavailable: "unavailable",
+}
+
+var statuses = map[fault.Kind]int{
+	fault.Unknown:     http.StatusInternalServerError,
+	fault.Invalid:     http.StatusBadRequest,
+	fault.NotFound:    http.StatusNotFound,
+	fault.Conflict:    http.StatusConflict,
+	fault.Forbidden:   http.StatusForbidden,
+	fault.Blocked:     http.StatusBadRequest,
+	fault.Unavailable: http.StatusServiceUnavailable,
 }
 
 // Errorf returns one with the code of its status.
@@ -80,12 +91,14 @@ func ErrorOf(err error) *Error {
 	if known, ok := errors.AsType[*Error](err); ok {
 		return known
 	}
-	status := http.StatusBadRequest
+	status, kind := http.StatusBadRequest, fault.KindOf(err)
 	switch {
-	case errors.Is(err, gate.ErrBlocked):
+	case errors.Is(err, gate.ErrBlocked), kind == fault.Blocked:
 		return &Error{status, Problem{"blocked", err.Error()}}
 	case outage.Is(err), errors.Is(err, context.DeadlineExceeded), errors.Is(err, context.Canceled):
 		status = http.StatusServiceUnavailable
+	case kind != fault.Unknown:
+		status = statuses[kind]
 	case is[*catalog.NotFoundError](err), is[*fleet.UnknownError](err), is[*source.NoSkillError](err),
 		errors.Is(err, delivery.ErrNoSandbox), errors.Is(err, install.ErrNotFound), errors.Is(err, curator.ErrNotShared):
 		status = http.StatusNotFound
@@ -95,4 +108,14 @@ func ErrorOf(err error) *Error {
 		status = http.StatusInternalServerError
 	}
 	return Errorf(status, "%v", err)
+}
+
+// IsDenied reports whether the token is the trouble, so that trying again with it cannot help:
+// it is unknown, has too low a role, or is for another agent.
+func IsDenied(err error) bool {
+	if err == nil {
+		return false
+	}
+	status := ErrorOf(err).Status
+	return status == http.StatusUnauthorized || status == http.StatusForbidden
 }

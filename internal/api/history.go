@@ -75,8 +75,13 @@ type HistoryInput struct {
 func nameFilter(name string) string { return cmp.Or(skill.Slug(name), name) }
 
 // History is the latest first.
-var History = &Route[HistoryInput, []Entry]{"list-history", "GET", "/api/agents/{agentId}/history", Owner, "List changes, the latest first",
-	func(ctx context.Context, c *Call, in *HistoryInput) ([]Entry, error) {
+var History = define(&Route[HistoryInput, []Entry]{
+	ID:      "list-history",
+	Method:  "GET",
+	Path:    "/api/agents/{agentId}/history",
+	Role:    Owner,
+	Summary: "List changes, the latest first",
+	Handle: func(ctx context.Context, c *Call, in *HistoryInput) ([]Entry, error) {
 		m, err := c.manager(ctx)
 		if err != nil {
 			return nil, err
@@ -90,7 +95,8 @@ var History = &Route[HistoryInput, []Entry]{"list-history", "GET", "/api/agents/
 			entries[i] = entryOf(op)
 		}
 		return page(c, in.Paging, entries, func(e Entry) string { return fmt.Sprintf("%019d", math.MaxInt64-e.ID) })
-	}}
+	},
+})
 
 // An UndoInput names an entry.
 type UndoInput struct {
@@ -112,8 +118,13 @@ type Undone struct {
 }
 
 // Undo makes a new entry.
-var Undo = &Route[UndoInput, Undone]{"undo", "POST", "/api/agents/{agentId}/undo", Owner, "Reverse a change",
-	func(ctx context.Context, c *Call, in *UndoInput) (Undone, error) {
+var Undo = define(&Route[UndoInput, Undone]{
+	ID:      "undo",
+	Method:  "POST",
+	Path:    "/api/agents/{agentId}/undo",
+	Role:    Owner,
+	Summary: "Reverse a change",
+	Handle: func(ctx context.Context, c *Call, in *UndoInput) (Undone, error) {
 		m, err := c.manager(ctx)
 		if err != nil {
 			return Undone{}, err
@@ -127,7 +138,8 @@ var Undo = &Route[UndoInput, Undone]{"undo", "POST", "/api/agents/{agentId}/undo
 			c.did("history's entry %d", op.ID)
 		}
 		return Undone{entryOf(*op), report.Skills, report.History}, nil
-	}}
+	},
+})
 
 // An EntryInput names one entry.
 type EntryInput struct {
@@ -143,8 +155,13 @@ type EntryDiff struct {
 }
 
 // GetEntry reads the archives that history keeps.
-var GetEntry = &Route[EntryInput, EntryDiff]{"get-entry", "GET", "/api/agents/{agentId}/history/{entry}", Owner, "Get a change, with its diff",
-	func(ctx context.Context, c *Call, in *EntryInput) (d EntryDiff, err error) {
+var GetEntry = define(&Route[EntryInput, EntryDiff]{
+	ID:      "get-entry",
+	Method:  "GET",
+	Path:    "/api/agents/{agentId}/history/{entry}",
+	Role:    Owner,
+	Summary: "Get a change, with its diff",
+	Handle: func(ctx context.Context, c *Call, in *EntryInput) (d EntryDiff, err error) {
 		m, err := c.manager(ctx)
 		if err != nil {
 			return d, err
@@ -167,4 +184,5 @@ var GetEntry = &Route[EntryInput, EntryDiff]{"get-entry", "GET", "/api/agents/{a
 			}
 		}
 		return d, err
-	}}
+	},
+})

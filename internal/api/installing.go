@@ -88,7 +88,14 @@ type Installing struct {
 }
 
 // Install is into the agent's own shelf.
-var Install = &Route[InstallInput, Installing]{"install", "POST", "/api/agents/{agentId}/install", Admin, "Scan a skill from a source or a tap, and then install it", installOne}
+var Install = define(&Route[InstallInput, Installing]{
+	ID:      "install",
+	Method:  "POST",
+	Path:    "/api/agents/{agentId}/install",
+	Role:    Admin,
+	Summary: "Scan a skill from a source or a tap, and then install it",
+	Handle:  installOne,
+})
 
 func installOne(ctx context.Context, c *Call, in *InstallInput) (out Installing, err error) {
 	m, err := c.manager(ctx)
@@ -125,8 +132,13 @@ type Offers struct {
 }
 
 // ListOffers asks each tap.
-var ListOffers = &Route[OffersInput, Offers]{"list-available", "GET", "/api/agents/{agentId}/available", Admin, "Search the bundled registry and the taps",
-	func(ctx context.Context, c *Call, in *OffersInput) (Offers, error) {
+var ListOffers = define(&Route[OffersInput, Offers]{
+	ID:      "list-available",
+	Method:  "GET",
+	Path:    "/api/agents/{agentId}/available",
+	Role:    Admin,
+	Summary: "Search the bundled registry and the taps",
+	Handle: func(ctx context.Context, c *Call, in *OffersInput) (Offers, error) {
 		view, err := c.view(ctx)
 		m, managerErr := c.manager(ctx)
 		if err = cmp.Or(err, managerErr); err != nil {
@@ -153,7 +165,8 @@ var ListOffers = &Route[OffersInput, Offers]{"list-available", "GET", "/api/agen
 			add(f.Offer)
 		}
 		return out, err
-	}}
+	},
+})
 
 // An UpdateInput decides on one skill's update.
 type UpdateInput struct {
@@ -163,9 +176,21 @@ type UpdateInput struct {
 
 // The routes of updates.
 var (
-	ListUpdates = &Route[Scoped, []*Fetched]{"list-updates", "GET", "/api/agents/{agentId}/updates", Admin, "Ask each installed skill's source for a newer version", listUpdates}
-	Update      = &Route[UpdateInput, *Fetched]{"update", "POST", "/api/agents/{agentId}/updates/{name}", Admin, "Take one, and keep local edits",
-		func(ctx context.Context, c *Call, in *UpdateInput) (*Fetched, error) {
+	ListUpdates = define(&Route[Scoped, []*Fetched]{
+		ID:      "list-updates",
+		Method:  "GET",
+		Path:    "/api/agents/{agentId}/updates",
+		Role:    Admin,
+		Summary: "Ask each installed skill's source for a newer version",
+		Handle:  listUpdates,
+	})
+	Update = define(&Route[UpdateInput, *Fetched]{
+		ID:      "update",
+		Method:  "POST",
+		Path:    "/api/agents/{agentId}/updates/{name}",
+		Role:    Admin,
+		Summary: "Take one, and keep local edits",
+		Handle: func(ctx context.Context, c *Call, in *UpdateInput) (*Fetched, error) {
 			m, err := c.manager(ctx)
 			if err != nil {
 				return nil, err
@@ -173,16 +198,23 @@ var (
 			opts := in.Body.options(m)
 			report, err := m.Update(ctx, []string{in.Name}, opts)
 			return c.fetched(report, err, opts.DryRun)
-		}}
-	DeclineUpdate = &Route[UpdateInput, OK]{"decline-update", "POST", "/api/agents/{agentId}/updates/{name}/decline", Admin, "Leave that version out of this agent's list",
-		func(ctx context.Context, c *Call, in *UpdateInput) (OK, error) {
+		},
+	})
+	DeclineUpdate = define(&Route[UpdateInput, OK]{
+		ID:      "decline-update",
+		Method:  "POST",
+		Path:    "/api/agents/{agentId}/updates/{name}/decline",
+		Role:    Admin,
+		Summary: "Leave that version out of this agent's list",
+		Handle: func(ctx context.Context, c *Call, in *UpdateInput) (OK, error) {
 			db, err := c.App.Store(ctx)
 			if _, invalid := skill.ParseDigest(in.Body.Digest); cmp.Or(err, invalid) != nil {
 				return OK{}, cmp.Or(err, invalid)
 			}
 			c.did("%s at %s, for %s", in.Name, in.Body.Digest, c.Agent)
 			return OK{true}, db.Decline(ctx, c.Agent, skill.Slug(in.Name), in.Body.Digest)
-		}}
+		},
+	})
 )
 
 func listUpdates(ctx context.Context, c *Call, _ *Scoped) ([]*Fetched, error) {

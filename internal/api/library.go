@@ -87,8 +87,13 @@ func matching(ctx context.Context, view *catalog.View, query string) ([]*catalog
 }
 
 // GetLibrary has user-only skills too.
-var GetLibrary = &Route[LibraryInput, Library]{"get-library", "GET", "/api/agents/{agentId}/library", Owner, "List or search all of an agent's skills",
-	func(ctx context.Context, c *Call, in *LibraryInput) (Library, error) {
+var GetLibrary = define(&Route[LibraryInput, Library]{
+	ID:      "get-library",
+	Method:  "GET",
+	Path:    "/api/agents/{agentId}/library",
+	Role:    Owner,
+	Summary: "List or search all of an agent's skills",
+	Handle: func(ctx context.Context, c *Call, in *LibraryInput) (Library, error) {
 		view, err := c.view(ctx)
 		if err != nil {
 			return Library{}, err
@@ -104,7 +109,8 @@ var GetLibrary = &Route[LibraryInput, Library]{"get-library", "GET", "/api/agent
 			}
 		}
 		return l, err
-	}}
+	},
+})
 
 // An IndexCost is the index, as a person looks at it.
 type IndexCost struct {
@@ -114,15 +120,21 @@ type IndexCost struct {
 }
 
 // GetIndexCost does not count as the agent's activity, as getting the index does.
-var GetIndexCost = &Route[Scoped, IndexCost]{"get-index-cost", "GET", "/api/agents/{agentId}/index/cost", Owner, "Get the index, with its cost and its budget",
-	func(ctx context.Context, c *Call, _ *Scoped) (cost IndexCost, err error) {
+var GetIndexCost = define(&Route[Scoped, IndexCost]{
+	ID:      "get-index-cost",
+	Method:  "GET",
+	Path:    "/api/agents/{agentId}/index/cost",
+	Role:    Owner,
+	Summary: "Get the index, with its cost and its budget",
+	Handle: func(ctx context.Context, c *Call, _ *Scoped) (cost IndexCost, err error) {
 		answer, err := c.index(ctx)
 		if err == nil {
 			err = json.Unmarshal(answer.Body, &cost.Index)
 		}
 		cost.Characters, cost.Budget = text.Length(cost.Text), c.App.Config.Skills.IndexBudget
 		return cost, err
-	}}
+	},
+})
 
 // A Detail is all that is known of one skill.
 type Detail struct {
@@ -148,7 +160,14 @@ func (c *Call) editor() app.Editor {
 }
 
 // GetDetail reads the skill once, so its parts agree.
-var GetDetail = &Route[NameInput, *Detail]{"get-detail", "GET", "/api/agents/{agentId}/library/{name}", Owner, "Get a skill, with its checks, origin and use", detailOf}
+var GetDetail = define(&Route[NameInput, *Detail]{
+	ID:      "get-detail",
+	Method:  "GET",
+	Path:    "/api/agents/{agentId}/library/{name}",
+	Role:    Owner,
+	Summary: "Get a skill, with its checks, origin and use",
+	Handle:  detailOf,
+})
 
 func (c *Call) read(ctx context.Context, name string) (view *catalog.View, s *catalog.Skill, files *tree.Tree, err error) {
 	if view, err = c.view(ctx); err == nil {
@@ -205,8 +224,13 @@ type File struct {
 }
 
 // GetFile leaves out the content of what is not text.
-var GetFile = &Route[FileInput, File]{"get-file", "GET", "/api/agents/{agentId}/library/{name}/file", Owner, "Get one of its files",
-	func(ctx context.Context, c *Call, in *FileInput) (File, error) {
+var GetFile = define(&Route[FileInput, File]{
+	ID:      "get-file",
+	Method:  "GET",
+	Path:    "/api/agents/{agentId}/library/{name}/file",
+	Role:    Owner,
+	Summary: "Get one of its files",
+	Handle: func(ctx context.Context, c *Call, in *FileInput) (File, error) {
 		view, err := c.view(ctx)
 		if err != nil {
 			return File{}, err
@@ -224,4 +248,5 @@ var GetFile = &Route[FileInput, File]{"get-file", "GET", "/api/agents/{agentId}/
 			f.Binary, f.Text = true, ""
 		}
 		return f, err
-	}}
+	},
+})

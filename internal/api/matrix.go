@@ -51,8 +51,13 @@ func window[T any](items []T, offset, limit int) []T {
 }
 
 // GetMatrix shows an owner only their agent, and only the skills that bear on it.
-var GetMatrix = &Route[MatrixInput, Matrix]{"get-matrix", "GET", "/api/assignments", Owner, "Get who has which skill, and why",
-	func(ctx context.Context, c *Call, in *MatrixInput) (Matrix, error) {
+var GetMatrix = define(&Route[MatrixInput, Matrix]{
+	ID:      "get-matrix",
+	Method:  "GET",
+	Path:    "/api/assignments",
+	Role:    Owner,
+	Summary: "Get who has which skill, and why",
+	Handle: func(ctx context.Context, c *Call, in *MatrixInput) (Matrix, error) {
 		state, err := c.App.Registry.State(ctx)
 		if err != nil {
 			return Matrix{}, err
@@ -80,18 +85,31 @@ var GetMatrix = &Route[MatrixInput, Matrix]{"get-matrix", "GET", "/api/assignmen
 			m.Skills = append(m.Skills, row)
 		}
 		return m, nil
-	}}
+	},
+})
 
 // The routes that drop an assignment.
 var (
-	Unassign = &Route[SkillInput, OK]{"unassign-skill", "DELETE", "/api/admin/skills/{id}/assignment", Admin, "Drop the assignment for all",
-		func(ctx context.Context, c *Call, in *SkillInput) (OK, error) {
+	Unassign = define(&Route[SkillInput, OK]{
+		ID:      "unassign-skill",
+		Method:  "DELETE",
+		Path:    "/api/admin/skills/{id}/assignment",
+		Role:    Admin,
+		Summary: "Drop the assignment for all",
+		Handle: func(ctx context.Context, c *Call, in *SkillInput) (OK, error) {
 			return c.unassign(ctx, store.Everyone, in.ID)
-		}}
-	UnassignOwn = &Route[OwnAssignInput, OK]{"unassign-agent-skill", "DELETE", "/api/agents/{agentId}/skills/{skillId}/assignment", Owner, "Drop this agent's own, so that it follows all",
-		func(ctx context.Context, c *Call, in *OwnAssignInput) (OK, error) {
+		},
+	})
+	UnassignOwn = define(&Route[OwnAssignInput, OK]{
+		ID:      "unassign-agent-skill",
+		Method:  "DELETE",
+		Path:    "/api/agents/{agentId}/skills/{skillId}/assignment",
+		Role:    Owner,
+		Summary: "Drop this agent's own, so that it follows all",
+		Handle: func(ctx context.Context, c *Call, in *OwnAssignInput) (OK, error) {
 			return c.unassign(ctx, c.Agent, in.ID)
-		}}
+		},
+	})
 )
 
 func (c *Call) unassign(ctx context.Context, agent, id string) (OK, error) {

@@ -29,23 +29,42 @@ func (c *Call) moved(change *curator.Change, err error) (*curator.Change, error)
 
 // The routes that move one skill. The commons is every agent's, so it is an admin's to change.
 var (
-	Restore = &Route[RestoreInput, *curator.Change]{"restore", "POST", "/api/agents/{agentId}/archive/{name}/restore", Owner, "Bring back an archived skill", restore}
-	Promote = &Route[PromoteInput, *curator.Change]{"promote", "PUT", "/api/agents/{agentId}/commons/{name}", Admin, "Copy one of the agent's skills into the commons, in place of any namesake",
-		func(ctx context.Context, c *Call, in *PromoteInput) (*curator.Change, error) {
+	Restore = define(&Route[RestoreInput, *curator.Change]{
+		ID:      "restore",
+		Method:  "POST",
+		Path:    "/api/agents/{agentId}/archive/{name}/restore",
+		Role:    Owner,
+		Summary: "Bring back an archived skill",
+		Handle:  restore,
+	})
+	Promote = define(&Route[PromoteInput, *curator.Change]{
+		ID:      "promote",
+		Method:  "PUT",
+		Path:    "/api/agents/{agentId}/commons/{name}",
+		Role:    Admin,
+		Summary: "Copy one of the agent's skills into the commons, in place of any namesake",
+		Handle: func(ctx context.Context, c *Call, in *PromoteInput) (*curator.Change, error) {
 			view, err := c.view(ctx)
 			if err != nil {
 				return nil, err
 			}
 			return c.moved(c.App.Promote(ctx, c.Agent, view, in.Name, c.Caller.Name, in.Force))
-		}}
-	Forget = &Route[NameInput, *curator.Change]{"forget", "DELETE", "/api/agents/{agentId}/commons/{name}", Admin, "Remove a skill from the commons",
-		func(ctx context.Context, c *Call, in *NameInput) (*curator.Change, error) {
+		},
+	})
+	Forget = define(&Route[NameInput, *curator.Change]{
+		ID:      "forget",
+		Method:  "DELETE",
+		Path:    "/api/agents/{agentId}/commons/{name}",
+		Role:    Admin,
+		Summary: "Remove a skill from the commons",
+		Handle: func(ctx context.Context, c *Call, in *NameInput) (*curator.Change, error) {
 			cur, err := c.curator(ctx, string(catalog.Commons), false)
 			if err != nil {
 				return nil, err
 			}
 			return c.moved(cur.Forget(ctx, in.Name, c.Caller.Name))
-		}}
+		},
+	})
 )
 
 func restore(ctx context.Context, c *Call, in *RestoreInput) (*curator.Change, error) {
@@ -75,8 +94,22 @@ type Pinned struct {
 
 // The routes of pins.
 var (
-	Pin   = &Route[NameInput, Pinned]{"pin", "PUT", "/api/agents/{agentId}/pins/{name}", Owner, "Keep a skill from the curator, and first in the index", pinning(true)}
-	Unpin = &Route[NameInput, Pinned]{"unpin", "DELETE", "/api/agents/{agentId}/pins/{name}", Owner, "End that", pinning(false)}
+	Pin = define(&Route[NameInput, Pinned]{
+		ID:      "pin",
+		Method:  "PUT",
+		Path:    "/api/agents/{agentId}/pins/{name}",
+		Role:    Owner,
+		Summary: "Keep a skill from the curator, and first in the index",
+		Handle:  pinning(true),
+	})
+	Unpin = define(&Route[NameInput, Pinned]{
+		ID:      "unpin",
+		Method:  "DELETE",
+		Path:    "/api/agents/{agentId}/pins/{name}",
+		Role:    Owner,
+		Summary: "End that",
+		Handle:  pinning(false),
+	})
 )
 
 func pinning(pinned bool) func(context.Context, *Call, *NameInput) (Pinned, error) {

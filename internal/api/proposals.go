@@ -22,8 +22,13 @@ type ProposalsInput struct {
 func (p *ProposalsInput) agent() string { return p.Agent }
 
 // ListProposals is the earliest first.
-var ListProposals = &Route[ProposalsInput, []*learn.Proposal]{"list-proposals", "GET", "/api/proposals", Owner, "List what agents want to save",
-	func(ctx context.Context, c *Call, in *ProposalsInput) ([]*learn.Proposal, error) {
+var ListProposals = define(&Route[ProposalsInput, []*learn.Proposal]{
+	ID:      "list-proposals",
+	Method:  "GET",
+	Path:    "/api/proposals",
+	Role:    Owner,
+	Summary: "List what agents want to save",
+	Handle: func(ctx context.Context, c *Call, in *ProposalsInput) ([]*learn.Proposal, error) {
 		ids, err := c.proposalIDs(ctx, in)
 		// Only a page of them is read and scanned.
 		ids, pageErr := page(c, in.Paging, ids, func(id int64) string { return fmt.Sprintf("%019d", id) })
@@ -31,7 +36,8 @@ var ListProposals = &Route[ProposalsInput, []*learn.Proposal]{"list-proposals", 
 			return nil, err
 		}
 		return c.App.Proposals(ctx, func(p store.Proposal) bool { return slices.Contains(ids, p.ID) })
-	}}
+	},
+})
 
 func (c *Call) proposalIDs(ctx context.Context, in *ProposalsInput) (ids []int64, err error) {
 	db, err := c.App.Peek(ctx)
@@ -54,12 +60,18 @@ type Waiting struct {
 }
 
 // CountWaiting reads no skill.
-var CountWaiting = &Route[Scoped, Waiting]{"count-waiting", "GET", "/api/agents/{agentId}/waiting", Owner, "Count the proposals and reviews that wait",
-	func(ctx context.Context, c *Call, _ *Scoped) (w Waiting, err error) {
+var CountWaiting = define(&Route[Scoped, Waiting]{
+	ID:      "count-waiting",
+	Method:  "GET",
+	Path:    "/api/agents/{agentId}/waiting",
+	Role:    Owner,
+	Summary: "Count the proposals and reviews that wait",
+	Handle: func(ctx context.Context, c *Call, _ *Scoped) (w Waiting, err error) {
 		reviews, err := ListReviews.Handle(ctx, c, &ReviewsInput{})
 		ids, listErr := c.proposalIDs(ctx, &ProposalsInput{})
 		return Waiting{len(ids), len(reviews)}, cmp.Or(err, listErr)
-	}}
+	},
+})
 
 // A ProposalInput names one.
 type ProposalInput struct {
@@ -76,11 +88,17 @@ func (c *Call) proposal(ctx context.Context, id int64) (*learn.Proposal, *learn.
 }
 
 // GetProposal has its diff.
-var GetProposal = &Route[ProposalInput, *learn.Proposal]{"get-proposal", "GET", "/api/proposals/{id}", Owner, "Get one",
-	func(ctx context.Context, c *Call, in *ProposalInput) (*learn.Proposal, error) {
+var GetProposal = define(&Route[ProposalInput, *learn.Proposal]{
+	ID:      "get-proposal",
+	Method:  "GET",
+	Path:    "/api/proposals/{id}",
+	Role:    Owner,
+	Summary: "Get one",
+	Handle: func(ctx context.Context, c *Call, in *ProposalInput) (*learn.Proposal, error) {
 		p, _, err := c.proposal(ctx, in.ID)
 		return p, err
-	}}
+	},
+})
 
 // A Decision is what became of a proposal.
 type Decision struct {
@@ -95,8 +113,22 @@ type Decision struct {
 
 // The routes that decide.
 var (
-	Approve = &Route[ProposalInput, Decision]{"approve-proposal", "POST", "/api/proposals/{id}/approve", Owner, "Save what was proposed", deciding(store.Approved)}
-	Reject  = &Route[ProposalInput, Decision]{"reject-proposal", "POST", "/api/proposals/{id}/reject", Owner, "Turn it down", deciding(store.Rejected)}
+	Approve = define(&Route[ProposalInput, Decision]{
+		ID:      "approve-proposal",
+		Method:  "POST",
+		Path:    "/api/proposals/{id}/approve",
+		Role:    Owner,
+		Summary: "Save what was proposed",
+		Handle:  deciding(store.Approved),
+	})
+	Reject = define(&Route[ProposalInput, Decision]{
+		ID:      "reject-proposal",
+		Method:  "POST",
+		Path:    "/api/proposals/{id}/reject",
+		Role:    Owner,
+		Summary: "Turn it down",
+		Handle:  deciding(store.Rejected),
+	})
 )
 
 func deciding(status string) func(context.Context, *Call, *ProposalInput) (Decision, error) {

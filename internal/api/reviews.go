@@ -31,8 +31,13 @@ type ReviewsInput struct {
 }
 
 // ListReviews is what waits for one.
-var ListReviews = &Route[ReviewsInput, []Unreviewed]{"list-reviews", "GET", "/api/agents/{agentId}/reviews", Owner, "List community skills, or give the trust of one skill",
-	func(ctx context.Context, c *Call, in *ReviewsInput) ([]Unreviewed, error) {
+var ListReviews = define(&Route[ReviewsInput, []Unreviewed]{
+	ID:      "list-reviews",
+	Method:  "GET",
+	Path:    "/api/agents/{agentId}/reviews",
+	Role:    Owner,
+	Summary: "List community skills, or give the trust of one skill",
+	Handle: func(ctx context.Context, c *Call, in *ReviewsInput) ([]Unreviewed, error) {
 		view, err := c.view(ctx)
 		if err != nil {
 			return nil, err
@@ -51,7 +56,8 @@ var ListReviews = &Route[ReviewsInput, []Unreviewed]{"list-reviews", "GET", "/ap
 			}
 		}
 		return waiting, nil
-	}}
+	},
+})
 
 func (c *Call) review(ctx context.Context, name string) (*install.Manager, *install.Review, error) {
 	view, err := c.view(ctx)
@@ -68,11 +74,17 @@ func (c *Call) review(ctx context.Context, name string) (*install.Manager, *inst
 }
 
 // GetReview is what a person should see first.
-var GetReview = &Route[NameInput, *install.Review]{"get-review", "GET", "/api/agents/{agentId}/reviews/{name}", Owner, "Get a skill's files and scan, to review it",
-	func(ctx context.Context, c *Call, in *NameInput) (*install.Review, error) {
+var GetReview = define(&Route[NameInput, *install.Review]{
+	ID:      "get-review",
+	Method:  "GET",
+	Path:    "/api/agents/{agentId}/reviews/{name}",
+	Role:    Owner,
+	Summary: "Get a skill's files and scan, to review it",
+	Handle: func(ctx context.Context, c *Call, in *NameInput) (*install.Review, error) {
 		_, r, err := c.review(ctx, in.Name)
 		return r, err
-	}}
+	},
+})
 
 // An AcceptInput names the content that was shown.
 type AcceptInput struct {
@@ -86,8 +98,13 @@ type Seen struct {
 }
 
 // AcceptReview refuses content other than what was shown.
-var AcceptReview = &Route[AcceptInput, OK]{"accept-review", "PUT", "/api/agents/{agentId}/reviews/{name}", Admin, "Trust that content",
-	func(ctx context.Context, c *Call, in *AcceptInput) (OK, error) {
+var AcceptReview = define(&Route[AcceptInput, OK]{
+	ID:      "accept-review",
+	Method:  "PUT",
+	Path:    "/api/agents/{agentId}/reviews/{name}",
+	Role:    Admin,
+	Summary: "Trust that content",
+	Handle: func(ctx context.Context, c *Call, in *AcceptInput) (OK, error) {
 		m, r, err := c.review(ctx, in.Name)
 		if err != nil {
 			return OK{}, err
@@ -97,15 +114,22 @@ var AcceptReview = &Route[AcceptInput, OK]{"accept-review", "PUT", "/api/agents/
 		}
 		c.did("%s at %s", r.Name, r.Digest)
 		return OK{true}, m.Accept(ctx, r)
-	}}
+	},
+})
 
 // RevokeReview is for every content of the name.
-var RevokeReview = &Route[NameInput, OK]{"revoke-review", "DELETE", "/api/agents/{agentId}/reviews/{name}", Admin, "Withdraw that trust",
-	func(ctx context.Context, c *Call, in *NameInput) (OK, error) {
+var RevokeReview = define(&Route[NameInput, OK]{
+	ID:      "revoke-review",
+	Method:  "DELETE",
+	Path:    "/api/agents/{agentId}/reviews/{name}",
+	Role:    Admin,
+	Summary: "Withdraw that trust",
+	Handle: func(ctx context.Context, c *Call, in *NameInput) (OK, error) {
 		db, err := c.App.Store(ctx)
 		if err == nil {
 			err = db.Revoke(ctx, skill.Slug(in.Name))
 		}
 		c.did("%s", in.Name)
 		return OK{true}, err
-	}}
+	},
+})

@@ -10,14 +10,20 @@ import (
 )
 
 // ListSandboxes is knack fleet status.
-var ListSandboxes = &Route[Paging, []delivery.Status]{"list-sandboxes", "GET", "/api/admin/sandboxes", Admin, "List sandboxes, and how far each is behind",
-	func(ctx context.Context, c *Call, in *Paging) ([]delivery.Status, error) {
+var ListSandboxes = define(&Route[Paging, []delivery.Status]{
+	ID:      "list-sandboxes",
+	Method:  "GET",
+	Path:    "/api/admin/sandboxes",
+	Role:    Admin,
+	Summary: "List sandboxes, and how far each is behind",
+	Handle: func(ctx context.Context, c *Call, in *Paging) ([]delivery.Status, error) {
 		all, err := c.App.Courier.Statuses(ctx)
 		if err != nil {
 			return nil, err
 		}
 		return page(c, *in, all, func(s delivery.Status) string { return s.Agent })
-	}}
+	},
+})
 
 // shown keeps from an agent's token what may name hidden skills and the gateway's paths.
 func (c *Call) shown(s delivery.Status, err error) (delivery.Status, error) {
@@ -43,15 +49,34 @@ type Ensured struct {
 
 // The routes by which a host tells of a sandbox.
 var (
-	GetSandbox = &Route[Scoped, delivery.Status]{"get-sandbox", "GET", "/api/agents/{agentId}/sandbox", Agent, "Get how far the sandbox is behind",
-		func(ctx context.Context, c *Call, _ *Scoped) (delivery.Status, error) {
+	GetSandbox = define(&Route[Scoped, delivery.Status]{
+		ID:      "get-sandbox",
+		Method:  "GET",
+		Path:    "/api/agents/{agentId}/sandbox",
+		Role:    Agent,
+		Summary: "Get how far the sandbox is behind",
+		Handle: func(ctx context.Context, c *Call, _ *Scoped) (delivery.Status, error) {
 			return c.shown(c.App.Courier.Status(ctx, c.Agent))
-		}}
-	EnsureSandbox = &Route[EnsureInput, delivery.Status]{"ensure-sandbox", "POST", "/api/agents/{agentId}/sandbox/ensure", Agent, "Say that it runs, and wait for its skills", ensure}
-	PauseSandbox  = &Route[Scoped, delivery.Status]{"pause-sandbox", "POST", "/api/agents/{agentId}/sandbox/pause", Agent, "Say that it is about to be paused",
-		func(ctx context.Context, c *Call, _ *Scoped) (delivery.Status, error) {
+		},
+	})
+	EnsureSandbox = define(&Route[EnsureInput, delivery.Status]{
+		ID:      "ensure-sandbox",
+		Method:  "POST",
+		Path:    "/api/agents/{agentId}/sandbox/ensure",
+		Role:    Agent,
+		Summary: "Say that it runs, and wait for its skills",
+		Handle:  ensure,
+	})
+	PauseSandbox = define(&Route[Scoped, delivery.Status]{
+		ID:      "pause-sandbox",
+		Method:  "POST",
+		Path:    "/api/agents/{agentId}/sandbox/pause",
+		Role:    Agent,
+		Summary: "Say that it is about to be paused",
+		Handle: func(ctx context.Context, c *Call, _ *Scoped) (delivery.Status, error) {
 			return c.shown(c.App.Courier.Pause(ctx, c.Agent))
-		}}
+		},
+	})
 )
 
 func ensure(ctx context.Context, c *Call, in *EnsureInput) (delivery.Status, error) {
@@ -99,20 +124,38 @@ type PullReport struct {
 
 // The routes of knack fleet pull.
 var (
-	GetOrder = &Route[OrderInput, *delivery.Order]{"get-order", "GET", "/api/agents/{agentId}/sandbox/order", Agent, "For a pull: get what the sandbox should hold",
-		func(ctx context.Context, c *Call, in *OrderInput) (*delivery.Order, error) {
+	GetOrder = define(&Route[OrderInput, *delivery.Order]{
+		ID:      "get-order",
+		Method:  "GET",
+		Path:    "/api/agents/{agentId}/sandbox/order",
+		Role:    Agent,
+		Summary: "For a pull: get what the sandbox should hold",
+		Handle: func(ctx context.Context, c *Call, in *OrderInput) (*delivery.Order, error) {
 			wait, cancel := context.WithTimeout(ctx, 20*time.Second)
 			defer cancel()
 			defer context.AfterFunc(c.Life, cancel)()
 			return c.App.Courier.Order(ctx, wait, c.Agent, in.After)
-		}}
-	GetParcel = &Route[ParcelInput, Parcel]{"get-parcel", "POST", "/api/agents/{agentId}/sandbox/parcel", Agent, "For a pull: get the skills that it lacks",
-		func(ctx context.Context, c *Call, in *ParcelInput) (Parcel, error) {
+		},
+	})
+	GetParcel = define(&Route[ParcelInput, Parcel]{
+		ID:      "get-parcel",
+		Method:  "POST",
+		Path:    "/api/agents/{agentId}/sandbox/parcel",
+		Role:    Agent,
+		Summary: "For a pull: get the skills that it lacks",
+		Handle: func(ctx context.Context, c *Call, in *ParcelInput) (Parcel, error) {
 			archive, err := c.App.Courier.Parcel(ctx, c.Agent, in.Body.Sum, in.Body.Paths)
 			return Parcel{archive}, err
-		}}
-	ReportPull = &Route[PullReport, OK]{"report-pull", "POST", "/api/agents/{agentId}/sandbox/report", Agent, "For a pull: say how it ended",
-		func(ctx context.Context, c *Call, in *PullReport) (OK, error) {
+		},
+	})
+	ReportPull = define(&Route[PullReport, OK]{
+		ID:      "report-pull",
+		Method:  "POST",
+		Path:    "/api/agents/{agentId}/sandbox/report",
+		Role:    Agent,
+		Summary: "For a pull: say how it ended",
+		Handle: func(ctx context.Context, c *Call, in *PullReport) (OK, error) {
 			return OK{true}, c.App.Courier.Report(ctx, c.Agent, in.Body)
-		}}
+		},
+	})
 )

@@ -3,6 +3,7 @@ package api
 import (
 	"cmp"
 	"context"
+	"net/http"
 	"time"
 
 	"github.com/knack/knack/internal/app"
@@ -25,8 +26,13 @@ type ListInput struct {
 }
 
 // ListSkills is OpenHermit's.
-var ListSkills = &Route[ListInput, []fleet.Skill]{"list-skills", "GET", "/api/admin/skills", Admin, "List registered skills, by name",
-	func(ctx context.Context, c *Call, in *ListInput) ([]fleet.Skill, error) {
+var ListSkills = define(&Route[ListInput, []fleet.Skill]{
+	ID:      "list-skills",
+	Method:  "GET",
+	Path:    "/api/admin/skills",
+	Role:    Admin,
+	Summary: "List registered skills, by name",
+	Handle: func(ctx context.Context, c *Call, in *ListInput) ([]fleet.Skill, error) {
 		state, err := c.App.Registry.State(ctx)
 		var skills []fleet.Skill
 		if err == nil && in.Source == "user" {
@@ -40,7 +46,8 @@ var ListSkills = &Route[ListInput, []fleet.Skill]{"list-skills", "GET", "/api/ad
 			return nil, err
 		}
 		return page(c, in.Paging, skills, func(s fleet.Skill) string { return s.Name + "\x00" + s.ID })
-	}}
+	},
+})
 
 func (c *Call) userSkills(ctx context.Context, state *registry.State) (skills []fleet.Skill, err error) {
 	for _, agent := range app.AgentIDs(state) {
@@ -60,18 +67,29 @@ func (c *Call) userSkills(ctx context.Context, state *registry.State) (skills []
 }
 
 // ScanSkills is OpenHermit's.
-var ScanSkills = &Route[struct{}, []fleet.Entry]{"scan-skills", "GET", "/api/admin/skills/scan", Admin, "Preview the server's skills directory",
-	func(_ context.Context, c *Call, _ *struct{}) ([]fleet.Entry, error) {
+var ScanSkills = define(&Route[struct{}, []fleet.Entry]{
+	ID:      "scan-skills",
+	Method:  "GET",
+	Path:    "/api/admin/skills/scan",
+	Role:    Admin,
+	Summary: "Preview the server's skills directory",
+	Handle: func(_ context.Context, c *Call, _ *struct{}) ([]fleet.Entry, error) {
 		if c.SkillsDir == "" {
 			return []fleet.Entry{}, nil
 		}
 		found, _, err := fleet.Scan(c.SkillsDir, c.App.Limits())
 		return found, err
-	}}
+	},
+})
 
 // GetSkill is OpenHermit's.
-var GetSkill = &Route[SkillInput, fleet.Skill]{"get-skill", "GET", "/api/admin/skills/{id}", Admin, "Get one registered skill",
-	func(ctx context.Context, c *Call, in *SkillInput) (fleet.Skill, error) {
+var GetSkill = define(&Route[SkillInput, fleet.Skill]{
+	ID:      "get-skill",
+	Method:  "GET",
+	Path:    "/api/admin/skills/{id}",
+	Role:    Admin,
+	Summary: "Get one registered skill",
+	Handle: func(ctx context.Context, c *Call, in *SkillInput) (fleet.Skill, error) {
 		state, err := c.App.Registry.State(ctx)
 		if err != nil {
 			return fleet.Skill{}, err
@@ -80,7 +98,8 @@ var GetSkill = &Route[SkillInput, fleet.Skill]{"get-skill", "GET", "/api/admin/s
 			return fleet.SkillOf(r), nil
 		}
 		return fleet.Skill{}, &fleet.UnknownError{ID: in.ID}
-	}}
+	},
+})
 
 // Written answers a change to a skill.
 type Written struct {
@@ -115,8 +134,15 @@ func onFleet[In, Out any](handle func(context.Context, *Call, *fleet.Fleet, *In)
 type RegisterInput struct{ Body fleet.Registration }
 
 // Register is OpenHermit's.
-var Register = &Route[RegisterInput, Written]{"register-skill", "POST", "/api/admin/skills", Admin, "Add or replace a skill",
-	onFleet(func(ctx context.Context, c *Call, f *fleet.Fleet, in *RegisterInput) (Written, error) {
+var Register = define(&Route[RegisterInput, Written]{
+	ID:      "register-skill",
+	Method:  "POST",
+	Path:    "/api/admin/skills",
+	Role:    Admin,
+	Summary: "Add or replace a skill",
+	Status:  http.StatusCreated,
+	Upload:  true,
+	Handle: onFleet(func(ctx context.Context, c *Call, f *fleet.Fleet, in *RegisterInput) (Written, error) {
 		w, err := f.Register(ctx, in.Body)
 		name := skill.Slug(in.Body.Name)
 		for _, r := range c.App.Registry.Last().Rows(registry.System) {
@@ -125,7 +151,8 @@ var Register = &Route[RegisterInput, Written]{"register-skill", "POST", "/api/ad
 			}
 		}
 		return c.written(in.Body.ID, w, err)
-	})}
+	}),
+})
 
 // Deleted says whether there was anything to delete.
 type Deleted struct {
@@ -134,14 +161,20 @@ type Deleted struct {
 }
 
 // DeleteSkill is OpenHermit's.
-var DeleteSkill = &Route[SkillInput, Deleted]{"delete-skill", "DELETE", "/api/admin/skills/{id}", Admin, "Delete a skill that no agent has enabled",
-	onFleet(func(ctx context.Context, c *Call, f *fleet.Fleet, in *SkillInput) (Deleted, error) {
+var DeleteSkill = define(&Route[SkillInput, Deleted]{
+	ID:      "delete-skill",
+	Method:  "DELETE",
+	Path:    "/api/admin/skills/{id}",
+	Role:    Admin,
+	Summary: "Delete a skill that no agent has enabled",
+	Handle: onFleet(func(ctx context.Context, c *Call, f *fleet.Fleet, in *SkillInput) (Deleted, error) {
 		deleted, err := f.Delete(ctx, in.ID)
 		if deleted {
 			c.did("%s", in.ID)
 		}
 		return Deleted{true, deleted}, err
-	})}
+	}),
+})
 
 // A RollbackInput chooses a version.
 type RollbackInput struct {
@@ -155,11 +188,17 @@ type SkillVersion struct {
 }
 
 // RollbackSkill gives every agent an earlier version.
-var RollbackSkill = &Route[RollbackInput, Written]{"rollback-skill", "POST", "/api/admin/skills/{id}/rollback", Admin, "Return a skill to an earlier version",
-	onFleet(func(ctx context.Context, c *Call, f *fleet.Fleet, in *RollbackInput) (Written, error) {
+var RollbackSkill = define(&Route[RollbackInput, Written]{
+	ID:      "rollback-skill",
+	Method:  "POST",
+	Path:    "/api/admin/skills/{id}/rollback",
+	Role:    Admin,
+	Summary: "Return a skill to an earlier version",
+	Handle: onFleet(func(ctx context.Context, c *Call, f *fleet.Fleet, in *RollbackInput) (Written, error) {
 		w, err := f.Rollback(ctx, in.ID, orZero(in.Body).To)
 		return c.written(in.ID, w, err)
-	})}
+	}),
+})
 
 // orZero reads a body that may be left out.
 func orZero[T any](body *T) T { return *cmp.Or(body, new(T)) }
@@ -173,11 +212,17 @@ type MigrateRequest struct {
 }
 
 // MigrateBlob is OpenHermit's.
-var MigrateBlob = &Route[MigrateInput, *fleet.Migration]{"migrate-blob", "POST", "/api/admin/skills/migrate-blob", Admin, "Pack linked skills, and drop their links",
-	onFleet(func(ctx context.Context, c *Call, f *fleet.Fleet, in *MigrateInput) (*fleet.Migration, error) {
+var MigrateBlob = define(&Route[MigrateInput, *fleet.Migration]{
+	ID:      "migrate-blob",
+	Method:  "POST",
+	Path:    "/api/admin/skills/migrate-blob",
+	Role:    Admin,
+	Summary: "Pack linked skills, and drop their links",
+	Handle: onFleet(func(ctx context.Context, c *Call, f *fleet.Fleet, in *MigrateInput) (*fleet.Migration, error) {
 		m, err := f.Migrate(ctx, orZero(in.Body).Apply)
 		if err == nil && len(m.Migrated) > 0 {
 			c.did("%s", text.Count(len(m.Migrated), "skill"))
 		}
 		return m, err
-	})}
+	}),
+})

@@ -36,7 +36,15 @@ type SyncResult struct {
 }
 
 // Sync is OpenHermit's.
-var Sync = &Route[SyncInput, SyncResult]{"sync-skills", "POST", "/api/admin/skills/sync", Admin, "Read skills' files and headers again", onFleet(syncSkills)}
+var Sync = define(&Route[SyncInput, SyncResult]{
+	ID:      "sync-skills",
+	Method:  "POST",
+	Path:    "/api/admin/skills/sync",
+	Role:    Admin,
+	Summary: "Read skills' files and headers again",
+	Upload:  true,
+	Handle:  onFleet(syncSkills),
+})
 
 func syncSkills(ctx context.Context, c *Call, f *fleet.Fleet, in *SyncInput) (out SyncResult, err error) {
 	req := orZero(in.Body)

@@ -131,8 +131,13 @@ type AgentTokenInput struct {
 
 // The routes of tokens.
 var (
-	IssueToken = &Route[IssueInput, Issued]{"issue-token", "POST", "/api/admin/agents/{agentId}/tokens", Admin, "Make a token for an agent, or for its owner",
-		func(ctx context.Context, c *Call, in *IssueInput) (Issued, error) {
+	IssueToken = define(&Route[IssueInput, Issued]{
+		ID:      "issue-token",
+		Method:  "POST",
+		Path:    "/api/admin/agents/{agentId}/tokens",
+		Role:    Admin,
+		Summary: "Make a token for an agent, or for its owner",
+		Handle: func(ctx context.Context, c *Call, in *IssueInput) (Issued, error) {
 			if in.Body.Role != Owner.String() && in.Body.Role != Agent.String() {
 				return Issued{}, errors.New("role is owner or agent")
 			}
@@ -142,27 +147,63 @@ var (
 				return Issued{}, noAgent(c.Agent)
 			}
 			return c.issue(ctx, in.Body.Role, c.Agent)
-		}}
-	ListTokens = &Route[Scoped, []store.Token]{"list-tokens", "GET", "/api/admin/agents/{agentId}/tokens", Admin, "List an agent's tokens",
-		func(ctx context.Context, c *Call, _ *Scoped) ([]store.Token, error) { return c.tokens(ctx, c.Agent) }}
-	RevokeToken = &Route[AgentTokenInput, OK]{"revoke-token", "DELETE", "/api/admin/agents/{agentId}/tokens/{tokenId}", Admin, "Revoke one",
-		func(ctx context.Context, c *Call, in *AgentTokenInput) (OK, error) {
+		},
+	})
+	ListTokens = define(&Route[Scoped, []store.Token]{
+		ID:      "list-tokens",
+		Method:  "GET",
+		Path:    "/api/admin/agents/{agentId}/tokens",
+		Role:    Admin,
+		Summary: "List an agent's tokens",
+		Handle:  func(ctx context.Context, c *Call, _ *Scoped) ([]store.Token, error) { return c.tokens(ctx, c.Agent) },
+	})
+	RevokeToken = define(&Route[AgentTokenInput, OK]{
+		ID:      "revoke-token",
+		Method:  "DELETE",
+		Path:    "/api/admin/agents/{agentId}/tokens/{tokenId}",
+		Role:    Admin,
+		Summary: "Revoke one",
+		Handle: func(ctx context.Context, c *Call, in *AgentTokenInput) (OK, error) {
 			return c.revoke(ctx, c.Agent, in.ID)
-		}}
+		},
+	})
 
-	IssueAdminToken = &Route[struct{}, Issued]{"issue-admin-token", "POST", "/api/admin/tokens", Admin, "Make another admin token",
-		func(ctx context.Context, c *Call, _ *struct{}) (Issued, error) {
+	IssueAdminToken = define(&Route[struct{}, Issued]{
+		ID:      "issue-admin-token",
+		Method:  "POST",
+		Path:    "/api/admin/tokens",
+		Role:    Admin,
+		Summary: "Make another admin token",
+		Handle: func(ctx context.Context, c *Call, _ *struct{}) (Issued, error) {
 			return c.issue(ctx, Admin.String(), "")
-		}}
-	ListAdminTokens = &Route[struct{}, []store.Token]{"list-admin-tokens", "GET", "/api/admin/tokens", Admin, "List admin tokens",
-		func(ctx context.Context, c *Call, _ *struct{}) ([]store.Token, error) { return c.tokens(ctx, "") }}
-	RevokeAdminToken = &Route[TokenInput, OK]{"revoke-admin-token", "DELETE", "/api/admin/tokens/{tokenId}", Admin, "Revoke one",
-		func(ctx context.Context, c *Call, in *TokenInput) (OK, error) { return c.revoke(ctx, "", in.ID) }}
+		},
+	})
+	ListAdminTokens = define(&Route[struct{}, []store.Token]{
+		ID:      "list-admin-tokens",
+		Method:  "GET",
+		Path:    "/api/admin/tokens",
+		Role:    Admin,
+		Summary: "List admin tokens",
+		Handle:  func(ctx context.Context, c *Call, _ *struct{}) ([]store.Token, error) { return c.tokens(ctx, "") },
+	})
+	RevokeAdminToken = define(&Route[TokenInput, OK]{
+		ID:      "revoke-admin-token",
+		Method:  "DELETE",
+		Path:    "/api/admin/tokens/{tokenId}",
+		Role:    Admin,
+		Summary: "Revoke one",
+		Handle:  func(ctx context.Context, c *Call, in *TokenInput) (OK, error) { return c.revoke(ctx, "", in.ID) },
+	})
 )
 
 // Audit pages by ID, 100 at a time unless asked otherwise.
-var Audit = &Route[Paging, []store.Event]{"list-audit", "GET", "/api/admin/audit", Admin, "List who changed what, the latest first",
-	func(ctx context.Context, c *Call, in *Paging) ([]store.Event, error) {
+var Audit = define(&Route[Paging, []store.Event]{
+	ID:      "list-audit",
+	Method:  "GET",
+	Path:    "/api/admin/audit",
+	Role:    Admin,
+	Summary: "List who changed what, the latest first",
+	Handle: func(ctx context.Context, c *Call, in *Paging) ([]store.Event, error) {
 		before, err := strconv.ParseInt(cmp.Or(in.Cursor, fmt.Sprint(int64(math.MaxInt64))), 10, 64)
 		if err != nil {
 			return nil, catalog.ErrCursor
@@ -177,4 +218,5 @@ var Audit = &Route[Paging, []store.Event]{"list-audit", "GET", "/api/admin/audit
 			events, c.Next = events[:limit], fmt.Sprint(events[limit-1].ID)
 		}
 		return events, err
-	}}
+	},
+})

@@ -27,7 +27,14 @@ type VersionUse struct {
 }
 
 // GetUsage has every skill of the agent's, and those that it once loaded.
-var GetUsage = &Route[Scoped, []*Use]{"get-usage", "GET", "/api/agents/{agentId}/usage", Owner, "List skills by how often the agent loads them", usageOf}
+var GetUsage = define(&Route[Scoped, []*Use]{
+	ID:      "get-usage",
+	Method:  "GET",
+	Path:    "/api/agents/{agentId}/usage",
+	Role:    Owner,
+	Summary: "List skills by how often the agent loads them",
+	Handle:  usageOf,
+})
 
 func usageOf(ctx context.Context, c *Call, _ *Scoped) ([]*Use, error) {
 	view, err := c.view(ctx)

@@ -37,13 +37,19 @@ type indexAnswer struct {
 }
 
 // GetIndex is the same bytes until something changes, so its ETag holds.
-var GetIndex = &Route[Scoped, Index]{"get-index", "GET", "/api/agents/{agentId}/index", Agent, "Get the index for the system prompt",
-	func(ctx context.Context, c *Call, _ *Scoped) (Index, error) {
+var GetIndex = define(&Route[Scoped, Index]{
+	ID:      "get-index",
+	Method:  "GET",
+	Path:    "/api/agents/{agentId}/index",
+	Role:    Agent,
+	Summary: "Get the index for the system prompt",
+	Handle: func(ctx context.Context, c *Call, _ *Scoped) (Index, error) {
 		c.App.Active(c.Agent)
 		var err error
 		c.Answer, err = c.index(ctx)
 		return Index{}, err
-	}}
+	},
+})
 
 func (c *Call) index(ctx context.Context) (*Answer, error) {
 	view, err := c.view(ctx)
@@ -78,15 +84,21 @@ func (c *Call) tools(ctx context.Context) ([]tools.Tool, error) {
 }
 
 // ListTools never has run_script.
-var ListTools = &Route[Scoped, []Tool]{"list-tools", "GET", "/api/agents/{agentId}/tools", Agent, "List the agent's tools, with their schemas",
-	func(ctx context.Context, c *Call, _ *Scoped) ([]Tool, error) {
+var ListTools = define(&Route[Scoped, []Tool]{
+	ID:      "list-tools",
+	Method:  "GET",
+	Path:    "/api/agents/{agentId}/tools",
+	Role:    Agent,
+	Summary: "List the agent's tools, with their schemas",
+	Handle: func(ctx context.Context, c *Call, _ *Scoped) ([]Tool, error) {
 		all, err := c.tools(ctx)
 		listed := make([]Tool, len(all))
 		for i, t := range all {
 			listed[i] = Tool{t.Name, t.Description, t.InputSchema.JSON()}
 		}
 		return listed, err
-	}}
+	},
+})
 
 // A ToolInput has the model's arguments as its body.
 type ToolInput struct {
@@ -111,7 +123,15 @@ type answerKey struct {
 const answerBudget = 128 << 20
 
 // CallTool acts for the model, whoever's token it is given.
-var CallTool = &Route[ToolInput, ToolResult]{"call-tool", "POST", "/api/agents/{agentId}/tools/{tool}", Agent, "Call one of them", callTool}
+var CallTool = define(&Route[ToolInput, ToolResult]{
+	ID:            "call-tool",
+	Method:        "POST",
+	Path:          "/api/agents/{agentId}/tools/{tool}",
+	Role:          Agent,
+	Summary:       "Call one of them",
+	UncheckedBody: true,
+	Handle:        callTool,
+})
 
 func callTool(ctx context.Context, c *Call, in *ToolInput) (ToolResult, error) {
 	c.App.Active(c.Agent)
@@ -192,8 +212,13 @@ func (c *Call) host(view *catalog.View, p Place) (h catalog.Host) {
 }
 
 // ListCommands has user-only skills only for an owner.
-var ListCommands = &Route[CommandsInput, []Command]{"list-commands", "GET", "/api/agents/{agentId}/commands", Agent, "List slash commands; user-only ones need an owner",
-	func(ctx context.Context, c *Call, in *CommandsInput) ([]Command, error) {
+var ListCommands = define(&Route[CommandsInput, []Command]{
+	ID:      "list-commands",
+	Method:  "GET",
+	Path:    "/api/agents/{agentId}/commands",
+	Role:    Agent,
+	Summary: "List slash commands; user-only ones need an owner",
+	Handle: func(ctx context.Context, c *Call, in *CommandsInput) ([]Command, error) {
 		view, err := c.view(ctx)
 		if err != nil {
 			return nil, err
@@ -204,7 +229,8 @@ var ListCommands = &Route[CommandsInput, []Command]{"list-commands", "GET", "/ap
 			commands[i] = Command{f.Word, f.Name, text.Line(cmp.Or(f.Description, f.Name))}
 		}
 		return page(c, in.Paging, commands, func(c Command) string { return c.Name })
-	}}
+	},
+})
 
 // A ResolveInput is a message that a person typed.
 type ResolveInput struct {
@@ -225,8 +251,13 @@ type Invocation struct {
 }
 
 // Resolve is 404 for a message that is no command of the caller's.
-var Resolve = &Route[ResolveInput, Invocation]{"resolve-command", "POST", "/api/agents/{agentId}/commands/resolve", Agent, "Resolve a slash command; 404 if it is none, and user-only ones need an owner",
-	func(ctx context.Context, c *Call, in *ResolveInput) (Invocation, error) {
+var Resolve = define(&Route[ResolveInput, Invocation]{
+	ID:      "resolve-command",
+	Method:  "POST",
+	Path:    "/api/agents/{agentId}/commands/resolve",
+	Role:    Agent,
+	Summary: "Resolve a slash command; 404 if it is none, and user-only ones need an owner",
+	Handle: func(ctx context.Context, c *Call, in *ResolveInput) (Invocation, error) {
 		cat, err := c.App.Catalog(c.Agent)
 		view, viewErr := c.view(ctx)
 		if err = cmp.Or(err, viewErr); err != nil {
@@ -240,7 +271,8 @@ var Resolve = &Route[ResolveInput, Invocation]{"resolve-command", "POST", "/api/
 			return Invocation{}, cmp.Or(err, error(Errorf(http.StatusNotFound, "the message is no skill's command")))
 		}
 		return Invocation{started.Name, started.Arguments, started.Text(), started.Inline()}, c.App.RemoteSession(c.Agent, cat).Read(ctx, started.Loaded)
-	}}
+	},
+})
 
 // A TurnInput tells of a turn that has ended.
 type TurnInput struct {
@@ -261,8 +293,13 @@ type Offer struct {
 }
 
 // ReportTurn also records the turn, for an agent that opts in.
-var ReportTurn = &Route[TurnInput, TurnResult]{"report-turn", "POST", "/api/agents/{agentId}/turns", Agent, "Report a turn, and get any offer to learn",
-	func(ctx context.Context, c *Call, in *TurnInput) (TurnResult, error) {
+var ReportTurn = define(&Route[TurnInput, TurnResult]{
+	ID:      "report-turn",
+	Method:  "POST",
+	Path:    "/api/agents/{agentId}/turns",
+	Role:    Agent,
+	Summary: "Report a turn, and get any offer to learn",
+	Handle: func(ctx context.Context, c *Call, in *TurnInput) (TurnResult, error) {
 		view, err := c.view(ctx)
 		if err != nil {
 			return TurnResult{}, err
@@ -272,7 +309,8 @@ var ReportTurn = &Route[TurnInput, TurnResult]{"report-turn", "POST", "/api/agen
 			return TurnResult{}, err
 		}
 		return TurnResult{&Offer{offer.Question, offer.Skill, note}}, err
-	}}
+	},
+})
 
 // A Status is protoAgent's, for the token's agent.
 type Status struct {
@@ -289,8 +327,13 @@ type Status struct {
 }
 
 // GetStatus is protoAgent's.
-var GetStatus = &Route[struct{}, Status]{"get-status", "GET", "/api/runtime/status", Agent, "Get the version, and how many skills there are",
-	func(ctx context.Context, c *Call, _ *struct{}) (s Status, err error) {
+var GetStatus = define(&Route[struct{}, Status]{
+	ID:      "get-status",
+	Method:  "GET",
+	Path:    "/api/runtime/status",
+	Role:    Agent,
+	Summary: "Get the version, and how many skills there are",
+	Handle: func(ctx context.Context, c *Call, _ *struct{}) (s Status, err error) {
 		view, err := c.view(ctx)
 		if err != nil {
 			return s, err
@@ -310,4 +353,5 @@ var GetStatus = &Route[struct{}, Status]{"get-status", "GET", "/api/runtime/stat
 			}
 		}
 		return s, nil
-	}}
+	},
+})

@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"context"
 	"fmt"
-	"net/http"
 	"time"
 
 	"github.com/spf13/cobra"
@@ -97,7 +96,7 @@ func keepPulling(ctx context.Context, s *session, puller *api.Puller) error {
 		pulled, err := puller.Pull(ctx)
 		if ctx.Err() != nil {
 			return nil //nolint:nilerr // an interrupt is how it ends
-		} else if err != nil && api.ErrorOf(err).Status == http.StatusUnauthorized {
+		} else if api.IsDenied(err) {
 			return err
 		}
 		if err == nil {
