@@ -133,10 +133,13 @@ func readable(data []byte) (src string, isText bool) {
 		src, _ = text.Decode(data)
 		return src, true
 	}
-	if wide, encoding := text.Decode(data[:min(len(data), 4096)]); encoding == text.UTF16 && !isBinary([]byte(wide)) && formatOf(data).kind == unknownFormat {
-		src, _ = text.Decode(data)
-		return src, true
+	if formatOf(data).kind == unknownFormat {
+		src, isText = wideText(data)
+		if isText {
+			return src, true
+		}
 	}
+
 	const shortest = 12
 	var b strings.Builder
 	start := 0
@@ -151,6 +154,21 @@ func readable(data []byte) (src string, isText bool) {
 		start = i + 1
 	}
 	return b.String(), false
+}
+
+// wideText returns the text of a file that looks binary only for its NULs. With a byte-order mark
+// that is UTF-16. Without one the NULs are dropped, as a shell drops them, which bares any ASCII.
+func wideText(data []byte) (src string, isText bool) {
+	if !text.IsUTF16(data) {
+		narrow := bytes.ReplaceAll(data, []byte{0}, nil)
+		if len(narrow) < len(data)/2 {
+			return "", false
+		}
+		data = narrow
+	}
+
+	src, _ = text.Decode(data) // what could be decoded is scanned
+	return src, !isBinary([]byte(src))
 }
 
 // isBinary tolerates a few stray control bytes, which no interpreter minds.

@@ -74,6 +74,8 @@ func (f *flattener) character(i int) int {
 		if f.hides(r, i, end) {
 			f.note(invisibleCharacter, "")
 		}
+	case r == utf8.RuneError: // a stray byte, which most often was a no-break space
+		f.out.WriteByte(' ')
 	case r >= 0x300 && r <= 0x36F: // an accent
 	case r == 'ı' || r == 'ɡ': // Latin themselves
 		f.out.WriteByte(lookAlikes[r])

@@ -15,15 +15,15 @@
 // # Leniency
 //
 // [Open] and [Parse] read a file as people really save it, and note what they
-// repaired in [Skill.Warnings]: UTF-16, Windows-1252 or a byte-order mark; any
+// repaired in [Skill.Warnings]: a byte-order mark (UTF-8 or UTF-16); a stray byte; any
 // line ends; blank lines or comments before the header; a fence with spaces, or
 // none to close it; tabs; miscased keys; values that needed quotes. A header
 // field that cannot be repaired is left out alone. Valid YAML keeps YAML's
 // meaning, so an unquoted " #" starts a comment.
 //
-// They fail only for a document that is empty, not text, unreadable, past
-// [Limits], or whose YAML aliases multiply it. [Skill.Validate] is the strict
-// reading.
+// They fail only for a document that is empty, not Unicode text, unreadable,
+// past [Limits], or whose YAML aliases multiply it. No older encoding is
+// guessed. [Skill.Validate] is the strict reading.
 //
 // # Files and digest
 //

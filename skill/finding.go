@@ -71,15 +71,22 @@ func (s *Skill) warn(rule string, line int, message, remedy string) {
 	s.Warnings = append(s.Warnings, Finding{rule, message, line, remedy})
 }
 
-// noteRepairs turns what decoding and the header's parser did into warnings.
-func (s *Skill) noteRepairs() {
-	if s.encoding == text.UTF16 || s.encoding == text.Windows1252 {
-		s.warn(ruleEncoding, 1, fmt.Sprintf("the file is not UTF-8, and was read as %s", s.encoding), "save it as UTF-8")
+// noteEncoding warns of every way in which the document is not plain UTF-8.
+func (s *Skill) noteEncoding() {
+	if s.stray != nil {
+		s.warn(ruleEncoding, s.stray.Line, s.stray.Cause(), s.stray.Remedy())
 	}
-	if s.encoding == text.UTF8BOM {
+	if text.IsUTF16(s.raw) {
+		s.warn(ruleEncoding, 1, "the file is not UTF-8, and was read as UTF-16", "save it as UTF-8")
+	}
+	if text.HasUTF8Mark(s.raw) {
 		s.warn(ruleByteOrderMark, 1, "the file starts with a byte-order mark, which hides the header from some clients",
 			"save it as UTF-8 without one")
 	}
+}
+
+// noteRepairs turns what the header's parser did into warnings.
+func (s *Skill) noteRepairs() {
 	if s.header.BareCR() {
 		s.warn(ruleLineEnds, 1, "lines end in a bare carriage return, which few clients read", "save it with LF line ends")
 	}

@@ -10,10 +10,11 @@ import (
 
 // Mend returns the document with every finding mended that has just one sound
 // remedy, by the smallest edit: other lines, comments and line ends stay as
-// they are, and so does the body. It returns nil if there is nothing to mend.
+// they are, and so does the body. It returns nil if there is nothing to mend,
+// and for a document with a stray byte, which only its author can put right.
 func (s *Skill) Mend() []byte {
-	if s.encoding == text.Windows1252 && !text.IsWestern(s.raw) {
-		return nil // saving would make the misreading permanent
+	if s.stray != nil {
+		return nil
 	}
 	// Without the policy file, which is not part of the document.
 	mended, err := parse(s.origin, s.raw)
@@ -30,7 +31,8 @@ func (s *Skill) Mend() []byte {
 		edit(draft)
 		document := draft.header.String()
 		// Writing a clean file out again could still even out its line ends.
-		if document == before && draft.encoding == text.UTF8 && len(draft.header.Flaws) == 0 && !draft.header.BareCR() {
+		marked := text.HasUTF8Mark(draft.raw) || text.IsUTF16(draft.raw)
+		if document == before && !marked && len(draft.header.Flaws) == 0 && !draft.header.BareCR() {
 			continue
 		}
 		if draft.header.BareCR() {

@@ -8,8 +8,6 @@ import (
 	"testing/fstest"
 	"unicode/utf16"
 
-	"golang.org/x/text/encoding/charmap"
-
 	"github.com/knack/knack/internal/testkit"
 	"github.com/knack/knack/skill"
 )
@@ -47,16 +45,11 @@ const (
 )
 
 // savedForms are the clean document as people really save it.
-func savedForms(t testing.TB) map[string]string {
-	windows1252, err := charmap.Windows1252.NewEncoder().String(clean)
-	testkit.Must(t, err)
+func savedForms() map[string]string {
 	return map[string]string{
 		"byte-order mark":    "\uFEFF" + clean,
 		"UTF-16LE":           inUTF16("\uFEFF"+strings.ReplaceAll(clean, "\n", "\r\n"), false),
 		"UTF-16BE":           inUTF16("\uFEFF"+clean, true),
-		"UTF-16 unmarked":    inUTF16(clean, false),
-		"Windows-1252":       windows1252,
-		"one stray byte":     strings.Replace(clean, "“", "\x93", 1),
 		"CRLF":               strings.ReplaceAll(clean, "\n", "\r\n"),
 		"CR":                 strings.ReplaceAll(clean, "\n", "\r"),
 		"blank lines":        "\n \n" + clean,
@@ -76,7 +69,7 @@ func savedForms(t testing.TB) map[string]string {
 }
 
 func TestSavedFormsReadLikeTheCleanFile(t *testing.T) {
-	for form, document := range savedForms(t) {
+	for form, document := range savedForms() {
 		t.Run(form, func(t *testing.T) {
 			s := parse(t, "other-folder", document)
 			if s.Name != "cv-review" || s.Description != cleanDescription || s.Body != cleanBody || !slices.Equal(s.Tools, []string{"read"}) {

@@ -38,7 +38,7 @@ func TestMixedSavedForms(t *testing.T) {
 			"metadata:\n" + pick("indent", "  ", "\t") + "a: b\n" + pick("close", "---", "---\t") + "\nBody.\n"
 		document = pick("mark", "", "\uFEFF") + strings.ReplaceAll(document, "\n", pick("eol", "\n", "\r\n", "\r"))
 		if rapid.Bool().Draw(t, "UTF-16") {
-			document = inUTF16(document, false)
+			document = inUTF16("\uFEFF"+document, false)
 		}
 		data := []byte(document)
 		for _, state := range []string{"saved", "mended"} {
@@ -56,7 +56,7 @@ func TestMixedSavedForms(t *testing.T) {
 }
 
 func FuzzParse(f *testing.F) {
-	for _, document := range savedForms(f) {
+	for _, document := range savedForms() {
 		f.Add([]byte(document))
 	}
 	f.Add([]byte("---\nname: &a x\ndescription: *a\nmetadata: {v: 1.0, w: true}\nuser_only: yes\n---\n[a](b.md)"))

@@ -44,10 +44,10 @@ type Skill struct {
 	Warnings []Finding
 
 	origin
-	raw      []byte
-	encoding text.Encoding
-	header   *header.Header
-	pinned   *Tree
+	raw    []byte
+	stray  *text.EncodingError // nil if every byte of raw was decoded
+	header *header.Header
+	pinned *Tree
 }
 
 // origin is where a skill was read from.
@@ -160,21 +160,26 @@ func locate(fsys fs.FS, name string) (origin, error) {
 }
 
 func parse(o origin, data []byte) (*Skill, error) {
-	src, encoding := text.Decode(data)
-	if strings.TrimSpace(src) == "" {
+	src, err := text.Decode(data)
+	if errors.Is(err, text.ErrNotUnicode) {
+		return nil, err
+	}
+	stray, _ := errors.AsType[*text.EncodingError](err)
+	if strings.Trim(strings.TrimSpace(src), "\x00") == "" {
 		return nil, errors.New("the file is empty; write the procedure in it, or delete it")
 	}
+
 	h, err := header.Parse(src, int(o.limits.HeaderBytes))
 	if errors.Is(err, header.ErrTooLarge) {
 		return nil, fmt.Errorf("the header is over the limit of %s; move the text into the body, or raise limits.header_bytes",
 			text.Size(o.limits.HeaderBytes))
-	} else if err != nil {
+	}
+	if err != nil {
 		return nil, err
 	}
-	if !h.Present && text.IsBinary(src) {
-		return nil, errors.New("the file is not text; save it as Markdown in UTF-8")
-	}
-	s := &Skill{origin: o, raw: data, encoding: encoding, header: h, Body: text.Unix(h.Body)}
+
+	s := &Skill{origin: o, raw: data, stray: stray, header: h, Body: text.Unix(h.Body)}
+	s.noteEncoding()
 	s.noteRepairs()
 	s.readFields()
 	if s.Name == "" {
@@ -211,7 +216,8 @@ func (s *Skill) readPolicy() {
 	value := doc.Get("policy", key)
 	allowed, understood := value.Bool()
 	// A policy that may forbid the skill and cannot be read is taken to forbid it.
-	hide := !allowed && !value.IsNull() || err != nil && (data == nil || strings.Contains(src, key))
+	mayForbid := data == nil || strings.Contains(src, key) || text.IsBinary(src)
+	hide := !allowed && !value.IsNull() || err != nil && mayForbid
 	if err == nil && hide && !understood {
 		err = fmt.Errorf("%s is neither true nor false", key)
 	}

@@ -31,7 +31,7 @@ func TestValidate(t *testing.T) {
 		{document: "\n" + doc(), errors: "header-position:1"},
 		{document: "---\nname: x\ndescription: " + when + "\n\nBody", errors: "header-unclosed:1"},
 		{document: testkit.Skill("x", "Use when: asked"), errors: "header-yaml:3"},
-		{document: doc() + "\xe9", errors: "encoding:1"},
+		{document: doc() + "\xe9", errors: "encoding:6"},
 		{document: "---\nlicense: MIT\n---\nBody", errors: "name-missing:1 description-missing:1"},
 		{document: testkit.Skill("X", when), errors: "name-format:2"},
 		{document: testkit.Skill("x--", when), errors: "name-format:2"},
@@ -88,8 +88,7 @@ func TestMend(t *testing.T) {
 			"---\r\n# keep\r\nname:   x  # and this\r\ndescription: \"Use when: \\\"asked\\\"\"\r\nz: [1,  2]\r\n---\r\nBody\n",
 		},
 		{"---\nname: x\ndescription: D\n  user_only: true\n---\n", "---\nname: x\ndescription: D\nuser_only: true\n---\n"},
-		{"---\nname: x\ndescription: \xcf\xf0\xe8\xe2\xe5\xf2\n---\n", ""}, // Windows-1251
-		{"---\nname: x\ndescription: cr\xe9\xe9\n---\n", "---\nname: x\ndescription: créé\n---\n"},
+		{"---\nName: x\ndescription: caf\xe9\n---\n", ""},
 		{"---\nName:  x\nDescription: >\n  Long\n---\n", "---\nname:  x\ndescription: >\n  Long\n---\n"},
 		{"---\nname: My Skill # why\ndescription: D\n---\n", "---\nname: my-skill # why\ndescription: D\n---\n"},
 		{"---\nname: x\ndescription: Fix bug #12\n---\n", "---\nname: x\ndescription: \"Fix bug #12\"\n---\n"},

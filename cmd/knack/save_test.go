@@ -85,11 +85,11 @@ func TestAnEditKeepsWhatItDoesNotTouch(t *testing.T) {
 	utf16 := func(s string) string { return "\xff\xfe" + strings.Join(strings.Split(s, ""), "\x00") + "\x00" }
 	const dir = ".knack/library/a/"
 	home := saving(t, "ask", testkit.Files{
-		dir + "SKILL.md": testkit.Skill("a", "Old.", "license: MIT"), dir + "d.csv": "\xa3\xf3d\x9f\ntwo\n", dir + "s.ps1": utf16("one\r\ntwo\r\n"),
+		dir + "SKILL.md": testkit.Skill("a", "Old.", "license: MIT"), dir + "d.csv": "\ufeffŁódź\ntwo\n", dir + "s.ps1": utf16("one\r\ntwo\r\n"),
 	})
 	s := connect(t, nil, home)
 	for i, c := range [][3]string{
-		{`"file":"d.csv","old":"two","new":"new"`, "d.csv", "\xa3\xf3d\x9f\nnew\n"},
+		{`"file":"d.csv","old":"two","new":"new"`, "d.csv", "\ufeffŁódź\nnew\n"},
 		{`"file":"s.ps1","old":"two","new":"new"`, "s.ps1", utf16("one\r\nnew\r\n")},
 		{`"body":"---\ndescription: Better.\n---\nnew"`, "SKILL.md", "---\ndescription: Better.\nname: a\nlicense: MIT\n---\nnew\n"},
 	} {

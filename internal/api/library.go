@@ -244,9 +244,8 @@ var GetFile = define(&Route[FileInput, File]{
 			return File{}, Errorf(http.StatusNotFound, "%s has no file %.200q", loaded.Name, in.Path)
 		}
 		f := File{Path: in.Path, Size: len(data)}
-		if f.Text, _ = text.Decode(data); text.IsBinary(f.Text) {
-			f.Binary, f.Text = true, ""
-		}
+		content, notText := text.Read(data)
+		f.Text, f.Binary = content, notText != nil
 		return f, err
 	},
 })

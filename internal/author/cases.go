@@ -93,7 +93,10 @@ func (t Target) Cases() ([]Case, error) {
 // parseCases reads JSON values, one after another: cases, lists of them, or
 // objects with a list in evals or cases. A case that names no skill is the owner's.
 func parseCases(file string, data []byte, owner string) ([]Case, error) {
-	src, _ := text.Decode(data)
+	src, err := text.Read(data)
+	if err != nil {
+		return nil, fmt.Errorf("%s: %w", file, err)
+	}
 	src = text.Unix(src)
 	var cases []Case
 	for dec := json.NewDecoder(strings.NewReader(src)); ; {

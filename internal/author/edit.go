@@ -119,7 +119,11 @@ func (d *editing) setBody(old, typed string) {
 func (d *editing) result() (*tree.Tree, *skill.Skill, error) {
 	files := slices.Clone(d.files)
 	if d.doc.Text != d.was {
-		files[d.entry].Content = resave(files[d.entry].Content, d.doc.Text)
+		content, err := text.EncodeLike(files[d.entry].Content, d.doc.Text)
+		if err != nil {
+			return nil, nil, fmt.Errorf("cannot save %s: %w", files[d.entry].Path, err)
+		}
+		files[d.entry].Content = content
 	}
 	if d.loose {
 		files[0].Path = "."

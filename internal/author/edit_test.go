@@ -77,18 +77,19 @@ func keepsAllButTheEdit(t *testing.T, document string) {
 			t.Errorf("with no change, %.200q became %.200q", document, got)
 		}
 	}
-	// The line that was edited may take the file's usual end, and encoding.
-	got, encoding := text.Decode([]byte(edited(t, document, appending)))
-	if encoding != text.UTF8 {
-		document, _ = text.Decode([]byte(document))
+	if _, err := text.Decode([]byte(document)); err != nil {
+		return // such a file is not saved
 	}
+
+	// Every line takes the file's usual end.
+	got := text.Unix(edited(t, document, appending))
 	at := strings.LastIndex(got, "ZZ")
-	if at < 0 || !strings.HasPrefix(document, got[:at]) || text.Unix(document[at:]) != text.Unix(got[at+2:]) {
+	if at < 0 || text.Unix(document) != got[:at]+got[at+2:] {
 		t.Errorf("%.200q became %.200q", document, got)
 	}
 }
 
-func TestASaveKeepsUntouchedLinesToTheByte(t *testing.T) {
+func TestASaveKeepsUntouchedLines(t *testing.T) {
 	for _, document := range []string{
 		"---\r\nname: a\n---\r\n\r\none\n\r\nsame\nsame\r\n\ntwo\r\n",
 		"---\nname: a\n---\nTight",
@@ -98,7 +99,7 @@ func TestASaveKeepsUntouchedLinesToTheByte(t *testing.T) {
 		"<!-- licence -->\n----\nname: a\n...\nText.\n",
 		"```md\n---\nname: a\n---\nText.\n```\n",
 		"---\nname: a\n\nUnclosed, and prose.\n",
-		"---\nname: a\n---\n\na\x00b c\rd\nlast\n",
+		"---\nname: a\n---\n\nab c\rd\nlast\n",
 		"\xef\xbb\xbf---\rname: a\r---\r\rText.\r",
 	} {
 		keepsAllButTheEdit(t, document)

@@ -22,6 +22,9 @@ func partsOf(s *skill.Skill, optIn bool) Parts {
 	return Parts{text.Unix(document), DescriptionOf(s), strings.Trim(s.Body, "\n"), hasCommand(s, optIn), s.UserOnly}
 }
 
+// AsShown returns text as it comes back from a browser, which keeps neither a line's end nor a NUL.
+func AsShown(s string) string { return strings.ReplaceAll(text.Unix(s), "\x00", "\uFFFD") }
+
 func hasCommand(s *skill.Skill, optIn bool) bool { return *cmp.Or(s.UserFacing, new(!optIn)) }
 
 // DescriptionOf returns the header's, with its line breaks, and not a line that stands in for one.

@@ -103,7 +103,7 @@ func TestLoad(t *testing.T) {
 	testkit.WantText(t, loaded.Text(), "# Skill: a\n\nD\n\nRelevant tools: x, y\nFolder: "+folder+"\n",
 		"- s.sh\n- zz/last.md\n- and 53 more", "## Procedure\n\nSteps of a.\nRun "+folder+"/s.sh or "+folder+"/s.sh.\n")
 
-	for name, want := range map[string]string{"s.sh": "echo café", "zz/": "- zz/last.md\n"} {
+	for name, want := range map[string]string{"s.sh": "echo caf\uFFFD", "zz/": "- zz/last.md\n"} {
 		if got, err := loaded.FileText(name); got != want {
 			t.Errorf("%s: got %q, %v", name, got, err)
 		}

@@ -165,11 +165,7 @@ func writeFiles(b *strings.Builder, paths []string) {
 func (l *Loaded) FileText(name string) (string, error) {
 	data, err := l.ReadFile(name)
 	if err == nil {
-		content, _ := text.Decode(data)
-		if text.IsBinary(content) {
-			return "", l.notText(name, len(data))
-		}
-		return content, nil
+		return l.decodeFile(name, data)
 	}
 	if errors.Is(err, skill.ErrChanged) {
 		return "", err
@@ -188,10 +184,17 @@ func (l *Loaded) FileText(name string) (string, error) {
 	return "", fmt.Errorf("cannot read from %s: %w", l.Name, err)
 }
 
-func (l *Loaded) notText(name string, size int) error {
-	err := fmt.Errorf("%s is not text (%s)", name, text.Size(int64(size)))
-	if folder := l.toldFolder(); folder != "" {
-		return fmt.Errorf("%w; use it where it lies, in %s", err, folder)
+// decodeFile refuses a file that is not Unicode text, and says where a program can still read it.
+func (l *Loaded) decodeFile(name string, data []byte) (string, error) {
+	content, err := text.Read(data)
+	if err == nil {
+		return content, nil
 	}
-	return err
+
+	size := text.Size(int64(len(data)))
+	folder := l.toldFolder()
+	if folder == "" {
+		return "", fmt.Errorf("%s is not text that knack can show (%s): %w", name, size, err)
+	}
+	return "", fmt.Errorf("%s is not text that knack can show (%s): %w; or use it where it lies, in %s", name, size, err, folder)
 }

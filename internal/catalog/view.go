@@ -221,9 +221,14 @@ func (v *View) ProblemsNamed(name string) []Problem {
 type NotFoundError struct {
 	Name string
 	Near []string
+	// Unreadable is why a skill of that name was skipped, if one was.
+	Unreadable string
 }
 
 func (e *NotFoundError) Error() string {
+	if e.Unreadable != "" {
+		return fmt.Sprintf("the skill %q cannot be read: %s", text.Shorten(e.Name, 80), e.Unreadable)
+	}
 	return fmt.Sprintf("no skill named %q%s", text.Shorten(e.Name, 80), text.Suggest(e.Near))
 }
 
@@ -238,7 +243,11 @@ func (v *View) miss(name string, who Audience) error {
 			}
 		}
 	}
-	return &NotFoundError{name, text.Nearest(skill.Slug(name), names, 5)}
+	missed := &NotFoundError{Name: name, Near: text.Nearest(skill.Slug(name), names, 5)}
+	if skipped := v.ProblemsNamed(name); len(skipped) > 0 {
+		missed.Unreadable = text.Line(skipped[0].Reason)
+	}
+	return missed
 }
 
 // Command returns the word of a skill's slash command, or "" if it has none.

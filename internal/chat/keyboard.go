@@ -82,7 +82,10 @@ func (k *Keyboard) read(ctx context.Context, prompt string, question bool) (stri
 
 func (k *Keyboard) scan() (string, error) {
 	if k.lines.Scan() {
-		line, _ := text.Decode(k.lines.Bytes())
+		line, err := text.Read(k.lines.Bytes())
+		if err != nil {
+			return "", fmt.Errorf("cannot read the input: %w", err)
+		}
 		return line, nil
 	}
 	if errors.Is(k.lines.Err(), bufio.ErrTooLong) {

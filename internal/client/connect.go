@@ -93,10 +93,14 @@ func (c *Client) plan(p Places, inProject bool, users, projects string, change f
 
 // edit changes a file's content, keeping its byte-order mark and line ends.
 func (c *Client) edit(old []byte, change func(string) (string, error)) ([]byte, error) {
-	src, encoding := text.Decode(old)
-	if encoding != text.UTF8 && encoding != text.UTF8BOM {
-		return nil, fmt.Errorf("it is saved as %s, and %s reads UTF-8", encoding, c.Title)
+	if text.IsUTF16(old) {
+		return nil, fmt.Errorf("it is saved as UTF-16, and %s reads UTF-8", c.Title)
 	}
+	src, err := text.Decode(old)
+	if err != nil {
+		return nil, err
+	}
+
 	mark := old[:len(old)-len(src)]
 	allCRLF := strings.Contains(src, "\r\n") && strings.Count(src, "\r\n") == strings.Count(src, "\n")
 	if allCRLF {

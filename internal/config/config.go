@@ -3,6 +3,7 @@
 package config
 
 import (
+	"bytes"
 	"errors"
 	"fmt"
 	"path/filepath"
@@ -171,7 +172,11 @@ func read(file string) ([]byte, yamldoc.Value, error) {
 	if err != nil && !disk.IsAbsent(err) {
 		return nil, yamldoc.Value{}, fmt.Errorf("cannot read %s: %w", file, disk.Cause(err))
 	}
+
 	doc, err := yamldoc.ParseIndented(source(data))
+	if badBytes := checkEncoding(data, doc, err); badBytes != nil {
+		return nil, doc, fmt.Errorf("%s: %w", file, badBytes)
+	}
 	if err == nil && !doc.IsMap() && !doc.IsNull() {
 		err = errors.New(`it should hold "key: value" lines`)
 	}
@@ -182,6 +187,21 @@ func read(file string) ([]byte, yamldoc.Value, error) {
 		return nil, doc, fmt.Errorf("%s has version %q, and this knack reads version %s; upgrade knack", file, v.Text(), version)
 	}
 	return data, doc, nil
+}
+
+// checkEncoding refuses a file whose bad bytes are in a setting, or may be why it did not parse.
+// Those in a comment change no setting.
+func checkEncoding(data []byte, doc yamldoc.Value, parseErr error) error {
+	_, err := text.Decode(data)
+	if err == nil || parseErr != nil {
+		return err
+	}
+
+	settings, _ := doc.MarshalJSON() // whatever has parsed can be written
+	if bytes.ContainsRune(settings, '\uFFFD') {
+		return err
+	}
+	return nil
 }
 
 // source decodes a file. A space that was pasted from a page, or an end-of-file

@@ -24,7 +24,7 @@ func TestSavedFormsReadAlike(t *testing.T) {
 		"\uFEFF" + strings.ReplaceAll(sample, "\n", "\r\n"),
 		strings.ReplaceAll(sample, "\n", "\r"),
 		strings.ReplaceAll(sample, "  ", "\t"),
-		strings.ReplaceAll(sample, "é", "\xe9"),
+		"# r\xe9sum\xe9\n" + sample,
 		strings.NewReplacer("skills", "Skills", "top_k: 0", "Top-K: '0'").Replace(sample),
 		"---\nversion: 1\n" + sample + "commons:\n",
 	} {

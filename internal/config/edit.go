@@ -10,6 +10,7 @@ import (
 	"go.yaml.in/yaml/v3"
 
 	"github.com/knack/knack/internal/disk"
+	"github.com/knack/knack/internal/text"
 	"github.com/knack/knack/internal/yamldoc"
 )
 
@@ -38,6 +39,10 @@ func (s Setting) edit(file string, node *yaml.Node, defaults *Config) (old, edit
 	if err != nil {
 		return nil, nil, err
 	}
+	if _, err := text.Decode(old); err != nil { // writing the file again would lose those bytes
+		return nil, nil, fmt.Errorf("%s was left as it is: %w", file, err)
+	}
+
 	src := source(old)
 	if !parsed.IsMap() {
 		src = strings.TrimLeft(strings.TrimRight(src, "\n")+"\nversion: "+version+"\n", "\n")

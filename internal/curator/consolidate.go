@@ -138,7 +138,10 @@ func (n *consolidation) readSkill(name string) (string, error) {
 	var b strings.Builder
 	for _, f := range state.Tree.Files {
 		if layout.IsEntry(f.Path) {
-			document, _ := text.Decode(f.Content)
+			document, err := text.Decode(f.Content) // a merged copy would lose even a stray byte
+			if err != nil {
+				return "", fmt.Errorf("cannot read %s: %w", name, err)
+			}
 			b.WriteString(document + "\n")
 		} else if !f.Mode.IsDir() {
 			b.WriteString("[It has the file " + text.Line(f.Path) + "]\n")

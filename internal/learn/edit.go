@@ -96,7 +96,10 @@ func (d *draft) edit(name string, change func(string) (string, error)) error {
 		i, d.files = len(d.files), append(d.files, tree.Plain(name, nil, false))
 	}
 	f := &d.files[i]
-	src, _ := text.Decode(f.Content)
+	src, err := text.Read(f.Content)
+	if err != nil {
+		return fmt.Errorf("cannot change %.200q: %w", name, err)
+	}
 	if !f.Mode.IsRegular() || text.IsBinary(src) {
 		return fmt.Errorf("%.200q is not a text file", name)
 	}
@@ -113,7 +116,11 @@ func (d *draft) edit(name string, change func(string) (string, error)) error {
 	if f.Content == nil && strings.HasPrefix(out, "#!") {
 		f.Mode = 0o755
 	}
-	f.Content = text.Resave(f.Content, out)
+	content, err := text.EncodeLike(f.Content, out)
+	if err != nil {
+		return fmt.Errorf("cannot change %.200q: %w", name, err)
+	}
+	f.Content = content
 	return nil
 }
 

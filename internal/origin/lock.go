@@ -36,7 +36,10 @@ func ReadLock(path string) (Lock, error) {
 	} else if err != nil {
 		return nil, fmt.Errorf("cannot read %s: %w", path, disk.Cause(err))
 	}
-	src, _ := text.Decode(data)
+	src, err := text.Decode(data)
+	if err != nil {
+		return nil, fmt.Errorf("%s was left as it is: %w", path, err)
+	}
 	lock, err := parseLock(text.Unix(src))
 	if errors.Is(err, errBlank) && !hasInstalled(filepath.Join(filepath.Dir(path), ".agents", "skills")) {
 		return Lock{}, nil

@@ -3,6 +3,7 @@ package registry
 import (
 	"cmp"
 	"context"
+	"errors"
 	"fmt"
 	"io/fs"
 	"path"
@@ -14,6 +15,7 @@ import (
 	"github.com/knack/knack/internal/origin"
 	"github.com/knack/knack/internal/search"
 	"github.com/knack/knack/internal/shelf"
+	"github.com/knack/knack/internal/text"
 	"github.com/knack/knack/internal/tree"
 	"github.com/knack/knack/skill"
 )
@@ -97,17 +99,38 @@ func (s *Shelf) at(state *State) *view {
 		if r.part() != s.part {
 			continue
 		}
-		if v.listing.Entries = append(v.listing.Entries, r.Entry); r.Records.Receipt != nil {
+		if err := s.checkEncoding(r.Entry); err != nil {
+			problem := shelf.Problem{Path: r.Entry.Path, Loose: r.Entry.Loose(), Reason: err.Error()}
+			v.listing.Problems = append(v.listing.Problems, problem)
+			continue
+		}
+		v.listing.Entries = append(v.listing.Entries, r.Entry)
+		if r.Records.Receipt != nil {
 			strangers[r.Entry.Name] = true
 		}
 	}
 	slices.SortStableFunc(v.listing.Entries, func(a, b *shelf.Entry) int { return a.Depth() - b.Depth() })
-	if old := s.view.Load(); old != nil && slices.Equal(old.listing.Entries, v.listing.Entries) {
+	if old := s.view.Load(); old != nil && slices.Equal(old.listing.Entries, v.listing.Entries) &&
+		slices.Equal(old.listing.Problems, v.listing.Problems) {
 		v.listing = old.listing
 	}
 	v.standing = &catalog.Standing{Strangers: origin.StrangersNamed(strangers), Grants: cmp.Or(state.grants, &grants{}).byName}
 	s.view.Store(v)
 	return v
+}
+
+// checkEncoding finds a row that is not Unicode. No such skill can be stored now, but the first
+// release stored it with a warning, and with a description that it had read in a guessed encoding.
+func (s *Shelf) checkEncoding(e *shelf.Entry) error {
+	if !slices.ContainsFunc(e.Warnings, func(f skill.Finding) bool { return f.Rule == "encoding" }) {
+		return nil
+	}
+
+	_, err := s.Open(e)
+	if errors.Is(err, text.ErrNotUnicode) {
+		return err
+	}
+	return nil // any other failure is told when the skill is loaded
 }
 
 // Path names a row.

@@ -15,7 +15,7 @@ import (
 
 const (
 	// cacheVersion rises whenever the records, or how a skill is read, change.
-	cacheVersion = 2
+	cacheVersion = 3
 	// minCached is the size below which reading a shelf is as quick as a cache.
 	minCached = 16
 )

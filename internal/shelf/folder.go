@@ -14,6 +14,7 @@ import (
 	"github.com/knack/knack/internal/disk"
 	"github.com/knack/knack/internal/layout"
 	"github.com/knack/knack/internal/search"
+	"github.com/knack/knack/internal/text"
 	"github.com/knack/knack/internal/tree"
 	"github.com/knack/knack/internal/watch"
 	"github.com/knack/knack/skill"
@@ -143,24 +144,26 @@ func (f *Folder) scan(ctx context.Context) (*Listing, error) {
 	return listing, err
 }
 
-// startSize holds all but two headers of 8,811 real skills.
-const startSize = 4096
+// startSize holds the whole of nearly every real document.
+const startSize = 64 << 10
 
 var starts = sync.Pool{New: func() any { return new([startSize]byte) }}
 
-// peek learns a skill's header from the start of its document. Anything out of
-// the ordinary there is left to Open, which reads all of it.
+// peek learns a skill's header without parsing its body. Anything out of the
+// ordinary, such as a bad byte anywhere in the document, is left to Open.
 func (f *Folder) peek(tree *layout.Disk, e *Entry) (*skill.Skill, error) {
-	if !e.Doc.Type.IsRegular() || e.Policy != (layout.Stamp{}) || e.Doc.Size > f.opts.Limits.FileBytes {
+	if !e.Doc.Type.IsRegular() || e.Policy != (layout.Stamp{}) || e.Doc.Size > min(f.opts.Limits.FileBytes, startSize) {
 		return f.Open(e)
 	}
+
 	buf, _ := starts.Get().(*[startSize]byte)
 	defer starts.Put(buf)
 	n, err := tree.ReadStart(e.Document(), buf[:])
-	if err != nil {
+	if err != nil || int64(n) != e.Doc.Size || !text.IsPlainUTF8(buf[:n]) {
 		return f.Open(e)
 	}
-	// Only the header is wanted, so the text after its fence is not even decoded.
+
+	// Only the header is wanted, so the text after its fence is not copied.
 	const fence = "\n---\n"
 	end := bytes.Index(buf[:n], []byte(fence)) + len(fence)
 	if end < len(fence) {

@@ -66,12 +66,14 @@ func isBinary(content []byte) bool { return text.IsBinary(string(content[:min(le
 
 // readable decodes UTF-16, which would otherwise pass for binary.
 func readable(content []byte) []byte {
-	if isBinary(content) {
-		if decoded, encoding := text.Decode(content); encoding == text.UTF16 {
-			return []byte(decoded)
-		}
+	if !text.IsUTF16(content) {
+		return content
 	}
-	return content
+	decoded, err := text.Read(content)
+	if err != nil {
+		return content
+	}
+	return []byte(decoded)
 }
 
 // Patch returns the differences in unified form.
