@@ -13,7 +13,7 @@ import (
 // tables are in an order that keeps references whole. Counters and revisions are apart.
 var tables = strings.Fields(`operations changes shelves grants taps snapshots snapshot_skills agents agent_tools proposals
 	stale touched reports schedules registry pins assignments tokens audit loads loads_since turns traces
-	sandbox_requests deliveries sessions declined`)
+	sandbox_requests deliveries sessions declined agent_grants waivers`)
 
 // A Copy is an installation on its way into another database.
 type Copy struct {

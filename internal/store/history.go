@@ -99,6 +99,7 @@ func (s *Store) Touched(ctx context.Context, shelf string) (map[string]time.Time
 // HeldTrees returns the archives that the registry, snapshots, reviews and pending proposals refer to.
 func (s *Store) HeldTrees(ctx context.Context) ([]string, error) {
 	return rows(ctx, s, oneText, `SELECT tree FROM snapshot_skills UNION SELECT tree FROM grants UNION SELECT tree FROM registry
+		UNION SELECT tree FROM agent_grants
 		UNION SELECT base_tree FROM proposals WHERE status = $1 UNION SELECT new_tree FROM proposals WHERE status = $1`, Pending)
 }
 

@@ -1,42 +1,6 @@
 package store
 
-import (
-	"context"
-	"time"
-)
-
-// A Grant raises the trust in one content of a skill.
-type Grant struct {
-	Name, Digest string
-	Trust        string
-	Tree         string // its archive
-}
-
-// Grant stores grants, each in place of any for the same content.
-func (s *Store) Grant(ctx context.Context, at time.Time, grants ...Grant) error {
-	return s.write(ctx, func(tx *transaction) {
-		tx.revise(TopicGrants, "")
-		for _, g := range grants {
-			tx.exec(`INSERT INTO grants (name, digest, trust, tree, at) VALUES ($1, $2, $3, $4, $5)
-				ON CONFLICT (name, digest) DO UPDATE SET trust = excluded.trust, tree = excluded.tree, at = excluded.at`,
-				g.Name, g.Digest, g.Trust, g.Tree, at.UnixMilli())
-		}
-	})
-}
-
-// Revoke drops every grant of a name.
-func (s *Store) Revoke(ctx context.Context, name string) error {
-	return s.write(ctx, func(tx *transaction) {
-		tx.revise(TopicGrants, "")
-		tx.exec(`DELETE FROM grants WHERE name = $1`, name)
-	})
-}
-
-// Grants returns all of them, the latest first.
-func (s *Store) Grants(ctx context.Context) ([]Grant, error) {
-	return rows(ctx, s, func(g *Grant) []any { return []any{&g.Name, &g.Digest, &g.Trust, &g.Tree} },
-		`SELECT name, digest, trust, tree FROM grants ORDER BY at DESC`)
-}
+import "context"
 
 // A Tap is a place in which names are looked up.
 type Tap struct {

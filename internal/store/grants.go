@@ -1,0 +1,61 @@
+package store
+
+import (
+	"context"
+	"time"
+)
+
+// A Grant raises the trust in one content of a skill.
+type Grant struct {
+	// Agent is the only agent for which the grant counts. It is "" if the grant counts for all.
+	Agent  string
+	Name   string
+	Digest string
+	Trust  string
+	Tree   string // the ID of the content's archive
+}
+
+// Grants returns every grant, the latest first.
+func (s *Store) Grants(ctx context.Context) ([]Grant, error) {
+	const query = `SELECT agent, name, digest, trust, tree FROM (
+		SELECT '' AS agent, name, digest, trust, tree, at FROM grants
+		UNION ALL
+		SELECT agent, name, digest, 'reviewed', tree, at FROM agent_grants) AS all_grants
+		ORDER BY at DESC`
+	fields := func(g *Grant) []any { return []any{&g.Agent, &g.Name, &g.Digest, &g.Trust, &g.Tree} }
+	return rows(ctx, s, fields, query)
+}
+
+// IsWaived reports whether an admin has accepted a tree although its scan said danger.
+func (s *Store) IsWaived(ctx context.Context, tree string) (bool, error) {
+	found, err := rows(ctx, s, oneText, `SELECT tree FROM waivers WHERE tree = $1`, tree)
+	return len(found) > 0, err
+}
+
+// Grant stores grants, each in place of any for the same content.
+func (s *Store) Grant(ctx context.Context, at time.Time, grants ...Grant) error {
+	return s.write(ctx, func(tx *transaction) { tx.grant(at, grants) })
+}
+
+func (t *transaction) grant(at time.Time, grants []Grant) {
+	for _, g := range grants {
+		t.revise(TopicGrants, "")
+		if g.Agent == "" {
+			t.exec(`INSERT INTO grants (name, digest, trust, tree, at) VALUES ($1, $2, $3, $4, $5)
+				ON CONFLICT (name, digest) DO UPDATE SET trust = excluded.trust, tree = excluded.tree, at = excluded.at`,
+				g.Name, g.Digest, g.Trust, g.Tree, at.UnixMilli())
+			continue
+		}
+		t.exec(`INSERT INTO agent_grants (agent, name, digest, tree, at) VALUES ($1, $2, $3, $4, $5)
+			ON CONFLICT (agent, name, digest) DO UPDATE SET tree = excluded.tree, at = excluded.at`,
+			g.Agent, g.Name, g.Digest, g.Tree, at.UnixMilli())
+	}
+}
+
+// Revoke drops every grant of a name.
+func (s *Store) Revoke(ctx context.Context, name string) error {
+	return s.write(ctx, func(tx *transaction) {
+		tx.revise(TopicGrants, "")
+		tx.exec(`DELETE FROM grants WHERE name = $1`, name)
+	})
+}
