@@ -3,17 +3,17 @@ package skill
 import (
 	"crypto/sha256"
 	"encoding/hex"
-	"errors"
 	"fmt"
 	"io"
 	"slices"
 	"strings"
 
 	"github.com/knack/knack/internal/disk"
+	"github.com/knack/knack/internal/fault"
 )
 
 // ErrChanged is returned for content that is not what its digest pinned.
-var ErrChanged = errors.New("the content has changed since it was pinned")
+var ErrChanged = fault.Conflictf("the content has changed since it was pinned")
 
 // A Digest is a SHA-256 sum. Its text form is "sha256:" and 64 hex digits.
 type Digest [sha256.Size]byte
@@ -26,7 +26,7 @@ func ParseDigest(s string) (Digest, error) {
 	digits, ok := strings.CutPrefix(s, digestPrefix)
 	sum, err := hex.DecodeString(digits)
 	if copy(d[:], sum); !ok || err != nil || d.Hex() != digits {
-		return Digest{}, fmt.Errorf("%.80q is not a SHA-256 digest of 64 lower-case hex digits", s)
+		return Digest{}, fault.Invalidf("%.80q is not a SHA-256 digest of 64 lower-case hex digits", s)
 	}
 	return d, nil
 }
@@ -91,7 +91,7 @@ func (s *Skill) hash(f File) (TreeFile, error) {
 	sum := sha256.New()
 	n, err := io.Copy(sum, io.LimitReader(r, f.Size+1))
 	if err == nil && n != f.Size {
-		err = errors.New("the file changed while it was being read; try again")
+		err = fault.Conflictf("the file changed while it was being read; try again")
 	}
 	return TreeFile{f, Digest(sum.Sum(nil))}, err
 }

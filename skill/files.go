@@ -10,16 +10,19 @@ import (
 	"path/filepath"
 	"slices"
 	"strings"
+	"syscall"
+	"unicode/utf8"
 
 	"github.com/knack/knack/internal/disk"
+	"github.com/knack/knack/internal/fault"
 	"github.com/knack/knack/internal/layout"
 	"github.com/knack/knack/internal/text"
 )
 
 var (
-	errOutside  = errors.New("it leads outside the skill")
-	errLinkLoop = errors.New("it is a link that loops")
-	errSpecial  = errors.New("it is not a regular file")
+	errOutside  = fault.Invalidf("it leads outside the skill")
+	errLinkLoop = fault.Invalidf("it is a link that loops")
+	errSpecial  = fault.Invalidf("it is not a regular file")
 )
 
 // A File is one file of a skill.
@@ -42,7 +45,14 @@ func (s *Skill) ReadFile(name string) ([]byte, error) {
 	if s.loose || s.fsys == nil {
 		return nil, fmt.Errorf("%s: %w", name, fs.ErrNotExist)
 	}
+	if !utf8.ValidString(name) || strings.ContainsRune(name, 0) {
+		return nil, fault.Invalidf("%.200q is not a file's name; give a path within the skill's folder", name)
+	}
+
 	data, err := s.read(clean)
+	if errors.Is(err, syscall.ENAMETOOLONG) { // no file can have that name
+		return nil, fmt.Errorf("%s: %w", text.Shorten(name, 200), fs.ErrNotExist)
+	}
 	if err == nil && s.pinned != nil && !s.pinned.holds(clean, data) {
 		return nil, fmt.Errorf("%s: %w", name, ErrChanged)
 	}
@@ -84,7 +94,7 @@ func (o *origin) read(name string) (data []byte, err error) {
 
 func (o *origin) checkSize(size int64) error {
 	if size > o.limits.FileBytes {
-		return fmt.Errorf("the file is over the limit of %s; split it, or raise limits.file_bytes", text.Size(o.limits.FileBytes))
+		return fault.Invalidf("the file is over the limit of %s; split it, or raise limits.file_bytes", text.Size(o.limits.FileBytes))
 	}
 	return nil
 }
@@ -187,7 +197,7 @@ func (w *walker) list(as string, route []string) error {
 		}
 		name, target := path.Join(as, child.Name()), path.Join(dir, child.Name())
 		if !layout.IsPortable(child.Name()) {
-			return fmt.Errorf("the path %q has a control character, a backslash or invalid UTF-8; rename the file", name)
+			return fault.Invalidf("the path %q has a control character, a backslash or invalid UTF-8; rename the file", name)
 		}
 		info, err := child.Info()
 		if child.Type() == fs.ModeSymlink {
@@ -216,17 +226,17 @@ func (w *walker) list(as string, route []string) error {
 
 func (w *walker) checkLimits() error {
 	if max(len(w.files)+len(w.leftOut), w.folders) > w.limits.Files {
-		return fmt.Errorf("the skill has more than the limit of %s; remove some, or raise limits.files", text.Count(w.limits.Files, "file"))
+		return fault.Invalidf("the skill has more than the limit of %s; remove some, or raise limits.files", text.Count(w.limits.Files, "file"))
 	}
 	if w.size > w.limits.SkillBytes {
-		return fmt.Errorf("the skill is over the limit of %s; remove large files, or raise limits.skill_bytes", text.Size(w.limits.SkillBytes))
+		return fault.Invalidf("the skill is over the limit of %s; remove large files, or raise limits.skill_bytes", text.Size(w.limits.SkillBytes))
 	}
 	return nil
 }
 
 func (w *walker) leaveOut(name string, why error) {
 	if disk.IsAbsent(why) {
-		why = errors.New("it is a link to nothing")
+		why = fault.Invalidf("it is a link to nothing")
 	}
 	w.leftOut = append(w.leftOut, Finding{
 		ruleFileLeftOut, fmt.Sprintf("%s is not part of the skill: %v", name, disk.Cause(why)), 1,

@@ -10,6 +10,7 @@ import (
 	"strings"
 
 	"github.com/knack/knack/internal/disk"
+	"github.com/knack/knack/internal/fault"
 	"github.com/knack/knack/internal/header"
 	"github.com/knack/knack/internal/layout"
 	"github.com/knack/knack/internal/text"
@@ -141,14 +142,14 @@ func locate(fsys fs.FS, name string) (origin, error) {
 		o.loose = !layout.IsEntry(o.entry)
 	} else {
 		if err == nil && !info.IsDir() {
-			return o, fmt.Errorf("%s is neither a folder nor a Markdown file", name)
+			return o, fault.Invalidf("%s is neither a folder nor a Markdown file", name)
 		}
 		files, err := fs.ReadDir(fsys, name)
 		if err != nil {
 			return o, fmt.Errorf("cannot list %s: %w", name, disk.Cause(err))
 		}
 		if o.entry = layout.EntryIn(files); o.entry == "" {
-			return o, fmt.Errorf("the folder has no %s file: %w", layout.Entry, fs.ErrNotExist)
+			return o, fault.Invalidf("the folder has no %s file: %w", layout.Entry, fs.ErrNotExist)
 		}
 	}
 	if o.loose {
@@ -166,12 +167,12 @@ func parse(o origin, data []byte) (*Skill, error) {
 	}
 	stray, _ := errors.AsType[*text.EncodingError](err)
 	if strings.Trim(strings.TrimSpace(src), "\x00") == "" {
-		return nil, errors.New("the file is empty; write the procedure in it, or delete it")
+		return nil, fault.Invalidf("the file is empty; write the procedure in it, or delete it")
 	}
 
 	h, err := header.Parse(src, int(o.limits.HeaderBytes))
 	if errors.Is(err, header.ErrTooLarge) {
-		return nil, fmt.Errorf("the header is over the limit of %s; move the text into the body, or raise limits.header_bytes",
+		return nil, fault.Invalidf("the header is over the limit of %s; move the text into the body, or raise limits.header_bytes",
 			text.Size(o.limits.HeaderBytes))
 	}
 	if err != nil {
@@ -183,7 +184,7 @@ func parse(o origin, data []byte) (*Skill, error) {
 	s.noteRepairs()
 	s.readFields()
 	if s.Name == "" {
-		return nil, errors.New(`the skill has no name with a letter or digit in it; add a "name:" to its header`)
+		return nil, fault.Invalidf(`the skill has no name with a letter or digit in it; add a "name:" to its header`)
 	}
 	return s, nil
 }
@@ -219,7 +220,7 @@ func (s *Skill) readPolicy() {
 	mayForbid := data == nil || strings.Contains(src, key) || text.IsBinary(src)
 	hide := !allowed && !value.IsNull() || err != nil && mayForbid
 	if err == nil && hide && !understood {
-		err = fmt.Errorf("%s is neither true nor false", key)
+		err = fault.Invalidf("%s is neither true nor false", key)
 	}
 	if err != nil {
 		message := fmt.Sprintf("%s cannot be read (%v)", layout.Policy, err)

@@ -4,13 +4,12 @@ import (
 	"cmp"
 	"context"
 	"encoding/json"
-	"errors"
-	"fmt"
 	"net/http"
 	"slices"
 
 	"github.com/knack/knack/internal/app"
 	"github.com/knack/knack/internal/delivery"
+	"github.com/knack/knack/internal/fault"
 	"github.com/knack/knack/internal/store"
 )
 
@@ -111,7 +110,7 @@ func (c *Call) changeAgent(ctx context.Context, only string, s Settings) (store.
 		case !exists && only == "update":
 			return noAgent(c.Agent)
 		case s.Authoring != nil && *s.Authoring != store.Ask && *s.Authoring != store.Auto:
-			return errors.New("authoring is ask or auto")
+			return fault.Invalidf("authoring is ask or auto")
 		case s.Tools != nil:
 			agent.Tools, err = app.CheckTools(*s.Tools)
 		}
@@ -137,7 +136,7 @@ var DeleteAgent = define(&Route[Scoped, OK]{
 		case err != nil:
 			return OK{}, err
 		case c.Agent == app.DefaultAgent:
-			return OK{}, fmt.Errorf("the agent %s always exists", c.Agent)
+			return OK{}, fault.Invalidf("the agent %s always exists", c.Agent)
 		case !slices.Contains(state.Known(), c.Agent):
 			return OK{}, Errorf(http.StatusNotFound, "there is no agent %s; 'knack agent list' shows them", c.Agent)
 		}

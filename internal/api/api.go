@@ -7,12 +7,9 @@ import (
 	"cmp"
 	"context"
 	"crypto/sha256"
-	"encoding/base64"
 	"encoding/hex"
 	"encoding/json"
 	"fmt"
-	"slices"
-	"strings"
 	"sync"
 	"time"
 
@@ -93,7 +90,7 @@ type Call struct {
 	Caller Caller
 	Agent  string // that the path names, or else the caller's
 
-	Next     string   // the cursor of the next page, if there is one
+	Page     *Page    // set by a list
 	Answer   *Answer  // the result, if it is encoded already
 	Changed  string   // what the call has changed, for the audit log
 	Warnings []string // for whoever made the change
@@ -175,40 +172,6 @@ func (c *Call) Record(ctx context.Context, action string) error {
 // OK is the answer of a route that has nothing else to say.
 type OK struct {
 	OK bool `json:"ok"`
-}
-
-// Paging is the input of a list. Without a limit, all of it comes at once.
-type Paging struct {
-	Limit  int    `query:"limit" minimum:"0"`
-	Cursor string `query:"cursor" doc:"From the X-Next-Cursor header of the page before."`
-}
-
-// page sorts items by a key that is each one's own. A cursor holds a key, so a change
-// between two pages makes the second neither repeat an item nor skip one.
-func page[T any](c *Call, p Paging, items []T, key func(T) string) ([]T, error) {
-	after, err := base64.RawURLEncoding.DecodeString(p.Cursor)
-	if err != nil {
-		return nil, catalog.ErrCursor
-	}
-	type keyed struct {
-		key  string
-		item T
-	}
-	rest := make([]keyed, 0, len(items))
-	for _, item := range items {
-		if k := key(item); p.Cursor == "" || k > string(after) {
-			rest = append(rest, keyed{k, item})
-		}
-	}
-	slices.SortFunc(rest, func(a, b keyed) int { return strings.Compare(a.key, b.key) })
-	if p.Limit > 0 && len(rest) > p.Limit {
-		rest, c.Next = rest[:p.Limit], base64.RawURLEncoding.EncodeToString([]byte(rest[p.Limit-1].key))
-	}
-	items = make([]T, len(rest))
-	for i, r := range rest {
-		items[i] = r.item
-	}
-	return items, nil
 }
 
 // An Answer is a result as JSON.

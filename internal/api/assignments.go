@@ -112,12 +112,6 @@ func (c *Call) assign(ctx context.Context, agent, id string, enabled bool) (OK, 
 	return OK{true}, err
 }
 
-// A ScopedList is the input of one agent's list.
-type ScopedList struct {
-	Scoped
-	Paging
-}
-
 // AgentSkills is OpenHermit's. It has user-only skills, so it is no route for an agent's token.
 var AgentSkills = define(&Route[ScopedList, []fleet.Entry]{
 	ID:      "list-agent-skills",

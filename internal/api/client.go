@@ -11,6 +11,7 @@ import (
 	"net/http"
 	"net/url"
 	"reflect"
+	"strconv"
 	"strings"
 	"time"
 )
@@ -24,47 +25,79 @@ type Client struct {
 	Changed func(warnings []string)
 }
 
-// These headers are on an answer to a call that changed something. A warning is escaped as in a path.
+// The headers that tell what a call did. A warning is escaped as in a path.
 const (
 	ChangedHeader = "X-Knack-Changed"
 	WarningHeader = "X-Knack-Warning"
 )
 
+// LongestCall is how long a gateway lets a person's call run.
+const LongestCall = 20 * time.Minute
+
+const largestAnswer = 1 << 30
+
 // Call runs the route.
-func (r *Route[In, Out]) Call(ctx context.Context, client *Client, in In) (out Out, err error) {
+func (r *Route[In, Out]) Call(ctx context.Context, client *Client, in In) (Out, error) {
+	out, _, err := r.CallPage(ctx, client, in)
+	return out, err
+}
+
+// CallPage runs a route that lists something, and also says where the answer lies in the list.
+func (r *Route[In, Out]) CallPage(ctx context.Context, client *Client, in In) (out Out, page Page, err error) {
 	c := &Call{Service: client.Service, Caller: client.Caller}
 	if client.URL == "" {
-		if out, err = r.Run(ctx, c, &in); err == nil && c.Answer != nil {
-			err = json.Unmarshal(c.Answer.Body, &out)
-		}
+		out, err = r.callHere(ctx, c, in)
 	} else {
-		var body []byte
-		req := request{path: r.Path, query: url.Values{}}
-		req.fill(reflect.ValueOf(in))
-		if body, err = client.send(ctx, r.Method, req, c); err == nil && json.Unmarshal(body, &out) != nil {
-			err = fmt.Errorf("%s did not answer as a knack gateway does; check --server", client.URL)
-		}
+		out, err = r.callGateway(ctx, client, c, in)
 	}
+
 	if c.Changed != "" && client.Changed != nil {
 		client.Changed(c.Warnings)
+	}
+
+	if c.Page != nil {
+		page = *c.Page
+	}
+	return out, page, err
+}
+
+func (r *Route[In, Out]) callHere(ctx context.Context, c *Call, in In) (Out, error) {
+	out, err := r.Run(ctx, c, &in)
+	if err == nil && c.Answer != nil {
+		err = json.Unmarshal(c.Answer.Body, &out)
 	}
 	return out, err
 }
 
-type request struct {
-	path  string
-	query url.Values
-	body  []byte
+func (r *Route[In, Out]) callGateway(ctx context.Context, client *Client, c *Call, in In) (out Out, err error) {
+	req := request{method: r.Method, path: r.Path, query: url.Values{}}
+	req.fill(reflect.ValueOf(in))
+
+	body, err := client.send(ctx, req, c)
+	if err != nil {
+		return out, err
+	}
+	if json.Unmarshal(body, &out) != nil {
+		return out, fmt.Errorf("%s did not answer as a knack gateway does; check --server", client.URL)
+	}
+	return out, nil
 }
 
-// fill reads an input by the tags that the gateway does.
+type request struct {
+	method, path string
+	query        url.Values
+	body         []byte
+}
+
+// fill reads an input by the same tags as the gateway does.
 func (r *request) fill(in reflect.Value) {
 	for field, value := range in.Fields() {
-		switch path, query := field.Tag.Get("path"), field.Tag.Get("query"); {
+		path, query := field.Tag.Get("path"), field.Tag.Get("query")
+		switch {
 		case field.Anonymous:
 			r.fill(value)
 		case path != "":
-			r.path = strings.Replace(r.path, "{"+path+"}", strings.ReplaceAll(url.PathEscape(cmp.Or(fmt.Sprint(value), " ")), ".", "%2E"), 1)
+			r.path = strings.Replace(r.path, "{"+path+"}", pathSegment(fmt.Sprint(value)), 1)
 		case query != "" && !value.IsZero():
 			r.query.Set(query, fmt.Sprint(value))
 		case field.Name == "Body":
@@ -73,36 +106,67 @@ func (r *request) fill(in reflect.Value) {
 	}
 }
 
-func (c *Client) send(ctx context.Context, method string, r request, call *Call) (body []byte, err error) {
-	req, err := http.NewRequestWithContext(ctx, method, strings.TrimRight(c.URL, "/")+r.path+"?"+r.query.Encode(), bytes.NewReader(r.body))
+// pathSegment escapes a value so that neither "" nor ".." can lead to another route.
+func pathSegment(value string) string {
+	escaped := url.PathEscape(cmp.Or(value, " "))
+	return strings.ReplaceAll(escaped, ".", "%2E")
+}
+
+// send returns the body of a success, and copies what its headers say to the call.
+func (c *Client) send(ctx context.Context, r request, call *Call) ([]byte, error) {
+	address := strings.TrimRight(c.URL, "/") + r.path + "?" + r.query.Encode()
+	req, err := http.NewRequestWithContext(ctx, r.method, address, bytes.NewReader(r.body))
 	if err != nil {
 		return nil, err
 	}
 	req.Header.Set("Authorization", "Bearer "+c.Token)
 	req.Header.Set("Content-Type", "application/json")
+
 	// A redirect would turn a POST into a GET, and so a change into a quiet success.
-	client := http.Client{Timeout: LongestCall + time.Minute, CheckRedirect: func(*http.Request, []*http.Request) error { return http.ErrUseLastResponse }}
+	client := http.Client{
+		Timeout:       LongestCall + time.Minute,
+		CheckRedirect: func(*http.Request, []*http.Request) error { return http.ErrUseLastResponse },
+	}
 	resp, err := client.Do(req)
-	if failed, ok := errors.AsType[*url.Error](err); ok {
-		return nil, cmp.Or(ctx.Err(), fmt.Errorf("cannot reach %s: %w; check that 'knack serve' runs there", c.URL, failed.Err))
-	} else if err != nil {
-		return nil, err
+	if err != nil {
+		return nil, c.unreachable(ctx, err)
 	}
 	defer resp.Body.Close()
-	if body, err = io.ReadAll(io.LimitReader(resp.Body, 1<<30)); err != nil || resp.StatusCode < http.StatusMultipleChoices {
-		call.Changed = resp.Header.Get(ChangedHeader)
-		for _, escaped := range resp.Header.Values(WarningHeader) {
-			warning, _ := url.PathUnescape(escaped) // the gateway escaped it
-			call.warn("%s", warning)
-		}
-		return body, err
+
+	call.readHeaders(resp.Header)
+	body, err := io.ReadAll(io.LimitReader(resp.Body, largestAnswer))
+	if err != nil {
+		return nil, fmt.Errorf("cannot read the answer of %s: %w", c.URL, err)
 	}
+	if resp.StatusCode < http.StatusMultipleChoices {
+		return body, nil
+	}
+
 	refusal := &Error{Status: resp.StatusCode}
 	if json.Unmarshal(body, refusal) != nil || refusal.Detail.Message == "" {
-		refusal.Detail.Message = fmt.Sprintf("%s answered %s, and not as a knack gateway does; check --server", c.URL, resp.Status)
+		const format = "%s answered %s, and not as a knack gateway does; check --server"
+		refusal.Detail.Message = fmt.Sprintf(format, c.URL, resp.Status)
 	}
 	return nil, refusal
 }
 
-// LongestCall is how long a gateway lets a person's call run.
-const LongestCall = 20 * time.Minute
+func (c *Client) unreachable(ctx context.Context, err error) error {
+	if ctx.Err() != nil {
+		return ctx.Err()
+	}
+	if failed, ok := errors.AsType[*url.Error](err); ok {
+		err = failed.Err // without the whole address
+	}
+	return fmt.Errorf("cannot reach %s: %w; check that 'knack serve' runs there", c.URL, err)
+}
+
+func (c *Call) readHeaders(h http.Header) {
+	c.Changed = h.Get(ChangedHeader)
+	for _, escaped := range h.Values(WarningHeader) {
+		warning, _ := url.PathUnescape(escaped) // the gateway escaped it
+		c.Warnings = append(c.Warnings, warning)
+	}
+
+	total, _ := strconv.Atoi(h.Get(TotalHeader)) // only a list has one
+	c.Page = &Page{Next: h.Get(NextHeader), Total: total}
+}

@@ -3,7 +3,6 @@ package api
 import (
 	"cmp"
 	"context"
-	"errors"
 	"net/http"
 	"slices"
 	"time"
@@ -12,6 +11,7 @@ import (
 	"github.com/knack/knack/internal/catalog"
 	"github.com/knack/knack/internal/config"
 	"github.com/knack/knack/internal/curator"
+	"github.com/knack/knack/internal/fault"
 	"github.com/knack/knack/internal/outage"
 	"github.com/knack/knack/internal/store"
 )
@@ -24,7 +24,7 @@ type ShelfInput struct {
 
 func (c *Call) curator(ctx context.Context, tier string, onlyReads bool) (*curator.Curator, error) {
 	if tier == string(catalog.Private) && c.App.Config.Skills.Scope == config.Shared {
-		return nil, errors.New("skills.scope is shared, so the agent has no private tier; use --tier commons")
+		return nil, fault.Invalidf("skills.scope is shared, so the agent has no private tier; use --tier commons")
 	}
 	found, err := c.App.Curator(ctx, c.Agent, tier == string(catalog.Commons), onlyReads)
 	if err == nil && found.Commons && c.Caller.Role != Admin && (!onlyReads || c.App.Config.Skills.Scope == config.Scoped) {
@@ -242,18 +242,22 @@ var (
 )
 
 // ListReports is the latest first.
-var ListReports = define(&Route[ShelfInput, []*curator.Report]{
+var ListReports = define(&Route[ReportsInput, []*curator.Report]{
 	ID:      "list-reports",
 	Method:  "GET",
 	Path:    "/api/agents/{agentId}/curator/reports",
 	Role:    Owner,
 	Summary: "List the reports that are kept",
-	Handle: func(ctx context.Context, c *Call, in *ShelfInput) ([]*curator.Report, error) {
+	Handle: func(ctx context.Context, c *Call, in *ReportsInput) ([]*curator.Report, error) {
 		cur, err := c.curator(ctx, in.Tier, true)
 		if err != nil {
 			return nil, err
 		}
 		ids, err := cur.Gate.Store.ReportIDs(ctx, cur.Place.Dir)
+		if err != nil {
+			return nil, err
+		}
+		ids, err = pageRanked(c, in.Paging, ids)
 		reports := []*curator.Report{}
 		for _, id := range ids {
 			if r, _ := cur.Report(ctx, id); r != nil { // one that cannot be read says why when it is asked for
@@ -263,6 +267,12 @@ var ListReports = define(&Route[ShelfInput, []*curator.Report]{
 		return reports, err
 	},
 })
+
+// A ReportsInput chooses some of a shelf's reports.
+type ReportsInput struct {
+	ShelfInput
+	Paging
+}
 
 // A ReportInput names a report.
 type ReportInput struct {

@@ -3,13 +3,13 @@ package api
 import (
 	"context"
 	"errors"
-	"fmt"
 	"net/http"
 	"slices"
 
 	"github.com/knack/knack/internal/app"
 	"github.com/knack/knack/internal/blob"
 	"github.com/knack/knack/internal/catalog"
+	"github.com/knack/knack/internal/fault"
 	"github.com/knack/knack/internal/fleet"
 	"github.com/knack/knack/internal/gate"
 	"github.com/knack/knack/internal/registry"
@@ -108,7 +108,7 @@ func publish(ctx context.Context, c *Call, f *fleet.Fleet, in *PublishInput) (ou
 	if err != nil {
 		return out, err
 	} else if s.Trust() == catalog.Community {
-		return out, fmt.Errorf("a registered skill is trusted, and %s has not been reviewed; review it first", s.Name)
+		return out, fault.Invalidf("a registered skill is trusted, and %s has not been reviewed; review it first", s.Name)
 	}
 	if out.Replaces, err = c.replaced(ctx, s.Name, files); err != nil || in.DryRun {
 		out.OK, out.DryRun = true, true

@@ -4,8 +4,6 @@ import (
 	"cmp"
 	"context"
 	"errors"
-	"fmt"
-	"math"
 	"net/http"
 	"slices"
 	"time"
@@ -86,15 +84,26 @@ var History = define(&Route[HistoryInput, []Entry]{
 		if err != nil {
 			return nil, err
 		}
-		history, err := m.History(ctx, store.Filter{Name: nameFilter(in.Name)}, in.All && c.Caller.Role == Admin)
+
+		everywhere := in.All && c.Caller.Role == Admin
+		filter := store.Filter{Name: nameFilter(in.Name)}
+		history, err := pageTable(c, in.Paging, table[store.Operation]{
+			read: func(r store.Range) ([]store.Operation, error) {
+				filter.Range = r
+				return m.History(ctx, filter, everywhere)
+			},
+			count: func() (int, error) { return m.Gate.Store.CountHistory(ctx, m.InReach(filter, everywhere)) },
+			id:    func(op store.Operation) int64 { return op.ID },
+		})
 		if err != nil {
 			return nil, err
 		}
+
 		entries := make([]Entry, len(history))
 		for i, op := range history {
 			entries[i] = entryOf(op)
 		}
-		return page(c, in.Paging, entries, func(e Entry) string { return fmt.Sprintf("%019d", math.MaxInt64-e.ID) })
+		return entries, nil
 	},
 })
 

@@ -24,11 +24,10 @@ import (
 // A LibraryInput chooses some of an agent's skills.
 type LibraryInput struct {
 	Scoped
-	Query  string `query:"q" maxLength:"2000"`
-	Tier   string `query:"tier"`
-	Only   string `query:"only" enum:"community,reviewed,official,user-only,stale,missing,pinned,warnings"`
-	Offset int    `query:"offset" minimum:"0"`
-	Limit  int    `query:"limit" minimum:"0"`
+	Paging
+	Query string `query:"q" maxLength:"2000"`
+	Tier  string `query:"tier"`
+	Only  string `query:"only" enum:"community,reviewed,official,user-only,stale,missing,pinned,warnings"`
 }
 
 // A Library is a page of them: the best first, or without a query by name.
@@ -99,16 +98,39 @@ var GetLibrary = define(&Route[LibraryInput, Library]{
 			return Library{}, err
 		}
 		found, err := matching(ctx, view, in.Query)
-		l, describe := Library{Skills: []app.Row{}, Total: len(view.Skills), Problems: append([]catalog.Problem{}, view.Problems...)}, c.describer(ctx, view)
+		if err != nil {
+			return Library{}, err
+		}
+
+		describe := c.describer(ctx, view)
+		var kept []*catalog.Skill
 		for _, s := range found {
-			if in.Tier != "" && string(s.Tier) != in.Tier || in.Only != "" && !in.keeps(describe(s)) {
-				continue
-			}
-			if l.Matching++; l.Matching > in.Offset && (in.Limit == 0 || len(l.Skills) < in.Limit) {
-				l.Skills = append(l.Skills, describe(s))
+			inTier := in.Tier == "" || string(s.Tier) == in.Tier
+			if inTier && (in.Only == "" || in.keeps(describe(s))) {
+				kept = append(kept, s)
 			}
 		}
-		return l, err
+
+		var shown []*catalog.Skill
+		if strings.TrimSpace(in.Query) == "" {
+			shown, err = page(c, in.Paging, kept, func(s *catalog.Skill) string { return s.Name })
+		} else {
+			shown, err = pageRanked(c, in.Paging, kept)
+		}
+		if err != nil {
+			return Library{}, err
+		}
+
+		library := Library{
+			Skills:   make([]app.Row, len(shown)),
+			Matching: len(kept),
+			Total:    len(view.Skills),
+			Problems: append([]catalog.Problem{}, view.Problems...),
+		}
+		for i, s := range shown {
+			library.Skills[i] = describe(s)
+		}
+		return library, nil
 	},
 })
 

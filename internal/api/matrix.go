@@ -15,9 +15,8 @@ import (
 
 // A MatrixInput chooses some skills and some agents.
 type MatrixInput struct {
+	Paging             // of the skills
 	Query       string `query:"q" doc:"Part of a skill's ID."`
-	Offset      int    `query:"offset" minimum:"0"`
-	Limit       int    `query:"limit" minimum:"0"`
 	AgentQuery  string `query:"agents" doc:"Part of an agent's ID."`
 	AgentOffset int    `query:"agentOffset" minimum:"0"`
 	AgentLimit  int    `query:"agentLimit" minimum:"0"`
@@ -45,11 +44,6 @@ type Cell struct {
 	Own     bool `json:"own"`
 }
 
-func window[T any](items []T, offset, limit int) []T {
-	items = items[min(max(offset, 0), len(items)):]
-	return items[:min(cmp.Or(max(limit, 0), len(items)), len(items))]
-}
-
 // GetMatrix shows an owner only their agent, and only the skills that bear on it.
 var GetMatrix = define(&Route[MatrixInput, Matrix]{
 	ID:      "get-matrix",
@@ -57,36 +51,57 @@ var GetMatrix = define(&Route[MatrixInput, Matrix]{
 	Path:    "/api/assignments",
 	Role:    Owner,
 	Summary: "Get who has which skill, and why",
-	Handle: func(ctx context.Context, c *Call, in *MatrixInput) (Matrix, error) {
-		state, err := c.App.Registry.State(ctx)
-		if err != nil {
-			return Matrix{}, err
-		}
-		agents := []string{c.Agent}
-		if c.Caller.Role == Admin {
-			agents = app.AgentIDs(state)
-		}
-		agents = slices.DeleteFunc(agents, func(id string) bool { return !strings.Contains(id, strings.ToLower(strings.TrimSpace(in.AgentQuery))) })
-		cellOf := func(agent string, r *registry.Row) Cell {
-			s := state.Selection(agent, r.BuiltIn())
-			_, own := cmp.Or(s.Own, &catalog.Choices{}).Enabled[r.Path]
-			return Cell{s.Has(r.Path), own}
-		}
-		wanted := strings.Join(strings.Fields(strings.ToLower(in.Query)), "-")
-		rows := slices.DeleteFunc(slices.Clone(state.Rows(registry.System)), func(r *registry.Row) bool {
-			return !strings.Contains(r.Path, wanted) || c.Caller.Role != Admin && cellOf(c.Agent, r) == Cell{}
-		})
-		m := Matrix{append([]string{store.Everyone}, window(agents, in.AgentOffset, in.AgentLimit)...), []MatrixRow{}, len(agents), len(rows)}
-		for _, r := range window(rows, in.Offset, in.Limit) {
-			row := MatrixRow{ID: r.Path, Description: r.Entry.Description, BuiltIn: r.BuiltIn()}
-			for _, agent := range m.Agents {
-				row.Cells = append(row.Cells, cellOf(agent, r))
-			}
-			m.Skills = append(m.Skills, row)
-		}
-		return m, nil
-	},
+	Handle:  matrixOf,
 })
+
+func matrixOf(ctx context.Context, c *Call, in *MatrixInput) (Matrix, error) {
+	state, err := c.App.Registry.State(ctx)
+	if err != nil {
+		return Matrix{}, err
+	}
+
+	agents := []string{c.Agent}
+	if c.Caller.Role == Admin {
+		agents = app.AgentIDs(state)
+	}
+	wantedAgent := strings.ToLower(strings.TrimSpace(in.AgentQuery))
+	agents = slices.DeleteFunc(agents, func(id string) bool { return !strings.Contains(id, wantedAgent) })
+	columns, _ := Cut(Paging{Offset: in.AgentOffset, Limit: in.AgentLimit}, agents)
+
+	wantedSkill := strings.Join(strings.Fields(strings.ToLower(in.Query)), "-")
+	var skills []*registry.Row
+	for _, r := range state.Rows(registry.System) {
+		visible := c.Caller.Role == Admin || cellOf(state, c.Agent, r) != Cell{}
+		if visible && strings.Contains(r.Path, wantedSkill) {
+			skills = append(skills, r)
+		}
+	}
+	rows, err := page(c, in.Paging, skills, func(r *registry.Row) string { return r.Path })
+	if err != nil {
+		return Matrix{}, err
+	}
+
+	matrix := Matrix{
+		Agents:      append([]string{store.Everyone}, columns...),
+		Skills:      []MatrixRow{},
+		TotalAgents: len(agents),
+		TotalSkills: len(skills),
+	}
+	for _, r := range rows {
+		row := MatrixRow{ID: r.Path, Description: r.Entry.Description, BuiltIn: r.BuiltIn()}
+		for _, agent := range matrix.Agents {
+			row.Cells = append(row.Cells, cellOf(state, agent, r))
+		}
+		matrix.Skills = append(matrix.Skills, row)
+	}
+	return matrix, nil
+}
+
+func cellOf(state *registry.State, agent string, r *registry.Row) Cell {
+	selection := state.Selection(agent, r.BuiltIn())
+	_, own := cmp.Or(selection.Own, &catalog.Choices{}).Enabled[r.Path]
+	return Cell{Enabled: selection.Has(r.Path), Own: own}
+}
 
 // The routes that drop an assignment.
 var (

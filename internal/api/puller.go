@@ -33,11 +33,22 @@ type Pulled struct {
 }
 
 // Pull syncs once. After one that went well, it first waits a while for a change.
+//
+// A conflict means that the agent's skills changed during the pull, so it starts again. It pauses
+// for longer each time, and in the end gives up, so that a busy gateway is not made busier.
 func (p *Puller) Pull(ctx context.Context) (Pulled, error) {
-	for {
+	const firstPause, longestPause = 50 * time.Millisecond, 4 * time.Second
+
+	for pause := firstPause; ; pause *= 2 {
 		pulled, err := p.try(ctx)
-		if refusal, ok := errors.AsType[*Error](err); !ok || refusal.Status != http.StatusConflict {
+		if err == nil || ErrorOf(err).Status != http.StatusConflict || pause > longestPause {
 			return pulled, err
+		}
+
+		select {
+		case <-ctx.Done():
+			return pulled, ctx.Err()
+		case <-time.After(pause):
 		}
 	}
 }

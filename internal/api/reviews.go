@@ -27,6 +27,7 @@ type Unreviewed struct {
 // A ReviewsInput names skills, or none for all that need a review.
 type ReviewsInput struct {
 	Scoped
+	Paging
 	Name string `query:"name"`
 }
 
@@ -47,7 +48,7 @@ var ListReviews = define(&Route[ReviewsInput, []Unreviewed]{
 			if err != nil {
 				return nil, err
 			}
-			return []Unreviewed{{s.Name, s.Trust()}}, nil
+			return pageRanked(c, in.Paging, []Unreviewed{{Name: s.Name, Trust: s.Trust()}})
 		}
 		waiting := []Unreviewed{}
 		for _, s := range view.Skills {
@@ -55,7 +56,7 @@ var ListReviews = define(&Route[ReviewsInput, []Unreviewed]{
 				waiting = append(waiting, Unreviewed{s.Name, catalog.Community})
 			}
 		}
-		return waiting, nil
+		return page(c, in.Paging, waiting, func(s Unreviewed) string { return s.Name })
 	},
 })
 

@@ -62,6 +62,16 @@ func (s *Service) SignIn(ctx context.Context, secret string, link bool) (string,
 	return s.lend(ctx, token, false, SessionLife)
 }
 
+// Knows reports whether a secret is a token, by the mirror and with no query of its own.
+func (s *Service) Knows(ctx context.Context, secret string) bool {
+	state, err := s.App.Registry.State(ctx)
+	if err != nil {
+		return false
+	}
+	_, known := Identify(state, secret)
+	return known
+}
+
 // Session returns whose it is. It ends when its token is revoked.
 func (s *Service) Session(ctx context.Context, secret string) (Caller, error) {
 	state, err := s.App.Registry.State(ctx)

@@ -3,13 +3,12 @@ package api
 import (
 	"cmp"
 	"context"
-	"errors"
-	"fmt"
 	"slices"
 	"time"
 
 	"github.com/knack/knack/internal/app"
 	"github.com/knack/knack/internal/delivery"
+	"github.com/knack/knack/internal/fault"
 	"github.com/knack/knack/internal/fleet"
 	"github.com/knack/knack/internal/registry"
 	"github.com/knack/knack/internal/store"
@@ -58,7 +57,7 @@ func syncSkills(ctx context.Context, c *Call, f *fleet.Fleet, in *SyncInput) (ou
 	case req.Agent != "" && !slices.Contains(app.AgentIDs(state), req.Agent):
 		err = cmp.Or(app.CheckAgent(req.Agent), noAgent(req.Agent))
 	case all && req.Archive != nil:
-		err = errors.New("an archive is for one skill; give its id")
+		err = fault.Invalidf("an archive is for one skill; give its id")
 	case all:
 		ids = nil
 		for _, r := range state.Rows(registry.System) {
@@ -67,7 +66,7 @@ func syncSkills(ctx context.Context, c *Call, f *fleet.Fleet, in *SyncInput) (ou
 	case state.Row(registry.System, req.ID) == nil:
 		var own []fleet.Skill
 		if own, err = c.userSkills(ctx, state); slices.ContainsFunc(own, func(s fleet.Skill) bool { return s.ID == req.ID || s.Slug == req.ID }) {
-			err = fmt.Errorf("%s is an agent's own skill, and sync is only for system skills", req.ID)
+			err = fault.Invalidf("%s is an agent's own skill, and sync is only for system skills", req.ID)
 		}
 	case req.Archive != nil:
 		upload, err = fleet.ReadArchive(req.Archive, c.App.Limits())

@@ -7,18 +7,14 @@ import (
 	"crypto/sha256"
 	"crypto/subtle"
 	"encoding/hex"
-	"errors"
-	"fmt"
 	"maps"
-	"math"
 	"net/http"
 	"slices"
-	"strconv"
 	"strings"
 	"time"
 
 	"github.com/knack/knack/internal/app"
-	"github.com/knack/knack/internal/catalog"
+	"github.com/knack/knack/internal/fault"
 	"github.com/knack/knack/internal/registry"
 	"github.com/knack/knack/internal/store"
 	"github.com/knack/knack/internal/text"
@@ -86,13 +82,17 @@ func (c *Call) issue(ctx context.Context, role, agent string) (Issued, error) {
 	return t, err
 }
 
-func (c *Call) tokens(ctx context.Context, agent string) ([]store.Token, error) {
+func (c *Call) tokens(ctx context.Context, agent string, p Paging) ([]store.Token, error) {
 	db, err := c.App.Peek(ctx)
 	if err != nil {
 		return nil, err
 	}
 	all, err := db.Tokens(ctx)
-	return slices.DeleteFunc(all, func(t store.Token) bool { return t.Agent != agent }), err
+	if err != nil {
+		return nil, err
+	}
+	own := slices.DeleteFunc(all, func(t store.Token) bool { return t.Agent != agent })
+	return pageRanked(c, p, own)
 }
 
 func (c *Call) revoke(ctx context.Context, agent, id string) (OK, error) {
@@ -139,7 +139,7 @@ var (
 		Summary: "Make a token for an agent, or for its owner",
 		Handle: func(ctx context.Context, c *Call, in *IssueInput) (Issued, error) {
 			if in.Body.Role != Owner.String() && in.Body.Role != Agent.String() {
-				return Issued{}, errors.New("role is owner or agent")
+				return Issued{}, fault.Invalidf("role is owner or agent")
 			}
 			if state, err := c.App.Registry.Now(ctx); err != nil {
 				return Issued{}, err
@@ -149,13 +149,15 @@ var (
 			return c.issue(ctx, in.Body.Role, c.Agent)
 		},
 	})
-	ListTokens = define(&Route[Scoped, []store.Token]{
+	ListTokens = define(&Route[ScopedList, []store.Token]{
 		ID:      "list-tokens",
 		Method:  "GET",
 		Path:    "/api/admin/agents/{agentId}/tokens",
 		Role:    Admin,
 		Summary: "List an agent's tokens",
-		Handle:  func(ctx context.Context, c *Call, _ *Scoped) ([]store.Token, error) { return c.tokens(ctx, c.Agent) },
+		Handle: func(ctx context.Context, c *Call, in *ScopedList) ([]store.Token, error) {
+			return c.tokens(ctx, c.Agent, in.Paging)
+		},
 	})
 	RevokeToken = define(&Route[AgentTokenInput, OK]{
 		ID:      "revoke-token",
@@ -178,13 +180,15 @@ var (
 			return c.issue(ctx, Admin.String(), "")
 		},
 	})
-	ListAdminTokens = define(&Route[struct{}, []store.Token]{
+	ListAdminTokens = define(&Route[Paging, []store.Token]{
 		ID:      "list-admin-tokens",
 		Method:  "GET",
 		Path:    "/api/admin/tokens",
 		Role:    Admin,
 		Summary: "List admin tokens",
-		Handle:  func(ctx context.Context, c *Call, _ *struct{}) ([]store.Token, error) { return c.tokens(ctx, "") },
+		Handle: func(ctx context.Context, c *Call, in *Paging) ([]store.Token, error) {
+			return c.tokens(ctx, "", *in)
+		},
 	})
 	RevokeAdminToken = define(&Route[TokenInput, OK]{
 		ID:      "revoke-admin-token",
@@ -204,19 +208,17 @@ var Audit = define(&Route[Paging, []store.Event]{
 	Role:    Admin,
 	Summary: "List who changed what, the latest first",
 	Handle: func(ctx context.Context, c *Call, in *Paging) ([]store.Event, error) {
-		before, err := strconv.ParseInt(cmp.Or(in.Cursor, fmt.Sprint(int64(math.MaxInt64))), 10, 64)
-		if err != nil {
-			return nil, catalog.ErrCursor
-		}
 		db, err := c.App.Peek(ctx)
 		if err != nil {
 			return nil, err
 		}
-		limit := min(cmp.Or(in.Limit, 100), 10_000)
-		events, err := db.Events(ctx, before, limit+1)
-		if len(events) > limit {
-			events, c.Next = events[:limit], fmt.Sprint(events[limit-1].ID)
-		}
-		return events, err
+
+		const usual, most = 100, 10_000
+		in.Limit = min(cmp.Or(in.Limit, usual), most)
+		return pageTable(c, *in, table[store.Event]{
+			read:  func(r store.Range) ([]store.Event, error) { return db.Events(ctx, r) },
+			count: func() (int, error) { return db.CountEvents(ctx) },
+			id:    func(e store.Event) int64 { return e.ID },
+		})
 	},
 })

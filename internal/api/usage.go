@@ -27,7 +27,7 @@ type VersionUse struct {
 }
 
 // GetUsage has every skill of the agent's, and those that it once loaded.
-var GetUsage = define(&Route[Scoped, []*Use]{
+var GetUsage = define(&Route[ScopedList, []*Use]{
 	ID:      "get-usage",
 	Method:  "GET",
 	Path:    "/api/agents/{agentId}/usage",
@@ -36,7 +36,7 @@ var GetUsage = define(&Route[Scoped, []*Use]{
 	Handle:  usageOf,
 })
 
-func usageOf(ctx context.Context, c *Call, _ *Scoped) ([]*Use, error) {
+func usageOf(ctx context.Context, c *Call, in *ScopedList) ([]*Use, error) {
 	view, err := c.view(ctx)
 	if err != nil {
 		return nil, err
@@ -70,7 +70,7 @@ func usageOf(ctx context.Context, c *Call, _ *Scoped) ([]*Use, error) {
 		row.Loads, row.LastUsed = row.Loads+l.Times, row.Versions[0].LastUsed
 	}
 	slices.SortFunc(rows, func(a, b *Use) int { return cmp.Or(cmp.Compare(b.Loads, a.Loads), cmp.Compare(a.Name, b.Name)) })
-	return rows, nil
+	return pageRanked(c, in.Paging, rows)
 }
 
 func (c *Call) dailyLoads(ctx context.Context, name string) ([]int64, error) {

@@ -2,11 +2,11 @@ package app
 
 import (
 	"context"
-	"fmt"
 	"slices"
 	"strings"
 	"time"
 
+	"github.com/knack/knack/internal/fault"
 	"github.com/knack/knack/internal/install"
 	"github.com/knack/knack/internal/registry"
 	"github.com/knack/knack/internal/script"
@@ -91,7 +91,7 @@ func (a *App) RemoveAgent(ctx context.Context, id string) error {
 func CheckTools(names []string) ([]string, error) {
 	for _, name := range names {
 		if !slices.Contains(tools.Optional, name) && !slices.Contains(tools.Standard, name) {
-			return nil, fmt.Errorf("unknown tool %.40q; those that can be turned on are %s", name, text.List(tools.Optional, "and"))
+			return nil, fault.Invalidf("unknown tool %.40q; those that can be turned on are %s", name, text.List(tools.Optional, "and"))
 		}
 	}
 	return slices.DeleteFunc(slices.Clone(tools.Optional), func(tool string) bool { return !slices.Contains(names, tool) }), nil

@@ -16,6 +16,7 @@ import (
 	"github.com/knack/knack/internal/client"
 	"github.com/knack/knack/internal/config"
 	"github.com/knack/knack/internal/curator"
+	"github.com/knack/knack/internal/fault"
 	"github.com/knack/knack/internal/gate"
 	"github.com/knack/knack/internal/shelf"
 	"github.com/knack/knack/internal/store"
@@ -104,7 +105,7 @@ func (a *App) Promote(ctx context.Context, agent string, view *catalog.View, nam
 	copies := append([]*catalog.Skill{winner}, winner.Shadows...)
 	s := copies[max(0, slices.IndexFunc(copies, func(s *catalog.Skill) bool { return s.Tier == catalog.Private }))]
 	if s.Tier != catalog.Private && s.Tier != catalog.Project {
-		return nil, fmt.Errorf("%s is in the %s tier, so there is nothing to promote", s.Name, s.Tier)
+		return nil, fault.Invalidf("%s is in the %s tier, so there is nothing to promote", s.Name, s.Tier)
 	}
 	c, err := a.Curator(ctx, agent, true, false)
 	if err != nil {

@@ -3,7 +3,6 @@ package app
 import (
 	"context"
 	"errors"
-	"fmt"
 	"os"
 	"path/filepath"
 	"slices"
@@ -12,6 +11,7 @@ import (
 	"github.com/knack/knack/internal/catalog"
 	"github.com/knack/knack/internal/client"
 	"github.com/knack/knack/internal/config"
+	"github.com/knack/knack/internal/fault"
 	"github.com/knack/knack/internal/registry"
 	"github.com/knack/knack/internal/shelf"
 	"github.com/knack/knack/internal/tools"
@@ -24,7 +24,7 @@ const DefaultAgent = "default"
 func CheckAgent(id string) error {
 	invalid := func(r rune) bool { return !strings.ContainsRune("abcdefghijklmnopqrstuvwxyz0123456789-_", r) }
 	if id == "" || len(id) > 64 || id[0] == '-' || strings.ContainsFunc(id, invalid) {
-		return fmt.Errorf("the agent id %.80q is not 1 to 64 lower-case letters, digits, hyphens and underscores", id)
+		return fault.Invalidf("the agent id %.80q is not 1 to 64 lower-case letters, digits, hyphens and underscores", id)
 	}
 	return nil
 }
@@ -191,7 +191,7 @@ func (a *App) writableDir(agent string, to Destination) (string, error) {
 func (a *App) FolderFor(agent string, to Destination) (string, error) {
 	dir, err := a.writableDir(agent, to)
 	if shelf.InRegistry(dir) {
-		return "", errors.New("with KNACK_DATABASE_URL an agent's skills are no files; give a folder with --dir, and then use 'knack fleet register'")
+		return "", fault.Invalidf("with KNACK_DATABASE_URL an agent's skills are no files; give a folder with --dir, and then use 'knack fleet register'")
 	}
 	return dir, err
 }

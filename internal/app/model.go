@@ -4,19 +4,18 @@ import (
 	"cmp"
 	"context"
 	"encoding/json"
-	"errors"
-	"fmt"
 	"net/url"
 	"os"
 	"slices"
 	"strings"
 	"time"
 
+	"github.com/knack/knack/internal/fault"
 	"github.com/knack/knack/internal/model"
 	"github.com/knack/knack/internal/tools"
 )
 
-var errNoModel = errors.New(`no model is set. knack works with any OpenAI-compatible endpoint; for one that Ollama serves, run:
+var errNoModel = fault.Invalidf(`no model is set. knack works with any OpenAI-compatible endpoint; for one that Ollama serves, run:
   knack config set model.url http://localhost:11434/v1
   knack config set model.name MODEL
 For a hosted one, also put its key in KNACK_MODEL_KEY`)
@@ -35,7 +34,7 @@ func (a *App) Model(endpoint, name string) (*model.Client, error) {
 	}
 	u, err := url.Parse(c.URL)
 	if err != nil || u.Host == "" || u.Scheme != "http" && u.Scheme != "https" || u.User != nil {
-		return nil, errors.New("the model's URL must be like http://localhost:11434/v1, with any key in KNACK_MODEL_KEY")
+		return nil, fault.Invalidf("the model's URL must be like http://localhost:11434/v1, with any key in KNACK_MODEL_KEY")
 	}
 	// OpenAI's variable goes only where its owner would expect.
 	if c.Key == "" && (c.URL == standard || standard == "" && u.Scheme == "https" && u.Host == "api.openai.com") {
@@ -49,7 +48,7 @@ func loopOver(client *model.Client, all []tools.Tool, heard func(tools.Result)) 
 	loop := model.Loop{Client: client, Call: func(ctx context.Context, name string, arguments json.RawMessage) (string, error) {
 		i := slices.IndexFunc(all, func(t tools.Tool) bool { return t.Name == tools.Canonical(name) })
 		if i < 0 {
-			return "", fmt.Errorf("this agent has no tool named %.80q", name)
+			return "", fault.Invalidf("this agent has no tool named %.80q", name)
 		}
 		result, err := all[i].Call(ctx, arguments)
 		if err == nil {

@@ -1,10 +1,10 @@
 package author
 
 import (
-	"fmt"
 	"os"
 	"path/filepath"
 
+	"github.com/knack/knack/internal/fault"
 	"github.com/knack/knack/internal/tree"
 )
 
@@ -20,7 +20,7 @@ func (t Target) Files(except string) (*tree.Tree, error) {
 		return nil, err
 	}
 	if len(listed.LeftOut) > 0 {
-		return nil, fmt.Errorf("%s; %s", listed.LeftOut[0].Message, listed.LeftOut[0].Remedy)
+		return nil, fault.Invalidf("%s; %s", listed.LeftOut[0].Message, listed.LeftOut[0].Remedy)
 	}
 	excepted, _ := os.Stat(except) // it need not exist
 	var files []tree.File

@@ -12,6 +12,7 @@ import (
 	"strings"
 
 	"github.com/knack/knack/internal/disk"
+	"github.com/knack/knack/internal/fault"
 	"github.com/knack/knack/internal/layout"
 	"github.com/knack/knack/internal/text"
 	"github.com/knack/knack/internal/yamldoc"
@@ -38,7 +39,7 @@ Say in a sentence what a good result is.
 // folder. It never replaces anything.
 func Create(dir string, d Draft) (name, folder string, err error) {
 	if name = skill.Slug(d.Name); name == "" || strings.ContainsAny(d.Name, `/\`) {
-		return "", "", fmt.Errorf("%.80q is not a name; use words and hyphens, such as cut-a-release, and --dir for the folder", d.Name)
+		return "", "", fault.Invalidf("%.80q is not a name; use words and hyphens, such as cut-a-release, and --dir for the folder", d.Name)
 	}
 	files := d.files(name)
 	parsed, err := skill.Parse(name, files[0].Content)
@@ -46,7 +47,7 @@ func Create(dir string, d Draft) (name, folder string, err error) {
 		return "", "", err
 	}
 	if problems := parsed.Validate().Errors; len(problems) > 0 {
-		return "", "", fmt.Errorf("%s; %s", problems[0].Message, problems[0].Remedy)
+		return "", "", fault.Invalidf("%s; %s", problems[0].Message, problems[0].Remedy)
 	}
 	folder = filepath.Join(dir, name)
 	taken := folder + ".md"
@@ -56,7 +57,7 @@ func Create(dir string, d Draft) (name, folder string, err error) {
 		taken, err = folder, disk.CreateDir(folder, files)
 	}
 	if errors.Is(err, fs.ErrExist) {
-		return "", "", fmt.Errorf("%s already exists; edit it, or choose another name", taken)
+		return "", "", fault.Invalidf("%s already exists; edit it, or choose another name", taken)
 	} else if err != nil {
 		return "", "", fmt.Errorf("cannot create %s: %w", folder, disk.Cause(err))
 	}

@@ -8,6 +8,7 @@ import (
 	"strings"
 
 	"github.com/knack/knack/internal/disk"
+	"github.com/knack/knack/internal/fault"
 	"github.com/knack/knack/internal/layout"
 	"github.com/knack/knack/internal/text"
 	"github.com/knack/knack/skill"
@@ -178,7 +179,7 @@ func (l *Loaded) FileText(name string) (string, error) {
 	}
 	if disk.IsAbsent(err) {
 		all, _ := l.filesBelow(".")
-		return "", fmt.Errorf("%s has no file %q%s; load the skill itself to see its files",
+		return "", fault.NotFoundf("%s has no file %q%s; load the skill itself to see its files",
 			l.Name, text.Shorten(name, 200), text.Suggest(text.Nearest(clean, slices.Values(all), 3)))
 	}
 	return "", fmt.Errorf("cannot read from %s: %w", l.Name, err)

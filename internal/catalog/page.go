@@ -3,14 +3,15 @@ package catalog
 import (
 	"context"
 	"encoding/base64"
-	"errors"
 	"sort"
 	"strconv"
 	"strings"
+
+	"github.com/knack/knack/internal/fault"
 )
 
 // ErrCursor is returned for a cursor that no page gave.
-var ErrCursor = errors.New("the cursor is not one that a previous page gave; leave it out to start again")
+var ErrCursor = fault.Invalidf("the cursor is not one that a previous page gave; leave it out to start again")
 
 const (
 	afterPrefix = "after:"

@@ -2,7 +2,6 @@ package catalog
 
 import (
 	"cmp"
-	"errors"
 	"fmt"
 	"regexp"
 	"slices"
@@ -11,6 +10,7 @@ import (
 	"sync"
 	"unicode"
 
+	"github.com/knack/knack/internal/fault"
 	"github.com/knack/knack/skill"
 )
 
@@ -88,7 +88,7 @@ type Invocation struct {
 }
 
 // errNoSkillNamed is /skill with nothing after it.
-var errNoSkillNamed = errors.New("name a skill: /" + AnySkill + " NAME")
+var errNoSkillNamed = fault.Invalidf("name a skill: /%s NAME", AnySkill)
 
 // Resolve reads a person's message. It returns nil if that is not a skill's command,
 // and so is the host's to deal with. Both spellings pass the same test, and a skill

@@ -9,6 +9,7 @@ import (
 	"strings"
 	"sync/atomic"
 
+	"github.com/knack/knack/internal/fault"
 	"github.com/knack/knack/internal/layout"
 	"github.com/knack/knack/internal/shelf"
 	"github.com/knack/knack/internal/text"
@@ -231,6 +232,9 @@ func (e *NotFoundError) Error() string {
 	}
 	return fmt.Sprintf("no skill named %q%s", text.Shorten(e.Name, 80), text.Suggest(e.Near))
 }
+
+// FaultKind implements [fault.Error].
+func (e *NotFoundError) FaultKind() fault.Kind { return fault.NotFound }
 
 // Unwrap lets callers test for fs.ErrNotExist.
 func (e *NotFoundError) Unwrap() error { return fs.ErrNotExist }

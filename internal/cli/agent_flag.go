@@ -23,13 +23,31 @@ func (f agentFlag) Set(id string) error {
 	return nil
 }
 
+// A breadth marks a command that --agent would only seem to narrow.
+type breadth string
+
+const (
+	// concernsAll warns about --agent.
+	concernsAll breadth = "concerns"
+	// changesAll refuses --agent, since the change is hard to take back.
+	changesAll breadth = "changes"
+)
+
+const breadthAnnotation = "breadth"
+
+// everyAgent gives a command its breadth.
+func everyAgent(b breadth, cmd *cobra.Command) *cobra.Command {
+	return annotate(cmd, breadthAnnotation, string(b))
+}
+
 // checkAgent speaks up where --agent would only seem to narrow a command.
 func (s *session) checkAgent(cmd *cobra.Command) error {
 	if s.agentGiven {
-		switch name := cmd.Parent().Name() + " " + cmd.Name(); name {
-		case "fleet rollback", "fleet delete":
+		name := cmd.Parent().Name() + " " + cmd.Name()
+		switch breadth(cmd.Annotations[breadthAnnotation]) {
+		case changesAll:
 			return fmt.Errorf("'%s' changes the skill for every agent; leave out --agent", name)
-		case "config set", "config unset", "curator set", "fleet register", "fleet assignments", "fleet audit":
+		case concernsAll:
 			s.warn(fmt.Sprintf("'%s' concerns every agent, and not only %.64s", name, s.agent))
 		}
 	}

@@ -3,12 +3,8 @@ package cli
 import (
 	"cmp"
 	"context"
-	"errors"
-	"fmt"
-	"net/url"
 	"os"
 	"os/signal"
-	"slices"
 	"strings"
 	"sync"
 	"syscall"
@@ -36,39 +32,6 @@ func useBackends(opts *app.Options) {
 		opts.Bucket = func(hold func(bool) (func(), error)) (blob.Store, error) { return s3.Open(location, hold) }
 	}
 }
-
-var (
-	// remoteCommands work on a gateway.
-	remoteCommands = strings.Fields("fleet agent history undo review proposals usage curator curate restore pin unpin promote forget")
-	// These are about this machine or about files whatever KNACK_SERVER says.
-	localCommands = strings.Fields("version completion config connect serve hook validate scan pack refs eval")
-)
-
-// chooseServer refuses a command that would otherwise act here, when a gateway was meant.
-func (s *session) chooseServer(cmd *cobra.Command) error {
-	top, flagged := cmd, cmd.Flags().Changed("server")
-	for top.Parent() != cmd.Root() {
-		top = top.Parent()
-	}
-	// A client that 'connect' has set up inherits whatever its shell exports.
-	local := slices.Contains(localCommands, top.Name()) || cmd.Flags().Changed("dir") || top.Name() == "mcp" && s.clientID != ""
-	if !flagged && !local {
-		s.server = strings.TrimSpace(os.Getenv("KNACK_SERVER"))
-	}
-	if s.server == "" {
-		return nil
-	}
-	if !slices.Contains(remoteCommands, top.Name()) || cmd.Annotations[onlyHere] != "" || len(s.dirs) > 0 {
-		return fmt.Errorf("'%s' cannot act on a gateway, whose console shows an agent's skills; to act here, leave out --server and KNACK_SERVER, or give --server=", cmd.CommandPath())
-	}
-	if u, err := url.Parse(s.server); err != nil || u.Host == "" || u.Scheme != "http" && u.Scheme != "https" || u.User != nil {
-		return errors.New("--server takes a URL such as http://127.0.0.1:7455, with the token in KNACK_TOKEN")
-	}
-	return nil
-}
-
-// onlyHere marks a subcommand that cannot act on a gateway, though its parent can.
-const onlyHere = "only-here"
 
 // scope is the agent of --agent, or on a gateway without that flag the token's own.
 func (s *session) scope() api.Scoped {

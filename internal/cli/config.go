@@ -36,8 +36,14 @@ func newConfig(s *session) *cobra.Command {
 	get := s.run(func(_ context.Context, args []string) error { return runConfigGet(s, args[0]) })
 	cmd.AddCommand(
 		&cobra.Command{Use: "get KEY", Short: "Print one setting", Args: arity(1, 1), ValidArgs: keys, RunE: get},
-		&cobra.Command{Use: "set KEY VALUE...", Short: "Change one setting", Args: arity(2, -1), ValidArgs: keys, RunE: set},
-		&cobra.Command{Use: "unset KEY", Short: "Return one setting to its default", Args: arity(1, 1), ValidArgs: keys, RunE: set},
+		everyAgent(concernsAll, &cobra.Command{
+			Use: "set KEY VALUE...", Short: "Change one setting",
+			Args: arity(2, -1), ValidArgs: keys, RunE: set,
+		}),
+		everyAgent(concernsAll, &cobra.Command{
+			Use: "unset KEY", Short: "Return one setting to its default",
+			Args: arity(1, 1), ValidArgs: keys, RunE: set,
+		}),
 	)
 	return cmd
 }

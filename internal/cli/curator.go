@@ -34,9 +34,8 @@ change. It runs by itself at most weekly, inside 'knack mcp', 'chat' and 'serve'
 		&cobra.Command{Use: "resume", Short: "Let them run again", Args: arity(0, 0), RunE: pausing(s, api.Resume)},
 		newBackup(s), newRollback(s),
 		&cobra.Command{Use: "settings", Short: "Show the settings", Args: arity(0, 0), RunE: s.run(func(ctx context.Context, _ []string) error { return printCuratorSettings(ctx, s) })},
-		&cobra.Command{Use: "set KEY VALUE", Short: "Change one, in this machine's config.yaml", Annotations: map[string]string{onlyHere: "yes"}, Args: arity(2, 2), RunE: s.run(func(_ context.Context, args []string) error {
-			return runConfigSet(s, "curator."+strings.TrimPrefix(args[0], "curator."), args[1:])
-		})})
+		acts(hereOnly, everyAgent(concernsAll, newCuratorSet(s))),
+	)
 	return cmd
 }
 
@@ -170,4 +169,15 @@ func printCuratorSettings(ctx context.Context, s *session) error {
 			}
 		}
 	})
+}
+
+func newCuratorSet(s *session) *cobra.Command {
+	return &cobra.Command{
+		Use:   "set KEY VALUE",
+		Short: "Change one, in this machine's config.yaml",
+		Args:  arity(2, 2),
+		RunE: s.run(func(_ context.Context, args []string) error {
+			return runConfigSet(s, "curator."+strings.TrimPrefix(args[0], "curator."), args[1:])
+		}),
+	}
 }

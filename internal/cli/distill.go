@@ -76,7 +76,7 @@ func runDistill(ctx context.Context, s *session, choice modelChoice, ifDue bool)
 		d, err = s.app.Distill(ctx, s.agent, client)
 	}
 	if errors.Is(err, learn.ErrTooFewTurns) {
-		s.note(err.Error())
+		s.report(err)
 		err = nil
 	}
 	switch {

@@ -23,9 +23,23 @@ func newFleet(s *session) *cobra.Command {
 act on a gateway, and without it on this machine's store, which 'knack serve' here uses too.`,
 		Args: arity(0, 0), RunE: func(cmd *cobra.Command, _ []string) error { return cmd.Help() },
 	}
-	cmd.AddCommand(newFleetList(s), newAssignments(s), newFleetScan(s), newRegister(s), newSync(s),
-		newAssign(s, "enable", api.Enable, api.EnableOwn), newAssign(s, "disable", api.Disable, api.DisableOwn), newUnassign(s),
-		newFleetDelete(s), newFleetRollback(s), newMigrateBlob(s), newFleetStatus(s), newPull(s), newAudit(s), newCopy(s))
+	cmd.AddCommand(
+		newFleetList(s),
+		everyAgent(concernsAll, newAssignments(s)),
+		newFleetScan(s),
+		everyAgent(concernsAll, newRegister(s)),
+		newSync(s),
+		newAssign(s, "enable", api.Enable, api.EnableOwn),
+		newAssign(s, "disable", api.Disable, api.DisableOwn),
+		newUnassign(s),
+		everyAgent(changesAll, newFleetDelete(s)),
+		everyAgent(changesAll, newFleetRollback(s)),
+		newMigrateBlob(s),
+		newFleetStatus(s),
+		newPull(s),
+		everyAgent(concernsAll, newAudit(s)),
+		acts(hereOnly, newCopy(s)),
+	)
 	return cmd
 }
 
@@ -139,24 +153,21 @@ func newFleetDelete(s *session) *cobra.Command {
 }
 
 func newAudit(s *session) *cobra.Command {
-	var in api.Paging
+	in := api.Paging{Limit: 100}
 	cmd := &cobra.Command{Use: "audit", Short: "Show who changed what, the latest first", Args: arity(0, 0), RunE: s.run(func(ctx context.Context, _ []string) error {
-		if in.Limit < 1 {
-			return usagef("--limit is at least 1")
-		}
 		return show(ctx, s, api.Audit, in, func(events []store.Event) {
 			for _, e := range events {
 				s.line(span{dim, e.Time.Local().Format(time.DateTime) + "  "}, span{plain, pad(e.Actor, 16)}, span{bold, e.Action}, span{plain, " " + e.Detail})
 			}
 		})
 	})}
-	cmd.Flags().IntVarP(&in.Limit, "limit", "n", 100, "show this `NUMBER` of changes")
+	addPagingFlags(cmd, &in, "changes")
 	return cmd
 }
 
 func newCopy(s *session) *cobra.Command {
 	return &cobra.Command{
-		Use: "copy", Short: "Copy this machine's installation into PostgreSQL and S3", Args: arity(0, 0), Annotations: map[string]string{onlyHere: "yes"},
+		Use: "copy", Short: "Copy this machine's installation into PostgreSQL and S3", Args: arity(0, 0),
 		Long: `Copy this home's database, archives, agents' skills and commons into the empty database
 of KNACK_DATABASE_URL and the bucket of KNACK_BLOB_URL. Each archive is read back and checked
 by its digest. Nothing here changes. Stop 'knack serve' first, or its later changes stay behind.`,

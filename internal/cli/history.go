@@ -20,9 +20,8 @@ func newHistory(s *session) *cobra.Command {
 		Args:              arity(0, 1),
 		ValidArgsFunction: s.completeNames,
 		RunE: s.run(func(ctx context.Context, args []string) error {
-			if in.Scoped, in.Name = s.scope(), strings.Join(args, ""); in.Limit < 0 {
-				return usagef("--limit is not negative")
-			}
+			in.Scoped = s.scope()
+			in.Name = strings.Join(args, "")
 			return show(ctx, s, api.History, in, func(history []api.Entry) {
 				if len(history) == 0 && in.Name != "" {
 					s.note("knack has changed no skill of that name here; --all covers other projects and agents")
@@ -37,7 +36,7 @@ func newHistory(s *session) *cobra.Command {
 		}),
 	}
 	cmd.Flags().BoolVarP(&in.All, "all", "a", false, "include other projects and agents")
-	cmd.Flags().IntVarP(&in.Limit, "limit", "n", 0, "show only this `NUMBER` of changes")
+	addPagingFlags(cmd, &in.Paging, "changes")
 	return cmd
 }
 

@@ -151,6 +151,7 @@ func (s *session) complain(o *install.Outcome) {
 	}
 	if o.Error != "" {
 		s.note(o.Name + ": " + o.Error)
+		s.advise(o.Err())
 	}
 }
 

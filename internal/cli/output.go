@@ -2,16 +2,20 @@ package cli
 
 import (
 	"bufio"
+	"errors"
 	"fmt"
+	"io/fs"
+	"net"
 	"os"
 	"path/filepath"
-	"slices"
 	"strings"
 	"sync/atomic"
+	"syscall"
 
 	"golang.org/x/term"
 	"golang.org/x/text/width"
 
+	"github.com/knack/knack/internal/disk"
 	"github.com/knack/knack/internal/text"
 )
 
@@ -97,27 +101,35 @@ func (o *output) warn(message string) { o.note("warning: " + message) }
 func (o *output) note(message string) {
 	o.endProgress()
 	fmt.Fprintln(o.stderr, "knack: "+text.Line(message))
-	o.advise(message)
+}
+
+// report tells of a failure that does not end the command.
+func (o *output) report(err error) {
+	o.note(err.Error())
+	o.advise(err)
 }
 
 func (o *output) fail(err error) {
 	o.endProgress()
 	fmt.Fprintln(o.stderr, "knack: "+text.Printable(err.Error()))
-	o.advise(err.Error())
+	o.advise(err)
 }
 
-// advise adds, once, the way out of a system's error that ends a line without one. It goes
-// by the words, since an error has often been through a report or a gateway by now.
-func (o *output) advise(message string) {
-	ends := func(causes ...string) bool {
-		return slices.ContainsFunc(causes, func(cause string) bool { return strings.Contains(message+"\n", ": "+cause+"\n") })
+// advise adds, once, the way out of an error of the file system.
+func (o *output) advise(err error) {
+	// A refused connection or port can be a matter of permission too, but not of a path.
+	_, ofNetwork := errors.AsType[*net.OpError](err)
+	if ofNetwork {
+		return
 	}
+
 	var remedy string
 	switch {
-	case ends("no space left on device", "disk quota exceeded", "There is not enough space on the disk."):
+	case disk.IsFull(err):
 		remedy = "free some space on that disk"
-	case ends("permission denied", "read-only file system", "Access is denied.") && !strings.Contains(message, "dial "):
-		remedy = "give this user access to that path, or if it is in knack's home, set KNACK_HOME to a folder that can be written"
+	case errors.Is(err, fs.ErrPermission), errors.Is(err, syscall.EROFS):
+		remedy = "give this user access to that path, or if it is in knack's home, " +
+			"set KNACK_HOME to a folder that can be written"
 	}
 	if remedy != "" && !o.advised.Swap(true) {
 		fmt.Fprintln(o.stderr, "knack: "+remedy)

@@ -86,19 +86,68 @@ one line each, and loads when a task calls for one.`,
 		id, title string
 		commands  []*cobra.Command
 	}{
-		{"use", "Find and read skills:", []*cobra.Command{newList(s), newSearch(s), newShow(s), newIndex(s), newWhy(s), newDoctor(s)}},
-		{"write", "Write skills:", []*cobra.Command{newNew(s), newValidate(s), newEval(s), newPack(s)}},
+		{"use", "Find and read skills:", []*cobra.Command{
+			newList(s),
+			newSearch(s),
+			newShow(s),
+			newIndex(s),
+			newWhy(s),
+			newDoctor(s),
+		}},
+		{"write", "Write skills:", []*cobra.Command{
+			newNew(s),
+			acts(thisMachine, newValidate(s)),
+			acts(thisMachine, newEval(s)),
+			acts(thisMachine, newPack(s)),
+		}},
 		{"get", "Take in other people's:", []*cobra.Command{
-			newInstall(s), newUpdate(s), newOutdated(s), newDiff(s), newRemove(s), newVerify(s), newScan(s), newReview(s), newTap(s), newImport(s),
+			newInstall(s),
+			newUpdate(s),
+			newOutdated(s),
+			newDiff(s),
+			newRemove(s),
+			newVerify(s),
+			acts(thisMachine, newScan(s)),
+			acts(anywhere, newReview(s)),
+			newTap(s),
+			newImport(s),
 		}},
-		{"undo", "Go back:", []*cobra.Command{newHistory(s), newUndo(s), newGC(s)}},
-		{"serve", "Give them to agents:", []*cobra.Command{newConnect(s), newMCP(s), newUsage(s), newRefs(s)}},
-		{"fleet", "Run a fleet:", []*cobra.Command{newServe(s), newFleet(s), newAgent(s)}},
-		{"learn", "Let agents learn:", []*cobra.Command{newChat(s), newProposals(s), newDistill(s), newHook(s)}},
+		{"undo", "Go back:", []*cobra.Command{
+			acts(anywhere, newHistory(s)),
+			acts(anywhere, newUndo(s)),
+			newGC(s),
+		}},
+		{"serve", "Give them to agents:", []*cobra.Command{
+			acts(thisMachine, newConnect(s)),
+			acts(asClient, newMCP(s)),
+			acts(anywhere, newUsage(s)),
+			acts(thisMachine, newRefs(s)),
+		}},
+		{"fleet", "Run a fleet:", []*cobra.Command{
+			acts(thisMachine, newServe(s)),
+			acts(anywhere, newFleet(s)),
+			acts(anywhere, newAgent(s)),
+		}},
+		{"learn", "Let agents learn:", []*cobra.Command{
+			newChat(s),
+			acts(anywhere, newProposals(s)),
+			newDistill(s),
+			acts(thisMachine, newHook(s)),
+		}},
 		{"tidy", "Tidy and share what they learn:", []*cobra.Command{
-			newCurator(s), newCurate(s), newRestore(s), newPin(s, true), newPin(s, false), newPromote(s), newForget(s),
+			acts(anywhere, newCurator(s)),
+			acts(anywhere, newCurate(s)),
+			acts(anywhere, newRestore(s)),
+			acts(anywhere, newPin(s, true)),
+			acts(anywhere, newPin(s, false)),
+			acts(anywhere, newPromote(s)),
+			acts(anywhere, newForget(s)),
 		}},
-		{"setup", "Set up:", []*cobra.Command{newConfig(s), newCompletion(s), newVersion(s)}},
+		{"setup", "Set up:", []*cobra.Command{
+			acts(thisMachine, newConfig(s)),
+			acts(thisMachine, newCompletion(s)),
+			acts(thisMachine, newVersion(s)),
+		}},
 	} {
 		root.AddGroup(&cobra.Group{ID: group.id, Title: group.title})
 		for _, cmd := range group.commands {

@@ -93,7 +93,7 @@ func (s *session) scanAll(ctx context.Context, args []string) (rows []scanRow, c
 	for _, arg := range args {
 		subjects, err := s.subjects(ctx, arg)
 		if err != nil {
-			s.note(err.Error())
+			s.report(err)
 			subjects, complete = nil, false
 		}
 		if outside := author.Outside(arg, subjects); outside != "" {
@@ -109,7 +109,7 @@ func (s *session) scanAll(ctx context.Context, args []string) (rows []scanRow, c
 	parallel.Each(len(rows), func(i int) { rows[i].Report, errs[i] = rows[i].Scan(ctx, a.Limits()) })
 	for _, err := range errs {
 		if err != nil {
-			s.note(err.Error())
+			s.report(err)
 			complete = false
 		}
 	}

@@ -122,6 +122,7 @@ func (s *session) open() (*app.App, error) {
 	if !s.readOnly {
 		if err := s.app.Recover(context.Background(), s.agent); err != nil {
 			s.warn(err.Error())
+			s.advise(err)
 		}
 	}
 	return s.app, nil

@@ -51,7 +51,7 @@ func runToken(ctx context.Context, s *session, args []string, opts tokenOptions)
 	}
 	switch {
 	case opts.admin && opts.list:
-		return show(ctx, s, api.ListAdminTokens, struct{}{}, listed)
+		return show(ctx, s, api.ListAdminTokens, api.Paging{}, listed)
 	case opts.admin && opts.revoke != "":
 		return show(ctx, s, api.RevokeAdminToken, api.TokenInput{ID: opts.revoke}, revoked)
 	case opts.admin:
@@ -61,7 +61,7 @@ func runToken(ctx context.Context, s *session, args []string, opts tokenOptions)
 	case err != nil:
 		return err
 	case opts.list:
-		return show(ctx, s, api.ListTokens, agent, listed)
+		return show(ctx, s, api.ListTokens, api.ScopedList{Scoped: agent}, listed)
 	case opts.revoke != "":
 		return show(ctx, s, api.RevokeToken, api.AgentTokenInput{Scoped: agent, TokenInput: api.TokenInput{ID: opts.revoke}}, revoked)
 	case opts.role != api.Agent.String() && opts.role != api.Owner.String():

@@ -20,7 +20,7 @@ func newUsage(s *session) *cobra.Command {
 What a client reads from disk by itself is counted only with 'connect --hooks'.`,
 		Args: arity(0, 0),
 		RunE: s.run(func(ctx context.Context, _ []string) error {
-			rows, err := call(ctx, s, api.GetUsage, s.scope())
+			rows, err := call(ctx, s, api.GetUsage, api.ScopedList{Scoped: s.scope()})
 			if err != nil {
 				return err
 			}

@@ -45,7 +45,7 @@ func (s *session) targets(ctx context.Context, args []string) (targets []author.
 	for _, arg := range args {
 		found, err := s.target(ctx, arg)
 		if err != nil {
-			s.note(err.Error())
+			s.report(err)
 			complete = false
 		}
 		for _, t := range found {
@@ -94,7 +94,7 @@ func runValidate(ctx context.Context, s *session, args []string, opts validateOp
 	parallel.Each(len(targets), func(i int) { results[i], errs[i] = author.Check(targets[i], opts.fix) })
 	for i, r := range results {
 		if errs[i] != nil {
-			s.note(errs[i].Error())
+			s.report(errs[i])
 		}
 		passed = passed && errs[i] == nil && len(r.Errors) == 0 && (!opts.strict || len(r.Advice) == 0)
 	}

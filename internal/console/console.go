@@ -20,11 +20,17 @@ const Path = "/console/"
 //go:embed pages/* static
 var files embed.FS
 
+// A Limiter counts wrong tokens by the address that they come from.
+type Limiter interface {
+	// Spent reports whether an address must wait before it tries another.
+	Spent(remote string) bool
+	Count(remote string)
+}
+
 // A Console is an http.Handler, behind the gateway's checks of Host and Origin.
 type Console struct {
 	Service *api.Service
-	// Allow counts a failed sign-in from an address, and reports whether it may try again.
-	Allow func(remote string) bool
+	Limiter Limiter
 	// Note tells the log whose a request was, and what went wrong.
 	Note func(r *http.Request, caller api.Caller, problem string)
 

@@ -18,12 +18,12 @@ type curatorStatus struct {
 
 func curatorPage(v *visit) {
 	in := api.ShelfInput{Scoped: v.scope()}
-	p := curatorStatus{CuratorStatus: call(v, api.GetCurator, in), Settings: call(v, api.GetCuratorSettings, v.scope()), Reports: call(v, api.ListReports, in)}
+	p := curatorStatus{CuratorStatus: call(v, api.GetCurator, in), Settings: call(v, api.GetCuratorSettings, v.scope()), Reports: call(v, api.ListReports, api.ReportsInput{ShelfInput: in})}
 	// Those that it may act on, or has: the stale first, and then the archived.
 	order := []curator.State{curator.Stale, curator.Archived, curator.Active}
 	p.Skills = slices.DeleteFunc(p.Skills, func(s *curator.Skill) bool { return !s.Eligible && s.State == curator.Active })
 	slices.SortStableFunc(p.Skills, func(a, b *curator.Skill) int { return slices.Index(order, a.State) - slices.Index(order, b.State) })
-	p.Skills, p.Pager = paged(v, "page", 25, p.Skills)
+	p.Skills, p.Pager = paged(v, 25, p.Skills)
 	p.Snapshots = p.Snapshots[:min(len(p.Snapshots), 10)]
 	show(v, "curator", "curator", "Curator", p)
 }

@@ -34,13 +34,20 @@ func (v *visit) sandboxes() map[string]*delivery.Status {
 }
 
 func matrix(v *visit) {
-	const rows, columns = 25, 6
+	rows, columns := v.paging("page", 25), v.paging("across", 6)
 	in := api.MatrixInput{
-		Query: v.r.FormValue("q"), Offset: v.offset("page", rows), Limit: rows,
-		AgentQuery: v.r.FormValue("agents"), AgentOffset: v.offset("across", columns), AgentLimit: columns,
+		Paging:      rows,
+		Query:       v.r.FormValue("q"),
+		AgentQuery:  v.r.FormValue("agents"),
+		AgentOffset: columns.Offset,
+		AgentLimit:  columns.Limit,
 	}
-	m := call(v, api.GetMatrix, in)
-	show(v, "matrix", "fleet", "Assignments", matrixPage{m, in, v.pager("page", rows, m.TotalSkills), v.pager("across", columns, m.TotalAgents), v.sandboxes()})
+
+	p := matrixPage{In: in}
+	p.Matrix, p.Rows = callPage(v, api.GetMatrix, in, rows)
+	p.Columns = v.pager("across", columns, p.TotalAgents)
+	p.Sandboxes = v.sandboxes()
+	show(v, "matrix", "fleet", "Assignments", p)
 }
 
 // assign takes "agent skill to was", where each of the last two is on, off or follow; or else a skill to delete.
@@ -93,7 +100,7 @@ func (v *visit) showAgents(p agentsPage) {
 		p.Agents = []store.Agent{call(v, api.GetAgent, v.scope())}
 	}
 	p.Agents = slices.DeleteFunc(p.Agents, func(a store.Agent) bool { return !strings.Contains(a.ID, strings.ToLower(strings.TrimSpace(p.Query))) })
-	p.Agents, p.Pager = paged(v, "page", pageSize, p.Agents)
+	p.Agents, p.Pager = paged(v, pageSize, p.Agents)
 	show(v, "agents", "fleet", "Agents", p)
 }
 
@@ -124,6 +131,6 @@ type commonsPage struct {
 func commons(v *visit) {
 	status := call(v, api.GetCurator, api.ShelfInput{Scoped: v.scope(), Tier: string(catalog.Commons)})
 	p := commonsPage{Path: status.Path, Scope: call(v, api.GetStatus, struct{}{}).Skills.Scope}
-	p.Skills, p.Pager = paged(v, "page", pageSize, slices.DeleteFunc(status.Skills, func(s *curator.Skill) bool { return s.State == curator.Archived }))
+	p.Skills, p.Pager = paged(v, pageSize, slices.DeleteFunc(status.Skills, func(s *curator.Skill) bool { return s.State == curator.Archived }))
 	show(v, "commons", "fleet", "Commons", p)
 }

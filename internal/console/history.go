@@ -19,7 +19,8 @@ type historyPage struct {
 
 func history(v *visit) {
 	var p historyPage
-	p.Entries, p.Pager = paged(v, "page", pageSize, call(v, api.History, api.HistoryInput{Scoped: v.scope()}))
+	in := api.HistoryInput{Scoped: v.scope(), Paging: v.paging("page", pageSize)}
+	p.Entries, p.Pager = callPage(v, api.History, in, in.Paging)
 	show(v, "history", "history", "History", p)
 }
 

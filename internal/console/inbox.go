@@ -30,7 +30,8 @@ func inbox(v *visit) {
 	p := inboxPage{Proposals: call(v, api.ListProposals, api.ProposalsInput{Paging: api.Paging{Limit: 2 * inboxSize}})}
 	p.Later = call(v, api.CountWaiting, v.scope()).Proposals - len(p.Proposals)
 	var waiting []api.Unreviewed
-	waiting, p.Pager = paged(v, "page", inboxSize, call(v, api.ListReviews, api.ReviewsInput{Scoped: v.scope(), Name: v.r.FormValue("name")}))
+	in := api.ReviewsInput{Scoped: v.scope(), Name: v.r.FormValue("name"), Paging: v.paging("page", inboxSize)}
+	waiting, p.Pager = callPage(v, api.ListReviews, in, in.Paging)
 	for _, s := range waiting {
 		if r, err := try(v, api.GetReview, v.named(s.Name)); err != nil {
 			p.Reviews = append(p.Reviews, review{Name: s.Name, Problem: sentence(v.caller.Told(err).Error())})
@@ -43,12 +44,17 @@ func inbox(v *visit) {
 
 func decide(v *visit) {
 	in := api.ProposalInput{ID: v.number("id")}
-	if v.r.PathValue("action") != "approve" {
-		v.done(v.back(), notice{Text: "The proposal for " + call(v, api.Reject, in).Name + " is rejected."})
-		return
+
+	switch v.r.PathValue("action") {
+	case "approve":
+		approved := call(v, api.Approve, in)
+		v.done(v.back(), v.undoing(approved.Name+" is saved, and live.", approved.History))
+	case "reject":
+		rejected := call(v, api.Reject, in)
+		v.done(v.back(), notice{Text: "The proposal for " + rejected.Name + " is rejected."})
+	default:
+		v.fail(errNoAction)
 	}
-	d := call(v, api.Approve, in)
-	v.done(v.back(), v.undoing(d.Name+" is saved, and live.", d.History))
 }
 
 func updates(v *visit) { show(v, "updates", "inbox", "Updates", call(v, api.ListUpdates, v.scope())) }
@@ -59,12 +65,18 @@ func (v *visit) consent() api.Consent {
 
 func decideUpdate(v *visit) {
 	in := api.UpdateInput{NameInput: v.named(v.r.PathValue("name")), Body: v.consent()}
-	if v.r.PathValue("action") != "approve" {
+
+	switch v.r.PathValue("action") {
+	case "approve":
+		updated := cmp.Or(call(v, api.Update, in), &api.Fetched{Outcome: &install.Outcome{}})
+		v.done(v.Base+"inbox", v.undoing(in.Name+" is updated.", updated.History))
+	case "reject":
 		call(v, api.DeclineUpdate, in)
-		v.done(v.Base+"inbox", notice{Text: "That version of " + in.Name + " will not be offered to " + v.Agent + " again."})
-		return
+		message := "That version of " + in.Name + " will not be offered to " + v.Agent + " again."
+		v.done(v.Base+"inbox", notice{Text: message})
+	default:
+		v.fail(errNoAction)
 	}
-	v.done(v.Base+"inbox", v.undoing(in.Name+" is updated.", cmp.Or(call(v, api.Update, in), &api.Fetched{}).History))
 }
 
 type installPage struct {

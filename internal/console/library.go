@@ -24,10 +24,16 @@ type libraryPage struct {
 
 func library(v *visit) {
 	in := api.LibraryInput{
-		Scoped: v.scope(), Query: text.Shorten(v.r.FormValue("q"), 2000), Tier: v.r.FormValue("tier"), Only: v.r.FormValue("only"), Offset: v.offset("page", pageSize), Limit: pageSize,
+		Scoped: v.scope(),
+		Paging: v.paging("page", pageSize),
+		Query:  text.Shorten(v.r.FormValue("q"), 2000),
+		Tier:   v.r.FormValue("tier"),
+		Only:   v.r.FormValue("only"),
 	}
-	found := call(v, api.GetLibrary, in)
-	show(v, "library", "library", "Library", libraryPage{found, in, call(v, api.GetIndexCost, v.scope()), v.pager("page", pageSize, found.Matching)})
+	p := libraryPage{In: in}
+	p.Library, p.Pager = callPage(v, api.GetLibrary, in, in.Paging)
+	p.Index = call(v, api.GetIndexCost, v.scope())
+	show(v, "library", "library", "Library", p)
 }
 
 type detailPage struct {
@@ -56,10 +62,11 @@ func skillPage(v *visit) {
 	case file != "":
 		p.Tab, p.File = "files", new(call(v, api.GetFile, api.FileInput{NameInput: v.named(p.Name), Path: file}))
 		p.Lines = linesOf(p.File, p.Scan)
-		p.Lines, p.Pager = paged(v, "page", linesInAPage, p.Lines)
+		p.Lines, p.Pager = paged(v, linesInAPage, p.Lines)
 	case p.Tab == "history":
 		var entries []api.Entry
-		entries, p.Pager = paged(v, "page", 10, call(v, api.History, api.HistoryInput{Scoped: v.scope(), Name: p.Name}))
+		in := api.HistoryInput{Scoped: v.scope(), Name: p.Name, Paging: v.paging("page", 10)}
+		entries, p.Pager = callPage(v, api.History, in, in.Paging)
 		for _, e := range entries {
 			p.Entries = append(p.Entries, call(v, api.GetEntry, api.EntryInput{Scoped: v.scope(), ID: e.ID, Name: p.Name}))
 		}

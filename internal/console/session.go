@@ -114,8 +114,8 @@ func (v *visit) findAgent() error {
 	if v.Learns = agent.SkillLearning || slices.Contains(agent.Tools, tools.SaveSkill); !hasStatus(err, http.StatusNotFound) {
 		return nil // any other failure is the page's to tell
 	}
-	assigned, _ := try(v, api.GetMatrix, api.MatrixInput{AgentQuery: v.Agent, Limit: 1})
-	own, _ := try(v, api.GetLibrary, api.LibraryInput{Scoped: v.scope(), Tier: string(catalog.Private), Limit: 1})
+	assigned, _ := try(v, api.GetMatrix, api.MatrixInput{AgentQuery: v.Agent, Paging: api.Paging{Limit: 1}})
+	own, _ := try(v, api.GetLibrary, api.LibraryInput{Scoped: v.scope(), Tier: string(catalog.Private), Paging: api.Paging{Limit: 1}})
 	if slices.Contains(assigned.Agents, v.Agent) || own.Matching > 0 {
 		return nil
 	}
@@ -123,24 +123,38 @@ func (v *visit) findAgent() error {
 }
 
 func (v *visit) signIn(secret string, link bool) {
-	session, err := v.Service.SignIn(v.r.Context(), strings.TrimSpace(secret), link)
+	secret = strings.TrimSpace(secret)
+	openedAgain := link && v.cookie("session") != ""
+	v.Here = Path
+
+	// A guess must not reach the database once its address has had too many.
+	if v.Limiter.Spent(v.r.RemoteAddr) && !v.Service.Knows(v.r.Context(), secret) {
+		v.status = http.StatusTooManyRequests
+		v.showDoor("Too many wrong tokens have come from this address. Wait, and check the token.")
+		return
+	}
+
+	session, err := v.Service.SignIn(v.r.Context(), secret, link)
 	if err == nil {
 		v.setCookie("session", session, api.SessionLife)
 		v.redirect(v.back())
 		return
 	}
+
 	problem := v.explain(err)
-	switch v.Here = Path; {
-	case !errors.Is(err, api.ErrSignedOut):
-	case link && v.cookie("session") != "": // it has been opened a second time
+	if !errors.Is(err, api.ErrSignedOut) {
+		v.showDoor(problem)
+		return
+	}
+	if openedAgain {
 		v.redirect(Path)
 		return
-	case !v.Allow(v.r.RemoteAddr):
-		v.status, problem = http.StatusTooManyRequests, "Too many wrong tokens have come from this address. Wait, and check the token."
-	case link:
+	}
+
+	v.Limiter.Count(v.r.RemoteAddr)
+	problem = "That token is not known, or has been revoked."
+	if link {
 		problem = "That link has been used, or is too old. Sign in with a token, or start the server again for a new link."
-	default:
-		problem = "That token is not known, or has been revoked."
 	}
 	v.showDoor(problem)
 }

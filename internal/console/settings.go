@@ -24,7 +24,7 @@ type settingsPage struct {
 func (v *visit) showSettings(p settingsPage) {
 	p.Optional, p.Backends, p.Box = tools.Optional, delivery.Backends, *cmp.Or(p.Sandbox, &store.Sandbox{Backend: delivery.None})
 	if p.UserOnly = *cmp.Or(p.Box.UserOnly, new(false)); v.Admin {
-		p.Tokens = call(v, api.ListTokens, v.scope())
+		p.Tokens = call(v, api.ListTokens, api.ScopedList{Scoped: v.scope()})
 	}
 	show(v, "settings", "settings", "Settings", p)
 }

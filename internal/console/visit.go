@@ -58,9 +58,16 @@ func (v *visit) number(field string) int64 {
 
 func (v *visit) checked(field string) bool { return v.r.PostFormValue(field) != "" }
 
+func (v *visit) client() *api.Client {
+	return &api.Client{
+		Service: v.Service,
+		Caller:  v.caller,
+		Changed: func(warnings []string) { v.warnings = append(v.warnings, warnings...) },
+	}
+}
+
 func try[In, Out any](v *visit, route *api.Route[In, Out], in In) (Out, error) {
-	client := &api.Client{Service: v.Service, Caller: v.caller, Changed: func(warnings []string) { v.warnings = append(v.warnings, warnings...) }}
-	return route.Call(v.r.Context(), client, in)
+	return route.Call(v.r.Context(), v.client(), in)
 }
 
 func call[In, Out any](v *visit, route *api.Route[In, Out], in In) (out Out) {
@@ -173,33 +180,4 @@ func (v *visit) takeNotice() (n *notice) {
 		_ = json.Unmarshal(data, &n)
 	}
 	return n
-}
-
-// A pager is a place in a long list.
-type pager struct {
-	First, Last, Total int
-	Previous, Next     string
-}
-
-func (v *visit) offset(field string, size int) int { return max(int(v.number(field))-1, 0) * size }
-
-func (v *visit) pager(field string, size, total int) pager {
-	offset := v.offset(field, size)
-	p, link := pager{First: min(offset+1, total), Last: min(offset+size, total), Total: total}, func(page int) string {
-		query := v.r.URL.Query()
-		query.Set(field, strconv.Itoa(page))
-		return "?" + query.Encode()
-	}
-	if offset > 0 {
-		p.Previous = link(min(offset/size, max(total-1, 0)/size+1))
-	}
-	if offset+size < total {
-		p.Next = link(offset/size + 2)
-	}
-	return p
-}
-
-func paged[T any](v *visit, field string, size int, all []T) ([]T, pager) {
-	p := v.pager(field, size, len(all))
-	return all[min(v.offset(field, size), len(all)):p.Last], p
 }

@@ -10,6 +10,7 @@ import (
 	"time"
 	"unicode"
 
+	"github.com/knack/knack/internal/fault"
 	"github.com/knack/knack/internal/sandbox"
 	"github.com/knack/knack/internal/store"
 	"github.com/knack/knack/internal/text"
@@ -28,14 +29,14 @@ type Order struct {
 }
 
 // ErrMoved is an order that is out of date.
-var ErrMoved = errors.New("the agent's skills have changed meanwhile")
+var ErrMoved = fault.Conflictf("the agent's skills have changed meanwhile")
 
 func (c *Courier) beginPull(ctx context.Context, agent string, reread bool) (*run, error) {
 	r, state, err := c.begin(ctx, agent)
 	if err != nil {
 		return nil, err
 	} else if !r.site.pulls() {
-		return nil, fmt.Errorf("the gateway writes to this agent's %s sandbox itself; to pull instead, an admin runs: knack agent set %s --sandbox pull", r.site.backend, agent)
+		return nil, fault.Invalidf("the gateway writes to this agent's %s sandbox itself; to pull instead, an admin runs: knack agent set %s --sandbox pull", r.site.backend, agent)
 	}
 	r.want, err = c.want(ctx, state, agent, r.site, reread)
 	return r, err

@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"context"
 	"errors"
-	"fmt"
 	"io/fs"
 	"os"
 	"path"
@@ -13,6 +12,7 @@ import (
 	"strings"
 	"unicode"
 
+	"github.com/knack/knack/internal/fault"
 	"github.com/knack/knack/internal/registry"
 	"github.com/knack/knack/internal/sandbox"
 	"github.com/knack/knack/internal/store"
@@ -97,17 +97,17 @@ func check(s store.Sandbox) error {
 	local, all := IsLocal(s.Backend), s.Home+s.Mount+s.Node+s.User+s.Dir
 	switch {
 	case !slices.Contains(Backends, s.Backend):
-		return errors.New("a sandbox's backend is " + text.List(Backends, "or"))
+		return fault.Invalidf("a sandbox's backend is %s", text.List(Backends, "or"))
 	case len(all) > 4096 || strings.ContainsFunc(all, unicode.IsControl):
-		return errors.New("a sandbox's settings may have 4,096 bytes, and no control character")
+		return fault.Invalidf("a sandbox's settings may have 4,096 bytes, and no control character")
 	case local && !filepath.IsAbs(s.Home):
-		return fmt.Errorf("a %s sandbox needs a home: the full path of a folder on the gateway's machine", s.Backend)
+		return fault.Invalidf("a %s sandbox needs a home: the full path of a folder on the gateway's machine", s.Backend)
 	case !local && s.Home != "" && !path.IsAbs(s.Home), s.Mount != "" && !path.IsAbs(s.Mount):
-		return errors.New("home and mount are full paths")
+		return fault.Invalidf("home and mount are full paths")
 	case s.Mount != "" && s.Backend != Docker, s.Node != "" && !local, s.User != "" && s.Backend != "e2b":
-		return errors.New("mount is only for docker, node for host and docker, and user for e2b")
+		return fault.Invalidf("mount is only for docker, node for host and docker, and user for e2b")
 	case !isProviderID(s.ID):
-		return fmt.Errorf("the sandbox id %.80q is not letters, digits, dots, hyphens and underscores", s.ID)
+		return fault.Invalidf("the sandbox id %.80q is not letters, digits, dots, hyphens and underscores", s.ID)
 	case s.Dir != "":
 		return sandbox.CheckDir(s.Dir)
 	}
@@ -126,7 +126,7 @@ func (c *Courier) open(ctx context.Context, s site, create bool) (sandbox.Sandbo
 	}
 	provider := c.Providers[s.backend]
 	if provider == nil {
-		return nil, fmt.Errorf("this knack cannot reach the backend %.40q", s.backend)
+		return nil, fault.Invalidf("this knack cannot reach the backend %.40q", s.backend)
 	} else if s.ID == "" {
 		return nil, sandbox.Cold
 	}

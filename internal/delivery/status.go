@@ -3,9 +3,9 @@ package delivery
 import (
 	"cmp"
 	"context"
-	"errors"
 	"time"
 
+	"github.com/knack/knack/internal/fault"
 	"github.com/knack/knack/internal/registry"
 	"github.com/knack/knack/internal/sandbox"
 	"github.com/knack/knack/internal/store"
@@ -75,7 +75,7 @@ func (c *Courier) Statuses(ctx context.Context, agents ...string) ([]Status, err
 }
 
 // ErrNoSandbox is an agent without one.
-var ErrNoSandbox = errors.New("that agent does not exist, or has no sandbox; an admin gives it one with: knack agent set ID --sandbox BACKEND")
+var ErrNoSandbox = fault.NotFoundf("that agent does not exist, or has no sandbox; an admin gives it one with: knack agent set ID --sandbox BACKEND")
 
 // Status returns one agent's.
 func (c *Courier) Status(ctx context.Context, agent string) (Status, error) {

@@ -12,6 +12,7 @@ import (
 	"slices"
 
 	"github.com/knack/knack/internal/catalog"
+	"github.com/knack/knack/internal/fault"
 	"github.com/knack/knack/internal/outage"
 	"github.com/knack/knack/internal/registry"
 	"github.com/knack/knack/internal/sandbox"
@@ -154,7 +155,7 @@ func (c *Courier) trees(w *want, paths []string) (map[string]*tree.Tree, error) 
 		var err error
 		switch {
 		case w.skills[p] == "":
-			err = errors.New("the agent does not have it")
+			err = fault.Invalidf("the agent does not have it")
 		case w.own[p] != nil:
 			trees[p], err = c.read(w.own[p])
 		default:
@@ -167,7 +168,7 @@ func (c *Courier) trees(w *want, paths []string) (map[string]*tree.Tree, error) 
 			size += len(f.Content)
 		}
 		if size > sandbox.MaxChange {
-			return nil, fmt.Errorf("one sync sends at most %s; disable some skills, and enable them in turns", text.Size(sandbox.MaxChange))
+			return nil, fault.Invalidf("one sync sends at most %s; disable some skills, and enable them in turns", text.Size(sandbox.MaxChange))
 		}
 	}
 	return trees, nil

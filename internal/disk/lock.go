@@ -5,6 +5,8 @@ import (
 	"fmt"
 	"os"
 	"time"
+
+	"github.com/knack/knack/internal/fault"
 )
 
 // lockFolder keeps other editors out of a folder, and leaves nothing in it: it may be a client's.
@@ -18,7 +20,7 @@ func lockFolder(dir string) (unlock func(), err error) {
 			return unlock, nil
 		}
 	}
-	return nil, fmt.Errorf("another process has kept its folder locked for %v; let it finish or end it, and try again", patience)
+	return nil, fault.Conflictf("another process has kept its folder locked for %v; let it finish or end it, and try again", patience)
 }
 
 // Await takes a lock whose wait cannot be cut short, and gives up when ctx ends. Until

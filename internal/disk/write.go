@@ -9,6 +9,8 @@ import (
 	"os"
 	"path/filepath"
 	"syscall"
+
+	"github.com/knack/knack/internal/fault"
 )
 
 // ReadFile reads a regular file of at most limit bytes.
@@ -74,7 +76,7 @@ func Edit(path string, perm fs.FileMode, plan func() (old, content []byte, err e
 			return err
 		}
 		if !bytes.Equal(now, old) {
-			return errors.New("another program changed it meanwhile; try again")
+			return fault.Conflictf("another program changed it meanwhile; try again")
 		}
 		return nil
 	})

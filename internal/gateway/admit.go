@@ -1,6 +1,7 @@
 package gateway
 
 import (
+	"cmp"
 	"net"
 	"net/http"
 	"net/netip"
@@ -35,27 +36,42 @@ func (g *Gateway) admit(r *http.Request, x *exchange) error {
 	if secret = strings.TrimSpace(secret); !strings.EqualFold(scheme, "Bearer") || secret == "" {
 		return api.Errorf(http.StatusUnauthorized, "a token is needed, as Authorization: Bearer TOKEN; the command line reads it from KNACK_TOKEN")
 	}
+
+	caller, err := g.identify(r, secret)
+	x.caller = caller
+	return err
+}
+
+// identify returns whose token a secret is.
+func (g *Gateway) identify(r *http.Request, secret string) (api.Caller, error) {
 	mirror := g.Service.App.Registry
 	state, err := mirror.State(r.Context())
-	if err != nil && r.URL.Path == metricsPath { // which are wanted most in an outage
-		state = mirror.Last()
-	} else if err != nil {
-		return err
-	}
-	caller, known := api.Identify(state, secret)
-	if !known { // another replica may have only just made it
-		if state, err = mirror.Now(r.Context()); err != nil {
-			return err
+	if err != nil {
+		if r.URL.Path != metricsPath {
+			return api.Caller{}, err
 		}
-		caller, known = api.Identify(state, secret)
+		state = mirror.Last() // metrics are wanted most in an outage
 	}
-	if !known && !g.failures.allow(r.RemoteAddr) {
-		return api.Errorf(http.StatusTooManyRequests, "too many wrong tokens have come from this address; wait, and check the token")
-	} else if !known {
-		return api.Errorf(http.StatusUnauthorized, "the token is not known, or has been revoked")
+	if caller, known := api.Identify(state, secret); known {
+		return caller, nil
 	}
-	x.caller = caller
-	return nil
+
+	if g.failures.Spent(r.RemoteAddr) {
+		const message = "too many wrong tokens have come from this address; wait, and check the token"
+		return api.Caller{}, api.Errorf(http.StatusTooManyRequests, message)
+	}
+
+	// Another replica may have only just made the token. This costs a query, so it comes after the limiter.
+	state, err = mirror.Now(r.Context())
+	if caller, known := api.Identify(cmp.Or(state, mirror.Last()), secret); known {
+		return caller, nil
+	}
+
+	g.failures.Count(r.RemoteAddr)
+	if err != nil {
+		return api.Caller{}, err
+	}
+	return api.Caller{}, api.Errorf(http.StatusUnauthorized, "the token is not known, or has been revoked")
 }
 
 // answersTo takes any address, since only a name can be pointed at another machine's.
@@ -79,7 +95,13 @@ type limiter struct {
 
 func newLimiter() *limiter { return &limiter{addresses: lru.New[string, *rate.Limiter](10_000)} }
 
-func (l *limiter) allow(remote string) bool {
+// Spent reports whether an address must wait before it tries another token.
+func (l *limiter) Spent(remote string) bool { return l.bucket(remote).Tokens() < 1 }
+
+// Count notes a wrong token.
+func (l *limiter) Count(remote string) { l.bucket(remote).Allow() }
+
+func (l *limiter) bucket(remote string) *rate.Limiter {
 	const burst, perSecond = 20, 1
 	address, _, _ := net.SplitHostPort(remote)
 	l.mu.Lock()
@@ -89,5 +111,5 @@ func (l *limiter) allow(remote string) bool {
 		bucket = rate.NewLimiter(perSecond, burst)
 		l.addresses.Put(address, bucket, 1)
 	}
-	return bucket.Allow()
+	return bucket
 }

@@ -4,13 +4,18 @@ import (
 	"cmp"
 	"context"
 	"net/http"
+	"net/url"
 	"reflect"
+	"slices"
 	"strconv"
+	"strings"
+	"unicode/utf8"
 
 	"github.com/danielgtaylor/huma/v2"
 	"github.com/danielgtaylor/huma/v2/adapters/humago"
 
 	"github.com/knack/knack/internal/api"
+	"github.com/knack/knack/internal/fault"
 	"github.com/knack/knack/internal/text"
 )
 
@@ -89,6 +94,10 @@ func beforeBody(role api.Role, maxBytes int64) func(huma.Context, func(huma.Cont
 		}
 
 		r, _ := humago.Unwrap(ctx)
+		if !isText(r.URL) {
+			x.fail(fault.Invalidf("the path or the query has a NUL character, or is not UTF-8"))
+			return
+		}
 		if r.ContentLength > maxBytes {
 			x.fail(api.Errorf(http.StatusRequestEntityTooLarge, "the body is over the limit of %s", text.Size(maxBytes)))
 			return
@@ -100,4 +109,15 @@ func beforeBody(role api.Role, maxBytes int64) func(huma.Context, func(huma.Cont
 		}
 		next(ctx)
 	}
+}
+
+// isText reports whether every parameter is text, which is all that databases and file systems take.
+func isText(u *url.URL) bool {
+	values := []string{u.Path}
+	for _, repeated := range u.Query() {
+		values = append(values, repeated...)
+	}
+	return !slices.ContainsFunc(values, func(v string) bool {
+		return !utf8.ValidString(v) || strings.ContainsRune(v, 0)
+	})
 }

@@ -77,7 +77,7 @@ func declareHeaders(responses map[string]*huma.Response, status int, method stri
 		names, responses["304"] = []string{"ETag"}, &huma.Response{Description: "It still has the ETag in If-None-Match"}
 	}
 	if _, paged := in.FieldByName("Cursor"); paged {
-		names = append(names, nextHeader)
+		names = append(names, api.NextHeader, api.TotalHeader)
 	}
 	success := responses[strconv.Itoa(status)]
 	success.Headers = map[string]*huma.Param{}

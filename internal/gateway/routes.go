@@ -5,6 +5,7 @@ import (
 	"context"
 	"net/http"
 	"net/url"
+	"strconv"
 	"strings"
 	"sync"
 
@@ -19,7 +20,6 @@ import (
 const (
 	healthPath  = "/healthz"
 	metricsPath = "/metrics"
-	nextHeader  = "X-Next-Cursor"
 )
 
 func (g *Gateway) mountAll() {
@@ -39,7 +39,7 @@ func (g *Gateway) mountAll() {
 			x.send(http.StatusOK, answer)
 		}
 	})
-	g.mux.Handle(console.Path, &console.Console{Service: g.Service, Allow: g.failures.allow, Note: func(r *http.Request, caller api.Caller, problem string) {
+	g.mux.Handle(console.Path, &console.Console{Service: g.Service, Limiter: g.failures, Note: func(r *http.Request, caller api.Caller, problem string) {
 		x := exchangeOf(r.Context())
 		x.caller, x.problem = caller, problem
 	}})
@@ -88,8 +88,11 @@ func (x *exchange) answer(hc huma.Context, status int, c *api.Call, err error) {
 	for _, warning := range c.Warnings {
 		h.Add(api.WarningHeader, url.PathEscape(warning))
 	}
-	if c.Next != "" {
-		h.Set(nextHeader, c.Next)
+	if c.Page != nil {
+		h.Set(api.TotalHeader, strconv.Itoa(c.Page.Total))
+		if c.Page.Next != "" {
+			h.Set(api.NextHeader, c.Page.Next)
+		}
 	}
 	if hc.Method() == http.MethodGet {
 		h["Etag"], h["Cache-Control"] = []string{c.Answer.ETag}, revalidate

@@ -6,6 +6,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/knack/knack/internal/fault"
 	"github.com/knack/knack/internal/text"
 	"github.com/knack/knack/internal/yamldoc"
 )
@@ -79,7 +80,7 @@ func (d *Document) Change(edit func(*Header)) {
 		if next, err := Parse(repaired, d.Limit); errors.Is(err, ErrTooLarge) {
 			d.Err = fmt.Errorf("%w; shorten its %s", err, h.asked[0].key)
 		} else if err != nil || !h.became(next) {
-			d.Err = fmt.Errorf("its header is written in such a way that knack cannot change %s alone; edit it as a file", h.asked[0].key)
+			d.Err = fault.Invalidf("its header is written in such a way that knack cannot change %s alone; edit it as a file", h.asked[0].key)
 		}
 	}
 	if d.Err == nil {

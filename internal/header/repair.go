@@ -120,7 +120,8 @@ func (h *Header) freeStray(start int) {
 // After an anchor, an alias that fails alone may still be right.
 func (h *Header) repairField(field []string, line int, anchored bool) bool {
 	err := fieldError(field)
-	if err == nil || errors.Is(err, yamldoc.ErrAliases) || anchored && strings.Contains(err.Error(), "unknown anchor") {
+	syntax, isSyntax := errors.AsType[*yamldoc.SyntaxError](err)
+	if err == nil || errors.Is(err, yamldoc.ErrAliases) || anchored && isSyntax && syntax.UnknownAnchor {
 		return true
 	}
 	key, value, isKey := splitKey(field[0])

@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"context"
 	"path/filepath"
-	"slices"
 	"time"
 
 	"github.com/knack/knack/internal/gate"
@@ -59,10 +58,19 @@ func (m *Manager) History(ctx context.Context, f store.Filter, everywhere bool) 
 	if err := m.settle(ctx, m.Shelves...); err != nil {
 		return nil, err
 	}
-	history, err := m.Gate.Store.History(ctx, f)
-	return slices.DeleteFunc(history, func(op store.Operation) bool {
-		return !everywhere && !slices.Contains(m.Others, op.Shelf) && !slices.ContainsFunc(m.Shelves, func(s Shelf) bool { return s.Dir == op.Shelf })
-	}), err
+	return m.Gate.Store.History(ctx, m.InReach(f, everywhere))
+}
+
+// InReach narrows a filter to the manager's shelves, unless it is to look everywhere.
+func (m *Manager) InReach(f store.Filter, everywhere bool) store.Filter {
+	if everywhere {
+		return f
+	}
+	f.Shelves = append([]string{}, m.Others...)
+	for _, s := range m.Shelves {
+		f.Shelves = append(f.Shelves, s.Dir)
+	}
+	return f
 }
 
 // Collect is the gate's, for the manager's shelves and all that history knows.

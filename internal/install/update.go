@@ -103,7 +103,7 @@ func (m *Manager) pickFrom(ctx context.Context, spec source.Spec, name string, p
 		}
 	}
 	// A namesake, or a loose file, is found only when it is asked for.
-	if spec.Path != "" && (err == nil || strings.Contains(err.Error(), "holds no skill")) {
+	if spec.Path != "" && (err == nil || errors.Is(err, source.ErrEmpty)) {
 		if exact, failed := m.fetch(ctx, spec, trusted); failed == nil && exact.Skills[0].Path == spec.Path {
 			pick.Source, pick.Skill = exact, exact.Skills[0]
 			return pick, nil

@@ -4,10 +4,10 @@ import (
 	"context"
 	"crypto/rand"
 	"encoding/json"
-	"errors"
 
 	"github.com/modelcontextprotocol/go-sdk/mcp"
 
+	"github.com/knack/knack/internal/fault"
 	"github.com/knack/knack/internal/tools"
 )
 
@@ -60,7 +60,7 @@ func (s *Server) resume(ctx context.Context, params *mcp.CallToolParamsRaw) (too
 	delete(s.asked, params.RequestState)
 	s.mu.Unlock()
 	if q == nil {
-		return tools.Result{}, errors.New("this server has no such question open; the user can answer it with: knack proposals")
+		return tools.Result{}, fault.Invalidf("this server has no such question open; the user can answer it with: knack proposals")
 	}
 	answer, _ := params.InputResponses[saveField].(*mcp.ElicitResult)
 	return decide(ctx, q, answer)

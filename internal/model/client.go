@@ -14,6 +14,7 @@ import (
 
 	"github.com/sashabaranov/go-openai"
 
+	"github.com/knack/knack/internal/fault"
 	"github.com/knack/knack/internal/text"
 )
 
@@ -164,5 +165,5 @@ func (c *Client) explain(err error) error {
 	case retried(status):
 		said += fmt.Sprintf("; that was the last of %d tries, so try later", tries)
 	}
-	return fmt.Errorf("the model at %s failed: %s", c.base(), said)
+	return fault.Unavailablef("the model at %s failed: %s", c.base(), said)
 }

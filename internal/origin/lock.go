@@ -13,6 +13,7 @@ import (
 	"go.yaml.in/yaml/v3"
 
 	"github.com/knack/knack/internal/disk"
+	"github.com/knack/knack/internal/fault"
 	"github.com/knack/knack/internal/text"
 	"github.com/knack/knack/skill"
 )
@@ -44,7 +45,7 @@ func ReadLock(path string) (Lock, error) {
 	if errors.Is(err, errBlank) && !hasInstalled(filepath.Join(filepath.Dir(path), ".agents", "skills")) {
 		return Lock{}, nil
 	} else if err != nil {
-		return nil, fmt.Errorf("%s is damaged, and was left as it is: %w", path, err)
+		return nil, fault.Invalidf("%s is damaged, and was left as it is: %w", path, err)
 	}
 	return lock, nil
 }

@@ -72,10 +72,23 @@ func (f Folder) failure(err error) error {
 	if err == nil {
 		return nil
 	}
-	if errors.Is(err, syscall.ENOTDIR) || strings.Contains(err.Error(), "escapes") {
+	if errors.Is(err, syscall.ENOTDIR) || f.escapes(err) {
 		err = fmt.Errorf("%w; remove the file or link that is in the way", err)
 	}
 	return fmt.Errorf("in %s: %w", filepath.Join(f.Home, f.Dir), err)
+}
+
+// escapes reports whether a link led out of the home. Package os does not export that error, so
+// this provokes it to compare with. The name is refused before any file is opened.
+func (f Folder) escapes(err error) bool {
+	home, openErr := os.OpenRoot(f.Home + string(filepath.Separator))
+	if openErr != nil {
+		return false
+	}
+	defer home.Close()
+
+	_, escape := home.Lstat("..")
+	return errors.Is(err, disk.Cause(escape))
 }
 
 func (f Folder) open(create bool) (*os.Root, error) {

@@ -16,6 +16,7 @@ import (
 	"strings"
 	"time"
 
+	"github.com/knack/knack/internal/fault"
 	"github.com/knack/knack/internal/text"
 )
 
@@ -65,7 +66,7 @@ func LanguageOf(name, file string, content []byte) (Language, error) {
 			return l, nil
 		}
 	}
-	return Language{}, errors.New("give language as " + text.List(Names(), "or"))
+	return Language{}, fault.Invalidf("give language as %s", text.List(Names(), "or"))
 }
 
 const bom = "\uFEFF"
@@ -76,9 +77,9 @@ func (l Language) Check(content []byte) error {
 	line, _, _ := bytes.Cut(content, []byte("\n"))
 	switch marked := bytes.HasPrefix(line, []byte(bom)); {
 	case l.Name == "bash" && bytes.HasSuffix(line, []byte("\r")):
-		return errors.New("it has CRLF line ends, which bash misreads; save it with LF")
+		return fault.Invalidf("it has CRLF line ends, which bash misreads; save it with LF")
 	case marked && (l.Name == "bash" || l.Name == "node" && bytes.HasPrefix(line, []byte(bom+"#!"))):
-		return errors.New("it starts with a byte order mark, which " + l.Name + " misreads; save it as plain UTF-8")
+		return fault.Invalidf("it starts with a byte order mark, which %s misreads; save it as plain UTF-8", l.Name)
 	}
 	return nil
 }
@@ -129,7 +130,7 @@ func (r Runner) environment(declared []string) (env, withheld []string) {
 func (r Runner) Run(ctx context.Context, l Language, file string, args, declared []string) (*Outcome, error) {
 	found := slices.IndexFunc(l.programs, func(name string) bool { _, err := exec.LookPath(name); return err == nil })
 	if found < 0 {
-		return nil, fmt.Errorf("%s is not installed, or not on PATH; use another language, or ask the user to install it", l.programs[0])
+		return nil, fault.Invalidf("%s is not installed, or not on PATH; use another language, or ask the user to install it", l.programs[0])
 	}
 	limited, cancel := context.WithTimeout(ctx, r.Timeout)
 	defer cancel()

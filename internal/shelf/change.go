@@ -5,6 +5,7 @@ import (
 	"encoding/json"
 	"fmt"
 
+	"github.com/knack/knack/internal/fault"
 	"github.com/knack/knack/internal/origin"
 	"github.com/knack/knack/internal/tree"
 )
@@ -66,6 +67,9 @@ type ChangedError struct{ Path string }
 func (e *ChangedError) Error() string {
 	return e.Path + " changed while knack was working on it, and was left alone; try again"
 }
+
+// FaultKind implements [fault.Error].
+func (e *ChangedError) FaultKind() fault.Kind { return fault.Conflict }
 
 // An UnsettledError says that an intent still stands, since its records cannot be written.
 type UnsettledError struct {

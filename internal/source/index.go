@@ -133,7 +133,7 @@ func (f *Fetcher) only(ctx context.Context, spec Spec, data []byte, name string)
 	}
 	source, err := f.find(ctx, Spec{Location: spec.Location}, fl)
 	if err != nil || len(source.Skills) == 0 {
-		return nil, cmp.Or(err, errors.New("it holds no skill"))
+		return nil, cmp.Or(err, ErrEmpty)
 	}
 	if len(source.Skills) == 1 {
 		return source.Skills[0], nil

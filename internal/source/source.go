@@ -13,6 +13,7 @@ import (
 	"time"
 
 	"github.com/knack/knack/internal/disk"
+	"github.com/knack/knack/internal/fault"
 	"github.com/knack/knack/internal/layout"
 	"github.com/knack/knack/internal/text"
 	"github.com/knack/knack/internal/tree"
@@ -90,6 +91,9 @@ func (e *NoSkillError) Error() string {
 	return fmt.Sprintf("%s has no skill named %.80q%s", Redact(e.Source.Spec.String()), e.Name, hint)
 }
 
+// FaultKind implements [fault.Error].
+func (e *NoSkillError) FaultKind() fault.Kind { return fault.NotFound }
+
 // Names lists the skills' names.
 func (s *Source) Names() []string {
 	names := make([]string, len(s.Skills))
@@ -103,7 +107,7 @@ func (s *Source) Names() []string {
 func (f *Fetcher) Fetch(ctx context.Context, spec Spec) (*Source, error) {
 	source, err := f.fetch(ctx, spec)
 	if err == nil && len(source.Skills) == 0 {
-		err = errors.New("it holds no skill; a skill is a folder with a " + layout.Entry)
+		err = ErrEmpty
 	}
 	if err != nil {
 		return nil, failure(ctx, spec, err)
@@ -118,8 +122,22 @@ func failure(ctx context.Context, spec Spec, err error) error {
 	if strings.Contains(spec.Location, "="+redacted) {
 		err = fmt.Errorf("%w; its address may have held a credential, which was not stored, so install it again with --source", err)
 	}
-	return errors.New(Redact(fmt.Sprintf("cannot fetch %s: %v", spec, err)))
+	message := Redact(fmt.Sprintf("cannot fetch %s: %v", spec, err))
+	return &fetchError{message: message, empty: errors.Is(err, ErrEmpty)}
 }
+
+// ErrEmpty is a source that was read, and has nothing to install.
+var ErrEmpty = errors.New("it holds no skill; a skill is a folder with a " + layout.Entry)
+
+// A fetchError does not wrap its cause, whose text may hold a password.
+type fetchError struct {
+	message string
+	empty   bool
+}
+
+func (e *fetchError) Error() string         { return e.message }
+func (e *fetchError) Is(target error) bool  { return e.empty && target == ErrEmpty }
+func (e *fetchError) FaultKind() fault.Kind { return fault.Invalid }
 
 func (f *Fetcher) fetch(ctx context.Context, spec Spec) (*Source, error) {
 	if err := f.admit(spec); err != nil {
@@ -145,7 +163,7 @@ func (f *Fetcher) admit(spec Spec) error {
 		return err
 	}
 	if f.Guard != nil && spec.Kind != Hub && !strings.HasPrefix(spec.Location, "http") {
-		return errors.New("an agent may name only public http and https sources" + unlessAllowed)
+		return fault.Invalidf("an agent may name only public http and https sources%s", unlessAllowed)
 	}
 	return nil
 }
@@ -238,7 +256,7 @@ func (f *Fetcher) Read(ctx context.Context, path string) (*tree.Tree, error) {
 	}
 	top := slices.IndexFunc(source.Skills, func(s *Skill) bool { return s.Path == "." })
 	if top < 0 {
-		return nil, fmt.Errorf("%s is a collection; give one of its skills", path)
+		return nil, fault.Invalidf("%s is a collection; give one of its skills", path)
 	}
 	return source.Skills[top].Load(ctx)
 }

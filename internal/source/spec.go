@@ -5,8 +5,6 @@
 package source
 
 import (
-	"errors"
-	"fmt"
 	"net/url"
 	"os"
 	"path"
@@ -16,6 +14,7 @@ import (
 	"strings"
 	"sync"
 
+	"github.com/knack/knack/internal/fault"
 	"github.com/knack/knack/internal/text"
 )
 
@@ -101,11 +100,11 @@ func Parse(arg, dir, hubURL string) (Spec, error) {
 	shown := text.Shorten(Redact(arg), 200)
 	switch {
 	case arg == "" || strings.ContainsFunc(arg, text.IsControl):
-		return Spec{}, fmt.Errorf("the source %q is empty, or has a control character", shown)
+		return Spec{}, fault.Invalidf("the source %q is empty, or has a control character", shown)
 	case strings.HasPrefix(arg, "-"):
-		return Spec{}, fmt.Errorf("the source %q starts with a hyphen, as an option does; for a path, write ./%s", shown, shown)
+		return Spec{}, fault.Invalidf("the source %q starts with a hyphen, as an option does; for a path, write ./%s", shown, shown)
 	case helper().MatchString(arg):
-		return Spec{}, fmt.Errorf("the source %q names one of git's helper programs, which knack does not run; give a plain URL", shown)
+		return Spec{}, fault.Invalidf("the source %q names one of git's helper programs, which knack does not run; give a plain URL", shown)
 	case hubName().MatchString(arg):
 		return Spec{Kind: Hub, Location: arg}, nil
 	case strings.Contains(arg, "://"):
@@ -123,7 +122,7 @@ func Parse(arg, dir, hubURL string) (Spec, error) {
 	} else if local, ok := localPath(location, dir); ok {
 		s.Location = "file://" + filepath.ToSlash(local)
 	} else if !scpLike().MatchString(location) {
-		return Spec{}, fmt.Errorf("%q is not a path that exists, a URL, owner/repo or @handle/name", shown)
+		return Spec{}, fault.Invalidf("%q is not a path that exists, a URL, owner/repo or @handle/name", shown)
 	}
 	return s, s.Check()
 }
@@ -147,7 +146,7 @@ var forges = []string{"github.com", "www.github.com", "gist.github.com", "gitlab
 func parseURL(arg, hubURL string) (Spec, error) {
 	u, err := url.Parse(arg)
 	if err != nil {
-		return Spec{}, fmt.Errorf("%q is not a valid URL", text.Shorten(Redact(arg), 200))
+		return Spec{}, fault.Invalidf("%q is not a valid URL", text.Shorten(Redact(arg), 200))
 	}
 	s := Spec{Kind: Git, Ref: u.Fragment}
 	u.Fragment, u.RawFragment = "", ""
@@ -206,12 +205,12 @@ func (s Spec) Check() error {
 	scheme, rest, hasScheme := strings.Cut(s.Location, "://")
 	for _, ref := range []string{s.Ref, s.Commit} {
 		if ref != "" && (!safeRef().MatchString(ref) || strings.Contains(ref, "..")) {
-			return fmt.Errorf("%.80q is not the name of a branch, a tag or a version", ref)
+			return fault.Invalidf("%.80q is not the name of a branch, a tag or a version", ref)
 		}
 	}
 	switch {
 	case s.Path != "" && !filepath.IsLocal(filepath.FromSlash(s.Path)):
-		return fmt.Errorf("the path %.80q leads outside the source", s.Path)
+		return fault.Invalidf("the path %.80q leads outside the source", s.Path)
 	case s.Kind == Path, s.Kind == Hub && hubName().MatchString(s.Location):
 		return nil
 	case s.Kind == Git && !hasScheme && scpLike().MatchString(s.Location):
@@ -221,7 +220,7 @@ func (s Spec) Check() error {
 	case slices.Contains([]Kind{Git, URL, WellKnown, site}, s.Kind) && (scheme == "http" || scheme == "https"):
 		return nil
 	}
-	return errors.New("the source " + text.Shorten(Redact(s.Location), 200) + " is not one that knack fetches; it takes https, http, ssh, git and file URLs, and paths")
+	return fault.Invalidf("the source %s is not one that knack fetches; it takes https, http, ssh, git and file URLs, and paths", text.Shorten(Redact(s.Location), 200))
 }
 
 // IsLocal reports whether the source is on this machine.

@@ -3,7 +3,6 @@ package source
 import (
 	"context"
 	_ "embed"
-	"fmt"
 	"io/fs"
 	"maps"
 	"path/filepath"
@@ -11,6 +10,7 @@ import (
 	"strings"
 
 	"github.com/knack/knack/internal/disk"
+	"github.com/knack/knack/internal/fault"
 	"github.com/knack/knack/internal/text"
 	"github.com/knack/knack/skill"
 )
@@ -124,7 +124,7 @@ func (f *Fetcher) readRegistry(tap string, at Spec, data []byte) ([]Offer, error
 	for _, name := range slices.Sorted(maps.Keys(entries)) {
 		o := Offer{Name: skill.Slug(name), Description: text.Fold(entries[name].Description), Tap: tap}
 		if o.Spec, o.Err = Parse(entries[name].Source, dir, f.Hub); o.Err == nil && o.Spec.IsLocal() && !at.IsLocal() {
-			o.Err = fmt.Errorf("the tap %s is remote, and points %s at a path on this machine", tap, o.Name)
+			o.Err = fault.Invalidf("the tap %s is remote, and points %s at a path on this machine", tap, o.Name)
 		}
 		if o.Trusted = at.IsLocal() || hostOf(o.Spec.Location) == hostOf(at.Location); o.Name != "" {
 			offers = append(offers, o)

@@ -58,7 +58,13 @@ func (s *Store) Audit(ctx context.Context, e Event) error {
 }
 
 // Events returns up to limit of those before an ID, the latest first.
-func (s *Store) Events(ctx context.Context, before int64, limit int) ([]Event, error) {
+func (s *Store) Events(ctx context.Context, r Range) ([]Event, error) {
 	return rows(ctx, s, func(e *Event) []any { return []any{&e.ID, (*millis)(&e.Time), &e.Actor, &e.Action, &e.Detail} },
-		`SELECT id, at, actor, action, detail FROM audit WHERE id < $1 ORDER BY id DESC LIMIT $2`, before, limit)
+		`SELECT id, at, actor, action, detail FROM audit WHERE id < $1 ORDER BY id DESC LIMIT $2 OFFSET $3`,
+		r.before(), r.limit(), r.Offset)
+}
+
+// CountEvents returns how many entries the audit log has.
+func (s *Store) CountEvents(ctx context.Context) (int, error) {
+	return s.count(ctx, `SELECT COUNT(*) FROM audit`)
 }

@@ -2,8 +2,9 @@ package store
 
 import (
 	"context"
-	"errors"
 	"time"
+
+	"github.com/knack/knack/internal/fault"
 )
 
 // Everyone is the agent of an assignment to all.
@@ -18,7 +19,7 @@ type Assignment struct {
 }
 
 // ErrNotRegistered is an assignment of a skill that the registry does not have.
-var ErrNotRegistered = errors.New("not registered")
+var ErrNotRegistered = fault.NotFoundf("not registered")
 
 // Assign adds or replaces one.
 func (s *Store) Assign(ctx context.Context, a Assignment) error {

@@ -2,6 +2,9 @@ package store
 
 import (
 	"context"
+	"fmt"
+	"strconv"
+	"strings"
 	"time"
 )
 
@@ -56,6 +59,42 @@ type Filter struct {
 	ID    int64
 	Name  string // of a skill that it changed
 	Since time.Time
+	// Shelves chooses all if it is nil, and none if it is empty.
+	Shelves []string
+	Range   Range
+}
+
+// where returns the filter, less its range, as a condition on "operations o" and its arguments.
+func (f Filter) where() (condition string, args []any) {
+	arg := func(value any) string {
+		args = append(args, value)
+		return "$" + strconv.Itoa(len(args))
+	}
+
+	conditions := []string{`EXISTS (SELECT 1 FROM changes WHERE operation = o.id)`}
+	if f.ID != 0 {
+		conditions = append(conditions, `o.id = `+arg(f.ID))
+	}
+	if f.Name != "" {
+		conditions = append(conditions, `o.id IN (SELECT operation FROM changes WHERE name = `+arg(f.Name)+`)`)
+	}
+	if f.Since.UnixMilli() > 0 {
+		conditions = append(conditions, `o.at >= `+arg(f.Since.UnixMilli()))
+	}
+	if f.Shelves != nil {
+		list := []string{"NULL"} // which matches nothing, and keeps an empty list valid SQL
+		for _, shelf := range f.Shelves {
+			list = append(list, arg(shelf))
+		}
+		conditions = append(conditions, `o.shelf IN (`+strings.Join(list, ", ")+`)`)
+	}
+	return strings.Join(conditions, " AND "), args
+}
+
+// CountHistory returns how many operations a filter chooses, whatever its range.
+func (s *Store) CountHistory(ctx context.Context, f Filter) (int, error) {
+	where, args := f.where()
+	return s.count(ctx, `SELECT COUNT(*) FROM operations o WHERE `+where, args...)
 }
 
 // History returns operations, the latest first.
@@ -64,12 +103,14 @@ func (s *Store) History(ctx context.Context, f Filter) ([]Operation, error) {
 		Operation
 		Change
 	}
+	where, args := f.where()
+	chosen := fmt.Sprintf(`SELECT * FROM operations o WHERE %s AND o.id < %d ORDER BY o.id DESC LIMIT %d OFFSET %d`,
+		where, f.Range.before(), f.Range.limit(), f.Range.Offset)
+
 	found, err := rows(ctx, s, func(r *row) []any {
 		return []any{&r.ID, &r.Token, (*millis)(&r.Time), &r.Action, &r.Actor, &r.Shelf, &r.LockFile, &r.Undoes, &r.Path, &r.Name, &r.Old.Tree, &r.New.Tree, &r.Old.Origin, &r.New.Origin}
 	}, `SELECT o.id, o.token, o.at, o.action, o.actor, o.shelf, o.lock_file, o.undoes, c.path, c.name, c.old_tree, c.new_tree, c.old_origin, c.new_origin
-		FROM operations o JOIN changes c ON c.operation = o.id
-		WHERE (CAST($1 AS BIGINT) = 0 OR o.id = $1) AND ($2 = '' OR o.id IN (SELECT operation FROM changes WHERE name = $2))
-		AND (CAST($3 AS BIGINT) <= 0 OR o.at >= $3) ORDER BY o.id DESC, c.path`, f.ID, f.Name, f.Since.UnixMilli())
+		FROM (`+chosen+`) AS o JOIN changes c ON c.operation = o.id ORDER BY o.id DESC, c.path`, args...)
 	var history []Operation
 	for _, r := range found {
 		if len(history) == 0 || history[len(history)-1].ID != r.ID {

@@ -2,9 +2,10 @@ package store
 
 import (
 	"context"
-	"errors"
 	"strings"
 	"time"
+
+	"github.com/knack/knack/internal/fault"
 )
 
 // What has become of a proposal.
@@ -28,7 +29,7 @@ type Proposal struct {
 }
 
 // ErrTooManyProposals is an agent that has its fill of pending ones.
-var ErrTooManyProposals = errors.New("too many proposals")
+var ErrTooManyProposals = fault.Invalidf("too many proposals")
 
 // Propose returns the ID of a new proposal, or of a pending one that says the same.
 func (s *Store) Propose(ctx context.Context, p Proposal, most int64) (id int64, err error) {

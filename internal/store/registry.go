@@ -5,6 +5,8 @@ import (
 	"fmt"
 	"strings"
 	"time"
+
+	"github.com/knack/knack/internal/fault"
 )
 
 // SystemShelf is the registry's shelf of the skills that can be assigned.
@@ -34,6 +36,9 @@ type ChangedError struct{ Path string }
 
 func (e *ChangedError) Error() string { return e.Path + " has changed" }
 
+// FaultKind implements [fault.Error].
+func (e *ChangedError) FaultKind() fault.Kind { return fault.Conflict }
+
 // An EnabledError is a skill that cannot be deleted, since agents have it.
 type EnabledError struct {
 	Skill  string
@@ -43,6 +48,9 @@ type EnabledError struct {
 func (e *EnabledError) Error() string {
 	return fmt.Sprintf("%s is still enabled for %s; disable it there first, with 'knack fleet disable' and --agent, or --all for *", e.Skill, strings.Join(e.Agents, ", "))
 }
+
+// FaultKind implements [fault.Error].
+func (e *EnabledError) FaultKind() fault.Kind { return fault.Invalid }
 
 // Commit makes an operation's changes in the registry, and records it, all or nothing. Facts
 // are of each change's new version. A deletion takes the skill's assignments with it.

@@ -73,8 +73,8 @@ func history(t *testing.T, open opener) {
 		id, err := s.Record(ctx, op)
 		same(t, id, err, op.ID)
 	}
-	for filter, want := range map[Filter][]Operation{{}: {second, first}, {ID: 2}: {second}, {Name: "it's; --"}: {first}, {Name: "z"}: nil} {
-		got, err := s.History(ctx, filter)
+	for filter, want := range map[*Filter][]Operation{{}: {second, first}, {ID: 2}: {second}, {Name: "it's; --"}: {first}, {Name: "z"}: nil} {
+		got, err := s.History(ctx, *filter)
 		same(t, got, err, want)
 	}
 	testkit.Must(t, s.Forget(ctx, 2))

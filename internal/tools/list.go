@@ -4,12 +4,12 @@ import (
 	"cmp"
 	"context"
 	"encoding/json"
-	"errors"
 	"fmt"
 	"slices"
 	"strings"
 
 	"github.com/knack/knack/internal/catalog"
+	"github.com/knack/knack/internal/fault"
 	"github.com/knack/knack/internal/text"
 )
 
@@ -72,7 +72,7 @@ func listSkills(c *catalog.Catalog) Tool {
 
 func list(ctx context.Context, view *catalog.View, args listArgs) (Result, error) {
 	if args.Limit < 0 {
-		return Result{}, errors.New("limit cannot be negative")
+		return Result{}, fault.Invalidf("limit cannot be negative")
 	}
 	limit := int(min(args.Limit, maxPage))
 	if strings.TrimSpace(args.Query) != "" {

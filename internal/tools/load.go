@@ -7,6 +7,7 @@ import (
 	"strings"
 
 	"github.com/knack/knack/internal/catalog"
+	"github.com/knack/knack/internal/fault"
 )
 
 // LoadSkill is the name of the tool that loads a skill.
@@ -37,7 +38,7 @@ func loadSkill(s *Session) Tool {
 
 func (s *Session) callLoad(ctx context.Context, view *catalog.View, args loadArgs) (Result, error) {
 	if strings.TrimSpace(args.Name) == "" {
-		return Result{}, errors.New("name is required; list_skills gives the names")
+		return Result{}, fault.Invalidf("name is required; list_skills gives the names")
 	}
 	loaded, err := s.load(view, args.Name)
 	if _, missed := errors.AsType[*catalog.NotFoundError](err); missed {

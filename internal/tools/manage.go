@@ -3,12 +3,12 @@ package tools
 import (
 	"context"
 	"encoding/json"
-	"errors"
 	"fmt"
 	"slices"
 	"strings"
 
 	"github.com/knack/knack/internal/catalog"
+	"github.com/knack/knack/internal/fault"
 	"github.com/knack/knack/internal/install"
 	"github.com/knack/knack/internal/source"
 	"github.com/knack/knack/internal/text"
@@ -65,9 +65,9 @@ func (m managing) call(ctx context.Context, args manageArgs) (Result, error) {
 	case args.Action == "install":
 		report, err = m.install(ctx, args)
 	case args.Action == "remove" && args.Name == "":
-		err = errors.New("remove needs a name")
+		err = fault.Invalidf("remove needs a name")
 	case !slices.Contains([]string{"list", "update", "remove", "audit"}, args.Action):
-		err = errors.New("action is search, install, list, update, remove or audit")
+		err = fault.Invalidf("action is search, install, list, update, remove or audit")
 	case len(names) == 0:
 		return Result{Text: "No skill is installed.\n"}, nil
 	case args.Action == "update":
@@ -133,7 +133,7 @@ func (m managing) install(ctx context.Context, args manageArgs) (*install.Report
 	if err != nil {
 		return nil, err
 	} else if len(picks) > 1 {
-		return nil, fmt.Errorf("it has several skills, so give a name: %s", text.Shorten(strings.Join(picks[0].Source.Names(), ", "), 2000))
+		return nil, fault.Invalidf("it has several skills, so give a name: %s", text.Shorten(strings.Join(picks[0].Source.Names(), ", "), 2000))
 	}
 	return m.Install(ctx, m.Shelves[0], picks, install.Options{})
 }
@@ -178,7 +178,7 @@ func (m managing) describe(report *install.Report, failed bool) (Result, error) 
 		}
 	}
 	if failed {
-		return Result{}, errors.New(b.String())
+		return Result{}, fault.Invalidf("%s", b.String())
 	}
 	var changed string
 	if len(report.History) > 0 {

@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"context"
 	"encoding/json"
-	"errors"
 	"fmt"
 	"io/fs"
 	"os"
@@ -15,6 +14,7 @@ import (
 
 	"github.com/knack/knack/internal/catalog"
 	"github.com/knack/knack/internal/disk"
+	"github.com/knack/knack/internal/fault"
 	"github.com/knack/knack/internal/script"
 	"github.com/knack/knack/internal/text"
 )
@@ -77,10 +77,10 @@ func (r running) call(ctx context.Context, args runArgs) (Result, error) {
 	var err error
 	switch args.Save = strings.TrimPrefix(args.Save, "scripts/"); {
 	case (args.File == "") == (args.Code == ""):
-		err = errors.New("give either file or code")
+		err = fault.Invalidf("give either file or code")
 	case args.Save != "" && (args.Code == "" || args.Save != filepath.Base(args.Save) || strings.HasPrefix(args.Save, ".") ||
 		strings.Contains(args.Save, `\`) || strings.ContainsFunc(args.Save, text.IsControl)):
-		err = errors.New("save goes with code, and is a plain file name such as report.py")
+		err = fault.Invalidf("save goes with code, and is a plain file name such as report.py")
 	case args.File != "":
 		p, err = r.locate(args)
 	default:
@@ -111,10 +111,10 @@ func (r running) draft(scratch string, args runArgs) (p program, err error) {
 	}
 	if args.Save != "" {
 		if later, err := script.LanguageOf("", args.Save, []byte(args.Code)); err != nil || later.Name != p.language.Name {
-			return p, fmt.Errorf("end save with %s, so that it can be run again", p.language.Extension())
+			return p, fault.Invalidf("end save with %s, so that it can be run again", p.language.Extension())
 		}
 		if disk.Exists(filepath.Join(r.own, args.Save)) {
-			return p, fmt.Errorf("scripts/%s exists, and is not overwritten; choose another name", args.Save)
+			return p, fault.Invalidf("scripts/%s exists, and is not overwritten; choose another name", args.Save)
 		}
 	}
 	if err := p.language.Check([]byte(args.Code)); err != nil {
@@ -143,14 +143,14 @@ func (r running) locate(args runArgs) (p program, err error) {
 		name := path.Join(parts[1:]...)
 		p.path = filepath.Join(r.own, filepath.FromSlash(name))
 		if content, err = fs.ReadFile(disk.Dir(r.own), name); err != nil {
-			return p, fmt.Errorf("you have saved no %.100q; a skill's script is skills/NAME/scripts/FILE", args.File)
+			return p, fault.Invalidf("you have saved no %.100q; a skill's script is skills/NAME/scripts/FILE", args.File)
 		}
 	case len(parts) == 3 && parts[0] == "skills" && strings.HasPrefix(parts[2], "scripts/"):
 		if p, content, err = r.inSkill(parts[1], parts[2]); err != nil {
 			return p, err
 		}
 	default:
-		return p, errors.New("file is skills/NAME/scripts/FILE, or scripts/FILE")
+		return p, fault.Invalidf("file is skills/NAME/scripts/FILE, or scripts/FILE")
 	}
 	if p.language, err = script.LanguageOf(args.Language, p.path, content); err == nil {
 		err = p.language.Check(content)
@@ -167,14 +167,14 @@ func (r running) inSkill(name, file string) (p program, content []byte, err erro
 		return p, nil, err
 	}
 	if loaded.Trust == catalog.Community {
-		return p, nil, fmt.Errorf("nobody has reviewed %s, so its scripts do not run; the user can read it with: knack review %[1]s", loaded.Name)
+		return p, nil, fault.Invalidf("nobody has reviewed %s, so its scripts do not run; the user can read it with: knack review %[1]s", loaded.Name)
 	}
 	if content, err = loaded.ReadFile(file); err != nil {
 		return p, nil, err
 	}
 	folder := loaded.Folder()
 	if folder == "" {
-		return p, nil, fmt.Errorf("%s has no folder on disk to run from", loaded.Name)
+		return p, nil, fault.Invalidf("%s has no folder on disk to run from", loaded.Name)
 	}
 	for _, v := range loaded.Requires.Env {
 		p.declared = append(p.declared, v.Name)

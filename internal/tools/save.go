@@ -10,6 +10,7 @@ import (
 	"strings"
 
 	"github.com/knack/knack/internal/catalog"
+	"github.com/knack/knack/internal/fault"
 	"github.com/knack/knack/internal/learn"
 	"github.com/knack/knack/internal/text"
 )
@@ -42,7 +43,7 @@ func (l *fileList) UnmarshalJSON(data []byte) error {
 	var byPath map[string]string
 	if json.Unmarshal(data, &byPath) != nil {
 		if decodeStrictly(data, (*[]learn.File)(l)) != nil {
-			return errors.New("files is a list of objects with path and content")
+			return fault.Invalidf("files is a list of objects with path and content")
 		}
 	}
 	for _, path := range slices.Sorted(maps.Keys(byPath)) {
@@ -85,7 +86,7 @@ func Save(s *Session, open func(context.Context) (*learn.Author, error)) Tool {
 			if args.New != nil {
 				edit.New = *args.New
 			} else if args.Old != "" {
-				return Result{}, errors.New(`old needs new; to delete the text, give "" as new`)
+				return Result{}, fault.Invalidf(`old needs new; to delete the text, give "" as new`)
 			}
 			author, err := open(ctx)
 			if err != nil {
@@ -119,7 +120,7 @@ func answerTo(proposal int64, open func(context.Context) (*learn.Author, error))
 		if err := author.Reject(ctx, proposal); err != nil {
 			return Result{}, err
 		}
-		return Result{}, errors.New("the user said no, so nothing was saved; do not try again unless they ask")
+		return Result{}, fault.Invalidf("the user said no, so nothing was saved; do not try again unless they ask")
 	}
 }
 

@@ -3,11 +3,11 @@ package tools
 import (
 	"context"
 	"encoding/json"
-	"errors"
 	"fmt"
 	"strings"
 
 	"github.com/knack/knack/internal/catalog"
+	"github.com/knack/knack/internal/fault"
 	"github.com/knack/knack/internal/layout"
 	"github.com/knack/knack/internal/text"
 	"github.com/knack/knack/scan"
@@ -48,7 +48,7 @@ func scanOne(ctx context.Context, view *catalog.View, args scanArgs) (Result, er
 	var err error
 	switch {
 	case (args.Content == "") == (args.Name == ""):
-		err = errors.New("give either content or name")
+		err = fault.Invalidf("give either content or name")
 	case args.Content != "":
 		report, err = scan.File(ctx, layout.Entry, []byte(args.Content), scan.WithLimits(view.Limits()))
 	default:

@@ -11,6 +11,7 @@ import (
 	"strings"
 
 	"github.com/knack/knack/internal/catalog"
+	"github.com/knack/knack/internal/fault"
 	"github.com/knack/knack/internal/learn"
 	"github.com/knack/knack/skill"
 )
@@ -113,5 +114,5 @@ func badArguments(err error) error {
 			reason = fmt.Sprintf("%s cannot be a %s", wrong.Field, wrong.Value)
 		}
 	}
-	return fmt.Errorf("the arguments do not fit the tool's schema: %s", reason)
+	return fault.Invalidf("the arguments do not fit the tool's schema: %s", reason)
 }

@@ -13,6 +13,7 @@ import (
 	"strings"
 	"time"
 
+	"github.com/knack/knack/internal/fault"
 	"github.com/knack/knack/skill"
 )
 
@@ -76,7 +77,7 @@ func Unpack(data []byte, limits skill.Limits) (*Tree, error) {
 		err = fmt.Errorf("the archive is cut off or damaged (%w)", err)
 	}
 	if err != nil {
-		return nil, err
+		return nil, fault.Mark(fault.Invalid, err) // all was in memory, so only the data can be at fault
 	}
 	return New(u.files)
 }
@@ -89,7 +90,7 @@ type unpacker struct {
 func (u *unpacker) add(name string, mode fs.FileMode, declared int64, content io.Reader) error {
 	clean := path.Clean(name)
 	if path.IsAbs(clean) || clean == ".." || strings.HasPrefix(clean, "../") || len(clean) > 2 && clean[1:3] == ":/" {
-		return fmt.Errorf("the archive's entry %q would be written outside its folder", name)
+		return fault.Invalidf("the archive's entry %q would be written outside its folder", name)
 	}
 	if declared > u.budget.Left() {
 		return u.budget.Spend(declared)
@@ -110,7 +111,7 @@ func (u *unpacker) zip(data []byte) error {
 	}
 	for _, f := range r.File {
 		if f.Flags&1 != 0 {
-			return fmt.Errorf("the archive's entry %q is encrypted", f.Name)
+			return fault.Invalidf("the archive's entry %q is encrypted", f.Name)
 		}
 		// Some Windows programs write their own separator.
 		name, mode := strings.ReplaceAll(f.Name, `\`, "/"), f.Mode()

@@ -13,6 +13,7 @@ import (
 	"golang.org/x/sync/errgroup"
 
 	"github.com/knack/knack/internal/disk"
+	"github.com/knack/knack/internal/fault"
 	"github.com/knack/knack/internal/layout"
 	"github.com/knack/knack/internal/text"
 	"github.com/knack/knack/skill"
@@ -31,10 +32,10 @@ func (b *Budget) Left() int64 { return b.Limits.SkillBytes - b.bytes }
 // Spend counts one file.
 func (b *Budget) Spend(size int64) error {
 	if b.files++; b.files > b.Limits.Files {
-		return fmt.Errorf("it has more than the limit of %s; raise limits.files if that is right", text.Count(b.Limits.Files, "file"))
+		return fault.Invalidf("it has more than the limit of %s; raise limits.files if that is right", text.Count(b.Limits.Files, "file"))
 	}
 	if b.bytes += size; b.bytes > b.Limits.SkillBytes {
-		return fmt.Errorf("it is over the limit of %s; raise limits.skill_bytes if that is right", text.Size(b.Limits.SkillBytes))
+		return fault.Invalidf("it is over the limit of %s; raise limits.skill_bytes if that is right", text.Size(b.Limits.SkillBytes))
 	}
 	return nil
 }

@@ -10,6 +10,8 @@ import (
 	"path/filepath"
 	"slices"
 	"strings"
+
+	"github.com/knack/knack/internal/fault"
 )
 
 // A Side is which of two conflicting edits to keep.
@@ -28,6 +30,9 @@ type ConflictError struct{ Paths []string }
 func (e *ConflictError) Error() string {
 	return "your edits conflict with the new version in " + strings.Join(e.Paths, ", ")
 }
+
+// FaultKind implements [fault.Error].
+func (e *ConflictError) FaultKind() fault.Kind { return fault.Conflict }
 
 // Merge applies to ours what turned base into theirs.
 func Merge(ctx context.Context, base, ours, theirs *Tree, prefer Side) (*Tree, error) {
@@ -55,7 +60,7 @@ func Merge(ctx context.Context, base, ours, theirs *Tree, prefer Side) (*Tree, e
 	}
 	merged, err := New(files)
 	if err != nil {
-		return nil, fmt.Errorf("your files are in the way of the new version's: %w; rename yours", err)
+		return nil, fault.Conflictf("your files are in the way of the new version's: %w; rename yours", err)
 	}
 	return merged, nil
 }

@@ -1,8 +1,7 @@
 package tree
 
 import (
-	"fmt"
-
+	"github.com/knack/knack/internal/fault"
 	"github.com/knack/knack/skill"
 )
 
@@ -16,7 +15,7 @@ func (t *Tree) Plain(limits skill.Limits) (*Tree, error) {
 	}
 	listed, err := s.Tree()
 	if err == nil && len(listed.LeftOut) > 0 {
-		err = fmt.Errorf("%s; %s", listed.LeftOut[0].Message, listed.LeftOut[0].Remedy)
+		err = fault.Invalidf("%s; %s", listed.LeftOut[0].Message, listed.LeftOut[0].Remedy)
 	}
 	if err != nil {
 		return nil, err

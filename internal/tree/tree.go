@@ -22,6 +22,7 @@ import (
 
 	"golang.org/x/text/unicode/norm"
 
+	"github.com/knack/knack/internal/fault"
 	"github.com/knack/knack/internal/layout"
 	"github.com/knack/knack/skill"
 )
@@ -66,15 +67,15 @@ func New(files []File) (*Tree, error) {
 	t := &Tree{Files: files}
 	for i, f := range files {
 		if !fs.ValidPath(strings.ToValidUTF8(f.Path, "?")) {
-			return nil, fmt.Errorf("the path %q leads outside the skill", f.Path)
+			return nil, fault.Invalidf("the path %q leads outside the skill", f.Path)
 		}
 		if i > 0 && files[i-1].Path == f.Path {
-			return nil, fmt.Errorf("the path %q is there twice", f.Path)
+			return nil, fault.Invalidf("the path %q is there twice", f.Path)
 		}
 		for dir := f.Path; dir != "."; {
 			dir = path.Dir(dir)
 			if above, ok := t.Find(dir); ok && !above.Mode.IsDir() {
-				return nil, fmt.Errorf("%q is both a file or link, and the folder of %q", dir, f.Path)
+				return nil, fault.Invalidf("%q is both a file or link, and the folder of %q", dir, f.Path)
 			}
 		}
 	}
@@ -119,7 +120,8 @@ func (t *Tree) AsFolder() *Tree {
 
 // Open reads the tree as a skill in a folder of some name.
 func (t *Tree) Open(folder string, limits skill.Limits) (*skill.Skill, error) {
-	return skill.Open(t.AsFolder().FS(), ".", skill.WithFolderName(folder), skill.WithLimits(limits))
+	opened, err := skill.Open(t.AsFolder().FS(), ".", skill.WithFolderName(folder), skill.WithLimits(limits))
+	return opened, fault.Mark(fault.Invalid, err) // all is in memory, so only the files can be at fault
 }
 
 // Digest returns the skill's digest.
@@ -206,12 +208,12 @@ func (t *Tree) CheckPortable() error {
 	spellings := map[string]string{}
 	for _, f := range t.Files {
 		if !layout.IsPortable(f.Path) {
-			return fmt.Errorf("the path %q has a control character, a backslash or invalid UTF-8", f.Path)
+			return fault.Invalidf("the path %q has a control character, a backslash or invalid UTF-8", f.Path)
 		}
 		for name := f.Path; name != "."; name = path.Dir(name) {
 			folded := strings.ToLower(norm.NFC.String(name))
 			if other, seen := spellings[folded]; seen && other != name {
-				return fmt.Errorf("%q and %q differ only by letter case or accents' encoding, so macOS and Windows would lose one", other, name)
+				return fault.Invalidf("%q and %q differ only by letter case or accents' encoding, so macOS and Windows would lose one", other, name)
 			}
 			spellings[folded] = name
 		}

@@ -24,6 +24,8 @@ var ErrAliases = errors.New("its YAML aliases expand past the limit of 256 KiB; 
 type SyntaxError struct {
 	Line   int // counted from 1
 	Reason string
+	// UnknownAnchor says that an alias names no anchor of the text that was parsed.
+	UnknownAnchor bool
 }
 
 func (e *SyntaxError) Error() string { return fmt.Sprintf("line %d: %s", e.Line, e.Reason) }
@@ -45,7 +47,10 @@ func parseAny(src string) (Value, error) {
 	if err := yaml.Unmarshal([]byte(src), &doc); err != nil {
 		m := syntaxMessage().FindStringSubmatch(err.Error())
 		line, _ := strconv.Atoi(m[1])
-		return Value{}, &SyntaxError{Line: max(line, 1), Reason: m[2]}
+
+		// The library's errors have no fields, so they are given some here, once.
+		unknownAnchor := strings.HasPrefix(m[2], "unknown anchor")
+		return Value{}, &SyntaxError{Line: max(line, 1), Reason: m[2], UnknownAnchor: unknownAnchor}
 	}
 	if len(doc.Content) == 0 {
 		return Value{}, nil
