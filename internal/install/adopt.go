@@ -10,10 +10,8 @@ import (
 	"fmt"
 	"maps"
 	"os"
-	"path"
 	"path/filepath"
 	"slices"
-	"strings"
 
 	"golang.org/x/text/collate"
 	"golang.org/x/text/language"
@@ -30,11 +28,11 @@ import (
 
 // A foundling is a skill that another program has installed.
 type foundling struct {
-	name   string
-	at     string // on disk; "" if it is only on record
-	source string // "" if it was written by hand
-	ref    string
-	path   string
+	name string
+	at   string // on disk; "" if it is only on record
+	// source is zero if the skill was written by hand, or if sourceErr says why there is none.
+	source    source.Spec
+	sourceErr error
 	// untouched reports whether files are what the other program installed. It may be nil.
 	untouched func(*tree.Tree) bool
 }
@@ -79,15 +77,26 @@ func (m *Manager) Import(ctx context.Context, s Shelf, from string, opts Options
 
 func (m *Manager) planImport(ctx context.Context, d *desk, f foundling, opts Options, o *Outcome) error {
 	old, err := d.reader.Read(f.name, f.name, d.lock)
-	if o.Status = Current; err != nil || old.Receipt != nil || old.Locked != nil {
+	o.Status = Current
+	if err != nil {
 		return err
 	}
-	var spec source.Spec
-	if f.source != "" {
-		if spec, err = source.Parse(f.source, cmp.Or(d.Root(), m.Places.WorkDir), m.Fetcher.Hub); err != nil {
-			return err
-		}
-		spec.Ref, spec.Path = cmp.Or(f.ref, spec.Ref), cmp.Or(f.path, spec.Path)
+	misread := m.checkImportedSource(d, f.name, old.Known()) != nil
+	if old.Known() != nil && !misread {
+		return nil
+	}
+
+	if f.sourceErr != nil {
+		err := fmt.Errorf("%w; it was not imported, but 'knack install --force %s --source SOURCE' takes it over", f.sourceErr, f.name)
+		o.fail(Refused, err)
+		return nil
+	}
+
+	spec, hasSource := f.source, f.source.Location != ""
+	inSource := filepath.Join(spec.Location, filepath.FromSlash(spec.Path))
+	if !misread && spec.Kind == source.Path && old.Tree.IsLink() && sameFile(o.Path, inSource) {
+		o.Warnings = append(o.Warnings, "it is a link to "+inSource+", so it is always up to date, and was left as it is")
+		return nil
 	}
 	if f.at == "" {
 		pick, err := m.pickFrom(ctx, spec, f.name, Pick{}, false)
@@ -103,7 +112,7 @@ func (m *Manager) planImport(ctx context.Context, d *desk, f foundling, opts Opt
 		if files, err = m.Fetcher.Read(ctx, f.at); err != nil {
 			return err
 		}
-		if old.Tree != nil && old.Tree.Revision() == files.Revision() && f.source == "" {
+		if old.Tree != nil && old.Tree.Revision() == files.Revision() && !hasSource {
 			return nil
 		} else if old.Tree != nil && old.Tree.Revision() != files.Revision() && !opts.Force {
 			o.fail(Refused, fmt.Errorf("%s is another skill of that name; --force replaces it, and keeps it in history", o.Path))
@@ -111,7 +120,7 @@ func (m *Manager) planImport(ctx context.Context, d *desk, f foundling, opts Opt
 		}
 	}
 	var record *origin.Record
-	if f.source != "" {
+	if hasSource {
 		record = m.recordOf(d, spec, files)
 		record.Adopted = f.untouched == nil || !f.untouched(files)
 		if record.Clients, err = m.chooseClients(d.Shelf, opts.Clients, &origin.Record{Clients: m.linkedClients(d.Shelf, f.name)}); err != nil {
@@ -145,15 +154,14 @@ func (m *Manager) folders(d *desk) []string {
 }
 
 func (m *Manager) besideShelf(ctx context.Context, d *desk) (found []foundling, err error) {
-	for _, witness := range origin.Witnesses(d.Dir) {
-		if base := filepath.Base(witness); (base == origin.SkillsLock || base == origin.SkillsGlobalLock) && disk.Exists(witness) {
-			more, err := m.inSkillsLock(d, witness)
-			if err != nil {
-				return nil, err
-			}
-			found = append(found, more...)
+	for _, file := range skillsLocks(d) {
+		more, err := m.inSkillsLock(d, file)
+		if err != nil {
+			return nil, err
 		}
+		found = append(found, more...)
 	}
+
 	var marked []foundling
 	for _, dir := range m.folders(d) {
 		folder := shelf.NewFolder(dir, shelf.Options{Limits: m.Gate.Limits})
@@ -163,9 +171,9 @@ func (m *Manager) besideShelf(ctx context.Context, d *desk) (found []foundling, 
 		}
 		for _, e := range listing.Entries {
 			if s, err := folder.Open(e); e.Marked && err == nil {
-				p := origin.ProvenanceIn(s.Header())
-				ref := strings.TrimPrefix(strings.TrimPrefix(p.Ref, "refs/heads/"), "refs/tags/")
-				marked = append(marked, foundling{e.Name, folder.Path(e.Path), cmp.Or(p.Repo, p.LocalPath), ref, p.Path, nil})
+				f := foundling{name: e.Name, at: folder.Path(e.Path)}
+				f.source, f.sourceErr = markedSource(origin.ProvenanceIn(s.Header()), cmp.Or(d.Root(), m.Places.WorkDir))
+				marked = append(marked, f)
 			}
 		}
 	}
@@ -174,22 +182,28 @@ func (m *Manager) besideShelf(ctx context.Context, d *desk) (found []foundling, 
 
 func (m *Manager) inSkillsLock(d *desk, file string) (found []foundling, err error) {
 	entries, err := origin.ReadSkillsLock(file)
+	if err != nil {
+		return nil, err
+	}
+	lockDir, err := filepath.Abs(filepath.Dir(file))
+	if err != nil {
+		return nil, err
+	}
+
 	dirs := m.folders(d)
 	for _, name := range slices.Sorted(maps.Keys(entries)) {
 		e := entries[name]
-		f := foundling{name: skill.Slug(name), source: cmp.Or(e.SourceURL, e.Source), ref: e.Ref}
-		if f.path = path.Dir(e.SkillPath); f.path == "." {
-			f.path = ""
-		}
+		f := foundling{name: skill.Slug(name)}
+		f.source, f.sourceErr = lockedSource(e, lockDir)
 		f.untouched = func(t *tree.Tree) bool { return computedHash(t) == cmp.Or(e.ComputedHash, e.SkillFolderHash) }
 		if i := slices.IndexFunc(dirs, func(dir string) bool { return disk.Exists(filepath.Join(dir, f.name)) }); i >= 0 {
 			f.at = filepath.Join(dirs[i], f.name)
 		}
-		if f.name != "" && f.source != "" {
+		if f.name != "" && cmp.Or(e.SourceURL, e.Source) != "" {
 			found = append(found, f)
 		}
 	}
-	return found, err
+	return found, nil
 }
 
 // computedHash is that of the npm program skills, which sorts as JavaScript does in English.
@@ -233,16 +247,13 @@ func (m *Manager) inPepeFolder(ctx context.Context, dir string) (found []foundli
 	for _, e := range listing.Entries {
 		f := foundling{name: e.Name, at: folder.Path(e.Path)}
 		if p, installed := config.Skills.Installed[layout.Stem(e.Path, e.Loose())]; installed {
-			// Pepe records a hub package by one version's address, which never updates.
-			if f.source = cmp.Or(p.Source, f.at); strings.Contains(p.Source, "/api/v1/packages/@") {
-				_, f.source, _ = strings.Cut(p.Source, "/api/v1/packages/")
-				f.source, _, _ = strings.Cut(f.source, "/versions/")
-			}
+			f.source, f.sourceErr = pepeSource(p.Source, f.at, m.Fetcher.Hub)
 			f.untouched = func(t *tree.Tree) bool { // its hash covers only the document
 				return len(t.Files) == 1 && skill.Digest(sha256.Sum256(t.Files[0].Content)).String() == p.Hash
 			}
 		} else if configErr != nil || !m.isPepeHome(filepath.Dir(dir)) {
-			f.source, f.untouched = f.at, func(*tree.Tree) bool { return true }
+			f.source = source.Spec{Kind: source.Path, Location: f.at}
+			f.untouched = func(*tree.Tree) bool { return true }
 		}
 		found = append(found, f)
 	}

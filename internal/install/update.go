@@ -80,6 +80,9 @@ func (m *Manager) latest(ctx context.Context, d *desk, name string, r *origin.Re
 	} else if r == nil || r.Source == "" {
 		return Pick{}, fmt.Errorf("its source is not on record; install it again: knack install --force %s --source SOURCE", name)
 	}
+	if err := m.checkImportedSource(d, name, r); err != nil {
+		return Pick{}, err
+	}
 	spec, pick := d.specOf(r), Pick{Tap: r.Tap}
 	if offer := m.offerOf(ctx, r.Tap, name); offer != nil {
 		if !offer.Spec.SameAs(spec) {

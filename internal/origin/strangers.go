@@ -24,6 +24,7 @@ const (
 // A SkillsEntry is one skill in either of those.
 type SkillsEntry struct {
 	Source, SourceURL, SourceType, Ref, SkillPath string
+	SourceBaseURL                                 string // the site, for a well-known source in a home
 	ComputedHash, SkillFolderHash                 string
 }
 
