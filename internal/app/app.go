@@ -18,6 +18,7 @@ import (
 	"github.com/knack/knack/internal/config"
 	"github.com/knack/knack/internal/delivery"
 	"github.com/knack/knack/internal/disk"
+	"github.com/knack/knack/internal/origin"
 	"github.com/knack/knack/internal/registry"
 	"github.com/knack/knack/internal/sandbox"
 	"github.com/knack/knack/internal/shelf"
@@ -72,6 +73,8 @@ type App struct {
 	Archives blob.Store
 	Registry *registry.Mirror
 	Courier  *delivery.Courier
+	// ThirdParty has the text of every third-party skill that has been on this machine.
+	ThirdParty *origin.ContentLog
 
 	opts     Options
 	shelves  shelf.Options
@@ -104,6 +107,7 @@ func Open(opts Options) (*App, error) {
 		folders: map[string]*shelf.Folder{}, catalogs: map[string]*catalog.Catalog{}, active: map[string]time.Time{},
 	}
 	a.shelves = shelf.Options{Limits: a.Limits(), Cache: a.chooseCache()}
+	a.ThirdParty = origin.NewContentLog(under(opts.Home, origin.ContentLogName))
 	if err := a.openStorage(); err != nil {
 		return nil, err
 	}
