@@ -130,7 +130,7 @@ func (a *Agent) Warnings(ctx context.Context) ([]string, error) {
 	if err != nil {
 		return nil, err
 	}
-	warnings := slices.Concat(a.app.Warnings, a.app.UsageWarnings())
+	warnings := slices.Concat(a.app.Warnings, a.app.Notices(), a.app.UsageWarnings())
 	for _, p := range view.Problems {
 		warnings = append(warnings, p.String())
 	}

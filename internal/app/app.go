@@ -87,6 +87,7 @@ type App struct {
 
 	background sync.WaitGroup
 	mu         sync.Mutex
+	notices    []string
 	folders    map[string]*shelf.Folder
 	catalogs   map[string]*catalog.Catalog
 	searchers  []*catalog.View      // the last few that built a search of their own

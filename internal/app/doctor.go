@@ -70,6 +70,10 @@ func (a *App) Doctor(ctx context.Context, c *catalog.Catalog) (*Health, error) {
 	}
 	damage, trustUnknown := a.damage(ctx, c, view)
 	h.tally("damaged", Blocked, "file", "of knack's own that cannot be used", damage)
+	edits := recoveredEdits(c)
+	if edits != nil {
+		h.tally("recovered", Warning, "edit", "that could not stay in the skill", edits)
+	}
 	h.tally("broken", Blocked, "skill", "that cannot be read", broken(view))
 	h.tally("repaired", Warning, "skill", "that other tools may misread", repaired(view))
 	h.tally("shadowed", Warning, "skill", "hidden by a namesake", shadowed(view))

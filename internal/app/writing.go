@@ -32,7 +32,7 @@ func (a *App) gate(ctx context.Context) (*gate.Gate, error) {
 }
 
 func (a *App) gateOver(db *store.Store, cache string) *gate.Gate {
-	return &gate.Gate{Store: db, Archives: a.Archives, Registry: a.Registry, Limits: a.Limits(), Cache: cache}
+	return &gate.Gate{Store: db, Archives: a.Archives, Registry: a.Registry, Limits: a.Limits(), Cache: cache, Notify: a.notify}
 }
 
 // Manager returns the package manager for a person who acts on an agent's shelves.

@@ -201,7 +201,7 @@ func (s *session) finish() error {
 	err := s.flush()
 	if s.app != nil {
 		err = errors.Join(err, s.app.Close())
-		for _, w := range s.app.UsageWarnings() {
+		for _, w := range append(s.app.Notices(), s.app.UsageWarnings()...) {
 			s.warn(w)
 		}
 	}

@@ -10,10 +10,20 @@ import (
 )
 
 // Exchange swaps two paths in one step, or fails with errors.ErrUnsupported.
-func Exchange(a, b string) error { return exchangeAt(unix.AT_FDCWD, a, unix.AT_FDCWD, b) }
+func Exchange(a, b string) error { return renameAt(unix.AT_FDCWD, a, unix.AT_FDCWD, b, swapFlag) }
 
 // ExchangeIn is Exchange for two paths in a root.
-func ExchangeIn(root *os.Root, a, b string) error {
+func ExchangeIn(root *os.Root, a, b string) error { return renameIn(root, a, b, swapFlag) }
+
+func renameExclusive(from, to string) error {
+	return renameAt(unix.AT_FDCWD, from, unix.AT_FDCWD, to, exclusiveFlag)
+}
+
+func renameExclusiveIn(root *os.Root, from, to string) error {
+	return renameIn(root, from, to, exclusiveFlag)
+}
+
+func renameIn(root *os.Root, a, b string, flag uint32) error {
 	var dirs [2]int
 	for i, name := range []string{a, b} {
 		dir, err := root.OpenFile(path.Dir(name), os.O_RDONLY|unix.O_DIRECTORY, 0)
@@ -23,5 +33,5 @@ func ExchangeIn(root *os.Root, a, b string) error {
 		defer dir.Close()
 		dirs[i] = int(dir.Fd())
 	}
-	return exchangeAt(dirs[0], path.Base(a), dirs[1], path.Base(b))
+	return renameAt(dirs[0], path.Base(a), dirs[1], path.Base(b), flag)
 }

@@ -2,6 +2,11 @@ package disk
 
 import "golang.org/x/sys/unix"
 
-func exchangeAt(dirA int, a string, dirB int, b string) error {
-	return unix.RenameatxNp(dirA, a, dirB, b, unix.RENAME_SWAP)
+const (
+	swapFlag      = unix.RENAME_SWAP
+	exclusiveFlag = unix.RENAME_EXCL
+)
+
+func renameAt(dirA int, a string, dirB int, b string, flag uint32) error {
+	return unix.RenameatxNp(dirA, a, dirB, b, flag)
 }

@@ -6,8 +6,13 @@ import (
 	"golang.org/x/sys/unix"
 )
 
-func exchangeAt(dirA int, a string, dirB int, b string) error {
-	err := unix.Renameat2(dirA, a, dirB, b, unix.RENAME_EXCHANGE)
+const (
+	swapFlag      = unix.RENAME_EXCHANGE
+	exclusiveFlag = unix.RENAME_NOREPLACE
+)
+
+func renameAt(dirA int, a string, dirB int, b string, flag uint32) error {
+	err := unix.Renameat2(dirA, a, dirB, b, uint(flag))
 	if errors.Is(err, unix.EINVAL) {
 		return errors.ErrUnsupported
 	}

@@ -28,6 +28,8 @@ type Gate struct {
 	Cache    string // for listings; "" for none
 	// Waiting hears, again and again, which lock a change waits for. It may be nil.
 	Waiting func(message string)
+	// Notify hears where an edit that raced with a change was put. It may be nil.
+	Notify func(message string)
 }
 
 // A Place is a shelf that may be written.
@@ -49,7 +51,7 @@ func (g *Gate) writer(ctx context.Context, p Place) shelf.Desk {
 		return g.Registry.Desk(begun, p.Dir)
 	}
 	k := &keeper{Gate: g, ctx: begun, shelf: p.Dir}
-	return &shelf.Writer{Dir: p.Dir, LockFile: p.LockFile, Limits: g.Limits, Cache: g.Cache, Keeper: k, Await: await}
+	return &shelf.Writer{Dir: p.Dir, LockFile: p.LockFile, Limits: g.Limits, Cache: g.Cache, Keeper: k, Await: await, Notify: g.Notify}
 }
 
 type keeper struct {

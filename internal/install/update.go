@@ -15,9 +15,50 @@ import (
 	"github.com/knack/knack/internal/tree"
 )
 
+// updateRetries bounds how often an update starts again for a skill that keeps being edited.
+const updateRetries = 3
+
 // Update brings named skills, or all, to their recorded source's latest version.
+// An edit that is saved meanwhile is merged like an earlier one.
 func (m *Manager) Update(ctx context.Context, names []string, opts Options) (*Report, error) {
-	return m.eachShelf(ctx, names, false, "update", opts, func(d *desk, name string, o *Outcome) error {
+	plan := m.updatePlanner(ctx, opts)
+	report, err := m.eachShelf(ctx, names, false, "update", opts, plan)
+
+	for _, s := range m.Shelves {
+		for try := 0; err == nil && try < updateRetries; try++ {
+			err = m.retryUpdate(ctx, s, report, opts, plan)
+		}
+	}
+	return report, err
+}
+
+// retryUpdate plans again for the skills on one shelf whose commit met an edit, and replaces their outcomes.
+func (m *Manager) retryUpdate(ctx context.Context, s Shelf, report *Report, opts Options, plan planner) error {
+	var names []string
+	raced := map[string]*Outcome{}
+	for _, o := range report.Skills {
+		_, changed := errors.AsType[*shelf.ChangedError](o.cause)
+		if changed && o.Path == m.Gate.Reader(s.Place).Path(o.Name) {
+			names = append(names, o.Name)
+			raced[o.Name] = o
+		}
+	}
+	if names == nil {
+		return nil
+	}
+
+	again, err := m.onShelves(ctx, []Shelf{s}, names, false, "update", opts, plan)
+	for _, o := range again.Skills {
+		if raced[o.Name] != nil {
+			*raced[o.Name] = *o
+		}
+	}
+	report.Add(&Report{History: again.History, NewLock: again.NewLock})
+	return err
+}
+
+func (m *Manager) updatePlanner(ctx context.Context, opts Options) planner {
+	return func(d *desk, name string, o *Outcome) error {
 		old, err := d.reader.Read(name, name, d.lock)
 		if err != nil {
 			return err
@@ -54,7 +95,7 @@ func (m *Manager) Update(ctx context.Context, names []string, opts Options) (*Re
 			return m.planUpdate(ctx, d, old, pick, opts, o)
 		}
 		return nil
-	})
+	}
 }
 
 func (d *desk) explainGone(gone *source.NoSkillError) error {

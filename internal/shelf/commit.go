@@ -24,9 +24,10 @@ import (
 // crash, sees each skill whole: the old one or the new.
 //
 // Under the shelf's lock it archives old and new, stages the new in .knack/stage,
-// records its intent, exchanges the folders, and then settles: it writes receipts
-// and knack.lock, records history, and drops the intent. Settling after a crash is
-// the same step, and tells from what lies in the stage which exchanges were made.
+// records its intent, exchanges the folders, and takes the exchanges back if an old folder
+// was edited meanwhile. Then it settles: it writes receipts and knack.lock, records history,
+// and drops the intent. Settling after a crash is the same step, and tells from what lies
+// in the stage which exchanges were made.
 type Writer struct {
 	Dir      string
 	LockFile string // the project's knack.lock; "" outside one
@@ -35,6 +36,8 @@ type Writer struct {
 	Keeper   Keeper
 	// Await waits for a lock, and may give up. If it is nil, the wait has no end.
 	Await func(what string, lock func() (func(), error)) (unlock func(), err error)
+	// Notify hears where an edit was [Recovered] to. It may be nil, and must be safe for concurrent use.
+	Notify func(message string)
 }
 
 // A Keeper is where a writer's history goes. Each method may be called twice for one thing.
@@ -117,35 +120,44 @@ func (w *Writer) Acknowledge(name string, r *origin.Record) error {
 	return origin.WriteReceipt(w.Dir, name, w.state(), r)
 }
 
-// Commit makes changes, and returns their ID in history, or 0 if all were made
-// already. An error before the first exchange leaves everything as it was.
+// Commit makes changes, and returns their ID in history, or 0 if all were made already.
+// A ChangedError, or any error before the first exchange, leaves everything as it was.
 func (w *Writer) Commit(intent Intent, changes []Change) (int64, error) {
 	unlock, err := w.lock()
 	if err != nil {
 		return 0, err
 	}
 	defer unlock()
-	if err := w.settle(); err != nil {
+
+	err = w.settle()
+	if err != nil {
 		return 0, err
 	}
-	intent.Version, intent.Token, intent.Time, intent.LockFile = intentVersion, rand.Text(), time.Now(), ""
+
+	intent.Version = intentVersion
+	intent.Token = rand.Text()
+	intent.Time = time.Now()
+	intent.LockFile = ""
 	if w.LockFile != "" {
-		if intent.LockFile, err = filepath.Rel(w.Dir, w.LockFile); err != nil {
+		intent.LockFile, err = filepath.Rel(w.Dir, w.LockFile)
+		if err != nil {
 			return 0, err
 		}
 	}
+
 	moves := movesIn(changes)
-	if err = w.stage(changes, moves); err == nil {
+	err = w.stage(changes, moves)
+	if err == nil {
 		err = w.intend(&intent, changes, moves)
 	}
 	if err != nil || intent.Steps == nil {
 		return 0, errors.Join(err, w.settle())
 	}
-	for i := 0; err == nil && i < len(intent.Steps); i++ {
-		err = w.exchange(intent.Steps[i])
-	}
+
+	err = w.swapAll(intent.Steps)
 	id, settleErr := w.conclude(&intent)
-	if waiting, ok := errors.AsType[*UnsettledError](settleErr); ok {
+	waiting, unsettled := errors.AsType[*UnsettledError](settleErr)
+	if unsettled {
 		waiting.Made = err == nil
 	}
 	return id, errors.Join(err, settleErr)
@@ -229,34 +241,3 @@ func (w *Writer) intend(intent *Intent, changes []Change, moves map[int]int) err
 	}
 	return disk.WriteDurably(w.state(intentFile), w.state("stage"), data, 0o644)
 }
-
-func (w *Writer) exchange(s Step) error {
-	// A stranger's skill must never appear without its receipt.
-	if s.Old.Receipt == nil && s.New.Receipt != nil {
-		if err := origin.WriteReceipt(w.records(s.Path), s.Name, w.state("stage"), s.New.Receipt); err != nil {
-			return err
-		}
-	}
-	slot, target := w.slot(s.Slot), w.Path(s.Path)
-	switch {
-	case s.OldTree == s.NewTree || s.Move != nil && s.NewTree == "":
-		return nil
-	case s.Move != nil:
-		return rename(w.Path(s.Move.Path), target)
-	case s.NewTree == "":
-		return os.Rename(target, slot)
-	case s.OldTree == "":
-		return rename(slot, target)
-	}
-	err := exchange(slot, target)
-	if errors.Is(err, errors.ErrUnsupported) {
-		// Between these two the skill is absent, until the next command settles.
-		if err = os.Rename(target, slot+aside); err == nil {
-			err = os.Rename(slot, target)
-		}
-	}
-	return err
-}
-
-// exchange is a variable so that a test can be a system without one.
-var exchange = disk.Exchange

@@ -31,7 +31,7 @@ func (d *diary) Record(intent Intent) (int64, error) {
 }
 
 // replaceWith commits a new skill over an old one, on a system whose exchange is swap.
-func replaceWith(t *testing.T, swap func(a, b string) error) *diary {
+func replaceWith(t *testing.T, swap func(a, b string) error) {
 	usual := exchange
 	exchange = swap
 	defer func() { exchange = usual }()
@@ -49,7 +49,6 @@ func replaceWith(t *testing.T, swap func(a, b string) error) *diary {
 	if head, _ := os.ReadFile(w.Path("x/.git/HEAD")); string(document) != "new" || string(head) != "mine" || len(d.recorded) != 1 || w.Unsettled() {
 		t.Fatalf("the skill is %q with %q, and history %v", document, head, d.recorded)
 	}
-	return d
 }
 
 func TestAWholeChangeIsFinishedAfterACrash(t *testing.T) {
@@ -85,14 +84,4 @@ func TestASystemWithoutAnExchange(t *testing.T) {
 
 func TestACrashBetweenTwoRenames(t *testing.T) {
 	replaceWith(t, func(slot, target string) error { panic(os.Rename(target, slot+aside)) })
-}
-
-func TestAnEditInTheLastInstantIsKept(t *testing.T) {
-	d := replaceWith(t, func(_, target string) error {
-		testkit.Write(t, target, testkit.Files{"SKILL.md": "last instant"})
-		return errors.ErrUnsupported
-	})
-	if old := d.archived[d.recorded[0].Steps[0].OldTree]; string(old.Files[0].Content) != "last instant" {
-		t.Errorf("history has %q", old.Files[0].Content)
-	}
 }

@@ -52,10 +52,11 @@ type Move struct {
 	Name string `json:"name"`
 }
 
+// rename replaces nothing, and makes the folders above to.
 func rename(from, to string) error {
-	err := os.Rename(from, to)
+	err := disk.RenameNew(from, to)
 	if disk.IsAbsent(err) && os.MkdirAll(filepath.Dir(to), 0o755) == nil {
-		err = os.Rename(from, to)
+		err = disk.RenameNew(from, to)
 	}
 	return err
 }

@@ -21,8 +21,15 @@ import (
 
 const (
 	intentFile    = "intent.json"
+	finishedFile  = "finished.json" // the intent, in the stage, once it is on record
 	intentVersion = 1
-	aside         = ".old" // where the old folder goes on a system without an exchange
+	maxIntent     = 1 << 30
+)
+
+// The suffixes of a slot's name in the stage.
+const (
+	aside     = ".old"       // the old folder, on a system without an exchange
+	withdrawn = ".withdrawn" // the new folder, after its exchange was taken back
 )
 
 // An Intent is an operation that a writer has begun.
@@ -71,12 +78,14 @@ func (w *Writer) unfinished(err error) error { return &UnsettledError{Dir: w.Dir
 
 func (w *Writer) conclude(intent *Intent) (id int64, err error) {
 	if intent != nil {
-		if id, err = w.finish(intent); err != nil {
+		id, err = w.finish(intent)
+		if err != nil {
 			return 0, w.unfinished(err)
 		}
 	}
+
 	// The stage goes last: while the intent stands, it is the evidence.
-	return id, disk.RemoveAll(w.state("stage"))
+	return id, w.clearStage()
 }
 
 // goOn makes the exchanges that a crash cut off. It stops at the first that it cannot
@@ -103,7 +112,7 @@ func (w *Writer) goOn(intent *Intent) {
 
 // Intent returns the one that stands, or nil.
 func (w *Writer) Intent() (*Intent, error) {
-	data, err := disk.ReadFile(w.state(intentFile), 1<<30)
+	data, err := disk.ReadFile(w.state(intentFile), maxIntent)
 	if disk.IsAbsent(err) {
 		return nil, nil
 	} else if errors.Is(err, os.ErrPermission) {
@@ -127,70 +136,107 @@ func (w *Writer) Intent() (*Intent, error) {
 }
 
 func (w *Writer) finish(intent *Intent) (id int64, err error) {
-	if err := os.MkdirAll(w.state("stage"), 0o755); err != nil {
+	err = os.MkdirAll(w.state("stage"), 0o755)
+	if err != nil {
 		return 0, err
 	}
+
 	done := make([]bool, len(intent.Steps))
-	if err := parallel.Try(len(done), func(i int) (err error) {
+	err = parallel.Try(len(done), func(i int) (err error) {
 		done[i], err = w.finishStep(intent, &intent.Steps[i])
 		return err
-	}); err != nil {
+	})
+	if err != nil {
 		return 0, err
 	}
+
 	// In order, since two steps may share a name.
 	var made []Step
 	for i, s := range intent.Steps {
 		standing := s.Old
 		if done[i] {
-			made, standing = append(made, s), s.New
+			made = append(made, s)
+			standing = s.New
 		}
-		if err := w.writeOrigin(s, standing); err != nil {
+		err = w.writeOrigin(s, standing)
+		if err != nil {
 			return 0, err
 		}
 	}
-	if intent.Steps = made; made != nil {
-		if intent.LockFile != "" {
-			intent.LockFile = filepath.Join(w.Dir, intent.LockFile)
-		}
-		if err := errors.Join(w.syncFolders(made), w.updateLock(intent)); err != nil {
-			return 0, err
-		}
-		if id, err = w.Keeper.Record(*intent); err != nil {
+
+	intent.Steps = made
+	if made != nil {
+		id, err = w.record(intent)
+		if err != nil {
 			return 0, err
 		}
 	}
-	if err := os.Remove(w.state(intentFile)); err != nil {
+
+	err = os.Rename(w.state(intentFile), w.state("stage", finishedFile))
+	if err != nil {
 		return 0, err
 	}
 	return id, disk.SyncDir(w.state())
 }
 
+// record enters the steps that were made in knack.lock and in history.
+func (w *Writer) record(intent *Intent) (id int64, err error) {
+	if intent.LockFile != "" {
+		intent.LockFile = filepath.Join(w.Dir, intent.LockFile)
+	}
+
+	err = errors.Join(w.syncFolders(intent.Steps), w.updateLock(intent))
+	if err != nil {
+		return 0, err
+	}
+	return w.Keeper.Record(*intent)
+}
+
 // finishStep reports whether the step's exchange was made, and keeps what it displaced.
 func (w *Writer) finishStep(intent *Intent, s *Step) (made bool, err error) {
 	if s.Move != nil {
-		if made = w.moved(s); made {
+		made = w.moved(s)
+		if made {
 			w.moveAuthorship(s)
 		}
 		return made, nil
 	}
-	slot, target := w.slot(s.Slot), w.Path(s.Path)
-	if disk.Exists(slot + aside) {
-		if disk.Exists(slot) && !disk.Exists(target) {
-			if err := os.Rename(slot, target); err != nil {
-				return false, err
-			}
-		}
-		slot += aside
+
+	// A crash may have come between the two renames that stand for an exchange, in either direction.
+	slot := w.slot(s.Slot)
+	wasWithdrawn := disk.Exists(slot + withdrawn)
+	switch {
+	case !disk.Exists(slot + aside):
+	case wasWithdrawn:
+		err = w.fill(*s, slot+aside)
+	case disk.Exists(slot):
+		err = w.fill(*s, slot)
 	}
-	inSlot, litter, err := tree.Read(slot, unlimited)
+	if err != nil || wasWithdrawn {
+		return false, err
+	}
+	if s.OldTree == s.NewTree {
+		return true, nil
+	}
+
+	folder := w.displaced(*s)
+	held, litter, err := tree.Read(folder, unlimited)
 	if err != nil {
 		return false, err
 	}
-	made = s.OldTree == s.NewTree || inSlot.ID() != s.NewTree && (inSlot != nil || s.OldTree == "")
-	if made && s.OldTree != s.NewTree {
-		err = w.keep(intent, s, inSlot, slot, litter)
+	if held.ID() == s.NewTree || held == nil && s.OldTree != "" {
+		return false, nil
 	}
-	return made, err
+
+	// History gets the old skill as it left, so that an undo brings back a late edit too.
+	if held != nil {
+		err = w.Keeper.Archive(held, false)
+		if err != nil {
+			return false, err
+		}
+		s.OldTree = held.ID()
+	}
+	return true, w.carryLitter(intent, *s, folder, held, litter)
 }
 
 func (w *Writer) writeOrigin(s Step, o Origin) (err error) {
@@ -207,46 +253,49 @@ func (w *Writer) writeOrigin(s Step, o Origin) (err error) {
 	return err
 }
 
-// keep saves all of the old skill that no archive has: an edit made in the last
-// instant, and litter such as .git, which goes to the new skill or waits for an undo.
-func (w *Writer) keep(intent *Intent, s *Step, old *tree.Tree, slot string, litter []string) error {
-	if old != nil {
-		if err := w.Keeper.Archive(old, false); err != nil {
-			return err
-		}
-		s.OldTree = old.ID()
+// carryLitter saves what no archive has, such as .git. It goes to the new skill, or waits for an undo.
+func (w *Writer) carryLitter(intent *Intent, s Step, folder string, old *tree.Tree, litter []string) error {
+	kept := func(token string) string {
+		return w.state("kept", path.Base(s.Path)+"."+cachefile.Name(token+s.Path))
 	}
-	kept := func(token string) string { return w.state("kept", path.Base(s.Path)+"."+cachefile.Name(token+s.Path)) }
+
 	target := w.Path(s.Path)
-	if info, err := os.Lstat(target); s.NewTree == "" || err != nil || !info.IsDir() {
-		return moveAll(slot, kept(intent.Token), litter)
+	info, err := os.Lstat(target)
+	if s.NewTree == "" || err != nil || !info.IsDir() {
+		moveLitter(folder, kept(intent.Token), old, litter)
+		return nil //nolint:nilerr // no folder is there to take it
 	}
-	if err := moveAll(slot, target, litter); err != nil || intent.Reverses == "" {
+
+	moveLitter(folder, target, old, litter)
+	if intent.Reverses == "" {
+		return nil
+	}
+
+	waiting := kept(intent.Reverses)
+	held, litter, err := tree.Read(waiting, unlimited)
+	if err != nil {
 		return err
 	}
-	_, waiting, err := tree.Read(kept(intent.Reverses), unlimited)
-	if err == nil {
-		err = moveAll(kept(intent.Reverses), target, waiting)
-	}
-	if _, left, _ := tree.Read(kept(intent.Reverses), unlimited); err == nil && left == nil {
-		err = os.RemoveAll(kept(intent.Reverses))
-	}
-	return err
+	moveLitter(waiting, target, held, litter)
+	_ = os.Remove(waiting) // unless something could not be moved
+	return nil
 }
 
-func moveAll(from, to string, names []string) error {
-	for _, name := range names {
-		source, target := filepath.Join(from, filepath.FromSlash(name)), filepath.Join(to, filepath.FromSlash(name))
-		err := os.MkdirAll(filepath.Dir(target), 0o755)
-		if err == nil && !disk.Exists(target) {
-			err = os.Rename(source, target)
-		}
-		// The rest is litter in the plain sense, and not worth stopping for.
-		if err != nil && filepath.Base(source) == ".git" {
-			return err
+// moveLitter leaves behind what it cannot move. It removes the folders that held only litter, so that
+// from still reads as the tree that it was.
+func moveLitter(from, to string, was *tree.Tree, litter []string) {
+	for _, name := range litter {
+		local := filepath.FromSlash(name)
+		err := rename(filepath.Join(from, local), filepath.Join(to, local))
+
+		for dir := path.Dir(name); err == nil && dir != "."; dir = path.Dir(dir) {
+			_, inTree := was.Find(dir)
+			if inTree {
+				break
+			}
+			err = os.Remove(filepath.Join(from, filepath.FromSlash(dir)))
 		}
 	}
-	return nil
 }
 
 func (w *Writer) updateLock(intent *Intent) error {
