@@ -204,7 +204,7 @@ func commandsOnAGateway(t *testing.T, env []string) {
 	own("fleet enable deploy --agent ops")
 	testkit.WantText(t, r.knack(owner, 1, "fleet", "enable", "deploy", "--all"), "needs an admin token")
 	testkit.WantText(t, r.knack(owner, 2, "fleet", "enable", "deploy"), "exactly one")
-	testkit.WantText(t, r.knack(owner, 2, "list"), "cannot act on a gateway")
+	testkit.WantText(t, r.knack(owner, 2, "doctor"), "cannot act on a gateway")
 	testkit.Write(t, home, testkit.Files{"src/SKILL.md": testkit.Skill("deploy", "Second")})
 	admin("fleet sync deploy", "unchanged", "reread the stored archive")
 	admin("fleet sync deploy --path src", `"First" → "Second"`, "concerns 1 agent")

@@ -71,6 +71,8 @@ type Service struct {
 	Patience time.Duration
 	// Life ends when the service begins to stop, and with it any wait for a change.
 	Life context.Context
+	// Local is set by a command that runs routes itself.
+	Local Local
 
 	answers *lru.Cache[answerKey, *Answer]
 	indexes sync.Map // of *indexAnswer, by agent
@@ -105,7 +107,7 @@ func (c *Call) warn(format string, args ...any) {
 }
 
 func (c *Call) view(ctx context.Context) (*catalog.View, error) {
-	cat, err := c.App.Catalog(c.Agent)
+	cat, err := c.catalog(ctx)
 	if err != nil {
 		return nil, err
 	}

@@ -3,15 +3,11 @@ package api
 import (
 	"cmp"
 	"context"
-	"encoding/json"
 	"net/http"
-	"strings"
 
 	"github.com/knack/knack/internal/app"
 	"github.com/knack/knack/internal/author"
 	"github.com/knack/knack/internal/catalog"
-	"github.com/knack/knack/internal/curator"
-	"github.com/knack/knack/internal/delivery"
 	"github.com/knack/knack/internal/disk"
 	"github.com/knack/knack/internal/layout"
 	"github.com/knack/knack/internal/shelf"
@@ -20,143 +16,6 @@ import (
 	"github.com/knack/knack/scan"
 	"github.com/knack/knack/skill"
 )
-
-// A LibraryInput chooses some of an agent's skills.
-type LibraryInput struct {
-	Scoped
-	Paging
-	Query string `query:"q" maxLength:"2000"`
-	Tier  string `query:"tier"`
-	Only  string `query:"only" enum:"community,reviewed,official,user-only,stale,missing,pinned,warnings"`
-}
-
-// A Library is a page of them: the best first, or without a query by name.
-type Library struct {
-	Skills   []app.Row         `json:"skills"`
-	Matching int               `json:"matching"`
-	Total    int               `json:"total"`
-	Problems []catalog.Problem `json:"problems"`
-}
-
-// describer checks requirements on this machine only where that can be the agent's, and only for an admin.
-func (c *Call) describer(ctx context.Context, view *catalog.View) func(*catalog.Skill) app.Row {
-	agent, _, _ := c.App.Agent(ctx, c.Agent) // the view has been read, so this can be
-	check, pins, stateOf := view.Checker(), c.App.Pins(c.Agent), c.App.States(ctx, c.Agent)
-	check.Here = c.Caller.Role == Admin && !c.App.Shared() && (agent.Sandbox == nil || agent.Sandbox.Backend == delivery.Host)
-	return func(s *catalog.Skill) app.Row { return app.RowOf(view, check, s, stateOf(s), pins) }
-}
-
-func (in *LibraryInput) keeps(r app.Row) bool {
-	switch in.Only {
-	case "user-only":
-		return r.UserOnly
-	case "stale":
-		return r.State == curator.Stale
-	case "missing":
-		return len(r.Missing) > 0
-	case "pinned":
-		return r.Pinned
-	case "warnings":
-		return len(r.Warnings) > 0
-	}
-	return string(r.Trust) == in.Only
-}
-
-// matching puts first the names that hold the query, since one that is being typed is no word yet.
-func matching(ctx context.Context, view *catalog.View, query string) ([]*catalog.Skill, error) {
-	if strings.TrimSpace(query) == "" {
-		return view.Skills, nil
-	}
-	matches, _, err := view.Search(ctx, query, catalog.Person, len(view.Skills))
-	slug, ranked := skill.Slug(query), make(map[*catalog.Skill]bool, len(matches))
-	var named, others []*catalog.Skill
-	for _, m := range matches {
-		if ranked[m.Skill] = true; slug != "" && strings.Contains(m.Name, slug) {
-			named = append(named, m.Skill)
-		} else {
-			others = append(others, m.Skill)
-		}
-	}
-	for _, s := range view.Skills {
-		if slug != "" && !ranked[s] && strings.Contains(s.Name, slug) {
-			named = append(named, s)
-		}
-	}
-	return append(named, others...), err
-}
-
-// GetLibrary has user-only skills too.
-var GetLibrary = define(&Route[LibraryInput, Library]{
-	ID:      "get-library",
-	Method:  "GET",
-	Path:    "/api/agents/{agentId}/library",
-	Role:    Owner,
-	Summary: "List or search all of an agent's skills",
-	Handle: func(ctx context.Context, c *Call, in *LibraryInput) (Library, error) {
-		view, err := c.view(ctx)
-		if err != nil {
-			return Library{}, err
-		}
-		found, err := matching(ctx, view, in.Query)
-		if err != nil {
-			return Library{}, err
-		}
-
-		describe := c.describer(ctx, view)
-		var kept []*catalog.Skill
-		for _, s := range found {
-			inTier := in.Tier == "" || string(s.Tier) == in.Tier
-			if inTier && (in.Only == "" || in.keeps(describe(s))) {
-				kept = append(kept, s)
-			}
-		}
-
-		var shown []*catalog.Skill
-		if strings.TrimSpace(in.Query) == "" {
-			shown, err = page(c, in.Paging, kept, func(s *catalog.Skill) string { return s.Name })
-		} else {
-			shown, err = pageRanked(c, in.Paging, kept)
-		}
-		if err != nil {
-			return Library{}, err
-		}
-
-		library := Library{
-			Skills:   make([]app.Row, len(shown)),
-			Matching: len(kept),
-			Total:    len(view.Skills),
-			Problems: append([]catalog.Problem{}, view.Problems...),
-		}
-		for i, s := range shown {
-			library.Skills[i] = describe(s)
-		}
-		return library, nil
-	},
-})
-
-// An IndexCost is the index, as a person looks at it.
-type IndexCost struct {
-	Index
-	Characters int `json:"characters"`
-	Budget     int `json:"budget"`
-}
-
-// GetIndexCost does not count as the agent's activity, as getting the index does.
-var GetIndexCost = define(&Route[Scoped, IndexCost]{
-	ID:      "get-index-cost",
-	Method:  "GET",
-	Path:    "/api/agents/{agentId}/index/cost",
-	Role:    Owner,
-	Summary: "Get the index, with its cost and its budget",
-	Handle: func(ctx context.Context, c *Call, _ *Scoped) (cost IndexCost, err error) {
-		answer, err := c.index(ctx)
-		if err == nil {
-			err = json.Unmarshal(answer.Body, &cost.Index)
-		}
-		cost.Characters, cost.Budget = text.Length(cost.Text), c.App.Config.Skills.IndexBudget
-		return cost, err
-	},
-})
 
 // A Detail is all that is known of one skill.
 type Detail struct {
@@ -210,24 +69,27 @@ func detailOf(ctx context.Context, c *Call, in *NameInput) (*Detail, error) {
 	if err != nil {
 		return nil, err
 	}
+	r, err := c.reading(ctx)
+	if err != nil {
+		return nil, err
+	}
 	d := &Detail{
-		Row: c.describer(ctx, view)(s), Version: files.ID(), Digest: files.Digest().String(), Body: opened.Body, Said: author.DescriptionOf(opened),
+		Row: c.describer(ctx, r).describe(s), Version: files.ID(), Digest: files.Digest().String(), Body: opened.Body, Said: author.DescriptionOf(opened),
 		Validation: opened.Validate(), Origin: c.App.Provenance(s),
 	}
 	document, _ := opened.ReadFile(layout.Entry) // it is in memory
 	d.Document, _ = text.Decode(document)
 	if d.Target, err = c.App.TargetOf(c.editor(), view, s.Name, s); err != nil {
-		d.Fixed = err.Error()
+		d.Fixed = r.public(err.Error())
+	} else {
+		d.Target.Path = r.public(d.Target.Path)
 	}
 	var errs [4]error
 	d.Files, errs[0] = opened.Files()
 	d.Scan, errs[1] = scan.FS(ctx, files.AsFolder().FS(), ".", scan.WithLimits(c.App.Limits()))
 	d.Loads, errs[2] = c.dailyLoads(ctx, s.Name)
-	cat, _ := c.App.Catalog(c.Agent) // which gave the view
-	why, err := c.App.Why(ctx, c.Agent, cat, s.Name, nil)
-	if errs[3] = err; err == nil {
-		d.Checks = why.Checks
-	}
+	why, err := c.explain(ctx, r, s.Name)
+	d.Checks, errs[3] = why.Checks, err
 	return d, cmp.Or(errs[:]...)
 }
 

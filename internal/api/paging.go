@@ -107,6 +107,16 @@ func pageRanked[T any](c *Call, p Paging, items []T) ([]T, error) {
 	return part, nil
 }
 
+// reach returns how many of the best items pageRanked needs, of a list that has at most so many.
+func (p Paging) reach(most int) int {
+	passed, err := p.numberedCursor()
+	if err != nil || p.Limit == 0 {
+		return most
+	}
+	// Each part is bounded, so that the sum cannot overflow. The extra item shows that there is a next page.
+	return min(int(min(passed, int64(most)))+min(p.Offset, most)+min(p.Limit, most)+1, most)
+}
+
 // A table is a list that the database pages, the latest first.
 type table[T any] struct {
 	read  func(store.Range) ([]T, error)

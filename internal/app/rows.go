@@ -19,16 +19,58 @@ type Row struct {
 	ShadowedBy  string        `json:"shadowedBy,omitempty"`
 	Missing     []string      `json:"missing"`
 	Warnings    []string      `json:"warnings"`
+	Marks       []string      `json:"marks,omitempty" doc:"A few words each, to show beside the name."`
 }
 
-// RowOf describes one.
+// RowOf describes a skill for a listing.
 func RowOf(view *catalog.View, check *catalog.Checker, s *catalog.Skill, state curator.State, pins map[string]bool) Row {
+	needs := check.Missing(s.Requires)
 	row := Row{
-		Name: s.Name, Description: s.Description, Tier: s.Tier, Path: s.Location(), Trust: s.Trust(),
-		State: state, Pinned: pins[s.Name], UserOnly: s.UserOnly, Slash: view.Command(s), Missing: check.Missing(s.Requires).Names(), Warnings: s.Notes(),
+		Name:        s.Name,
+		Description: s.Description,
+		Tier:        s.Tier,
+		Path:        s.Location(),
+		Trust:       s.Trust(),
+		State:       state,
+		Pinned:      pins[s.Name],
+		UserOnly:    s.UserOnly,
+		Slash:       view.Command(s),
+		Missing:     needs.Names(),
+		Warnings:    s.Notes(),
 	}
 	if s.ShadowedBy != nil {
 		row.ShadowedBy = s.ShadowedBy.Location()
 	}
+
+	if state != curator.Active {
+		row.Marks = []string{string(state)}
+	} else if row.Pinned {
+		row.Marks = []string{"pinned"}
+	}
+	row.Marks = append(row.Marks, MarksOf(s, needs)...)
 	return row
+}
+
+// MarksOf returns the few words that a list shows beside a skill's name.
+func MarksOf(s *catalog.Skill, needs catalog.Needs) []string {
+	var marks []string
+	if s.ShadowedBy != nil {
+		marks = append(marks, "shadowed")
+	}
+	if len(s.Shadows) > 0 {
+		marks = append(marks, "shadows "+string(s.Shadows[0].Tier))
+	}
+	if s.Trust() == catalog.Community {
+		marks = append(marks, "unreviewed")
+	}
+	if s.UserOnly {
+		marks = append(marks, "user-only")
+	}
+	if len(s.Warnings) > 0 {
+		marks = append(marks, "repaired")
+	}
+	if len(needs) > 0 {
+		marks = append(marks, "needs "+needs.String())
+	}
+	return marks
 }

@@ -27,6 +27,9 @@ const (
 	Blocked Level = "blocked"
 )
 
+// Elsewhere is the topic of a check that names a folder which the agent does not read.
+const Elsewhere = "elsewhere"
+
 // A Check is one fact that bears on whether an agent can use a skill.
 type Check struct {
 	Topic   string `json:"topic"`
@@ -128,7 +131,7 @@ func (a *App) explainMiss(x *Explanation, c *catalog.Catalog, view *catalog.View
 	if a.opts.Discover && slug != "" {
 		for _, dir := range append(client.AllSkillDirs(a.Places()), a.Config.Commons.Path) {
 			if path := under(dir, slug); isDir(path) && !slices.Contains(searched, dir) {
-				x.add("elsewhere", Warning, fmt.Sprintf("%s exists, but this agent does not read that folder", path),
+				x.add(Elsewhere, Warning, fmt.Sprintf("%s exists, but this agent does not read that folder", path),
 					"move it to a folder below, or add its folder to skills.extra_dirs; a project's folders count once it has .git")
 			}
 		}

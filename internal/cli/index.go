@@ -5,17 +5,22 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/knack/knack/internal/text"
+	"github.com/knack/knack/internal/api"
 )
 
+type indexOptions struct {
+	reader
+}
+
 func newIndex(s *session) *cobra.Command {
+	opts := &indexOptions{reader: s.reader()}
 	return s.servesClient(s.readsSkills(&cobra.Command{
 		Use:   "index",
 		Short: "Print the index that the model sees",
 		Long: `Print the <available_skills> block for a system prompt. It never exceeds
 skills.index_budget, and is the same text for as long as the skills are.`,
 		Args: arity(0, 0),
-		RunE: s.run(func(ctx context.Context, _ []string) error { return runIndex(ctx, s) }),
+		RunE: s.run(func(ctx context.Context, _ []string) error { return runIndex(ctx, opts) }),
 	}))
 }
 
@@ -27,23 +32,26 @@ type indexReport struct {
 	Omitted    int    `json:"omitted"`
 }
 
-func runIndex(ctx context.Context, s *session) error {
-	client, err := s.client()
+func runIndex(ctx context.Context, opts *indexOptions) error {
+	client, err := opts.client()
 	if err != nil {
 		return err
 	}
-	view, err := s.wholeView(ctx)
+	index, err := api.GetIndexCost.Call(ctx, client, opts.scope())
 	if err != nil {
 		return err
 	}
-	omit, err := s.app.OmitFor(ctx, client)
-	if err != nil {
-		return err
+
+	opts.out.warnAll(index.Warnings)
+	if !opts.out.json {
+		opts.out.block(index.Text)
+		return nil
 	}
-	index := view.Index(omit)
-	if s.json {
-		return printJSON(s.output, indexReport{index.Text, text.Length(index.Text), s.app.Config.Skills.IndexBudget, index.Listed(), index.Omitted})
-	}
-	s.block(index.Text)
-	return nil
+	return printJSON(opts.out, indexReport{
+		Text:       index.Text,
+		Characters: index.Characters,
+		Budget:     index.Budget,
+		Listed:     index.Listed,
+		Omitted:    index.Omitted,
+	})
 }

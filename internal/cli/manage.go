@@ -50,7 +50,14 @@ func (s *session) manager(ctx context.Context) (*install.Manager, error) {
 	if err != nil {
 		return nil, err
 	}
-	if m.Fetcher.Interactive = isTerminal(os.Stdin) && isTerminal(s.stderr); isTerminal(s.stderr) {
+	s.attend(ctx, m)
+	return m, nil
+}
+
+// attend lets a manager show its progress, and ask questions, on the terminal.
+func (s *session) attend(ctx context.Context, m *install.Manager) {
+	if isTerminal(s.stderr) {
+		m.Fetcher.Interactive = isTerminal(os.Stdin)
 		m.Fetcher.Progress = s.showProgress
 	}
 	m.Confirm = func(o *install.Outcome) bool {
@@ -59,7 +66,6 @@ func (s *session) manager(ctx context.Context) (*install.Manager, error) {
 		}
 		return s.confirm(ctx, "Part of "+o.Name+" could not be scanned. Take it anyway?")
 	}
-	return m, nil
 }
 
 // manage adapts a command that has a manager, for the one shelf that the flags

@@ -4,25 +4,23 @@ import (
 	"context"
 	"fmt"
 	"io"
-	"math"
 	"os"
 	"strings"
 
 	"github.com/spf13/cobra"
 
-	"github.com/knack/knack/internal/catalog"
-	"github.com/knack/knack/internal/install"
-	"github.com/knack/knack/internal/source"
+	"github.com/knack/knack/internal/api"
 	"github.com/knack/knack/internal/text"
 )
 
 type searchOptions struct {
-	limit          int
-	all, installed bool
+	reader
+	paging  api.Paging
+	request api.SearchRequest
 }
 
 func newSearch(s *session) *cobra.Command {
-	var opts searchOptions
+	opts := &searchOptions{reader: s.reader(), paging: api.Paging{Limit: 10}}
 	cmd := &cobra.Command{
 		Use:   "search QUERY...",
 		Short: "Find skills by keywords or by a whole task",
@@ -30,99 +28,63 @@ func newSearch(s *session) *cobra.Command {
 list_skills does, together with those that taps and the bundled registry offer.
 A QUERY of - is read from standard input. Put -- before one that starts with -.`,
 		Args: arity(1, -1),
-		RunE: s.run(func(ctx context.Context, args []string) error { return runSearch(ctx, s, args, opts) }),
+		RunE: s.run(func(ctx context.Context, args []string) error {
+			query, err := readQuery(args)
+			if err != nil {
+				return err
+			}
+			opts.request.Query = query
+			if len(s.dirs) > 0 || s.refsFile != "" { // which mean exactly these skills
+				opts.request.Installed = true
+			}
+			return runSearch(ctx, opts)
+		}),
 	}
-	cmd.Flags().IntVarP(&opts.limit, "limit", "n", 10, "show at most `N` skills")
-	cmd.Flags().BoolVarP(&opts.all, "all", "a", false, "include user-only skills, which the model cannot find")
-	cmd.Flags().BoolVar(&opts.installed, "installed", false, "search only the skills that the agent has")
+	addPagingFlags(cmd, &opts.paging, "skills")
+	cmd.Flags().BoolVarP(&opts.request.All, "all", "a", false, "include user-only skills, which the model cannot find")
+	cmd.Flags().BoolVar(&opts.request.Installed, "installed", false, "search only the skills that the agent has")
 	return s.readsSkills(cmd)
 }
 
-type searchRow struct {
-	Name        string       `json:"name"`
-	Description string       `json:"description"`
-	Score       float64      `json:"score"`
-	Installed   bool         `json:"installed"`
-	Tier        catalog.Tier `json:"tier,omitempty"`
-	Path        string       `json:"path,omitempty"`
-	Tap         string       `json:"tap,omitempty"`
-	Source      string       `json:"source,omitempty"`
-	Missing     []string     `json:"missing"`
-}
+func runSearch(ctx context.Context, opts *searchOptions) error {
+	client, err := opts.client()
+	if err != nil {
+		return err
+	}
+	in := api.SearchInput{Scoped: opts.scope(), Paging: opts.paging, Body: opts.request}
+	result, page, err := api.Search.CallPage(ctx, client, in)
+	if err != nil {
+		return err
+	}
 
-func runSearch(ctx context.Context, s *session, args []string, opts searchOptions) error {
-	if opts.limit < 1 {
-		return usagef("--limit must be at least 1")
+	out := opts.out
+	out.warnAll(result.Warnings)
+	if out.json {
+		return printJSON(out, result.Matches)
 	}
-	query, err := readQuery(args)
-	if err != nil {
-		return err
+	if page.Total == 0 {
+		out.note("no skill matches; try other words, or see all with: knack list")
+		return nil
 	}
-	view, err := s.wholeView(ctx)
-	if err != nil {
-		return err
-	}
-	who := catalog.Model
-	if opts.all {
-		who = catalog.Person
-	}
-	var offers []source.Offer
-	if !opts.installed && len(s.dirs) == 0 && s.refsFile == "" {
-		if offers, err = s.offers(ctx); err != nil {
-			return err
+
+	rows := make([]skillRow, len(result.Matches))
+	for i, m := range result.Matches {
+		rows[i] = skillRow{name: m.Name, tier: string(m.Tier), marks: bracketed(m.Marks), description: m.Description}
+		if !m.Installed {
+			rows[i].tier = "-"
+			rows[i].marks = bracketed([]string{"not installed", "in " + m.Tap})
 		}
 	}
-	found, total, err := install.Search(ctx, view, offers, query, who, opts.limit)
-	if err != nil {
-		return err
-	}
-	check := view.Checker()
-	if s.json {
-		return printJSONList(s.output, len(found), func(i int) searchRow { return searchRowOf(found[i], check) })
-	}
-	if total == 0 {
-		s.note("no skill matches; try other words, or see all with: knack list")
-	}
-	rows := make([]skillRow, len(found))
-	for i, f := range found {
-		if f.Skill != nil {
-			rows[i] = rowOf(f.Skill, check)
-		} else {
-			rows[i] = skillRow{f.Name, "-", "[not installed; in " + f.Offer.Tap + "] ", f.Description}
+	printRows(out, rows)
+
+	if out.columns > 0 && page.Next != "" {
+		shown := fmt.Sprintf("%d of %s; --limit shows more", len(rows), text.Number(page.Total))
+		if opts.paging.Offset == 0 {
+			shown = "the best " + shown
 		}
-	}
-	if printRows(s.output, rows); s.columns > 0 && total > len(found) {
-		s.line(span{dim, fmt.Sprintf("the best %d of %s; --limit shows more", len(found), text.Number(total))})
+		out.line(span{dim, shown})
 	}
 	return nil
-}
-
-// offers tells of each tap that does not answer.
-func (s *session) offers(ctx context.Context) ([]source.Offer, error) {
-	if !s.app.HasStore() {
-		return source.Bundled(), nil
-	}
-	m, err := s.manager(ctx)
-	if err != nil {
-		s.warn("no tap was searched: " + err.Error())
-		return source.Bundled(), ctx.Err()
-	}
-	offers, unreachable := m.Offers(ctx)
-	for _, err := range unreachable {
-		s.warn(err.Error())
-	}
-	return offers, ctx.Err()
-}
-
-func searchRowOf(f install.Found, check *catalog.Checker) searchRow {
-	row := searchRow{Name: f.Name, Description: f.Description, Missing: []string{}}
-	row.Score = math.Ceil(f.Score*1000) / 1000 // upwards, so that no match has 0
-	if sk := f.Skill; sk != nil {
-		row.Installed, row.Tier, row.Path, row.Missing = true, sk.Tier, sk.Location(), check.Missing(sk.Requires).Names()
-	} else {
-		row.Tap, row.Source = f.Offer.Tap, source.Redact(f.Offer.Spec.String())
-	}
-	return row
 }
 
 func readQuery(args []string) (string, error) {

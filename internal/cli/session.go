@@ -164,15 +164,7 @@ func (s *session) viewOf(ctx context.Context, c *catalog.Catalog) (*catalog.View
 	return c.View(ctx)
 }
 
-// wholeView is view for a command about all skills, which tells of those skipped.
-func (s *session) wholeView(ctx context.Context) (*catalog.View, error) {
-	c, err := s.catalog(ctx)
-	if err != nil {
-		return nil, err
-	}
-	return s.wholeViewOf(ctx, c)
-}
-
+// wholeViewOf is viewOf for a command about all skills, which tells of those skipped.
 func (s *session) wholeViewOf(ctx context.Context, c *catalog.Catalog) (*catalog.View, error) {
 	view, err := s.viewOf(ctx, c)
 	if err != nil {

@@ -8,7 +8,6 @@ import (
 
 	"github.com/knack/knack/internal/install"
 	"github.com/knack/knack/internal/tree"
-	"github.com/knack/knack/scan"
 )
 
 func newUpdate(s *session) *cobra.Command {
@@ -88,76 +87,4 @@ func newVerify(s *session) *cobra.Command {
 			return s.finishReport(ctx, report, false, err)
 		}),
 	})
-}
-
-type patch struct {
-	Changes []tree.Difference  `json:"changes"`
-	Patch   string             `json:"patch"`
-	Adds    *scan.Capabilities `json:"adds,omitempty"`
-}
-
-func patchOf(o *install.Outcome) patch {
-	return patch{append([]tree.Difference{}, o.Changes...), o.Patch(), o.Adds}
-}
-
-type diffReport struct {
-	Name   string         `json:"name"`
-	Local  patch          `json:"local"`
-	Update patch          `json:"update"`
-	Status install.Status `json:"status,omitempty"` // of an update
-}
-
-func newDiff(s *session) *cobra.Command {
-	var where placement
-	var local bool
-	cmd := &cobra.Command{
-		Use:               "diff NAME",
-		Short:             "Show your edits to a skill, and what an update would change",
-		Args:              arity(1, 1),
-		ValidArgsFunction: s.completeNames,
-		RunE: s.manage(&where, func(ctx context.Context, m *install.Manager, args []string) error {
-			return runDiff(ctx, s, m, args[0], local)
-		}),
-	}
-	cmd.Flags().BoolVar(&local, "local", false, "show only your edits")
-	return where.addFlags(cmd)
-}
-
-func runDiff(ctx context.Context, s *session, m *install.Manager, name string, onlyLocal bool) error {
-	edits, err := m.LocalEdits(ctx, name)
-	if err != nil {
-		return err
-	}
-	mine, update := edits.Skills[0], &install.Outcome{}
-	if s.complain(mine); mine.Failed() {
-		return errReported
-	}
-	if !onlyLocal {
-		report, err := m.Update(ctx, []string{name}, install.Options{DryRun: true})
-		if err != nil {
-			return err
-		}
-		update = report.Skills[0]
-		s.complain(update)
-	}
-	d := diffReport{mine.Name, patchOf(mine), patchOf(update), update.Status}
-	if s.json {
-		err = printJSON(s.output, d)
-	} else if s.printPatch("Your edits", d.Local); !onlyLocal && update.Status != install.Failed {
-		s.printPatch("What an update brings", d.Update)
-	}
-	if err == nil && update.Status == install.Failed {
-		return errReported
-	}
-	return err
-}
-
-func (s *session) printPatch(title string, p patch) {
-	if p.Patch == "" {
-		s.line(span{bold, title + ": "}, span{plain, "none"})
-		return
-	}
-	s.line(span{bold, title + ":"})
-	printChanges(s.output, nil, p.Adds)
-	s.block(p.Patch)
 }

@@ -5,10 +5,17 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"github.com/knack/knack/internal/api"
 	"github.com/knack/knack/internal/app"
 )
 
+type whyOptions struct {
+	reader
+	name string
+}
+
 func newWhy(s *session) *cobra.Command {
+	opts := &whyOptions{reader: s.reader()}
 	return s.servesClient(s.readsSkills(&cobra.Command{
 		Use:   "why NAME",
 		Short: "Explain why an agent can or cannot use a skill",
@@ -17,37 +24,41 @@ repaired, what it lacks, and whether the model sees it. Exits 1 if no readable
 skill has the name.`,
 		Args:              arity(1, 1),
 		ValidArgsFunction: s.completeNames,
-		RunE:              s.run(func(ctx context.Context, args []string) error { return runWhy(ctx, s, args[0]) }),
+		RunE: s.run(func(ctx context.Context, args []string) error {
+			opts.name = args[0]
+			return runWhy(ctx, opts)
+		}),
 	}))
 }
 
-func runWhy(ctx context.Context, s *session, name string) error {
-	client, err := s.client()
+func runWhy(ctx context.Context, opts *whyOptions) error {
+	client, err := opts.client()
 	if err != nil {
 		return err
 	}
-	c, err := s.catalog(ctx)
+	why, err := api.Why.Call(ctx, client, api.NameInput{Scoped: opts.scope(), Name: opts.name})
 	if err != nil {
 		return err
 	}
-	x, err := s.app.Why(ctx, s.agent, c, name, client)
-	if err != nil {
-		return err
-	}
-	if s.json {
-		err = printJSON(s.output, x)
+
+	if opts.out.json {
+		err = printJSON(opts.out, why.Explanation)
 	} else {
-		verdict := span{green, " can use "}
-		if !x.Usable {
-			verdict = span{red, " cannot use "}
-		}
-		s.line(span{plain, "The agent " + s.agent}, verdict, span{bold, x.Name}, span{plain, "."})
-		printChecks(s.output, x.Checks)
+		printExplanation(opts.out, why)
 	}
-	if err == nil && !x.Found {
+	if err == nil && !why.Found {
 		return errReported
 	}
 	return err
+}
+
+func printExplanation(out *output, why api.Explained) {
+	verdict := span{green, " can use "}
+	if !why.Usable {
+		verdict = span{red, " cannot use "}
+	}
+	out.line(span{plain, "The agent " + why.Agent}, verdict, span{bold, why.Name}, span{plain, "."})
+	printChecks(out, why.Checks)
 }
 
 var levelMarks = map[app.Level]span{

@@ -1,0 +1,114 @@
+package api
+
+import (
+	"context"
+	"fmt"
+
+	"github.com/knack/knack/internal/app"
+	"github.com/knack/knack/internal/fault"
+	"github.com/knack/knack/internal/install"
+	"github.com/knack/knack/internal/tree"
+	"github.com/knack/knack/scan"
+)
+
+// A DiffInput names an installed skill.
+type DiffInput struct {
+	NameInput
+	Local   bool `query:"local" doc:"Only the edits, and not what an update would change."`
+	Global  bool `query:"global" doc:"Look only in the agent's own folder."`
+	Library bool `query:"library" doc:"Look only in the folder that only knack reads."`
+}
+
+// A Patch is the difference between two versions of a skill.
+type Patch struct {
+	Changes []tree.Difference  `json:"changes"`
+	Patch   string             `json:"patch"`
+	Adds    *scan.Capabilities `json:"adds,omitempty"`
+}
+
+// A Diff is how an installed skill differs from what was installed, and from its source.
+type Diff struct {
+	Name   string         `json:"name"`
+	Local  Patch          `json:"local"`
+	Update Patch          `json:"update"`
+	Status install.Status `json:"status,omitempty" doc:"That an update would have."`
+}
+
+// A DiffResult is a diff, and what went wrong in making it.
+type DiffResult struct {
+	Diff
+	UpdateError string   `json:"updateError,omitempty" doc:"Why an update would not go through."`
+	Warnings    []string `json:"warnings,omitempty"`
+}
+
+// GetDiff may fetch the skill's source, so like the other routes that do, it is an admin's.
+var GetDiff = define(&Route[DiffInput, DiffResult]{
+	ID:      "get-diff",
+	Method:  "GET",
+	Path:    "/api/agents/{agentId}/library/{name}/diff",
+	Role:    Admin,
+	Summary: "Get the edits to an installed skill, and what an update would change",
+	Handle:  diffOf,
+})
+
+func diffOf(ctx context.Context, c *Call, in *DiffInput) (DiffResult, error) {
+	m, err := c.diffManager(ctx, in)
+	if err != nil {
+		return DiffResult{}, err
+	}
+
+	edits, err := m.LocalEdits(ctx, in.Name)
+	if err != nil {
+		return DiffResult{}, err
+	}
+	mine := edits.Skills[0]
+	if mine.Err() != nil {
+		return DiffResult{}, fmt.Errorf("%s: %w", mine.Name, mine.Err())
+	}
+
+	update := &install.Outcome{}
+	if !in.Local {
+		report, err := m.Update(ctx, []string{in.Name}, install.Options{DryRun: true})
+		if err != nil {
+			return DiffResult{}, err
+		}
+		update = report.Skills[0]
+	}
+
+	return DiffResult{
+		Diff:        Diff{Name: mine.Name, Local: patchOf(mine), Update: patchOf(update), Status: update.Status},
+		UpdateError: update.Error,
+		Warnings:    append(mine.Warnings, update.Warnings...),
+	}, nil
+}
+
+// diffManager reaches the one shelf that the input chooses, or else all of the agent's.
+func (c *Call) diffManager(ctx context.Context, in *DiffInput) (*install.Manager, error) {
+	m, err := c.attendedManager(ctx)
+	if err != nil {
+		return nil, err
+	}
+
+	where := app.Nearest
+	switch {
+	case in.Global && in.Library:
+		return nil, fault.Invalidf("give either global or library")
+	case in.Global:
+		where = app.Private
+	case in.Library:
+		where = app.InLibrary
+	case len(m.Shelves) > 0:
+		return m, nil
+	}
+
+	only, err := c.App.Shelf(c.Agent, where)
+	if err != nil {
+		return nil, err
+	}
+	m.Shelves = []install.Shelf{only}
+	return m, nil
+}
+
+func patchOf(o *install.Outcome) Patch {
+	return Patch{Changes: append([]tree.Difference{}, o.Changes...), Patch: o.Patch(), Adds: o.Adds}
+}

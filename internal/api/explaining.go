@@ -1,0 +1,49 @@
+package api
+
+import (
+	"context"
+
+	"github.com/knack/knack/internal/app"
+)
+
+// An Explained says why an agent can or cannot use a skill.
+type Explained struct {
+	app.Explanation
+	Agent string `json:"agentId"`
+}
+
+// Why answers 200 for a name that means no skill too, since the reason is the answer.
+var Why = define(&Route[NameInput, Explained]{
+	ID:      "explain-skill",
+	Method:  "GET",
+	Path:    "/api/agents/{agentId}/library/{name}/why",
+	Role:    Owner,
+	Summary: "Explain why the agent can or cannot use a skill",
+	Handle: func(ctx context.Context, c *Call, in *NameInput) (Explained, error) {
+		r, err := c.reading(ctx)
+		if err != nil {
+			return Explained{}, err
+		}
+		explanation, err := c.explain(ctx, r, in.Name)
+		return Explained{Explanation: explanation, Agent: c.Agent}, err
+	},
+})
+
+func (c *Call) explain(ctx context.Context, r *reading, name string) (app.Explanation, error) {
+	found, err := c.App.Why(ctx, c.Agent, r.catalog, name, c.Local.Client)
+	if err != nil {
+		return app.Explanation{}, r.publicError(err)
+	}
+
+	explanation := *found
+	explanation.Checks = []app.Check{}
+	for _, check := range found.Checks {
+		if check.Topic == app.Elsewhere && c.Caller.Role != Admin {
+			continue
+		}
+		check.Message = r.public(check.Message)
+		check.Remedy = r.public(check.Remedy)
+		explanation.Checks = append(explanation.Checks, check)
+	}
+	return explanation, nil
+}
