@@ -30,7 +30,7 @@ func TestSandboxes(t *testing.T) {
 			r.publish("a", a1)
 			r.publish("b", b1)
 			for i, scenario := range []func(*box){
-				followsAssignments, leavesTheAgentsFiles, repairs, waitsOutAPause, tellsTheAgent, withholds, needsEverySource, refusesAStranger, outlastsFaults, countsRoundTrips,
+				followsAssignments, leavesTheAgentsFiles, keepsWhatTheAgentWrote, repairs, waitsOutAPause, tellsTheAgent, withholds, needsEverySource, refusesAStranger, outlastsFaults, countsRoundTrips,
 			} {
 				b := newBox(t, r, cloud, fmt.Sprint("agent", i), backend)
 				scenario(b)
@@ -100,12 +100,15 @@ func repairs(b *box) {
 		func() error { return os.WriteFile(b.path("system/a/SKILL.md"), nil, 0o644) },
 		func() error { return os.Chmod(b.path("system/a/scripts/run.sh"), 0o644) },
 		func() error {
-			return errors.Join(os.Symlink(outside, b.path("system/a/link")), os.Chmod(b.path("system/a"), 0o555))
+			document := b.path("system/a/SKILL.md")
+			return errors.Join(os.Remove(document), os.Symlink(outside, document), os.Chmod(b.path("system/a"), 0o555))
 		},
 		func() error {
 			return errors.Join(os.RemoveAll(b.path("system/a")), os.Symlink(outside, b.path("system/a")))
 		},
-		func() error { return syscall.Mkfifo(b.path("system/b/pipe"), 0o644) },
+		func() error {
+			return errors.Join(os.Remove(b.path("system/b/SKILL.md")), syscall.Mkfifo(b.path("system/b/SKILL.md"), 0o644))
+		},
 		func() error { return os.WriteFile(b.path(".knack-sync/manifest.json"), []byte("{"), 0o644) },
 		func() error { return os.RemoveAll(b.path("..")) },
 	} {

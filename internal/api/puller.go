@@ -80,7 +80,7 @@ func (p *Puller) try(ctx context.Context) (Pulled, error) {
 		}
 		return sandbox.Unpack(parcel.Archive)
 	})
-	report := delivery.Report{Outcome: delivery.Outcome{Sum: order.Sum, Asked: order.Asked, SetAside: result.SetAside, Unknown: result.Unknown}, Workspace: result.Workspace}
+	report := delivery.Report{Outcome: delivery.OutcomeOf(order.Sum, order.Asked, result), Workspace: result.Workspace}
 	if report.Home, _ = filepath.Abs(box.Home); err != nil { // it has been made
 		report.Error = err.Error()
 	}

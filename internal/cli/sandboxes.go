@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"fmt"
+	"path/filepath"
 	"time"
 
 	"github.com/spf13/cobra"
@@ -67,7 +68,8 @@ func newPull(s *session) *cobra.Command {
 		Use:   "pull",
 		Short: "Inside a sandbox: fetch the agent's skills from a gateway",
 		Long: `Make .knack/skills below the home hold exactly the agent's skills. The token in KNACK_TOKEN
-decides the agent. Folders that knack did not put there are left alone.`,
+decides the agent. Folders that knack did not put there are left alone. Files that the agent added
+to a skill stay in it, or are moved to .knack-sync/kept, as are those that it changed.`,
 		Args: arity(0, 0),
 		RunE: s.interruptible(func(ctx context.Context, _ []string) (err error) {
 			if puller.Client, err = s.api(); err != nil {
@@ -131,6 +133,9 @@ func printPulled(s *session, p api.Pulled) error {
 		for _, path := range part.paths {
 			s.line(span{bold, path + ": "}, span{green, part.verb})
 		}
+	}
+	for _, kept := range p.Kept {
+		s.line(span{yellow, "kept what the agent wrote: "}, span{plain, filepath.Join(p.Path, kept)})
 	}
 	s.linef("%s has %s, at revision %d.", p.Path, text.Count(p.Skills, "skill"), p.Revision)
 	return nil

@@ -4,9 +4,7 @@ import (
 	"cmp"
 	"context"
 	"errors"
-	"slices"
 	"strconv"
-	"strings"
 	"time"
 
 	"github.com/knack/knack/internal/registry"
@@ -90,23 +88,33 @@ type Outcome struct {
 	Asked    int64    `json:"asked"`
 	SetAside []string `json:"setAside,omitempty"`
 	Unknown  []string `json:"unknown,omitempty"`
+	Kept     []string `json:"kept,omitempty" doc:"The agent's files in .knack-sync/kept, from the skills' folder."`
+}
+
+// OutcomeOf returns the outcome of a sync towards the state with some sum.
+func OutcomeOf(sum string, asked int64, result sandbox.Result) Outcome {
+	return Outcome{Sum: sum, Asked: asked, SetAside: result.SetAside, Unknown: result.Unknown, Kept: result.AllKept}
 }
 
 func (r *run) succeed(ctx context.Context, o Outcome, changed bool) error {
 	row := &r.row
-	if row.Delivered = wantedRevision(*row, o.Sum); changed || row.Sum != o.Sum || isDoubted(*row, r.site, r.request) {
-		row.At, row.Note = time.Now(), ""
+	row.Delivered = wantedRevision(*row, o.Sum)
+
+	// A remark lasts until the next change. Kept files are named for as long as they are there.
+	remark, _ := decodeNote(row.Note)
+	if changed || row.Sum != o.Sum || isDoubted(*row, r.site, r.request) {
+		row.At = time.Now()
+		remark = ""
 	}
-	var notes []string
-	for what, paths := range map[string][]string{"what was not knack's was moved to .knack-sync/kept: ": o.SetAside, "it had no manifest, so these may be old skills, and were left: ": o.Unknown} {
-		if len(paths) > 0 {
-			notes = append(notes, text.Shorten(text.Line(what+strings.Join(paths, ", ")), 500))
-		}
-	}
-	slices.Sort(notes)
-	row.Note = cmp.Or(strings.Join(notes, "; "), row.Note)
-	row.Sent, row.Sum, row.Place, row.Answered = max(row.Sent, row.Delivered), o.Sum, r.site.place(), max(row.Answered, o.Asked)
-	row.Dirty, row.State, row.Error = false, running, ""
+	row.Note = encodeNote(cmp.Or(remarkOn(o), remark), o.Kept)
+
+	row.Sent = max(row.Sent, row.Delivered)
+	row.Sum = o.Sum
+	row.Place = r.site.place()
+	row.Answered = max(row.Answered, o.Asked)
+	row.Dirty = false
+	row.State = running
+	row.Error = ""
 	return r.save(ctx)
 }
 
@@ -163,7 +171,7 @@ func (c *Courier) sync(ctx context.Context, agent string, m mood) (goal, error) 
 		r.row.Dirty = r.row.Dirty || m == looking // it may be fresh, and has not been seen
 		return g, r.fail(ctx, err)
 	}
-	return g, r.succeed(ctx, Outcome{g.sum, g.Asked, result.SetAside, result.Unknown}, len(result.Placed)+len(result.Removed) > 0)
+	return g, r.succeed(ctx, OutcomeOf(g.sum, g.Asked, result), len(result.Placed)+len(result.Removed) > 0)
 }
 
 func (r *run) reconcile(ctx context.Context, m mood) (sandbox.Result, error) {

@@ -25,23 +25,45 @@ type Status struct {
 	Synced    time.Time `json:"syncedAt,omitzero"`
 	Error     string    `json:"lastError,omitempty"`
 	Notes     []string  `json:"notes"`
+	Kept      []string  `json:"kept,omitempty" doc:"Where the agent's files are that had to leave a skill, newest first."`
 }
 
 func (c *Courier) status(ctx context.Context, state *registry.State, agent string, row store.Delivery) Status {
-	s, request := c.site(state, agent), state.Requests[agent]
+	s := c.site(state, agent)
+	request := state.Requests[agent]
 	summary, err := c.summary(ctx, state, agent, s)
+
 	status := Status{
-		agent, cmp.Or(s.backend, Pull), s.node, s.inside(), cmp.Or(row.State, "unknown"), isDoubted(row, s, request) || row.Sum != summary.sum,
-		wantedRevision(row, summary.sum), row.Delivered, summary.count, row.At, row.Error, append([]string{}, summary.notes...),
+		Agent:     agent,
+		Backend:   cmp.Or(s.backend, Pull),
+		Node:      s.node,
+		Path:      s.inside(),
+		State:     cmp.Or(row.State, "unknown"),
+		Pending:   isDoubted(row, s, request) || row.Sum != summary.sum,
+		Wanted:    wantedRevision(row, summary.sum),
+		Delivered: row.Delivered,
+		Skills:    summary.count,
+		Synced:    row.At,
+		Error:     row.Error,
+		Notes:     append([]string{}, summary.notes...),
 	}
 	if err != nil {
-		status.Pending, status.Error = true, err.Error()
+		status.Pending = true
+		status.Error = err.Error()
 	}
 	if request.Paused {
 		status.State = string(sandbox.Paused)
 	}
-	if row.Note != "" {
-		status.Notes = append(status.Notes, row.Note)
+
+	remark, kept := decodeNote(row.Note)
+	if remark != "" {
+		status.Notes = append(status.Notes, remark)
+	}
+	for _, p := range kept {
+		status.Kept = append(status.Kept, status.Path+"/"+p)
+	}
+	if status.Kept != nil {
+		status.Notes = append(status.Notes, describeKept(status.Kept, status.Path))
 	}
 	return status
 }

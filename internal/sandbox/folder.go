@@ -29,7 +29,7 @@ type Folder Address
 
 // Look is part of [Sandbox].
 func (f Folder) Look(ctx context.Context, check bool) (*Sight, error) {
-	s := &Sight{Folders: map[string]string{}, Workspace: Workspace{}}
+	s := &Sight{Folders: map[string]Held{}, Workspace: Workspace{}}
 	root, err := f.open(false)
 	if errors.Is(err, fs.ErrNotExist) {
 		return s, nil
@@ -37,23 +37,44 @@ func (f Folder) Look(ctx context.Context, check bool) (*Sight, error) {
 		return nil, f.failure(err)
 	}
 	defer root.Close()
+
 	var errs [2]error
 	s.Manifest, errs[0] = readIn(root, manifestFile, maxManifest)
 	s.Next, errs[1] = readIn(root, nextFile, maxManifest)
 	err = errors.Join(errs[:]...)
+
 	for _, dir := range []string{System, User} {
 		ids, listErr := namesIn(root, dir)
 		err = cmp.Or(err, listErr)
 		for _, id := range ids {
-			if p := dir + "/" + id; check && ctx.Err() == nil {
-				s.Folders[p] = revisionIn(root, p)
-			} else {
-				s.Folders[p] = ""
-			}
+			p := dir + "/" + id
+			s.Folders[p] = heldIn(root, p, check && ctx.Err() == nil)
 		}
 	}
+
+	changes, _ := namesIn(root, KeptDir) // most sandboxes have none
+	s.Kept = keptIn(root, changes...)
 	s.Workspace = workspaceIn(root)
 	return s, f.failure(cmp.Or(err, ctx.Err()))
+}
+
+func heldIn(root *os.Root, p string, check bool) Held {
+	list := listIn(root, p)
+	held := Held{Listed: listedRevision(string(list))}
+	switch {
+	case !check:
+	case held.Listed == "":
+		held.Files = sumsIn(root, p, nil)
+	default:
+		held.Files = sumsIn(root, p, decodeLists(list))
+	}
+	return held
+}
+
+// listIn returns a skill's file list. One that cannot be read counts as none, so the folder is kept whole.
+func listIn(root *os.Root, p string) []byte {
+	list, _ := readIn(root, listsDir+"/"+p, maxList)
+	return list
 }
 
 // Workspace reads only that. It is nil if the folder is there and cannot be read.
@@ -172,33 +193,30 @@ func workspaceIn(root *os.Root) Workspace {
 	return w.Within()
 }
 
-// revisionIn returns "" for what is not a folder of readable files.
-func revisionIn(root *os.Root, folder string) string {
-	if info, err := root.Lstat(folder); err != nil || !info.IsDir() {
-		return ""
+// sumsIn hashes the regular files in a folder that can be read: those in a set, or all if it is nil.
+func sumsIn(root *os.Root, folder string, only *fileSet) []tree.Sum {
+	info, err := root.Lstat(folder)
+	if err != nil || !info.IsDir() {
+		return nil
 	}
+
 	var sums []tree.Sum
 	left := int64(MaxChange)
 	for dirs := []string{"."}; len(dirs) > 0; dirs = dirs[1:] {
-		entries, err := entriesIn(root, path.Join(folder, dirs[0]))
+		entries, _ := entriesIn(root, path.Join(folder, dirs[0])) // what cannot be read counts as missing
 		for _, e := range entries {
 			sum := tree.Sum{Path: path.Join(dirs[0], e.Name())}
 			switch {
-			case err != nil || layout.IsLitter(e.Name()):
+			case layout.IsLitter(e.Name()):
+			case only != nil && !only.folders[sum.Path] && only.hashes[sum.Path] == nil:
 			case e.IsDir():
 				dirs = append(dirs, sum.Path)
-			case e.Type().IsRegular():
-				err = hashIn(root, folder, &sum, &left)
+			case e.Type().IsRegular() && hashIn(root, folder, &sum, &left) == nil:
 				sums = append(sums, sum)
-			default:
-				return ""
 			}
 		}
-		if err != nil {
-			return ""
-		}
 	}
-	return tree.RevisionOf(sums).String()
+	return sums
 }
 
 func hashIn(root *os.Root, folder string, sum *tree.Sum, left *int64) error {

@@ -18,30 +18,48 @@ import (
 const stage = control + "/stage"
 
 // Apply is part of [Sandbox].
-func (f Folder) Apply(ctx context.Context, c *Change) error {
+func (f Folder) Apply(ctx context.Context, c *Change) (kept []string, err error) {
 	root, err := f.open(true)
 	if err != nil {
-		return f.failure(err)
+		return nil, f.failure(err)
 	}
 	defer root.Close()
-	if err := makeDir(root, control, nil); err != nil {
-		return f.failure(err)
+
+	err = makeDir(root, control, nil)
+	if err != nil {
+		return nil, f.failure(err)
 	}
 	lock, err := openIn(root, control)
 	if err != nil {
-		return f.failure(err)
+		return nil, f.failure(err)
 	}
 	defer lock.Close()
+
 	free := disk.TryLock(lock)
-	if seen, err := readIn(root, manifestFile, maxManifest); err != nil || !free || !bytes.Equal(seen, c.Seen) {
-		return f.failure(cmp.Or(err, errRival))
+	seen, err := readIn(root, manifestFile, maxManifest)
+	if err != nil || !free || !bytes.Equal(seen, c.Seen) {
+		return nil, f.failure(cmp.Or(err, errRival))
 	}
 	defer clearStages(root)
-	w := &writer{root: root, dir: stage + "-" + stamp(), made: map[string]bool{".": true, control: true}}
-	if w.stage(ctx, c); w.err == nil {
+
+	name := stamp()
+	w := &writer{
+		root: root,
+		dir:  stage + "-" + name,
+		kept: KeptDir + "/" + name,
+		made: map[string]bool{".": true, control: true},
+	}
+	w.stage(ctx, c)
+	if w.err == nil {
 		w.commit(c)
 	}
-	return f.failure(w.err)
+
+	for _, dir := range []string{w.kept + "/" + System, w.kept + "/" + User, w.kept, KeptDir} {
+		if w.made[dir] {
+			_ = root.Remove(dir) // unless it holds something
+		}
+	}
+	return keptIn(root, name), f.failure(w.err)
 }
 
 // clearStages may leave one, since a container's root can make files that a gateway cannot remove.
@@ -58,6 +76,7 @@ func clearStages(root *os.Root) {
 type writer struct {
 	root *os.Root
 	dir  string // the stage
+	kept string // where old folders go
 	made map[string]bool
 	err  error
 }
@@ -76,19 +95,65 @@ func (w *writer) stage(ctx context.Context, c *Change) {
 }
 
 func (w *writer) commit(c *Change) {
+	for p, list := range c.Lists {
+		w.writeList(p, list)
+	}
+
 	for _, p := range c.Remove {
-		w.move(p, w.staged(p))
-	}
-	for _, p := range c.SetAside {
-		w.move(p, keptDir+"/"+stamp()+"/"+p)
-	}
-	w.move(w.dir+"/next.json", nextFile)
-	for p := range c.Place {
-		if w.mkdir(path.Dir(p)); w.err == nil {
-			w.swap(p)
+		list := listIn(w.root, p)
+		w.move(p, w.kept+"/"+p)
+		if w.err == nil {
+			_ = removeIn(w.root, listsDir+"/"+p) // a list without a folder does no harm
+			w.sortOut(p, list, nil)
 		}
 	}
+	for _, p := range c.SetAside {
+		w.move(p, w.kept+"/"+p)
+	}
+
+	w.move(w.dir+"/next.json", nextFile)
+	for p, t := range c.Place {
+		w.place(p, encodeList(sumsOf(t)))
+	}
 	w.move(nextFile, manifestFile)
+}
+
+// place puts a staged skill and its file list in their places.
+func (w *writer) place(p string, list []byte) {
+	w.mkdir(path.Dir(p))
+	if w.err != nil {
+		return
+	}
+
+	_, err := w.root.Lstat(p)
+	if err != nil {
+		w.move(w.staged(p), p)
+		w.writeList(p, list)
+		return
+	}
+
+	oldList := listIn(w.root, p)
+	w.swap(p)
+	w.writeList(p, list)
+	if w.err == nil {
+		w.sortOut(p, oldList, list)
+	}
+}
+
+func (w *writer) writeList(p string, list []byte) {
+	staged := w.staged(p) + ".list"
+	w.write(staged, list, 0o644)
+	w.move(staged, listsDir+"/"+p)
+}
+
+// sortOut leaves a folder whole if its file list is not known. The new list is nil for a removal.
+func (w *writer) sortOut(p string, oldList, newList []byte) {
+	if listedRevision(string(oldList)) == "" {
+		return
+	}
+
+	s := sorter{root: w.root, old: w.kept + "/" + p, live: p, delivered: decodeLists(oldList, newList)}
+	s.sortOut(".", newList != nil)
 }
 
 // stamp names what one change makes.
@@ -136,26 +201,30 @@ func (w *writer) write(name string, content []byte, mode fs.FileMode) {
 }
 
 func (w *writer) move(from, to string) {
-	if w.mkdir(path.Dir(to)); w.err != nil {
+	w.mkdir(path.Dir(to))
+	if w.err != nil || w.root.Rename(from, to) == nil {
 		return
 	}
-	if w.err = w.root.Rename(from, to); w.err != nil {
-		// A read-only folder cannot change its parent, and a file cannot replace a folder.
-		if unlock(w.root, from); to == nextFile || to == manifestFile {
-			_ = removeIn(w.root, to) // the rename tells
-		}
-		w.err = w.root.Rename(from, to)
+
+	// A read-only folder cannot change its parent, and a file cannot replace a folder.
+	unlock(w.root, from)
+	if to == nextFile || to == manifestFile || strings.HasPrefix(to, listsDir+"/") {
+		_ = removeIn(w.root, to) // the rename tells
 	}
+	w.err = w.root.Rename(from, to)
 }
 
 // swap leaves no moment without the skill, where the system can exchange two folders.
+// The old folder never passes through the stage, which is deleted after a crash.
 func (w *writer) swap(p string) {
-	if _, err := w.root.Lstat(p); err == nil {
-		if disk.ExchangeIn(w.root, w.staged(p), p) == nil {
-			return
-		}
-		w.move(p, w.staged(p)+".old")
+	kept := w.kept + "/" + p
+	w.move(w.staged(p), kept)
+	if w.err != nil || disk.ExchangeIn(w.root, kept, p) == nil {
+		return
 	}
+
+	w.move(kept, w.staged(p))
+	w.move(p, kept)
 	w.move(w.staged(p), p)
 }
 

@@ -1,7 +1,5 @@
 # Arguments: the home, the folder, whether to check, and the limits on a manifest's bytes, on
 # the agent's own skills, and on the bytes of each and of all.
-set -eu
-umask 022
 for tool in base64 find gzip head sha256sum tar; do
 	command -v "$tool" >/dev/null || { echo "knack needs $tool in the sandbox"; exit 1; }
 done
@@ -22,9 +20,24 @@ for name in manifest next; do
 	echo "@$name" $(head -c "$4" "$file" | base64)
 done
 
+# hash_files PATH... prints the hash of each file at or below the paths, and which of them are executable.
+hash_files() {
+	find "$@" \( -iname .git -o -name __pycache__ -o -name .DS_Store \) -prune -o \
+		-type f -exec sha256sum {} + -perm -100 -exec printf '@executable %s\n' {} + 2>/dev/null || true
+}
+
 for folder in system/* user/*; do
-	if [ -e "$folder" ] || [ -L "$folder" ]; then printf '@has %s\n' "$folder"; fi
+	exists "$folder" || continue
+	printf '@has %s\n' "$folder"
+
+	list=.knack-sync/files/$folder header=
+	if [ -f "$list" ] && [ -r "$list" ]; then IFS= read -r header <"$list" || true; fi
+	if [ -n "$header" ]; then printf '@list %s/%s\n' "$folder" "$header"; fi
+
+	[ "$3" = true ] && is_folder "$folder" || continue
+	if [ -n "$header" ]; then with_listed "$folder" hash_files <"$list"; else hash_files "$folder"; fi
 done
+report_kept .knack-sync/kept/*
 
 count=0 size=0
 for file in */[Ss][Kk][Ii][Ll][Ll].[Mm][Dd]; do
@@ -34,11 +47,4 @@ for file in */[Ss][Kk][Ii][Ll][Ll].[Mm][Dd]; do
 	echo $document
 	[ $((size += ${#document})) -le $(($7 * 2)) ] || break
 done
-
-if [ "$3" = true ]; then
-	each() { find -H system user \( -iname .git -o -name __pycache__ -o -name .DS_Store \) -prune -o "$@" {} + 2>/dev/null || true; }
-	each -type f -exec sha256sum
-	each -type f -perm -100 -exec printf '@executable %s\n'
-	each ! -type f ! -type d -exec printf '@odd %s\n'
-fi
 echo @end

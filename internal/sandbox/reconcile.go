@@ -16,11 +16,15 @@ type Fetch func(ctx context.Context, paths []string) (map[string]*tree.Tree, err
 
 // A Result is what a sync did.
 type Result struct {
-	Placed    []string  `json:"placed"`
-	Removed   []string  `json:"removed"`
-	SetAside  []string  `json:"setAside"`
-	Unknown   []string  `json:"unknown,omitempty"` // folders that a lost manifest may have named
-	Workspace Workspace `json:"-"`                 // nil if the sandbox could not be read
+	Placed   []string `json:"placed"`
+	Removed  []string `json:"removed"`
+	SetAside []string `json:"setAside"`
+	Unknown  []string `json:"unknown,omitempty"` // folders that a lost manifest may have named
+	// Kept is where this sync has put the agent's files and folders, from the skills' folder.
+	Kept []string `json:"kept,omitempty"`
+	// AllKept also has what earlier syncs put there, newest first and at most [MaxKept].
+	AllKept   []string  `json:"-"`
+	Workspace Workspace `json:"-"` // nil if the sandbox could not be read
 }
 
 // Reconcile brings a sandbox to a plan. It looks once or twice and changes at most once,
@@ -32,6 +36,7 @@ func Reconcile(ctx context.Context, box Sandbox, plan *Plan, fetch Fetch) (Resul
 			return r, fmt.Errorf("%.300q cannot be a skill's folder", p)
 		}
 	}
+
 	s, err := survey(ctx, box, plan, plan.Check)
 	if err == nil && !s.checked && s.isDoubtful(plan) {
 		s, err = survey(ctx, box, plan, true)
@@ -39,28 +44,55 @@ func Reconcile(ctx context.Context, box Sandbox, plan *Plan, fetch Fetch) (Resul
 	if err != nil {
 		return r, err
 	}
+
 	r.Workspace = s.Workspace.Within()
+	r.AllKept = newestKept(s.Kept)
 	for _, p := range slices.Sorted(maps.Keys(s.Folders)) {
-		if s.manifest == nil && plan.Skills[p] == "" && s.owned[p] == "" {
+		if s.manifest == nil && plan.Skills[p] == "" && s.owned(p) == "" {
 			r.Unknown = append(r.Unknown, p)
 		}
 	}
+
 	change, paths := s.difference(plan)
 	if change == nil {
 		return r, nil
 	}
-	if change.Place, err = fetch(ctx, paths); err != nil {
+
+	change.Place, err = fetch(ctx, paths)
+	if err != nil {
 		return r, err
 	}
 	for _, p := range paths {
-		if t := change.Place[p]; t == nil || t.ID() != plan.Skills[p] || t.Revision().String() != t.ID() || len(change.Place) != len(paths) {
+		t := change.Place[p]
+		if t == nil || t.ID() != plan.Skills[p] || t.Revision().String() != t.ID() || len(change.Place) != len(paths) {
 			return r, fmt.Errorf("%s changed while it was being sent", p)
 		}
 	}
-	if err = box.Apply(ctx, change); err == nil {
-		r.Placed, r.Removed, r.SetAside = append(r.Placed, paths...), append(r.Removed, change.Remove...), append(r.SetAside, change.SetAside...)
+
+	for _, p := range slices.Concat(paths, change.Remove) {
+		if s.lacksList(p) {
+			change.Lists[p] = inferList(s.Folders[p].Files, change.Place[p], s.delivered[p])
+		}
 	}
-	return r, err
+
+	kept, err := box.Apply(ctx, change)
+	if err != nil {
+		return r, err
+	}
+
+	r.Placed = append(r.Placed, paths...)
+	r.Removed = append(r.Removed, change.Remove...)
+	r.SetAside = append(r.SetAside, change.SetAside...)
+	r.Kept = slices.Sorted(slices.Values(kept))
+	r.AllKept = newestKept(slices.Concat(s.Kept, kept))
+	return r, nil
+}
+
+// newestKept relies on each change's name beginning with its time.
+func newestKept(kept []string) []string {
+	kept = slices.Sorted(slices.Values(kept))
+	slices.Reverse(kept)
+	return kept[:min(len(kept), MaxKept)]
 }
 
 // A state is a sight, understood.
@@ -68,7 +100,8 @@ type state struct {
 	*Sight
 	checked  bool
 	manifest *Manifest
-	owned    map[string]string // the revision that knack last put at each path
+	// delivered has the revision that knack put at each path, and then any that it was cut off from putting there.
+	delivered map[string][]string
 }
 
 func survey(ctx context.Context, box Sandbox, plan *Plan, check bool) (*state, error) {
@@ -76,60 +109,103 @@ func survey(ctx context.Context, box Sandbox, plan *Plan, check bool) (*state, e
 	if err != nil {
 		return nil, err
 	}
-	s := &state{sight, check, parse(sight.Manifest), map[string]string{}}
+
+	s := &state{Sight: sight, checked: check, manifest: parse(sight.Manifest), delivered: map[string][]string{}}
 	for _, m := range []*Manifest{s.manifest, parse(sight.Next)} {
-		if err := plan.refuse(m); err != nil {
+		err := plan.refuse(m)
+		if err != nil {
 			return nil, err
-		} else if m != nil {
-			maps.Copy(s.owned, m.Skills)
+		}
+		if m == nil {
+			continue
+		}
+
+		for p, revision := range m.Skills {
+			s.delivered[p] = append(s.delivered[p], revision)
 		}
 	}
 	return s, nil
+}
+
+// owned returns the revision that knack last put at a path, or "".
+func (s *state) owned(p string) string {
+	revisions := s.delivered[p]
+	if revisions == nil {
+		return ""
+	}
+	return revisions[len(revisions)-1]
+}
+
+// lacksList reports whether a folder of knack's has no file list that fits it.
+func (s *state) lacksList(p string) bool {
+	held, there := s.Folders[p]
+	return there && s.owned(p) != "" && !slices.Contains(s.delivered[p], held.Listed)
 }
 
 // isDoubtful reports whether only their content can tell what the folders are.
 func (s *state) isDoubtful(plan *Plan) bool {
 	stale := s.Next != nil || s.manifest == nil || s.manifest.Revision != plan.Delivered
 	for p := range s.Folders {
-		if plan.Skills[p] != "" && (stale || s.owned[p] == "") {
+		wanted := plan.Skills[p]
+		if wanted != "" && (stale || s.owned(p) == "") {
+			return true
+		}
+		if s.lacksList(p) && wanted != s.owned(p) && !slices.Contains(plan.Keep, p) {
 			return true
 		}
 	}
 	return false
 }
 
+// holds reports whether a revision is at a path, with or without files that the agent has added.
+func (s *state) holds(p, revision string) bool {
+	held, there := s.Folders[p]
+	if !s.checked {
+		return there && s.owned(p) == revision
+	}
+	return there && tree.RevisionOf(held.Files).String() == revision
+}
+
 // difference returns nil if there is none, and else also the paths to send.
 func (s *state) difference(plan *Plan) (*Change, []string) {
-	c, next := &Change{Seen: s.Manifest}, plan.Manifest
+	c := &Change{Seen: s.Manifest, Lists: map[string][]byte{}}
+	next := plan.Manifest
 	next.Skills = map[string]string{}
+
 	var paths []string
 	for p, wanted := range plan.Skills {
 		next.Skills[p] = wanted
 		held, there := s.Folders[p]
-		if !s.checked {
-			held = s.owned[p]
-		}
-		if there && held == wanted {
+		if s.holds(p, wanted) {
+			if s.checked && held.Listed != wanted {
+				c.Lists[p] = encodeList(held.Files)
+			}
 			continue
 		}
-		if paths = append(paths, p); there && s.owned[p] == "" {
+
+		paths = append(paths, p)
+		if there && s.owned(p) == "" {
 			c.SetAside = append(c.SetAside, p)
 		}
 	}
-	for p, revision := range s.owned {
-		switch _, there := s.Folders[p]; {
+
+	for p := range s.delivered {
+		_, there := s.Folders[p]
+		switch {
 		case !there || plan.Skills[p] != "":
 		case slices.Contains(plan.Keep, p):
-			next.Skills[p] = revision
+			next.Skills[p] = s.owned(p)
 		default:
 			c.Remove = append(c.Remove, p)
 		}
 	}
+
 	c.Manifest = next.encode()
 	current := bytes.Equal(c.Manifest, s.Manifest) || s.Manifest == nil && len(next.Skills) == 0
-	if current && s.Next == nil && paths == nil {
+	if current && s.Next == nil && paths == nil && len(c.Lists) == 0 {
 		return nil, nil
 	}
+
 	slices.Sort(paths)
 	slices.Sort(c.Remove)
 	slices.Sort(c.SetAside)

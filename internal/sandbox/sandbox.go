@@ -6,11 +6,15 @@
 //	ID                         the workspace's own, which knack only reads
 //	.knack-sync/manifest.json  what knack has put there
 //	.knack-sync/next.json      the manifest to be, while a change is under way
-//	.knack-sync/kept/          folders that were not knack's, and lay where a skill had to go
+//	.knack-sync/files/         for each delivered skill, the list of its files
+//	.knack-sync/kept/          what the agent wrote, and lay where it could not stay
 //
 // A change is staged whole. Then folders are removed, next.json is written, the new folders are
 // renamed into place, and next.json becomes the manifest. So whatever a change that was cut off
 // has left is named by one of the two files.
+//
+// A folder that is replaced or removed is first renamed into kept. Only the files that match its list are
+// deleted there, so nothing that the agent wrote is lost, whenever it wrote it and wherever a change stops.
 package sandbox
 
 import (
@@ -33,8 +37,8 @@ import (
 type Sandbox interface {
 	// Look changes no skill. With check, it also reads the content of each.
 	Look(ctx context.Context, check bool) (*Sight, error)
-	// Apply fails if the manifest is no longer the one that was seen.
-	Apply(context.Context, *Change) error
+	// Apply fails if the manifest is no longer the one that was seen. It returns what it has left in [KeptDir].
+	Apply(context.Context, *Change) (kept []string, err error)
 }
 
 // An Address is where a sandbox's skills lie.
@@ -70,10 +74,17 @@ func (e *ThrottledError) Error() string { return e.Provider + " is limiting the 
 
 // A Sight is what a sandbox holds. The agent can write all of it, so none of it is trusted.
 type Sight struct {
-	Manifest, Next []byte // nil if absent
-	// Folders are the paths in system and user, each with its revision if that was checked.
-	Folders   map[string]string
-	Workspace Workspace
+	Manifest, Next []byte          // nil if absent
+	Folders        map[string]Held // by each path in system and user
+	Kept           []string        // the top entries of each skill's folder in [KeptDir]
+	Workspace      Workspace
+}
+
+// Held is what is known of one skill's folder.
+type Held struct {
+	Listed string // the revision that its file list is of; "" if it has no list
+	// Files are set by a check: the regular files that its list names, or all of them if it has no list.
+	Files []tree.Sum
 }
 
 // A Workspace is the SKILL.md of each of the agent's own folders.
@@ -86,14 +97,23 @@ type Change struct {
 	SetAside []string
 	Place    map[string]*tree.Tree // plain trees, by path
 	Manifest []byte
+	// Lists replace the file lists of folders that are there, before anything else is done.
+	// A folder whose list is empty is kept whole.
+	Lists map[string][]byte
 }
 
 const (
 	control      = ".knack-sync"
 	manifestFile = control + "/manifest.json"
 	nextFile     = control + "/next.json"
-	keptDir      = control + "/kept"
+	listsDir     = control + "/files"
 )
+
+// KeptDir, in the skills' folder, has a folder for each change that had to move the agent's files.
+const KeptDir = control + "/kept"
+
+// MaxKept is how many paths in [KeptDir] a sandbox's status names.
+const MaxKept = 100
 
 // The two folders that skills are delivered into.
 const (

@@ -42,6 +42,8 @@ type Shell struct {
 }
 
 var (
+	//go:embed common.sh
+	commonScript string
 	//go:embed look.sh
 	lookScript string
 	//go:embed apply.sh
@@ -50,7 +52,7 @@ var (
 
 // run does not take a script's word before its last line, since a stream may be cut off.
 func (s Shell) run(ctx context.Context, script string, args ...string) (string, error) {
-	out, code, err := s.Run(ctx, append([]string{"/bin/sh", "-c", script, "knack", s.Home, "./" + s.Dir}, args...)...)
+	out, code, err := s.Run(ctx, append([]string{"/bin/sh", "-c", commonScript + script, "knack", s.Home, "./" + s.Dir}, args...)...)
 	printed := string(out)
 	if err != nil || code == 0 && strings.Contains("\n"+printed, "\n@end\n") {
 		return printed, err
@@ -61,16 +63,29 @@ func (s Shell) run(ctx context.Context, script string, args ...string) (string, 
 
 // Look is part of [Sandbox].
 func (s Shell) Look(ctx context.Context, check bool) (*Sight, error) {
-	ctx, cancel := context.WithTimeout(ctx, map[bool]time.Duration{false: Brief, true: Patience / 2}[check])
+	patience := Brief
+	if check {
+		patience = Patience / 2
+	}
+	ctx, cancel := context.WithTimeout(ctx, patience)
 	defer cancel()
-	printed, err := s.run(ctx, lookScript, strconv.FormatBool(check), strconv.Itoa(maxManifest+1), strconv.Itoa(maxOwnSkills), strconv.Itoa(maxOwnDocument+1), strconv.Itoa(maxWorkspaceSize))
+
+	printed, err := s.run(ctx, lookScript, strconv.FormatBool(check), strconv.Itoa(maxManifest+1),
+		strconv.Itoa(maxOwnSkills), strconv.Itoa(maxOwnDocument+1), strconv.Itoa(maxWorkspaceSize))
 	if err != nil {
 		return nil, err
 	}
-	sight := &Sight{Folders: map[string]string{}, Workspace: Workspace{}}
-	hashes, marks := map[string]string{}, map[string]string{}
+	return parseSight(printed), nil
+}
+
+// parseSight reads what the scripts print.
+func parseSight(printed string) *Sight {
+	sight := &Sight{Folders: map[string]Held{}, Workspace: Workspace{}}
+	hashes := map[string]string{}
+	executable := map[string]bool{}
 	for line := range strings.SplitSeq(printed, "\n") {
-		switch tag, rest, _ := strings.Cut(line, " "); tag {
+		tag, rest, _ := strings.Cut(line, " ")
+		switch tag {
 		case "@manifest":
 			sight.Manifest = decode(rest)
 		case "@next":
@@ -79,17 +94,31 @@ func (s Shell) Look(ctx context.Context, check bool) (*Sight, error) {
 			id, doc, _ := strings.Cut(rest, "/")
 			sight.Workspace[id] = decode(doc)
 		case "@has":
-			sight.Folders[rest] = ""
-		case "@executable", "@odd":
-			marks[rest] = tag
+			sight.Folders[rest] = Held{}
+		case "@list":
+			folder, header := split(rest)
+			sight.Folders[folder] = Held{Listed: listedRevision(header)}
+		case "@kept":
+			sight.Kept = append(sight.Kept, rest)
+		case "@executable":
+			executable[rest] = true
 		default: // sha256sum's, with a backslash first if it has escaped the name
-			if tag = strings.TrimPrefix(tag, `\`); len(tag) == 2*sha256.Size && rest != "" {
-				hashes[rest[1:]] = tag
+			hash := strings.TrimPrefix(tag, `\`)
+			if len(hash) == 2*sha256.Size && rest != "" {
+				hashes[rest[1:]] = hash
 			}
 		}
 	}
-	sight.identify(hashes, marks)
-	return sight, nil
+
+	for file, hash := range hashes {
+		folder, rest := split(file)
+		held, there := sight.Folders[folder]
+		if there {
+			held.Files = append(held.Files, tree.Sum{Path: rest, Hex: hash, Executable: executable[file]})
+			sight.Folders[folder] = held
+		}
+	}
+	return sight
 }
 
 func decode(words string) []byte {
@@ -97,43 +126,53 @@ func decode(words string) []byte {
 	return data
 }
 
-func (s *Sight) identify(hashes, marks map[string]string) {
-	sums := map[string][]tree.Sum{}
-	for file, hash := range hashes {
-		folder, rest := split(file)
-		sums[folder] = append(sums[folder], tree.Sum{Path: rest, Hex: hash, Executable: marks[file] == "@executable"})
+// Apply is part of [Sandbox]. It is one upload and one command.
+func (s Shell) Apply(ctx context.Context, c *Change) (kept []string, err error) {
+	parcel, err := Pack(c.Place, instructions(c)...)
+	if err != nil {
+		return nil, err
 	}
-	for file, mark := range marks {
-		if folder, _ := split(file); mark == "@odd" {
-			delete(sums, folder)
-		}
+
+	seconds := (len(c.Place)+len(c.Remove))/10 + len(parcel)>>18
+	ctx, cancel := context.WithTimeout(ctx, 2*Brief+time.Duration(seconds)*time.Second)
+	defer cancel()
+
+	name := stamp()
+	err = s.Upload(ctx, path.Join(s.Home, s.Dir, stage+"-"+name+".tgz"), parcel)
+	if err != nil {
+		return nil, err
 	}
-	for folder := range s.Folders {
-		if sums[folder] != nil {
-			s.Folders[folder] = tree.RevisionOf(sums[folder]).String()
-		}
+
+	seen := fmt.Sprintf("%x", sha256.Sum256(c.Seen))
+	printed, err := s.run(ctx, applyScript, name, seen, strconv.Itoa(maxManifest+1))
+	if err != nil {
+		return nil, err
 	}
+	return parseSight(printed).Kept, nil
 }
 
-// Apply is part of [Sandbox]. It is one upload and one command.
-func (s Shell) Apply(ctx context.Context, c *Change) error {
-	list := func(name string, paths []string) tree.File {
-		var lines []byte
+// instructions returns the files that apply.sh expects beside the skills.
+func instructions(c *Change) []tree.File {
+	lines := func(name string, paths []string) tree.File {
+		var content []byte
 		for _, p := range paths {
-			lines = append(lines, p+"\n"...)
+			content = append(content, p+"\n"...)
 		}
-		return tree.Plain(name, lines, false)
+		return tree.Plain(name, content, false)
 	}
-	parcel, err := Pack(c.Place, tree.Plain("next.json", c.Manifest, false),
-		list("remove", c.Remove), list("aside", c.SetAside), list("place", slices.Sorted(maps.Keys(c.Place))))
-	name := stamp()
-	ctx, cancel := context.WithTimeout(ctx, 2*Brief+time.Duration(len(c.Place)/10+len(parcel)>>18)*time.Second)
-	defer cancel()
-	if err == nil {
-		err = s.Upload(ctx, path.Join(s.Home, s.Dir, stage+"-"+name+".tgz"), parcel)
+
+	files := []tree.File{
+		tree.Plain("next.json", c.Manifest, false),
+		lines("relist", slices.Sorted(maps.Keys(c.Lists))),
+		lines("remove", c.Remove),
+		lines("aside", c.SetAside),
+		lines("place", slices.Sorted(maps.Keys(c.Place))),
 	}
-	if err == nil {
-		_, err = s.run(ctx, applyScript, name, fmt.Sprintf("%x", sha256.Sum256(c.Seen)), strconv.Itoa(maxManifest+1))
+	for p, list := range c.Lists {
+		files = append(files, tree.Plain("held/"+p, list, false))
 	}
-	return err
+	for p, t := range c.Place {
+		files = append(files, tree.Plain("new/"+p, encodeList(sumsOf(t)), false))
+	}
+	return files
 }
