@@ -109,7 +109,7 @@ const (
 	listsDir     = control + "/files"
 )
 
-// KeptDir, in the skills' folder, has a folder for each change that had to move the agent's files.
+// KeptDir is in the skills' folder, and has a folder for each change that had to move the agent's files.
 const KeptDir = control + "/kept"
 
 // MaxKept is how many paths in [KeptDir] a sandbox's status names.
