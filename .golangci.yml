@@ -48,7 +48,7 @@ linters:
             - github.com/knack/knack/internal/text$
             - github.com/knack/knack/internal/yamldoc$
         format:
-          files: ["**/{skill,scan,internal/search,internal/tree,internal/autorun,internal/origin}/*.go", "!$test"]
+          files: ["**/{skill,scan,internal/search,internal/tree,internal/autorun,internal/private,internal/origin}/*.go", "!$test"]
           deny:
             - &shelf {pkg: github.com/knack/knack/internal/shelf, desc: is a higher layer}
             - &source {pkg: github.com/knack/knack/internal/source, desc: is a higher layer}

@@ -162,6 +162,7 @@ func (c *Call) Record(ctx context.Context, action string) error {
 	if err == nil {
 		err = db.Audit(whole, store.Event{Time: time.Now(), Actor: c.Caller.Name, Action: action, Detail: c.Changed})
 	}
+	c.dropPrivateFiles(whole)
 	if behind := c.App.Courier.Push(ctx, c.Patience); behind > 0 {
 		c.warn("%s failed or not done yet; 'knack fleet status' says why", text.Count(behind, "sync")+" to sandboxes")
 	}

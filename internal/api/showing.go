@@ -108,7 +108,11 @@ func (r *reading) show(in *ShowInput) (Showing, error) {
 		File:        in.File,
 		Content:     content,
 	}
-	for _, f := range tree.Files {
+	files, err := loaded.Files()
+	if err != nil {
+		return Showing{}, fmt.Errorf("%s: %w", loaded.Listed.Location(), err)
+	}
+	for _, f := range files {
 		showing.Details.Files = append(showing.Details.Files, f.Path)
 	}
 	return showing, nil

@@ -8,6 +8,7 @@ import (
 
 	"github.com/knack/knack/internal/app"
 	"github.com/knack/knack/internal/fleet"
+	"github.com/knack/knack/internal/private"
 	"github.com/knack/knack/internal/registry"
 	"github.com/knack/knack/internal/text"
 	"github.com/knack/knack/scan"
@@ -107,6 +108,8 @@ type Written struct {
 	History int64        `json:"history,omitempty" doc:"Left out if it was so already."`
 	Scan    *scan.Report `json:"scan,omitempty" doc:"Left out if it is clean."`
 	Digest  string       `json:"digest,omitempty" doc:"Of the new version."`
+
+	LeftBehind []private.Omission `json:"leftBehind,omitempty" doc:"The private files that were not taken."`
 }
 
 func (c *Call) written(id string, w fleet.Written, err error) (Written, error) {
@@ -116,7 +119,7 @@ func (c *Call) written(id string, w fleet.Written, err error) (Written, error) {
 	if w.Scan != nil && w.Scan.Verdict == scan.Clean {
 		w.Scan = nil
 	}
-	return Written{true, w.History, w.Scan, w.Digest}, err
+	return Written{OK: true, History: w.History, Scan: w.Scan, Digest: w.Digest, LeftBehind: w.LeftBehind}, err
 }
 
 // onFleet adapts a handler that needs the fleet.

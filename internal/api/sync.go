@@ -10,6 +10,7 @@ import (
 	"github.com/knack/knack/internal/delivery"
 	"github.com/knack/knack/internal/fault"
 	"github.com/knack/knack/internal/fleet"
+	"github.com/knack/knack/internal/private"
 	"github.com/knack/knack/internal/registry"
 	"github.com/knack/knack/internal/store"
 	"github.com/knack/knack/internal/tree"
@@ -53,6 +54,7 @@ func syncSkills(ctx context.Context, c *Call, f *fleet.Fleet, in *SyncInput) (ou
 	}
 	ids, all := []string{req.ID}, req.isForAll()
 	var upload *tree.Tree
+	var omitted []private.Omission
 	switch {
 	case req.Agent != "" && !slices.Contains(app.AgentIDs(state), req.Agent):
 		err = cmp.Or(app.CheckAgent(req.Agent), noAgent(req.Agent))
@@ -69,13 +71,16 @@ func syncSkills(ctx context.Context, c *Call, f *fleet.Fleet, in *SyncInput) (ou
 			err = fault.Invalidf("%s is an agent's own skill, and sync is only for system skills", req.ID)
 		}
 	case req.Archive != nil:
-		upload, err = fleet.ReadArchive(req.Archive, c.App.Limits())
+		upload, omitted, err = fleet.ReadArchive(req.Archive, c.App.Limits())
 	}
 	if err == nil {
 		out.Results, err = f.Sync(ctx, ids, upload, req.Force)
 	}
 	if err != nil {
 		return out, err
+	}
+	if upload != nil {
+		out.Results[0].LeftBehind = omitted
 	}
 	var checked []string
 	out.AgentsRefreshed, checked = req.reach(state, out.Results)

@@ -107,10 +107,14 @@ func (a *App) Seed(ctx context.Context, dir string) (notes []string, err error) 
 	if err == nil {
 		err = f.SeedBuiltIns(ctx, a.bundled, builtAt())
 	}
-	if err != nil || dir == "" {
-		return nil, err
+	if err == nil {
+		notes, err = f.DropPrivateFiles(ctx)
 	}
-	return f.SeedDir(ctx, dir)
+	if err != nil || dir == "" {
+		return notes, err
+	}
+	skipped, err := f.SeedDir(ctx, dir)
+	return append(notes, skipped...), err
 }
 
 // builtAt is the time of the commit that knack was built from, if that is known.

@@ -12,6 +12,7 @@ import (
 	"github.com/knack/knack/internal/catalog"
 	"github.com/knack/knack/internal/disk"
 	"github.com/knack/knack/internal/layout"
+	"github.com/knack/knack/internal/private"
 	"github.com/knack/knack/internal/shelf"
 	"github.com/knack/knack/internal/text"
 	"github.com/knack/knack/skill"
@@ -25,6 +26,9 @@ type Target struct {
 	open     func() (*skill.Skill, error)
 	document string // on disk; "" if it is not there
 	stray    bool   // a loose file in a collection, which may be no skill at all
+
+	// selection tells its private files from the rest. It is nil, or gives nil, for a loose file.
+	selection func() (*private.Selection, error)
 }
 
 // Open reads the skill.
@@ -49,6 +53,7 @@ func AtPath(ctx context.Context, path string, limits skill.Limits) ([]Target, er
 	var targets []Target
 	for _, e := range listing.Entries {
 		t := onShelf(folder, e)
+		t.selection = func() (*private.Selection, error) { return shelf.Select(folder, e, folder.Path(e.Path)) }
 		t.Path, t.stray = filepath.Join(path, e.Path), e.Loose()
 		targets = append(targets, t)
 	}
@@ -69,6 +74,8 @@ func atFile(path, abs string, limits skill.Limits) ([]Target, error) {
 	t := Target{Path: path, Name: layout.Stem(filepath.Base(abs), true), document: abs}
 	if layout.IsEntry(filepath.Base(abs)) {
 		t.Path, t.Name = filepath.Dir(path), filepath.Base(filepath.Dir(abs))
+		dir := filepath.Dir(abs)
+		t.selection = func() (*private.Selection, error) { return private.Select(disk.Dir(dir), dir) }
 	}
 	folder := t.Name
 	t.Name = skill.Slug(t.Name)
@@ -82,7 +89,9 @@ func atFile(path, abs string, limits skill.Limits) ([]Target, error) {
 func Named(view *catalog.View, name string) (Target, error) {
 	s, err := view.Find(name, catalog.Person)
 	if err == nil {
-		return onShelf(s.Shelf, s.Entry), nil
+		t := onShelf(s.Shelf, s.Entry)
+		t.selection = s.Selection
+		return t, nil
 	}
 	if p := view.ProblemsNamed(name); len(p) > 0 {
 		return unreadable(p[0].Name, p[0].Path, p[0].Reason), nil

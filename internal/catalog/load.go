@@ -6,6 +6,7 @@ import (
 	"path"
 	"slices"
 	"strings"
+	"sync"
 
 	"github.com/knack/knack/internal/disk"
 	"github.com/knack/knack/internal/fault"
@@ -17,7 +18,7 @@ import (
 // maxListedFiles bounds the file list that a model is given at once.
 const maxListedFiles = 100
 
-// A Loaded is a skill just read from its shelf.
+// A Loaded is a skill just read from its shelf. Its Files and ReadFile leave out what is private.
 type Loaded struct {
 	*skill.Skill
 	Listed  *Skill
@@ -25,6 +26,7 @@ type Loaded struct {
 	Trust   Trust // of the files as they are now
 	remote  bool
 	inside  string
+	sharing func() (sharing, error)
 }
 
 // Load finds a skill and reads it afresh.
@@ -40,7 +42,16 @@ func (v *View) Load(name string, who Audience) (*Loaded, error) {
 	if s.UserOnly && who == Model { // since it was listed
 		return nil, &NotFoundError{Name: name}
 	}
-	return &Loaded{s, listed, v.Checker().Missing(&s.Requires), listed.trustOf(s), v.catalog.settings.Remote, v.Inside(listed)}, nil
+
+	return &Loaded{
+		Skill:   s,
+		Listed:  listed,
+		Missing: v.Checker().Missing(&s.Requires),
+		Trust:   listed.trustOf(s),
+		remote:  v.catalog.settings.Remote,
+		inside:  v.Inside(listed),
+		sharing: sync.OnceValues(func() (sharing, error) { return share(listed, s, v.Limits()) }),
+	}, nil
 }
 
 // Inside returns a skill's folder in the agent's sandbox, or "" if it has none there.
@@ -82,7 +93,11 @@ func (l *Loaded) Folder() string {
 	if l.remote {
 		return ""
 	}
-	return l.Listed.Shelf.Folder(l.Listed.Entry, l.Skill)
+	shared, err := l.Shared()
+	if err != nil {
+		return ""
+	}
+	return l.Listed.Shelf.Folder(l.Listed.Entry, shared)
 }
 
 func (l *Loaded) toldFolder() string {

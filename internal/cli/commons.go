@@ -19,6 +19,7 @@ func (s *session) named(name string) api.NameInput {
 
 func (s *session) printMoved(c *curator.Change) {
 	s.line(span{bold, c.Name + ": "}, span{green, c.Status}, span{plain, "  " + s.short(c.Path)})
+	s.printLeftBehind(c.LeftBehind)
 	printWritten(s, c.Name, c.Scan, c.History)
 }
 

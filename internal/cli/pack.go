@@ -14,6 +14,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/knack/knack/internal/disk"
+	"github.com/knack/knack/internal/private"
 	"github.com/knack/knack/internal/tree"
 	"github.com/knack/knack/skill"
 )
@@ -24,7 +25,10 @@ func newPack(s *session) *cobra.Command {
 		Use:   "pack PATH|NAME",
 		Short: "Write a skill as an archive",
 		Long: `Write a tar.gz with SKILL.md at its top, or a zip with it in a folder if the output
-ends in .zip or .skill. The same files always give the same bytes.`,
+ends in .zip or .skill. The same files always give the same bytes.
+
+Environment files, node_modules and what git ignores stay behind. A credential in any other
+file stops the command.`,
 		Args:              arity(1, 1),
 		ValidArgsFunction: s.completeNames,
 		RunE:              s.run(func(ctx context.Context, args []string) error { return runPack(ctx, s, args[0], out) }),
@@ -38,43 +42,58 @@ type packed struct {
 	Path          string       `json:"path"`
 	Digest        skill.Digest `json:"digest"`
 	ArchiveDigest skill.Digest `json:"archiveDigest"` // for a well-known index
+
+	LeftBehind []private.Omission `json:"leftBehind,omitempty"`
 }
 
 func runPack(ctx context.Context, s *session, arg, out string) error {
-	if _, err := s.open(); err != nil {
+	a, err := s.open()
+	if err != nil {
 		return err
 	}
 	targets, err := s.target(ctx, arg)
-	if err == nil && len(targets) > 1 {
-		err = fmt.Errorf("%s is a collection; give one of its skills", arg)
-	}
 	if err != nil {
 		return err
 	}
-	sk, err := targets[0].Open()
+	if len(targets) > 1 {
+		return fmt.Errorf("%s is a collection; give one of its skills", arg)
+	}
+	opened, err := targets[0].Open()
 	if err != nil {
 		return fmt.Errorf("%s: %w", targets[0].Path, err)
 	}
-	out = cmp.Or(out, sk.Name+".tar.gz")
-	files, err := targets[0].Files(out)
+
+	out = cmp.Or(out, opened.Name+".tar.gz")
+	files, omitted, err := targets[0].Files(out, a.Limits())
 	if err != nil {
 		return err
 	}
-	data, err := archive(files, sk.Name, out)
-	if old, _ := disk.ReadFile(out, 1<<30); err == nil {
-		if len(old) > 0 && !tree.IsArchive(old) {
-			return fmt.Errorf("%s is there, and is no archive; choose another name with --output", out)
-		}
-		err = disk.Replace(out, old, data, 0o644)
-	}
+	data, err := archive(files, opened.Name, out)
 	if err != nil {
 		return err
 	}
-	result := packed{sk.Name, out, files.Digest(), sha256.Sum256(data)}
+
+	old, _ := disk.ReadFile(out, 1<<30) // it need not exist
+	if len(old) > 0 && !tree.IsArchive(old) {
+		return fmt.Errorf("%s is there, and is no archive; choose another name with --output", out)
+	}
+	err = disk.Replace(out, old, data, 0o644)
+	if err != nil {
+		return err
+	}
+
+	result := packed{
+		Name:          opened.Name,
+		Path:          out,
+		Digest:        files.Digest(),
+		ArchiveDigest: sha256.Sum256(data),
+		LeftBehind:    omitted,
+	}
 	if s.json {
 		return printJSON(s.output, result)
 	}
 	s.linef("Wrote %s (%s)", out, result.ArchiveDigest)
+	s.printLeftBehind(omitted)
 	return nil
 }
 

@@ -16,23 +16,79 @@ import (
 	"github.com/knack/knack/internal/blob"
 	"github.com/knack/knack/internal/delivery"
 	"github.com/knack/knack/internal/fleet"
+	"github.com/knack/knack/internal/private"
 	"github.com/knack/knack/internal/text"
 )
 
-// upload returns a folder's skill as an archive, and what its header says.
-func (s *session) upload(dir string) (packed []byte, name, description string, err error) {
+// An upload is a folder's skill as an archive, with what its header says.
+type upload struct {
+	archive           []byte
+	name, description string
+	leftBehind        []private.Omission
+}
+
+func (s *session) upload(dir string) (upload, error) {
 	a, err := s.open()
 	if err != nil {
-		return nil, "", "", err
+		return upload{}, err
 	}
-	files, err := fleet.ReadFolder(dir, a.Limits())
-	if err == nil {
-		name, description, err = fleet.Said(files, a.Limits())
+	files, omitted, err := fleet.ReadFolder(dir, a.Limits())
+	if err != nil {
+		return upload{}, err
 	}
-	if err == nil {
-		packed, err = blob.Pack(files)
+	name, description, err := fleet.Said(files, a.Limits())
+	if err != nil {
+		return upload{}, err
 	}
-	return packed, name, description, err
+	archive, err := blob.Pack(files)
+	return upload{archive: archive, name: name, description: description, leftBehind: omitted}, err
+}
+
+// printLeftBehind says which private files were not taken along, if any.
+func (s *session) printLeftBehind(omitted []private.Omission) {
+	if len(omitted) > 0 {
+		s.line(span{dim, "  " + private.Describe(omitted)})
+	}
+}
+
+func runRegister(ctx context.Context, s *session, r fleet.Registration) error {
+	if r.Path == "" {
+		return usagef("give the skill's folder with --path")
+	}
+
+	read, err := s.upload(r.Path)
+	switch {
+	case r.Link && s.server != "" && errors.Is(err, fleet.ErrMissing): // it need only be on the server
+		err = nil
+	case err == nil && !r.Link:
+		r.Path = ""
+		r.Archive = read.archive
+	case err == nil && s.server == "":
+		r.Path, err = filepath.Abs(r.Path)
+	}
+	if err != nil {
+		return err
+	}
+
+	r.Name = cmp.Or(r.Name, read.name, r.ID)
+	r.Description = cmp.Or(r.Description, read.description)
+	if r.Description == "" {
+		return errors.New("no header here gives a description; add one, or use --description")
+	}
+
+	written, err := call(ctx, s, api.Register, api.RegisterInput{Body: r})
+	if err != nil {
+		return err
+	}
+	if !r.Link {
+		written.LeftBehind = read.leftBehind
+	}
+	if s.json {
+		return printJSON(s.output, written)
+	}
+	printRegistered(s, r.ID, "registered", written)
+	s.printLeftBehind(written.LeftBehind)
+	return nil
 }
 
 func newRegister(s *session) *cobra.Command {
@@ -42,27 +98,14 @@ func newRegister(s *session) *cobra.Command {
 		Short: "Add or replace a skill",
 		Long: `Upload a skill's folder, which is scanned. Its name and description are taken from its
 header now, and again only by 'fleet sync'. With --link, DIR is a folder on the server, which
-each sync reads again.`,
+each sync reads again.
+
+Environment files, node_modules and what git ignores stay behind. A credential in any other
+file stops the command.`,
 		Args: arity(1, 1),
-		RunE: s.interruptible(func(ctx context.Context, args []string) (err error) {
-			if r.ID = args[0]; r.Path == "" {
-				return usagef("give the skill's folder with --path")
-			}
-			packed, name, description, err := s.upload(r.Path)
-			switch {
-			case r.Link && s.server != "" && errors.Is(err, fleet.ErrMissing): // it need only be on the server
-				err = nil
-			case err == nil && !r.Link:
-				r.Path, r.Archive = "", packed
-			case err == nil && s.server == "":
-				r.Path, err = filepath.Abs(r.Path)
-			}
-			if r.Name, r.Description = cmp.Or(r.Name, name, r.ID), cmp.Or(r.Description, description); err != nil {
-				return err
-			} else if r.Description == "" {
-				return errors.New("no header here gives a description; add one, or use --description")
-			}
-			return show(ctx, s, api.Register, api.RegisterInput{Body: r}, func(w api.Written) { printRegistered(s, r.ID, "registered", w) })
+		RunE: s.interruptible(func(ctx context.Context, args []string) error {
+			r.ID = args[0]
+			return runRegister(ctx, s, r)
 		}),
 	}
 	cmd.Flags().StringVar(&r.Path, "path", "", "the skill's folder, a `DIR`")
@@ -90,15 +133,21 @@ read from its folder on the server; any other's are its stored archive, unless -
 Then check the sandboxes that have it, or with --agent that one, and repair them.`,
 		Args: arity(0, 1),
 		RunE: s.interruptible(func(ctx context.Context, args []string) (err error) {
+			var read upload
 			if req.ID = strings.Join(args, ""); dir != "" && req.ID == "" {
 				return usagef("--path is for one skill; give its ID")
 			} else if dir != "" {
-				if req.Archive, _, _, err = s.upload(dir); err != nil {
+				read, err = s.upload(dir)
+				if err != nil {
 					return err
 				}
+				req.Archive = read.archive
 			}
 			takeIf(s.agentGiven, &req.Agent, s.agent)
 			result, err := call(ctx, s, api.Sync, api.SyncInput{Body: &req})
+			if dir != "" && len(result.Results) == 1 {
+				result.Results[0].LeftBehind = read.leftBehind
+			}
 			if err == nil && s.json {
 				err = printJSON(s.output, result)
 			} else if err == nil {
@@ -128,6 +177,7 @@ func printSync(s *session, result api.SyncResult) {
 		for _, field := range slices.Sorted(maps.Keys(r.Changes)) {
 			s.line(span{dim, "  " + field + ": "}, span{plain, fmt.Sprintf("%q → %q", r.Changes[field].From, r.Changes[field].To)})
 		}
+		s.printLeftBehind(r.LeftBehind)
 		if r.Read == "archive" {
 			stored++
 		}

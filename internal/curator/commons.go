@@ -9,6 +9,7 @@ import (
 	"github.com/knack/knack/internal/catalog"
 	"github.com/knack/knack/internal/gate"
 	"github.com/knack/knack/internal/origin"
+	"github.com/knack/knack/internal/private"
 	"github.com/knack/knack/internal/shelf"
 	"github.com/knack/knack/skill"
 )
@@ -16,6 +17,15 @@ import (
 // Promote copies a skill into this shelf, the commons, in place of any of its name.
 func (c *Curator) Promote(ctx context.Context, s *catalog.Skill, actor string, force bool) (*Change, error) {
 	state, err := c.Gate.Copy(s)
+	if err != nil {
+		return nil, err
+	}
+	var omitted []private.Omission
+	state.Tree, omitted, err = s.SharedTree()
+	if err != nil {
+		return nil, err
+	}
+	err = state.Tree.CheckCredentials()
 	if err != nil {
 		return nil, err
 	}
@@ -31,6 +41,9 @@ func (c *Curator) Promote(ctx context.Context, s *catalog.Skill, actor string, f
 		change, err := c.upsert(ctx, s.Name, state, actor, force)
 		if _, raced := errors.AsType[*shelf.ChangedError](err); raced && ctx.Err() == nil {
 			continue
+		}
+		if change != nil {
+			change.LeftBehind = omitted
 		}
 		if pins, _ := c.Gate.Pins(s.Shelf.Path(".")); err == nil && pins[s.Name] {
 			err = c.Gate.Reader(c.Place).SetPin(s.Name, true)

@@ -135,6 +135,13 @@ func (n *consolidation) readSkill(name string) (string, error) {
 	if err != nil {
 		return "", err
 	}
+	_, omitted, err := state.Tree.Shared("")
+	if err != nil {
+		return "", err
+	}
+	if len(omitted) > 0 { // a merge would rename them, or move them from under the rules that ignore them
+		return "", fmt.Errorf("%s holds files of the user's, so it stays as it is", name)
+	}
 	var b strings.Builder
 	for _, f := range state.Tree.Files {
 		if layout.IsEntry(f.Path) {

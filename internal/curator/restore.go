@@ -9,6 +9,7 @@ import (
 	"strings"
 
 	"github.com/knack/knack/internal/gate"
+	"github.com/knack/knack/internal/private"
 	"github.com/knack/knack/internal/shelf"
 	"github.com/knack/knack/internal/text"
 	"github.com/knack/knack/scan"
@@ -51,6 +52,8 @@ type Change struct {
 	Path    string       `json:"path"`
 	History int64        `json:"history,omitempty"`
 	Scan    *scan.Report `json:"scan,omitempty"`
+	// LeftBehind are the private files that a promotion did not copy.
+	LeftBehind []private.Omission `json:"leftBehind,omitempty"`
 }
 
 // Restore brings an archived skill back, and so starts its idle time anew.
@@ -80,7 +83,7 @@ func (c *Curator) Restore(ctx context.Context, h *gate.Held, actor string) (*Cha
 		return nil, err
 	}
 	id, err := c.Gate.Commit(ctx, c.Place, gate.Reason{Action: "restore", Actor: actor}, coming, leaving)
-	return &Change{h.Name, "restored", w.Path(to), id, coming.Scan}, err
+	return &Change{Name: h.Name, Status: "restored", Path: w.Path(to), History: id, Scan: coming.Scan}, err
 }
 
 // namesakes returns the skills on the shelf that have a name.

@@ -10,7 +10,9 @@ import (
 	"strings"
 
 	"github.com/knack/knack/internal/disk"
+	"github.com/knack/knack/internal/fault"
 	"github.com/knack/knack/internal/layout"
+	"github.com/knack/knack/internal/private"
 	"github.com/knack/knack/internal/tree"
 	"github.com/knack/knack/skill"
 )
@@ -18,53 +20,97 @@ import (
 // ErrMissing is a folder that is not there, or has no entry file.
 var ErrMissing = errors.New("there is no skill at that path")
 
-// ReadFolder returns the skill in a folder, or in one file.
-func ReadFolder(dir string, limits skill.Limits) (*tree.Tree, error) {
-	target, err := filepath.EvalSymlinks(dir)
-	if disk.IsAbsent(err) {
-		return nil, fmt.Errorf("cannot read %s: %w", dir, ErrMissing)
-	} else if err != nil {
-		return nil, fmt.Errorf("cannot read %s: %w", dir, disk.Cause(err))
-	}
-	// Before reading all of what may be a whole disk.
-	if files, err := os.ReadDir(target); err == nil && layout.EntryIn(files) == "" {
-		return nil, fmt.Errorf("%s has no %s: %w", dir, layout.Entry, ErrMissing)
-	} else if err != nil && layout.IsEntry(filepath.Base(target)) {
-		target = filepath.Dir(target)
-	} else if err != nil && !strings.EqualFold(filepath.Ext(target), ".md") {
-		return nil, fmt.Errorf("%s is neither a skill's folder nor a Markdown file", dir)
-	}
-	t, _, err := tree.Read(target, limits)
+// ReadFolder returns the skill in a folder, or in one file, and the private files that stay behind.
+// It fails with a [*tree.CredentialError] if the rest holds a credential.
+func ReadFolder(dir string, limits skill.Limits) (*tree.Tree, []private.Omission, error) {
+	target, err := locate(dir)
 	if err != nil {
-		return nil, err
+		return nil, nil, err
 	}
-	return t.Plain(limits)
+	shared, omitted, err := tree.ReadShared(target, limits)
+	if err != nil {
+		return nil, nil, err
+	}
+	files, err := shippable(shared, limits)
+	return files, omitted, err
 }
 
-// ReadArchive returns the skill at the top of a tar or a zip, or in its only folder.
-func ReadArchive(data []byte, limits skill.Limits) (*tree.Tree, error) {
-	if !tree.IsArchive(data) {
-		return nil, errors.New("the archive is not a tar, a tar.gz or a zip; 'knack pack' makes one")
+// locate returns the real folder or loose file that a path means, before all of what may be a whole disk is read.
+func locate(dir string) (string, error) {
+	target, err := filepath.EvalSymlinks(dir)
+	if disk.IsAbsent(err) {
+		return "", fmt.Errorf("cannot read %s: %w", dir, ErrMissing)
 	}
-	t, err := tree.Unpack(data, limits)
+	if err != nil {
+		return "", fmt.Errorf("cannot read %s: %w", dir, disk.Cause(err))
+	}
+
+	files, err := os.ReadDir(target)
+	switch {
+	case err == nil && layout.EntryIn(files) == "":
+		return "", fmt.Errorf("%s has no %s: %w", dir, layout.Entry, ErrMissing)
+	case err == nil:
+		return target, nil
+	case layout.IsEntry(filepath.Base(target)):
+		return filepath.Dir(target), nil
+	case layout.IsMarkdown(target):
+		return target, nil
+	}
+	return "", fault.Invalidf("%s is neither a skill's folder nor a Markdown file", dir)
+}
+
+func shippable(shared *tree.Tree, limits skill.Limits) (*tree.Tree, error) {
+	files, err := shared.Plain(limits)
 	if err != nil {
 		return nil, err
 	}
-	files := slices.DeleteFunc(t.Files, func(f tree.File) bool {
-		return f.Mode.IsDir() || strings.HasPrefix(f.Path, "__MACOSX/") || slices.ContainsFunc(strings.Split(f.Path, "/"), layout.IsLitter)
-	})
-	if len(files) > 0 {
-		top, _, _ := strings.Cut(files[0].Path, "/")
-		if !slices.ContainsFunc(files, func(f tree.File) bool { return !strings.HasPrefix(f.Path, top+"/") }) {
-			for i := range files {
-				files[i].Path = files[i].Path[len(top)+1:]
-			}
-		}
-	}
-	if t, err = tree.New(files); err != nil {
+	err = files.CheckCredentials()
+	if err != nil {
 		return nil, err
 	}
-	return t.Plain(limits)
+	return files, nil
+}
+
+// ReadArchive is ReadFolder for the skill at the top of a tar or a zip, or in its only folder.
+func ReadArchive(data []byte, limits skill.Limits) (*tree.Tree, []private.Omission, error) {
+	if !tree.IsArchive(data) {
+		return nil, nil, fault.Invalidf("the archive is not a tar, a tar.gz or a zip; 'knack pack' makes one")
+	}
+	unpacked, err := tree.Unpack(data, limits)
+	if err != nil {
+		return nil, nil, err
+	}
+	whole, err := tree.New(skillFiles(unpacked.Files))
+	if err != nil {
+		return nil, nil, err
+	}
+
+	shared, omitted, err := whole.Shared("")
+	if err != nil {
+		return nil, nil, err
+	}
+	files, err := shippable(shared, limits)
+	return files, omitted, err
+}
+
+// skillFiles drops an archive's litter, and the folder around the rest if there is one.
+func skillFiles(files []tree.File) []tree.File {
+	files = slices.DeleteFunc(files, func(f tree.File) bool {
+		isLitter := slices.ContainsFunc(strings.Split(f.Path, "/"), layout.IsLitter)
+		return f.Mode.IsDir() || strings.HasPrefix(f.Path, "__MACOSX/") || isLitter
+	})
+	if len(files) == 0 {
+		return files
+	}
+
+	top, _, _ := strings.Cut(files[0].Path, "/")
+	if slices.ContainsFunc(files, func(f tree.File) bool { return !strings.HasPrefix(f.Path, top+"/") }) {
+		return files
+	}
+	for i := range files {
+		files[i].Path = files[i].Path[len(top)+1:]
+	}
+	return files
 }
 
 // Said returns the name and the description that a skill's header gives. Either may be "".

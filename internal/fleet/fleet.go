@@ -18,6 +18,7 @@ import (
 
 	"github.com/knack/knack/internal/blob"
 	"github.com/knack/knack/internal/gate"
+	"github.com/knack/knack/internal/private"
 	"github.com/knack/knack/internal/registry"
 	"github.com/knack/knack/internal/shelf"
 	"github.com/knack/knack/internal/store"
@@ -84,6 +85,8 @@ type Written struct {
 	History int64 // 0 if it was so already
 	Scan    *scan.Report
 	Digest  string
+	// LeftBehind are the private files in the folder or archive that was given.
+	LeftBehind []private.Omission
 }
 
 // change gives edit a skill as it is, and commits what comes back. After a rival's change it
@@ -126,6 +129,9 @@ func (f *Fleet) edited(id, action string, edit func(shelf.State) (shelf.State, e
 		old.Tree = tree.Lost(digest)
 	}
 	next, err = edit(old)
+	if err == nil && lost == nil { // an earlier version, or an edit, may hold private files
+		next.Tree, _, err = next.Tree.Shared("")
+	}
 	if lost != nil && next.Tree == old.Tree {
 		return old, next, lost
 	} else if err != nil || next.Tree == nil || old.Tree == nil || next.Registered == old.Registered {

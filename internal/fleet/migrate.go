@@ -65,7 +65,7 @@ func (f *Fleet) Migrate(ctx context.Context, apply bool) (*Migration, error) {
 			m.Totals.AlreadyBlob++
 			continue
 		}
-		files, err := ReadFolder(linked.Path, f.Gate.Limits)
+		files, _, err := ReadFolder(linked.Path, f.Gate.Limits)
 		if err == nil {
 			if m.WouldMigrate = append(m.WouldMigrate, linked); apply {
 				err = f.unlink(ctx, m, r, files)

@@ -13,6 +13,7 @@ import (
 	"github.com/knack/knack/internal/disk"
 	"github.com/knack/knack/internal/layout"
 	"github.com/knack/knack/internal/origin"
+	"github.com/knack/knack/internal/private"
 	"github.com/knack/knack/internal/shelf"
 	"github.com/knack/knack/internal/tree"
 	"github.com/knack/knack/skill"
@@ -52,15 +53,16 @@ func (r Registration) check() error {
 // Register keeps the name and the description as they are given, whatever the header says.
 func (f *Fleet) Register(ctx context.Context, r Registration) (w Written, err error) {
 	var files *tree.Tree
+	var omitted []private.Omission
 	if err = r.check(); err == nil && r.Archive != nil {
-		files, err = ReadArchive(r.Archive, f.Gate.Limits)
+		files, omitted, err = ReadArchive(r.Archive, f.Gate.Limits)
 	} else if err == nil && r.Path != pointer(r.ID) {
-		files, err = ReadFolder(r.Path, f.Gate.Limits)
+		files, omitted, err = ReadFolder(r.Path, f.Gate.Limits)
 	}
 	if err != nil {
 		return w, err
 	}
-	return f.change(ctx, r.ID, "register", r.Force, func(old shelf.State) (next shelf.State, err error) {
+	w, err = f.change(ctx, r.ID, "register", r.Force, func(old shelf.State) (next shelf.State, err error) {
 		said := &origin.Registration{Name: r.Name, Description: r.Description}
 		if r.Link {
 			said.Link = filepath.Clean(r.Path)
@@ -75,6 +77,8 @@ func (f *Fleet) Register(ctx context.Context, r Registration) (w Written, err er
 		}
 		return next, err
 	})
+	w.LeftBehind = omitted
+	return w, err
 }
 
 // An Entry is a skill as an agent has it, or as a scan finds it.

@@ -48,7 +48,7 @@ func (f *Fleet) SeedDir(ctx context.Context, dir string) (notes []string, err er
 	more := make([]string, len(found))
 	err = parallel.Try(len(found), func(i int) error {
 		e := found[i]
-		files, err := ReadFolder(e.Path, f.Gate.Limits)
+		files, _, err := ReadFolder(e.Path, f.Gate.Limits)
 		var why string
 		if err == nil {
 			why, err = f.seed(ctx, e.ID, files, origin.Registration{Name: e.Name, Description: e.Description, Link: e.Path, Stamp: newest(e.Path, files)})

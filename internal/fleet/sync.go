@@ -8,6 +8,7 @@ import (
 
 	"github.com/knack/knack/internal/outage"
 	"github.com/knack/knack/internal/parallel"
+	"github.com/knack/knack/internal/private"
 	"github.com/knack/knack/internal/shelf"
 	"github.com/knack/knack/internal/tree"
 )
@@ -30,6 +31,8 @@ type Synced struct {
 	Read           string `json:"read,omitempty"`
 	ContentChanged bool   `json:"contentChanged,omitempty"`
 	Error          string `json:"error,omitempty"`
+	// LeftBehind are the private files in the folder or archive that was read.
+	LeftBehind []private.Omission `json:"leftBehind,omitempty"`
 }
 
 // A FromTo is a field before and after.
@@ -69,7 +72,7 @@ func (f *Fleet) reread(r *Synced, old shelf.State, upload *tree.Tree) (next shel
 	if next.Tree, next.Registered = old.Tree, &said; upload != nil {
 		next.Tree, r.Read, said.Link, said.BuiltIn, said.Stamp = upload, "upload", "", false, 0
 	} else if said.Link != "" {
-		if next.Tree, err = ReadFolder(said.Link, f.Gate.Limits); err != nil {
+		if next.Tree, r.LeftBehind, err = ReadFolder(said.Link, f.Gate.Limits); err != nil {
 			return next, err
 		}
 		if r.Read = "disk"; said.Stamp != 0 && next.Tree.ID() != old.Tree.ID() {

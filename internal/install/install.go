@@ -11,6 +11,7 @@ import (
 
 	"github.com/knack/knack/internal/origin"
 	"github.com/knack/knack/internal/parallel"
+	"github.com/knack/knack/internal/private"
 	"github.com/knack/knack/internal/shelf"
 	"github.com/knack/knack/internal/source"
 	"github.com/knack/knack/internal/tree"
@@ -117,6 +118,10 @@ func (m *Manager) load(ctx context.Context, d *desk, pick Pick, o *Outcome) (*tr
 	}
 	if pick.Revision != "" && files.Revision().String() != pick.Revision {
 		return nil, nil, fmt.Errorf("its source gave other files than the %s that was scanned for the bundled registry", pick.Revision)
+	}
+	omitted := pick.Skill.LeftBehind()
+	if len(omitted) > 0 {
+		o.Warnings = append(o.Warnings, private.Describe(omitted))
 	}
 	o.upstream, o.official = files, pick.Revision != "" || pick.Source.Official
 	spec := pick.Source.Spec

@@ -175,7 +175,10 @@ func (m *Manager) planUpdate(ctx context.Context, d *desk, old shelf.State, pick
 	if known.Path != record.Path && !known.Adopted {
 		o.Warnings = append(o.Warnings, fmt.Sprintf("in its source it was at %s, and is now taken from %s", cmp.Or(known.Path, "."), cmp.Or(record.Path, ".")))
 	}
-	base := m.baseOf(ctx, d, o.Name, old)
+	base, err := m.baseOf(ctx, d, o.Name, old).WithoutLocalFiles(theirs, pick.Skill.Folder)
+	if err != nil {
+		return err
+	}
 	merged, status := old.Tree, Current
 	switch {
 	case base.ID() == theirs.ID() && d.inForce(old.Origin) != nil && known.Revision == record.Revision && known.Ref == record.Ref && slices.Equal(known.Clients, record.Clients):

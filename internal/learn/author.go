@@ -71,6 +71,10 @@ func (a *Author) Save(ctx context.Context, e Edit, c Circumstances) (*Outcome, e
 	if err != nil {
 		return nil, err
 	}
+	err = a.refusePrivate(e, c.Audience(a.View, e.Name))
+	if err != nil {
+		return nil, err
+	}
 	if p.next, err = e.Apply(p.Name, p.base, a.Gate.Limits); err != nil {
 		return nil, err
 	}
@@ -160,10 +164,10 @@ func (a *Author) aim(p *plan, loaded *catalog.Loaded) (err error) {
 	return err
 }
 
-// filesOf reads a skill from any shelf, as a folder.
+// filesOf reads a skill from any shelf, as a folder, less its private files.
 func filesOf(s *catalog.Skill) (*tree.Tree, error) {
-	files, err := s.Shelf.Tree(s.Entry)
-	return files.AsFolder(), err
+	files, _, err := s.SharedTree()
+	return files, err
 }
 
 func (a *Author) read(ctx context.Context, p *plan) (err error) {

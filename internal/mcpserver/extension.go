@@ -60,13 +60,17 @@ type skillResource struct {
 }
 
 func (sv *served) entry() (skillEntry, error) {
-	tree, err := sv.Tree()
+	shared, err := sv.Shared()
+	if err != nil {
+		return skillEntry{}, err
+	}
+	tree, err := shared.Tree()
 	if err != nil {
 		return skillEntry{}, err
 	}
 	entry := skillEntry{URI: sv.uri(layout.Entry), Frontmatter: sv.frontmatter}
 	for _, f := range tree.Files {
-		entry.Resources = append(entry.Resources, skillResource{sv.uri(f.Path), f.Digest, f.Size})
+		entry.Resources = append(entry.Resources, skillResource{URI: sv.uri(f.Path), Digest: f.Digest, Size: f.Size})
 	}
 	return entry, nil
 }

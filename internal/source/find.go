@@ -10,9 +10,11 @@ import (
 	"path/filepath"
 	"slices"
 	"strings"
+	"sync"
 
 	"github.com/knack/knack/internal/disk"
 	"github.com/knack/knack/internal/layout"
+	"github.com/knack/knack/internal/private"
 	"github.com/knack/knack/internal/tree"
 	"github.com/knack/knack/skill"
 )
@@ -83,7 +85,13 @@ func (f *Fetcher) find(ctx context.Context, spec Spec, fl *files) (*Source, erro
 		if p.Path == path.Clean(cmp.Or(spec.Path, ".")) { // the skill at the top of a collection
 			others = slices.DeleteFunc(layout.Below(places), func(other string) bool { return other == p.Path })
 		}
-		s.load = func(ctx context.Context) (*tree.Tree, error) { return f.collect(ctx, fl, p, others) }
+		if fl.dir != "" && !p.Loose() {
+			s.Folder = filepath.Join(fl.dir, filepath.FromSlash(p.Path))
+			s.selection = sync.OnceValues(func() (*private.Selection, error) {
+				return private.Select(disk.Dir(s.Folder), s.Folder)
+			})
+		}
+		s.load = func(ctx context.Context) (*tree.Tree, error) { return f.collect(ctx, fl, s, p, others) }
 		if s.Name != "" && !seen[s.Name] {
 			seen[s.Name], source.Skills = true, append(source.Skills, s)
 		}
@@ -149,10 +157,19 @@ type collector struct {
 	budget  tree.Budget
 	files   []tree.File
 	sources []string
+
+	selection *private.Selection // of a skill in its author's folder
 }
 
-func (f *Fetcher) collect(ctx context.Context, fl *files, p layout.Place, others []string) (*tree.Tree, error) {
+func (f *Fetcher) collect(ctx context.Context, fl *files, s *Skill, p layout.Place, others []string) (*tree.Tree, error) {
 	c := collector{fsys: fl.fsys, others: others, budget: tree.Budget{Limits: f.Limits}}
+	if s.selection != nil {
+		selection, err := s.selection()
+		if err != nil {
+			return nil, err
+		}
+		c.selection = selection
+	}
 	as := "."
 	if p.Loose() {
 		as = layout.Entry
@@ -177,7 +194,14 @@ func (f *Fetcher) collect(ctx context.Context, fl *files, p layout.Place, others
 
 // add takes route, the folders that led here, to notice a link back to one.
 func (c *collector) add(as, name string, route []string) error {
+	if c.selection != nil && c.selection.Hides(as) {
+		return nil
+	}
 	target, info, err := resolve(c.fsys, name)
+	// A link may lead out of the skill, where the selection has not looked.
+	if err == nil && c.selection != nil && as != "." && private.ByName(path.Base(target), info.IsDir()) != "" {
+		return nil
+	}
 	if err == nil {
 		err = c.budget.Spend(info.Size())
 	}

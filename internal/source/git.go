@@ -65,7 +65,7 @@ func (f *Fetcher) git(ctx context.Context, spec *Spec) (*files, error) {
 	}
 	unlock()
 	spec.Commit = r.commit
-	return &files{fsys, strings.TrimSuffix(path.Base(spec.Location), ".git"), r.readPaths}, err
+	return &files{fsys: fsys, name: strings.TrimSuffix(path.Base(spec.Location), ".git"), read: r.readPaths}, err
 }
 
 func hasAny(s string, parts ...string) bool {

@@ -15,6 +15,7 @@ import (
 	"github.com/knack/knack/internal/disk"
 	"github.com/knack/knack/internal/fault"
 	"github.com/knack/knack/internal/layout"
+	"github.com/knack/knack/internal/private"
 	"github.com/knack/knack/internal/text"
 	"github.com/knack/knack/internal/tree"
 	"github.com/knack/knack/skill"
@@ -53,12 +54,27 @@ type Skill struct {
 	Path              string // in the source
 	// Unnamed says that it is a lone file whose header gives no name.
 	Unnamed bool
+	// Folder is where it lies on this machine, if the source is a folder.
+	Folder string
 
-	load func(context.Context) (*tree.Tree, error)
+	selection func() (*private.Selection, error) // nil unless it has a Folder
+	load      func(context.Context) (*tree.Tree, error)
 }
 
 // Load returns the skill's files as a plain tree.
 func (s *Skill) Load(ctx context.Context) (*tree.Tree, error) { return s.load(ctx) }
+
+// LeftBehind lists the private files in the skill's Folder, which Load does not take.
+func (s *Skill) LeftBehind() []private.Omission {
+	if s.selection == nil {
+		return nil
+	}
+	selection, err := s.selection()
+	if err != nil {
+		return nil // Load fails with it
+	}
+	return selection.Omitted
+}
 
 // Find returns the skill that a name means, by its own name or else its folder's.
 func (s *Source) Find(name string) (*Skill, error) {
@@ -173,10 +189,17 @@ type files struct {
 	fsys fs.FS
 	name string // what the top is called
 	read func(ctx context.Context, paths []string) ([][]byte, error)
+	dir  string // the top on disk, if the source is a folder
+}
+
+func (f *Fetcher) inFolder(dir string) *files {
+	found := f.inFS(disk.Dir(dir), filepath.Base(dir))
+	found.dir = dir
+	return found
 }
 
 func (f *Fetcher) inFS(fsys fs.FS, name string) *files {
-	return &files{fsys, name, func(_ context.Context, paths []string) ([][]byte, error) {
+	return &files{fsys: fsys, name: name, read: func(_ context.Context, paths []string) ([][]byte, error) {
 		contents := make([][]byte, len(paths))
 		for i, p := range paths {
 			info, err := fs.Stat(fsys, p)
@@ -207,7 +230,7 @@ func (f *Fetcher) open(ctx context.Context, spec *Spec) (*files, error) {
 	}
 	info, err := os.Stat(spec.Location)
 	if err == nil && info.IsDir() {
-		return f.inFS(disk.Dir(spec.Location), filepath.Base(spec.Location)), nil
+		return f.inFolder(spec.Location), nil
 	}
 	data, err := disk.ReadFile(spec.Location, f.Limits.SkillBytes)
 	if err != nil {
@@ -216,7 +239,7 @@ func (f *Fetcher) open(ctx context.Context, spec *Spec) (*files, error) {
 	// The document of a folder that bears its name stands for that folder; one among downloads does not.
 	if dir := filepath.Dir(spec.Location); layout.IsEntry(filepath.Base(spec.Location)) {
 		if s, err := skill.Parse("", data); err == nil && s.Name == skill.Slug(filepath.Base(dir)) {
-			return f.inFS(disk.Dir(dir), filepath.Base(dir)), nil
+			return f.inFolder(dir), nil
 		}
 	}
 	return f.unpack(data, filepath.ToSlash(spec.Location))

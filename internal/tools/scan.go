@@ -63,9 +63,36 @@ func scanOne(ctx context.Context, view *catalog.View, args scanArgs) (Result, er
 	return describeScan(report)
 }
 
+// scanListed shows nothing of a skill's private files. Its verdict still covers them,
+// or a stranger could hide a script from the scan by listing it in a .gitignore.
 func scanListed(ctx context.Context, view *catalog.View, s *catalog.Skill) (*scan.Report, error) {
+	limits := scan.WithLimits(view.Limits())
 	fsys, name := s.Shelf.Files(s.Entry)
-	return scan.FS(ctx, fsys, name, scan.WithLimits(view.Limits()))
+	whole, err := scan.FS(ctx, fsys, name, limits)
+	if err != nil {
+		return nil, err
+	}
+
+	selection, err := s.Selection()
+	if err != nil {
+		return nil, err
+	}
+	if selection == nil || len(selection.Omitted) == 0 {
+		return whole, nil
+	}
+
+	shared, err := scan.FS(ctx, selection.FS(), ".", limits)
+	if err != nil {
+		return nil, err
+	}
+	if shared.Verdict != whole.Verdict {
+		shared.Verdict = whole.Verdict
+		shared.Uninspected = append(shared.Uninspected, scan.Uninspected{
+			File:   ".",
+			Reason: "the verdict also covers private files, whose findings only 'knack scan' shows",
+		})
+	}
+	return shared, nil
 }
 
 func describeScan(report *scan.Report) (Result, error) {

@@ -15,6 +15,7 @@ import (
 	"github.com/knack/knack/internal/disk"
 	"github.com/knack/knack/internal/fault"
 	"github.com/knack/knack/internal/layout"
+	"github.com/knack/knack/internal/private"
 	"github.com/knack/knack/internal/text"
 	"github.com/knack/knack/skill"
 )
@@ -63,6 +64,8 @@ type reader struct {
 	budget Budget
 	files  []File
 	litter []string
+
+	selection *private.Selection // if set, only what it shares is read
 }
 
 func (r *reader) add(name string, info fs.FileInfo) (err error) {
@@ -102,6 +105,9 @@ func (r *reader) addFolder(full string, f File) error {
 		name := path.Join(f.Path, child.Name())
 		if layout.IsLitter(child.Name()) {
 			r.litter = append(r.litter, name)
+			continue
+		}
+		if r.selection != nil && !r.selection.Shares(name) {
 			continue
 		}
 		info, err := child.Info()

@@ -5,33 +5,42 @@ import (
 	"github.com/knack/knack/skill"
 )
 
-// Plain returns a folder of only files, with the two usual modes, since that is what any sandbox can hold.
+// Plain returns the skill as it is shipped: a folder of only files, with the two usual modes,
+// since that is what any sandbox can hold, and without its private files.
 func (t *Tree) Plain(limits skill.Limits) (*Tree, error) {
-	t = t.AsFolder()
+	shared, _, err := t.AsFolder().Shared("")
+	if err != nil {
+		return nil, err
+	}
+
 	limits.FileBytes = limits.SkillBytes // these are not for the model
-	s, err := t.Open("skill", limits)
+	opened, err := shared.Open("skill", limits)
 	if err != nil {
 		return nil, err
 	}
-	listed, err := s.Tree()
-	if err == nil && len(listed.LeftOut) > 0 {
-		err = fault.Invalidf("%s; %s", listed.LeftOut[0].Message, listed.LeftOut[0].Remedy)
-	}
+	listed, err := opened.Tree()
 	if err != nil {
 		return nil, err
 	}
+	if len(listed.LeftOut) > 0 {
+		return nil, fault.Invalidf("%s; %s", listed.LeftOut[0].Message, listed.LeftOut[0].Remedy)
+	}
+
 	files := make([]File, len(listed.Files))
 	for i, f := range listed.Files {
-		stored, _ := t.Find(f.Path)
-		if stored.Path == "" || !stored.Mode.IsRegular() { // it is reached by a link
-			if stored.Content, err = s.ReadFile(f.Path); err != nil {
+		stored, found := shared.Find(f.Path)
+		if !found || !stored.Mode.IsRegular() { // it is reached by a link
+			stored.Content, err = opened.ReadFile(f.Path)
+			if err != nil {
 				return nil, err
 			}
 		}
 		files[i] = Plain(f.Path, stored.Content, f.Executable)
 	}
-	if t, err = New(files); err != nil {
+
+	plain, err := New(files)
+	if err != nil {
 		return nil, err
 	}
-	return t, t.CheckPortable()
+	return plain, plain.CheckPortable()
 }

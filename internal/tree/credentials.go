@@ -1,0 +1,59 @@
+package tree
+
+import (
+	"fmt"
+	"strings"
+
+	"github.com/knack/knack/internal/fault"
+	"github.com/knack/knack/internal/secret"
+	"github.com/knack/knack/internal/text"
+)
+
+// A CredentialError says where files that were about to be shipped hold credentials, and never what those are.
+type CredentialError struct {
+	Found []FileCredential
+}
+
+// A FileCredential is a credential in one of a skill's files.
+type FileCredential struct {
+	Path string
+	secret.Credential
+}
+
+func (e *CredentialError) Error() string {
+	const most = 10
+	var places []string
+	for _, found := range e.Found[:min(len(e.Found), most)] {
+		places = append(places, fmt.Sprintf("%s:%d (%s)", text.Line(found.Path), found.Line, found.Kind))
+	}
+	if len(e.Found) > most {
+		places = append(places, text.Number(len(e.Found)-most)+" more")
+	}
+	return fmt.Sprintf("the skill would take a credential along, at %s; read it from an environment variable, "+
+		"or list the file in .gitignore, or if the key is meant to be public, put %s on its line",
+		text.List(places, "and"), secret.AllowMark)
+}
+
+// FaultKind says that the content is not acceptable.
+func (e *CredentialError) FaultKind() fault.Kind { return fault.Invalid }
+
+// CheckCredentials returns a [*CredentialError] if a file holds a real-looking credential.
+func (t *Tree) CheckCredentials() error {
+	var found []FileCredential
+	for _, f := range t.AsFolder().Files {
+		// Credentials are ASCII, so they show in a file whose other characters do not decode.
+		content, _ := text.Decode(f.Content)
+		const sample = 8000 // as far as git looks to tell binary from text
+		if strings.Count(content[:min(len(content), sample)], "\x00") > 1 {
+			continue
+		}
+		for _, credential := range secret.Credentials(content) {
+			found = append(found, FileCredential{Path: f.Path, Credential: credential})
+		}
+	}
+
+	if len(found) > 0 {
+		return &CredentialError{Found: found}
+	}
+	return nil
+}
