@@ -7,9 +7,11 @@ import (
 	"runtime/debug"
 
 	"github.com/knack/knack/internal/cli"
+	"github.com/knack/knack/internal/script"
 )
 
 func main() {
+	script.UseSupervisor()
 	delayFirstCollection()
 	os.Exit(cli.Main())
 }

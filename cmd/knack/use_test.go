@@ -62,7 +62,7 @@ func TestStoppingTheServerStopsAScript(t *testing.T) {
 		cmd := command(home, "knack", "mcp")
 		client := connectTo(t, nil, cmd)
 		// The script signals its own server, so it is sure to be running by then.
-		code := fmt.Sprintf("kill -%d $PPID; sleep 20; touch finished", signal)
+		code := fmt.Sprintf("kill -%d %d; sleep 20; touch finished", signal, cmd.Process.Pid)
 		_, _ = client.CallTool(t.Context(), &mcp.CallToolParams{Name: "run_script", Arguments: map[string]string{"language": "bash", "code": code}})
 		testkit.Must(t, client.Close())
 		if _, err := os.Stat(filepath.Join(home, "finished")); err == nil {

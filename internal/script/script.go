@@ -125,32 +125,48 @@ func (r Runner) environment(declared []string) (env, withheld []string) {
 	return env, withheld
 }
 
-// Run runs the file at an absolute path. No shell reads its arguments, and nothing
-// that it starts in its process group outlives it.
+// outputDelay is how long a program's children get, once it has exited, to write what they hold.
+const outputDelay = 500 * time.Millisecond
+
+// An ending is a program's exit code, or -1 and the signal that killed it.
+type ending struct {
+	code   int
+	signal string
+}
+
+// Run runs the file at an absolute path. No shell reads its arguments. What it has started is
+// killed when it exits or its time is up, as far as the system allows.
 func (r Runner) Run(ctx context.Context, l Language, file string, args, declared []string) (*Outcome, error) {
-	found := slices.IndexFunc(l.programs, func(name string) bool { _, err := exec.LookPath(name); return err == nil })
+	found := slices.IndexFunc(l.programs, func(name string) bool {
+		_, err := exec.LookPath(name)
+		return err == nil
+	})
 	if found < 0 {
 		return nil, fault.Invalidf("%s is not installed, or not on PATH; use another language, or ask the user to install it", l.programs[0])
 	}
+
 	limited, cancel := context.WithTimeout(ctx, r.Timeout)
 	defer cancel()
+
+	env, withheld := r.environment(declared)
+	stdout, stderr := &ends{limit: r.MaxOutput}, &ends{limit: r.MaxOutput}
 	cmd := exec.CommandContext(limited, l.programs[found], append([]string{file}, args...)...)
-	stdout, stderr, o := &ends{limit: r.MaxOutput}, &ends{limit: r.MaxOutput}, &Outcome{}
-	cmd.Dir, cmd.Stdout, cmd.Stderr = r.Dir, stdout, stderr
-	cmd.WaitDelay = 500 * time.Millisecond // for a child that keeps the streams open
-	cmd.Env, o.Withheld = r.environment(declared)
-	inOwnGroup(cmd)
-	if err := cmd.Start(); err != nil {
+	cmd.Dir, cmd.Env = r.Dir, env
+	cmd.Stdout, cmd.Stderr = stdout, stderr
+	cmd.WaitDelay = outputDelay
+
+	ended, err := run(cmd)
+	if err != nil {
 		return nil, fmt.Errorf("cannot start %s: %w", l.programs[found], err)
 	}
-	_ = cmd.Wait()   // the exit code tells
-	_ = cmd.Cancel() // for what it left running
-	o.ExitCode, o.Stdout, o.Stderr = cmd.ProcessState.ExitCode(), stdout.String(), stderr.String()
-	if signal, killed := strings.CutPrefix(cmd.ProcessState.String(), "signal: "); killed {
-		o.Signal = signal
-	}
-	o.TimedOut = !cmd.ProcessState.Success() && errors.Is(limited.Err(), context.DeadlineExceeded)
-	return o, ctx.Err()
+	return &Outcome{
+		ExitCode: ended.code,
+		Signal:   ended.signal,
+		Stdout:   stdout.String(),
+		Stderr:   stderr.String(),
+		TimedOut: ended.code != 0 && errors.Is(limited.Err(), context.DeadlineExceeded),
+		Withheld: withheld,
+	}, ctx.Err()
 }
 
 // ends keeps the start and the end of a stream, since errors come last.
