@@ -17,8 +17,13 @@ import (
 	"github.com/knack/knack/internal/text"
 )
 
+type evalOptions struct {
+	check   bool // --min-hit1 was given
+	minHit1 float64
+}
+
 func newEval(s *session) *cobra.Command {
-	var minHit1 float64
+	var opts evalOptions
 	cmd := &cobra.Command{
 		Use:   "eval QUERIES.jsonl|PATH|NAME...",
 		Short: "Measure whether search finds the right skills",
@@ -30,14 +35,17 @@ A file has one case on each line:
 Groups weigh the same. For a skill or a collection, the cases are those in each
 skill's evals/evals.json, and it competes with the agent's other skills.`,
 		Args: arity(1, -1),
-		RunE: s.run(func(ctx context.Context, args []string) error { return runEval(ctx, s, args, minHit1) }),
 	}
-	cmd.Flags().Float64Var(&minHit1, "min-hit1", 0, "exit 1 if Hit@1 is under this `PERCENT`")
+	cmd.RunE = s.run(func(ctx context.Context, args []string) error {
+		opts.check = cmd.Flags().Changed("min-hit1")
+		return runEval(ctx, s, args, opts)
+	})
+	cmd.Flags().Float64Var(&opts.minHit1, "min-hit1", 0, "exit 1 if Hit@1 is under this `PERCENT`, or there is a false hit")
 	return s.readsSkills(cmd)
 }
 
-func runEval(ctx context.Context, s *session, args []string, minHit1 float64) error {
-	if !(minHit1 >= 0 && minHit1 <= 100) {
+func runEval(ctx context.Context, s *session, args []string, opts evalOptions) error {
+	if !(opts.minHit1 >= 0 && opts.minHit1 <= 100) {
 		return usagef("--min-hit1 is a percentage, from 0 to 100")
 	}
 	c, err := s.catalog(ctx)
@@ -68,10 +76,24 @@ func runEval(ctx context.Context, s *session, args []string, minHit1 float64) er
 	} else {
 		printEvaluation(s.output, e)
 	}
-	if err == nil && e.Hit1 < minHit1 {
-		return fmt.Errorf("the Hit@1 of %g is under --min-hit1 %g; put the missed queries' words in those skills' descriptions", e.Hit1, minHit1)
+	if err != nil || !opts.check {
+		return err
 	}
-	return err
+	return checkEvaluation(e, opts.minHit1)
+}
+
+// checkEvaluation fails on any false hit, which no score counts, so that a description cannot pass
+// by matching every query.
+func checkEvaluation(e *author.Evaluation, minHit1 float64) error {
+	if e.Hit1 < minHit1 {
+		return fmt.Errorf("the Hit@1 of %g is under --min-hit1 %g; put the missed queries' words in those skills' descriptions",
+			e.Hit1, minHit1)
+	}
+	if len(e.FalseHits) > 0 {
+		return fmt.Errorf("--min-hit1 allows no false hit, and found %d; take those queries' words out of the skills that came first",
+			len(e.FalseHits))
+	}
+	return nil
 }
 
 // cases reads one argument. It also returns the folder of the skills that they
