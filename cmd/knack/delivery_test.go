@@ -38,7 +38,10 @@ func TestAWrongDatabaseWipesNothing(t *testing.T) {
 		r.publish("a", version("a", 2+n))
 		b.fails("newer than this database", holding{"a": a1, "b": b1})
 	}
-	r.restart(func() { testkit.Must(t, os.Remove(file)) })
+	r.restart(func() {
+		testkit.Must(t, os.Remove(file))
+		testkit.Must(t, os.RemoveAll(filepath.Join(r.home, ".knack/archives")))
+	})
 	r.knack(adminToken, 0, "agent", "add", "ops", "--sandbox", "host", "--home", b.home)
 	testkit.WantText(t, r.knack(adminToken, 1, "fleet", "sync"), "failing", "knack fleet sync --adopt --agent ops")
 	b.fails("another installation", holding{"a": a1, "b": b1})

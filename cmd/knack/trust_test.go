@@ -55,6 +55,7 @@ func TestCommunityTextIsMarkedUntilReviewed(t *testing.T) {
 	wantMarked(false)
 	testkit.Must(t, os.Remove(filepath.Join(home, ".knack", "knack.db")))
 	wantMarked(true)
+	testkit.Must(t, os.RemoveAll(filepath.Join(home, ".knack", "archives")))
 	mustRun(t, home, "review", "a", "--yes")
 	testkit.Write(t, home, testkit.Files{".agents/skills/a/new.sh": "true"})
 	testkit.WantText(t, s.call("load_skill", `{"name":"a"}`), "BEGIN UNTRUSTED")

@@ -7,11 +7,12 @@ import (
 	"crypto/sha256"
 	"crypto/subtle"
 	"encoding/hex"
-	"maps"
+	"fmt"
 	"net/http"
 	"slices"
 	"strings"
 	"time"
+	"unicode/utf8"
 
 	"github.com/knack/knack/internal/app"
 	"github.com/knack/knack/internal/fault"
@@ -28,9 +29,30 @@ func hashOf(secret string) string {
 
 func newSecret() string { return "knack_" + strings.ToLower(rand.Text()+rand.Text()) }
 
+// minTokenLength is the fewest characters that a token can have. Behind a proxy, only a token's
+// length stops guessing.
+const minTokenLength = 20
+
+// ErrShortToken is a KNACK_ADMIN_TOKEN that could be guessed.
+var ErrShortToken = fmt.Errorf("KNACK_ADMIN_TOKEN has under %d characters, so it could be guessed; "+
+	"set it to the output of 'openssl rand -hex 32', or unset it", minTokenLength)
+
+func isShort(secret string) bool { return utf8.RuneCountInString(secret) < minTokenLength }
+
+// CheckAdminToken refuses a secret that is too short. It may be "", for none.
+func CheckAdminToken(secret string) error {
+	if secret != "" && isShort(secret) {
+		return ErrShortToken
+	}
+	return nil
+}
+
 // Identify returns the caller whose token a secret is. Only its hash meets what is stored, so
-// timing says nothing of any token.
+// timing says nothing of any token. A short secret is nobody's, though the first release stored any.
 func Identify(state *registry.State, secret string) (Caller, bool) {
+	if isShort(secret) {
+		return Caller{}, false
+	}
 	return holder(state, hashOf(secret))
 }
 
@@ -43,26 +65,40 @@ func holder(state *registry.State, hash string) (Caller, bool) {
 // firstAdmin is the ID of the token that a gateway starts with.
 const firstAdmin = "first"
 
-// EnsureAdmin makes a secret the first admin token. Given none, it makes one if there is no
-// admin token at all, and returns it; of replicas that start together, only one does.
+// EnsureAdmin makes a secret the first admin token, unless that secret was revoked, which gives
+// [store.ErrRevoked]. Given none, it makes one if there is no admin token at all, and returns it;
+// of replicas that start together, only one does.
 func (s *Service) EnsureAdmin(ctx context.Context, secret string) (made string, err error) {
-	state, err := s.App.Registry.Now(ctx)
-	db, dbErr := s.App.Store(ctx)
-	if err = cmp.Or(err, dbErr); err != nil {
+	if err := CheckAdminToken(secret); err != nil {
 		return "", err
 	}
-	if secret == "" {
-		if slices.ContainsFunc(slices.Collect(maps.Values(state.Tokens)), func(t store.Token) bool { return t.Role == Admin.String() }) {
-			return "", nil
+	db, err := s.App.Store(ctx)
+	if err != nil {
+		return "", err
+	}
+
+	given := secret != ""
+	issued := store.Event{Time: time.Now(), Actor: "knack", Action: IssueAdminToken.ID, Detail: firstAdmin + ", from KNACK_ADMIN_TOKEN"}
+	if !given {
+		tokens, err := db.Tokens(ctx)
+		if err != nil || slices.ContainsFunc(tokens, func(t store.Token) bool { return t.Role == Admin.String() }) {
+			return "", err
 		}
 		made = newSecret()
+		secret, issued.Detail = made, firstAdmin+", generated"
 	}
-	put, err := db.PutToken(ctx, store.Token{ID: firstAdmin, Hash: hashOf(secret + made), Role: Admin.String(), Created: time.Now()}, secret != "")
-	if !put {
+
+	token := store.Token{ID: firstAdmin, Hash: hashOf(secret), Role: Admin.String(), Created: time.Now()}
+	if given {
+		if err := db.RevokeIfForgotten(ctx, token, issued); err != nil {
+			return "", err
+		}
+	}
+	put, err := db.PutToken(ctx, token, given)
+	if err != nil || !put {
 		return "", err
 	}
-	how := map[bool]string{true: "generated", false: "from KNACK_ADMIN_TOKEN"}[secret == ""]
-	return made, cmp.Or(err, db.Audit(ctx, store.Event{Time: time.Now(), Actor: "knack", Action: IssueAdminToken.ID, Detail: firstAdmin + ", " + how}))
+	return made, db.Audit(ctx, issued)
 }
 
 // An Issued is a new token. Its secret is shown this once.

@@ -52,7 +52,7 @@ type Options struct {
 	Serving bool
 	// Connect opens a database server in place of the home's files. Agents' own shelves and the
 	// commons then lie in its registry. It may be nil.
-	Connect func(context.Context) (*store.Store, error)
+	Connect func(ctx context.Context, mayCreate func() error) (*store.Store, error)
 	// Bucket opens a place for archives other than the home, given its lock. It may be nil.
 	Bucket func(hold func(exclusive bool) (func(), error)) (blob.Store, error)
 	// Node names this machine among replicas, and Providers reach the hosted sandboxes.

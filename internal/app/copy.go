@@ -37,6 +37,7 @@ func (a *App) CopyTo(ctx context.Context, to *App) (*Copied, error) {
 		return nil, fmt.Errorf("there is no database at %s to copy", a.path)
 	}
 	g, err := a.gate(ctx)
+	to.mayCreate = nil // archives that are there already are this home's own, or from an earlier try
 	target, targetErr := to.Store(ctx)
 	loads, loadsErr := a.Loads.Peek(ctx)
 	if err = cmp.Or(err, targetErr, loadsErr); err == nil {

@@ -14,18 +14,29 @@ import (
 
 // A Database is a SQLite file in the home, or a server. It is opened on first need.
 type Database struct {
-	connect func(context.Context) (*store.Store, error) // nil for a file
-	path    string                                      // "" if there is no home
-	home    string                                      // if the file lies in it, and so moves with it
-	holds   string                                      // what is lost with it
+	connect func(ctx context.Context, mayCreate func() error) (*store.Store, error) // nil for a file
+	path    string                                                                  // "" if there is no home
+	home    string                                                                  // if the file lies in it, and so moves with it
+	holds   string                                                                  // what is lost with it
+
+	// mayCreate can refuse to start a new database, and archives is the folder whose presence
+	// shows that there has been one. Both are zero for the file of usage.
+	mayCreate func() error
+	archives  string
 
 	mu    sync.Mutex
 	store *store.Store
 	file  fs.FileInfo
 }
 
-// HasStore reports whether the file exists yet. Reading creates none.
-func (d *Database) HasStore() bool { return d.connect != nil || d.path != "" && disk.Exists(d.path) }
+// HasStore reports whether the file exists, or should: one that has been lost must fail to open,
+// and not read as empty. Reading creates none.
+func (d *Database) HasStore() bool {
+	if d.connect != nil {
+		return true
+	}
+	return d.path != "" && (disk.Exists(d.path) || d.archives != "" && disk.Exists(d.archives))
+}
 
 // Store opens the file, and creates it if need be.
 func (d *Database) Store(ctx context.Context) (*store.Store, error) {
@@ -40,7 +51,7 @@ func (d *Database) Store(ctx context.Context) (*store.Store, error) {
 	if now, err := os.Stat(d.path); d.file != nil && d.store != nil && err == nil && os.SameFile(now, d.file) {
 		return d.store, nil
 	}
-	fresh, err := store.OpenSQLite(ctx, d.path, d.holds)
+	fresh, err := store.OpenSQLite(ctx, d.path, d.holds, d.mayCreate)
 	if err != nil {
 		return nil, err
 	}
@@ -59,7 +70,7 @@ func (d *Database) connected(ctx context.Context) (_ *store.Store, err error) {
 	d.mu.Lock()
 	defer d.mu.Unlock()
 	if d.store == nil {
-		d.store, err = d.connect(ctx)
+		d.store, err = d.connect(ctx, d.mayCreate)
 	}
 	return d.store, err
 }

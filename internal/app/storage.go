@@ -21,7 +21,8 @@ const (
 )
 
 func (a *App) openStorage() (err error) {
-	a.holds = "history, reviews, taps, agents, tokens, assignments, proposals, snapshots and the registered skills, whose only copies a later 'knack gc' deletes"
+	a.holds = "history, reviews, taps, agents, tokens, assignments, proposals, snapshots and the registered skills; move the archives folder away with it"
+	a.mayCreate = a.checkNewInstallation
 	a.Loads = &Database{holds: "usage and recorded turns"}
 	if a.connect = a.opts.Connect; a.connect != nil {
 		a.Loads, a.Config.Commons.Path = &a.Database, registry.Commons
@@ -31,7 +32,8 @@ func (a *App) openStorage() (err error) {
 			a.home = a.opts.Home
 		}
 	}
-	local := blob.Folder(filepath.Join(a.opts.Home, "archives"))
+	local := blob.Folder(a.archiveDir())
+	a.Database.archives = filepath.Join(a.archiveDir(), "v1")
 	if a.Archives = local; a.opts.Bucket != nil {
 		hold := local.Hold
 		if a.Shared() {

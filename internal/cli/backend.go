@@ -26,7 +26,9 @@ func useBackends(opts *app.Options) {
 	host, _ := os.Hostname() // without one, KNACK_NODE gives the name
 	opts.Node, opts.Providers = cmp.Or(strings.TrimSpace(os.Getenv("KNACK_NODE")), host), remote.Providers(os.Getenv)
 	if address := strings.TrimSpace(os.Getenv("KNACK_DATABASE_URL")); address != "" {
-		opts.Connect = func(ctx context.Context) (*store.Store, error) { return postgres.Open(ctx, address) }
+		opts.Connect = func(ctx context.Context, mayCreate func() error) (*store.Store, error) {
+			return postgres.Open(ctx, address, mayCreate)
+		}
 	}
 	if location := strings.TrimSpace(os.Getenv("KNACK_BLOB_URL")); location != "" {
 		opts.Bucket = func(hold func(bool) (func(), error)) (blob.Store, error) { return s3.Open(location, hold) }

@@ -20,6 +20,7 @@ import (
 	"github.com/knack/knack/internal/blob/s3"
 	"github.com/knack/knack/internal/console"
 	"github.com/knack/knack/internal/gateway"
+	"github.com/knack/knack/internal/store"
 )
 
 type serveOptions struct {
@@ -35,7 +36,8 @@ func newServe(s *session) *cobra.Command {
 		Use:   "serve",
 		Short: "Serve skills over HTTP and MCP, and the console for a browser",
 		Long: `Run the gateway. Every route but /healthz needs a token. The admin token is
-KNACK_ADMIN_TOKEN, or else one that the first start makes and prints once.
+KNACK_ADMIN_TOKEN, of 20 characters or more, or else one that the first start makes and
+prints once.
 
 It keeps all in this home, unless KNACK_DATABASE_URL and KNACK_BLOB_URL name PostgreSQL and
 S3; with those, any number of replicas can run.`,
@@ -120,6 +122,11 @@ func (o serveOptions) logger(to *os.File) *slog.Logger {
 
 // startService proves the storage, registers what the server brings, and sees that there is an admin.
 func startService(ctx context.Context, s *session, opts serveOptions, log *slog.Logger) (*api.Service, error) {
+	adminToken := strings.TrimSpace(os.Getenv("KNACK_ADMIN_TOKEN"))
+	if err := api.CheckAdminToken(adminToken); err != nil { // before anything is written
+		return nil, err
+	}
+
 	s.watch, s.serving = true, true
 	a, err := s.open()
 	if err != nil {
@@ -144,12 +151,13 @@ func startService(ctx context.Context, s *session, opts serveOptions, log *slog.
 		log.Warn(note)
 	}
 	log.Info(a.TierNote(app.DefaultAgent), "database", a.Where(), "version", version())
-	const strong = 16
-	service, given := api.NewService(a, opts.skillsDir, version()), strings.TrimSpace(os.Getenv("KNACK_ADMIN_TOKEN"))
-	if given != "" && len(given) < strong {
-		log.Warn("KNACK_ADMIN_TOKEN is short enough to guess; use 32 random characters")
+
+	service := api.NewService(a, opts.skillsDir, version())
+	made, err := service.EnsureAdmin(ctx, adminToken)
+	if errors.Is(err, store.ErrRevoked) { // a restart must not take the agents' skills away
+		log.Warn("KNACK_ADMIN_TOKEN was revoked, and is ignored; set it to a new secret, or unset it")
+		return service, nil
 	}
-	made, err := service.EnsureAdmin(ctx, given)
 	if made != "" {
 		s.linef("The admin token, shown this once: %s", made)
 	}

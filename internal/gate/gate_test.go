@@ -29,7 +29,7 @@ type bench struct {
 
 func newBench(t *testing.T) bench {
 	home := t.TempDir()
-	db, err := store.OpenSQLite(t.Context(), filepath.Join(home, "knack.db"), "history")
+	db, err := store.OpenSQLite(t.Context(), filepath.Join(home, "knack.db"), "history", nil)
 	testkit.Must(t, err)
 	t.Cleanup(func() { db.Close() })
 	return bench{&Gate{Store: db, Archives: blob.Folder(filepath.Join(home, "archives")), Limits: skill.DefaultLimits()}, Place{Dir: t.TempDir()}, t}

@@ -5,42 +5,6 @@ import (
 	"time"
 )
 
-// A Token is what is kept of one: never the secret.
-type Token struct {
-	ID      string    `json:"id"`
-	Hash    string    `json:"-"`
-	Role    string    `json:"role"`
-	Agent   string    `json:"agentId,omitempty"`
-	Created time.Time `json:"createdAt"`
-}
-
-// PutToken adds a token, or with replace also changes the secret of one with its ID. It
-// reports whether it did either.
-func (s *Store) PutToken(ctx context.Context, t Token, replace bool) (put bool, err error) {
-	err = s.write(ctx, func(tx *transaction) {
-		tx.revise(TopicTokens, "")
-		put = tx.exec(`INSERT INTO tokens (id, hash, role, agent, created_at) VALUES ($1, $2, $3, $4, $5) ON CONFLICT (id)
-			DO UPDATE SET hash = excluded.hash, created_at = excluded.created_at WHERE $6 AND tokens.hash <> excluded.hash`,
-			t.ID, t.Hash, t.Role, t.Agent, t.Created.UnixMilli(), replace) > 0
-	})
-	return put, err
-}
-
-// RevokeToken takes the token's agent too, and reports whether there was such a token.
-func (s *Store) RevokeToken(ctx context.Context, agent, id string) (revoked bool, err error) {
-	err = s.write(ctx, func(tx *transaction) {
-		tx.revise(TopicTokens, "")
-		revoked = tx.exec(`DELETE FROM tokens WHERE id = $1 AND agent = $2`, id, agent) > 0
-	})
-	return revoked, err
-}
-
-// Tokens returns all, the earliest first.
-func (s *Store) Tokens(ctx context.Context) ([]Token, error) {
-	return rows(ctx, s, func(t *Token) []any { return []any{&t.ID, &t.Hash, &t.Role, &t.Agent, (*millis)(&t.Created)} },
-		`SELECT id, hash, role, agent, created_at FROM tokens ORDER BY created_at, id`)
-}
-
 // An Event is one line of the audit log.
 type Event struct {
 	ID     int64     `json:"id"`

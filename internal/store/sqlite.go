@@ -17,31 +17,54 @@ import (
 	"github.com/knack/knack/internal/disk"
 )
 
-// OpenSQLite opens or creates a database file. Holds is what would be lost with it.
-func OpenSQLite(ctx context.Context, path, holds string) (*Store, error) {
-	err := os.MkdirAll(filepath.Dir(path), 0o755)
-	var file *os.File
-	if _, absent := os.Stat(path); err == nil && absent != nil { // SQLite would let every user read it
-		if file, err = os.OpenFile(path, os.O_CREATE|os.O_EXCL, 0o600); err == nil {
-			err = file.Close()
-		} else if errors.Is(err, os.ErrExist) {
-			err = nil
-		}
+// OpenSQLite opens or creates a database file. Holds is what would be lost with it. MayCreate is
+// that of [Server].
+func OpenSQLite(ctx context.Context, path, holds string, mayCreate func() error) (*Store, error) {
+	if err := createFile(path, mayCreate); err != nil {
+		return nil, fmt.Errorf("cannot open the database %s: %w", path, err)
 	}
-	var s *Store
-	if err == nil {
-		// With the default journal every write changes this one file, so a stat of
-		// it tells a server whether to ask again.
-		dsn := url.URL{Scheme: "file", Path: "/" + strings.TrimPrefix(filepath.ToSlash(path), "/"),
-			RawQuery: "_txlock=immediate&_pragma=busy_timeout(30000)&_pragma=foreign_keys(1)&_pragma=secure_delete(1)"}
-		db, _ := sql.Open("sqlite", dsn.String()) // the driver exists, and connects later
-		db.SetMaxOpenConns(1)
-		s, err = Open(ctx, db, Server{Claim: claimIn(path + "-locks"), file: sqliteFile{path, holds}})
+
+	// With the default journal every write changes this one file, so a stat of
+	// it tells a server whether to ask again.
+	dsn := url.URL{
+		Scheme:   "file",
+		Path:     "/" + strings.TrimPrefix(filepath.ToSlash(path), "/"),
+		RawQuery: "_txlock=immediate&_pragma=busy_timeout(30000)&_pragma=foreign_keys(1)&_pragma=secure_delete(1)",
 	}
+	db, _ := sql.Open("sqlite", dsn.String()) // the driver exists, and connects later
+	db.SetMaxOpenConns(1)
+
+	file := sqliteFile{path: path, holds: holds}
+	s, err := Open(ctx, db, Server{Claim: claimIn(path + "-locks"), MayCreate: mayCreate, file: file})
 	if _, explained := errors.AsType[*fileError](err); err != nil && !explained {
-		err = fmt.Errorf("cannot open the database %s: %w", path, disk.Cause(err))
+		return nil, fmt.Errorf("cannot open the database %s: %w", path, disk.Cause(err))
 	}
 	return s, err
+}
+
+// createFile makes a missing file, which SQLite would make readable by every user.
+func createFile(path string, mayCreate func() error) error {
+	if disk.Exists(path) {
+		return nil
+	}
+	if mayCreate != nil {
+		// Another process may have made the file, and begun to use it, since the first look.
+		if err := mayCreate(); err != nil && !disk.Exists(path) {
+			return err
+		}
+	}
+
+	if err := os.MkdirAll(filepath.Dir(path), 0o755); err != nil {
+		return disk.Cause(err)
+	}
+	file, err := os.OpenFile(path, os.O_CREATE|os.O_EXCL, 0o600)
+	if errors.Is(err, os.ErrExist) {
+		return nil
+	}
+	if err != nil {
+		return disk.Cause(err)
+	}
+	return file.Close()
 }
 
 func claimIn(dir string) func(context.Context, string) (func(), error) {

@@ -20,7 +20,7 @@ func TestEachFailureOfSQLiteNamesItsFileAndTheWayOut(t *testing.T) {
 		testkit.Must(t, err)
 	}
 	reopen := func(t *testing.T, path string) (*store.Store, error) {
-		s, err := store.OpenSQLite(t.Context(), path, "all the taps")
+		s, err := store.OpenSQLite(t.Context(), path, "all the taps", nil)
 		if err == nil {
 			t.Cleanup(func() { s.Close() })
 		}

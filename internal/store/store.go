@@ -30,6 +30,8 @@ type Store struct {
 type Server struct {
 	// MigrationLock is a statement that keeps other migrating transactions out.
 	MigrationLock string
+	// MayCreate, which may be nil, can refuse to give a database its first tables.
+	MayCreate func() error
 	// Notify is a statement that tells other processes of a new revision.
 	Notify string
 	// Patience is how long one statement may take before the server counts as away.
@@ -76,9 +78,14 @@ func (s *Store) migrate(ctx context.Context, lock string) error {
 			tx.exec(lock)
 		}
 		tx.exec(`CREATE TABLE IF NOT EXISTS schema_versions (version BIGINT PRIMARY KEY)`)
-		if version = int(tx.number(current)); version > len(files) {
+		version = int(tx.number(current))
+		if version > len(files) {
 			tx.err = errNewer
 		}
+		if tx.err == nil && version == 0 && s.server.MayCreate != nil {
+			tx.err = s.server.MayCreate()
+		}
+
 		for ; version < len(files); version++ {
 			script, _ := migrations.ReadFile("migrations/" + files[version].Name())
 			tx.exec(string(script))

@@ -24,7 +24,7 @@ type opener func() (*Store, error)
 
 func sqlite(t *testing.T) opener {
 	path := filepath.Join(t.TempDir(), "odd ?# name", "knack.db")
-	return func() (*Store, error) { return OpenSQLite(t.Context(), path, "history") }
+	return func() (*Store, error) { return OpenSQLite(t.Context(), path, "history", nil) }
 }
 
 func (open opener) must(t *testing.T) *Store {
@@ -47,7 +47,7 @@ func TestEveryDatabase(t *testing.T) {
 		server := testkit.StartPostgres(t)
 		suite(t, func(t *testing.T) opener {
 			url := server.Database()
-			return func() (*Store, error) { return postgres.Open(t.Context(), url) }
+			return func() (*Store, error) { return postgres.Open(t.Context(), url, nil) }
 		})
 	})
 }

@@ -30,8 +30,8 @@ const (
 	channel     = "knack"
 )
 
-// Open connects, and migrates the schema that the URL's search path leads to.
-func Open(ctx context.Context, url string) (*store.Store, error) {
+// Open connects, and migrates the schema that the URL's search path leads to. MayCreate is that of [store.Server].
+func Open(ctx context.Context, url string, mayCreate func() error) (*store.Store, error) {
 	config, err := pgx.ParseConfig(url)
 	if err != nil { // whose text may hold the password
 		return nil, errors.New("KNACK_DATABASE_URL is not like postgres://user:password@host:5432/database")
@@ -48,7 +48,7 @@ func Open(ctx context.Context, url string) (*store.Store, error) {
 	s := &server{config: config, lockers: make(chan struct{}, connections)}
 	opened, err := store.Open(ctx, db, store.Server{
 		MigrationLock: fmt.Sprintf("SELECT pg_advisory_xact_lock(%d)", s.key("migrations")), Notify: "NOTIFY " + channel,
-		Patience: patience, IsAway: isAway, Lock: s.lock, Claim: s.claim, Listen: s.listen,
+		Patience: patience, IsAway: isAway, Lock: s.lock, Claim: s.claim, Listen: s.listen, MayCreate: mayCreate,
 	})
 	if err != nil {
 		return nil, fmt.Errorf("cannot open the database of KNACK_DATABASE_URL: %w", err)

@@ -1,0 +1,84 @@
+package store
+
+import (
+	"context"
+	"errors"
+	"time"
+)
+
+// ErrRevoked is a token whose secret was revoked, and so can never be used again.
+var ErrRevoked = errors.New("the token has been revoked")
+
+// revokedMark is the role, the agent and the start of the ID of the row that a revoked token
+// leaves. That row keeps the hash, so that the same secret cannot be set again. No role or agent
+// can have this name.
+const revokedMark = "revoked:"
+
+// A Token is what is kept of one: never the secret.
+type Token struct {
+	ID      string    `json:"id"`
+	Hash    string    `json:"-"`
+	Role    string    `json:"role"`
+	Agent   string    `json:"agentId,omitempty"`
+	Created time.Time `json:"createdAt"`
+}
+
+// PutToken adds a token, or with replace also changes the secret of one with its ID. It
+// reports whether it did either. A secret that was revoked gives [ErrRevoked].
+func (s *Store) PutToken(ctx context.Context, t Token, replace bool) (put bool, err error) {
+	revoked := false
+	err = s.write(ctx, func(tx *transaction) {
+		tx.revise(TopicTokens, "") // which also keeps a revocation from coming between the next two steps
+
+		revoked = tx.number(`SELECT COUNT(*) FROM tokens WHERE hash = $1 AND role = $2`, t.Hash, revokedMark) > 0
+		if revoked {
+			return
+		}
+		put = tx.exec(`INSERT INTO tokens (id, hash, role, agent, created_at) VALUES ($1, $2, $3, $4, $5) ON CONFLICT (id)
+			DO UPDATE SET hash = excluded.hash, created_at = excluded.created_at WHERE $6 AND tokens.hash <> excluded.hash`,
+			t.ID, t.Hash, t.Role, t.Agent, t.Created.UnixMilli(), replace) > 0
+	})
+	if err == nil && revoked {
+		return false, ErrRevoked
+	}
+	return put, err
+}
+
+// RevokeToken ends a token, and any other with the same secret. It takes the token's agent too,
+// and reports whether there was such a token.
+func (s *Store) RevokeToken(ctx context.Context, agent, id string) (revoked bool, err error) {
+	err = s.write(ctx, func(tx *transaction) {
+		tx.revise(TopicTokens, "")
+		revoked = tx.exec(`UPDATE tokens SET id = $3 || id || ':' || hash, role = $3, agent = $3
+			WHERE role <> $3 AND hash IN (SELECT hash FROM tokens WHERE id = $1 AND agent = $2)`, id, agent, revokedMark) > 0
+	})
+	return revoked, err
+}
+
+// RevokeIfForgotten revokes a secret in a database where the token with an ID was revoked by the
+// first release, which deleted the row and so forgot the secret. Such a token has no row at all,
+// though the audit log's latest entry for issuing it has the given action and detail.
+func (s *Store) RevokeIfForgotten(ctx context.Context, t Token, issued Event) error {
+	return s.write(ctx, func(tx *transaction) {
+		tx.revise(TopicTokens, "")
+
+		prefix := revokedMark + t.ID + ":"
+		known := tx.number(`SELECT COUNT(*) FROM tokens WHERE id = $1 OR id LIKE $2`, t.ID, prefix+"%")
+		if known > 0 {
+			return
+		}
+
+		wasIssued := tx.number(`SELECT COUNT(*) FROM audit WHERE detail = $2
+			AND id = (SELECT MAX(id) FROM audit WHERE action = $1 AND detail LIKE $3)`, issued.Action, issued.Detail, t.ID+",%")
+		if wasIssued > 0 {
+			tx.exec(`INSERT INTO tokens (id, hash, role, agent, created_at) VALUES ($1, $2, $3, $3, $4)`,
+				prefix+t.Hash, t.Hash, revokedMark, t.Created.UnixMilli())
+		}
+	})
+}
+
+// Tokens returns all that are in force, the earliest first.
+func (s *Store) Tokens(ctx context.Context) ([]Token, error) {
+	return rows(ctx, s, func(t *Token) []any { return []any{&t.ID, &t.Hash, &t.Role, &t.Agent, (*millis)(&t.Created)} },
+		`SELECT id, hash, role, agent, created_at FROM tokens WHERE role <> $1 ORDER BY created_at, id`, revokedMark)
+}
