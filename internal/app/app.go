@@ -84,6 +84,8 @@ type App struct {
 	assigned catalog.Memo
 
 	ownCatalogs sync.Map // of *catalog.Catalog, by agent
+	screens     sync.Map // of *catalog.Screen, by shelf
+	replay      replayState
 
 	background sync.WaitGroup
 	mu         sync.Mutex
@@ -191,6 +193,10 @@ func (a *App) layerOf(source Source) (catalog.Layer, error) {
 	}
 	dir, err := filepath.Abs(source.Dir)
 	layer.Shelf, layer.Ledger = a.folder(dir), &ledger{app: a, dir: dir}
+	layer.Screen = a.screenOf(layer.Shelf)
+	if a.opts.Discover && slices.Contains(a.projectDirs(), dir) {
+		layer.Exposure = catalog.Cloned // naming the project's folder is no review of it
+	}
 	return layer, err
 }
 
@@ -220,7 +226,7 @@ func (a *App) Catalog(agent string) (*catalog.Catalog, error) {
 		record = a.usage.For(agent)
 	}
 	fresh := catalog.New(a.layers(agent), catalog.Settings{
-		Remote: a.opts.Serving, Searched: a.noteSearcher,
+		Agent: agent, Remote: a.opts.Serving, Searched: a.noteSearcher,
 		Inside:       func(s *catalog.Skill) string { return a.Courier.Inside(agent, s) },
 		Disabled:     !a.Config.Skills.Enabled,
 		IndexBudget:  a.Config.Skills.IndexBudget,

@@ -52,48 +52,90 @@ func UserHomes() (home, userHome string) {
 // layers stacks an agent's shelves, highest first.
 func (a *App) layers(agent string) []catalog.Layer {
 	layers := slices.Clone(a.given)
-	add := func(tier catalog.Tier, dirs ...string) {
-		for _, dir := range dirs {
-			if dir == "" {
-				continue
-			}
-			if layer := a.shelfAt(tier, dir, false); !slices.ContainsFunc(layers, func(l catalog.Layer) bool { return l.Shelf == layer.Shelf }) {
-				layers = append(layers, layer)
-			}
-		}
-	}
-	selecting := func(otherwise bool) func() catalog.Selection {
-		return func() catalog.Selection { return a.Registry.Last().Selection(agent, otherwise) }
-	}
 	if a.opts.Discover {
-		if a.opts.Home != "" {
-			layers = append(layers, catalog.Layer{
-				Shelf: a.Registry.Shelf(registry.System, registry.Live), Tier: catalog.Assigned, Trust: catalog.Local, Select: selecting(false), Memo: &a.assigned,
-			})
-		}
-		if a.opts.Home != "" && (a.opts.Serving || agent != DefaultAgent) {
-			layers = append(layers, a.workspaceOf(agent))
-		}
-		if project := a.Project(); !a.opts.Serving || agent == DefaultAgent {
-			add(catalog.Project, under(project, ".agents", "skills"), under(project, ".claude", "skills"))
-		}
-		if a.Config.Skills.Scope != config.Shared {
-			add(catalog.Private, a.privateDirs(agent)...)
-		}
-		if a.Config.Skills.Scope != config.Scoped {
-			add(catalog.Commons, a.Config.Commons.Path)
-		}
+		layers = a.appendDiscovered(layers, agent)
 	} else {
-		add(catalog.Private, a.ownDirs(agent)...)
+		layers = a.appendShelves(layers, catalog.Private, a.ownDirs(agent)...)
 	}
+
 	if a.opts.Bundled {
-		bundled := catalog.Layer{Shelf: a.bundled, Tier: catalog.Bundled, Trust: catalog.Official, Select: selecting(true)}
-		if a.opts.Serving { // so that replicas of two versions agree
-			bundled.Shelf = a.Registry.Shelf(registry.System, registry.BuiltIn)
-		}
-		layers = append(layers, bundled)
+		layers = append(layers, a.bundledLayer(agent))
 	}
 	return layers
+}
+
+func (a *App) appendDiscovered(layers []catalog.Layer, agent string) []catalog.Layer {
+	if a.opts.Home != "" {
+		layers = append(layers, a.assignedLayer(agent))
+	}
+	if a.opts.Home != "" && (a.opts.Serving || agent != DefaultAgent) {
+		layers = append(layers, a.workspaceOf(agent))
+	}
+	if !a.opts.Serving || agent == DefaultAgent {
+		layers = a.appendShelves(layers, catalog.Project, a.projectDirs()...)
+	}
+	if a.Config.Skills.Scope != config.Shared {
+		layers = a.appendShelves(layers, catalog.Private, a.privateDirs(agent)...)
+	}
+	if a.Config.Skills.Scope != config.Scoped {
+		layers = a.appendShelves(layers, catalog.Commons, a.Config.Commons.Path)
+	}
+	return layers
+}
+
+// appendShelves leaves out a shelf that is in the stack already.
+func (a *App) appendShelves(layers []catalog.Layer, tier catalog.Tier, dirs ...string) []catalog.Layer {
+	for _, dir := range dirs {
+		if dir == "" {
+			continue
+		}
+		layer := a.shelfAt(tier, dir, false)
+		if slices.ContainsFunc(layers, func(l catalog.Layer) bool { return l.Shelf == layer.Shelf }) {
+			continue
+		}
+
+		if !shelf.InRegistry(dir) { // nothing reaches the registry but through the gate
+			layer.Screen = a.screenOf(layer.Shelf)
+		}
+		if tier == catalog.Project {
+			layer.Exposure = catalog.Cloned
+		}
+		layers = append(layers, layer)
+	}
+	return layers
+}
+
+func (a *App) assignedLayer(agent string) catalog.Layer {
+	registered := a.Registry.Shelf(registry.System, registry.Live)
+	return catalog.Layer{
+		Shelf:  registered,
+		Ledger: registered,
+		Tier:   catalog.Assigned,
+		Trust:  catalog.Local,
+		Select: func() catalog.Selection { return a.Registry.Last().Selection(agent, false) },
+		Memo:   &a.assigned,
+	}
+}
+
+func (a *App) bundledLayer(agent string) catalog.Layer {
+	layer := catalog.Layer{
+		Shelf:  a.bundled,
+		Tier:   catalog.Bundled,
+		Trust:  catalog.Official,
+		Select: func() catalog.Selection { return a.Registry.Last().Selection(agent, true) },
+	}
+	if a.opts.Serving { // so that replicas of two versions agree
+		builtIn := a.Registry.Shelf(registry.System, registry.BuiltIn)
+		layer.Shelf = builtIn
+		layer.Ledger = builtIn
+	}
+	return layer
+}
+
+// projectDirs returns the project's folders of skills. Outside a project they are "".
+func (a *App) projectDirs() []string {
+	project := a.Project()
+	return []string{under(project, ".agents", "skills"), under(project, ".claude", "skills")}
 }
 
 // privateDirs returns an agent's own shelves. The first is the one it writes.

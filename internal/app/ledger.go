@@ -41,23 +41,26 @@ func (l *ledger) witnesses() []string {
 func (l *ledger) Standing(ctx context.Context) *catalog.Standing {
 	l.mu.Lock()
 	defer l.mu.Unlock()
+
 	witnesses := l.witnesses()
-	now, recent := make([]fs.FileInfo, len(witnesses)+1), false
-	for i, path := range append(slices.Clip(witnesses), l.app.Config.Skills.DBPath) {
-		// A file that has just changed could change again within its clock's tick.
-		if now[i], _ = os.Stat(path); now[i] != nil && time.Since(now[i].ModTime()).Abs() < 2*time.Second {
-			recent = true
+	stamps, isRecent := stampAll(append(slices.Clip(witnesses), l.app.Config.Skills.DBPath))
+	hasDatabase := stamps[len(witnesses)] != nil || l.app.Shared()
+	contents := l.app.thirdPartyContents(ctx)
+	if l.seen != nil && slices.EqualFunc(l.seen, stamps, sameStamp) {
+		if contents != l.standing.Contents {
+			l.standing = &catalog.Standing{Strangers: l.standing.Strangers, Contents: contents, Grants: l.standing.Grants}
 		}
-	}
-	if l.seen != nil && slices.EqualFunc(l.seen, now, sameStamp) {
 		return l.standing
 	}
-	fresh := &catalog.Standing{Strangers: origin.ReadStrangers(witnesses)}
+
+	fresh := &catalog.Standing{Strangers: origin.ReadStrangers(witnesses), Contents: contents}
 	complete := true
-	if now[len(witnesses)] != nil || l.app.Shared() {
+	if hasDatabase {
 		fresh.Grants, complete = l.app.grants(ctx)
 	}
-	if l.seen = now; recent || !complete || l.app.Shared() {
+
+	l.seen = stamps
+	if isRecent || !complete || l.app.Shared() {
 		l.seen = nil
 	}
 	if !reflect.DeepEqual(fresh, l.standing) {
@@ -66,16 +69,32 @@ func (l *ledger) Standing(ctx context.Context) *catalog.Standing {
 	return l.standing
 }
 
+// stampAll gives nil for a missing file. A file that is recent could change again within its clock's tick.
+func stampAll(paths []string) (stamps []fs.FileInfo, anyRecent bool) {
+	stamps = make([]fs.FileInfo, len(paths))
+	for i, path := range paths {
+		info, err := os.Stat(path)
+		if err != nil {
+			continue
+		}
+		stamps[i] = info
+		if time.Since(info.ModTime()).Abs() < 2*time.Second {
+			anyRecent = true
+		}
+	}
+	return stamps, anyRecent
+}
+
 func sameStamp(a, b fs.FileInfo) bool {
 	return a == nil && b == nil || a != nil && b != nil && os.SameFile(a, b) && a.Size() == b.Size() && a.ModTime().Equal(b.ModTime())
 }
 
 // grants returns none if the database cannot be read, so that trust fails closed.
-func (a *App) grants(ctx context.Context) (byName map[string]map[string]catalog.Trust, ok bool) {
+func (a *App) grants(ctx context.Context) (all catalog.Grants, ok bool) {
 	db, err := a.Store(ctx)
 	if err != nil {
 		return nil, false
 	}
-	byName, err = registry.Grants(ctx, db)
-	return byName, err == nil
+	all, err = registry.Grants(ctx, db)
+	return all, err == nil
 }

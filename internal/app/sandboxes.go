@@ -22,8 +22,10 @@ func (a *App) newCourier() *delivery.Courier {
 func (a *App) ownCatalog(agent string) *catalog.Catalog {
 	held, known := a.ownCatalogs.Load(agent)
 	if !known {
-		own := slices.DeleteFunc(a.layers(agent), func(l catalog.Layer) bool { return l.Tier != catalog.Private && l.Tier != catalog.Commons })
-		held, _ = a.ownCatalogs.LoadOrStore(agent, catalog.New(own, catalog.Settings{Disabled: !a.Config.Skills.Enabled, Limits: a.Limits()}))
+		isOther := func(l catalog.Layer) bool { return l.Tier != catalog.Private && l.Tier != catalog.Commons }
+		own := slices.DeleteFunc(a.layers(agent), isOther)
+		settings := catalog.Settings{Agent: agent, Disabled: !a.Config.Skills.Enabled, Limits: a.Limits()}
+		held, _ = a.ownCatalogs.LoadOrStore(agent, catalog.New(own, settings))
 	}
 	c, _ := held.(*catalog.Catalog)
 	return c
@@ -42,8 +44,14 @@ func (w workspace) List(ctx context.Context) (*shelf.Listing, error) {
 }
 
 func (a *App) workspaceOf(agent string) catalog.Layer {
+	mirror := a.Registry.Shelf(registry.Workspace(agent), registry.Live)
 	return catalog.Layer{
-		Shelf: workspace{a.Registry.Shelf(registry.Workspace(agent), registry.Live), a, agent}, Tier: catalog.Project, Trust: catalog.Local,
+		Shelf:    workspace{Shelf: mirror, app: a, agent: agent},
+		Ledger:   mirror,
+		Screen:   a.screenOf(mirror),
+		Exposure: catalog.Sandboxed,
+		Tier:     catalog.Project,
+		Trust:    catalog.Community,
 		Select: func() catalog.Selection {
 			return catalog.Selection{Otherwise: a.Registry.Last().Agents[agent].Sandbox != nil}
 		},

@@ -63,9 +63,13 @@ type Layer struct {
 	Tier   Tier
 	Trust  Trust  // of the skills that were not installed
 	Ledger Ledger // nil if none can have been
+	// Screen scans the skills that Exposure says need it. If it is nil, none is withheld.
+	Screen   *Screen
+	Exposure Exposure
 	// Select says which of the shelf's skills the agent has. It is nil for all.
 	Select func() Selection
-	// Memo lets catalogs that have this layer at one rank share its skills. It may be nil.
+	// Memo lets catalogs that have this layer at one rank share its skills. It may be nil, and
+	// must be if the layer has a Screen.
 	Memo *Memo
 }
 
@@ -109,13 +113,17 @@ func (s Selection) Chosen() iter.Seq[string] {
 
 // A Memo is one layer's skills, by name.
 type Memo struct {
-	mu      sync.Mutex
-	listing *shelf.Listing
-	skills  []*Skill
+	mu       sync.Mutex
+	listing  *shelf.Listing
+	standing *Standing
+	skills   []*Skill
 }
 
 // Settings shape what a catalog shows.
 type Settings struct {
+	// Agent is the agent whose owner's reviews count, besides those for all agents. It may be "".
+	Agent string
+
 	Disabled     bool // the agent has no skills at all
 	IndexBudget  int  // in characters
 	TopK         *int // the most skills in the index; nil for no cap
@@ -186,12 +194,25 @@ func (c *Catalog) View(ctx context.Context) (*View, error) {
 		}
 		parts = append(parts, p)
 	}
+
 	c.mu.Lock()
 	defer c.mu.Unlock()
-	if c.view == nil || !slices.Equal(parts, c.view.parts) {
-		c.view = c.stack(slices.Clone(parts))
+	if c.view != nil && slices.Equal(parts, c.view.parts) {
+		current, err := c.view.isScreeningCurrent(ctx)
+		if err != nil {
+			return nil, err
+		}
+		if current {
+			return c.view, nil
+		}
 	}
-	return c.view, nil
+
+	view, err := c.stack(ctx, slices.Clone(parts))
+	if err != nil {
+		return nil, err
+	}
+	c.view = view
+	return view, nil
 }
 
 // A part is one layer at one moment.

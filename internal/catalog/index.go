@@ -90,7 +90,7 @@ func newRow(s *Skill, check *Checker) *row {
 }
 
 func (r *row) line(limit int) string {
-	if r.stranger != nil {
+	if r.thirdParty != nil {
 		return text.Defused(r.plainLine(limit))
 	}
 	return r.plainLine(limit)
@@ -148,7 +148,7 @@ func (v *View) indexOf(skills []*Skill) *Index {
 	settings, total := v.catalog.settings, len(skills)
 	head := indexOpen + indexGuide
 	room := settings.IndexBudget - len(head) - len(IndexClose)
-	if slices.ContainsFunc(skills, func(s *Skill) bool { return s.stranger != nil }) {
+	if slices.ContainsFunc(skills, func(s *Skill) bool { return s.thirdParty != nil }) {
 		room -= len(MarkOpen) + len(MarkClose)
 	}
 	roomWithMore := room - len(indexMore(total))

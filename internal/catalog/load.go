@@ -1,6 +1,7 @@
 package catalog
 
 import (
+	"context"
 	"errors"
 	"fmt"
 	"path"
@@ -29,20 +30,56 @@ type Loaded struct {
 	sharing func() (sharing, error)
 }
 
-// Load finds a skill and reads it afresh.
+// Load finds a skill and reads it afresh. If its files have turned dangerous since the view was made, the
+// name means what it would in a new view.
 func (v *View) Load(name string, who Audience) (*Loaded, error) {
 	listed, err := v.Find(name, who)
 	if err != nil {
 		return nil, err
 	}
+	loaded, err := v.read(listed, who)
+	if !isWithheld(err) {
+		return loaded, err
+	}
+
+	fresh := v.successor()
+	switch {
+	case fresh != nil:
+		return fresh.Load(name, who)
+	case who == Model:
+		return nil, &NotFoundError{Name: name}
+	}
+	return nil, err
+}
+
+func isWithheld(err error) bool {
+	_, ok := errors.AsType[*WithheldError](err)
+	return ok
+}
+
+// successor returns the catalog's view as it is now, or nil if there is no other than v.
+func (v *View) successor() *View {
+	fresh, err := v.catalog.View(context.Background())
+	if err != nil || fresh == v {
+		return nil
+	}
+	return fresh
+}
+
+func (v *View) read(listed *Skill, who Audience) (*Loaded, error) {
 	s, err := listed.open()
 	if err != nil {
 		return nil, fmt.Errorf("cannot load %s: %w", listed.Name, err)
 	}
 	if s.UserOnly && who == Model { // since it was listed
-		return nil, &NotFoundError{Name: name}
+		return nil, &NotFoundError{Name: listed.Name}
 	}
 
+	// After the reading, so that the scan is of text that is at least as new. The limits bound its time.
+	err = listed.checkNow(context.Background())
+	if err != nil {
+		return nil, err
+	}
 	return &Loaded{
 		Skill:   s,
 		Listed:  listed,

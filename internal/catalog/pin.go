@@ -27,7 +27,7 @@ func (c *Catalog) Pin(ctx context.Context, refs []skill.Ref) (*Catalog, error) {
 		if err := ctx.Err(); err != nil {
 			return nil, err
 		}
-		s, err := view.pin(ref)
+		s, err := view.pin(ctx, ref)
 		if err != nil {
 			return nil, err
 		}
@@ -38,30 +38,66 @@ func (c *Catalog) Pin(ctx context.Context, refs []skill.Ref) (*Catalog, error) {
 	return pinned, nil
 }
 
-func (v *View) pin(ref skill.Ref) (*Skill, error) {
+func (v *View) pin(ctx context.Context, ref skill.Ref) (*Skill, error) {
 	failure := fmt.Errorf("no folder of the scope %s has the pinned skill %s: %w", ref.Scope(), ref.ID(), fs.ErrNotExist)
-	name, _ := url.PathUnescape(ref.ID()) // an id that knack did not make names nothing
-	winner := v.named(name)
-	if strings.HasPrefix(ref.ID(), "~") { // a long name's hash
-		if i := slices.IndexFunc(v.Skills, func(s *Skill) bool { return skill.ID(s.Name) == ref.ID() }); i >= 0 {
-			winner = v.Skills[i]
-		}
-	}
-	if winner == nil {
-		return nil, failure
-	}
-	for _, listed := range append([]*Skill{winner}, winner.Shadows...) {
+	for _, listed := range v.namesakes(ref.ID()) {
 		if listed.Tier.Scope() != ref.Scope() {
 			continue
 		}
-		s, err := listed.Shelf.Open(listed.Entry)
+		pinned, err := listed.pinTo(ctx, ref.Digest())
 		if err == nil {
-			err = s.Pin(ref.Digest())
-		}
-		if err == nil {
-			return &Skill{Entry: listed.Redescribe(s), Layer: listed.Layer, rank: listed.rank, pin: new(ref.Digest()), stranger: listed.stranger}, nil
+			return pinned, nil
 		}
 		failure = fmt.Errorf("%s: %w", ref, err)
 	}
 	return nil, failure
+}
+
+// namesakes returns all skills that have a reference's ID: the highest first, and the withheld ones last.
+func (v *View) namesakes(id string) []*Skill {
+	name, _ := url.PathUnescape(id) // an id that knack did not make names nothing
+	hasID := func(s *Skill) bool { return skill.ID(s.Name) == id }
+
+	winner := v.named(name)
+	if strings.HasPrefix(id, "~") { // a long name's hash
+		i := slices.IndexFunc(v.Skills, hasID)
+		if i >= 0 {
+			winner = v.Skills[i]
+		}
+	}
+
+	var found []*Skill
+	if winner != nil {
+		found = append([]*Skill{winner}, winner.Shadows...)
+	}
+	for _, s := range v.Withheld {
+		if hasID(s) {
+			found = append(found, s)
+		}
+	}
+	return found
+}
+
+// pinTo returns a copy of the skill that can be loaded only while it has a digest.
+func (s *Skill) pinTo(ctx context.Context, digest skill.Digest) (*Skill, error) {
+	opened, err := s.Shelf.Open(s.Entry)
+	if err != nil {
+		return nil, err
+	}
+	err = opened.Pin(digest)
+	if err != nil {
+		return nil, err
+	}
+	err = s.checkNow(ctx)
+	if err != nil {
+		return nil, err
+	}
+
+	pinned := *s
+	pinned.Entry = s.Redescribe(opened)
+	pinned.pin = &digest
+	pinned.Shadows = nil
+	pinned.ShadowedBy = nil
+	pinned.Danger = nil
+	return &pinned, nil
 }

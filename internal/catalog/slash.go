@@ -122,15 +122,33 @@ func (v *View) Start(name, arguments string, h Host) (*Invocation, error) {
 	if name == "" {
 		return nil, errNoSkillNamed
 	}
-	if s, err := v.Find(name, Person); err != nil || v.commandOf(s, h) == "" {
-		return nil, &NotFoundError{Name: name} // with no suggestion, which might be of a skill that is not theirs
+
+	// With no suggestion, which might be of a skill that is not this person's.
+	missing := &NotFoundError{Name: name}
+	seesAll := h.Allowed == nil
+	s, err := v.Find(name, Person)
+	if isWithheld(err) && seesAll {
+		return nil, err
 	}
-	loaded, err := v.Load(name, Person)
+	if err != nil || v.commandOf(s, h) == "" {
+		return nil, missing
+	}
+
+	loaded, err := v.read(s, Person)
+	if isWithheld(err) {
+		if !seesAll {
+			return nil, missing // Allowed has not judged the namesake
+		}
+		fresh := v.successor()
+		if fresh != nil {
+			return fresh.Start(name, arguments, h)
+		}
+	}
 	if err != nil {
 		return nil, err
 	}
 	v.Used(loaded)
-	return &Invocation{loaded, arguments}, nil
+	return &Invocation{Loaded: loaded, Arguments: arguments}, nil
 }
 
 func cutWord(s string) (word, rest string) {

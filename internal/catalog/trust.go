@@ -3,10 +3,9 @@ package catalog
 import (
 	"cmp"
 	"context"
-	"path/filepath"
+	"maps"
 	"sync"
 
-	"github.com/knack/knack/internal/layout"
 	"github.com/knack/knack/internal/origin"
 	"github.com/knack/knack/internal/text"
 	"github.com/knack/knack/skill"
@@ -19,11 +18,11 @@ type Trust string
 const (
 	Local     Trust = "local"     // a person put it there
 	Official  Trust = "official"  // it ships with knack, or knack's registry or the default hub vouches for this content
-	Community Trust = "community" // it was installed, and nobody here has read it
+	Community Trust = "community" // a third party or a sandbox wrote it, and nobody here has read it
 	Reviewed  Trust = "reviewed"  // a person has accepted this content
 )
 
-// A Ledger knows which of a shelf's skills were installed.
+// A Ledger knows which of a shelf's skills are a third party's.
 type Ledger interface {
 	// Standing returns the same pointer for as long as nothing has changed.
 	Standing(ctx context.Context) *Standing
@@ -31,54 +30,59 @@ type Ledger interface {
 
 // A Standing is a ledger at one moment. Losing Grants can only lower trust.
 type Standing struct {
-	Strangers origin.Strangers
-	Grants    map[string]map[string]Trust // by name, then digest
+	Strangers origin.Strangers // the names that a folder's receipts and locks give
+	Contents  *origin.Contents // the texts whose copies are a third party's; may be nil
+	Receipts  map[string]bool  // the paths of the registry's rows that have a receipt
+	Grants    Grants
 }
 
-// A stranger is an installed skill, with the contents of it that have been raised.
-type stranger struct {
+// A GrantKey is a skill's name, and the agent for which its grants count. That is "" for all agents.
+type GrantKey struct {
+	Agent string
+	Name  string
+}
+
+// Grants are the contents whose trust has been raised, each by its digest.
+type Grants map[GrantKey]map[string]Trust
+
+// For returns the trust that each content of a skill has for an agent, or nil if none has been raised.
+// The map is not to be changed.
+func (g Grants) For(agent string, names ...string) map[string]Trust {
+	var found map[string]Trust
+	for _, holder := range [...]string{agent, ""} {
+		for _, name := range names {
+			more := g[GrantKey{Agent: holder, Name: name}]
+			if found == nil {
+				found = more
+			} else if more != nil {
+				found = maps.Clone(found)
+				maps.Copy(found, more)
+			}
+		}
+	}
+	return found
+}
+
+// thirdParty marks a skill that nobody here wrote, and holds the contents of it that have been raised.
+type thirdParty struct {
 	grants map[string]Trust
-	once   sync.Once
-	trust  Trust
+
+	once  sync.Once
+	trust Trust
 }
 
-// A judge finds the strangers of one stack. It remembers the shelves that links lead to.
-type judge map[string]origin.Strangers
-
-func (j judge) of(s *Skill, st *Standing) *stranger {
-	if st == nil {
-		st = &Standing{}
+// markThirdParty gives a skill the grants that count for an agent, which is "" for those of all agents.
+func (s *Skill) markThirdParty(grants Grants, agent string) {
+	s.thirdParty = &thirdParty{}
+	if len(grants) > 0 {
+		s.thirdParty.grants = grants.For(agent, s.Name, s.folderName())
 	}
-	if !s.Marked && !s.Linked && st.Strangers.None() {
-		return nil
-	}
-	// Both of its names count, so that editing one does not clear it.
-	folder := skill.Slug(layout.Stem(filepath.Base(s.Location()), s.Loose()))
-	if !s.Marked && !st.Strangers.Has(s.Name) && !st.Strangers.Has(folder) && (!s.Linked || !j.isLinkToStranger(s)) {
-		return nil
-	}
-	if grants := st.Grants[s.Name]; grants != nil {
-		return &stranger{grants: grants}
-	}
-	return &stranger{grants: st.Grants[folder]}
 }
 
-func (j judge) isLinkToStranger(s *Skill) bool {
-	target, err := filepath.EvalSymlinks(s.Location())
-	if err != nil {
-		return false // nor can it be loaded
-	}
-	dir := filepath.Dir(target)
-	if _, known := j[dir]; !known {
-		j[dir] = origin.ReadStrangers(origin.Witnesses(dir))
-	}
-	return j[dir].Has(filepath.Base(target))
-}
+// IsStrangers reports whether the skill is a third party's, or was made from one that is.
+func (s *Skill) IsStrangers() bool { return s.thirdParty != nil }
 
-// IsStrangers reports whether the skill was installed, or made from one that was.
-func (s *Skill) IsStrangers() bool { return s.stranger != nil }
-
-// ownTrust is that of a skill that is no stranger's.
+// ownTrust is that of a skill that is no third party's.
 func (s *Skill) ownTrust() Trust {
 	if s.Replaces {
 		return Local
@@ -88,33 +92,40 @@ func (s *Skill) ownTrust() Trust {
 
 // Trust hashes the skill's files the first time, and only if a review may cover them.
 func (s *Skill) Trust() Trust {
-	if s.stranger == nil {
+	if s.thirdParty == nil {
 		return s.ownTrust()
 	}
-	if s.Digest != "" {
-		return cmp.Or(s.stranger.grants[s.Digest], Community)
+	if s.Danger != nil || s.thirdParty.grants == nil {
+		return Community
 	}
-	s.stranger.once.Do(func() {
-		if s.stranger.trust = Community; s.stranger.grants != nil {
-			if opened, err := s.open(); err == nil {
-				s.stranger.trust = s.trustOf(opened)
-			}
+	if s.Digest != "" {
+		return cmp.Or(s.thirdParty.grants[s.Digest], Community)
+	}
+
+	s.thirdParty.once.Do(func() {
+		s.thirdParty.trust = Community
+		opened, err := s.open()
+		if err == nil {
+			s.thirdParty.trust = s.trustOf(opened)
 		}
 	})
-	return s.stranger.trust
+	return s.thirdParty.trust
 }
 
 // trustOf is Trust for the files as they are now.
 func (s *Skill) trustOf(opened *skill.Skill) Trust {
-	if s.stranger == nil {
+	if s.thirdParty == nil {
 		return s.ownTrust()
 	}
-	if s.stranger.grants != nil {
-		if tree, err := opened.Tree(); err == nil && s.stranger.grants[tree.Digest.String()] != "" {
-			return s.stranger.grants[tree.Digest.String()]
-		}
+	if s.thirdParty.grants == nil {
+		return Community
 	}
-	return Community
+
+	tree, err := opened.Tree()
+	if err != nil {
+		return Community
+	}
+	return cmp.Or(s.thirdParty.grants[tree.Digest.String()], Community)
 }
 
 // UnreviewedDescriptions labels the marked block of a list.

@@ -1,7 +1,6 @@
 package catalog
 
 import (
-	"cmp"
 	"fmt"
 	"io/fs"
 	"iter"
@@ -13,6 +12,7 @@ import (
 	"github.com/knack/knack/internal/layout"
 	"github.com/knack/knack/internal/shelf"
 	"github.com/knack/knack/internal/text"
+	"github.com/knack/knack/scan"
 	"github.com/knack/knack/skill"
 )
 
@@ -32,10 +32,16 @@ type Skill struct {
 	ShadowedBy *Skill   // the skill that this one's name means instead
 	Shadows    []*Skill // the namesakes below this one
 
-	rank     int // of the layer; 0 is the highest
-	slot     int // in the layer's listing
-	pin      *skill.Digest
-	stranger *stranger // nil unless it was installed
+	// Danger is the worst finding in a skill that is withheld, and nil for any other.
+	Danger *scan.Finding
+
+	rank       int // of the layer; 0 is the highest
+	slot       int // in the layer's listing
+	pin        *skill.Digest
+	grants     Grants      // all that the layer's ledger had
+	thirdParty *thirdParty // nil if somebody here wrote it
+	evidence   evidence
+	yields     bool // it ranks below its namesakes, whatever their tiers
 }
 
 // Location returns the skill's folder or loose file, for people.
@@ -46,6 +52,9 @@ func (s *Skill) visibleTo(who Audience) bool { return who == Person || !s.UserOn
 // Notes returns what a person should know of the skill: repairs and shadowing.
 func (s *Skill) Notes() []string {
 	notes := make([]string, 0, len(s.Warnings)+len(s.Shadows))
+	if s.Danger != nil {
+		notes = append(notes, "withheld: "+s.WhyWithheld())
+	}
 	for _, w := range s.Warnings {
 		notes = append(notes, w.String())
 	}
@@ -72,98 +81,14 @@ func (p Problem) String() string { return fmt.Sprintf("skipped %s: %s", p.Path, 
 type View struct {
 	Skills   []*Skill // one for each name, by name
 	Problems []Problem
+	// Withheld are the skills that the scan calls dangerous and nobody has accepted, by name. They are not
+	// among Skills, and shadow nothing.
+	Withheld []*Skill
 
-	catalog  *Catalog
-	parts    []part                        // of each layer; nil if the catalog is pinned
-	searched [2]atomic.Pointer[searchable] // for each audience, once it has searched
-}
-
-func (c *Catalog) stack(parts []part) *View {
-	v := &View{catalog: c, parts: parts}
-	total, strangers := 0, judge{}
-	for _, p := range parts {
-		total += len(p.listing.Entries)
-	}
-	all := make([]*Skill, 0, total)
-	for rank, p := range parts {
-		layer := &c.layers[rank]
-		for _, s := range layer.skills(rank, p, strangers) {
-			if p.selection.Has(s.Path) {
-				all = append(all, s)
-			}
-		}
-		for _, p := range p.listing.Problems {
-			v.Problems = append(v.Problems, Problem{skill.Slug(layout.Stem(p.Path, p.Loose)), layer.Shelf.Path(p.Path), p.Reason, p.Path == "."})
-		}
-	}
-	if v.Skills = settle(withoutTwins(all)); len(v.Skills) < total/2 {
-		v.Skills = slices.Clone(v.Skills)
-	}
-	return v
-}
-
-func (l *Layer) skills(rank int, p part, strangers judge) []*Skill {
-	if m := l.Memo; m != nil {
-		m.mu.Lock()
-		defer m.mu.Unlock()
-		if m.listing == p.listing {
-			return m.skills
-		}
-	}
-	block, skills := make([]Skill, len(p.listing.Entries)), make([]*Skill, len(p.listing.Entries))
-	for slot, e := range p.listing.Entries {
-		block[slot], skills[slot] = Skill{Entry: e, Layer: l, rank: rank, slot: slot}, &block[slot]
-		skills[slot].stranger = strangers.of(skills[slot], p.standing)
-	}
-	if m := l.Memo; m != nil {
-		slices.SortFunc(skills, byPrecedence)
-		m.listing, m.skills = p.listing, skills
-	}
-	return skills
-}
-
-// withoutTwins keeps the first of skills that are one folder reached twice.
-func withoutTwins(all []*Skill) []*Skill {
-	var first map[layout.FileID]*Skill
-	return slices.DeleteFunc(all, func(s *Skill) bool {
-		if s.Doc.ID == (layout.FileID{}) {
-			return false
-		} else if first == nil {
-			first = make(map[layout.FileID]*Skill, len(all))
-		}
-		twin := first[s.Doc.ID]
-		if twin == nil {
-			first[s.Doc.ID] = s
-		}
-		return twin != nil && layout.SameSkill(twin.Location(), s.Location(), &twin.Place, &s.Place)
-	})
-}
-
-func byPrecedence(a, b *Skill) int {
-	if byName := strings.Compare(a.Name, b.Name); byName != 0 {
-		return byName
-	}
-	return cmp.Or(a.rank-b.rank, a.Depth()-b.Depth(), strings.Compare(a.Path, b.Path))
-}
-
-// settle gives each name to its first skill, and returns the winners by name. Namesakes are
-// copied, since other views may have them too.
-func settle(all []*Skill) []*Skill {
-	slices.SortFunc(all, byPrecedence)
-	winners := all[:0]
-	for _, s := range all {
-		last := len(winners) - 1
-		if last < 0 || winners[last].Name != s.Name {
-			winners = append(winners, s)
-			continue
-		}
-		if winners[last].Shadows == nil {
-			winners[last] = new(*winners[last])
-		}
-		s = new(*s)
-		s.ShadowedBy, winners[last].Shadows = winners[last], append(winners[last].Shadows, s)
-	}
-	return winners
+	screenings []*screening
+	catalog    *Catalog
+	parts      []part                        // of each layer; nil if the catalog is pinned
+	searched   [2]atomic.Pointer[searchable] // for each audience, once it has searched
 }
 
 // Visible yields the skills that an audience may see, by name.
@@ -191,7 +116,11 @@ func (v *View) Has(name string) bool { return v.named(name) != nil }
 
 // Outranks reports whether a skill in a folder would shadow s.
 func (v *View) Outranks(dir string, s *Skill) bool {
-	return slices.ContainsFunc(v.catalog.layers[:s.rank], func(l Layer) bool { return l.Shelf.Path(".") == dir })
+	above := v.catalog.layers[:s.rank]
+	if s.yields {
+		above = v.catalog.layers
+	}
+	return slices.ContainsFunc(above, func(l Layer) bool { return l.Shelf.Path(".") == dir })
 }
 
 // Find returns the skill that a name means: by any spelling of its name, else
@@ -240,6 +169,11 @@ func (e *NotFoundError) FaultKind() fault.Kind { return fault.NotFound }
 func (e *NotFoundError) Unwrap() error { return fs.ErrNotExist }
 
 func (v *View) miss(name string, who Audience) error {
+	withheld := v.FindWithheld(name)
+	if withheld != nil && who == Person {
+		return &WithheldError{Name: withheld.Name, Finding: *withheld.Danger}
+	}
+
 	names := func(yield func(string) bool) {
 		for s := range v.Visible(who) {
 			if !yield(s.Name) {
@@ -248,7 +182,8 @@ func (v *View) miss(name string, who Audience) error {
 		}
 	}
 	missed := &NotFoundError{Name: name, Near: text.Nearest(skill.Slug(name), names, 5)}
-	if skipped := v.ProblemsNamed(name); len(skipped) > 0 {
+	skipped := v.ProblemsNamed(name)
+	if len(skipped) > 0 {
 		missed.Unreadable = text.Line(skipped[0].Reason)
 	}
 	return missed

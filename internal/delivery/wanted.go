@@ -39,6 +39,7 @@ type summary struct {
 
 type inputs struct {
 	system    registry.Stamp
+	grants    registry.GrantsStamp
 	selection catalog.Selection
 	view      *catalog.View
 	userOnly  bool
@@ -46,7 +47,13 @@ type inputs struct {
 
 func (c *Courier) inputs(ctx context.Context, state *registry.State, agent string, s site) (inputs, error) {
 	view, err := c.Own(agent).View(ctx)
-	return inputs{state.Stamp(registry.System), state.Selection(agent, false), view, s.userOnly}, err
+	return inputs{
+		system:    state.Stamp(registry.System),
+		grants:    state.GrantsStamp(),
+		selection: state.Selection(agent, false),
+		view:      view,
+		userOnly:  s.userOnly,
+	}, err
 }
 
 func (c *Courier) summary(ctx context.Context, state *registry.State, agent string, s site) (*summary, error) {
@@ -84,7 +91,8 @@ func (c *Courier) want(ctx context.Context, state *registry.State, agent string,
 			continue
 		}
 		assigned[r.Entry.Name] = assigned[r.Entry.Name] || !r.BuiltIn()
-		if why := s.withheld(r.Entry, catalog.Local); why != "" {
+		why := s.withheld(r.Entry, state.Trust(r, agent))
+		if why != "" {
 			w.notes = append(w.notes, id+" is not delivered: "+why)
 		} else {
 			w.skills[sandbox.System+"/"+id] = r.Tree
@@ -94,6 +102,9 @@ func (c *Courier) want(ctx context.Context, state *registry.State, agent string,
 		if !assigned[own.Name] {
 			err = cmp.Or(err, c.addOwn(w, s, own, reread))
 		}
+	}
+	for _, withheld := range w.view.Withheld {
+		w.notes = append(w.notes, withheld.Name+" is not delivered: "+withheld.WhyWithheld())
 	}
 	for _, p := range w.view.Problems {
 		if w.keep, w.notes = append(w.keep, sandbox.User+"/"+p.Name), append(w.notes, p.String()); p.Whole {

@@ -45,6 +45,19 @@ func (l *ContentLog) Path() string {
 	return l.path
 }
 
+// IsWritable reports whether the log's folder exists already, and the log can be written in it.
+func (l *ContentLog) IsWritable() bool {
+	if l.Path() == "" {
+		return false
+	}
+
+	f, err := os.OpenFile(l.path, os.O_WRONLY|os.O_APPEND|os.O_CREATE, 0o644)
+	if err != nil {
+		return false
+	}
+	return f.Close() == nil
+}
+
 // A Sighting is a third party's text, with the time since which it has been on this machine.
 type Sighting struct {
 	Skill *skill.Skill

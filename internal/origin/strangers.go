@@ -66,12 +66,10 @@ func Witnesses(shelf string) []string {
 
 // Strangers are the names that some witnesses give.
 type Strangers struct {
-	names map[string]bool
-	all   bool // a witness cannot be read, and may have named any
+	names     map[string]bool
+	byWitness map[string][]string
+	all       bool // a witness cannot be read, and may have named any
 }
-
-// StrangersNamed is for a shelf that knows its own.
-func StrangersNamed(names map[string]bool) Strangers { return Strangers{names: names} }
 
 // Has reports whether a name may be that of an installed skill.
 func (s Strangers) Has(name string) bool { return s.all || s.names[name] }
@@ -79,15 +77,46 @@ func (s Strangers) Has(name string) bool { return s.all || s.names[name] }
 // None reports whether no name is.
 func (s Strangers) None() bool { return !s.all && len(s.names) == 0 }
 
+// PlacedIn keeps the names that are sure to mean the skills in a shelf. It drops those that may be of
+// namesakes: the archive's, and those that knack has installed in the folder beside a client's.
+func (s Strangers) PlacedIn(shelf string) Strangers {
+	placed := Strangers{names: map[string]bool{}}
+	for witness, names := range s.byWitness {
+		isOwn := witness == ReceiptDir(shelf)
+		switch filepath.Base(witness) {
+		case SkillsLock, SkillsGlobalLock:
+			isOwn = true
+		case LockName:
+			isOwn = shelf == filepath.Join(filepath.Dir(witness), ".agents", "skills")
+		}
+		if !isOwn {
+			continue
+		}
+		for _, name := range names {
+			placed.names[name] = true
+		}
+	}
+	return placed
+}
+
 // ReadStrangers asks each witness.
 func ReadStrangers(witnesses []string) Strangers {
-	s := Strangers{names: map[string]bool{}}
+	s := Strangers{names: map[string]bool{}, byWitness: map[string][]string{}}
 	for _, path := range witnesses {
+		_, asked := s.byWitness[path]
+		if asked {
+			continue
+		}
+
 		names, err := ReadWitness(path)
+		if err != nil {
+			s.all = true
+		}
+		slices.Sort(names) // so that two readings of the same files are equal
+		s.byWitness[path] = names
 		for _, name := range names {
 			s.names[name] = true
 		}
-		s.all = s.all || err != nil
 	}
 	return s
 }

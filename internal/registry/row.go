@@ -81,10 +81,22 @@ func Facts(at string, state shelf.State, limits skill.Limits) (string, error) {
 	if err != nil {
 		return "", err
 	}
+
 	e := new(shelf.Entry).Redescribe(s)
 	data, err := json.Marshal(facts{
-		factsVersion, e.Name, e.Description, e.Slash, e.UserFacing, e.UserOnly, e.Summarized, e.Marked && state.Registered == nil, e.Requires, e.Warnings,
-		!state.Tree.IsFolder(), state.Tree.Digest().String(), state.Tree.Revision().String(),
+		Version:     factsVersion,
+		Name:        e.Name,
+		Description: e.Description,
+		Slash:       e.Slash,
+		UserFacing:  e.UserFacing,
+		UserOnly:    e.UserOnly,
+		Summarized:  e.Summarized,
+		Marked:      e.Marked,
+		Requires:    e.Requires,
+		Warnings:    e.Warnings,
+		Loose:       !state.Tree.IsFolder(),
+		Digest:      state.Tree.Digest().String(),
+		Revision:    state.Tree.Revision().String(),
 	})
 	return string(data), err
 }

@@ -12,7 +12,6 @@ import (
 	"sync/atomic"
 
 	"github.com/knack/knack/internal/catalog"
-	"github.com/knack/knack/internal/origin"
 	"github.com/knack/knack/internal/search"
 	"github.com/knack/knack/internal/shelf"
 	"github.com/knack/knack/internal/text"
@@ -94,7 +93,9 @@ func (s *Shelf) at(state *State) *view {
 	}
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	v, strangers := &view{rows: rows, grants: state.grants, listing: &shelf.Listing{}}, map[string]bool{}
+
+	v := &view{rows: rows, grants: state.grants, listing: &shelf.Listing{}}
+	receipts := map[string]bool{}
 	for _, r := range state.Rows(s.name) {
 		if r.part() != s.part {
 			continue
@@ -106,7 +107,7 @@ func (s *Shelf) at(state *State) *view {
 		}
 		v.listing.Entries = append(v.listing.Entries, r.Entry)
 		if r.Records.Receipt != nil {
-			strangers[r.Entry.Name] = true
+			receipts[r.Entry.Path] = true
 		}
 	}
 	slices.SortStableFunc(v.listing.Entries, func(a, b *shelf.Entry) int { return a.Depth() - b.Depth() })
@@ -114,7 +115,7 @@ func (s *Shelf) at(state *State) *view {
 		slices.Equal(old.listing.Problems, v.listing.Problems) {
 		v.listing = old.listing
 	}
-	v.standing = &catalog.Standing{Strangers: origin.StrangersNamed(strangers), Grants: cmp.Or(state.grants, &grants{}).byName}
+	v.standing = &catalog.Standing{Receipts: receipts, Grants: state.allGrants()}
 	s.view.Store(v)
 	return v
 }

@@ -28,7 +28,7 @@ type State struct {
 type (
 	rows   struct{ all []*Row } // by path
 	grants struct {
-		byName map[string]map[string]catalog.Trust
+		all catalog.Grants
 	}
 )
 
@@ -131,8 +131,8 @@ func (s *State) reload(ctx context.Context, db *store.Store, topic, item string)
 		}
 		return err
 	case store.TopicGrants:
-		byName, err := Grants(ctx, db)
-		s.grants = &grants{byName}
+		all, err := Grants(ctx, db)
+		s.grants = &grants{all: all}
 		return err
 	case store.TopicSandboxes:
 		s.Requests, err = db.Requests(ctx)
@@ -179,17 +179,4 @@ func (s *State) reloadRows(ctx context.Context, db *store.Store, shelf, path str
 	}
 	s.shelves[shelf] = &rows{fresh}
 	return err
-}
-
-// Grants returns raised trust by name, and then digest.
-func Grants(ctx context.Context, db *store.Store) (map[string]map[string]catalog.Trust, error) {
-	all, err := db.Grants(ctx)
-	byName := map[string]map[string]catalog.Trust{}
-	for _, g := range all {
-		if byName[g.Name] == nil {
-			byName[g.Name] = map[string]catalog.Trust{}
-		}
-		byName[g.Name][g.Digest] = catalog.Trust(g.Trust)
-	}
-	return byName, err
 }

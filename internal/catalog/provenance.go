@@ -1,0 +1,212 @@
+package catalog
+
+import (
+	"os"
+	"path/filepath"
+	"sync"
+	"time"
+
+	"github.com/knack/knack/internal/layout"
+	"github.com/knack/knack/internal/origin"
+	"github.com/knack/knack/internal/parallel"
+	"github.com/knack/knack/skill"
+)
+
+// Evidence is what shows that a skill is a third party's.
+type evidence uint8
+
+const (
+	noEvidence   evidence = iota
+	byRecord              // a receipt or a lock names the skill where it lies
+	byLink                // the skill is a link to one that is named so
+	byHeader              // another installer has marked its header
+	byContent             // its text is in the content log
+	byLostFolder          // a receipt of its name on another shelf has lost its folder
+	bySandbox             // it is from a sandbox's workspace
+)
+
+// wasInstalled reports whether an installer put the skill where it lies, and so a person chose that.
+func (e evidence) wasInstalled() bool { return e == byRecord || e == byLink }
+
+// A tracer finds the third-party skills of one stack.
+type tracer struct {
+	// lost has the receipts whose folders are gone: their files, by the skill's name.
+	lost map[string][]string
+
+	mu          sync.Mutex
+	linkTargets map[string]origin.Strangers // by the shelf that a link leads into
+}
+
+func newTracer(layers []Layer, parts []part) *tracer {
+	t := &tracer{lost: map[string][]string{}, linkTargets: map[string]origin.Strangers{}}
+	for rank, p := range parts {
+		if layers[rank].isScreenedFolder() {
+			t.findLostReceipts(layers[rank].Shelf.Path("."), p)
+		}
+	}
+	return t
+}
+
+func (t *tracer) findLostReceipts(dir string, p part) {
+	receipts := origin.ReceiptNames(dir)
+	if len(receipts) == 0 {
+		return
+	}
+
+	present := make(map[string]bool, len(p.listing.Entries))
+	for _, e := range p.listing.Entries {
+		present[e.Path] = true
+	}
+	for _, problem := range p.listing.Problems {
+		present[problem.Path] = true
+	}
+	for _, name := range receipts {
+		if !present[name] && !present[name+".md"] {
+			t.lost[name] = append(t.lost[name], origin.ReceiptPath(dir, name))
+		}
+	}
+}
+
+// trace marks the third-party skills of one layer, with the grants that count for all agents.
+func (t *tracer) trace(skills []*Skill, standing *Standing) {
+	if standing == nil {
+		standing = &Standing{}
+	}
+	traceOne := func(i int) {
+		s := skills[i]
+		s.evidence = t.evidenceOn(s, standing)
+		if s.evidence != noEvidence {
+			s.markThirdParty(standing.Grants, "")
+		}
+	}
+
+	if standing.Contents.IsEmpty() {
+		for i := range skills {
+			traceOne(i)
+		}
+		return
+	}
+	parallel.Each(len(skills), traceOne)
+}
+
+func (t *tracer) evidenceOn(s *Skill, standing *Standing) evidence {
+	switch {
+	case s.Exposure == Sandboxed:
+		return bySandbox
+	case standing.Receipts[s.Path], s.isNamedBy(standing.Strangers):
+		return byRecord
+	case s.Linked && t.isLinkToThirdParty(s):
+		return byLink
+	case s.Marked:
+		return byHeader
+	case s.isCopyIn(standing.Contents):
+		return byContent
+	case t.hasLostFolder(s):
+		return byLostFolder
+	}
+	return noEvidence
+}
+
+// folderName returns the name by which the skill's folder or loose file calls it.
+func (s *Skill) folderName() string {
+	base := s.Path
+	if base == "." {
+		base = filepath.Base(s.Location())
+	}
+	stem := layout.Stem(base, s.Loose())
+	if stem == s.Name {
+		return stem
+	}
+	return skill.Slug(stem)
+}
+
+// isNamedBy tries both of the skill's names, so that editing one does not clear it.
+func (s *Skill) isNamedBy(names origin.Strangers) bool {
+	return !names.None() && (names.Has(s.Name) || names.Has(s.folderName()))
+}
+
+func (t *tracer) isLinkToThirdParty(s *Skill) bool {
+	target, err := filepath.EvalSymlinks(s.Location())
+	if err != nil {
+		return false // nor can it be loaded
+	}
+	t.mu.Lock()
+	defer t.mu.Unlock()
+
+	dir := filepath.Dir(target)
+	names, known := t.linkTargets[dir]
+	if !known {
+		names = origin.ReadStrangers(origin.Witnesses(dir))
+		t.linkTargets[dir] = names
+	}
+	return names.Has(filepath.Base(target))
+}
+
+func (s *Skill) isCopyIn(contents *origin.Contents) bool {
+	if !contents.MayHaveCopy(s.Name, s.Description, s.Doc.Ctime) {
+		return false
+	}
+
+	opened, err := s.open()
+	if err != nil {
+		return true // it may be readable again by the time that it is loaded
+	}
+	return contents.HasCopy(opened, s.Doc.Ctime)
+}
+
+// hasLostFolder finds a skill that was moved and then edited. A namesake that has not changed since
+// before the receipt was written cannot be that skill.
+func (t *tracer) hasLostFolder(s *Skill) bool {
+	if len(t.lost) == 0 || !s.isScreenedFolder() {
+		return false
+	}
+
+	for _, name := range [...]string{s.Name, s.folderName()} {
+		for _, receipt := range t.lost[name] {
+			info, err := os.Stat(receipt)
+			if err == nil && !origin.Predates(s.Doc.Ctime, info.ModTime().UnixNano()) {
+				return true
+			}
+		}
+	}
+	return false
+}
+
+// recordThirdParty adds to the content log the texts that only their present place shows to be a third
+// party's, so that they are still known after a move. Evidence that may be of a mere namesake is left
+// out, since the log never forgets.
+func (l *Layer) recordThirdParty(skills []*Skill, standing *Standing) {
+	if !l.isScreenedFolder() || l.Screen.Record == nil || standing == nil {
+		return
+	}
+
+	placed := sync.OnceValue(func() origin.Strangers { return standing.Strangers.PlacedIn(l.Shelf.Path(".")) })
+	var unseen []*Skill
+	for _, s := range skills {
+		isCandidate := s.Danger != nil || s.evidence == byHeader || s.evidence == byRecord && !s.Linked
+		if !isCandidate || standing.Contents.HasSeen(s.Name, s.Description, s.Doc.Ctime) {
+			continue
+		}
+		if s.Danger != nil || s.Marked || s.isNamedBy(placed()) {
+			unseen = append(unseen, s)
+		}
+	}
+	if len(unseen) > 0 {
+		l.Screen.Record(func() []origin.Sighting { return sightingsOf(unseen) })
+	}
+}
+
+func sightingsOf(skills []*Skill) []origin.Sighting {
+	opened := make([]*skill.Skill, len(skills))
+	parallel.Each(len(skills), func(i int) {
+		opened[i], _ = skills[i].open() // the next listing tries again
+	})
+
+	var sightings []origin.Sighting
+	for i, s := range skills {
+		if opened[i] != nil {
+			sightings = append(sightings, origin.Sighting{Skill: opened[i], Since: time.Unix(0, s.Doc.Ctime)})
+		}
+	}
+	return sightings
+}
