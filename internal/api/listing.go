@@ -2,6 +2,7 @@ package api
 
 import (
 	"context"
+	"fmt"
 	"strings"
 
 	"github.com/knack/knack/internal/app"
@@ -18,7 +19,7 @@ type LibraryInput struct {
 	Query string `query:"q" maxLength:"2000"`
 	Tier  string `query:"tier"`
 	Only  string `query:"only" enum:"community,reviewed,official,user-only,stale,missing,pinned,warnings"`
-	All   bool   `query:"all" doc:"With shadowed skills, and without q also archived ones."`
+	All   bool   `query:"all" doc:"With shadowed skills, and without q also withheld and archived ones."`
 }
 
 // A Library is a page of an agent's skills: the best first, or without a query by name.
@@ -27,6 +28,7 @@ type Library struct {
 	Matching int               `json:"matching"`
 	Total    int               `json:"total"`
 	Problems []catalog.Problem `json:"problems"`
+	Withheld []app.Row         `json:"withheld,omitempty" doc:"Those that scan as dangerous, which the agent does not get."`
 	Warnings []string          `json:"warnings,omitempty" doc:"Why some skills may be missing."`
 	Commons  string            `json:"commons,omitempty" doc:"For an admin: its folder, if agents read it."`
 }
@@ -59,6 +61,9 @@ func libraryOf(ctx context.Context, c *Call, in *LibraryInput) (Library, error) 
 	if in.All {
 		skills = withShadowed(skills)
 	}
+	if in.All && !searching {
+		skills = append(skills, r.view.Withheld...)
+	}
 	if in.All && !searching && !r.catalog.Pinned() {
 		archived, err := c.App.Archived(ctx, c.Agent)
 		if err != nil {
@@ -70,6 +75,7 @@ func libraryOf(ctx context.Context, c *Call, in *LibraryInput) (Library, error) 
 	skills = in.filter(skills, rows)
 
 	library := Library{Matching: len(skills), Total: len(r.view.Skills), Problems: r.problems(), Warnings: r.warnings()}
+	rows.addWithheld(&library)
 	if c.Caller.Role == Admin && c.App.Config.Skills.Scope != config.Scoped {
 		library.Commons = c.App.Config.Commons.Path
 	}
@@ -122,6 +128,15 @@ func (d *describer) markArchived(skills []*catalog.Skill) {
 	d.archived = make(map[*catalog.Skill]bool, len(skills))
 	for _, s := range skills {
 		d.archived[s] = true
+	}
+}
+
+func (d *describer) addWithheld(library *Library) {
+	for _, s := range d.view.Withheld {
+		row := d.describe(s)
+		warning := fmt.Sprintf("withheld %s: %s; run: knack review %s", row.Path, row.Withheld, row.Name)
+		library.Withheld = append(library.Withheld, row)
+		library.Warnings = append(library.Warnings, warning)
 	}
 }
 

@@ -1,7 +1,6 @@
 package api
 
 import (
-	"cmp"
 	"context"
 	"net/http"
 
@@ -20,8 +19,10 @@ type NameInput struct {
 
 // An Unreviewed is a skill, and whether it needs a review.
 type Unreviewed struct {
-	Name  string        `json:"name"`
-	Trust catalog.Trust `json:"trust"`
+	Name     string        `json:"name"`
+	Trust    catalog.Trust `json:"trust"`
+	Withheld string        `json:"withheld,omitempty" doc:"Why the agent does not get it, if it scans as dangerous."`
+	Unlisted bool          `json:"unlisted,omitempty" doc:"To the agent, the name means another skill or none."`
 }
 
 // A ReviewsInput names skills, or none for all that need a review.
@@ -37,39 +38,50 @@ var ListReviews = define(&Route[ReviewsInput, []Unreviewed]{
 	Method:  "GET",
 	Path:    "/api/agents/{agentId}/reviews",
 	Role:    Owner,
-	Summary: "List community skills, or give the trust of one skill",
+	Summary: "List community and withheld skills, or give the trust of one skill",
 	Handle: func(ctx context.Context, c *Call, in *ReviewsInput) ([]Unreviewed, error) {
+		if in.Name != "" {
+			s, inUse, err := c.findToReview(ctx, in.Name)
+			if err != nil {
+				return nil, err
+			}
+			return pageRanked(c, in.Paging, []Unreviewed{unreviewedOf(s, inUse)})
+		}
+
 		view, err := c.view(ctx)
 		if err != nil {
 			return nil, err
 		}
-		if in.Name != "" {
-			s, err := view.Find(in.Name, catalog.Person)
-			if err != nil {
-				return nil, err
-			}
-			return pageRanked(c, in.Paging, []Unreviewed{{Name: s.Name, Trust: s.Trust()}})
-		}
 		waiting := []Unreviewed{}
-		for _, s := range view.Skills {
-			if s.Trust() == catalog.Community {
-				waiting = append(waiting, Unreviewed{s.Name, catalog.Community})
-			}
+		for _, s := range view.Unreviewed() {
+			waiting = append(waiting, unreviewedOf(s, s.Danger == nil && s.ShadowedBy == nil))
 		}
 		return page(c, in.Paging, waiting, func(s Unreviewed) string { return s.Name })
 	},
 })
 
-func (c *Call) review(ctx context.Context, name string) (*install.Manager, *install.Review, error) {
-	view, err := c.view(ctx)
-	m, managerErr := c.manager(ctx)
-	if err = cmp.Or(err, managerErr); err != nil {
-		return nil, nil, err
+func unreviewedOf(s *catalog.Skill, inUse bool) Unreviewed {
+	return Unreviewed{Name: s.Name, Trust: s.Trust(), Withheld: s.WhyWithheld(), Unlisted: !inUse}
+}
+
+func (c *Call) findToReview(ctx context.Context, name string) (s *catalog.Skill, inUse bool, err error) {
+	cat, err := c.catalog(ctx)
+	if err != nil {
+		return nil, false, err
 	}
-	s, err := view.Find(name, catalog.Person)
+	return c.App.FindToReview(ctx, cat, name, c.Caller.Role == Admin)
+}
+
+func (c *Call) review(ctx context.Context, name string) (*install.Manager, *install.Review, error) {
+	s, _, err := c.findToReview(ctx, name)
 	if err != nil {
 		return nil, nil, err
 	}
+	m, err := c.manager(ctx)
+	if err != nil {
+		return nil, nil, err
+	}
+
 	r, err := m.Review(ctx, s)
 	return m, r, err
 }

@@ -2,7 +2,6 @@ package api
 
 import (
 	"context"
-	"errors"
 	"fmt"
 
 	"github.com/knack/knack/internal/catalog"
@@ -121,7 +120,7 @@ func (r *reading) show(in *ShowInput) (Showing, error) {
 // load reads a skill for a person, or says why the name means none.
 func (r *reading) load(name string) (*catalog.Loaded, error) {
 	loaded, err := r.view.Load(name, catalog.Person)
-	if _, missed := errors.AsType[*catalog.NotFoundError](err); !missed {
+	if !is[*catalog.NotFoundError](err) || is[*catalog.WithheldError](err) {
 		return loaded, err
 	}
 

@@ -23,6 +23,7 @@ func (a *App) damage(ctx context.Context, c *catalog.Catalog, view *catalog.View
 	if trustUnknown = items != nil; a.Loads != &a.Database {
 		items = append(items, damagedDatabase(ctx, a.Loads)...)
 	}
+	items = append(items, a.damagedContentLog()...)
 	asked := map[string]bool{}
 	for _, layer := range c.Layers() {
 		l, isFolder := layer.Ledger.(*ledger)

@@ -56,7 +56,7 @@ func (h *Health) tally(topic string, level Level, noun, message string, items []
 
 // Doctor examines a catalog. It changes nothing.
 func (a *App) Doctor(ctx context.Context, c *catalog.Catalog) (*Health, error) {
-	view, err := c.View(ctx)
+	view, err := c.Rescan(ctx)
 	if err != nil {
 		return nil, err
 	}
@@ -75,16 +75,24 @@ func (a *App) Doctor(ctx context.Context, c *catalog.Catalog) (*Health, error) {
 		h.tally("recovered", Warning, "edit", "that could not stay in the skill", edits)
 	}
 	h.tally("broken", Blocked, "skill", "that cannot be read", broken(view))
+	if len(view.Withheld) > 0 {
+		h.tally("withheld", Blocked, "skill", "withheld from the agent as dangerous", withheldItems(view))
+	}
 	h.tally("repaired", Warning, "skill", "that other tools may misread", repaired(view))
 	h.tally("shadowed", Warning, "skill", "hidden by a namesake", shadowed(view))
 	h.tally("needs", Warning, "skill", "missing a requirement", needy(view))
 	h.tally("alike", Warning, "group", "of skills that a model will confuse", alike(view))
-	if items := unreviewed(view); items != nil && !trustUnknown {
-		h.add(Check{Topic: "trust", Level: Info, Message: text.Count(len(items), "installed skill") + " that nobody has reviewed"}, items)
+
+	waiting := unreviewed(view)
+	if waiting != nil && !trustUnknown {
+		message := text.Count(len(waiting), "installed skill") + " that nobody has reviewed"
+		h.add(Check{Topic: "trust", Level: Info, Message: message}, waiting)
 	}
-	if items := exposed(view); items != nil {
-		h.tally("exposed", Warning, "user-only skill", "that some clients show their model", items)
+	shown := exposed(view)
+	if shown != nil {
+		h.tally("exposed", Warning, "user-only skill", "that some clients show their model", shown)
 	}
+
 	a.checkIndex(h, view)
 	return h, a.checkClients(ctx, h, view)
 }

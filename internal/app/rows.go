@@ -17,6 +17,7 @@ type Row struct {
 	UserOnly    bool          `json:"userOnly"`
 	Slash       string        `json:"slash,omitempty"`
 	ShadowedBy  string        `json:"shadowedBy,omitempty"`
+	Withheld    string        `json:"withheld,omitempty" doc:"Why the agent does not get it, if it scans as dangerous."`
 	Missing     []string      `json:"missing"`
 	Warnings    []string      `json:"warnings"`
 	Marks       []string      `json:"marks,omitempty" doc:"A few words each, to show beside the name."`
@@ -35,6 +36,7 @@ func RowOf(view *catalog.View, check *catalog.Checker, s *catalog.Skill, state c
 		Pinned:      pins[s.Name],
 		UserOnly:    s.UserOnly,
 		Slash:       view.Command(s),
+		Withheld:    s.WhyWithheld(),
 		Missing:     needs.Names(),
 		Warnings:    s.Notes(),
 	}
@@ -54,6 +56,9 @@ func RowOf(view *catalog.View, check *catalog.Checker, s *catalog.Skill, state c
 // MarksOf returns the few words that a list shows beside a skill's name.
 func MarksOf(s *catalog.Skill, needs catalog.Needs) []string {
 	var marks []string
+	if s.Danger != nil {
+		marks = append(marks, "withheld")
+	}
 	if s.ShadowedBy != nil {
 		marks = append(marks, "shadowed")
 	}

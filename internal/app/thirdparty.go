@@ -119,3 +119,15 @@ func (a *App) openArchived(found arrival) *skill.Skill {
 	}
 	return opened
 }
+
+// damagedContentLog is doctor's check of the log.
+func (a *App) damagedContentLog() []Item {
+	_, err := a.ThirdParty.Contents()
+	if err == nil {
+		return nil
+	}
+
+	item := damaged(a.ThirdParty.Path(), err.Error())
+	item.Message += ", and so a third party's skill that is moved by hand counts as local"
+	return []Item{item}
+}

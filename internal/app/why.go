@@ -57,31 +57,45 @@ func (a *App) Why(ctx context.Context, agent string, c *catalog.Catalog, name st
 		x.add("settings", Blocked, "skills are disabled: skills.enabled is false", "knack config set skills.enabled true")
 		return x, nil
 	}
-	view, err := c.View(ctx)
+	view, err := c.Rescan(ctx, name)
 	if err != nil {
 		return nil, err
 	}
+
 	loaded, err := view.Load(name, catalog.Person)
-	if miss, ok := errors.AsType[*catalog.NotFoundError](err); ok {
-		if !x.explainProblems(view, name, Blocked) && !a.explainArchived(ctx, x, agent) {
+	miss, isMissing := errors.AsType[*catalog.NotFoundError](err)
+	if isMissing {
+		isWithheld := x.explainWithheld(view, name, Blocked)
+		isBroken := x.explainProblems(view, name, Blocked)
+		if !isWithheld && !isBroken && !a.explainArchived(ctx, x, agent) {
 			a.explainMiss(x, c, view, miss)
 		}
 		return x, nil
-	} else if err != nil {
+	}
+	if err != nil {
 		x.add("unreadable", Blocked, err.Error(), "")
 		return x, nil
 	}
-	x.Name, x.Found, x.Usable = loaded.Name, true, !loaded.UserOnly
+
 	s := loaded.Listed
+	x.Name = loaded.Name
+	x.Found = true
+	x.Usable = !loaded.UserOnly
 	x.add("found", OK, fmt.Sprintf("%s (%s, %s)", s.Location(), s.Tier, loaded.Trust), "")
 	if loaded.Trust == catalog.Community {
-		x.add("trust", Warning, "it is a stranger's, or draws on one, and has not been reviewed, so the model gets it marked as untrusted", "knack review "+s.Name)
+		message := s.WhyThirdParty() + ", and has not been reviewed, so the model gets it marked as untrusted"
+		x.add("trust", Warning, message, reviewCommand(s))
 	}
+	x.explainWithheld(view, loaded.Name, Warning)
 	a.explainAge(ctx, x, agent, s)
 	x.explainProblems(view, loaded.Name, Warning)
 	for _, lower := range s.Shadows {
-		x.add("shadowed", Warning, fmt.Sprintf("the %s copy at %s is shadowed by this one", lower.Tier, lower.Location()),
-			"to use both, give one another name")
+		remedy := "to use both, give one another name"
+		if lower.Exposure == catalog.Sandboxed && lower.Trust() == catalog.Community {
+			remedy = "a sandbox's skill ranks last until it is reviewed: " + reviewCommand(lower)
+		}
+		message := fmt.Sprintf("the %s copy at %s is shadowed by this one", lower.Tier, lower.Location())
+		x.add("shadowed", Warning, message, remedy)
 	}
 	for _, w := range loaded.Warnings {
 		x.add("repaired", Warning, w.String(), w.Remedy+"; or try: knack validate --fix "+loaded.Name)

@@ -47,7 +47,7 @@ func (s Subject) Locate(file string) string {
 
 // SubjectNamed returns the skill that a name means, or the unreadable one that it would.
 func SubjectNamed(view *catalog.View, name string) (Subject, error) {
-	s, err := view.Find(name, catalog.Person)
+	s, err := view.FindToInspect(name)
 	if err == nil {
 		fsys, at := s.Shelf.Files(s.Entry)
 		return Subject{s.Name, s.Location(), s.Loose(), fsys, at}, nil

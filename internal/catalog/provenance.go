@@ -28,6 +28,23 @@ const (
 // wasInstalled reports whether an installer put the skill where it lies, and so a person chose that.
 func (e evidence) wasInstalled() bool { return e == byRecord || e == byLink }
 
+// WhyThirdParty tells a person why the skill counts as a third party's. It is "" if it does not.
+func (s *Skill) WhyThirdParty() string {
+	switch {
+	case s.thirdParty == nil:
+		return ""
+	case s.evidence == byContent:
+		return "it has the text of a third party's skill that knack has seen on this machine"
+	case s.evidence == byLostFolder:
+		return "it has the name of a third party's skill whose folder has gone from where it was installed"
+	case s.evidence == bySandbox:
+		return "it was written in the agent's sandbox"
+	case s.evidence == noEvidence:
+		return "it is in a project, scans as dangerous"
+	}
+	return "it is a third party's skill, or was made from one"
+}
+
 // A tracer finds the third-party skills of one stack.
 type tracer struct {
 	// lost has the receipts whose folders are gone: their files, by the skill's name.

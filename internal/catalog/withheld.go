@@ -238,8 +238,7 @@ func (v *View) FindToInspect(name string) (*Skill, error) {
 	return winner, nil
 }
 
-// Unreviewed returns the skills that wait for a review: for each name the one that FindToInspect gives,
-// and the withheld ones first.
+// Unreviewed returns the skills that wait for a review, by name: for each the one that FindToInspect gives.
 func (v *View) Unreviewed() []*Skill {
 	waiting := slices.CompactFunc(slices.Clone(v.Withheld), func(a, b *Skill) bool { return a.Name == b.Name })
 	isWithheld := make(map[string]bool, len(waiting))
@@ -260,6 +259,7 @@ func (v *View) Unreviewed() []*Skill {
 			waiting = append(waiting, s.Shadows[i])
 		}
 	}
+	slices.SortFunc(waiting, byPrecedence)
 	return waiting
 }
 

@@ -22,10 +22,13 @@ func newReview(s *session) *cobra.Command {
 	var opts reviewOptions
 	cmd := &cobra.Command{
 		Use:   "review NAME...|--all",
-		Short: "Read an installed skill, and trust it",
+		Short: "Read an installed or withheld skill, and trust it",
 		Long: `Show a community skill, the scan's findings, and what has changed since you last
 trusted it. If you accept, the model gets it without the untrusted marker, until any
-of its files changes. Outside a terminal, accept with --yes.`,
+of its files changes. Outside a terminal, accept with --yes.
+
+If a skill of that name is withheld as dangerous, NAME means that skill, and accepting
+it gives it to the agent. An admin may also name a registered skill by its ID.`,
 		Args: func(cmd *cobra.Command, args []string) error {
 			if opts.all {
 				return arity(0, 0)(cmd, args)
@@ -35,7 +38,7 @@ of its files changes. Outside a terminal, accept with --yes.`,
 		ValidArgsFunction: s.completeNames,
 		RunE:              s.interruptible(func(ctx context.Context, args []string) error { return runReview(ctx, s, args, opts) }),
 	}
-	cmd.Flags().BoolVar(&opts.all, "all", false, "review every community skill")
+	cmd.Flags().BoolVar(&opts.all, "all", false, "review every community or withheld skill")
 	cmd.Flags().BoolVar(&opts.revoke, "revoke", false, "withdraw your trust instead")
 	cmd.Flags().BoolVar(&opts.full, "full", false, "show the other files, however long")
 	cmd.MarkFlagsMutuallyExclusive("all", "revoke")
@@ -71,7 +74,7 @@ func runReview(ctx context.Context, s *session, names []string, opts reviewOptio
 		err = printJSON(s.output, reviews)
 	}
 	if err == nil && slices.ContainsFunc(reviews, func(r *install.Review) bool { return !r.Reviewed }) {
-		return errors.New("what was not accepted stays marked as untrusted; outside a terminal, accept with --yes")
+		return errors.New("what was not accepted stays marked as untrusted, or withheld; outside a terminal, accept with --yes")
 	}
 	return err
 }
@@ -92,6 +95,7 @@ func (s *session) toReview(ctx context.Context, names []string, opts reviewOptio
 		case found[0].Trust != catalog.Community:
 			s.note(found[0].Name + " is " + string(found[0].Trust) + ", and needs no review")
 		default:
+			found[0].Name = name // which may be the ID of one of several registered namesakes
 			skills = append(skills, found[0])
 		}
 		if err != nil {

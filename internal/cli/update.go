@@ -74,15 +74,10 @@ func newVerify(s *session) *cobra.Command {
 	return where.addFlags(&cobra.Command{
 		Use:               "verify [NAME...]",
 		Short:             "Check that installed skills are as they were installed",
-		Long:              "Compare each installed skill, and its links, with its record. Uses no network, and exits 1\non any drift. Without a name it also says which of an agent's skills you have edited.",
+		Long:              "Compare each installed skill, and its links, with its record. Uses no network, and exits 1\non any drift, and for a skill that is withheld as dangerous.\nWithout a name it also says which of an agent's skills you have edited.",
 		ValidArgsFunction: s.completeNames,
 		RunE: s.manage(&where, func(ctx context.Context, m *install.Manager, args []string) error {
-			report, err := m.Verify(ctx, args)
-			if err == nil && len(args) == 0 {
-				var authored *install.Report
-				authored, err = m.VerifyAuthored(ctx)
-				report.Add(authored)
-			}
+			report, err := s.app.Verify(ctx, s.agent, m, args, where.global || where.library)
 			s.noteIfEmpty(report, err)
 			return s.finishReport(ctx, report, false, err)
 		}),

@@ -23,7 +23,9 @@ type inboxPage struct {
 
 type review struct {
 	*install.Review
-	Name, Problem string
+	Skill   api.Unreviewed
+	Problem string
+	Name    string
 }
 
 func inbox(v *visit) {
@@ -33,10 +35,11 @@ func inbox(v *visit) {
 	in := api.ReviewsInput{Scoped: v.scope(), Name: v.r.FormValue("name"), Paging: v.paging("page", inboxSize)}
 	waiting, p.Pager = callPage(v, api.ListReviews, in, in.Paging)
 	for _, s := range waiting {
-		if r, err := try(v, api.GetReview, v.named(s.Name)); err != nil {
-			p.Reviews = append(p.Reviews, review{Name: s.Name, Problem: sentence(v.caller.Told(err).Error())})
+		r, err := try(v, api.GetReview, v.named(s.Name))
+		if err != nil {
+			p.Reviews = append(p.Reviews, review{Skill: s, Name: s.Name, Problem: sentence(v.caller.Told(err).Error())})
 		} else if s.Trust == catalog.Community {
-			p.Reviews = append(p.Reviews, review{Review: r, Name: s.Name})
+			p.Reviews = append(p.Reviews, review{Review: r, Skill: s, Name: s.Name})
 		}
 	}
 	show(v, "inbox", "inbox", "Inbox", p)

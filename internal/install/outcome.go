@@ -34,6 +34,7 @@ const (
 	Missing  Status = "missing"
 	Gone     Status = "gone" // from its source
 	Failed   Status = "failed"
+	Withheld Status = "withheld" // from the agent, since its scan says danger
 )
 
 // An Outcome is one skill's part of a report.
