@@ -7,6 +7,7 @@ import (
 	"maps"
 	"slices"
 	"sync"
+	"sync/atomic"
 	"time"
 
 	"github.com/knack/knack/internal/disk"
@@ -30,6 +31,8 @@ type Screen struct {
 	IsWaived func(ctx context.Context, tree string) bool
 	// Record adds texts to the content log, and calls read only if it can. It may be nil.
 	Record func(read func() []origin.Sighting)
+
+	scanned atomic.Int64 // bytes, by this process
 
 	mu       sync.Mutex
 	verdicts map[string]verdict // by path; nil until the cache has been read
@@ -120,6 +123,7 @@ func (sc *Screen) judge(ctx context.Context, e *shelf.Entry) (verdict, error) {
 	if err != nil {
 		return verdict{}, fmt.Errorf("cannot scan %s: %w", sc.Shelf.Path(e.Path), disk.Cause(err))
 	}
+	sc.scanned.Add(report.Bytes)
 	if report.Verdict == scan.Danger {
 		v.danger = sc.describe(e, report.Findings[0])
 	}

@@ -16,6 +16,8 @@ const (
 	verdictsVersion = 1
 	// manyVerdicts is how many are worth creating knack's home for.
 	manyVerdicts = 16
+	// fewBytes can be scanned again as quickly as a cache is written.
+	fewBytes = 256
 
 	modulePath = "github.com/knack/knack"
 )
@@ -84,8 +86,18 @@ func readVerdicts(r *cachefile.Reader) map[string]verdict {
 	return verdicts
 }
 
+func (sc *Screen) isWorthSaving() bool {
+	switch {
+	case sc.Cache == "":
+		return false
+	case len(sc.verdicts) >= manyVerdicts:
+		return true
+	}
+	return sc.scanned.Load() >= fewBytes && disk.Exists(filepath.Dir(sc.Cache))
+}
+
 func (sc *Screen) save() {
-	if sc.Cache == "" || len(sc.verdicts) < manyVerdicts && !disk.Exists(filepath.Dir(sc.Cache)) {
+	if !sc.isWorthSaving() {
 		return
 	}
 
