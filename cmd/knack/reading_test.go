@@ -56,6 +56,9 @@ func TestReadingIsAlikeHereAndOnAGateway(t *testing.T) {
 	t.Parallel()
 	r := serve(t, homeToRead(t), nil)
 
+	// The two commands have different homes, and a gateway serves the bundled skills from its registry.
+	places := strings.NewReplacer(r.home, "~", "registry:system/", "bundled:", "registry:system", "bundled:")
+
 	all := []string{"diff deploy", "diff deploy --local --global", "diff absent"}
 	for _, c := range readingCommands {
 		all = append(all, c.args)
@@ -67,9 +70,8 @@ func TestReadingIsAlikeHereAndOnAGateway(t *testing.T) {
 			here, _ := local.CombinedOutput() // its exit code is compared too
 
 			there := r.knack(adminToken, local.ProcessState.ExitCode(), args...)
-			there = strings.ReplaceAll(there, r.home, "~")
-			if want := strings.ReplaceAll(string(here), r.home, "~"); there != want {
-				t.Errorf("knack %v gives, on a gateway:\n%s\nand here:\n%s", args, there, want)
+			if places.Replace(there) != places.Replace(string(here)) {
+				t.Errorf("knack %v gives, on a gateway:\n%s\nand here:\n%s", args, there, here)
 			}
 		}
 	}

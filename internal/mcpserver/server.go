@@ -10,6 +10,7 @@ import (
 	"sync"
 	"time"
 
+	"github.com/modelcontextprotocol/go-sdk/jsonrpc"
 	"github.com/modelcontextprotocol/go-sdk/mcp"
 
 	"github.com/knack/knack/internal/app"
@@ -98,7 +99,9 @@ func (s *Server) noteActivity(next mcp.MethodHandler) mcp.MethodHandler {
 }
 
 func (s *Server) told(err error) error {
-	if err == nil || s.Tell == nil {
+	// An error of the protocol was made for the client, and is its own mistake.
+	_, ofProtocol := errors.AsType[*jsonrpc.Error](err)
+	if err == nil || ofProtocol || s.Tell == nil {
 		return err
 	}
 	return s.Tell(err)

@@ -3,7 +3,6 @@ package source
 import (
 	"cmp"
 	"context"
-	"errors"
 	"fmt"
 	"io/fs"
 	"path"
@@ -13,6 +12,7 @@ import (
 	"sync"
 
 	"github.com/knack/knack/internal/disk"
+	"github.com/knack/knack/internal/fault"
 	"github.com/knack/knack/internal/layout"
 	"github.com/knack/knack/internal/private"
 	"github.com/knack/knack/internal/tree"
@@ -65,7 +65,7 @@ func (f *Fetcher) find(ctx context.Context, spec Spec, fl *files) (*Source, erro
 	places = slices.DeleteFunc(places, func(p layout.Place) bool {
 		target, info, err := resolve(fl.fsys, p.Document())
 		if err == nil && !info.Mode().IsRegular() {
-			err = errors.New("it is not a regular file")
+			err = fault.Invalidf("it is not a regular file")
 		}
 		if err != nil {
 			failure = fmt.Errorf("%s: %w", p.Document(), disk.Cause(err))
@@ -117,7 +117,7 @@ func (f *Fetcher) describe(fl *files, p layout.Place, document []byte) *Skill {
 	return s
 }
 
-var errLeaves = errors.New("it is a link that leads outside the source; replace it with the file, or give the whole repository as the source")
+var errLeaves = fault.Invalidf("it is a link that leads outside the source; replace it with the file, or give the whole repository as the source")
 
 // resolve follows links a step at a time, and never out of the source or into its .git.
 func resolve(fsys fs.FS, name string) (string, fs.FileInfo, error) {
@@ -142,7 +142,7 @@ func resolve(fsys fs.FS, name string) (string, fs.FileInfo, error) {
 			return "", nil, cmp.Or(err, errLeaves)
 		}
 		if links++; links > maxLinks {
-			return "", nil, errors.New("it is a link that loops")
+			return "", nil, fault.Invalidf("it is a link that loops")
 		}
 		steps = append(strings.Split(target, "/"), steps...)
 	}
@@ -212,9 +212,9 @@ func (c *collector) add(as, name string, route []string) error {
 		c.files, c.sources = append(c.files, tree.Plain(as, nil, info.Mode()&0o111 != 0)), append(c.sources, target)
 		return nil
 	case !info.IsDir():
-		return fmt.Errorf("%s is a submodule or a special file, which knack cannot install", name)
+		return fault.Invalidf("%s is a submodule or a special file, which knack cannot install", name)
 	case slices.Contains(route, target):
-		return fmt.Errorf("%s is a link that loops", name)
+		return fault.Invalidf("%s is a link that loops", name)
 	}
 	children, err := fs.ReadDir(c.fsys, target)
 	for i := 0; err == nil && i < len(children); i++ {

@@ -11,6 +11,8 @@ import (
 
 	"golang.org/x/text/encoding/unicode"
 	"golang.org/x/text/transform"
+
+	"github.com/knack/knack/internal/fault"
 )
 
 const (
@@ -39,6 +41,9 @@ type EncodingError struct {
 }
 
 func (e *EncodingError) Error() string { return e.Cause() + "; " + e.Remedy() }
+
+// FaultKind implements [fault.Error].
+func (e *EncodingError) FaultKind() fault.Kind { return fault.Invalid }
 
 // Cause says what is wrong with the file.
 func (e *EncodingError) Cause() string {

@@ -72,7 +72,21 @@ func IsControl(r rune) bool {
 	return r <= 0x202E || 0x2066 <= r && r <= 0x2069 || r == 0xFFFE || r == 0xFFFF || 0xE0000 <= r && r <= 0xE007F
 }
 
+// isPlainASCII is the quick check that most text passes, which counts in a list of thousands of skills.
+func isPlainASCII(s string) bool {
+	for i := range len(s) {
+		if s[i] < ' ' || s[i] > '~' {
+			return false
+		}
+	}
+	return true
+}
+
 func spellOut(s string, unsafe func(rune) bool) string {
+	if isPlainASCII(s) {
+		return s
+	}
+
 	s = strings.ToValidUTF8(s, "\uFFFD")
 	if !strings.ContainsFunc(s, unsafe) {
 		return s
