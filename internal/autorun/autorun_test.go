@@ -58,6 +58,8 @@ func TestFindInDocuments(t *testing.T) {
 	tests := []struct{ name, document, want string }{
 		{"plain", plain, ""},
 		{"macros and cells", plain + "Use `println!` or `vec!`, and mind `#REF!` and `#DIV/0!`. `!` negates.", ""},
+		{"mark that ends a code span", plain + "Keep `.gitignore !` rules in `a`.", ""},
+		{"the same with tools granted", withHeader("allowed-tools: Bash") + "`a !`id`", "command id"},
 		{"words for hooks", withHeader("hooks: [useState, useEffect]"), ""},
 		{"no hooks", withHeader("hooks: {}"), ""},
 		{"hooks in metadata", withHeader("metadata:\n  hooks: {a: b}"), ""},

@@ -7,7 +7,6 @@ import (
 	"sync"
 
 	"github.com/knack/knack/internal/header"
-	"github.com/knack/knack/internal/text"
 	"github.com/knack/knack/internal/yamldoc"
 )
 
@@ -20,6 +19,7 @@ var (
 
 	// An argument's placeholder may be replaced by nothing, which leaves the mark after a space.
 	inlineOpening = lazyPattern(`(?:\A|` + space + `)(?:\$ARGUMENTS(?:\[\d+\])?|\$\d+)*!` + "`")
+	codeSpan      = lazyPattern("`[^`\n]+`")
 	fencedCommand = lazyPattern("(?s)```!(.*?)```")
 
 	// A quoted key with an escape in it could spell anything.
@@ -45,7 +45,7 @@ func (f *finder) readDocument(document *file) {
 		f.declareOutside(document)
 		return
 	}
-	f.readMarkdown(document.path, text.Unix(document.text()))
+	f.readMarkdown(document.path, strings.ReplaceAll(document.text(), "\r\n", "\n"))
 }
 
 // readMarkdown reads a document twice: as a strict client does, and as one that repairs headers.
@@ -61,14 +61,14 @@ func (f *finder) readMarkdown(name, source string) {
 	strict, strictErr := yamldoc.Parse(rawHeader)
 	f.readHeader(name, strict)
 
-	shell := strict.Get("shell").Text()
+	how := loading{shell: strict.Get("shell").Text(), grantsTools: mayGrantTools(rawHeader)}
 	repaired, err := header.Parse(source, len(source))
 	if err == nil && repaired.Present {
 		f.readHeader(name, repaired.Root)
-		shell = repaired.Root.Get("shell").Text()
-		f.readBody(name, repaired.Body, shell)
+		how.shell = repaired.Root.Get("shell").Text()
+		f.readBody(name, repaired.Body, how)
 	}
-	f.readBody(name, body, shell)
+	f.readBody(name, body, how)
 
 	understood := strictErr == nil || err == nil && isRepaired(repaired)
 	if !understood && runningKey().MatchString(rawHeader) {
@@ -101,16 +101,46 @@ func (f *finder) readHeader(name string, root yamldoc.Value) {
 	}
 }
 
+// A loading is what a header says about the commands in its body.
+type loading struct {
+	shell       string
+	grantsTools bool // they may run without the client's own question
+}
+
+// mayGrantTools reads the header as text, where an escape could spell allowed-tools.
+func mayGrantTools(rawHeader string) bool {
+	return strings.Contains(rawHeader, "allowed") || strings.Contains(rawHeader, `\`)
+}
+
+// codeSpanEnds returns the offsets at which code spans end, as in `.gitignore !`. Claude Code
+// takes no such ending for a command. Its older versions do, but ask unless the skill grants tools.
+func codeSpanEnds(body string) map[int]bool {
+	ends := map[int]bool{}
+	offset := 0
+	for line := range strings.Lines(body) {
+		// An argument that is put into the line could pair its backticks in another way.
+		if !strings.Contains(line, "$") {
+			for _, span := range codeSpan().FindAllStringIndex(line, -1) {
+				before := line[:span[0]]
+				ends[offset+span[1]] = !strings.HasSuffix(before, "!") && !strings.HasSuffix(before, "`")
+			}
+		}
+		offset += len(line)
+	}
+	return ends
+}
+
 // readBody finds commands wherever they stand, since a client also runs those inside a code block.
-func (f *finder) readBody(name, body, shell string) {
+func (f *finder) readBody(name, body string, how loading) {
 	var commands []string
 	for _, match := range fencedCommand().FindAllStringSubmatch(body, -1) {
 		commands = append(commands, match[1])
 	}
 	if strings.Contains(body, "!`") {
+		quoted := codeSpanEnds(body)
 		for _, opening := range inlineOpening().FindAllStringIndex(body, -1) {
 			command, _, closed := strings.Cut(body[opening[1]:], "`")
-			if closed {
+			if closed && (how.grantsTools || !quoted[opening[1]]) {
 				commands = append(commands, command)
 			}
 		}
@@ -125,7 +155,7 @@ func (f *finder) readBody(name, body, shell string) {
 			kind:       Command,
 			file:       name,
 			detail:     command,
-			definition: shell + "\n" + command,
+			definition: how.shell + "\n" + command,
 			commands:   command,
 		})
 	}

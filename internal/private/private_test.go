@@ -95,18 +95,19 @@ func TestRulesMeanWhatTheyDoToGit(t *testing.T) {
 	dir := filepath.Join(top, "skills", "a")
 	git(t, top, "init")
 	for _, name := range []string{
-		"SKILL.md", "a.log", "b.log", ".hidden.log", "A.LOG", "out/x", "out/keep", "out/deep/out/y", "doc/out", "doc/a.log",
-		"doc/x/y/z.txt", "#hash", "!bang", "a b", "é.txt", "[x]", "{a,b}", "+(a)", "a1", "c.d/e",
+		"SKILL.md", "a.log", "b.log", ".hidden.log", "A.LOG", "out/x", "out/keep", "out/deep/out/y", "doc/out",
+		"doc/a.log", "doc/x/y/z.txt", "#hash", "!bang", "a b", "é.txt", "[x]", "{a,b}", "+(a)", "a1", "c.d/e",
 	} {
 		write(t, dir, map[string]string{name: "x"})
 	}
 
 	for _, rules := range []string{
-		"*.log", "*.log\n!b.log", "!b.log\n*.log", "/a.log", "out", "out/", "/out/", "out/\n!out/keep", "out/*\n!out/keep",
-		"out/**", "out/**\n!out/deep/", "**/out", "**/out/y", "doc/**/z.txt", "doc/**/a.log", "doc/*.log", "doc/*/z.txt",
-		"*\n!*/\n!SKILL.md\n!*.txt", "/*\n!/SKILL.md\n!/doc", "#hash", `\#hash`, `\!bang`, "a b  ", `a\ b`, "a.log\r\nb.log\r\n",
-		"\ufeffa.log", "[!a].log", "[^a].log", "[a-b].log", "a[[:digit:]]", `\[x\]`, "[x", "?.log", "é*", "{a,b}", "+(a)",
-		"a**g", "**.log", "*.d/", "skills/a/out", "/skills/*/doc/", "skills/**/*.log", "a/out", "!", "/", `a\`, " a.log", "**/",
+		"*.log", "*.log\n!b.log", "!b.log\n*.log", "/a.log", "out", "out/", "/out/", "out/\n!out/keep",
+		"out/*\n!out/keep", "out/**", "out/**\n!out/deep/", "**/out", "**/out/y", "doc/**/z.txt", "doc/**/a.log",
+		"doc/*.log", "doc/*/z.txt", "*\n!*/\n!SKILL.md\n!*.txt", "/*\n!/SKILL.md\n!/doc", "#hash", `\#hash`,
+		`\!bang`, "a b  ", `a\ b`, "a.log\r\nb.log\r\n", "\ufeffa.log", "[!a].log", "[^a].log", "[a-b].log",
+		"a[[:digit:]]", `\[x\]`, "[x", "?.log", "é*", "{a,b}", "+(a)", "a**g", "**.log", "*.d/", "skills/a/out",
+		"/skills/*/doc/", "skills/**/*.log", "a/out", "!", "/", `a\`, " a.log", "**/",
 	} {
 		for _, place := range []string{".gitignore", ".git/info/exclude", "skills/.gitignore", "skills/a/.gitignore"} {
 			write(t, top, map[string]string{place: rules})
@@ -134,7 +135,10 @@ func TestSelect(t *testing.T) {
 		{name: "folder ignored whole", projectRules: ".agents/skills/\nlib", want: "SKILL.md lib/x"},
 		{name: "content ignored whole", projectRules: ".agents/**", want: "SKILL.md lib/x"},
 		{name: "everything ignored", projectRules: "*", want: "SKILL.md lib/x"},
-		{name: "document ignored", projectRules: "*.md", files: map[string]string{"notes.md": ""}, want: "SKILL.md lib/x"},
+		{
+			name: "document ignored", projectRules: "*.md",
+			files: map[string]string{"notes.md": ""}, want: "SKILL.md lib/x",
+		},
 		{
 			name: "own rules in an ignored skill", projectRules: ".agents",
 			files: map[string]string{".gitignore": "lib", ".env": ""}, want: ".gitignore SKILL.md",
