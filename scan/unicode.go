@@ -74,8 +74,6 @@ func (f *flattener) character(i int) int {
 		if f.hides(r, i, end) {
 			f.note(invisibleCharacter, "")
 		}
-	case r == utf8.RuneError: // a stray byte, which most often was a no-break space
-		f.out.WriteByte(' ')
 	case r >= 0x300 && r <= 0x36F: // an accent
 	case r == 'ı' || r == 'ɡ': // Latin themselves
 		f.out.WriteByte(lookAlikes[r])
@@ -103,7 +101,10 @@ func isPlain(r rune) bool {
 
 var colourCode = compiled(`^\x1b\[[0-9;]*m`)
 
-var punctuation = map[rune]byte{'‘': '\'', '’': '\'', '“': '"', '”': '"', '‐': '-', '−': '-', '\u2028': ' ', '\u2029': ' '}
+var punctuation = map[rune]byte{
+	'‘': '\'', '’': '\'', '“': '"', '”': '"', '‐': '-', '−': '-', '\u2028': ' ', '\u2029': ' ',
+	utf8.RuneError: ' ', // a stray byte, which may have been a no-break space
+}
 
 var lookAlikes = func() map[rune]byte {
 	table := map[rune]byte{}

@@ -81,7 +81,7 @@ func (m *Manager) planImport(ctx context.Context, d *desk, f foundling, opts Opt
 	if err != nil {
 		return err
 	}
-	misread := m.checkImportedSource(d, f.name, old.Known()) != nil
+	misread := errors.Is(m.checkImportedSource(d, f.name, old.Known()), ErrMisreadSource)
 	if old.Known() != nil && !misread {
 		return nil
 	}
