@@ -194,7 +194,7 @@ func (a *App) layerOf(source Source) (catalog.Layer, error) {
 	dir, err := filepath.Abs(source.Dir)
 	layer.Shelf, layer.Ledger = a.folder(dir), &ledger{app: a, dir: dir}
 	layer.Screen = a.screenOf(layer.Shelf)
-	if a.opts.Discover && slices.Contains(a.projectDirs(), dir) {
+	if slices.Contains(a.projectDirs(), dir) {
 		layer.Exposure = catalog.Cloned // naming the project's folder is no review of it
 	}
 	return layer, err

@@ -68,7 +68,10 @@ func warnOfUnknownIDs(ctx context.Context, s *session, ids []string) error {
 		if err != nil {
 			return err
 		}
-		if len(view.ProblemsNamed(id)) == 0 && !slices.ContainsFunc(view.Skills, func(sk *catalog.Skill) bool { return skill.ID(sk.Name) == id }) {
+
+		hasID := func(sk *catalog.Skill) bool { return skill.ID(sk.Name) == id }
+		isKnown := slices.ContainsFunc(view.Skills, hasID) || slices.ContainsFunc(view.Withheld, hasID)
+		if !isKnown && len(view.ProblemsNamed(id)) == 0 {
 			s.warn("no skill has the id " + id + ", so --disable dropped nothing")
 		}
 	}
