@@ -99,7 +99,7 @@ func TestARegisteredThirdPartySkillWaitsForItsReview(t *testing.T) {
 	}
 
 	// An owner's review counts for that agent alone.
-	db, err := store.OpenSQLite(t.Context(), filepath.Join(home, ".knack", "knack.db"), "")
+	db, err := store.OpenSQLite(t.Context(), filepath.Join(home, ".knack", "knack.db"), "", nil)
 	testkit.Must(t, err)
 	defer db.Close()
 	grant := store.Grant{Agent: "first", Name: "theirs", Digest: files.Digest().String(), Tree: files.ID()}
