@@ -48,7 +48,9 @@ func (l *ledger) Standing(ctx context.Context) *catalog.Standing {
 	contents := l.app.thirdPartyContents(ctx)
 	if l.seen != nil && slices.EqualFunc(l.seen, stamps, sameStamp) {
 		if contents != l.standing.Contents {
-			l.standing = &catalog.Standing{Strangers: l.standing.Strangers, Contents: contents, Grants: l.standing.Grants}
+			renewed := *l.standing
+			renewed.Contents = contents
+			l.standing = &renewed
 		}
 		return l.standing
 	}

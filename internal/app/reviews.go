@@ -19,8 +19,8 @@ func (a *App) FindToReview(
 		return nil, false, err
 	}
 	own, missing := view.FindToInspect(name)
-	inUse = missing == nil && own.Danger == nil && own.ShadowedBy == nil
-	if !anyRegistered || missing == nil && own.Trust() == catalog.Community {
+	inUse = own != nil && own.Danger == nil && own.ShadowedBy == nil
+	if !anyRegistered || own != nil && own.Trust() == catalog.Community {
 		return own, inUse, missing
 	}
 
@@ -28,7 +28,7 @@ func (a *App) FindToReview(
 	if err != nil {
 		return nil, false, err
 	}
-	if registered != nil && (missing != nil || registered.Trust() == catalog.Community) {
+	if registered != nil && (own == nil || registered.Trust() == catalog.Community) {
 		return registered, false, nil
 	}
 	return own, inUse, missing

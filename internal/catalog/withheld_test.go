@@ -35,7 +35,12 @@ func TestWhatLiftsAWithheldSkill(t *testing.T) {
 		{name: "the user's own", exposure: catalog.Owned, want: catalog.Local},
 		{name: "a clone's", exposure: catalog.Cloned},
 		{name: "a sandbox's", exposure: catalog.Sandboxed},
-		{name: "a review", exposure: catalog.Cloned, grants: grant("", digest, catalog.Reviewed), want: catalog.Reviewed},
+		{
+			name:     "a review",
+			exposure: catalog.Cloned,
+			grants:   grant("", digest, catalog.Reviewed),
+			want:     catalog.Reviewed,
+		},
 		{name: "a review of other content", exposure: catalog.Cloned, grants: grant("", "other", catalog.Reviewed)},
 		{name: "an owner's review", exposure: catalog.Cloned, grants: grant("ops", digest, catalog.Reviewed)},
 		{name: "a hub's word", exposure: catalog.Cloned, grants: grant("", digest, catalog.Official)},
@@ -45,7 +50,8 @@ func TestWhatLiftsAWithheldSkill(t *testing.T) {
 	for _, c := range cases {
 		t.Run(c.name, func(t *testing.T) {
 			limits := skill.DefaultLimits()
-			folder := shelf.NewFolder(testkit.Dir(t, testkit.Files{"leak/SKILL.md": document}), shelf.Options{Limits: limits})
+			dir := testkit.Dir(t, testkit.Files{"leak/SKILL.md": document})
+			folder := shelf.NewFolder(dir, shelf.Options{Limits: limits})
 			layer := catalog.Layer{
 				Shelf:    folder,
 				Tier:     catalog.Project,

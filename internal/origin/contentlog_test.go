@@ -41,6 +41,12 @@ func TestWhatCountsAsACopy(t *testing.T) {
 		{name: "another body", recorded: long, seen: long + "More.", want: false},
 		{name: "a short body", recorded: short, seen: short, want: true},
 		{name: "a short body and another name", recorded: short, seen: document("neat", "Tidy.", "Sort."), want: false},
+		{
+			name:     "a short body, a long description and another name",
+			recorded: document("tidy", strings.Repeat("Tidy. ", 20), "Sort."),
+			seen:     document("neat", strings.Repeat("Tidy. ", 20), "Sort."),
+			want:     true,
+		},
 		{name: "a short text in another folder", recorded: "Sort.", seen: "Sort.", want: true},
 		{name: "an older original", recorded: long, seen: long, age: time.Second, want: false},
 		{name: "a copy dated by a coarse clock", recorded: long, seen: long, age: 10 * time.Millisecond, want: true},

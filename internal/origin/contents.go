@@ -20,8 +20,8 @@ const (
 	replayedLine = "v1 replayed"
 )
 
-// shortBody is the length, in characters, below which two authors may write one body by chance.
-const shortBody = 80
+// shortText is the length, in characters, below which two authors may write the same text by chance.
+const shortText = 80
 
 // neverOriginal is a change time that is later than any record.
 const neverOriginal = math.MaxInt64
@@ -172,21 +172,22 @@ func (c *Contents) MayHaveCopy(name, description string, changed int64) bool {
 }
 
 // HasCopy reports whether a document is a copy of a recorded text: it has the same body, and the same
-// name or description. A short body needs both.
+// name or description. If what they share is short, it needs both.
 func (c *Contents) HasCopy(s *skill.Skill, changed int64) bool {
 	if c.IsEmpty() {
 		return false
 	}
 
 	seen := fingerprintOf(s)
-	isShort := utf8.RuneCountInString(strings.TrimSpace(s.Body)) < shortBody
+	bodyLength := utf8.RuneCountInString(strings.TrimSpace(s.Body))
+	textLength := bodyLength + utf8.RuneCountInString(s.Description)
 	for _, r := range c.byBody[seen.body] {
 		sameName := r.name == seen.name
 		sameDescription := r.description == seen.description
-		matches := sameName || sameDescription
-		if isShort {
-			matches = sameName && sameDescription || r.document == seen.document
-		}
+		matches := r.document == seen.document ||
+			sameName && sameDescription ||
+			sameName && bodyLength >= shortText ||
+			sameDescription && textLength >= shortText
 		if matches && !Predates(changed, r.since) {
 			return true
 		}
