@@ -163,6 +163,9 @@ func (s *Skill) isCopyIn(contents *origin.Contents) bool {
 	if !contents.MayHaveCopy(s.Name, s.Description, s.Doc.Ctime) {
 		return false
 	}
+	if s.Screen != nil && s.Screen.isKnownCopy(s.Entry) {
+		return true
+	}
 
 	opened, err := s.open()
 	if err != nil {

@@ -44,6 +44,7 @@ type verdict struct {
 	document uint64
 	files    uint64  // 0 if a file was so new that it could change again and keep its stamp
 	danger   *danger // nil for any other verdict
+	isCopy   bool    // the content log has the document's text
 }
 
 // A danger is the worst finding in a skill, and the identities by which a person can accept the skill.
@@ -176,6 +177,39 @@ func (sc *Screen) knownDangers() map[string]danger {
 	sc.mu.Lock()
 	defer sc.mu.Unlock()
 	return sc.dangers
+}
+
+// isKnownCopy reports whether the content log has been found to have a document as it is now. The log only
+// grows, so that spares opening the skill again.
+func (sc *Screen) isKnownCopy(e *shelf.Entry) bool {
+	sc.mu.Lock()
+	defer sc.mu.Unlock()
+	sc.load()
+
+	v := sc.verdicts[e.Path]
+	return v.isCopy && v.files != 0 && v.document == documentStamp(e)
+}
+
+// noteCopies remembers which of some scanned skills the content log has.
+func (sc *Screen) noteCopies(skills []*Skill) {
+	sc.mu.Lock()
+	defer sc.mu.Unlock()
+
+	changed := false
+	for _, s := range skills {
+		if s.evidence != byContent {
+			continue
+		}
+		v := sc.verdicts[s.Path]
+		if !v.isCopy && v.files != 0 {
+			v.isCopy = true
+			sc.verdicts[s.Path] = v
+			changed = true
+		}
+	}
+	if changed {
+		sc.save()
+	}
 }
 
 // forgetAllBut drops the verdicts on skills that have left the shelf, once they are the greater part.

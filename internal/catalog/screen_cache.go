@@ -13,7 +13,7 @@ import (
 
 const (
 	// verdictsVersion rises whenever the cache's records change.
-	verdictsVersion = 1
+	verdictsVersion = 2
 	// manyVerdicts is how many are worth creating knack's home for.
 	manyVerdicts = 16
 	// fewBytes can be scanned again as quickly as a cache is written.
@@ -69,7 +69,7 @@ func readVerdicts(r *cachefile.Reader) map[string]verdict {
 	verdicts := make(map[string]verdict, count)
 	for range count {
 		path := r.String()
-		v := verdict{document: r.Uint(), files: r.Uint()}
+		v := verdict{document: r.Uint(), files: r.Uint(), isCopy: r.Uint() == 1}
 		encoded := r.String()
 		if encoded != "" {
 			v.danger = &danger{}
@@ -109,9 +109,15 @@ func (sc *Screen) save() {
 		if v.danger != nil {
 			encoded, _ = json.Marshal(v.danger) // plain data
 		}
+		var isCopy uint64
+		if v.isCopy {
+			isCopy = 1
+		}
+
 		w.String(skillPath)
 		w.Uint(v.document)
 		w.Uint(v.files)
+		w.Uint(isCopy)
 		w.String(string(encoded))
 	}
 	w.Save(path)

@@ -80,6 +80,7 @@ func (l *Layer) screen(ctx context.Context, skills []*Skill, p part) (*screening
 	if err != nil {
 		return nil, err
 	}
+	l.Screen.noteCopies(sc.skills)
 	l.Screen.forgetAllBut(p.listing)
 
 	sc.rulings = sc.rule(ctx)
