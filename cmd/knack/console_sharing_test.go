@@ -46,7 +46,7 @@ func withTidy(t *testing.T) (r *replica, owner string) {
 	return r, owner
 }
 
-func TestOnlyAnAdminsSaveKeepsAReview(t *testing.T) {
+func TestAnOwnersSaveKeepsAReviewForThatAgentAlone(t *testing.T) {
 	t.Parallel()
 	r, owner := withTidy(t)
 	r.admin(r.saving("other", "tidy", `"body":"Unread."`), 200)
@@ -56,8 +56,8 @@ func TestOnlyAnAdminsSaveKeepsAReview(t *testing.T) {
 	r.admin(`PUT /api/agents/ops/reviews/tidy {"digest":"`+r.detail("ops", "tidy").Digest+`"}`, 200)
 	r.admin(r.saving("ops", "tidy", `"body":"By an admin."`), 200)
 	r.admin("GET /api/agents/ops/library/tidy", 200, `"trust":"reviewed"`)
-	signedInAs(r, owner).sees(200, "/console/agents/ops/skills/tidy/edit", "", "until an admin reviews it")
-	r.as(owner, r.saving("ops", "tidy", `"body":"Unread."`), 200, `"needsReview":true`)
+	r.as(owner, r.saving("ops", "tidy", `"body":"Unread."`), 200)
+	r.admin("GET /api/agents/ops/library/tidy", 200, `"trust":"reviewed"`)
 	if r.detail("ops", "tidy") != r.detail("other", "tidy") {
 		t.Fatal("the two differ, so this shows nothing")
 	}

@@ -230,7 +230,7 @@ func commandsOnAGateway(t *testing.T, env []string) {
 	admin("forget tag-release")
 	admin("agent token ops --revoke "+strings.Fields(admin("agent token ops --list"))[0], "Revoked")
 	testkit.WantText(t, r.knack(owner, 1, "usage"), "has been revoked")
-	admin("fleet audit", "owner:", "enable-agent-skill deploy for ops", "saved tag-release")
+	admin("fleet audit", "owner:", "enable-agent-skill deploy for ops", "call-tool")
 }
 
 // bearer adds a token to each request.

@@ -164,7 +164,7 @@ func TestAnUnattendedAgentSavesOnlyItsOwnSkills(t *testing.T) {
 		{fresh + `,"files":[{"path":"skill.md","content":"x"}]`, "as body"},
 		{fresh + `,"files":{"a.sh":"echo unseen\u0000"}`, "NUL character"},
 		{`"name":"teams","body":"Mine now."`, "writes only in the agent's own folder"},
-		{`"name":"linked","body":"Mine now."`, "is a link"},
+		{`"name":"linked","body":"Mine now."`, "link"},
 		{`"name":"loose","files":{"a":"b"}`, "is a single file"},
 		{`"name":"mine","old":"One.\nTwo.","new":"One.\nThree."`, "proposal 1"},
 		{`"name":"web-research","description":"Look things up."`, "proposal 2"},

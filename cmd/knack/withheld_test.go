@@ -8,11 +8,9 @@ import (
 	"path/filepath"
 	"strings"
 	"testing"
-	"time"
 
 	"github.com/knack/knack/internal/delivery"
 	"github.com/knack/knack/internal/sandbox"
-	"github.com/knack/knack/internal/store"
 	"github.com/knack/knack/internal/testkit"
 	"github.com/knack/knack/internal/tree"
 )
@@ -99,11 +97,8 @@ func TestARegisteredThirdPartySkillWaitsForItsReview(t *testing.T) {
 	}
 
 	// An owner's review counts for that agent alone.
-	db, err := store.OpenSQLite(t.Context(), filepath.Join(home, ".knack", "knack.db"), "", nil)
-	testkit.Must(t, err)
-	defer db.Close()
-	grant := store.Grant{Agent: "first", Name: "theirs", Digest: files.Digest().String(), Tree: files.ID()}
-	testkit.Must(t, db.Grant(t.Context(), time.Now(), grant))
+	review := `PUT /api/agents/~/reviews/theirs {"digest":"` + files.Digest().String() + `"}`
+	r.as(r.token("first", "owner"), review, 200)
 	first.settles(holding{"theirs": files})
 	if strings.Contains(r.as(first.token, load, 200), "UNTRUSTED") {
 		t.Error("the reviewed skill is still marked")

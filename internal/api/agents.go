@@ -1,15 +1,13 @@
 package api
 
 import (
-	"cmp"
 	"context"
-	"encoding/json"
 	"net/http"
 	"slices"
 
 	"github.com/knack/knack/internal/app"
-	"github.com/knack/knack/internal/delivery"
 	"github.com/knack/knack/internal/fault"
+	"github.com/knack/knack/internal/gate"
 	"github.com/knack/knack/internal/store"
 )
 
@@ -101,26 +99,31 @@ var SwitchAgent = define(&Route[SwitchInput, store.Agent]{
 })
 
 func (c *Call) changeAgent(ctx context.Context, only string, s Settings) (store.Agent, error) {
-	given, _ := json.Marshal(s) // plain data
-	c.did("%s: %s", c.Agent, given)
-	return c.App.ChangeAgent(ctx, c.Agent, func(agent *store.Agent, exists bool) (err error) {
-		switch {
-		case exists && only == "create":
-			return Errorf(http.StatusConflict, "the agent %s exists; change it with: knack agent set %[1]s", c.Agent)
-		case !exists && only == "update":
+	settings := gate.AgentSettings{
+		SkillLearning: s.SkillLearning,
+		Authoring:     s.Authoring,
+		RecordTurns:   s.RecordTurns,
+		Sandbox:       s.Sandbox,
+	}
+	if s.Tools != nil {
+		tools, err := app.CheckTools(*s.Tools)
+		if err != nil {
+			return store.Agent{}, err
+		}
+		settings.Tools = &tools
+	}
+
+	settings.Check = func(stored bool) error {
+		exists := stored || c.Agent == app.DefaultAgent
+		if exists && only == "create" {
+			return fault.Conflictf("the agent %s exists; change it with: knack agent set %[1]s", c.Agent)
+		}
+		if !exists && only == "update" {
 			return noAgent(c.Agent)
-		case s.Authoring != nil && *s.Authoring != store.Ask && *s.Authoring != store.Auto:
-			return fault.Invalidf("authoring is ask or auto")
-		case s.Tools != nil:
-			agent.Tools, err = app.CheckTools(*s.Tools)
 		}
-		agent.SkillLearning, agent.Authoring = *cmp.Or(s.SkillLearning, &agent.SkillLearning), *cmp.Or(s.Authoring, &agent.Authoring)
-		if agent.RecordTurns = *cmp.Or(s.RecordTurns, &agent.RecordTurns); s.Sandbox != nil && err == nil {
-			agent.Sandbox, err = delivery.Merge(agent.Sandbox, *s.Sandbox)
-			c.App.Place(agent.Sandbox)
-		}
-		return err
-	})
+		return nil
+	}
+	return c.App.SetAgent(ctx, c.Caller.Actor(), c.Agent, settings)
 }
 
 // DeleteAgent forgets its settings, tokens and assignments, and keeps its skills.
@@ -140,7 +143,6 @@ var DeleteAgent = define(&Route[Scoped, OK]{
 		case !slices.Contains(state.Known(), c.Agent):
 			return OK{}, Errorf(http.StatusNotFound, "there is no agent %s; 'knack agent list' shows them", c.Agent)
 		}
-		c.did("%s", c.Agent)
-		return OK{true}, c.App.RemoveAgent(ctx, c.Agent)
+		return OK{true}, c.App.RemoveAgent(ctx, c.Caller.Actor(), c.Agent)
 	},
 })

@@ -10,15 +10,16 @@ import (
 	"encoding/hex"
 	"encoding/json"
 	"fmt"
+	"net/http"
 	"sync"
 	"time"
 
 	"github.com/knack/knack/internal/app"
 	"github.com/knack/knack/internal/catalog"
 	"github.com/knack/knack/internal/fault"
+	"github.com/knack/knack/internal/gate"
 	"github.com/knack/knack/internal/lru"
 	"github.com/knack/knack/internal/model"
-	"github.com/knack/knack/internal/store"
 	"github.com/knack/knack/internal/text"
 )
 
@@ -41,6 +42,17 @@ type Caller struct {
 	Role  Role
 	Agent string // "" for an admin
 	Name  string // in history and the audit log
+}
+
+// Actor returns the caller as the gate's policy knows it.
+func (c Caller) Actor() gate.Actor {
+	switch c.Role {
+	case Admin:
+		return gate.Admin(c.Name)
+	case Owner:
+		return gate.Owner(c.Agent, c.Name)
+	}
+	return gate.Agent(c.Agent)
 }
 
 // Own stands in a path for the caller's own agent, which for an admin is the default one.
@@ -94,12 +106,8 @@ type Call struct {
 
 	Page     *Page    // set by a list
 	Answer   *Answer  // the result, if it is encoded already
-	Changed  string   // what the call has changed, for the audit log
+	Changed  string   // what the call has changed, as the audit log has it
 	Warnings []string // for whoever made the change
-}
-
-func (c *Call) did(format string, args ...any) {
-	c.Changed = text.Line(text.Shorten(fmt.Sprintf(format, args...), 1000))
 }
 
 func (c *Call) warn(format string, args ...any) {
@@ -137,7 +145,7 @@ type Scoped struct {
 
 func (s *Scoped) agent() string { return s.Agent }
 
-// Run checks the caller's role, handles the call, and records what it changed.
+// Run checks the caller's role, handles the call, and sends what it changed on to sandboxes.
 func (r *Route[In, Out]) Run(ctx context.Context, c *Call, in *In) (out Out, err error) {
 	var agent string
 	if scoped, ok := any(in).(interface{ agent() string }); ok {
@@ -146,30 +154,28 @@ func (r *Route[In, Out]) Run(ctx context.Context, c *Call, in *In) (out Out, err
 	if c.Agent, err = c.Caller.May(r.Role, agent); err != nil {
 		return out, err
 	}
-	if out, err = r.Handle(ctx, c, in); err != nil {
-		c.Changed = ""
+	if r.Method == http.MethodGet {
+		return r.Handle(ctx, c, in)
 	}
-	if c.Changed == "" {
-		return out, err
-	}
-	return out, c.Record(ctx, r.ID)
+	c.Track(ctx, r.ID, func(ctx context.Context) { out, err = r.Handle(ctx, c, in) })
+	return out, err
 }
 
-// Record adds the call's change to the audit log, and sends it on to sandboxes.
-func (c *Call) Record(ctx context.Context, action string) error {
-	whole := context.WithoutCancel(ctx)
-	db, err := c.App.Store(whole)
-	if err == nil {
-		err = db.Audit(whole, store.Event{Time: time.Now(), Actor: c.Caller.Name, Action: action, Detail: c.Changed})
+// Track runs work so that the audit log names this caller and operation for whatever the gate
+// commits. It then sends any change on to sandboxes, also if work failed after making it.
+func (c *Call) Track(ctx context.Context, operation string, work func(context.Context)) {
+	request := &gate.Request{Caller: c.Caller.Name, Operation: operation}
+	work(gate.WithRequest(ctx, request))
+
+	c.Changed = request.Changed()
+	if c.Changed == "" {
+		return
 	}
-	c.dropPrivateFiles(whole)
-	if behind := c.App.Courier.Push(ctx, c.Patience); behind > 0 {
-		c.warn("%s failed or not done yet; 'knack fleet status' says why", text.Count(behind, "sync")+" to sandboxes")
+	c.dropPrivateFiles(context.WithoutCancel(ctx))
+	behind := c.App.Courier.Push(ctx, c.Patience)
+	if behind > 0 {
+		c.warn("%s to sandboxes failed or not done yet; 'knack fleet status' says why", text.Count(behind, "sync"))
 	}
-	if err != nil {
-		return fmt.Errorf("the change was made, but is not in the audit log: %w", err)
-	}
-	return nil
 }
 
 // OK is the answer of a route that has nothing else to say.

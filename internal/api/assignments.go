@@ -3,12 +3,14 @@ package api
 import (
 	"cmp"
 	"context"
+	"strings"
 
 	"github.com/knack/knack/internal/app"
 	"github.com/knack/knack/internal/catalog"
 	"github.com/knack/knack/internal/fleet"
 	"github.com/knack/knack/internal/registry"
 	"github.com/knack/knack/internal/store"
+	"github.com/knack/knack/internal/text"
 )
 
 // ListAssignments is OpenHermit's.
@@ -50,7 +52,7 @@ type OwnAssignInput struct {
 
 // The routes that assign, which are OpenHermit's.
 var (
-	Enable = define(&Route[AssignInput, OK]{
+	Enable = define(&Route[AssignInput, Assigned]{
 		ID:      "enable-skill",
 		Method:  "POST",
 		Path:    "/api/admin/skills/{id}/enable",
@@ -58,7 +60,7 @@ var (
 		Summary: "Enable a skill for an agent, or for all",
 		Handle:  assigning(true),
 	})
-	Disable = define(&Route[AssignInput, OK]{
+	Disable = define(&Route[AssignInput, Assigned]{
 		ID:      "disable-skill",
 		Method:  "POST",
 		Path:    "/api/admin/skills/{id}/disable",
@@ -66,7 +68,7 @@ var (
 		Summary: "Disable it",
 		Handle:  assigning(false),
 	})
-	EnableOwn = define(&Route[OwnAssignInput, OK]{
+	EnableOwn = define(&Route[OwnAssignInput, Assigned]{
 		ID:      "enable-agent-skill",
 		Method:  "POST",
 		Path:    "/api/agents/{agentId}/skills/{skillId}/enable",
@@ -74,7 +76,7 @@ var (
 		Summary: "Enable a skill for this agent",
 		Handle:  assigningOwn(true),
 	})
-	DisableOwn = define(&Route[OwnAssignInput, OK]{
+	DisableOwn = define(&Route[OwnAssignInput, Assigned]{
 		ID:      "disable-agent-skill",
 		Method:  "POST",
 		Path:    "/api/agents/{agentId}/skills/{skillId}/disable",
@@ -84,32 +86,52 @@ var (
 	})
 )
 
-func assigning(enabled bool) func(context.Context, *Call, *AssignInput) (OK, error) {
-	return func(ctx context.Context, c *Call, in *AssignInput) (OK, error) {
+func assigning(enabled bool) func(context.Context, *Call, *AssignInput) (Assigned, error) {
+	return func(ctx context.Context, c *Call, in *AssignInput) (Assigned, error) {
 		agent := *cmp.Or(orZero(in.Body).Agent, new(store.Everyone)) // an empty one is a mistake, and not everyone
 		if err := app.CheckAgent(agent); err != nil && agent != store.Everyone {
-			return OK{}, err
+			return Assigned{}, err
 		}
 		return c.assign(ctx, agent, in.ID, enabled)
 	}
 }
 
-func assigningOwn(enabled bool) func(context.Context, *Call, *OwnAssignInput) (OK, error) {
-	return func(ctx context.Context, c *Call, in *OwnAssignInput) (OK, error) {
+func assigningOwn(enabled bool) func(context.Context, *Call, *OwnAssignInput) (Assigned, error) {
+	return func(ctx context.Context, c *Call, in *OwnAssignInput) (Assigned, error) {
 		return c.assign(ctx, c.Agent, in.ID, enabled)
 	}
 }
 
-func (c *Call) assign(ctx context.Context, agent, id string, enabled bool) (OK, error) {
-	f, err := c.App.Fleet(ctx, c.Caller.Name)
-	if err == nil {
-		err = f.Assign(ctx, agent, id, enabled)
+func (c *Call) assign(ctx context.Context, agent, id string, enabled bool) (Assigned, error) {
+	f, err := c.App.Fleet(ctx, c.Caller.Actor())
+	if err != nil {
+		return Assigned{}, err
 	}
-	if _, added, _ := c.App.Agent(ctx, agent); !added && agent != store.Everyone {
-		c.warn("no agent %s has been added; if that is no typo, add it with: knack agent add %[1]s", agent)
+	err = f.Assign(ctx, agent, id, enabled)
+	if err != nil {
+		return Assigned{}, err
 	}
-	c.did("%s for %s", id, agent)
-	return OK{true}, err
+
+	if agent != store.Everyone {
+		_, added, _ := c.App.Agent(ctx, agent) // this is only for a warning
+		if !added {
+			c.warn("no agent %s has been added; if that is no typo, add it with: knack agent add %[1]s", agent)
+		}
+		return Assigned{OK: true}, nil
+	}
+
+	exceptions, err := f.Exceptions(ctx, id, enabled)
+	if len(exceptions) > 0 && !enabled {
+		c.warn("%s is still enabled for %s, by an assignment of their own; disable it there with --agent",
+			id, text.Shorten(strings.Join(exceptions, ", "), 2000))
+	}
+	return Assigned{OK: true, Exceptions: exceptions}, err
+}
+
+// Assigned answers a change to an assignment.
+type Assigned struct {
+	OK         bool     `json:"ok"`
+	Exceptions []string `json:"exceptions,omitempty" doc:"After a change for all: the agents whose own assignment says otherwise, and still wins."`
 }
 
 // AgentSkills is OpenHermit's. It has user-only skills, so it is no route for an agent's token.

@@ -26,7 +26,7 @@ func (c *Call) curator(ctx context.Context, tier string, onlyReads bool) (*curat
 	if tier == string(catalog.Private) && c.App.Config.Skills.Scope == config.Shared {
 		return nil, fault.Invalidf("skills.scope is shared, so the agent has no private tier; use --tier commons")
 	}
-	found, err := c.App.Curator(ctx, c.Agent, tier == string(catalog.Commons), onlyReads)
+	found, err := c.App.Curator(ctx, c.Caller.Actor(), c.Agent, tier == string(catalog.Commons), onlyReads)
 	if err == nil && found.Commons && c.Caller.Role != Admin && (!onlyReads || c.App.Config.Skills.Scope == config.Scoped) {
 		_, err = c.Caller.May(Admin, c.Agent)
 	}
@@ -96,12 +96,12 @@ func curatorStatus(ctx context.Context, c *Call, in *ShelfInput) (CuratorStatus,
 	l, err := cur.Survey(ctx, time.Now())
 	schedule, scheduleErr := c.App.Schedule(ctx, c.Agent, app.CuratorJob)
 	last, reportErr := cur.Report(ctx, 0)
-	snapshots, snapshotErr := cur.Gate.Store.Snapshots(ctx, cur.Place.Dir)
+	snapshots, snapshotErr := cur.Store.Snapshots(ctx, cur.Shelf.Location())
 	if err := cmp.Or(err, scheduleErr, reportErr, snapshotErr); err != nil {
 		return CuratorStatus{}, err
 	}
 	status := CuratorStatus{
-		c.Agent, cur.Place.Dir, schedule.Enabled, schedule.Paused, schedule.Wait(time.Now()), schedule.Next().UTC(), last,
+		c.Agent, cur.Shelf.Location(), schedule.Enabled, schedule.Paused, schedule.Wait(time.Now()), schedule.Next().UTC(), last,
 		l.Count(curator.Active), l.Count(curator.Stale), l.Count(curator.Archived), len(l.Eligible()), snapshots, l.Skills, l.Notes,
 	}
 	if cur.Commons {
@@ -114,11 +114,12 @@ func curatorStatus(ctx context.Context, c *Call, in *ShelfInput) (CuratorStatus,
 
 func pausing(paused bool) func(context.Context, *Call, *Scoped) (CuratorStatus, error) {
 	return func(ctx context.Context, c *Call, in *Scoped) (CuratorStatus, error) {
-		db, err := c.App.Store(ctx)
-		if err == nil {
-			err = db.Pause(ctx, c.Agent, app.CuratorJob, paused)
+		g, err := c.App.Gate(ctx)
+		if err != nil {
+			return CuratorStatus{}, err
 		}
-		if c.did("%s", c.Agent); err != nil {
+		err = g.PauseJob(ctx, c.Caller.Actor(), c.Agent, app.CuratorJob, paused)
+		if err != nil {
 			return CuratorStatus{}, err
 		}
 		return curatorStatus(ctx, c, &ShelfInput{Scoped: *in})
@@ -171,15 +172,12 @@ type SnapshotRequest struct {
 }
 
 // reported keeps a report that came with an error, and puts the error in it.
-func (c *Call) reported(r *curator.Report, err error) (*curator.Report, error) {
+func reported(r *curator.Report, err error) (*curator.Report, error) {
 	if r == nil || outage.Is(err) {
 		return nil, err
 	}
 	if err != nil {
 		r.Error = err.Error()
-	}
-	if r.Snapshot != 0 {
-		c.did("%s, report %d", r.Path, r.ID)
 	}
 	return r, nil
 }
@@ -195,7 +193,7 @@ var (
 		Handle: func(ctx context.Context, c *Call, in *RunInput) (*curator.Report, error) {
 			p := orZero(in.Body)
 			opts, consolidate := curator.Options{AsOf: p.AsOf, DryRun: p.DryRun, Force: p.Force}, *cmp.Or(p.Consolidate, &c.App.Config.Curator.Consolidate)
-			return c.reported(c.App.RunCurator(ctx, c.Agent, app.RunRequest{Options: opts, IfDue: p.IfDue, Consolidate: consolidate, Model: c.Model}))
+			return reported(c.App.RunCurator(ctx, c.Caller.Actor(), c.Agent, app.RunRequest{Options: opts, IfDue: p.IfDue, Consolidate: consolidate, Model: c.Model}))
 		},
 	})
 	Curate = define(&Route[CurateInput, *curator.Report]{
@@ -210,7 +208,7 @@ var (
 			if err != nil {
 				return nil, err
 			}
-			return c.reported(cur.Curate(ctx, curator.Options{AsOf: p.AsOf, DryRun: p.DryRun, Force: p.Force, Prune: p.Prune}))
+			return reported(cur.Curate(ctx, curator.Options{AsOf: p.AsOf, DryRun: p.DryRun, Force: p.Force, Prune: p.Prune}))
 		},
 	})
 	RollbackShelf = define(&Route[SnapshotInput, *curator.Report]{
@@ -233,8 +231,8 @@ var (
 				return nil, err
 			}
 			r, err := cur.Report(ctx, in.ID)
-			if err == nil && (r == nil || c.Caller.Role != Admin && r.Path != cur.Place.Dir) {
-				err = Errorf(http.StatusNotFound, "there is no such report for %s; the last 30 are kept", cur.Place.Dir)
+			if err == nil && (r == nil || c.Caller.Role != Admin && r.Path != cur.Shelf.Location()) {
+				err = Errorf(http.StatusNotFound, "there is no such report for %s; the last 30 are kept", cur.Shelf.Location())
 			}
 			return r, err
 		},
@@ -253,7 +251,7 @@ var ListReports = define(&Route[ReportsInput, []*curator.Report]{
 		if err != nil {
 			return nil, err
 		}
-		ids, err := cur.Gate.Store.ReportIDs(ctx, cur.Place.Dir)
+		ids, err := cur.Store.ReportIDs(ctx, cur.Shelf.Location())
 		if err != nil {
 			return nil, err
 		}
@@ -286,10 +284,10 @@ func rollbackShelf(ctx context.Context, c *Call, in *SnapshotInput) (*curator.Re
 	if err != nil {
 		return nil, err
 	}
-	all, err := cur.Gate.Store.Snapshots(ctx, "")
+	all, err := cur.Store.Snapshots(ctx, "")
 	// With no tier named, an admin's rollback also takes back a curate of the commons.
 	inReach := func(s store.Snapshot) bool {
-		return s.Shelf == cur.Place.Dir ||
+		return s.Shelf == cur.Shelf.Location() ||
 			in.Tier == "" && c.Caller.Role == Admin && s.Shelf == c.App.Config.Commons.Path && (p.Snapshot != 0 || s.Reason != curator.Backup)
 	}
 	i := slices.IndexFunc(all, func(s store.Snapshot) bool { return (p.Snapshot == 0 || s.ID == p.Snapshot) && inReach(s) })
@@ -298,14 +296,14 @@ func rollbackShelf(ctx context.Context, c *Call, in *SnapshotInput) (*curator.Re
 	case i < 0 && p.Snapshot == 0:
 		err = Errorf(http.StatusNotFound, "there is no snapshot yet; 'knack curator backup' takes one")
 	case i < 0:
-		err = Errorf(http.StatusNotFound, "%s has no snapshot %d; 'knack curator status' lists them, and --agent names another agent", cur.Place.Dir, p.Snapshot)
-	case all[i].Shelf != cur.Place.Dir:
+		err = Errorf(http.StatusNotFound, "%s has no snapshot %d; 'knack curator status' lists them, and --agent names another agent", cur.Shelf.Location(), p.Snapshot)
+	case all[i].Shelf != cur.Shelf.Location():
 		cur, err = c.curator(ctx, string(catalog.Commons), p.DryRun)
 	}
 	if err != nil {
 		return nil, err
 	}
-	return c.reported(cur.Rollback(ctx, all[i], curator.Options{DryRun: p.DryRun, Force: p.Force}))
+	return reported(cur.Rollback(ctx, all[i], curator.Options{DryRun: p.DryRun, Force: p.Force}))
 }
 
 // A Backup is a snapshot that a person took.
@@ -332,7 +330,6 @@ var TakeBackup = define(&Route[ShelfInput, Backup]{
 		if err != nil {
 			return Backup{}, err
 		}
-		c.did("%s, snapshot %d", cur.Place.Dir, id)
-		return Backup{id, cur.Place.Dir, len(l.Skills), l.Notes}, nil
+		return Backup{id, cur.Shelf.Location(), len(l.Skills), l.Notes}, nil
 	},
 })

@@ -105,7 +105,7 @@ func (c *Call) diffManager(ctx context.Context, in *DiffInput) (*install.Manager
 	if err != nil {
 		return nil, err
 	}
-	m.Shelves = []install.Shelf{only}
+	m.Shelves, m.Narrowed = []install.Shelf{only}, true
 	return m, nil
 }
 

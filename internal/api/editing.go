@@ -7,42 +7,39 @@ import (
 	"slices"
 
 	"github.com/knack/knack/internal/app"
+	"github.com/knack/knack/internal/author"
 	"github.com/knack/knack/internal/blob"
 	"github.com/knack/knack/internal/catalog"
 	"github.com/knack/knack/internal/fault"
 	"github.com/knack/knack/internal/fleet"
-	"github.com/knack/knack/internal/gate"
 	"github.com/knack/knack/internal/registry"
 	"github.com/knack/knack/internal/text"
 	"github.com/knack/knack/internal/tree"
+	"github.com/knack/knack/skill"
 )
 
 // A SaveInput creates or changes a skill.
 type SaveInput struct {
 	NameInput
-	Body app.Save
+	Body author.Save
 }
 
 // SaveSkill is 409 if the skill is no longer the version that was read.
-var SaveSkill = define(&Route[SaveInput, *app.Saved]{
+var SaveSkill = define(&Route[SaveInput, *author.Saved]{
 	ID:      "save-skill",
 	Method:  "PUT",
 	Path:    "/api/agents/{agentId}/library/{name}",
 	Role:    Owner,
 	Summary: "Create or change a skill, or only check that",
-	Handle: func(ctx context.Context, c *Call, in *SaveInput) (*app.Saved, error) {
-		view, err := c.view(ctx)
+	Handle: func(ctx context.Context, c *Call, in *SaveInput) (*author.Saved, error) {
+		editor, err := c.editor(ctx)
 		if err != nil {
 			return nil, err
 		}
-		saved, err := c.App.Save(ctx, c.editor(), view, in.Name, in.Body)
+		saved, err := editor.Save(ctx, in.Name, in.Body)
 		if err == nil && saved.Blocked && !in.Body.DryRun {
-			err = gate.Blockedf("nothing was saved, since the scan's verdict is %s; rewrite what it objects to, or have an admin accept it", saved.Scan.Verdict)
-		} else if err == nil && saved.History != 0 {
-			c.did("%s, as history's entry %d", saved.Path, saved.History)
-			if saved.NeedsReview {
-				c.warn("%s came from elsewhere, so it is a community skill until an admin reviews this version", saved.Name)
-			}
+			err = fault.Blockedf("nothing was saved, since the scan's verdict is %s; "+
+				"rewrite what it objects to, or have an admin accept it", saved.Scan.Verdict)
 		}
 		return saved, err
 	},
@@ -61,15 +58,51 @@ var RemoveSkill = define(&Route[VersionInput, Written]{
 	Path:    "/api/agents/{agentId}/library/{name}",
 	Role:    Owner,
 	Summary: "Delete one of the agent's own skills",
-	Handle: func(ctx context.Context, c *Call, in *VersionInput) (Written, error) {
-		view, err := c.view(ctx)
-		if err != nil {
-			return Written{}, err
-		}
-		id, err := c.App.Delete(ctx, c.editor(), view, in.Name, in.Version)
-		return c.written(in.Name, fleet.Written{History: id}, err)
-	},
+	Handle:  removeSkill,
 })
+
+func removeSkill(ctx context.Context, c *Call, in *VersionInput) (Written, error) {
+	editor, err := c.editor(ctx)
+	if err != nil {
+		return Written{}, err
+	}
+	name := skill.Slug(in.Name)
+	found, err := editor.Find(name, in.Version)
+	if err != nil {
+		return Written{}, err
+	}
+	if found == nil {
+		return Written{}, &catalog.NotFoundError{Name: in.Name}
+	}
+
+	to, err := editor.Locate(name, found)
+	if err != nil {
+		return Written{}, err
+	}
+	if to.Effect != author.Edits {
+		return Written{}, fault.Invalidf("%.80s is not in a folder that knack writes; "+
+			"a registered or bundled skill can be disabled instead", name)
+	}
+
+	m, err := c.manager(ctx)
+	if err != nil {
+		return Written{}, err
+	}
+	report, err := m.RemoveSkill(ctx, to.Shelf, found, in.Version)
+	if err != nil {
+		return Written{}, err
+	}
+	removed := report.Skills[0]
+	return Written{OK: true, History: removed.History}, removed.Err()
+}
+
+func (c *Call) editor(ctx context.Context) (*author.Editor, error) {
+	view, err := c.view(ctx)
+	if err != nil {
+		return nil, err
+	}
+	return c.App.Editor(ctx, c.Caller.Actor(), c.Agent, view)
+}
 
 // A PublishInput names a skill to register, and what it may replace.
 type PublishInput struct {
@@ -108,7 +141,7 @@ func publish(ctx context.Context, c *Call, f *fleet.Fleet, in *PublishInput) (ou
 	if err != nil {
 		return out, err
 	} else if s.Trust() == catalog.Community {
-		return out, fault.Invalidf("a registered skill is trusted, and %s has not been reviewed; review it first", s.Name)
+		return out, fault.Invalidf("%s has not been reviewed, so no sandbox would get it; review it first", s.Name)
 	}
 	if out.Replaces, err = c.replaced(ctx, s.Name, files); err != nil || in.DryRun {
 		out.OK, out.DryRun = true, true
@@ -121,7 +154,12 @@ func publish(ctx context.Context, c *Call, f *fleet.Fleet, in *PublishInput) (ou
 	if err != nil {
 		return out, err
 	}
-	w, err := f.Register(ctx, fleet.Registration{ID: s.Name, Name: s.Name, Description: s.Description, Archive: packed})
+	registration := fleet.Registration{ID: s.Name, Name: s.Name, Description: s.Description, Archive: packed}
+	if s.IsStrangers() {
+		// A review that counts for every agent covers the registered copy too, and an owner's does not.
+		registration.Trust = catalog.Community
+	}
+	w, err := f.Register(ctx, registration)
 	out.Written, err = c.written(s.Name, w, err)
 	return out, err
 }

@@ -8,7 +8,7 @@ import (
 	"net/http"
 	"syscall"
 
-	"github.com/knack/knack/internal/app"
+	"github.com/knack/knack/internal/author"
 	"github.com/knack/knack/internal/blob"
 	"github.com/knack/knack/internal/catalog"
 	"github.com/knack/knack/internal/curator"
@@ -93,7 +93,7 @@ func ErrorOf(err error) *Error {
 	}
 	status, kind := http.StatusBadRequest, fault.KindOf(err)
 	switch {
-	case errors.Is(err, gate.ErrBlocked), kind == fault.Blocked:
+	case kind == fault.Blocked:
 		return &Error{status, Problem{"blocked", err.Error()}}
 	case outage.Is(err), errors.Is(err, context.DeadlineExceeded), errors.Is(err, context.Canceled):
 		status = http.StatusServiceUnavailable
@@ -102,7 +102,7 @@ func ErrorOf(err error) *Error {
 	case is[*catalog.NotFoundError](err), is[*fleet.UnknownError](err), is[*source.NoSkillError](err),
 		errors.Is(err, delivery.ErrNoSandbox), errors.Is(err, install.ErrNotFound), errors.Is(err, curator.ErrNotShared):
 		status = http.StatusNotFound
-	case is[*shelf.ChangedError](err), is[*gate.EditedError](err), is[*app.ConflictError](err), errors.Is(err, curator.ErrBusy), errors.Is(err, delivery.ErrMoved):
+	case is[*shelf.ChangedError](err), is[*gate.EditedError](err), is[*author.ConflictError](err), errors.Is(err, curator.ErrBusy), errors.Is(err, delivery.ErrMoved):
 		status = http.StatusConflict
 	case is[syscall.Errno](err), is[sqliteError](err), is[postgresError](err), errors.Is(err, blob.ErrFailed):
 		status = http.StatusInternalServerError

@@ -13,7 +13,6 @@ import (
 	"github.com/knack/knack/internal/install"
 	"github.com/knack/knack/internal/store"
 	"github.com/knack/knack/internal/tree"
-	"github.com/knack/knack/skill"
 )
 
 // An Entry is one of history.
@@ -40,7 +39,7 @@ type Change struct {
 func entryOf(op store.Operation) Entry {
 	row := Entry{op.ID, op.Time, op.Action, op.Actor, op.Shelf, op.Undoes, []Change{}}
 	for _, c := range op.Changes {
-		change := Change{Name: cmp.Or(c.Name, c.Path), Path: c.Path, Before: c.Old.Tree, After: c.New.Tree}
+		change := Change{Name: cmp.Or(c.Skill, c.Name, c.Path), Path: c.Path, Before: c.Old.Tree, After: c.New.Tree}
 		if r := gate.OriginOf(c.New).Receipt; r != nil {
 			change.Source, change.Commit = r.Source, r.Commit
 		}
@@ -49,16 +48,9 @@ func entryOf(op store.Operation) Entry {
 	return row
 }
 
-// manager reaches an owner's own shelf, and for an admin also the project, the commons and the registry.
+// manager reaches the shelves that the caller may write.
 func (c *Call) manager(ctx context.Context) (*install.Manager, error) {
-	m, err := c.App.Manager(ctx, c.Agent)
-	if err != nil {
-		return nil, err
-	}
-	if m.Actor = c.Caller.Name; c.Caller.Role != Admin {
-		m.Others, m.Shelves = nil, slices.DeleteFunc(m.Shelves, func(s install.Shelf) bool { return s.Kind == install.Project || s.Dir == c.App.Config.Commons.Path })
-	}
-	return m, nil
+	return c.App.Manager(ctx, c.Caller.Actor(), c.Agent)
 }
 
 // A HistoryInput chooses entries.
@@ -68,9 +60,6 @@ type HistoryInput struct {
 	Name string `query:"name"`
 	All  bool   `query:"all" doc:"For an admin: of every agent and project."`
 }
-
-// nameFilter is empty, and so lets all through, only if no name was given.
-func nameFilter(name string) string { return cmp.Or(skill.Slug(name), name) }
 
 // History is the latest first.
 var History = define(&Route[HistoryInput, []Entry]{
@@ -86,13 +75,17 @@ var History = define(&Route[HistoryInput, []Entry]{
 		}
 
 		everywhere := in.All && c.Caller.Role == Admin
-		filter := store.Filter{Name: nameFilter(in.Name)}
+		subject, err := m.Subject(ctx, in.Name)
+		if err != nil {
+			return nil, err
+		}
+		filter := store.Filter{Skill: subject}
 		history, err := pageTable(c, in.Paging, table[store.Operation]{
 			read: func(r store.Range) ([]store.Operation, error) {
 				filter.Range = r
 				return m.History(ctx, filter, everywhere)
 			},
-			count: func() (int, error) { return m.Gate.Store.CountHistory(ctx, m.InReach(filter, everywhere)) },
+			count: func() (int, error) { return m.Store.CountHistory(ctx, m.InReach(filter, everywhere)) },
 			id:    func(op store.Operation) int64 { return op.ID },
 		})
 		if err != nil {
@@ -115,7 +108,7 @@ type UndoInput struct {
 
 // An UndoRequest is its body.
 type UndoRequest struct {
-	ID    int64 `json:"id,omitempty" doc:"By default, the latest."`
+	ID    int64 `json:"id,omitempty" doc:"By default the latest change that has not been undone. Naming an undo redoes its change."`
 	Force bool  `json:"force,omitempty"`
 }
 
@@ -139,12 +132,9 @@ var Undo = define(&Route[UndoInput, Undone]{
 			return Undone{}, err
 		}
 		req := orZero(in.Body)
-		op, report, err := m.Undo(ctx, req.ID, c.Caller.Role == Admin, req.Force)
+		op, report, err := m.Undo(ctx, req.ID, req.Force)
 		if err != nil {
 			return Undone{}, err
-		}
-		if report.History != nil {
-			c.did("history's entry %d", op.ID)
 		}
 		return Undone{entryOf(*op), report.Skills, report.History}, nil
 	},
@@ -179,8 +169,16 @@ var GetEntry = define(&Route[EntryInput, EntryDiff]{
 		if len(found) == 0 {
 			return d, cmp.Or(err, error(Errorf(http.StatusNotFound, "history has no entry %d", in.ID)))
 		}
-		d.Entry, d.Patches = entryOf(found[0]), []string{}
-		d.Changes = slices.DeleteFunc(d.Changes, func(change Change) bool { return cmp.Or(nameFilter(in.Name), change.Name) != change.Name })
+		subject, err := m.Subject(ctx, in.Name)
+		if err != nil {
+			return d, err
+		}
+		entry := found[0]
+		entry.Changes = slices.DeleteFunc(entry.Changes, func(change store.Change) bool {
+			return in.Name != "" && !subject.Matches(entry.Shelf, change)
+		})
+
+		d.Entry, d.Patches = entryOf(entry), []string{}
 		for _, change := range d.Changes[:min(len(d.Changes), 20)] {
 			var sides [2]*tree.Tree
 			for i, id := range []string{change.Before, change.After} {

@@ -43,8 +43,6 @@ func (c *Call) fetched(report *install.Report, err error, dryRun bool) (*Fetched
 	f := c.fetchedOf(report.Skills[0], dryRun)
 	if f.Error != "" && !dryRun {
 		return nil, f.Err()
-	} else if f.History != 0 {
-		c.did("%s from %s, as history's entry %d", f.Path, f.Source, f.History)
 	}
 	return f, nil
 }
@@ -55,9 +53,9 @@ type Consent struct {
 	Force  bool   `json:"force,omitempty" doc:"Accept danger, and replace a namesake."`
 }
 
-// options counts a yes to what was shown as one to a scan that is incomplete.
+// options counts a yes to what was shown as a yes to an incomplete scan, and to what runs by itself.
 func (y Consent) options(m *install.Manager) install.Options {
-	m.Confirm = func(*install.Outcome) bool { return true }
+	m.Confirm = func(*install.Outcome, install.Question) bool { return true }
 	return install.Options{DryRun: y.Digest == "", Expect: y.Digest, Force: y.Force}
 }
 
@@ -207,12 +205,11 @@ var (
 		Role:    Admin,
 		Summary: "Leave that version out of this agent's list",
 		Handle: func(ctx context.Context, c *Call, in *UpdateInput) (OK, error) {
-			db, err := c.App.Store(ctx)
+			g, err := c.App.Gate(ctx)
 			if _, invalid := skill.ParseDigest(in.Body.Digest); cmp.Or(err, invalid) != nil {
 				return OK{}, cmp.Or(err, invalid)
 			}
-			c.did("%s at %s, for %s", in.Name, in.Body.Digest, c.Agent)
-			return OK{true}, db.Decline(ctx, c.Agent, skill.Slug(in.Name), in.Body.Digest)
+			return OK{true}, g.DeclineUpdate(ctx, c.Caller.Actor(), c.Agent, skill.Slug(in.Name), in.Body.Digest)
 		},
 	})
 )
@@ -223,7 +220,7 @@ func listUpdates(ctx context.Context, c *Call, _ *Scoped) ([]*Fetched, error) {
 		return nil, err
 	}
 	report, err := m.Update(ctx, nil, install.Options{DryRun: true})
-	declined, declinedErr := m.Gate.Store.Declined(ctx, c.Agent)
+	declined, declinedErr := m.Store.Declined(ctx, c.Agent)
 	if err = cmp.Or(err, declinedErr); err != nil {
 		return nil, err
 	}

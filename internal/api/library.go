@@ -26,18 +26,14 @@ type Detail struct {
 	Body     string `json:"body"`
 	Said     string `json:"headerDescription"`
 	// Target is nil if the caller cannot edit it, and Fixed then says why.
-	Target     *app.Target  `json:"target,omitempty"`
-	Fixed      string       `json:"readOnlyReason,omitempty"`
-	Files      []skill.File `json:"files"`
-	Validation skill.Report `json:"validation"`
-	Scan       *scan.Report `json:"scan"`
-	Origin     shelf.Origin `json:"origin"`
-	Checks     []app.Check  `json:"checks"`
-	Loads      []int64      `json:"dailyLoads" doc:"On each of the last 30 days, today last."`
-}
-
-func (c *Call) editor() app.Editor {
-	return app.Editor{Agent: c.Agent, Actor: c.Caller.Name, Admin: c.Caller.Role == Admin}
+	Target     *author.Destination `json:"target,omitempty"`
+	Fixed      string              `json:"readOnlyReason,omitempty"`
+	Files      []skill.File        `json:"files"`
+	Validation skill.Report        `json:"validation"`
+	Scan       *scan.Report        `json:"scan"`
+	Origin     shelf.Origin        `json:"origin"`
+	Checks     []app.Check         `json:"checks"`
+	Loads      []int64             `json:"dailyLoads" doc:"On each of the last 30 days, today last."`
 }
 
 // GetDetail reads the skill once, so its parts agree.
@@ -79,7 +75,7 @@ func detailOf(ctx context.Context, c *Call, in *NameInput) (*Detail, error) {
 	}
 	document, _ := opened.ReadFile(layout.Entry) // it is in memory
 	d.Document, _ = text.Decode(document)
-	if d.Target, err = c.App.TargetOf(c.editor(), view, s.Name, s); err != nil {
+	if d.Target, err = c.App.Locate(c.Caller.Actor(), c.Agent, view, s); err != nil {
 		d.Fixed = r.public(err.Error())
 	} else {
 		d.Target.Path = r.public(d.Target.Path)

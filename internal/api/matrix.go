@@ -8,7 +8,6 @@ import (
 
 	"github.com/knack/knack/internal/app"
 	"github.com/knack/knack/internal/catalog"
-	"github.com/knack/knack/internal/fleet"
 	"github.com/knack/knack/internal/registry"
 	"github.com/knack/knack/internal/store"
 )
@@ -105,36 +104,32 @@ func cellOf(state *registry.State, agent string, r *registry.Row) Cell {
 
 // The routes that drop an assignment.
 var (
-	Unassign = define(&Route[SkillInput, OK]{
+	Unassign = define(&Route[SkillInput, Assigned]{
 		ID:      "unassign-skill",
 		Method:  "DELETE",
 		Path:    "/api/admin/skills/{id}/assignment",
 		Role:    Admin,
 		Summary: "Drop the assignment for all",
-		Handle: func(ctx context.Context, c *Call, in *SkillInput) (OK, error) {
+		Handle: func(ctx context.Context, c *Call, in *SkillInput) (Assigned, error) {
 			return c.unassign(ctx, store.Everyone, in.ID)
 		},
 	})
-	UnassignOwn = define(&Route[OwnAssignInput, OK]{
+	UnassignOwn = define(&Route[OwnAssignInput, Assigned]{
 		ID:      "unassign-agent-skill",
 		Method:  "DELETE",
 		Path:    "/api/agents/{agentId}/skills/{skillId}/assignment",
 		Role:    Owner,
 		Summary: "Drop this agent's own, so that it follows all",
-		Handle: func(ctx context.Context, c *Call, in *OwnAssignInput) (OK, error) {
+		Handle: func(ctx context.Context, c *Call, in *OwnAssignInput) (Assigned, error) {
 			return c.unassign(ctx, c.Agent, in.ID)
 		},
 	})
 )
 
-func (c *Call) unassign(ctx context.Context, agent, id string) (OK, error) {
-	state, err := c.App.Registry.Now(ctx)
-	db, dbErr := c.App.Store(ctx)
-	if err = cmp.Or(err, dbErr, fleet.CheckID(id)); err != nil {
-		return OK{}, err
-	} else if state.Row(registry.System, id) == nil {
-		return OK{}, &fleet.UnknownError{ID: id}
+func (c *Call) unassign(ctx context.Context, agent, id string) (Assigned, error) {
+	f, err := c.App.Fleet(ctx, c.Caller.Actor())
+	if err != nil {
+		return Assigned{}, err
 	}
-	c.did("%s for %s", id, agent)
-	return OK{true}, db.Unassign(ctx, agent, id)
+	return Assigned{OK: true}, f.Unassign(ctx, agent, id)
 }

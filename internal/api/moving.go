@@ -20,13 +20,6 @@ type PromoteInput struct {
 	Force bool `query:"force" doc:"Promote it whatever the scan says."`
 }
 
-func (c *Call) moved(change *curator.Change, err error) (*curator.Change, error) {
-	if err == nil && change.History != 0 {
-		c.did("%s, as history's entry %d", change.Path, change.History)
-	}
-	return change, err
-}
-
 // The routes that move one skill. The commons is every agent's, so it is an admin's to change.
 var (
 	Restore = define(&Route[RestoreInput, *curator.Change]{
@@ -48,7 +41,7 @@ var (
 			if err != nil {
 				return nil, err
 			}
-			return c.moved(c.App.Promote(ctx, c.Agent, view, in.Name, c.Caller.Name, in.Force))
+			return c.App.Promote(ctx, c.Caller.Actor(), c.Agent, view, in.Name, in.Force)
 		},
 	})
 	Forget = define(&Route[NameInput, *curator.Change]{
@@ -62,7 +55,7 @@ var (
 			if err != nil {
 				return nil, err
 			}
-			return c.moved(cur.Forget(ctx, in.Name, c.Caller.Name))
+			return cur.Forget(ctx, in.Name)
 		},
 	})
 )
@@ -80,7 +73,7 @@ func restore(ctx context.Context, c *Call, in *RestoreInput) (*curator.Change, e
 		if found, err := cur.FindArchived(ctx, in.Name); err != nil {
 			return nil, err
 		} else if found != nil {
-			return c.moved(cur.Restore(ctx, found, c.Caller.Name))
+			return cur.Restore(ctx, found)
 		}
 	}
 	return nil, Errorf(http.StatusNotFound, "no skill named %.80q is archived; 'knack list --all' shows those that are, and 'knack history' those that were removed", in.Name)
@@ -114,8 +107,7 @@ var (
 
 func pinning(pinned bool) func(context.Context, *Call, *NameInput) (Pinned, error) {
 	return func(ctx context.Context, c *Call, in *NameInput) (Pinned, error) {
-		name, err := c.App.Pin(ctx, c.Agent, in.Name, pinned, c.Caller.Role == Admin)
-		c.did("%s for %s", name, c.Agent)
+		name, err := c.App.Pin(ctx, c.Caller.Actor(), c.Agent, in.Name, pinned)
 		return Pinned{name, pinned}, err
 	}
 }

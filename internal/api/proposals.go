@@ -81,7 +81,7 @@ type ProposalInput struct {
 // proposal treats another agent's as one that does not exist.
 func (c *Call) proposal(ctx context.Context, id int64) (*learn.Proposal, *learn.Author, error) {
 	p, author, err := c.App.Proposal(ctx, id)
-	if errors.Is(err, learn.ErrNoProposal) || err == nil && c.Caller.Role != Admin && p.Agent != c.Agent {
+	if errors.Is(err, store.ErrNoProposal) || err == nil && c.Caller.Role != Admin && p.Agent != c.Agent {
 		return nil, nil, Errorf(http.StatusNotFound, "there is no proposal %d; 'knack proposals' lists them", id)
 	}
 	return p, author, err
@@ -138,10 +138,10 @@ func deciding(status string) func(context.Context, *Call, *ProposalInput) (Decis
 			return Decision{}, err
 		}
 		d := Decision{ID: p.ID, Name: p.Name, Status: status}
-		if c.did("%d, of %s for %s", p.ID, p.Name, p.Agent); status == store.Rejected {
-			return d, author.Reject(ctx, p.ID)
+		if status == store.Rejected {
+			return d, author.Gate.Reject(ctx, c.Caller.Actor(), p.ID)
 		}
-		outcome, err := author.Approve(ctx, p.ID)
+		outcome, err := author.Approve(ctx, c.Caller.Actor(), p.ID)
 		if err == nil {
 			d.Path, d.History, d.Notes = outcome.Path, outcome.History, p.Notes
 		}

@@ -9,7 +9,7 @@ import (
 	"github.com/knack/knack/skill"
 )
 
-// A review counts for every agent that has the same content, so only an admin gives one.
+// An admin's review counts for every agent that has the same content, and an owner's for that owner's agent.
 
 // A NameInput names one of an agent's skills.
 type NameInput struct {
@@ -82,7 +82,7 @@ func (c *Call) review(ctx context.Context, name string) (*install.Manager, *inst
 		return nil, nil, err
 	}
 
-	r, err := m.Review(ctx, s)
+	r, err := m.Review(ctx, c.Agent, s)
 	return m, r, err
 }
 
@@ -115,7 +115,7 @@ var AcceptReview = define(&Route[AcceptInput, OK]{
 	ID:      "accept-review",
 	Method:  "PUT",
 	Path:    "/api/agents/{agentId}/reviews/{name}",
-	Role:    Admin,
+	Role:    Owner,
 	Summary: "Trust that content",
 	Handle: func(ctx context.Context, c *Call, in *AcceptInput) (OK, error) {
 		m, r, err := c.review(ctx, in.Name)
@@ -125,7 +125,6 @@ var AcceptReview = define(&Route[AcceptInput, OK]{
 		if r.Digest != in.Body.Digest {
 			return OK{}, Errorf(http.StatusConflict, "%s has changed since it was shown; review it again", r.Name)
 		}
-		c.did("%s at %s", r.Name, r.Digest)
 		return OK{true}, m.Accept(ctx, r)
 	},
 })
@@ -135,14 +134,13 @@ var RevokeReview = define(&Route[NameInput, OK]{
 	ID:      "revoke-review",
 	Method:  "DELETE",
 	Path:    "/api/agents/{agentId}/reviews/{name}",
-	Role:    Admin,
+	Role:    Owner,
 	Summary: "Withdraw that trust",
 	Handle: func(ctx context.Context, c *Call, in *NameInput) (OK, error) {
-		db, err := c.App.Store(ctx)
+		g, err := c.App.Gate(ctx)
 		if err == nil {
-			err = db.Revoke(ctx, skill.Slug(in.Name))
+			err = g.RevokeReviews(ctx, c.Caller.Actor(), skill.Slug(in.Name))
 		}
-		c.did("%s", in.Name)
 		return OK{true}, err
 	},
 })

@@ -10,7 +10,6 @@ import (
 	"github.com/knack/knack/internal/fleet"
 	"github.com/knack/knack/internal/private"
 	"github.com/knack/knack/internal/registry"
-	"github.com/knack/knack/internal/text"
 	"github.com/knack/knack/scan"
 	"github.com/knack/knack/skill"
 )
@@ -113,8 +112,9 @@ type Written struct {
 }
 
 func (c *Call) written(id string, w fleet.Written, err error) (Written, error) {
-	if w.History != 0 {
-		c.did("%s, as history's entry %d", id, w.History)
+	if w.Unreviewed {
+		c.warn("%s came from a third party and has not been reviewed, so agents get it marked as untrusted "+
+			"and sandboxes do not get it; read it with: knack review %[1]s", id)
 	}
 	if w.Scan != nil && w.Scan.Verdict == scan.Clean {
 		w.Scan = nil
@@ -125,7 +125,7 @@ func (c *Call) written(id string, w fleet.Written, err error) (Written, error) {
 // onFleet adapts a handler that needs the fleet.
 func onFleet[In, Out any](handle func(context.Context, *Call, *fleet.Fleet, *In) (Out, error)) func(context.Context, *Call, *In) (Out, error) {
 	return func(ctx context.Context, c *Call, in *In) (out Out, err error) {
-		f, err := c.App.Fleet(ctx, c.Caller.Name)
+		f, err := c.App.Fleet(ctx, c.Caller.Actor())
 		if err != nil {
 			return out, err
 		}
@@ -172,9 +172,6 @@ var DeleteSkill = define(&Route[SkillInput, Deleted]{
 	Summary: "Delete a skill that no agent has enabled",
 	Handle: onFleet(func(ctx context.Context, c *Call, f *fleet.Fleet, in *SkillInput) (Deleted, error) {
 		deleted, err := f.Delete(ctx, in.ID)
-		if deleted {
-			c.did("%s", in.ID)
-		}
 		return Deleted{true, deleted}, err
 	}),
 })
@@ -187,7 +184,7 @@ type RollbackInput struct {
 
 // A SkillVersion is one in history.
 type SkillVersion struct {
-	To int64 `json:"to,omitempty" doc:"The entry of history to return to; by default, the version before the last change."`
+	To int64 `json:"to,omitempty" doc:"The entry of history to return to; by default, the version before the present one."`
 }
 
 // RollbackSkill gives every agent an earlier version.
@@ -223,9 +220,6 @@ var MigrateBlob = define(&Route[MigrateInput, *fleet.Migration]{
 	Summary: "Pack linked skills, and drop their links",
 	Handle: onFleet(func(ctx context.Context, c *Call, f *fleet.Fleet, in *MigrateInput) (*fleet.Migration, error) {
 		m, err := f.Migrate(ctx, orZero(in.Body).Apply)
-		if err == nil && len(m.Migrated) > 0 {
-			c.did("%s", text.Count(len(m.Migrated), "skill"))
-		}
 		return m, err
 	}),
 })

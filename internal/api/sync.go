@@ -7,13 +7,12 @@ import (
 	"time"
 
 	"github.com/knack/knack/internal/app"
+	"github.com/knack/knack/internal/catalog"
 	"github.com/knack/knack/internal/delivery"
 	"github.com/knack/knack/internal/fault"
 	"github.com/knack/knack/internal/fleet"
-	"github.com/knack/knack/internal/private"
 	"github.com/knack/knack/internal/registry"
 	"github.com/knack/knack/internal/store"
-	"github.com/knack/knack/internal/tree"
 )
 
 // A SyncInput names one skill, or none for all.
@@ -21,11 +20,12 @@ type SyncInput struct{ Body *SyncRequest }
 
 // A SyncRequest is its body.
 type SyncRequest struct {
-	ID      string `json:"id,omitempty" doc:"Left out, empty or * for all."`
-	Archive []byte `json:"archive,omitempty" doc:"New files for that one skill."`
-	Force   bool   `json:"force,omitempty"`
-	Agent   string `json:"agentId,omitempty" doc:"Check only this agent's sandbox."`
-	Adopt   bool   `json:"adopt,omitempty" doc:"Also take over sandboxes that another database or agent has filled."`
+	ID      string        `json:"id,omitempty" doc:"Left out, empty or * for all."`
+	Archive []byte        `json:"archive,omitempty" doc:"New files for that one skill."`
+	Trust   catalog.Trust `json:"trust,omitempty" enum:"community,reviewed" doc:"For an archive of a third party's skill, the trust that it has where it comes from."`
+	Force   bool          `json:"force,omitempty"`
+	Agent   string        `json:"agentId,omitempty" doc:"Only check and repair this agent's sandbox. No skill is read again, since a new version would reach every agent."`
+	Adopt   bool          `json:"adopt,omitempty" doc:"Also take over sandboxes that another database or agent has filled."`
 }
 
 // A SyncResult has each skill's.
@@ -46,51 +46,77 @@ var Sync = define(&Route[SyncInput, SyncResult]{
 	Handle:  onFleet(syncSkills),
 })
 
-func syncSkills(ctx context.Context, c *Call, f *fleet.Fleet, in *SyncInput) (out SyncResult, err error) {
+func syncSkills(ctx context.Context, c *Call, f *fleet.Fleet, in *SyncInput) (SyncResult, error) {
 	req := orZero(in.Body)
 	state, err := c.App.Registry.Now(ctx)
 	if err != nil {
-		return out, err
+		return SyncResult{}, err
 	}
-	ids, all := []string{req.ID}, req.isForAll()
-	var upload *tree.Tree
-	var omitted []private.Omission
-	switch {
-	case req.Agent != "" && !slices.Contains(app.AgentIDs(state), req.Agent):
-		err = cmp.Or(app.CheckAgent(req.Agent), noAgent(req.Agent))
-	case all && req.Archive != nil:
-		err = fault.Invalidf("an archive is for one skill; give its id")
-	case all:
-		ids = nil
-		for _, r := range state.Rows(registry.System) {
-			ids = append(ids, r.Path)
-		}
-	case state.Row(registry.System, req.ID) == nil:
-		var own []fleet.Skill
-		if own, err = c.userSkills(ctx, state); slices.ContainsFunc(own, func(s fleet.Skill) bool { return s.ID == req.ID || s.Slug == req.ID }) {
-			err = fault.Invalidf("%s is an agent's own skill, and sync is only for system skills", req.ID)
-		}
-	case req.Archive != nil:
-		upload, omitted, err = fleet.ReadArchive(req.Archive, c.App.Limits())
-	}
-	if err == nil {
-		out.Results, err = f.Sync(ctx, ids, upload, req.Force)
-	}
+	err = c.checkSync(ctx, req, state)
 	if err != nil {
-		return out, err
+		return SyncResult{}, err
 	}
-	if upload != nil {
-		out.Results[0].LeftBehind = omitted
+
+	var out SyncResult
+	out.Results, err = c.readSkills(ctx, f, req, state)
+	if err != nil {
+		return SyncResult{}, err
 	}
 	var checked []string
 	out.AgentsRefreshed, checked = req.reach(state, out.Results)
-	if req.Adopt {
-		c.did("%s, adopting the sandbox of %s", cmp.Or(req.ID, store.Everyone), cmp.Or(req.Agent, store.Everyone))
-	} else if slices.ContainsFunc(out.Results, func(r fleet.Synced) bool { return r.Action == fleet.Updated || r.ContentChanged }) {
-		c.did("%s", cmp.Or(req.ID, store.Everyone))
-	}
 	out.Sandboxes, err = c.recheck(ctx, req.Adopt, checked)
 	return out, err
+}
+
+func (c *Call) checkSync(ctx context.Context, req SyncRequest, state *registry.State) error {
+	if req.Agent != "" && !slices.Contains(app.AgentIDs(state), req.Agent) {
+		return cmp.Or(app.CheckAgent(req.Agent), noAgent(req.Agent))
+	}
+	if req.Archive != nil && req.Agent != "" {
+		return fault.Invalidf("new files would reach every agent that has the skill, and not only %s, so nothing was changed; "+
+			"leave the agent out to send them to all, or register them under another id and enable that for %[1]s", req.Agent)
+	}
+	if req.Archive != nil && req.isForAll() {
+		return fault.Invalidf("an archive is for one skill; give its id")
+	}
+	if req.isForAll() || state.Row(registry.System, req.ID) != nil {
+		return nil
+	}
+
+	own, err := c.userSkills(ctx, state)
+	if slices.ContainsFunc(own, func(s fleet.Skill) bool { return s.ID == req.ID || s.Slug == req.ID }) {
+		return fault.Invalidf("%s is an agent's own skill, and sync is only for system skills", req.ID)
+	}
+	return err
+}
+
+// readSkills takes new versions of the skills that a request names, unless it is for one agent.
+func (c *Call) readSkills(ctx context.Context, f *fleet.Fleet, req SyncRequest, state *registry.State) ([]fleet.Synced, error) {
+	ids := []string{req.ID}
+	if req.isForAll() {
+		ids = nil
+		for _, row := range state.Rows(registry.System) {
+			ids = append(ids, row.Path)
+		}
+	}
+
+	if req.Agent != "" {
+		return fleet.AsStored(state, ids), nil
+	}
+	if req.Archive == nil {
+		return f.Sync(ctx, ids, nil, req.Force)
+	}
+
+	files, omitted, err := fleet.ReadArchive(req.Archive, c.App.Limits())
+	if err != nil {
+		return nil, err
+	}
+	results, err := f.Sync(ctx, ids, &fleet.Upload{Files: files, Trust: req.Trust}, req.Force)
+	if err != nil {
+		return nil, err
+	}
+	results[0].LeftBehind = omitted
+	return results, nil
 }
 
 func (req SyncRequest) isForAll() bool { return req.ID == "" || req.ID == store.Everyone }
@@ -119,7 +145,13 @@ func (c *Call) recheck(ctx context.Context, adopt bool, agents []string) ([]deli
 	}
 	const patience = 15 * time.Second
 	courier := c.App.Courier
-	if err := courier.Recheck(ctx, adopt, agents...); err != nil {
+	var err error
+	if adopt {
+		err = courier.Adopt(ctx, c.Caller.Actor(), agents...)
+	} else {
+		err = courier.Recheck(ctx, agents...)
+	}
+	if err != nil {
 		return nil, err
 	}
 	courier.Push(ctx, max(c.Patience, patience))

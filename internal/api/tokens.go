@@ -72,33 +72,32 @@ func (s *Service) EnsureAdmin(ctx context.Context, secret string) (made string, 
 	if err := CheckAdminToken(secret); err != nil {
 		return "", err
 	}
-	db, err := s.App.Store(ctx)
+	g, err := s.App.Gate(ctx)
 	if err != nil {
 		return "", err
 	}
 
 	given := secret != ""
-	issued := store.Event{Time: time.Now(), Actor: "knack", Action: IssueAdminToken.ID, Detail: firstAdmin + ", from KNACK_ADMIN_TOKEN"}
 	if !given {
-		tokens, err := db.Tokens(ctx)
-		if err != nil || slices.ContainsFunc(tokens, func(t store.Token) bool { return t.Role == Admin.String() }) {
+		state, err := s.App.Registry.Now(ctx)
+		if err != nil {
 			return "", err
 		}
+		for _, token := range state.Tokens {
+			if token.Role == Admin.String() {
+				return "", nil
+			}
+		}
 		made = newSecret()
-		secret, issued.Detail = made, firstAdmin+", generated"
+		secret = made
 	}
 
 	token := store.Token{ID: firstAdmin, Hash: hashOf(secret), Role: Admin.String(), Created: time.Now()}
-	if given {
-		if err := db.RevokeIfForgotten(ctx, token, issued); err != nil {
-			return "", err
-		}
-	}
-	put, err := db.PutToken(ctx, token, given)
+	put, err := g.SetFirstToken(ctx, token, given)
 	if err != nil || !put {
 		return "", err
 	}
-	return made, db.Audit(ctx, issued)
+	return made, nil
 }
 
 // An Issued is a new token. Its secret is shown this once.
@@ -110,12 +109,12 @@ type Issued struct {
 func (c *Call) issue(ctx context.Context, role, agent string) (Issued, error) {
 	t := Issued{store.Token{ID: strings.ToLower(rand.Text()[:10]), Role: role, Agent: agent, Created: time.Now().UTC().Truncate(time.Millisecond)}, newSecret()}
 	t.Hash = hashOf(t.Secret)
-	db, err := c.App.Store(ctx)
-	if err == nil {
-		_, err = db.PutToken(ctx, t.Token, false)
+
+	g, err := c.App.Gate(ctx)
+	if err != nil {
+		return Issued{}, err
 	}
-	c.did("%s:%s %s", role, t.ID, agent)
-	return t, err
+	return t, g.IssueToken(ctx, c.Caller.Actor(), t.Token)
 }
 
 func (c *Call) tokens(ctx context.Context, agent string, p Paging) ([]store.Token, error) {
@@ -132,12 +131,12 @@ func (c *Call) tokens(ctx context.Context, agent string, p Paging) ([]store.Toke
 }
 
 func (c *Call) revoke(ctx context.Context, agent, id string) (OK, error) {
-	db, err := c.App.Store(ctx)
+	g, err := c.App.Gate(ctx)
 	if err != nil {
 		return OK{}, err
 	}
-	revoked, err := db.RevokeToken(ctx, agent, text.Line(id))
-	if c.did("%s %s", id, agent); err == nil && !revoked {
+	revoked, err := g.RevokeToken(ctx, c.Caller.Actor(), agent, text.Line(id))
+	if err == nil && !revoked {
 		err = Errorf(http.StatusNotFound, "there is no such token as %.40q; 'knack agent token ID --list' shows their IDs", id)
 	}
 	return OK{true}, err

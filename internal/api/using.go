@@ -156,9 +156,6 @@ func callTool(ctx context.Context, c *Call, in *ToolInput) (ToolResult, error) {
 		c.Answer, _ = Encode(out) // plain data
 		c.answers.Put(key, c.Answer, cap(c.Answer.Body)+256)
 	}
-	if result.Changed != "" {
-		c.did("%s: %s", c.Agent, result.Changed)
-	}
 	return out, err
 }
 

@@ -6,7 +6,9 @@ import (
 	"strings"
 	"time"
 
+	"github.com/knack/knack/internal/delivery"
 	"github.com/knack/knack/internal/fault"
+	"github.com/knack/knack/internal/gate"
 	"github.com/knack/knack/internal/install"
 	"github.com/knack/knack/internal/registry"
 	"github.com/knack/knack/internal/script"
@@ -58,29 +60,32 @@ func (a *App) Agent(ctx context.Context, id string) (agent store.Agent, exists b
 	return found[0], true, nil
 }
 
-// ChangeAgent edits an agent's settings, or a new one's. One that stops recording turns keeps none.
-func (a *App) ChangeAgent(ctx context.Context, id string, edit func(agent *store.Agent, exists bool) error) (store.Agent, error) {
-	db, err := a.Store(ctx)
+// SetAgent changes an agent's settings, or creates the agent. An agent that stops recording turns keeps none.
+func (a *App) SetAgent(ctx context.Context, actor gate.Actor, id string, settings gate.AgentSettings) (store.Agent, error) {
+	g, err := a.Gate(ctx)
 	if err != nil {
 		return store.Agent{}, err
 	}
-	var recorded bool
-	agent, err := db.ChangeAgent(ctx, id, func(agent *store.Agent, stored bool) error {
-		recorded = agent.RecordTurns
-		return edit(agent, stored || id == DefaultAgent)
-	})
-	if err == nil && recorded && !agent.RecordTurns {
+	settings.MergeSandbox = func(present *store.Sandbox, given store.Sandbox) (*store.Sandbox, error) {
+		merged, err := delivery.Merge(present, given)
+		a.Place(merged)
+		return merged, err
+	}
+
+	agent, err := g.SetAgent(ctx, actor, id, settings)
+	if err == nil && settings.RecordTurns != nil && !agent.RecordTurns {
 		err = a.eraseTurns(ctx, id)
 	}
 	return agent, err
 }
 
 // RemoveAgent forgets an agent's settings and turns.
-func (a *App) RemoveAgent(ctx context.Context, id string) error {
-	db, err := a.Store(ctx)
-	if err == nil {
-		err = db.RemoveAgent(ctx, id)
+func (a *App) RemoveAgent(ctx context.Context, actor gate.Actor, id string) error {
+	g, err := a.Gate(ctx)
+	if err != nil {
+		return err
 	}
+	err = g.RemoveAgent(ctx, actor, id)
 	if err != nil {
 		return err
 	}

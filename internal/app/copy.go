@@ -36,8 +36,8 @@ func (a *App) CopyTo(ctx context.Context, to *App) (*Copied, error) {
 	if !a.HasStore() {
 		return nil, fmt.Errorf("there is no database at %s to copy", a.path)
 	}
-	g, err := a.gate(ctx)
 	to.mayCreate = nil // archives that are there already are this home's own, or from an earlier try
+	db, err := a.Store(ctx)
 	target, targetErr := to.Store(ctx)
 	loads, loadsErr := a.Loads.Peek(ctx)
 	if err = cmp.Or(err, targetErr, loadsErr); err == nil {
@@ -51,8 +51,8 @@ func (a *App) CopyTo(ctx context.Context, to *App) (*Copied, error) {
 		return nil, err
 	}
 	defer release()
-	c := &copying{from: a, to: to, gate: g, Copied: Copied{Notes: []string{}},
-		plan: store.Copy{From: []*store.Store{g.Store, loads}, Shelves: map[string]string{}, Rows: map[string][]store.Row{}, Pins: map[string][]string{}}}
+	c := &copying{from: a, to: to, store: db, gate: a.gateOver(db, a.CacheDir()), Copied: Copied{Notes: []string{}},
+		plan: store.Copy{From: []*store.Store{db, loads}, Shelves: map[string]string{}, Rows: map[string][]store.Row{}, Pins: map[string][]string{}}}
 	if err := c.shelves(ctx); err != nil {
 		return nil, err
 	}
@@ -70,10 +70,7 @@ func (c *copying) placeSandboxes(ctx context.Context) error {
 	agents, err := c.to.Agents(ctx)
 	for _, agent := range agents {
 		if s := agent.Sandbox; err == nil && s != nil && s.Node == "" && delivery.IsLocal(s.Backend) {
-			_, err = c.to.ChangeAgent(ctx, agent.ID, func(agent *store.Agent, _ bool) error {
-				c.to.Place(agent.Sandbox)
-				return nil
-			})
+			_, err = c.to.SetAgent(ctx, gate.Person(), agent.ID, gate.AgentSettings{Sandbox: &store.Sandbox{}})
 		}
 	}
 	return err
@@ -81,6 +78,7 @@ func (c *copying) placeSandboxes(ctx context.Context) error {
 
 type copying struct {
 	from, to *App
+	store    *store.Store
 	gate     *gate.Gate
 	plan     store.Copy
 	wanted   []string // the merge bases of installed skills, which may be gone
@@ -96,8 +94,8 @@ func (c *copying) put(t *tree.Tree) error {
 }
 
 func (c *copying) archives(ctx context.Context) error {
-	ids, err := c.gate.Store.NamedTrees(ctx)
-	held, heldErr := c.gate.Store.HeldTrees(ctx)
+	ids, err := c.store.NamedTrees(ctx)
+	held, heldErr := c.store.HeldTrees(ctx)
 	if err = cmp.Or(err, heldErr); err != nil {
 		return err
 	}
@@ -127,7 +125,7 @@ func (c *copying) shelves(ctx context.Context) error {
 			folders[registry.Private(name)] = c.from.privateDirs(name)
 		}
 	}
-	proposals, err := c.gate.Store.Proposals(ctx, 0)
+	proposals, err := c.store.Proposals(ctx, 0)
 	if err != nil {
 		return err
 	}
@@ -143,7 +141,7 @@ func (c *copying) shelves(ctx context.Context) error {
 		c.plan.Shelves[dirs[0]] = name
 		taken := map[string]bool{}
 		for _, dir := range slices.Compact(dirs) {
-			pins, err := c.gate.Pins(dir)
+			pins, err := c.gate.Pins(c.gate.Shelf(dir))
 			c.plan.Pins[name] = slices.AppendSeq(c.plan.Pins[name], maps.Keys(pins))
 			if err = cmp.Or(err, c.folder(ctx, name, dir, false, taken), c.folder(ctx, name, dir, true, taken)); err != nil {
 				return err
@@ -166,7 +164,7 @@ func (c *copying) folder(ctx context.Context, name, dir string, archived bool, t
 	}
 	for _, winner := range view.Skills {
 		for _, s := range append([]*catalog.Skill{winner}, winner.Shadows...) {
-			at := gate.NameAt(s.Entry)
+			at := cmp.Or(gate.RecordName(c.gate.Reader(c.gate.Shelf(dir)), s.Entry), s.Name)
 			if archived {
 				at = path.Join(shelf.Archive, at)
 			}
@@ -188,7 +186,7 @@ func (c *copying) skill(name, at string, s *catalog.Skill) error {
 	if err != nil {
 		return err
 	}
-	facts, err := registry.Facts(at, state, c.gate.Limits)
+	facts, err := registry.Facts(at, state, c.gate.Limits())
 	if err != nil {
 		return err
 	}

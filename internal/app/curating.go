@@ -19,7 +19,6 @@ import (
 	"github.com/knack/knack/internal/fault"
 	"github.com/knack/knack/internal/gate"
 	"github.com/knack/knack/internal/shelf"
-	"github.com/knack/knack/internal/store"
 )
 
 // curatedDirs returns the shelves that a curator may look after for an agent: its own,
@@ -33,9 +32,9 @@ func (a *App) curatedDirs(agent string) []string {
 	return slices.Compact(dirs)
 }
 
-// Curator returns that of an agent's own shelf, or of the commons. One that only reads
-// makes no database and no cache.
-func (a *App) Curator(ctx context.Context, agent string, commons, onlyReads bool) (*curator.Curator, error) {
+// Curator returns the curator that an actor starts for an agent's own shelf, or for the commons.
+// One that only reads makes no database and no cache.
+func (a *App) Curator(ctx context.Context, actor gate.Actor, agent string, commons, onlyReads bool) (*curator.Curator, error) {
 	dirs := a.curatedDirs(agent)
 	if len(dirs) == 0 {
 		return nil, errors.New("there is no home folder to curate; set HOME or KNACK_HOME")
@@ -44,29 +43,41 @@ func (a *App) Curator(ctx context.Context, agent string, commons, onlyReads bool
 	if commons {
 		dir = a.Config.Commons.Path
 	}
-	c := &curator.Curator{
-		Place: gate.Place{Dir: dir}, Commons: realPath(dir) == realPath(a.Config.Commons.Path), PinDirs: []string{dirs[0], dir},
-		StaleDays: a.Config.Curator.StaleAfterDays, ArchiveDays: a.Config.Curator.ArchiveAfterDays,
+
+	open, cache := a.Store, a.CacheDir()
+	if onlyReads {
+		open, cache = a.Peek, ""
 	}
+	db, err := open(ctx)
+	if err != nil {
+		return nil, err
+	}
+
+	ref := a.locations().At(dir)
+	c := &curator.Curator{
+		Gate:        a.gateOver(db, cache),
+		Store:       db,
+		Actor:       actor,
+		Agent:       agent,
+		Shelf:       ref,
+		Commons:     a.locations().IsCommons(ref),
+		PinShelves:  a.refs(dirs[0], dir),
+		StaleDays:   a.Config.Curator.StaleAfterDays,
+		ArchiveDays: a.Config.Curator.ArchiveAfterDays,
+	}
+
+	usedBy := agent
 	if c.Commons {
-		agent = "" // any agent's use counts
+		usedBy = "" // any agent's use counts
 	}
 	c.Usage = func(ctx context.Context) (curator.Usage, error) {
-		u, err := a.usageOf(ctx, agent)
+		usage, err := a.usageOf(ctx, usedBy)
 		if !onlyReads {
 			a.beginUsage(ctx)
 		}
-		return u, err
+		return usage, err
 	}
-	var err error
-	if onlyReads {
-		var db *store.Store
-		db, err = a.Peek(ctx)
-		c.Gate = a.gateOver(db, "")
-	} else {
-		c.Gate, err = a.gate(ctx)
-	}
-	return c, err
+	return c, nil
 }
 
 // beginUsage starts the record of loads, so that an empty one can be told from a lost one.
@@ -97,7 +108,7 @@ func (a *App) usageOf(ctx context.Context, agent string) (curator.Usage, error) 
 }
 
 // Promote copies one of an agent's own skills, or of the project's, into the commons.
-func (a *App) Promote(ctx context.Context, agent string, view *catalog.View, name, actor string, force bool) (*curator.Change, error) {
+func (a *App) Promote(ctx context.Context, actor gate.Actor, agent string, view *catalog.View, name string, force bool) (*curator.Change, error) {
 	winner, err := view.Find(name, catalog.Person)
 	if err != nil {
 		return nil, err
@@ -107,12 +118,12 @@ func (a *App) Promote(ctx context.Context, agent string, view *catalog.View, nam
 	if s.Tier != catalog.Private && s.Tier != catalog.Project {
 		return nil, fault.Invalidf("%s is in the %s tier, so there is nothing to promote", s.Name, s.Tier)
 	}
-	c, err := a.Curator(ctx, agent, true, false)
+	c, err := a.Curator(ctx, actor, agent, true, false)
 	if err != nil {
 		return nil, err
 	}
 	a.beginUsage(ctx)
-	return c.Promote(ctx, s, actor, force)
+	return c.Promote(ctx, s, force)
 }
 
 // Recover concludes a run of the curator that was cut off on one of an agent's shelves.
@@ -121,7 +132,7 @@ func (a *App) Recover(ctx context.Context, agent string) error {
 		if !curator.Unfinished(dir) {
 			continue
 		}
-		c, err := a.Curator(ctx, agent, i > 0, false)
+		c, err := a.Curator(ctx, gate.Agent(agent), agent, i > 0, false)
 		if err == nil {
 			err = c.Recover(ctx)
 		}

@@ -73,7 +73,7 @@ func damagedDatabase(ctx context.Context, d *Database) []Item {
 // damagedRecords reads a folder's intent and receipts.
 func (a *App) damagedRecords(dir string) (items []Item) {
 	s := a.shelfIn(dir)
-	w := &shelf.Writer{Dir: dir, LockFile: s.LockFile}
+	w := a.gateOver(nil, "").Reader(s.Ref)
 	if _, err := w.Intent(); err != nil {
 		items = append(items, damaged(filepath.Join(dir, origin.StateDir), err.Error()))
 	}

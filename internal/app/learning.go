@@ -8,34 +8,40 @@ import (
 	"slices"
 	"time"
 
+	"github.com/knack/knack/internal/gate"
 	"github.com/knack/knack/internal/learn"
 	"github.com/knack/knack/internal/model"
 	"github.com/knack/knack/internal/store"
 	"github.com/knack/knack/internal/tools"
 )
 
-// Author returns what writes an agent's skills, with its settings as they are now.
+// Author returns what saves an agent's own writing, with the agent's skills as they are now.
 func (a *App) Author(ctx context.Context, id string) (*learn.Author, error) {
-	author := &learn.Author{Agent: id, Shelves: a.ownDirs(id), Now: time.Now}
 	c, err := a.Catalog(id)
 	if err != nil {
 		return nil, err
 	}
-	if author.Gate, err = a.gate(ctx); err != nil {
-		return nil, err
-	}
-	agent, _, err := a.Agent(ctx, id)
+	db, err := a.Store(ctx)
 	if err != nil {
 		return nil, err
 	}
 	a.beginUsage(ctx)
-	author.Auto = agent.Authoring == store.Auto
-	author.View, err = c.View(ctx)
-	return author, err
+
+	view, err := c.View(ctx)
+	if err != nil {
+		return nil, err
+	}
+	editor := a.editorOver(a.gateOver(db, a.CacheDir()), gate.Agent(id), id, view)
+	return &learn.Author{Editor: editor}, nil
 }
 
 func (a *App) saveTool(id string, s *tools.Session) tools.Tool {
-	return tools.Save(s, func(ctx context.Context) (*learn.Author, error) { return a.Author(ctx, id) })
+	// Whoever answers a tool's question on a gateway holds the agent's token, and may be the model.
+	answerer := gate.Person()
+	if a.opts.Serving {
+		answerer = gate.Agent(id)
+	}
+	return tools.Save(s, answerer, func(ctx context.Context) (*learn.Author, error) { return a.Author(ctx, id) })
 }
 
 // Learning says whether an agent's turns earn offers, and whether they are recorded.

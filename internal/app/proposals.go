@@ -39,7 +39,7 @@ func (a *App) Proposal(ctx context.Context, id int64) (*learn.Proposal, *learn.A
 	if err != nil {
 		return nil, nil, err
 	}
-	stored, err := learn.Find(ctx, db, id)
+	stored, err := db.Proposal(ctx, id)
 	if err != nil {
 		return nil, nil, err
 	}

@@ -15,6 +15,7 @@ import (
 func (a *App) newCourier() *delivery.Courier {
 	return delivery.New(delivery.Options{
 		Registry: a.Registry, Own: a.ownCatalog, Disabled: !a.Config.Skills.Enabled, Dir: a.Config.Sandbox.Dir, Node: a.opts.Node, Providers: a.opts.Providers,
+		Gate: a.Gate,
 	})
 }
 

@@ -9,6 +9,7 @@ import (
 
 	"github.com/knack/knack/internal/curator"
 	"github.com/knack/knack/internal/disk"
+	"github.com/knack/knack/internal/gate"
 	"github.com/knack/knack/internal/learn"
 	"github.com/knack/knack/internal/model"
 	"github.com/knack/knack/internal/store"
@@ -94,8 +95,8 @@ type RunRequest struct {
 }
 
 // RunCurator can return both a report and an error.
-func (a *App) RunCurator(ctx context.Context, agent string, r RunRequest) (*curator.Report, error) {
-	c, err := a.Curator(ctx, agent, false, r.DryRun)
+func (a *App) RunCurator(ctx context.Context, actor gate.Actor, agent string, r RunRequest) (*curator.Report, error) {
+	c, err := a.Curator(ctx, actor, agent, false, r.DryRun)
 	if err = cmp.Or(a.Config.Curator.Check(), err); err != nil {
 		return nil, err
 	}
@@ -104,8 +105,8 @@ func (a *App) RunCurator(ctx context.Context, agent string, r RunRequest) (*cura
 	} else if wait != "" {
 		return c.Skip(wait), nil
 	}
-	if r.Propose = r.IfDue && a.clientsRead(c.Place.Dir); r.Consolidate {
-		r.Merger = &curator.Merger{Agent: agent, Client: r.Model, Taken: func(name string) bool { return a.hasSkill(ctx, agent, name) }}
+	if r.Propose = r.IfDue && a.clientsRead(c.Shelf.Location()); r.Consolidate {
+		r.Merger = &curator.Merger{Client: r.Model, Taken: func(name string) bool { return a.hasSkill(ctx, agent, name) }}
 	}
 	report, err := c.Run(ctx, r.Options)
 	if r.IfDue && errors.Is(err, curator.ErrBusy) {
@@ -164,7 +165,7 @@ func (a *App) runDue(ctx context.Context, agent string, tell func(string)) (err 
 	}
 	if a.hasAuthored(dirs[0]) {
 		var r *curator.Report
-		r, err = a.RunCurator(ctx, agent, RunRequest{IfDue: true, Consolidate: a.Config.Curator.Consolidate, Model: client})
+		r, err = a.RunCurator(ctx, gate.Agent(agent), agent, RunRequest{IfDue: true, Consolidate: a.Config.Curator.Consolidate, Model: client})
 		if r != nil && len(r.Actions) > 0 {
 			tell(fmt.Sprintf("the curator's run has %s, %s; see: knack curator report %d --agent %s", text.Count(len(r.Actions), "action"), r.Status, r.ID, agent))
 		}

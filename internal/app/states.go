@@ -17,13 +17,13 @@ import (
 
 // Pins returns the names that are pinned for an agent.
 func (a *App) Pins(agent string) map[string]bool {
-	pins, _ := a.gateOver(nil, "").Pins(a.curatedDirs(agent)...) // a curator reads them itself, and stops if it cannot
+	pins, _ := a.gateOver(nil, "").Pins(a.refs(a.curatedDirs(agent)...)...) // a curator reads them itself, and stops if it cannot
 	return pins
 }
 
-// Pin keeps a skill from the curator, and gives it room in the index; or ends that. With
-// commons it does the same for any copy there.
-func (a *App) Pin(ctx context.Context, agent, name string, pinned, commons bool) (string, error) {
+// Pin keeps a skill from the curator and gives it room in the index, or ends that. It returns the
+// skill's name. An admin's pin also covers any copy in the commons.
+func (a *App) Pin(ctx context.Context, actor gate.Actor, agent, given string, pinned bool) (string, error) {
 	c, err := a.Catalog(agent)
 	if err != nil {
 		return "", err
@@ -32,32 +32,41 @@ func (a *App) Pin(ctx context.Context, agent, name string, pinned, commons bool)
 	if err != nil {
 		return "", err
 	}
-	dirs, holders := a.curatedDirs(agent), []string{}
-	s, err := view.Find(name, catalog.Person)
-	if name = skill.Slug(name); err == nil {
-		name = s.Name
-		for _, copied := range append([]*catalog.Skill{s}, s.Shadows...) {
-			holders = append(holders, copied.Shelf.Path("."))
-		}
+
+	// A pin can outlive its skill, and can then still be taken off.
+	name := skill.Slug(given)
+	found, err := view.Find(given, catalog.Person)
+	if err == nil {
+		name = found.Name
 	} else if pinned || !a.Pins(agent)[name] {
 		return "", err
 	}
-	if len(dirs) == 0 {
+
+	refs := a.refs(a.curatedDirs(agent)...)
+	if len(refs) == 0 {
 		return "", errors.New("there is no home to keep pins in; set HOME or KNACK_HOME")
 	}
-	for i, dir := range dirs {
-		if i == 0 || commons && (!pinned || slices.Contains(holders, dir)) {
-			if err := a.gateOver(nil, "").Reader(gate.Place{Dir: dir}).SetPin(name, pinned); err != nil {
-				return "", err
-			}
-		}
+	g, err := a.Gate(ctx)
+	if err != nil {
+		return "", err
 	}
-	return name, nil
+	err = g.SetPin(ctx, actor, refs[0], name, pinned)
+	if err != nil || len(refs) == 1 || !actor.IsAdmin() {
+		return name, err
+	}
+
+	commons := refs[1]
+	inCommons := func(s *catalog.Skill) bool { return s.Shelf.Path(".") == commons.Location() }
+	commonsPins, err := g.Pins(commons)
+	if pinned && slices.ContainsFunc(view.Namesakes(given), inCommons) || !pinned && commonsPins[name] {
+		err = g.SetPin(ctx, actor, commons, name, pinned)
+	}
+	return name, err
 }
 
 func (a *App) hasAuthored(dir string) bool {
 	if shelf.InRegistry(dir) {
-		return len(a.Registry.Desk(context.Background(), dir).Authored()) > 0
+		return len(a.gateOver(nil, "").Reader(a.locations().At(dir)).Authored()) > 0
 	}
 	return disk.Exists(origin.AuthorshipDir(dir))
 }

@@ -9,6 +9,7 @@ import (
 	"github.com/knack/knack/internal/blob"
 	"github.com/knack/knack/internal/catalog"
 	"github.com/knack/knack/internal/fleet"
+	"github.com/knack/knack/internal/gate"
 	"github.com/knack/knack/internal/registry"
 	"github.com/knack/knack/internal/shelf"
 	"github.com/knack/knack/internal/usage"
@@ -94,15 +95,15 @@ func (a *App) shelfAt(tier catalog.Tier, dir string, archived bool) catalog.Laye
 }
 
 // Fleet returns the keeper of registered skills and their assignments.
-func (a *App) Fleet(ctx context.Context, actor string) (*fleet.Fleet, error) {
-	g, err := a.gate(ctx)
-	return &fleet.Fleet{Gate: g, Actor: actor}, err
+func (a *App) Fleet(ctx context.Context, actor gate.Actor) (*fleet.Fleet, error) {
+	db, err := a.Store(ctx)
+	return &fleet.Fleet{Gate: a.gateOver(db, a.CacheDir()), Actor: actor, Store: db, Registry: a.Registry}, err
 }
 
 // Seed registers the skills that ship with knack, and those in a directory, which may be "".
 // It returns a note for each of the latter that it did not take.
 func (a *App) Seed(ctx context.Context, dir string) (notes []string, err error) {
-	f, err := a.Fleet(ctx, "knack")
+	f, err := a.Fleet(ctx, gate.Server())
 	if err == nil {
 		_, err = a.Registry.Now(ctx)
 	}

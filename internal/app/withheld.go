@@ -59,7 +59,7 @@ func (a *App) Verify(
 	rest := slices.Clone(names)
 	for _, s := range view.Withheld {
 		isNamed := func(name string) bool { return skill.Slug(name) == s.Name || view.FindWithheld(name) == s }
-		isItsShelf := func(managed install.Shelf) bool { return managed.Dir == s.Shelf.Path(".") }
+		isItsShelf := func(managed install.Shelf) bool { return managed.Location() == s.Shelf.Path(".") }
 		if len(names) > 0 && !slices.ContainsFunc(names, isNamed) {
 			continue
 		}

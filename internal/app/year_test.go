@@ -14,9 +14,11 @@ import (
 	"testing/synctest"
 	"time"
 
+	"github.com/knack/knack/internal/author"
 	"github.com/knack/knack/internal/catalog"
 	"github.com/knack/knack/internal/corpus"
 	"github.com/knack/knack/internal/curator"
+	"github.com/knack/knack/internal/gate"
 	"github.com/knack/knack/internal/learn"
 	"github.com/knack/knack/internal/store"
 	"github.com/knack/knack/internal/testkit"
@@ -65,9 +67,8 @@ func newYear(t *testing.T, seed uint64) *year {
 	a, err := Open(Options{Home: filepath.Join(home, ".knack"), UserHome: home, Discover: true})
 	testkit.Must(t, err)
 	t.Cleanup(func() { testkit.Must(t, a.Close()) })
-	db, err := a.Store(t.Context())
+	_, err = a.SetAgent(t.Context(), gate.Person(), ops, gate.AgentSettings{Authoring: new(store.Auto)})
 	testkit.Must(t, err)
-	testkit.Must(t, db.PutAgent(t.Context(), store.Agent{ID: ops, Authoring: store.Auto}))
 	y := &year{T: t, Rand: rand.New(rand.NewPCG(seed, 7)), app: a, shelf: a.ownDirs(ops)[0], agents: map[string]bool{}, pinned: map[string]bool{}, lastUsed: map[string]time.Time{}}
 	var names []string
 	for i := range 60 {
@@ -116,13 +117,13 @@ func (y *year) step() {
 		testkit.Write(y, y.shelf, testkit.Files{name + "/SKILL.md": testkit.Skill(name, y.description()) + fmt.Sprint("By hand ", y.Int())})
 	case n < 60:
 		pin := y.IntN(3) > 0
-		if _, err := y.app.Pin(ctx, ops, name, pin, true); err == nil {
+		if _, err := y.app.Pin(ctx, gate.Person(), ops, name, pin); err == nil {
 			y.pinned[name] = pin
 		}
 	case n < 65:
 		if found, _ := y.curator().FindArchived(ctx, name); found != nil {
 			y.guarded("restore", func() (*curator.Report, error) {
-				_, _ = y.curator().Restore(ctx, found, "person") // it may have a namesake
+				_, _ = y.curator().Restore(ctx, found) // it may have a namesake
 				return &curator.Report{}, nil
 			})
 		}
@@ -133,7 +134,7 @@ func (y *year) step() {
 			y.lastUsed[fmt.Sprint("s", i)] = time.Now() // for all that anyone knows
 		}
 	case n < 68:
-		_, err := y.curator().Gate.Collect(ctx, time.Now().AddDate(0, 0, -10), nil, false)
+		_, err := y.curator().Gate.Collect(ctx, gate.Person(), time.Now().AddDate(0, 0, -10), nil, false)
 		testkit.Must(y, err)
 	case n < 76 && y.snapshots != nil:
 		y.rollback(y.snapshots[max(0, len(y.snapshots)-1-y.IntN(8))])
@@ -143,7 +144,7 @@ func (y *year) step() {
 }
 
 func (y *year) curator() *curator.Curator {
-	c, err := y.app.Curator(y.Context(), ops, false, false)
+	c, err := y.app.Curator(y.Context(), gate.Person(), ops, false, false)
 	testkit.Must(y, err)
 	return c
 }
@@ -159,10 +160,10 @@ func (y *year) use(name string) {
 }
 
 func (y *year) save(name string) {
-	author, err := y.app.Author(y.Context(), ops)
+	saver, err := y.app.Author(y.Context(), ops)
 	testkit.Must(y, err)
-	edit := learn.Edit{Name: name, Description: y.description(), Body: fmt.Sprint("Do ", y.Int()), Files: []learn.File{{Path: "run.sh", Content: "#!/bin/sh\n"}}}
-	if o, err := author.Save(y.Context(), edit, learn.Circumstances{}); err == nil && o.Proposal == nil { // or it is a twin, or the person's
+	edit := author.Patch{Name: name, Description: y.description(), Body: fmt.Sprint("Do ", y.Int()), Files: []author.PatchFile{{Path: "run.sh", Content: "#!/bin/sh\n"}}}
+	if o, err := saver.Save(y.Context(), edit, learn.Circumstances{}); err == nil && o.Proposal == nil { // or it is a twin, or the person's
 		y.agents[y.picture()[name]], y.lastUsed[name] = true, time.Now()
 	}
 }
@@ -184,7 +185,7 @@ func (y *year) guarded(what string, act func() (*curator.Report, error)) (r *cur
 			y.Fatalf("%s changed %s, which is not eligible", what, path)
 		}
 		if !slices.Contains(onDisk, content) {
-			if _, err := y.curator().Gate.Archives.Get(ids[path]); err != nil || what != "rollback" {
+			if _, err := y.curator().Gate.Archived(ids[path]); err != nil || what != "rollback" {
 				y.Fatalf("%s lost %s: %v", what, path, err)
 			}
 		}
@@ -201,7 +202,7 @@ func (y *year) guarded(what string, act func() (*curator.Report, error)) (r *cur
 }
 
 func (y *year) rollback(id int64) (*curator.Report, map[string]string) {
-	all, err := y.curator().Gate.Store.Snapshots(y.Context(), y.shelf)
+	all, err := y.curator().Store.Snapshots(y.Context(), y.shelf)
 	testkit.Must(y, err)
 	snap := all[slices.IndexFunc(all, func(s store.Snapshot) bool { return s.ID == id })]
 	r, _, after := y.guarded("rollback", func() (*curator.Report, error) { return y.curator().Rollback(y.Context(), snap, curator.Options{}) })
@@ -209,7 +210,7 @@ func (y *year) rollback(id int64) (*curator.Report, map[string]string) {
 }
 
 func (y *year) marks() string {
-	marks, err := y.curator().Gate.Store.Stale(y.Context(), y.shelf)
+	marks, err := y.curator().Store.Stale(y.Context(), y.shelf)
 	testkit.Must(y, err)
 	return fmt.Sprint(marks)
 }

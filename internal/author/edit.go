@@ -2,12 +2,12 @@ package author
 
 import (
 	"cmp"
-	"errors"
 	"fmt"
 	"regexp"
 	"slices"
 	"strings"
 
+	"github.com/knack/knack/internal/fault"
 	"github.com/knack/knack/internal/header"
 	"github.com/knack/knack/internal/layout"
 	"github.com/knack/knack/internal/text"
@@ -44,7 +44,7 @@ func begin(name string, base *tree.Tree, document *string, limits skill.Limits) 
 	if base != nil {
 		d.files, d.loose = slices.Clone(base.AsFolder().Files), !base.IsFolder()
 		if d.entry = slices.IndexFunc(d.files, func(f tree.File) bool { return layout.IsEntry(f.Path) && f.Mode.IsRegular() }); d.entry < 0 {
-			return nil, fmt.Errorf("the document of %s is a link; edit the file that it leads to", name)
+			return nil, fault.Invalidf("the document of %s is a link; edit the file that it leads to", name)
 		}
 		if s, err := base.Open(name, limits); err == nil {
 			d.called = s.Name
@@ -87,9 +87,9 @@ func (e Edit) Apply(name string, base *tree.Tree, optIn bool, limits skill.Limit
 	case err != nil:
 		return nil, Parts{}, err
 	case s.Name != d.called:
-		return nil, Parts{}, fmt.Errorf("its header would name it %s; to rename a skill, create one with that name and delete this", s.Name)
+		return nil, Parts{}, fault.Invalidf("its header would name it %s; to rename a skill, create one with that name and delete this", s.Name)
 	case s.UserOnly != hidden || e.Command != nil && !hidden && *e.Command != has():
-		return nil, Parts{}, errors.New("the skill sets that switch in a way that knack cannot rewrite; edit it as a file")
+		return nil, Parts{}, fault.Invalidf("the skill sets that switch in a way that knack cannot rewrite; edit it as a file")
 	}
 	return next, partsOf(s, optIn), nil
 }
@@ -121,7 +121,7 @@ func (d *editing) result() (*tree.Tree, *skill.Skill, error) {
 	if d.doc.Text != d.was {
 		content, err := text.EncodeLike(files[d.entry].Content, d.doc.Text)
 		if err != nil {
-			return nil, nil, fmt.Errorf("cannot save %s: %w", files[d.entry].Path, err)
+			return nil, nil, fault.Invalidf("cannot save %s: %w", files[d.entry].Path, err)
 		}
 		files[d.entry].Content = content
 	}

@@ -15,7 +15,7 @@ import (
 	"github.com/knack/knack/internal/app"
 	"github.com/knack/knack/internal/blob"
 	"github.com/knack/knack/internal/blob/s3"
-	"github.com/knack/knack/internal/install"
+	"github.com/knack/knack/internal/gate"
 	"github.com/knack/knack/internal/sandbox/remote"
 	"github.com/knack/knack/internal/store"
 	"github.com/knack/knack/internal/store/postgres"
@@ -47,7 +47,7 @@ func (s *session) api() (*api.Client, error) {
 	if s.caller != nil {
 		return s.caller, nil
 	}
-	c := &api.Client{URL: s.server, Token: strings.TrimSpace(os.Getenv("KNACK_TOKEN")), Caller: api.Caller{Role: api.Admin, Name: install.Person}}
+	c := &api.Client{URL: s.server, Token: strings.TrimSpace(os.Getenv("KNACK_TOKEN")), Caller: api.Caller{Role: api.Admin, Name: gate.PersonName}}
 	where := "changed on " + s.server
 	if s.server == "" {
 		a, err := s.open()

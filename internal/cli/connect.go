@@ -12,6 +12,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/knack/knack/internal/client"
+	"github.com/knack/knack/internal/gate"
 	"github.com/knack/knack/internal/store"
 	"github.com/knack/knack/internal/text"
 	"github.com/knack/knack/internal/tools"
@@ -141,10 +142,8 @@ func printConnection(s *session, c *client.Client, opts connectOptions, edit, ho
 func allowSaving(ctx context.Context, s *session, opts connectOptions, isNew bool) {
 	agent, _, err := s.app.Agent(ctx, s.agent)
 	if err == nil && isNew && !slices.Contains(agent.Tools, tools.SaveSkill) {
-		_, err = s.app.ChangeAgent(ctx, s.agent, func(agent *store.Agent, _ bool) error {
-			agent.Tools = append(agent.Tools, tools.SaveSkill)
-			return nil
-		})
+		withSaving := append(slices.Clone(agent.Tools), tools.SaveSkill)
+		_, err = s.app.SetAgent(ctx, gate.Person(), s.agent, gate.AgentSettings{Tools: &withSaving})
 		if err == nil && !s.json && agent.Authoring == store.Ask {
 			s.line(span{dim, "It can also save skills, each after your yes."})
 		}

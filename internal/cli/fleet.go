@@ -102,11 +102,11 @@ func newFleetScan(s *session) *cobra.Command {
 
 var errWhom = usageError{errors.New("give exactly one of --agent and --all")}
 
-func (s *session) assigned(id, done, whom string) func(api.OK) {
-	return func(api.OK) { s.line(span{bold, id + ": "}, span{green, done}, span{plain, " for " + whom}) }
+func (s *session) assigned(id, done, whom string) func(api.Assigned) {
+	return func(api.Assigned) { s.line(span{bold, id + ": "}, span{green, done}, span{plain, " for " + whom}) }
 }
 
-func newAssign(s *session, verb string, forAll *api.Route[api.AssignInput, api.OK], forOne *api.Route[api.OwnAssignInput, api.OK]) *cobra.Command {
+func newAssign(s *session, verb string, forAll *api.Route[api.AssignInput, api.Assigned], forOne *api.Route[api.OwnAssignInput, api.Assigned]) *cobra.Command {
 	var all bool
 	cmd := &cobra.Command{
 		Use: verb + " ID --agent AGENT|--all", Short: strings.ToUpper(verb[:1]) + verb[1:] + " a skill for one agent, or for all", Args: arity(1, 1),

@@ -61,7 +61,7 @@ func runInstall(ctx context.Context, s *session, m *install.Manager, args []stri
 		return err
 	}
 	if len(args) == 0 && opts.source == "" {
-		if !disk.Exists(to.LockFile) {
+		if !disk.Exists(to.LockFile()) {
 			return errors.New("there is no knack.lock here to restore; name a skill or a source")
 		}
 		report, err := m.Restore(ctx, nil, opts.Options)

@@ -11,7 +11,9 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/knack/knack/internal/app"
+	"github.com/knack/knack/internal/autorun"
 	"github.com/knack/knack/internal/catalog"
+	"github.com/knack/knack/internal/gate"
 	"github.com/knack/knack/internal/install"
 	"github.com/knack/knack/internal/text"
 	"github.com/knack/knack/internal/tree"
@@ -46,7 +48,7 @@ func (s *session) manager(ctx context.Context) (*install.Manager, error) {
 	if err != nil {
 		return nil, err
 	}
-	m, err := a.Manager(ctx, s.agent)
+	m, err := a.Manager(ctx, gate.Person(), s.agent)
 	if err != nil {
 		return nil, err
 	}
@@ -60,11 +62,31 @@ func (s *session) attend(ctx context.Context, m *install.Manager) {
 		m.Fetcher.Interactive = isTerminal(os.Stdin)
 		m.Fetcher.Progress = s.showProgress
 	}
-	m.Confirm = func(o *install.Outcome) bool {
-		if !s.yes && s.canAsk() {
-			printScanFindings(s.output, o.Scan, func(file string) string { return filepath.Join(o.Name, file) })
+	m.Confirm = func(o *install.Outcome, question install.Question) bool { return s.askAbout(ctx, o, question) }
+}
+
+// askAbout shows a person what a question is about, and asks it. With --yes the report shows it afterwards.
+func (s *session) askAbout(ctx context.Context, o *install.Outcome, question install.Question) bool {
+	asking := !s.yes && s.canAsk()
+
+	if question == install.AskSelfRunning {
+		if asking {
+			s.line(span{bold, o.Name})
+			printSelfRunning(s.output, o.SelfRunning)
 		}
-		return s.confirm(ctx, "Part of "+o.Name+" could not be scanned. Take it anyway?")
+		return s.confirm(ctx, "Your coding agent would run this without asking you. Allow that?")
+	}
+
+	if asking {
+		printScanFindings(s.output, o.Scan, func(file string) string { return filepath.Join(o.Name, file) })
+	}
+	return s.confirm(ctx, "Part of "+o.Name+" could not be scanned. Take it anyway?")
+}
+
+func printSelfRunning(o *output, triggers []autorun.Trigger) {
+	for _, trigger := range triggers {
+		where := fmt.Sprintf(" (%s in %s)", trigger.Kind, trigger.File)
+		o.line(span{yellow, "  runs by itself: "}, span{plain, trigger.Detail}, span{dim, where})
 	}
 }
 
@@ -81,7 +103,7 @@ func (s *session) manage(p *placement, f func(context.Context, *install.Manager,
 			if err != nil {
 				return err
 			}
-			m.Shelves = []install.Shelf{only}
+			m.Shelves, m.Narrowed = []install.Shelf{only}, true
 		}
 		return f(ctx, m, args)
 	})
@@ -184,6 +206,7 @@ func printOutcome(o *output, r *install.Outcome, dryRun bool) {
 		o.line(span{plain, "  " + o.short(r.Path)})
 	}
 	printChanges(o, r.Changes, r.Adds)
+	printSelfRunning(o, r.SelfRunning)
 	if v := r.Validation; v != nil {
 		printFindings(o, "  "+r.Name+"/SKILL.md", span{red, "error"}, v.Errors, true)
 		printFindings(o, "  "+r.Name+"/SKILL.md", span{yellow, "advice"}, v.Advice, false)

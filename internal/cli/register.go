@@ -14,6 +14,7 @@ import (
 
 	"github.com/knack/knack/internal/api"
 	"github.com/knack/knack/internal/blob"
+	"github.com/knack/knack/internal/catalog"
 	"github.com/knack/knack/internal/delivery"
 	"github.com/knack/knack/internal/fleet"
 	"github.com/knack/knack/internal/private"
@@ -24,10 +25,11 @@ import (
 type upload struct {
 	archive           []byte
 	name, description string
+	trust             catalog.Trust // that it has here, if it is a third party's
 	leftBehind        []private.Omission
 }
 
-func (s *session) upload(dir string) (upload, error) {
+func (s *session) upload(ctx context.Context, dir string) (upload, error) {
 	a, err := s.open()
 	if err != nil {
 		return upload{}, err
@@ -40,8 +42,12 @@ func (s *session) upload(dir string) (upload, error) {
 	if err != nil {
 		return upload{}, err
 	}
+	trust, err := a.ThirdPartyTrust(ctx, dir)
+	if err != nil {
+		return upload{}, err
+	}
 	archive, err := blob.Pack(files)
-	return upload{archive: archive, name: name, description: description, leftBehind: omitted}, err
+	return upload{archive: archive, name: name, description: description, trust: trust, leftBehind: omitted}, err
 }
 
 // printLeftBehind says which private files were not taken along, if any.
@@ -56,7 +62,7 @@ func runRegister(ctx context.Context, s *session, r fleet.Registration) error {
 		return usagef("give the skill's folder with --path")
 	}
 
-	read, err := s.upload(r.Path)
+	read, err := s.upload(ctx, r.Path)
 	switch {
 	case r.Link && s.server != "" && errors.Is(err, fleet.ErrMissing): // it need only be on the server
 		err = nil
@@ -70,6 +76,7 @@ func runRegister(ctx context.Context, s *session, r fleet.Registration) error {
 		return err
 	}
 
+	r.Trust = read.trust
 	r.Name = cmp.Or(r.Name, read.name, r.ID)
 	r.Description = cmp.Or(r.Description, read.description)
 	if r.Description == "" {
@@ -130,18 +137,21 @@ func newSync(s *session) *cobra.Command {
 		Short: "Read a skill's files and header again, or every skill's, and repair sandboxes",
 		Long: `Take each skill's name and description from its header again. A linked skill's files are
 read from its folder on the server; any other's are its stored archive, unless --path uploads new ones.
-Then check the sandboxes that have it, or with --agent that one, and repair them.`,
+Then check the sandboxes that have it, and repair them.
+
+With --agent, only that agent's sandbox is repaired. No skill is read again, since a new version
+would reach every agent.`,
 		Args: arity(0, 1),
 		RunE: s.interruptible(func(ctx context.Context, args []string) (err error) {
 			var read upload
 			if req.ID = strings.Join(args, ""); dir != "" && req.ID == "" {
 				return usagef("--path is for one skill; give its ID")
 			} else if dir != "" {
-				read, err = s.upload(dir)
+				read, err = s.upload(ctx, dir)
 				if err != nil {
 					return err
 				}
-				req.Archive = read.archive
+				req.Archive, req.Trust = read.archive, read.trust
 			}
 			takeIf(s.agentGiven, &req.Agent, s.agent)
 			result, err := call(ctx, s, api.Sync, api.SyncInput{Body: &req})
@@ -178,11 +188,17 @@ func printSync(s *session, result api.SyncResult) {
 			s.line(span{dim, "  " + field + ": "}, span{plain, fmt.Sprintf("%q → %q", r.Changes[field].From, r.Changes[field].To)})
 		}
 		s.printLeftBehind(r.LeftBehind)
+		if r.Held {
+			s.line(span{dim, "  Its folder still has the version that was rolled back. The next change there is taken."})
+		}
+		if r.Unreviewed {
+			s.line(span{yellow, "  It came from a third party, so sandboxes get it only after: knack review " + r.ID})
+		}
 		if r.Read == "archive" {
 			stored++
 		}
 	}
-	if stored > 0 {
+	if stored > 0 && !s.agentGiven {
 		s.line(span{yellow, "For " + text.Count(stored, "skill") + " this reread the stored archive, and no folder. To send an edit: knack fleet sync ID --path DIR"})
 	}
 	s.line(span{dim, "That concerns " + text.Count(result.AgentsRefreshed, "agent") + "."})
@@ -193,7 +209,11 @@ func newFleetRollback(s *session) *cobra.Command {
 	var version api.SkillVersion
 	cmd := &cobra.Command{
 		Use: "rollback ID", Short: "Give every agent a skill's earlier version", Args: arity(1, 1),
-		Long: "Return a skill to what it was before its last change, or after an entry of 'knack history ID'.\nA linked skill is unlinked, so that no sync reverses this.\nA second rollback reverses the first; --to goes further back.",
+		Long: `Return a skill to the version before the present one, or to what an entry of 'knack history ID' left.
+Each further rollback goes further back.
+
+A linked skill stays linked. Syncs and restarts skip the version that you went back from, and
+take the next change in its folder.`,
 		RunE: s.run(func(ctx context.Context, args []string) error {
 			in := api.RollbackInput{SkillInput: api.SkillInput{ID: args[0]}, Body: &version}
 			return show(ctx, s, api.RollbackSkill, in, func(w api.Written) { printRegistered(s, args[0], "rolled back", w) })

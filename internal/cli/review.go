@@ -122,4 +122,5 @@ func printReview(o *output, r *install.Review, full bool) {
 	o.line(span{bold, "Scan: "}, span{verdictStyles[string(r.Scan.Verdict)], string(r.Scan.Verdict)})
 	printScanFindings(o, r.Scan, func(file string) string { return filepath.Join(r.Name, file) })
 	printCapabilities(o, r.Scan.Capabilities, true)
+	printSelfRunning(o, r.SelfRunning)
 }

@@ -38,7 +38,7 @@ func newTap(s *session) *cobra.Command {
 			Use: "remove NAME|SOURCE", Aliases: []string{"rm"}, Short: "Forget a tap; its skills stay", Args: arity(1, 1),
 			RunE: s.manage(nil, func(ctx context.Context, m *install.Manager, args []string) error {
 				given := source.Redact(args[0])
-				if removed, err := m.Gate.Store.RemoveTap(ctx, given); err != nil {
+				if removed, err := m.Gate.RemoveTap(ctx, m.Actor, given); err != nil {
 					return err
 				} else if !removed {
 					return fmt.Errorf("there is no tap %.200q; 'knack tap list' shows them", given)
@@ -53,7 +53,7 @@ func newTap(s *session) *cobra.Command {
 }
 
 func printTaps(ctx context.Context, s *session, m *install.Manager) error {
-	taps, err := m.Gate.Store.Taps(ctx)
+	taps, err := m.Store.Taps(ctx)
 	if err != nil {
 		return err
 	} else if s.json {

@@ -9,7 +9,6 @@ import (
 	"strings"
 
 	"github.com/knack/knack/internal/api"
-	"github.com/knack/knack/internal/app"
 	"github.com/knack/knack/internal/author"
 )
 
@@ -98,9 +97,9 @@ func given[T any](value T, changed bool) *T {
 }
 
 // save has only what the person changed, so that the rest stays as anyone else left it.
-func (d draft) save(dryRun bool) app.Save {
+func (d draft) save(dryRun bool) author.Save {
 	is := d.changed()
-	s := app.Save{Version: d.Version, DryRun: dryRun, Force: d.Force, Edit: author.Edit{
+	s := author.Save{Version: d.Version, DryRun: dryRun, Force: d.Force, Edit: author.Edit{
 		Document: given(d.Document, is[partDocument]), Description: given(d.Description, is[partDescription]), Body: given(d.Body, is[partBody]),
 		Command: given(d.Command, is[partCommand]), UserOnly: given(d.UserOnly, is[partUserOnly]),
 	}}

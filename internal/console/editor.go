@@ -8,7 +8,6 @@ import (
 	"strings"
 
 	"github.com/knack/knack/internal/api"
-	"github.com/knack/knack/internal/app"
 	"github.com/knack/knack/internal/author"
 	"github.com/knack/knack/internal/layout"
 	"github.com/knack/knack/internal/text"
@@ -18,11 +17,11 @@ import (
 type editorPage struct {
 	draft
 	Key     string // under which a browser keeps what is typed
-	Target  *app.Target
+	Target  *author.Destination
 	ByAgent bool
 	Typed   bool // the form has what was sent, and not what is stored
 	Problem string
-	Checked *app.Saved
+	Checked *author.Saved
 	Theirs  *api.Detail // that a save ran into
 }
 
@@ -55,7 +54,7 @@ func editSkill(v *visit) {
 	v.showEditor(editorPage{draft: draftOf(s, v.r.URL.Query().Has("raw"))}, s)
 }
 
-func (v *visit) saving(d draft, s app.Save) (*app.Saved, error) {
+func (v *visit) saving(d draft, s author.Save) (*author.Saved, error) {
 	saved, err := try(v, api.SaveSkill, api.SaveInput{NameInput: v.named(d.Name), Body: s})
 	if saved != nil && !d.Raw {
 		countInBox(saved, d.Body)
@@ -64,7 +63,7 @@ func (v *visit) saving(d draft, s app.Save) (*app.Saved, error) {
 }
 
 // countInBox numbers findings by the lines of the procedure's box. Those in the header have none.
-func countInBox(saved *app.Saved, box string) {
+func countInBox(saved *author.Saved, box string) {
 	parts, box := saved.Parts, text.Unix(box)
 	above := strings.Count(parts.Document[:max(strings.LastIndex(parts.Document, parts.Body), 0)], "\n")
 	inBox := func(line int) int {

@@ -75,9 +75,9 @@ func assign(v *visit) {
 	case to != "on" && to != "off":
 		v.err = errNoAction
 	case forAll:
-		call(v, map[string]*api.Route[api.AssignInput, api.OK]{"on": api.Enable, "off": api.Disable}[to], all)
+		call(v, map[string]*api.Route[api.AssignInput, api.Assigned]{"on": api.Enable, "off": api.Disable}[to], all)
 	default:
-		call(v, map[string]*api.Route[api.OwnAssignInput, api.OK]{"on": api.EnableOwn, "off": api.DisableOwn}[to], own)
+		call(v, map[string]*api.Route[api.OwnAssignInput, api.Assigned]{"on": api.EnableOwn, "off": api.DisableOwn}[to], own)
 	}
 	v.done(v.back(), notice{Text: message, Button: "Undo", Action: v.Base + "assign", Fields: map[string]string{"set": strings.Join([]string{agent, id, was, to}, " ")}})
 }

@@ -40,7 +40,7 @@ func saveSettings(v *visit) {
 	if typed.Sandbox.Backend == delivery.Docker {
 		typed.Sandbox.Mount = field("mount")
 	}
-	switches := api.Switches{SkillLearning: &typed.SkillLearning, Authoring: &typed.Authoring, RecordTurns: &typed.RecordTurns}
+	switches := changedSwitches(call(v, api.GetAgent, v.scope()), typed)
 	var err error
 	if v.Admin {
 		_, err = try(v, api.PutAgent, api.PutAgentInput{Scoped: v.scope(), Body: &api.Settings{Switches: switches, Tools: &typed.Tools, Sandbox: typed.Sandbox}})
@@ -52,6 +52,22 @@ func saveSettings(v *visit) {
 		return
 	}
 	v.done(v.Base+"settings", notice{Text: "The settings are saved."})
+}
+
+// changedSwitches leaves out the switches that stay as they are. An admin who sets one to off also
+// keeps the owner from turning it on, which saving the form for another reason must not do.
+func changedSwitches(present, typed store.Agent) api.Switches {
+	var switches api.Switches
+	if typed.SkillLearning != present.SkillLearning {
+		switches.SkillLearning = &typed.SkillLearning
+	}
+	if typed.Authoring != present.Authoring {
+		switches.Authoring = &typed.Authoring
+	}
+	if typed.RecordTurns != present.RecordTurns {
+		switches.RecordTurns = &typed.RecordTurns
+	}
+	return switches
 }
 
 // tokens shows a new one in its own answer, so that it is in no cookie.

@@ -9,7 +9,6 @@ import (
 	"os"
 	"path/filepath"
 	"slices"
-	"strings"
 	"time"
 
 	"github.com/knack/knack/internal/disk"
@@ -27,7 +26,7 @@ func (c *Curator) exclusively(ctx context.Context, dryRun bool, work func() (*Re
 	if dryRun {
 		return work()
 	}
-	release, err := c.Gate.Reader(c.Place).TryLock("curator")
+	release, err := c.Gate.TryLock(ctx, c.Shelf, "curator")
 	if release == nil {
 		return nil, cmp.Or(err, ErrBusy)
 	}
@@ -43,8 +42,8 @@ func sign(dir string) string { return filepath.Join(dir, origin.StateDir, "curat
 
 // setSign does nothing in the registry, where a run is one transaction.
 func (c *Curator) setSign(on bool) error {
-	switch path := sign(c.Place.Dir); {
-	case shelf.InRegistry(c.Place.Dir):
+	switch path := sign(c.Shelf.Location()); {
+	case !c.Shelf.IsFolder():
 		return nil
 	case on:
 		return disk.WriteDurably(path, filepath.Dir(path), nil, 0o644)
@@ -66,7 +65,7 @@ func (c *Curator) Recover(ctx context.Context) error {
 }
 
 func (c *Curator) recover(ctx context.Context) error {
-	if err := c.Gate.Settle(ctx, c.Place); err != nil || !Unfinished(c.Place.Dir) && !shelf.InRegistry(c.Place.Dir) {
+	if err := c.Gate.Settle(ctx, c.Shelf); err != nil || !Unfinished(c.Shelf.Location()) && c.Shelf.IsFolder() {
 		return err
 	}
 	r, err := c.Report(ctx, 0)
@@ -84,8 +83,12 @@ func (c *Curator) cancel(ctx context.Context, r *Report, cause error) error {
 	return fmt.Errorf("nothing was changed: %w", cause)
 }
 
-func (c *Curator) snapshot(ctx context.Context, l *Library, reason string, check bool) (int64, error) {
-	id, err := c.Gate.Snapshot(ctx, store.Snapshot{Time: time.Now(), Shelf: c.Place.Dir, Reason: reason, Stale: l.marks}, l.held, check)
+func (c *Curator) newSnapshot(l *Library, reason string) store.Snapshot {
+	return store.Snapshot{Time: time.Now(), Shelf: c.Shelf.Location(), Reason: reason, Stale: l.marks}
+}
+
+func (c *Curator) snapshot(ctx context.Context, l *Library, reason string) (int64, error) {
+	id, err := c.Gate.Snapshot(ctx, c.newSnapshot(l, reason), l.held)
 	if err != nil {
 		return 0, fmt.Errorf("the snapshot failed: %w", err)
 	}
@@ -98,7 +101,7 @@ func (c *Curator) apply(ctx context.Context, l *Library, r *Report, changes []*g
 		r.settle(Done)
 		return c.save(ctx, r)
 	}
-	if r.Snapshot, err = c.snapshot(ctx, l, r.Kind, false); err == nil {
+	if r.Snapshot, err = c.snapshot(ctx, l, r.Kind); err == nil {
 		err = c.checkPins(r)
 	}
 	if r.Status = Running; err == nil {
@@ -110,18 +113,17 @@ func (c *Curator) apply(ctx context.Context, l *Library, r *Report, changes []*g
 	if err != nil {
 		return c.cancel(ctx, r, err)
 	}
-	why := gate.Reason{Action: strings.Replace(r.Kind, "run", "curator run", 1), Actor: Actor, Whole: true}
-	r.History, err = c.Gate.Commit(ctx, c.Place, why, changes...)
+	r.History, err = c.operation(r.Kind).Commit(ctx, changes...)
 	if ctx = context.WithoutCancel(ctx); err != nil {
 		r.Notes = append(r.Notes, err.Error())
 	}
-	return errors.Join(err, c.conclude(ctx, r, err == nil), c.Gate.Store.TrimSnapshots(ctx, c.Place.Dir, keptSnapshots, spare))
+	return errors.Join(err, c.conclude(ctx, r, err == nil), c.Store.TrimSnapshots(ctx, c.Shelf.Location(), keptSnapshots, spare))
 }
 
 // checkPins looks once more, at the last moment.
 func (c *Curator) checkPins(r *Report) error {
-	pins, err := c.Gate.Pins(c.PinDirs...)
-	if i := slices.IndexFunc(r.Actions, func(a *Action) bool { return a.Path != "" && pins[a.Name] }); i >= 0 && r.Kind != "rollback" {
+	pins, err := c.Gate.Pins(c.PinShelves...)
+	if i := slices.IndexFunc(r.Actions, func(a *Action) bool { return a.Path != "" && pins[a.Name] }); i >= 0 && r.Kind != kindRollback {
 		return fmt.Errorf("%s has just been pinned; try again", r.Actions[i].Name)
 	}
 	return err
@@ -129,7 +131,7 @@ func (c *Curator) checkPins(r *Report) error {
 
 // conclude completes a report. Unless all is known to be made, the disk says what was.
 func (c *Curator) conclude(ctx context.Context, r *Report, allMade bool) error {
-	made, missed, w := 0, 0, c.Gate.Reader(c.Place)
+	made, missed, w := 0, 0, c.Gate.Reader(c.Shelf)
 	for _, a := range r.Actions {
 		if a.Path == "" || allMade {
 			continue
@@ -142,7 +144,7 @@ func (c *Curator) conclude(ctx context.Context, r *Report, allMade bool) error {
 	}
 	if missed > 0 && made == 0 {
 		r.settle(Cancelled)
-	} else if err := c.Gate.Store.SetStale(ctx, c.Place.Dir, r.marks); err != nil {
+	} else if err := c.Store.SetStale(ctx, c.Shelf.Location(), r.marks); err != nil {
 		return err
 	} else if r.settle(Done); missed > 0 {
 		r.Status = Failed
@@ -162,10 +164,11 @@ func (c *Curator) Backup(ctx context.Context) (snapshot int64, l *Library, err e
 		if l, err = c.Survey(ctx, time.Now()); err != nil {
 			return nil, err
 		}
-		if snapshot, err = c.snapshot(ctx, l, Backup, true); err != nil {
-			return nil, err
+		snapshot, err = c.Gate.Backup(ctx, c.Actor, c.newSnapshot(l, Backup), l.held)
+		if err != nil {
+			return nil, fmt.Errorf("the snapshot failed: %w", err)
 		}
-		return nil, c.Gate.Store.TrimSnapshots(ctx, c.Place.Dir, keptSnapshots, 0)
+		return nil, c.Store.TrimSnapshots(ctx, c.Shelf.Location(), keptSnapshots, 0)
 	})
 	return snapshot, l, err
 }

@@ -26,7 +26,6 @@ const (
 
 // A Merger is what consolidation needs.
 type Merger struct {
-	Agent string
 	// Client is asked for only if there is anything to merge.
 	Client func() (*model.Client, error)
 	// Taken reports whether a name means a skill on any of the agent's shelves.
@@ -131,7 +130,7 @@ func (n *consolidation) readSkill(name string) (string, error) {
 	if s == nil {
 		return "", fmt.Errorf("%.80q is not one of the listed skills", name)
 	}
-	state, err := n.Gate.Reread(n.Place, s.held)
+	state, err := n.Gate.Reread(n.Shelf, s.held)
 	if err != nil {
 		return "", err
 	}

@@ -17,20 +17,41 @@ import (
 	"github.com/knack/knack/internal/store"
 )
 
-// Actor is the curator's name in history.
-const Actor = "curator"
-
 // A Curator looks after one shelf.
 type Curator struct {
-	Gate    *gate.Gate
-	Place   gate.Place
+	Gate *gate.Gate
+	// Store has the curator's own records. Every change to a skill goes through Gate.
+	Store *store.Store
+	// Actor is who has started the curator, for Agent.
+	Actor   gate.Actor
+	Agent   string
+	Shelf   shelf.Ref
 	Commons bool // the shelf is shared, so nothing on it ages
-	// PinDirs are the shelves whose pins count here.
-	PinDirs                []string
+	// PinShelves are the shelves whose pins count here.
+	PinShelves             []shelf.Ref
 	StaleDays, ArchiveDays int
 	// Usage returns an error if the record cannot be read, which counts as losing it.
 	Usage func(context.Context) (Usage, error)
 }
+
+// operation returns the gate's operation for a kind of report. Runs act with the curator's own
+// narrow powers, and a rollback with those of the person who asked for it.
+func (c *Curator) operation(kind string) gate.Operation {
+	switch kind {
+	case kindRollback:
+		return c.Gate.Begin(c.Actor, c.Shelf, gate.CuratorRollback)
+	case kindCurate:
+		return c.Gate.Begin(c.Actor.Curator(c.Agent), c.Shelf, gate.Curate)
+	}
+	return c.Gate.Begin(c.Actor.Curator(c.Agent), c.Shelf, gate.CuratorRun)
+}
+
+// The kinds of report.
+const (
+	kindRun      = "run"
+	kindCurate   = "curate"
+	kindRollback = "rollback"
+)
 
 // Usage is the record of loads.
 type Usage struct {
@@ -97,10 +118,10 @@ type Library struct {
 
 // Survey judges every skill as of a time. It writes nothing.
 func (c *Curator) Survey(ctx context.Context, asOf time.Time) (*Library, error) {
-	held, err := c.Gate.Survey(ctx, c.Place)
-	pins, pinErr := c.Gate.Pins(c.PinDirs...)
-	marks, markErr := c.Gate.Store.Stale(ctx, c.Place.Dir)
-	touched, touchErr := c.Gate.Store.Touched(ctx, c.Place.Dir)
+	held, err := c.Gate.Survey(ctx, c.Shelf)
+	pins, pinErr := c.Gate.Pins(c.PinShelves...)
+	marks, markErr := c.Store.Stale(ctx, c.Shelf.Location())
+	touched, touchErr := c.Store.Touched(ctx, c.Shelf.Location())
 	if err := cmp.Or(err, pinErr, markErr, touchErr); err != nil {
 		return nil, err
 	}

@@ -10,6 +10,7 @@ import (
 	"strings"
 	"time"
 
+	"github.com/knack/knack/internal/author"
 	"github.com/knack/knack/internal/gate"
 	"github.com/knack/knack/internal/layout"
 	"github.com/knack/knack/internal/learn"
@@ -36,9 +37,9 @@ func (n *consolidation) plan(ctx context.Context, args mergeArgs) (*merge, error
 		return nil, err
 	}
 	states := make([]shelf.State, len(m.members))
-	authored := &origin.Authorship{Agent: n.Agent, Written: time.Now().UTC()}
+	authored := &origin.Authorship{Agent: n.Curator.Agent, Written: time.Now().UTC()}
 	for i, s := range m.members {
-		if states[i], err = n.Gate.Reread(n.Place, s.held); err != nil {
+		if states[i], err = n.Gate.Reread(n.Shelf, s.held); err != nil {
 			return nil, err
 		}
 		authored.Absorbed = append(append(authored.Absorbed, s.Absorbed...), s.Name)
@@ -50,18 +51,24 @@ func (n *consolidation) plan(ctx context.Context, args mergeArgs) (*merge, error
 		return nil, err
 	}
 	if authored.Digest, authored.Revision = next.Tree.Digest().String(), next.Tree.Revision().String(); n.tainted {
-		next.Receipt = &origin.Record{Source: Actor, Kind: origin.ByAgent, Digest: authored.Digest, Revision: authored.Revision, Author: Actor}
+		next.Receipt = &origin.Record{Source: gate.CuratorName, Kind: origin.ByAgent, Digest: authored.Digest, Revision: authored.Revision, Author: gate.CuratorName}
 	}
 	old := states[0]
 	if m.members[0].Name != m.name {
-		if old, err = n.Gate.Reader(n.Place).Read(m.name, m.name, nil); err != nil || old.Tree != nil || n.Taken(m.name) {
+		if old, err = n.Gate.Reader(n.Shelf).Read(m.name, m.name, nil); err != nil || old.Tree != nil || n.Taken(m.name) {
 			return nil, fmt.Errorf("the name %s is not free; use that of a skill that it absorbs, or a new one", m.name)
 		}
 	}
-	if m.checked, err = n.Gate.Check(ctx, shelf.Change{Path: m.name, Name: m.name, Old: old, New: next}); err == nil && m.checked.Blocked() {
-		err = &learn.BlockedError{Scan: m.checked.Scan}
+
+	m.checked, err = n.operation(kindRun).Check(ctx, shelf.Change{Path: m.name, Name: m.name, Old: old, New: next})
+	if err != nil {
+		return nil, err
 	}
-	return m, err
+	if m.checked.Blocked() {
+		return nil, &learn.BlockedError{Scan: m.checked.Scan()}
+	}
+	// Nobody is there to agree to a command that would run by itself.
+	return m, m.checked.Refusal()
 }
 
 // choose finds the members. One whose name the merge takes comes first.
@@ -119,7 +126,7 @@ func (n *consolidation) compose(m *merge, states []shelf.State, args mergeArgs) 
 	if err != nil {
 		return nil, err
 	}
-	next, err := learn.Edit{Description: args.Description, Body: args.Body}.Apply(m.name, base, n.Gate.Limits)
+	next, err := author.Patch{Description: args.Description, Body: args.Body}.Apply(m.name, base, n.Gate.Limits())
 	if err != nil {
 		return nil, err
 	}
@@ -127,7 +134,7 @@ func (n *consolidation) compose(m *merge, states []shelf.State, args mergeArgs) 
 }
 
 func (n *consolidation) checkKept(m *merge, states []shelf.State, next *tree.Tree, body string) error {
-	merged, err := next.Open(m.name, n.Gate.Limits)
+	merged, err := next.Open(m.name, n.Gate.Limits())
 	if err != nil {
 		return err
 	}
@@ -136,7 +143,7 @@ func (n *consolidation) checkKept(m *merge, states []shelf.State, next *tree.Tre
 	}
 	for i, state := range states {
 		name := m.members[i].Name
-		member, err := state.Tree.Open(name, n.Gate.Limits)
+		member, err := state.Tree.Open(name, n.Gate.Limits())
 		if err != nil {
 			return err
 		}

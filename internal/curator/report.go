@@ -86,7 +86,7 @@ func (r *Report) settle(status string) {
 
 // Skip is the report of a run that did not start.
 func (c *Curator) Skip(why string) *Report {
-	return &Report{Kind: "run", Time: time.Now().UTC().Truncate(time.Millisecond), Path: c.Place.Dir, Status: Skipped, Actions: []*Action{}, Notes: []string{why}}
+	return &Report{Kind: "run", Time: time.Now().UTC().Truncate(time.Millisecond), Path: c.Shelf.Location(), Status: Skipped, Actions: []*Action{}, Notes: []string{why}}
 }
 
 const (
@@ -107,13 +107,13 @@ func (c *Curator) save(ctx context.Context, r *Report) (err error) {
 		stored.Marks = r.marks
 	}
 	data, _ := json.Marshal(stored) // plain data
-	r.ID, err = c.Gate.Store.PutReport(ctx, c.Place.Dir, store.Report{ID: r.ID, JSON: string(data)}, keptReports)
+	r.ID, err = c.Store.PutReport(ctx, c.Shelf.Location(), store.Report{ID: r.ID, JSON: string(data)}, keptReports)
 	return err
 }
 
 // Report returns the one with an ID, or for 0 the shelf's latest. It is nil if there is none.
 func (c *Curator) Report(ctx context.Context, id int64) (*Report, error) {
-	row, err := c.Gate.Store.Report(ctx, c.Place.Dir, id)
+	row, err := c.Store.Report(ctx, c.Shelf.Location(), id)
 	if row == nil {
 		return nil, err
 	}

@@ -2,12 +2,12 @@ package curator
 
 import (
 	"context"
-	"fmt"
 	"path"
 	"slices"
 	"strconv"
 	"strings"
 
+	"github.com/knack/knack/internal/fault"
 	"github.com/knack/knack/internal/gate"
 	"github.com/knack/knack/internal/private"
 	"github.com/knack/knack/internal/shelf"
@@ -32,7 +32,7 @@ func generation(h *gate.Held) int {
 
 // FindArchived returns the last skill of a name to be archived, or the one in a folder of that name, or nil.
 func (c *Curator) FindArchived(ctx context.Context, name string) (found *gate.Held, err error) {
-	all, err := c.Gate.List(ctx, c.Place, true)
+	all, err := c.Gate.List(ctx, c.Shelf, true)
 	slug := skill.Slug(name)
 	for _, h := range all {
 		if h.Name == slug && (found == nil || generation(h) > generation(found)) {
@@ -57,14 +57,14 @@ type Change struct {
 }
 
 // Restore brings an archived skill back, and so starts its idle time anew.
-func (c *Curator) Restore(ctx context.Context, h *gate.Held, actor string) (*Change, error) {
-	w := c.Gate.Reader(c.Place)
+func (c *Curator) Restore(ctx context.Context, h *gate.Held) (*Change, error) {
+	w := c.Gate.Reader(c.Shelf)
 	live, err := c.namesakes(ctx, h.Name)
 	if err != nil {
 		return nil, err
 	}
 	if len(live) > 0 {
-		return nil, fmt.Errorf("a newer %s is at %s, and is not overwritten; 'knack remove %[1]s' makes room, and keeps that one in history", h.Name, text.Line(w.Path(live[0].At)))
+		return nil, fault.Conflictf("a newer %s is at %s, and is not overwritten; 'knack remove %[1]s' makes room, and keeps that one in history", h.Name, text.Line(w.Path(live[0].At)))
 	}
 	state, err := w.Read(h.At, h.Record, nil)
 	if err != nil {
@@ -74,23 +74,24 @@ func (c *Curator) Restore(ctx context.Context, h *gate.Held, actor string) (*Cha
 	if h.Entry.Loose() {
 		to += ".md"
 	}
-	coming, err := c.putting(ctx, to, h.Name, state)
+	operation := c.Gate.Begin(c.Actor, c.Shelf, gate.Unarchive)
+	coming, err := c.putting(ctx, operation, to, h.Name, state)
 	if err != nil {
 		return nil, err
 	}
-	leaving, err := c.Gate.Return(ctx, shelf.Change{Path: h.At, Name: h.Record, Old: state})
+	leaving, err := operation.Check(ctx, shelf.Change{Path: h.At, Name: h.Record, Old: state})
 	if err != nil {
 		return nil, err
 	}
-	id, err := c.Gate.Commit(ctx, c.Place, gate.Reason{Action: "restore", Actor: actor}, coming, leaving)
-	return &Change{Name: h.Name, Status: "restored", Path: w.Path(to), History: id, Scan: coming.Scan}, err
+	id, err := operation.Commit(ctx, coming, leaving)
+	return &Change{Name: h.Name, Status: "restored", Path: w.Path(to), History: id, Scan: coming.Scan()}, err
 }
 
 // namesakes returns the skills on the shelf that have a name.
 func (c *Curator) namesakes(ctx context.Context, name string) ([]*gate.Held, error) {
-	if err := c.Gate.Settle(ctx, c.Place); err != nil {
+	if err := c.Gate.Settle(ctx, c.Shelf); err != nil {
 		return nil, err
 	}
-	all, err := c.Gate.List(ctx, c.Place, false)
+	all, err := c.Gate.List(ctx, c.Shelf, false)
 	return slices.DeleteFunc(all, func(h *gate.Held) bool { return h.Name != name }), err
 }

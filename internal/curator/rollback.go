@@ -21,10 +21,10 @@ import (
 // missing. Without force it leaves a person's work alone, and new skills in any case.
 func (c *Curator) Rollback(ctx context.Context, snap store.Snapshot, o Options) (*Report, error) {
 	return c.exclusively(ctx, o.DryRun, func() (*Report, error) {
-		if err := c.Gate.Store.Fill(ctx, &snap); err != nil {
+		if err := c.Store.Fill(ctx, &snap); err != nil {
 			return nil, fmt.Errorf("cannot read snapshot %d: %w", snap.ID, err)
 		}
-		l, r, err := c.begin(ctx, "rollback", o)
+		l, r, err := c.begin(ctx, kindRollback, o)
 		if err != nil {
 			return nil, err
 		}
@@ -47,11 +47,11 @@ func (c *Curator) Rollback(ctx context.Context, snap store.Snapshot, o Options) 
 
 // leftSince returns what the curator last left at each path that it has changed since a time.
 func (c *Curator) leftSince(ctx context.Context, since time.Time) (map[string]string, error) {
-	history, err := c.Gate.Store.History(ctx, store.Filter{Since: since})
+	history, err := c.Store.History(ctx, store.Filter{Since: since})
 	left := map[string]string{}
 	for _, op := range slices.Backward(history) {
 		for _, change := range op.Changes {
-			if op.Shelf == c.Place.Dir && op.Actor == Actor {
+			if op.Shelf == c.Shelf.Location() && (op.Actor == gate.CuratorName || op.Action == gate.CuratorRollback.Name()) {
 				left[change.Path] = change.New.Tree
 			}
 		}
@@ -123,7 +123,7 @@ func (b *going) bringBack(ctx context.Context, was store.SnapshotSkill) error {
 			b.report.add(s, Keep, "it has changed since, and %s; --force goes back anyway", cmp.Or(s.Exempt, "not by the curator"))
 			return nil
 		}
-		old, err := b.Gate.Reread(b.Place, s.held)
+		old, err := b.Gate.Reread(b.Shelf, s.held)
 		if err != nil {
 			return err
 		}
@@ -131,7 +131,7 @@ func (b *going) bringBack(ctx context.Context, was store.SnapshotSkill) error {
 	}
 	s = &Skill{Name: cmp.Or(was.Name, path.Base(was.Path))}
 	i := slices.IndexFunc(b.spare[was.Tree], func(s *Skill) bool { return (s.State == Archived) != archived })
-	if other := b.names[was.Name]; !archived && other != "" || b.Gate.Reader(b.Place).Has(was.Path) {
+	if other := b.names[was.Name]; !archived && other != "" || b.Gate.Reader(b.Shelf).Has(was.Path) {
 		b.report.add(s, Keep, "%s has taken its place since", cmp.Or(other, was.Path))
 		return nil
 	}
@@ -139,7 +139,7 @@ func (b *going) bringBack(ctx context.Context, was store.SnapshotSkill) error {
 		b.report.add(s, Keep, "it has been removed or changed since, and not by the curator")
 		return nil
 	}
-	old, err := b.Gate.Reader(b.Place).Read(was.Path, was.Name, nil)
+	old, err := b.Gate.Reader(b.Shelf).Read(was.Path, was.Name, nil)
 	change := shelf.Change{Old: old, New: shelf.State{Origin: want}}
 	if err == nil && i >= 0 { // it has only moved
 		var moving shelf.State
@@ -173,22 +173,22 @@ func (b *going) take(ctx context.Context, s *Skill) (shelf.State, error) {
 	if b.names[s.Name] == s.held.At {
 		delete(b.names, s.Name)
 	}
-	state, err := b.Gate.Reread(b.Place, s.held)
+	state, err := b.Gate.Reread(b.Shelf, s.held)
 	if err != nil {
 		return state, err
 	}
-	checked, err := b.Gate.Return(ctx, shelf.Change{Path: s.held.At, Name: s.held.Record, Old: state})
+	checked, err := b.operation(kindRollback).Check(ctx, shelf.Change{Path: s.held.At, Name: s.held.Record, Old: state})
 	b.changes = append(b.changes, checked)
 	return state, err
 }
 
 func (b *going) put(ctx context.Context, s *Skill, was store.SnapshotSkill, change shelf.Change) (err error) {
 	if change.Path, change.Name = was.Path, was.Name; change.New.Tree == nil {
-		if change.New.Tree, err = b.Gate.Archives.Get(was.Tree); err != nil {
+		if change.New.Tree, err = b.Gate.Archived(was.Tree); err != nil {
 			return fmt.Errorf("nothing was changed, since %s cannot be brought back: %w", was.Path, err)
 		}
 	}
-	checked, err := b.Gate.Return(ctx, change)
+	checked, err := b.operation(kindRollback).Check(ctx, change)
 	if err != nil {
 		return err
 	}
@@ -198,8 +198,8 @@ func (b *going) put(ctx context.Context, s *Skill, was store.SnapshotSkill, chan
 	} else if change.Old.Tree != nil && !b.asLeft(was.Path) {
 		a.Reason += "; this reverts a later edit, which stays in history"
 	}
-	if checked.Scan != nil && checked.Scan.Verdict != scan.Clean {
-		a.Reason += fmt.Sprintf("; the scan's verdict is %s, see: knack scan %s", checked.Scan.Verdict, s.Name)
+	if checked.Scan() != nil && checked.Scan().Verdict != scan.Clean {
+		a.Reason += fmt.Sprintf("; the scan's verdict is %s, see: knack scan %s", checked.Scan().Verdict, s.Name)
 	}
 	return nil
 }

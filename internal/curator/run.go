@@ -8,6 +8,7 @@ import (
 	"path"
 	"time"
 
+	"github.com/knack/knack/internal/fault"
 	"github.com/knack/knack/internal/gate"
 	"github.com/knack/knack/internal/parallel"
 	"github.com/knack/knack/internal/shelf"
@@ -40,7 +41,7 @@ func (c *Curator) Run(ctx context.Context, o Options) (*Report, error) {
 				merges, mergeErr = nil, fmt.Errorf("nothing was merged: %w", mergeErr)
 			}
 		}
-		l, r, err := c.begin(ctx, "run", o)
+		l, r, err := c.begin(ctx, kindRun, o)
 		if err != nil {
 			return nil, err
 		}
@@ -57,7 +58,7 @@ func (c *Curator) Run(ctx context.Context, o Options) (*Report, error) {
 // Curate prunes skills whose confidence has decayed, and archives near-duplicates.
 func (c *Curator) Curate(ctx context.Context, o Options) (*Report, error) {
 	return c.exclusively(ctx, o.DryRun, func() (*Report, error) {
-		l, r, err := c.begin(ctx, "curate", o)
+		l, r, err := c.begin(ctx, kindCurate, o)
 		if err != nil {
 			return nil, err
 		}
@@ -81,7 +82,7 @@ func (c *Curator) begin(ctx context.Context, kind string, o Options) (*Library, 
 		return nil, nil, err
 	}
 	return l, &Report{
-		Kind: kind, Time: now.UTC(), AsOf: o.AsOf.UTC(), Path: c.Place.Dir, Status: Planned, DryRun: o.DryRun, Actions: []*Action{}, Notes: l.Notes,
+		Kind: kind, Time: now.UTC(), AsOf: o.AsOf.UTC(), Path: c.Shelf.Location(), Status: Planned, DryRun: o.DryRun, Actions: []*Action{}, Notes: l.Notes,
 		Skills: len(l.Skills) - l.Count(Archived), Eligible: len(l.Eligible()), Cap: capOf(l),
 	}, nil
 }
@@ -104,7 +105,7 @@ func (c *Curator) carryOut(ctx context.Context, l *Library, r *Report, merges []
 		r.Notes = append(r.Notes, "Clients read this folder by themselves, so knack may not have seen every use. Nothing was changed; 'knack curator run' applies this.")
 		return c.save(ctx, r)
 	}
-	changes, err := c.archiving(ctx, l, leaving)
+	changes, err := c.archiving(ctx, c.operation(r.Kind), l, leaving)
 	if err != nil {
 		return c.cancel(ctx, r, err)
 	}
@@ -116,14 +117,14 @@ func (c *Curator) carryOut(ctx context.Context, l *Library, r *Report, merges []
 }
 
 // archiving returns the changes that move skills to the archive, each to a place of its own.
-func (c *Curator) archiving(ctx context.Context, l *Library, leaving []*Action) ([]*gate.Checked, error) {
+func (c *Curator) archiving(ctx context.Context, operation gate.Operation, l *Library, leaving []*Action) ([]*gate.Checked, error) {
 	last, taken := map[string]int{}, map[string]bool{}
 	for _, h := range l.held {
 		if h.Archived() {
 			last[h.Name] = max(last[h.Name], generation(h))
 		}
 	}
-	w := c.Gate.Reader(c.Place)
+	w := c.Gate.Reader(c.Shelf)
 	for _, a := range leaving {
 		for n := last[a.Name] + 1; a.Path == "" || taken[a.Path] || w.Has(a.Path); n++ {
 			a.Path = archivePath(a.Name, n)
@@ -133,24 +134,24 @@ func (c *Curator) archiving(ctx context.Context, l *Library, leaving []*Action) 
 	changes := make([]*gate.Checked, 2*len(leaving))
 	return changes, parallel.Try(len(leaving), func(i int) error {
 		a := leaving[i]
-		state, err := c.Gate.Reread(c.Place, a.skill.held)
+		state, err := c.Gate.Reread(c.Shelf, a.skill.held)
 		if err != nil {
 			return err
 		}
-		if changes[2*i], err = c.putting(ctx, a.Path, path.Base(a.Path), state); err != nil {
+		if changes[2*i], err = c.putting(ctx, operation, a.Path, path.Base(a.Path), state); err != nil {
 			return err
 		}
-		changes[2*i+1], err = c.Gate.Return(ctx, shelf.Change{Path: a.skill.held.At, Name: a.skill.held.Record, Old: state})
+		changes[2*i+1], err = operation.Check(ctx, shelf.Change{Path: a.skill.held.At, Name: a.skill.held.Record, Old: state})
 		return err
 	})
 }
 
 // putting returns the change that puts a known skill where nothing is.
-func (c *Curator) putting(ctx context.Context, path, record string, state shelf.State) (*gate.Checked, error) {
-	w := c.Gate.Reader(c.Place)
+func (c *Curator) putting(ctx context.Context, operation gate.Operation, path, record string, state shelf.State) (*gate.Checked, error) {
+	w := c.Gate.Reader(c.Shelf)
 	old, err := w.Read(path, record, nil) // which may have the records of one deleted by hand
 	if err == nil && old.Tree != nil {
-		err = fmt.Errorf("%s is in the way, and is not overwritten; remove or rename it first", w.Path(path))
+		err = fault.Conflictf("%s is in the way, and is not overwritten; remove or rename it first", w.Path(path))
 	}
 	if err != nil {
 		return nil, err
@@ -158,5 +159,5 @@ func (c *Curator) putting(ctx context.Context, path, record string, state shelf.
 	if state.Receipt == nil && !state.ByAgent() { // it may have been moved by hand, and left its receipt
 		state.Receipt = old.Receipt
 	}
-	return c.Gate.Return(ctx, shelf.Change{Path: path, Name: record, Old: old, New: state})
+	return operation.Check(ctx, shelf.Change{Path: path, Name: record, Old: old, New: state})
 }

@@ -11,6 +11,7 @@ import (
 	"sync"
 
 	"github.com/knack/knack/internal/catalog"
+	"github.com/knack/knack/internal/gate"
 	"github.com/knack/knack/internal/lru"
 	"github.com/knack/knack/internal/registry"
 	"github.com/knack/knack/internal/sandbox"
@@ -21,6 +22,8 @@ import (
 // Options are a courier's.
 type Options struct {
 	Registry *registry.Mirror
+	// Gate returns the way to store what a sandbox reports.
+	Gate func(context.Context) (*gate.Gate, error)
 	// Own returns the catalog of an agent's private and commons shelves.
 	Own func(agent string) *catalog.Catalog
 	// Disabled says that agents have no skills at all.

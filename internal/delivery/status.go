@@ -6,6 +6,7 @@ import (
 	"time"
 
 	"github.com/knack/knack/internal/fault"
+	"github.com/knack/knack/internal/gate"
 	"github.com/knack/knack/internal/registry"
 	"github.com/knack/knack/internal/sandbox"
 	"github.com/knack/knack/internal/store"
@@ -109,16 +110,26 @@ func (c *Courier) Status(ctx context.Context, agent string) (Status, error) {
 }
 
 // Recheck has the content of some agents' sandboxes read and repaired, at their next sync.
-func (c *Courier) Recheck(ctx context.Context, adopt bool, agents ...string) error {
+func (c *Courier) Recheck(ctx context.Context, agents ...string) error {
 	db, err := c.store(ctx)
 	if err != nil || len(agents) == 0 {
 		return err
 	}
+	return db.Ask(ctx, agents)
+}
+
+// Adopt is Recheck, and also takes over sandboxes that another database or agent has filled.
+func (c *Courier) Adopt(ctx context.Context, actor gate.Actor, agents ...string) error {
+	g, err := c.Gate(ctx)
+	if err != nil {
+		return err
+	}
+
 	places := map[string]string{}
 	for _, agent := range agents {
 		places[agent] = c.site(c.Registry.Last(), agent).place()
 	}
-	return db.Ask(ctx, places, adopt)
+	return g.AdoptSandboxes(ctx, actor, places)
 }
 
 // Pause takes a host's word. Until [Courier.Ensure], its provider is not even asked about the sandbox.
@@ -154,7 +165,7 @@ func (c *Courier) Ensure(ctx context.Context, agent string, fresh bool) (Status,
 	s, err := c.setPaused(ctx, agent, false)
 	elsewhere := !s.pulls() && !c.reaches(s)
 	if err == nil && (fresh || elsewhere) {
-		err = c.Recheck(ctx, false, agent)
+		err = c.Recheck(ctx, agent)
 	}
 	if err == nil {
 		err = c.scan(ctx)

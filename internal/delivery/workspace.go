@@ -64,7 +64,7 @@ func (c *Courier) mirror(ctx context.Context, agent string, read func() sandbox.
 		return slices.EqualFunc(state.Rows(name), rows, func(a *registry.Row, b store.Row) bool { return a.Path == b.Path && a.Tree == b.Tree })
 	}
 	state, err := c.Registry.State(ctx)
-	if err == nil && !same(state) && c.replace(ctx, name, rows, trees) == nil {
+	if err == nil && !same(state) && c.replace(ctx, agent, rows, trees) == nil {
 		state, err = c.Registry.State(ctx)
 	}
 	if err == nil && same(state) {
@@ -72,18 +72,10 @@ func (c *Courier) mirror(ctx context.Context, agent string, read func() sandbox.
 	}
 }
 
-func (c *Courier) replace(ctx context.Context, name string, rows []store.Row, trees []*tree.Tree) error {
-	db, err := c.store(ctx)
+func (c *Courier) replace(ctx context.Context, agent string, rows []store.Row, trees []*tree.Tree) error {
+	g, err := c.Gate(ctx)
 	if err != nil {
 		return err
 	}
-	release, err := c.Registry.Archives.Hold(false)
-	if err != nil {
-		return err
-	}
-	defer release()
-	if err := c.Registry.Archives.PutAll(len(trees), func(i int) (*tree.Tree, error) { return trees[i], nil }); err != nil {
-		return err
-	}
-	return db.Replace(ctx, name, rows)
+	return g.MirrorWorkspace(ctx, agent, rows, trees)
 }

@@ -17,12 +17,12 @@ import (
 	"unicode/utf8"
 
 	"github.com/knack/knack/internal/blob"
+	"github.com/knack/knack/internal/fault"
 	"github.com/knack/knack/internal/gate"
 	"github.com/knack/knack/internal/private"
 	"github.com/knack/knack/internal/registry"
 	"github.com/knack/knack/internal/shelf"
 	"github.com/knack/knack/internal/store"
-	"github.com/knack/knack/internal/text"
 	"github.com/knack/knack/internal/tree"
 	"github.com/knack/knack/scan"
 	"github.com/knack/knack/skill"
@@ -31,10 +31,13 @@ import (
 // A Fleet acts for one person.
 type Fleet struct {
 	Gate  *gate.Gate
-	Actor string
+	Actor gate.Actor
+	// Store and Registry are for reading. Every change goes through Gate.
+	Store    *store.Store
+	Registry *registry.Mirror
 }
 
-var system = gate.Place{Dir: registry.System}
+var system = shelf.SystemRef()
 
 // A Skill is a row of the registry, in OpenHermit's shape.
 type Skill struct {
@@ -66,6 +69,9 @@ func (e *UnknownError) Error() string {
 	return fmt.Sprintf("no skill with the id %.80q is registered; 'knack fleet list' shows those that are", e.ID)
 }
 
+// FaultKind marks the error for the surfaces.
+func (e *UnknownError) FaultKind() fault.Kind { return fault.NotFound }
+
 // CheckID refuses what could not be a folder's name in a sandbox, or is a route's.
 func CheckID(id string) error {
 	invalid := func(r rune) bool {
@@ -73,9 +79,9 @@ func CheckID(id string) error {
 	}
 	switch {
 	case skill.Slug(id) == "" || utf8.RuneCountInString(id) > 64 || id[0] == '-' || strings.ContainsFunc(id, invalid):
-		return fmt.Errorf("the id %.80q is not 1 to 64 lower-case letters, digits, hyphens and underscores", id)
+		return fault.Invalidf("the id %.80q is not 1 to 64 lower-case letters, digits, hyphens and underscores", id)
 	case slices.Contains([]string{"scan", "sync", "assignments", "migrate-blob"}, id):
-		return fmt.Errorf("the id %s is the name of a route; choose another", id)
+		return fault.Invalidf("the id %s is the name of a route; choose another", id)
 	}
 	return nil
 }
@@ -85,44 +91,71 @@ type Written struct {
 	History int64 // 0 if it was so already
 	Scan    *scan.Report
 	Digest  string
+	// Unreviewed says that the files are a third party's, and that no review for every agent covers them.
+	Unreviewed bool
 	// LeftBehind are the private files in the folder or archive that was given.
 	LeftBehind []private.Omission
 }
 
+// A request is what the actor asks of one change, besides its content.
+type request struct {
+	action gate.Action
+	force  bool // accept whatever the scan says
+	review bool // the actor has reviewed the new files
+}
+
 // change gives edit a skill as it is, and commits what comes back. After a rival's change it
-// starts again, so each sees the last.
-func (f *Fleet) change(ctx context.Context, id, action string, force bool, edit func(old shelf.State) (shelf.State, error)) (Written, error) {
+// starts again, so each change sees the last.
+func (f *Fleet) change(ctx context.Context, id string, req request, edit func(old shelf.State) (shelf.State, error)) (Written, error) {
 	for {
-		old, next, err := f.edited(id, action, edit)
-		if err != nil || next.Equal(old) {
-			return Written{}, err
-		}
-		check := f.Gate.Check
-		if action == "rollback" || next.Tree.ID() == old.Tree.ID() {
-			check = f.Gate.Return
-		}
-		checked, err := check(ctx, shelf.Change{Path: id, Name: skill.Slug(id), Old: old, New: next})
-		if err != nil {
-			return Written{}, err
-		}
-		w := Written{Scan: checked.Scan}
-		if next.Tree != nil {
-			w.Digest = next.Tree.Digest().String()
-		}
-		if checked.Waived = checked.Waived || force; checked.Blocked() {
-			return w, blocked(checked.Scan)
-		}
-		w.History, err = f.Gate.Commit(ctx, system, gate.Reason{Action: action, Actor: f.Actor}, checked)
-		if _, raced := errors.AsType[*shelf.ChangedError](err); !raced {
-			return w, err
+		written, err := f.tryChange(ctx, id, req, edit)
+		_, raced := errors.AsType[*shelf.ChangedError](err)
+		if !raced || ctx.Err() != nil {
+			return written, err
 		}
 	}
 }
 
+func (f *Fleet) tryChange(ctx context.Context, id string, req request, edit func(old shelf.State) (shelf.State, error)) (Written, error) {
+	old, next, err := f.edited(id, req.action, edit)
+	if err != nil || next.Equal(old) && !req.review {
+		return Written{}, err
+	}
+
+	operation := f.Gate.Begin(f.Actor, system, req.action)
+	checked, err := operation.Check(ctx, shelf.Change{Path: id, Name: skill.Slug(id), Old: old, New: next})
+	if err != nil {
+		return Written{}, err
+	}
+	checked.Accept(gate.Consent{Danger: req.force})
+	if req.review {
+		err = checked.Review()
+		if err != nil {
+			return Written{}, err
+		}
+	}
+
+	written := Written{Scan: checked.Scan()}
+	if next.Tree != nil {
+		written.Digest = next.Tree.Digest().String()
+	}
+	written.History, err = operation.Commit(ctx, checked)
+	if err != nil || checked.Change().New.Receipt == nil {
+		return written, err
+	}
+
+	grants, err := f.Store.Grants(ctx)
+	covers := func(g store.Grant) bool {
+		return g.Agent == "" && g.Name == checked.SkillName() && g.Digest == written.Digest
+	}
+	written.Unreviewed = !slices.ContainsFunc(grants, covers)
+	return written, err
+}
+
 // edited lets a skill whose archive is lost be replaced or deleted, and mends that archive if it can.
-func (f *Fleet) edited(id, action string, edit func(shelf.State) (shelf.State, error)) (old, next shelf.State, err error) {
+func (f *Fleet) edited(id string, action gate.Action, edit func(shelf.State) (shelf.State, error)) (old, next shelf.State, err error) {
 	old, lost := f.Gate.Reader(system).Read(id, "", nil)
-	if row := f.Gate.Registry.Last().Row(system.Dir, id); lost != nil && (row == nil || !errors.Is(lost, blob.ErrLost)) {
+	if row := f.Registry.Last().Row(registry.System, id); lost != nil && (row == nil || !errors.Is(lost, blob.ErrLost)) {
 		return old, next, lost
 	} else if lost != nil {
 		digest, _ := skill.ParseDigest(row.Tree) // it is an archive's ID
@@ -138,25 +171,17 @@ func (f *Fleet) edited(id, action string, edit func(shelf.State) (shelf.State, e
 		return old, next, err
 	}
 	next.Registered.Standard = !next.Registered.BuiltIn && (old.Registered.BuiltIn || old.Registered.Standard)
-	if next.Tree.ID() == old.Tree.ID() && (lost != nil || action == "register") { // memory may have what the disk has lost
-		err = f.Gate.Archives.Put(next.Tree)
+	if next.Tree.ID() == old.Tree.ID() && (lost != nil || action == gate.Register) { // memory may have what the disk has lost
+		err = f.Gate.MendArchive(next.Tree)
 	}
 	return old, next, err
 }
 
-func blocked(r *scan.Report) error {
-	why := "part of it could not be scanned"
-	if r.Verdict == scan.Danger {
-		why = fmt.Sprintf("%s at %s:%d", r.Findings[0].Rule, text.Line(r.Findings[0].File), r.Findings[0].Line)
-	}
-	return gate.Blockedf("the scan's verdict is %s (%s); read the findings with 'knack scan', and if they are harmless, use force", r.Verdict, why)
-}
-
 // Delete reports whether the skill was there. It fails while any agent has it enabled.
 func (f *Fleet) Delete(ctx context.Context, id string) (deleted bool, err error) {
-	w, err := f.change(ctx, id, "delete", false, func(old shelf.State) (shelf.State, error) {
+	w, err := f.change(ctx, id, request{action: gate.Delete}, func(old shelf.State) (shelf.State, error) {
 		if old.Tree != nil && old.Registered.BuiltIn {
-			return shelf.State{}, fmt.Errorf("%s is built in, and would be back at the next start; turn it off with: knack fleet disable %[1]s --all", id)
+			return shelf.State{}, fault.Invalidf("%s is built in, and would be back at the next start; turn it off with: knack fleet disable %[1]s --all", id)
 		}
 		return shelf.State{}, nil
 	})
@@ -165,39 +190,34 @@ func (f *Fleet) Delete(ctx context.Context, id string) (deleted bool, err error)
 
 // Assign turns a skill on or off for an agent, or for store.Everyone.
 func (f *Fleet) Assign(ctx context.Context, agent, id string, enabled bool) error {
-	err := CheckID(id)
-	if err == nil {
-		err = f.Gate.Store.Assign(ctx, store.Assignment{Agent: agent, Skill: id, Enabled: enabled, Created: time.Now()})
+	if CheckID(id) != nil {
+		return &UnknownError{ID: id}
 	}
-	if errors.Is(err, store.ErrNotRegistered) || CheckID(id) != nil {
-		return &UnknownError{id}
-	}
-	return err
+	return unknownIfUnregistered(id, f.Gate.Assign(ctx, f.Actor, agent, id, enabled))
 }
 
-// Rollback gives a skill what an entry of history left it with, or for 0 what it had before
-// its last change. It also unlinks the skill, or the next sync would reverse that.
-func (f *Fleet) Rollback(ctx context.Context, id string, to int64) (Written, error) {
-	history, err := f.Gate.Store.History(ctx, store.Filter{ID: to, Name: cmp.Or(skill.Slug(id), "-")})
-	history = slices.DeleteFunc(history, func(op store.Operation) bool { return op.Shelf != system.Dir || op.Changes[0].Path != id })
+// Unassign drops an agent's own assignment, or the one for store.Everyone.
+func (f *Fleet) Unassign(ctx context.Context, agent, id string) error {
+	err := CheckID(id)
 	if err != nil {
-		return Written{}, err
-	} else if len(history) == 0 && (to == 0 && !f.Gate.Reader(system).Has(id) || CheckID(id) != nil) {
-		return Written{}, &UnknownError{id}
+		return err
 	}
-	var version store.Version
-	if len(history) > 0 {
-		if version = history[0].Changes[0].Old; to != 0 {
-			version = history[0].Changes[0].New
-		}
+	return unknownIfUnregistered(id, f.Gate.Unassign(ctx, f.Actor, agent, id))
+}
+
+// Exceptions returns the agents whose own assignment of a skill is not the one given, by ID.
+func (f *Fleet) Exceptions(ctx context.Context, id string, enabled bool) ([]string, error) {
+	state, err := f.Registry.Now(ctx)
+	if err != nil {
+		return nil, err
 	}
-	if version.Tree == "" {
-		return Written{}, fmt.Errorf("history has no such version of %s; 'knack history %[1]s' lists its changes", id)
+	follows := func(agent string) bool { return state.Selection(agent, enabled).Has(id) == enabled }
+	return slices.DeleteFunc(state.Known(), follows), nil
+}
+
+func unknownIfUnregistered(id string, err error) error {
+	if errors.Is(err, store.ErrNotRegistered) {
+		return &UnknownError{ID: id}
 	}
-	next := shelf.State{Origin: gate.OriginOf(version)}
-	next.Registered.Link, next.Registered.BuiltIn, next.Registered.Stamp = "", false, 0
-	if next.Tree, err = f.Gate.Archives.Get(version.Tree); err != nil {
-		return Written{}, err
-	}
-	return f.change(ctx, id, "rollback", false, func(shelf.State) (shelf.State, error) { return next, nil })
+	return err
 }

@@ -6,6 +6,7 @@ import (
 	"errors"
 
 	"github.com/knack/knack/internal/blob"
+	"github.com/knack/knack/internal/gate"
 	"github.com/knack/knack/internal/outage"
 	"github.com/knack/knack/internal/registry"
 	"github.com/knack/knack/internal/shelf"
@@ -54,18 +55,18 @@ type Failure struct {
 
 // Migrate packs each linked skill's folder as it is now, and drops the link.
 func (f *Fleet) Migrate(ctx context.Context, apply bool) (*Migration, error) {
-	state, err := f.Gate.Registry.Now(ctx)
+	state, err := f.Registry.Now(ctx)
 	if err != nil {
 		return nil, err
 	}
 	m := &Migration{Apply: apply, WouldMigrate: []Linked{}, MissingFile: []Linked{}, Migrated: []Migrated{}, Errors: []Failure{}}
-	for _, r := range state.Rows(system.Dir) {
+	for _, r := range state.Rows(registry.System) {
 		linked := Linked{r.Path, r.Path, "system", r.Records.Registered.Link}
 		if m.Totals.Total++; linked.Path == "" {
 			m.Totals.AlreadyBlob++
 			continue
 		}
-		files, _, err := ReadFolder(linked.Path, f.Gate.Limits)
+		files, _, err := ReadFolder(linked.Path, f.Gate.Limits())
 		if err == nil {
 			if m.WouldMigrate = append(m.WouldMigrate, linked); apply {
 				err = f.unlink(ctx, m, r, files)
@@ -86,12 +87,15 @@ func (f *Fleet) Migrate(ctx context.Context, apply bool) (*Migration, error) {
 }
 
 func (f *Fleet) unlink(ctx context.Context, m *Migration, r *registry.Row, files *tree.Tree) error {
-	_, err := f.change(ctx, r.Path, "migrate", false, func(old shelf.State) (shelf.State, error) {
+	_, err := f.change(ctx, r.Path, request{action: gate.Migrate}, func(old shelf.State) (shelf.State, error) {
 		if !old.Registered.Equal(r.Records.Registered) {
 			return old, errors.New("it has just been changed; try again")
 		}
 		said := *old.Registered
-		said.Link, said.Stamp = "", 0
+		if said.Skip == files.ID() { // the folder still has the version that an operator went back from
+			files = old.Tree
+		}
+		said.Link, said.Stamp, said.Skip = "", 0, ""
 		return shelf.State{Tree: files, Origin: shelf.Origin{Registered: &said}}, nil
 	})
 	packed, packErr := blob.Pack(files)

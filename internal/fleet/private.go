@@ -7,6 +7,7 @@ import (
 	"slices"
 
 	"github.com/knack/knack/internal/blob"
+	"github.com/knack/knack/internal/gate"
 	"github.com/knack/knack/internal/outage"
 	"github.com/knack/knack/internal/parallel"
 	"github.com/knack/knack/internal/private"
@@ -19,12 +20,12 @@ import (
 // It reads every archive, so it does its work once. It returns a note for each such skill.
 func (f *Fleet) DropPrivateFiles(ctx context.Context) ([]string, error) {
 	const chore = "drop-private-files"
-	done, err := f.Gate.Store.IsDone(ctx, chore)
+	done, err := f.Store.IsDone(ctx, chore)
 	if err != nil || done {
 		return nil, err
 	}
 
-	state, err := f.Gate.Registry.Now(ctx)
+	state, err := f.Registry.Now(ctx)
 	if err != nil {
 		return nil, err
 	}
@@ -47,13 +48,13 @@ func (f *Fleet) DropPrivateFiles(ctx context.Context) ([]string, error) {
 		return nil
 	})
 	if err == nil && !slices.Contains(failed, true) {
-		err = f.Gate.Store.MarkDone(ctx, chore)
+		err = f.Store.MarkDone(ctx, chore)
 	}
 	return slices.DeleteFunc(notes, func(note string) bool { return note == "" }), err
 }
 
 func (f *Fleet) dropPrivateFiles(ctx context.Context, row *registry.Row) ([]private.Omission, error) {
-	files, err := f.Gate.Registry.Tree(row.Tree)
+	files, err := f.Registry.Tree(row.Tree)
 	if err != nil {
 		return nil, err
 	}
@@ -69,6 +70,6 @@ func (f *Fleet) dropPrivateFiles(ctx context.Context, row *registry.Row) ([]priv
 
 	// Every change leaves private files behind. This one adds nothing for the scan to judge.
 	const force = true
-	_, err = f.change(ctx, row.Path, "sync", force, func(old shelf.State) (shelf.State, error) { return old, nil })
+	_, err = f.change(ctx, row.Path, request{action: gate.Sync, force: force}, func(old shelf.State) (shelf.State, error) { return old, nil })
 	return omitted, err
 }

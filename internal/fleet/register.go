@@ -10,7 +10,10 @@ import (
 	"path/filepath"
 	"strings"
 
+	"github.com/knack/knack/internal/catalog"
 	"github.com/knack/knack/internal/disk"
+	"github.com/knack/knack/internal/fault"
+	"github.com/knack/knack/internal/gate"
 	"github.com/knack/knack/internal/layout"
 	"github.com/knack/knack/internal/origin"
 	"github.com/knack/knack/internal/private"
@@ -28,26 +31,27 @@ type Registration struct {
 	Archive     []byte          `json:"archive,omitempty" doc:"A tar, tar.gz or zip, instead of path."`
 	Link        bool            `json:"link,omitempty" doc:"Keep the path, for sync to read again."`
 	Metadata    json.RawMessage `json:"metadata,omitempty"`
+	Trust       catalog.Trust   `json:"trust,omitempty" enum:"community,reviewed" doc:"For a third party's skill, the trust that it has where it comes from."`
 	Force       bool            `json:"force,omitempty" doc:"Register it whatever the scan says."`
 }
 
 func (r Registration) check() error {
 	for _, field := range [][2]string{{"id", r.ID}, {"name", r.Name}, {"description", r.Description}} {
 		if strings.TrimSpace(field[1]) == "" {
-			return errors.New(field[0] + " is required")
+			return fault.Invalidf("%s is required", field[0])
 		}
 	}
 	switch {
 	case r.Path == "" && r.Archive == nil:
-		return errors.New("path is required, or else archive")
+		return fault.Invalidf("path is required, or else archive")
 	case r.Path != "" && r.Archive != nil:
-		return errors.New("give either path or archive")
+		return fault.Invalidf("give either path or archive")
 	case r.Link && !filepath.IsAbs(r.Path):
-		return errors.New("link needs the full path of a folder on the server")
+		return fault.Invalidf("link needs the full path of a folder on the server")
 	case len(r.Name) > 1<<8 || len(r.Description) > 1<<14 || len(r.Metadata) > 1<<16:
-		return errors.New("the limits are 256 bytes for name, 16 KiB for description and 64 KiB for metadata")
+		return fault.Invalidf("the limits are 256 bytes for name, 16 KiB for description and 64 KiB for metadata")
 	}
-	return CheckID(r.ID)
+	return cmp.Or(checkUploadTrust(r.Trust), CheckID(r.ID))
 }
 
 // Register keeps the name and the description as they are given, whatever the header says.
@@ -55,14 +59,16 @@ func (f *Fleet) Register(ctx context.Context, r Registration) (w Written, err er
 	var files *tree.Tree
 	var omitted []private.Omission
 	if err = r.check(); err == nil && r.Archive != nil {
-		files, omitted, err = ReadArchive(r.Archive, f.Gate.Limits)
+		files, omitted, err = ReadArchive(r.Archive, f.Gate.Limits())
 	} else if err == nil && r.Path != pointer(r.ID) {
-		files, omitted, err = ReadFolder(r.Path, f.Gate.Limits)
+		files, omitted, err = ReadFolder(r.Path, f.Gate.Limits())
 	}
 	if err != nil {
 		return w, err
 	}
-	w, err = f.change(ctx, r.ID, "register", r.Force, func(old shelf.State) (next shelf.State, err error) {
+
+	req := request{action: gate.Register, force: r.Force, review: r.Trust == catalog.Reviewed}
+	w, err = f.change(ctx, r.ID, req, func(old shelf.State) (next shelf.State, err error) {
 		said := &origin.Registration{Name: r.Name, Description: r.Description}
 		if r.Link {
 			said.Link = filepath.Clean(r.Path)
@@ -73,7 +79,10 @@ func (f *Fleet) Register(ctx context.Context, r Registration) (w Written, err er
 			said.Metadata = old.Registered.Metadata
 		}
 		if next.Tree, next.Registered = cmp.Or(files, old.Tree), said; next.Tree == nil {
-			err = &UnknownError{r.ID}
+			return next, &UnknownError{ID: r.ID}
+		}
+		if files != nil {
+			next.Receipt = f.receiptFor(files, r.Trust, r.Path)
 		}
 		return next, err
 	})

@@ -8,13 +8,14 @@ import (
 	"time"
 
 	"github.com/knack/knack/internal/disk"
+	"github.com/knack/knack/internal/gate"
 	"github.com/knack/knack/internal/origin"
 	"github.com/knack/knack/internal/outage"
 	"github.com/knack/knack/internal/parallel"
+	"github.com/knack/knack/internal/registry"
 	"github.com/knack/knack/internal/shelf"
 	"github.com/knack/knack/internal/store"
 	"github.com/knack/knack/internal/tree"
-	"github.com/knack/knack/skill"
 )
 
 // A server registers its built-in skills and its skills directory as it starts. It leaves
@@ -41,14 +42,14 @@ func (f *Fleet) SeedBuiltIns(ctx context.Context, bundle shelf.Shelf, built time
 
 // SeedDir returns a note for each skill that it did not take. One bad skill does not stop it.
 func (f *Fleet) SeedDir(ctx context.Context, dir string) (notes []string, err error) {
-	found, notes, err := Scan(dir, f.Gate.Limits)
+	found, notes, err := Scan(dir, f.Gate.Limits())
 	if err != nil {
 		return nil, err
 	}
 	more := make([]string, len(found))
 	err = parallel.Try(len(found), func(i int) error {
 		e := found[i]
-		files, _, err := ReadFolder(e.Path, f.Gate.Limits)
+		files, _, err := ReadFolder(e.Path, f.Gate.Limits())
 		var why string
 		if err == nil {
 			why, err = f.seed(ctx, e.ID, files, origin.Registration{Name: e.Name, Description: e.Description, Link: e.Path, Stamp: newest(e.Path, files)})
@@ -75,12 +76,18 @@ func newest(dir string, files *tree.Tree) (stamp int64) {
 
 // seed returns why the registry keeps other content, if it does.
 func (f *Fleet) seed(ctx context.Context, id string, files *tree.Tree, said origin.Registration) (kept string, err error) {
-	if r := f.Gate.Registry.Last().Row(system.Dir, id); r != nil && r.Tree == files.ID() && r.Records.Registered.BuiltIn == said.BuiltIn && r.Records.Registered.Link == said.Link {
+	row := f.Registry.Last().Row(registry.System, id)
+	if row != nil && row.Tree == files.ID() && row.Records.Registered.BuiltIn == said.BuiltIn && row.Records.Registered.Link == said.Link {
 		return "", nil
 	}
-	_, err = f.change(ctx, id, "register", false, func(old shelf.State) (shelf.State, error) {
+
+	_, err = f.change(ctx, id, request{action: gate.Register}, func(old shelf.State) (shelf.State, error) {
 		next, was := shelf.State{Tree: files, Origin: shelf.Origin{Registered: &said}}, old.Registered
+		next.Receipt = f.receiptFor(files, "", said.Link)
 		switch {
+		case was != nil && was.Skip == files.ID():
+			kept = "an operator has gone back from this version; the next change there is taken"
+			return old, nil
 		case was == nil || was.BuiltIn && !said.BuiltIn:
 			return next, nil
 		case old.Tree.ID() == files.ID() && was.Link != "" && was.Stamp != 0 && said.Link != "" && !disk.Exists(was.Link): // the directory has moved
@@ -107,8 +114,8 @@ func (f *Fleet) isOlder(ctx context.Context, id string, files *tree.Tree, mine, 
 	if mine != theirs && mine != 0 && theirs != 0 {
 		return mine < theirs, nil
 	}
-	history, err := f.Gate.Store.History(ctx, store.Filter{Name: skill.Slug(id)})
+	history, err := f.historyOf(ctx, id)
 	return slices.ContainsFunc(history, func(op store.Operation) bool {
-		return op.Shelf == system.Dir && op.Changes[0].Path == id && op.Changes[0].Old.Tree == files.ID()
+		return op.Changes[0].Old.Tree == files.ID()
 	}), err
 }

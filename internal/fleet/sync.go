@@ -6,11 +6,13 @@ import (
 	"errors"
 	"maps"
 
+	"github.com/knack/knack/internal/catalog"
+	"github.com/knack/knack/internal/gate"
 	"github.com/knack/knack/internal/outage"
 	"github.com/knack/knack/internal/parallel"
 	"github.com/knack/knack/internal/private"
+	"github.com/knack/knack/internal/registry"
 	"github.com/knack/knack/internal/shelf"
-	"github.com/knack/knack/internal/tree"
 )
 
 // What a sync finds.
@@ -30,6 +32,8 @@ type Synced struct {
 	// Read is where the files came from: disk, archive or upload.
 	Read           string `json:"read,omitempty"`
 	ContentChanged bool   `json:"contentChanged,omitempty"`
+	Unreviewed     bool   `json:"unreviewed,omitempty" doc:"The new files are a third party's, and need a review."`
+	Held           bool   `json:"held,omitempty" doc:"Its folder still has the version that was rolled back, which was not taken."`
 	Error          string `json:"error,omitempty"`
 	// LeftBehind are the private files in the folder or archive that was read.
 	LeftBehind []private.Omission `json:"leftBehind,omitempty"`
@@ -43,14 +47,24 @@ type FromTo struct {
 
 // Sync takes each skill's files from its folder if it is linked, and its name and description
 // from their header. With upload, the one skill's files are those.
-func (f *Fleet) Sync(ctx context.Context, ids []string, upload *tree.Tree, force bool) ([]Synced, error) {
+func (f *Fleet) Sync(ctx context.Context, ids []string, upload *Upload, force bool) ([]Synced, error) {
+	req := request{action: gate.Sync, force: force}
+	if upload != nil {
+		req.review = upload.Trust == catalog.Reviewed
+		err := checkUploadTrust(upload.Trust)
+		if err != nil {
+			return nil, err
+		}
+	}
+
 	results := make([]Synced, len(ids))
 	return results, parallel.Try(len(ids), func(i int) error {
 		r := &results[i]
-		_, err := f.change(ctx, ids[i], "sync", force, func(old shelf.State) (shelf.State, error) {
+		written, err := f.change(ctx, ids[i], req, func(old shelf.State) (shelf.State, error) {
 			*r = Synced{ID: ids[i], Action: Unchanged, Read: "archive"}
 			return f.reread(r, old, upload)
 		})
+		r.Unreviewed = written.Unreviewed
 		switch {
 		case outage.Is(err) || ctx.Err() != nil:
 			return cmp.Or(err, ctx.Err())
@@ -63,43 +77,76 @@ func (f *Fleet) Sync(ctx context.Context, ids []string, upload *tree.Tree, force
 	})
 }
 
-func (f *Fleet) reread(r *Synced, old shelf.State, upload *tree.Tree) (next shelf.State, err error) {
+// AsStored is the result of a sync that reads nothing, and only repairs sandboxes.
+func AsStored(state *registry.State, ids []string) []Synced {
+	results := make([]Synced, len(ids))
+	for i, id := range ids {
+		results[i] = Synced{ID: id, Action: Unchanged, Read: "archive"}
+		if state.Row(registry.System, id) == nil {
+			results[i] = Synced{ID: id, Action: NotRegistered}
+		}
+	}
+	return results
+}
+
+func (f *Fleet) reread(r *Synced, old shelf.State, upload *Upload) (shelf.State, error) {
 	if old.Tree == nil {
 		r.Action, r.Read = NotRegistered, ""
 		return old, nil
 	}
-	said := *old.Registered
-	if next.Tree, next.Registered = old.Tree, &said; upload != nil {
-		next.Tree, r.Read, said.Link, said.BuiltIn, said.Stamp = upload, "upload", "", false, 0
-	} else if said.Link != "" {
-		if next.Tree, r.LeftBehind, err = ReadFolder(said.Link, f.Gate.Limits); err != nil {
-			return next, err
-		}
-		if r.Read = "disk"; said.Stamp != 0 && next.Tree.ID() != old.Tree.ID() {
-			said.Stamp = newest(said.Link, next.Tree)
-		}
+
+	next, err := f.readSource(r, old, upload)
+	if err != nil || r.Held {
+		return old, err
 	}
-	name, description, err := Said(next.Tree, f.Gate.Limits)
-	said.Name, said.Description = cmp.Or(name, said.Name), cmp.Or(description, said.Description)
-	r.ContentChanged, r.Changes = next.Tree.ID() != old.Tree.ID(), map[string]FromTo{
-		"name": {old.Registered.Name, said.Name}, "description": {old.Registered.Description, said.Description},
+	name, description, err := Said(next.Tree, f.Gate.Limits())
+	if err != nil {
+		return old, err
 	}
-	if maps.DeleteFunc(r.Changes, func(_ string, c FromTo) bool { return c.From == c.To }); len(r.Changes) > 0 {
+
+	said := next.Registered
+	said.Name = cmp.Or(name, said.Name)
+	said.Description = cmp.Or(description, said.Description)
+
+	r.ContentChanged = next.Tree.ID() != old.Tree.ID()
+	r.Changes = map[string]FromTo{
+		"name":        {From: old.Registered.Name, To: said.Name},
+		"description": {From: old.Registered.Description, To: said.Description},
+	}
+	maps.DeleteFunc(r.Changes, func(_ string, c FromTo) bool { return c.From == c.To })
+	if len(r.Changes) > 0 {
 		r.Action = Updated
 	}
-	return next, err
+	return next, nil
 }
 
-// Edit gives a skill new files, if it still has those of a version.
-func (f *Fleet) Edit(ctx context.Context, id, version string, files *tree.Tree, force bool) (Written, error) {
-	return f.change(ctx, id, "edit", force, func(old shelf.State) (shelf.State, error) {
-		if old.Tree.ID() != version {
-			return old, &shelf.ChangedError{Path: id}
+// readSource returns the skill with the files of the upload, of its linked folder, or else of its archive.
+func (f *Fleet) readSource(r *Synced, old shelf.State, upload *Upload) (shelf.State, error) {
+	said := *old.Registered
+	next := shelf.State{Tree: old.Tree, Origin: shelf.Origin{Registered: &said, Receipt: old.Receipt}}
+
+	switch {
+	case upload != nil:
+		r.Read = "upload"
+		said.Link, said.BuiltIn, said.Stamp, said.Skip = "", false, 0, ""
+		next.Tree = upload.Files
+		next.Receipt = f.receiptFor(upload.Files, upload.Trust, "")
+
+	case said.Link != "":
+		files, omitted, err := ReadFolder(said.Link, f.Gate.Limits())
+		if err != nil {
+			return old, err
 		}
-		next, err := f.reread(&Synced{}, old, files)
-		if err == nil {
-			next.Registered.Name = old.Registered.Name
+		r.Read = "disk"
+		r.LeftBehind = omitted
+		r.Held = files.ID() == said.Skip
+
+		said.Skip = ""
+		if said.Stamp != 0 && files.ID() != old.Tree.ID() {
+			said.Stamp = newest(said.Link, files)
 		}
-		return next, err
-	})
+		next.Tree = files
+		next.Receipt = f.receiptFor(files, "", said.Link)
+	}
+	return next, nil
 }

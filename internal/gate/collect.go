@@ -2,9 +2,11 @@ package gate
 
 import (
 	"context"
-	"errors"
+	"fmt"
+	"slices"
 	"time"
 
+	"github.com/knack/knack/internal/shelf"
 	"github.com/knack/knack/internal/store"
 )
 
@@ -15,73 +17,99 @@ type Collected struct {
 	Bytes    int64 `json:"bytes"`
 }
 
-// Collect forgets history from before a time, and deletes the archives that only it
-// needed. Each skill's current content and merge base stay, as do snapshots and
-// pending proposals.
-func (g *Gate) Collect(ctx context.Context, before time.Time, places []Place, dryRun bool) (c Collected, err error) {
-	release, err := g.hold(ctx, true)
+// Collect forgets history from before a time, and deletes the archives that only it needed.
+// Each skill's current content and merge base stay, as do snapshots and pending proposals.
+func (g *Gate) Collect(ctx context.Context, actor Actor, before time.Time, refs []shelf.Ref, dryRun bool) (Collected, error) {
+	err := requireAdmin(actor, "delete history")
 	if err != nil {
-		return c, err
+		return Collected{}, err
+	}
+	release, err := g.holdArchives(ctx, true)
+	if err != nil {
+		return Collected{}, err
 	}
 	defer release()
-	history, err := g.Store.History(ctx, store.Filter{})
+
+	history, err := g.store.History(ctx, store.Filter{})
 	if err != nil {
-		return c, err
+		return Collected{}, err
 	}
-	keep, err := g.heldTrees(ctx, places)
+	keep, err := g.heldTrees(ctx, refs)
 	if err != nil {
-		return c, err
+		return Collected{}, err
 	}
+
+	// History is the latest first, so all that is too old is at its end.
+	cut := slices.IndexFunc(history, func(op store.Operation) bool { return op.Time.Before(before) })
 	var through int64
-	current := map[[2]string]bool{}
+	if cut < 0 {
+		cut = len(history)
+	} else {
+		through = history[cut].ID
+	}
+	keepCurrent(keep, history)
+	keepAll(keep, history[:cut])
+	collected := Collected{Entries: len(history) - cut}
+
+	if !dryRun {
+		detail := fmt.Sprintf("history from before %s, of which there were %d entries", before.UTC().Format(time.DateTime), collected.Entries)
+		err = g.audited(ctx, actor, "gc", detail).Forget(ctx, through, before)
+		if err != nil {
+			return Collected{}, err
+		}
+	}
+	collected.Archives, collected.Bytes, err = g.archives.Sweep(keep, before, dryRun)
+	return collected, err
+}
+
+// keepCurrent keeps the last content that history gave each path.
+func keepCurrent(keep map[string]bool, history []store.Operation) {
+	seen := map[store.Place]bool{}
 	for _, op := range history {
-		if through == 0 && op.Time.Before(before) {
-			through = op.ID
-		}
-		if through != 0 {
-			c.Entries++
-		}
 		for _, change := range op.Changes {
-			if at := [2]string{op.Shelf, change.Path}; !current[at] {
-				current[at], keep[change.New.Tree] = true, true
+			place := store.Place{Shelf: op.Shelf, Path: change.Path}
+			if !seen[place] {
+				seen[place] = true
+				keep[change.New.Tree] = true
 			}
+		}
+	}
+}
+
+// keepAll keeps every version in some entries, and its merge base.
+func keepAll(keep map[string]bool, history []store.Operation) {
+	for _, op := range history {
+		for _, change := range op.Changes {
 			for _, v := range []store.Version{change.Old, change.New} {
-				if o := OriginOf(v); through == 0 {
-					if keep[v.Tree] = true; o.Receipt != nil {
-						keep[o.Receipt.Revision] = true
-					}
+				keep[v.Tree] = true
+				receipt := OriginOf(v).Receipt
+				if receipt != nil {
+					keep[receipt.Revision] = true
 				}
 			}
 		}
 	}
-	if !dryRun {
-		if err := errors.Join(g.Store.Forget(ctx, through), g.Store.ForgetProposals(ctx, before)); err != nil {
-			return c, err
-		}
-	}
-	c.Archives, c.Bytes, err = g.Archives.Sweep(keep, before, dryRun)
-	return c, err
 }
 
 // heldTrees returns the archives that something other than history needs.
-func (g *Gate) heldTrees(ctx context.Context, places []Place) (map[string]bool, error) {
-	held, err := g.Store.HeldTrees(ctx)
+func (g *Gate) heldTrees(ctx context.Context, refs []shelf.Ref) (map[string]bool, error) {
+	held, err := g.store.HeldTrees(ctx)
 	if err != nil {
 		return nil, err
 	}
-	shelves, err := g.Store.Shelves(ctx)
+	shelves, err := g.store.Shelves(ctx)
 	if err != nil {
 		return nil, err
 	}
 	for _, pair := range shelves {
-		places = append(places, Place{pair[0], pair[1]})
+		refs = append(refs, g.shelves.Recorded(pair[0], pair[1]))
 	}
 	keep := map[string]bool{}
 	for _, id := range held {
 		keep[id] = true
 	}
-	for _, p := range places {
-		w := g.Reader(p)
+	for _, ref := range refs {
+		w := g.Reader(ref)
 		lock, _ := w.ReadLock() // a damaged one holds nothing that receipts do not
 		for _, r := range lock {
 			keep[r.Revision] = true

@@ -1,12 +1,20 @@
-// Package gate is the one way in which knack changes a shelf: validate, scan,
-// commit atomically, record. So every change can be undone, and none skips the scan.
+// Package gate is the one way in which knack changes anything that decides what an agent reads:
+// shelves, reviews, assignments, agents' switches, taps and tokens.
+//
+// Each change names a typed [Actor], and a change to skills also a [shelf.Ref]. The gate alone
+// decides whether that actor may write there, may accept what the scan found, and with which trust
+// the result is stored; policy.go has the rules. It then commits the change together with its
+// entry of history and its line in the audit log, so every change can be undone and none is unlogged.
+//
+//	op := g.Begin(gate.Person(), ref, gate.Install)
+//	checked, err := op.Check(ctx, change) // validates and scans
+//	checked.Accept(consent)               // what the person said yes to
+//	id, err := op.Commit(ctx, checked)
 package gate
 
 import (
 	"context"
-	"fmt"
 	"maps"
-	"sync"
 
 	"github.com/knack/knack/internal/blob"
 	"github.com/knack/knack/internal/disk"
@@ -15,104 +23,111 @@ import (
 	"github.com/knack/knack/internal/shelf"
 	"github.com/knack/knack/internal/store"
 	"github.com/knack/knack/internal/tree"
-	"github.com/knack/knack/scan"
 	"github.com/knack/knack/skill"
 )
 
-// A Gate is one home's. It is safe for concurrent use.
-type Gate struct {
+// Options are what a gate works on.
+type Options struct {
+	// Store may be nil for a gate that only reads shelves.
 	Store    *store.Store
 	Archives blob.Store
 	Registry *registry.Mirror
-	Limits   skill.Limits
-	Cache    string // for listings; "" for none
+	Shelves  shelf.Locations
+	// ThirdParty remembers installed text, so that a copy of it is recognised. It may be nil.
+	ThirdParty *origin.ContentLog
+	Limits     skill.Limits
+	Cache      string // the folder for listings; "" for none
+	// ToolsForAll are the tools that the program's operator has turned on for every agent.
+	ToolsForAll []string
+}
+
+// A Gate belongs to one installation. It is safe for concurrent use.
+type Gate struct {
 	// Waiting hears, again and again, which lock a change waits for. It may be nil.
 	Waiting func(message string)
 	// Notify hears where an edit that raced with a change was put. It may be nil.
 	Notify func(message string)
+
+	store       *store.Store
+	archives    blob.Store
+	registry    *registry.Mirror
+	shelves     shelf.Locations
+	thirdParty  *origin.ContentLog
+	limits      skill.Limits
+	cache       string
+	toolsForAll []string
 }
 
-// A Place is a shelf that may be written.
-type Place struct {
-	Dir      string // a folder, or the name of a shelf in the registry
-	LockFile string // the project's knack.lock; "" outside one
-}
-
-// Reader returns a place's writer, for reading it.
-func (g *Gate) Reader(p Place) shelf.Desk { return g.writer(context.Background(), p) }
-
-func (g *Gate) writer(ctx context.Context, p Place) shelf.Desk {
-	await := func(what string, lock func() (func(), error)) (func(), error) {
-		return disk.Await(ctx, what, g.Waiting, lock)
+// New returns a gate. It opens nothing.
+func New(opts Options) *Gate {
+	return &Gate{
+		store:       opts.Store,
+		archives:    opts.Archives,
+		registry:    opts.Registry,
+		shelves:     opts.Shelves,
+		thirdParty:  opts.ThirdParty,
+		limits:      opts.Limits,
+		cache:       opts.Cache,
+		toolsForAll: opts.ToolsForAll,
 	}
-	// Once a commit has begun, an interrupt must not keep it from being recorded.
-	begun := context.WithoutCancel(ctx)
-	if shelf.InRegistry(p.Dir) {
-		return g.Registry.Desk(begun, p.Dir)
-	}
-	k := &keeper{Gate: g, ctx: begun, shelf: p.Dir}
-	return &shelf.Writer{Dir: p.Dir, LockFile: p.LockFile, Limits: g.Limits, Cache: g.Cache, Keeper: k, Await: await, Notify: g.Notify}
 }
 
-type keeper struct {
-	*Gate
-	ctx      context.Context
-	shelf    string
-	archived sync.Map // of IDs
+// Limits returns the limits for reading a skill.
+func (g *Gate) Limits() skill.Limits { return g.limits }
+
+// Shelf returns the shelf at a folder, or with a name in the database.
+func (g *Gate) Shelf(location string) shelf.Ref { return g.shelves.At(location) }
+
+// readOnly hides the methods that write, even from a type assertion.
+type readOnly struct{ shelf.Reader }
+
+// Reader returns a shelf for reading what a change would replace.
+func (g *Gate) Reader(ref shelf.Ref) shelf.Reader {
+	ctx := context.Background()
+	return readOnly{g.writable(ctx, &keeper{gate: g, ctx: ctx, shelf: ref})}
 }
 
-func (k *keeper) Archive(t *tree.Tree, stays bool) error {
-	if _, done := k.archived.Load(t.ID()); done || stays && k.Archives.Has(t.ID()) {
-		return nil
-	}
-	err := k.Archives.Put(t)
-	if err == nil {
-		k.archived.Store(t.ID(), true)
-	}
-	return err
+// TryLock takes a named lock on a shelf, among all processes. It returns nil if another has the lock.
+func (g *Gate) TryLock(ctx context.Context, ref shelf.Ref, name string) (release func(), err error) {
+	return g.writable(ctx, &keeper{gate: g, ctx: context.WithoutCancel(ctx), shelf: ref}).TryLock(name)
 }
 
-func (k *keeper) Record(intent shelf.Intent) (int64, error) {
-	op := store.Operation{
-		Token: intent.Token, Time: intent.Time, Action: intent.Action, Actor: intent.Actor,
-		Shelf: k.shelf, LockFile: intent.LockFile, Undoes: intent.Undoes,
-	}
-	for _, s := range intent.Steps {
-		op.Changes = append(op.Changes, store.Change{Path: s.Path, Name: s.Name, Old: version(s.OldTree, s.Old), New: version(s.NewTree, s.New)})
-	}
-	return k.Store.Record(k.ctx, op)
-}
-
-func version(id string, o shelf.Origin) store.Version {
-	return store.Version{Tree: id, Origin: o.Encode()}
-}
-
-// OriginOf reads the origin that history keeps with a version.
-func OriginOf(v store.Version) shelf.Origin { return shelf.DecodeOrigin(v.Origin) }
-
-// Settle completes or takes back what a crash left unfinished.
-func (g *Gate) Settle(ctx context.Context, places ...Place) error {
-	for _, p := range places {
-		if w := g.writer(ctx, p); w.Unsettled() {
-			if err := g.holding(ctx, w.Settle); err != nil {
-				return err
-			}
+// Pins returns the names that are pinned on any of some shelves.
+func (g *Gate) Pins(refs ...shelf.Ref) (map[string]bool, error) {
+	var all map[string]bool
+	for _, ref := range refs {
+		pins, err := g.Reader(ref).Pins()
+		if err != nil {
+			return all, err
 		}
+		if all == nil {
+			all = pins
+			continue
+		}
+		maps.Copy(all, pins)
 	}
-	return nil
+	return all, nil
 }
 
-// Acknowledge rewrites a receipt, for a skill that something else has brought up to date.
-func (g *Gate) Acknowledge(ctx context.Context, p Place, name string, r *origin.Record) error {
-	return g.writer(ctx, p).Acknowledge(name, r)
+// Archived returns the files of a version that history, a snapshot or a proposal names.
+func (g *Gate) Archived(id string) (*tree.Tree, error) { return g.archives.Get(id) }
+
+// MendArchive stores the archive of a tree again, in case it has been lost or damaged.
+func (g *Gate) MendArchive(files *tree.Tree) error { return g.archives.Put(files) }
+
+func (g *Gate) await(ctx context.Context, what string, lock func() (func(), error)) (func(), error) {
+	return disk.Await(ctx, what, g.Waiting, lock)
 }
 
-func (g *Gate) hold(ctx context.Context, exclusive bool) (release func(), err error) {
-	return disk.Await(ctx, "another process's lock on the archives", g.Waiting, func() (func(), error) { return g.Archives.Hold(exclusive) })
+// holdArchives keeps gc away from archives that are stored and not yet named by any record.
+// Exclusive is for gc itself.
+func (g *Gate) holdArchives(ctx context.Context, exclusive bool) (release func(), err error) {
+	hold := func() (func(), error) { return g.archives.Hold(exclusive) }
+	return g.await(ctx, "another process's lock on the archives", hold)
 }
 
-func (g *Gate) holding(ctx context.Context, work func() error) error {
-	release, err := g.hold(ctx, false)
+func (g *Gate) whileHoldingArchives(ctx context.Context, work func() error) error {
+	release, err := g.holdArchives(ctx, false)
 	if err != nil {
 		return err
 	}
@@ -120,131 +135,18 @@ func (g *Gate) holding(ctx context.Context, work func() error) error {
 	return work()
 }
 
-// Keep archives trees, which may be nil, and holds gc off until record has named them.
-func (g *Gate) Keep(record func() error, trees ...*tree.Tree) error {
-	return g.holding(context.Background(), func() error {
-		for _, t := range trees {
-			if t == nil {
+// archiveAndRecord archives trees, which may be nil, and then lets record name them.
+func (g *Gate) archiveAndRecord(ctx context.Context, record func() error, trees ...*tree.Tree) error {
+	return g.whileHoldingArchives(ctx, func() error {
+		for _, files := range trees {
+			if files == nil {
 				continue
 			}
-			if err := g.Archives.Put(t); err != nil {
+			err := g.archives.Put(files)
+			if err != nil {
 				return err
 			}
 		}
 		return record()
 	})
-}
-
-// Pins returns the names that are pinned on any of some shelves.
-func (g *Gate) Pins(dirs ...string) (all map[string]bool, err error) {
-	for _, dir := range dirs {
-		pins, err := g.Reader(Place{Dir: dir}).Pins()
-		if err != nil {
-			return all, err
-		}
-		if all == nil {
-			all = pins
-		} else {
-			maps.Copy(all, pins)
-		}
-	}
-	return all, nil
-}
-
-// A Checked is a change that has been validated and scanned.
-type Checked struct {
-	change shelf.Change
-	// These are nil if the change only removes.
-	Validation *skill.Report
-	Scan       *scan.Report
-	// Waived says that a person has accepted the scan's verdict.
-	Waived bool
-}
-
-// Change returns the change.
-func (c *Checked) Change() shelf.Change { return c.change }
-
-// Blocked reports whether the verdict keeps the change from being committed.
-func (c *Checked) Blocked() bool {
-	return c.Scan != nil && !c.Waived && c.Scan.Verdict.AtLeast(scan.Incomplete)
-}
-
-// Check validates and scans what a change would put on the shelf. It fails if that
-// would not load, but no finding of validation blocks it.
-func (g *Gate) Check(ctx context.Context, change shelf.Change) (*Checked, error) {
-	t := change.New.Tree
-	if change.Old.Tree.IsLink() && t != nil && t.ID() != change.Old.Tree.ID() {
-		return nil, fmt.Errorf("%s is a link to a folder of yours, which knack does not replace with a copy; remove it first", change.Path)
-	}
-	c, err := g.inspect(ctx, change)
-	if err != nil || t == nil || t.IsLink() {
-		return c, err
-	}
-	s, err := t.Open(change.Name, g.Limits)
-	if err != nil {
-		return nil, err
-	}
-	c.Validation = new(s.Validate())
-	return c, nil
-}
-
-func (g *Gate) inspect(ctx context.Context, change shelf.Change) (c *Checked, err error) {
-	c = &Checked{change: change}
-	if t := change.New.Tree; t != nil && !t.IsLink() && !shelf.IsArchived(change.Path) {
-		c.Scan, err = scan.FS(ctx, t.AsFolder().FS(), ".", scan.WithLimits(g.Limits))
-	}
-	return c, err
-}
-
-// Return is Check for what has been on the shelf before. The scan reports on it, and
-// does not block it.
-func (g *Gate) Return(ctx context.Context, change shelf.Change) (*Checked, error) {
-	c, err := g.inspect(ctx, change)
-	c.Waived = true
-	return c, err
-}
-
-// A Reason says who makes a change, and what history calls it.
-type Reason struct {
-	Action, Actor string
-	Whole         bool // after a crash, the next command makes the rest of it
-}
-
-// Commit makes checked changes as one entry of history, and returns its ID. That
-// is 0 if there was nothing to do.
-func (g *Gate) Commit(ctx context.Context, p Place, why Reason, checked ...*Checked) (int64, error) {
-	return g.commit(ctx, p, shelf.Intent{Action: why.Action, Actor: why.Actor, Whole: why.Whole}, checked)
-}
-
-func (g *Gate) commit(ctx context.Context, p Place, intent shelf.Intent, checked []*Checked) (id int64, err error) {
-	changes := make([]shelf.Change, len(checked))
-	for i, c := range checked {
-		if changes[i] = c.change; c.Blocked() {
-			return 0, Blockedf("the scan's verdict on %s is %s", c.change.Path, c.Scan.Verdict)
-		}
-	}
-	if err := ctx.Err(); err != nil || len(changes) == 0 {
-		return 0, err
-	}
-	err = g.holding(ctx, func() error {
-		id, err = g.writer(ctx, p).Commit(intent, changes)
-		return err
-	})
-	return id, err
-}
-
-// Adds returns what one version can do that an earlier one, which may be nil, could not. It is nil if that cannot be told.
-func (g *Gate) Adds(ctx context.Context, from, to *tree.Tree) *scan.Capabilities {
-	var can [2]scan.Capabilities
-	for i, t := range []*tree.Tree{from, to} {
-		if t == nil {
-			continue
-		}
-		report, err := scan.FS(ctx, t.AsFolder().FS(), ".", scan.WithLimits(g.Limits))
-		if err != nil {
-			return nil
-		}
-		can[i] = report.Capabilities
-	}
-	return new(can[1].Since(can[0]))
 }

@@ -23,8 +23,9 @@ import (
 
 type bench struct {
 	*Gate
-	Place
-	t *testing.T
+	Ref shelf.Ref
+	Dir string
+	t   *testing.T
 }
 
 func newBench(t *testing.T) bench {
@@ -32,24 +33,26 @@ func newBench(t *testing.T) bench {
 	db, err := store.OpenSQLite(t.Context(), filepath.Join(home, "knack.db"), "history", nil)
 	testkit.Must(t, err)
 	t.Cleanup(func() { db.Close() })
-	return bench{&Gate{Store: db, Archives: blob.Folder(filepath.Join(home, "archives")), Limits: skill.DefaultLimits()}, Place{Dir: t.TempDir()}, t}
+	g := New(Options{Store: db, Archives: blob.Folder(filepath.Join(home, "archives")), Limits: skill.DefaultLimits()})
+	dir := t.TempDir()
+	return bench{Gate: g, Ref: g.Shelf(dir), Dir: dir, t: t}
 }
 
 func (b bench) plan(name string, files ...tree.File) *Checked {
-	old, err := b.Reader(b.Place).Read(name, name, nil)
+	old, err := b.Reader(b.Ref).Read(name, name, nil)
 	testkit.Must(b.t, err)
 	change := shelf.Change{Path: name, Name: name, Old: old}
 	if files != nil {
 		change.New.Tree, err = tree.New(files)
 		testkit.Must(b.t, err)
 	}
-	checked, err := b.Check(b.t.Context(), change)
+	checked, err := b.Begin(Person(), b.Ref, Edit).Check(b.t.Context(), change)
 	testkit.Must(b.t, err)
 	return checked
 }
 
 func (b bench) commit(c *Checked) (int64, error) {
-	return b.Commit(b.t.Context(), b.Place, Reason{Action: "test", Actor: "person"}, c)
+	return b.Begin(Person(), b.Ref, Edit).Commit(b.t.Context(), c)
 }
 
 func (b bench) put(document string) int64 {
@@ -59,9 +62,9 @@ func (b bench) put(document string) int64 {
 }
 
 func (b bench) undo(id int64, force bool) (*Reversal, error) {
-	history, err := b.Store.History(b.t.Context(), store.Filter{ID: id})
+	history, err := b.store.History(b.t.Context(), store.Filter{ID: id})
 	testkit.Must(b.t, err)
-	return b.Undo(b.t.Context(), history[0], "person", force)
+	return b.Undo(b.t.Context(), Person(), history[0], force)
 }
 
 // picture describes the shelf without the code under test.
@@ -165,19 +168,19 @@ func TestASnapshotOutlivesCollection(t *testing.T) {
 	b.put("forgotten")
 	b.put("kept")
 	testkit.Write(t, b.Dir, testkit.Files{"loose.md": "by hand"})
-	held, err := b.Survey(t.Context(), b.Place)
+	held, err := b.Survey(t.Context(), b.Ref)
 	testkit.Must(t, err)
-	_, err = b.Snapshot(t.Context(), store.Snapshot{Shelf: b.Dir}, held, false)
+	_, err = b.Snapshot(t.Context(), store.Snapshot{Shelf: b.Dir}, held)
 	testkit.Must(t, err)
 	b.put("later")
 	testkit.Must(t, os.Remove(filepath.Join(b.Dir, "loose.md")))
 
-	c, err := b.Collect(t.Context(), time.Now().Add(time.Hour), nil, false)
+	c, err := b.Collect(t.Context(), Person(), time.Now().Add(time.Hour), nil, false)
 	if err != nil || c.Entries != 3 || c.Archives != 1 {
 		t.Errorf("collected %+v, %v", c, err)
 	}
 	for i, want := range []string{"by hand", "kept"} {
-		if got, err := b.Archives.Get(held[i].Tree); err != nil || string(got.Files[0].Content) != want {
+		if got, err := b.Archived(held[i].Tree); err != nil || string(got.Files[0].Content) != want {
 			t.Errorf("got %v, %v", got, err)
 		}
 	}

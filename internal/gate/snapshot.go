@@ -7,8 +7,7 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/knack/knack/internal/catalog"
-	"github.com/knack/knack/internal/origin"
+	"github.com/knack/knack/internal/layout"
 	"github.com/knack/knack/internal/parallel"
 	"github.com/knack/knack/internal/shelf"
 	"github.com/knack/knack/internal/store"
@@ -16,11 +15,15 @@ import (
 	"github.com/knack/knack/skill"
 )
 
-// NameAt returns the name under which a skill's origin is recorded: its folder's,
-// which an edit of its header does not change.
-func NameAt(e *shelf.Entry) string {
+// RecordName returns the name under which a skill's origin is recorded. For a skill at the top of
+// its shelf that is its folder's name, which an edit of its header does not change. It is "" if
+// the records of the skill's name are those of another skill, whose folder has that name.
+func RecordName(reader shelf.Reader, e *shelf.Entry) string {
 	if e.Depth() == 1 && !e.Loose() && e.Path == skill.Slug(e.Path) {
 		return e.Path
+	}
+	if reader.Has(path.Join(e.Name, layout.Entry)) && !strings.EqualFold(e.Path, e.Name) {
+		return ""
 	}
 	return e.Name
 }
@@ -38,32 +41,33 @@ type Held struct {
 func (h *Held) Archived() bool { return shelf.IsArchived(h.At) }
 
 // List returns a shelf's skills, or those in its archive, without reading their files.
-func (g *Gate) List(ctx context.Context, p Place, archived bool) ([]*Held, error) {
+func (g *Gate) List(ctx context.Context, ref shelf.Ref, archived bool) ([]*Held, error) {
 	prefix := ""
 	if archived {
 		prefix = shelf.Archive
 	}
-	listing, err := g.Reader(p).List(ctx, archived)
+	reader := g.Reader(ref)
+	listing, err := reader.List(ctx, archived)
 	if err != nil {
 		return nil, err
 	}
 	held := make([]*Held, 0, len(listing.Entries))
 	for _, e := range listing.Entries {
 		if e.Path != "." {
-			held = append(held, &Held{Entry: e, Name: e.Name, At: path.Join(prefix, e.Path), Record: NameAt(e)})
+			held = append(held, &Held{Entry: e, Name: e.Name, At: path.Join(prefix, e.Path), Record: RecordName(reader, e)})
 		}
 	}
 	return held, nil
 }
 
 // Survey reads every skill of a shelf and of its archive, and returns them by path.
-func (g *Gate) Survey(ctx context.Context, p Place) ([]*Held, error) {
-	live, err := g.List(ctx, p, false)
-	archived, archiveErr := g.List(ctx, p, true)
+func (g *Gate) Survey(ctx context.Context, ref shelf.Ref) ([]*Held, error) {
+	live, err := g.List(ctx, ref, false)
+	archived, archiveErr := g.List(ctx, ref, true)
 	if err = cmp.Or(err, archiveErr); err != nil {
 		return nil, err
 	}
-	all, w := slices.Concat(live, archived), g.Reader(p)
+	all, w := slices.Concat(live, archived), g.Reader(ref)
 	slices.SortFunc(all, func(a, b *Held) int { return strings.Compare(a.At, b.At) })
 	err = parallel.Try(len(all), func(i int) error {
 		h := all[i]
@@ -74,8 +78,8 @@ func (g *Gate) Survey(ctx context.Context, p Place) ([]*Held, error) {
 }
 
 // Reread returns a surveyed skill with its files, or fails if it has changed since.
-func (g *Gate) Reread(p Place, h *Held) (shelf.State, error) {
-	w := g.Reader(p)
+func (g *Gate) Reread(ref shelf.Ref, h *Held) (shelf.State, error) {
+	w := g.Reader(ref)
 	state, err := w.Read(h.At, h.Record, nil)
 	if err == nil && (state.Tree.ID() != h.Tree || !state.Origin.Equal(h.Origin)) {
 		err = &shelf.ChangedError{Path: w.Path(h.At)}
@@ -83,49 +87,54 @@ func (g *Gate) Reread(p Place, h *Held) (shelf.State, error) {
 	return state, err
 }
 
-// Snapshot archives all that a survey could read, and stores it under snap's other fields. With
-// check it also proves that the archives which were there already are sound.
-func (g *Gate) Snapshot(ctx context.Context, snap store.Snapshot, all []*Held, check bool) (id int64, err error) {
-	all = slices.DeleteFunc(slices.Clone(all), func(h *Held) bool { return h.Err != nil })
-	snap.Skills = make([]store.SnapshotSkill, len(all))
-	err = g.holding(ctx, func() error {
-		var wanted []*Held
-		for i, h := range all {
-			if snap.Skills[i] = (store.SnapshotSkill{Path: h.At, Name: h.Record, Version: version(h.Tree, h.Origin)}); check || !g.Archives.Has(h.Tree) {
-				wanted = append(wanted, h)
-			}
-		}
-		w := g.Reader(Place{Dir: snap.Shelf})
-		err := g.Archives.PutAll(len(wanted), func(i int) (*tree.Tree, error) {
-			state, err := w.Read(wanted[i].At, "", nil)
-			if err == nil && state.Tree.ID() != wanted[i].Tree {
-				err = &shelf.ChangedError{Path: w.Path(wanted[i].At)}
-			}
-			return state.Tree, cmp.Or(err, ctx.Err())
-		})
-		if err == nil {
-			id, err = g.Store.AddSnapshot(ctx, snap)
-		}
-		return err
-	})
-	return id, err
+// Snapshot archives all that a survey could read, before the curator changes any of it, and
+// stores that under snap's other fields.
+func (g *Gate) Snapshot(ctx context.Context, snap store.Snapshot, all []*Held) (int64, error) {
+	return g.snapshot(ctx, snap, all, false, g.store.AddSnapshot)
 }
 
-// Copy returns a skill as a folder, with records that keep its trust and its author on another shelf.
-func (g *Gate) Copy(s *catalog.Skill) (state shelf.State, err error) {
-	files, err := s.Shelf.Tree(s.Entry)
-	var source shelf.Stat
-	if err == nil && s.Path != "." {
-		source, err = g.Reader(Place{Dir: s.Shelf.Path(".")}).Stat(s.Path, NameAt(s.Entry))
-	}
+// Backup is a Snapshot that a person asks for. It also proves that the archives which were there already are sound.
+func (g *Gate) Backup(ctx context.Context, actor Actor, snap store.Snapshot, all []*Held) (int64, error) {
+	err := g.Reaches(actor, g.Shelf(snap.Shelf))
 	if err != nil {
-		return state, err
+		return 0, err
 	}
-	if state.Tree, state.Receipt = files.AsFolder(), source.Receipt; source.ByAgent {
-		state.Authored = source.Authored
+	return g.snapshot(ctx, snap, all, true, g.audited(ctx, actor, "backup", snap.Shelf).AddBackup)
+}
+
+func (g *Gate) snapshot(ctx context.Context, snap store.Snapshot, all []*Held, prove bool,
+	add func(context.Context, store.Snapshot) (int64, error),
+) (int64, error) {
+	release, err := g.holdArchives(ctx, false)
+	if err != nil {
+		return 0, err
 	}
-	if s.IsStrangers() && state.Receipt == nil {
-		state.Receipt = &origin.Record{Kind: origin.Copied, Digest: state.Tree.Digest().String(), Revision: state.Tree.Revision().String()}
+	defer release()
+
+	var wanted []*Held
+	for _, held := range all {
+		if held.Err != nil {
+			continue
+		}
+		snap.Skills = append(snap.Skills, store.SnapshotSkill{Path: held.At, Name: held.Record, Version: version(held.Tree, held.Origin)})
+		if prove || !g.archives.Has(held.Tree) {
+			wanted = append(wanted, held)
+		}
 	}
-	return state, nil
+
+	reader := g.Reader(g.Shelf(snap.Shelf))
+	err = g.archives.PutAll(len(wanted), func(i int) (*tree.Tree, error) {
+		state, err := reader.Read(wanted[i].At, "", nil)
+		if err != nil {
+			return nil, err
+		}
+		if state.Tree.ID() != wanted[i].Tree {
+			return nil, &shelf.ChangedError{Path: reader.Path(wanted[i].At)}
+		}
+		return state.Tree, ctx.Err()
+	})
+	if err != nil {
+		return 0, err
+	}
+	return add(ctx, snap)
 }

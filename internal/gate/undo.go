@@ -1,11 +1,13 @@
 package gate
 
 import (
+	"cmp"
 	"context"
-	"fmt"
 	"path/filepath"
 
 	"github.com/knack/knack/internal/disk"
+	"github.com/knack/knack/internal/fault"
+	"github.com/knack/knack/internal/origin"
 	"github.com/knack/knack/internal/shelf"
 	"github.com/knack/knack/internal/store"
 )
@@ -13,7 +15,7 @@ import (
 // A Reversal is the result of going back to earlier content.
 type Reversal struct {
 	ID      int64 // in history; 0 if all was so already
-	Place   Place
+	Shelf   shelf.Ref
 	Changes []*Checked
 }
 
@@ -21,51 +23,129 @@ type Reversal struct {
 type EditedError struct{ Path string }
 
 func (e *EditedError) Error() string {
-	return e.Path + " has changed since, and was left alone; --force goes back anyway, and keeps the present version in history"
+	return e.Path + " has changed since, and was left alone; " +
+		"--force goes back anyway, and keeps the present version in history"
 }
 
-// Undo reverses one entry of history, as a new entry. The scan reports on what
-// comes back, and does not block it: it was there before.
-func (g *Gate) Undo(ctx context.Context, op store.Operation, actor string, force bool) (*Reversal, error) {
-	if project := filepath.Dir(op.LockFile); op.LockFile != "" && !disk.Exists(project) {
-		return nil, fmt.Errorf("the project is no longer at %s; move it back, or make that folder to get the files there", project)
+// FaultKind marks the error as a conflict.
+func (e *EditedError) FaultKind() fault.Kind { return fault.Conflict }
+
+// Undoable returns the entries that repeated undos reverse, in that order. History is the latest first.
+//
+// An undo and the entry that it reversed cancel out, so the next undo goes further back. An undo
+// of an undo makes the change again, and can be undone like any change.
+func Undoable(history []store.Operation) []store.Operation {
+	targets := make(map[int64]int64, len(history))
+	for _, op := range history {
+		targets[op.ID] = op.Undoes
 	}
-	p := Place{op.Shelf, op.LockFile}
-	if err := g.Settle(ctx, p); err != nil {
-		return nil, err
+	goesBack := func(op store.Operation) bool {
+		back := false
+		// An entry only undoes an earlier one, so the chain ends, whatever a planted intent says.
+		for id := op.ID; targets[id] != 0 && targets[id] < id; id = targets[id] {
+			back = !back
+		}
+		return back
 	}
-	w := g.Reader(p)
-	lock, err := w.ReadLock()
+
+	var undoable []store.Operation
+	undone := map[int64]bool{}
+	for _, op := range history {
+		// What a server registers as it starts would be back at the next start.
+		if undone[op.ID] || op.Actor == ServerName {
+			continue
+		}
+		undone[op.Undoes] = true
+		if !goesBack(op) {
+			undoable = append(undoable, op)
+		}
+	}
+	return undoable
+}
+
+// Undo reverses one entry of history, as a new entry. The scan reports on what comes back, and
+// blocks it only for an actor who could not have accepted the verdict.
+func (g *Gate) Undo(ctx context.Context, actor Actor, entry store.Operation, force bool) (*Reversal, error) {
+	ref := g.shelves.Recorded(entry.Shelf, entry.LockFile)
+	op := g.Begin(actor, ref, undo)
+	err := op.Permit(ctx)
 	if err != nil {
 		return nil, err
 	}
-	r := &Reversal{Place: p}
-	for _, c := range op.Changes {
-		now, err := w.Read(c.Path, c.Name, lock)
-		if err != nil {
-			return nil, err
-		}
-		before := shelf.State{Origin: OriginOf(c.Old)}
-		if id := now.Tree.ID(); !force && id != c.New.Tree && id != c.Old.Tree && now.Tree != nil {
-			return nil, &EditedError{w.Path(c.Path)}
-		}
-		if !force && now.Locked != nil && !now.Locked.Equal(before.Locked) && !now.Locked.Equal(OriginOf(c.New).Locked) {
-			return nil, &EditedError{"the entry of " + c.Name + " in " + p.LockFile}
-		}
-		if !force && !now.Registered.Equal(before.Registered) && !now.Registered.Equal(OriginOf(c.New).Registered) && now.Tree != nil {
-			return nil, &EditedError{w.Path(c.Path)}
-		}
-		if c.Old.Tree != "" {
-			if before.Tree, err = g.Archives.Get(c.Old.Tree); err != nil {
-				return nil, err
-			}
-		}
-		checked, err := g.Return(ctx, shelf.Change{Path: c.Path, Name: c.Name, Old: now, New: before})
-		if err != nil {
-			return nil, err
-		}
-		r.Changes = append(r.Changes, checked)
+
+	project := filepath.Dir(entry.LockFile)
+	if entry.LockFile != "" && !disk.Exists(project) {
+		return nil, fault.Conflictf("the project is no longer at %s; move it back, or make that folder to get the files there", project)
 	}
-	r.ID, err = g.commit(ctx, p, shelf.Intent{Action: "undo", Actor: actor, Undoes: op.ID, Reverses: op.Token}, r.Changes)
-	return r, err
+	err = g.Settle(ctx, ref)
+	if err != nil {
+		return nil, err
+	}
+	lock, err := g.Reader(ref).ReadLock()
+	if err != nil {
+		return nil, err
+	}
+
+	reversal := &Reversal{Shelf: ref}
+	for _, change := range entry.Changes {
+		checked, err := op.checkReversal(ctx, change, lock, force)
+		if err != nil {
+			return nil, err
+		}
+		reversal.Changes = append(reversal.Changes, checked)
+	}
+
+	intent := shelf.Intent{Actor: actor.name, Undoes: entry.ID, Reverses: entry.Token}
+	reversal.ID, err = op.commit(ctx, intent, store.Effects{}, reversal.Changes)
+	return reversal, err
+}
+
+func (op Operation) checkReversal(ctx context.Context, change store.Change, lock origin.Lock, force bool) (*Checked, error) {
+	reader := op.gate.Reader(op.shelf)
+	now, err := reader.Read(change.Path, change.Name, lock)
+	if err != nil {
+		return nil, err
+	}
+
+	before := shelf.State{Origin: OriginOf(change.Old)}
+	after := OriginOf(change.New)
+	if !force {
+		filesEdited := now.Tree.ID() != change.New.Tree && now.Tree.ID() != change.Old.Tree
+		registrationEdited := !now.Registered.SaysSame(before.Registered) && !now.Registered.SaysSame(after.Registered)
+		if now.Tree != nil && (filesEdited || registrationEdited) {
+			return nil, &EditedError{Path: reader.Path(change.Path)}
+		}
+		if now.Locked != nil && !now.Locked.Equal(before.Locked) && !now.Locked.Equal(after.Locked) {
+			return nil, &EditedError{Path: "the entry of " + change.Name + " in " + op.shelf.LockFile()}
+		}
+	}
+
+	if change.Old.Tree != "" {
+		before.Tree, err = op.gate.archives.Get(change.Old.Tree)
+		if err != nil {
+			return nil, err
+		}
+	}
+	return op.Check(ctx, shelf.Change{Path: change.Path, Name: change.Name, Old: now, New: before})
+}
+
+// holdBackSource makes going back on a registered skill last. The skill's folder, or the binary
+// for a built-in skill, still has the version that is being left. The registration remembers that
+// version, so that a sync or a restart skips it and still takes any other.
+func holdBackSource(change *shelf.Change) {
+	present, restored := change.Old.Registered, change.New.Registered
+	if present == nil || restored == nil || present.Link != restored.Link || present.BuiltIn != restored.BuiltIn {
+		return
+	}
+	if present.Link == "" && !present.BuiltIn {
+		return
+	}
+
+	held := *restored
+	held.Stamp = present.Stamp
+	held.Skip = cmp.Or(present.Skip, change.Old.Tree.ID())
+	if held.Skip == change.New.Tree.ID() {
+		held.Skip = ""
+	}
+	change.New.Registered = &held
 }

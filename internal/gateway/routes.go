@@ -128,11 +128,9 @@ func (g *Gateway) mcp() func(*exchange, *http.Request) {
 				g.Log.Error("mcp", "caller", caller.Name, "error", err.Error())
 				return caller.Told(err)
 			},
-			Changed: func(ctx context.Context, what string) {
-				call := api.Call{Service: g.Service, Caller: caller, Changed: agent + ": " + what}
-				if err := call.Record(ctx, "mcp"); err != nil {
-					g.Log.Error(err.Error())
-				}
+			Track: func(ctx context.Context, callTool func(context.Context)) {
+				call := api.Call{Service: g.Service, Caller: caller}
+				call.Track(ctx, "mcp", callTool)
 			}}
 	})
 	return func(x *exchange, r *http.Request) {

@@ -17,6 +17,7 @@ import (
 	"golang.org/x/text/language"
 
 	"github.com/knack/knack/internal/disk"
+	"github.com/knack/knack/internal/gate"
 	"github.com/knack/knack/internal/layout"
 	"github.com/knack/knack/internal/origin"
 	"github.com/knack/knack/internal/shelf"
@@ -40,7 +41,7 @@ type foundling struct {
 // Import adopts the skills that a skills-lock.json or a Pepe folder has, or with
 // no path, those that other installers have put beside a shelf.
 func (m *Manager) Import(ctx context.Context, s Shelf, from string, opts Options) (*Report, error) {
-	d, err := m.open(ctx, s)
+	d, err := m.open(ctx, s, gate.Import)
 	if err != nil {
 		return nil, err
 	}
@@ -72,7 +73,7 @@ func (m *Manager) Import(ctx context.Context, s Shelf, from string, opts Options
 		}
 		outcomes = append(outcomes, o)
 	}
-	return m.apply(ctx, d, "import", outcomes, opts)
+	return m.apply(ctx, d, outcomes, opts)
 }
 
 func (m *Manager) planImport(ctx context.Context, d *desk, f foundling, opts Options, o *Outcome) error {
@@ -82,7 +83,9 @@ func (m *Manager) planImport(ctx context.Context, d *desk, f foundling, opts Opt
 		return err
 	}
 	misread := errors.Is(m.checkImportedSource(d, f.name, old.Known()), ErrMisreadSource)
-	if old.Known() != nil && !misread {
+	// A copy's receipt names no source, and the other installer may know it.
+	recorded := old.Known() != nil && old.Known().Kind != origin.Copied
+	if recorded && !misread {
 		return nil
 	}
 
@@ -134,7 +137,7 @@ func (m *Manager) planImport(ctx context.Context, d *desk, f foundling, opts Opt
 // linkedClients returns those that already have a link to a skill.
 func (m *Manager) linkedClients(s Shelf, name string) (ids []string) {
 	for _, c := range m.Clients {
-		if leadsTo(filepath.Join(c.SkillDir(m.Places, s.Root()), name), filepath.Join(s.Dir, name)) {
+		if leadsTo(filepath.Join(c.SkillDir(m.Places, s.Root()), name), filepath.Join(s.Location(), name)) {
 			ids = append(ids, c.ID)
 		}
 	}
@@ -144,7 +147,7 @@ func (m *Manager) linkedClients(s Shelf, name string) (ids []string) {
 
 // folders returns the shelf, and then every client's folder of the same scope.
 func (m *Manager) folders(d *desk) []string {
-	dirs := []string{d.Dir}
+	dirs := []string{d.Location()}
 	for _, c := range m.Clients {
 		if dir := c.SkillDir(m.Places, d.Root()); dir != "" && !slices.Contains(dirs, dir) && disk.Exists(dir) {
 			dirs = append(dirs, dir)
@@ -164,7 +167,7 @@ func (m *Manager) besideShelf(ctx context.Context, d *desk) (found []foundling, 
 
 	var marked []foundling
 	for _, dir := range m.folders(d) {
-		folder := shelf.NewFolder(dir, shelf.Options{Limits: m.Gate.Limits})
+		folder := shelf.NewFolder(dir, shelf.Options{Limits: m.Gate.Limits()})
 		listing, err := folder.List(ctx)
 		if err != nil {
 			return nil, err
@@ -239,7 +242,7 @@ func (m *Manager) inPepeFolder(ctx context.Context, dir string) (found []foundli
 	if src, _ := text.Decode(data); configErr == nil {
 		configErr = json.Unmarshal([]byte(src), &config)
 	}
-	folder := shelf.NewFolder(dir, shelf.Options{Limits: m.Gate.Limits})
+	folder := shelf.NewFolder(dir, shelf.Options{Limits: m.Gate.Limits()})
 	listing, err := folder.List(ctx)
 	if err != nil {
 		return nil, err

@@ -4,41 +4,73 @@ import (
 	"cmp"
 	"context"
 	"errors"
-	"time"
 
 	"github.com/knack/knack/internal/client"
 	"github.com/knack/knack/internal/disk"
+	"github.com/knack/knack/internal/fault"
 	"github.com/knack/knack/internal/gate"
 	"github.com/knack/knack/internal/shelf"
-	"github.com/knack/knack/internal/store"
 	"github.com/knack/knack/scan"
 )
 
 // check has the gate look at a change, and notes what it says.
-func (m *Manager) check(ctx context.Context, d *desk, c shelf.Change, o *Outcome) error {
-	checked, err := m.Gate.Check(ctx, c)
+func (m *Manager) check(ctx context.Context, d *desk, change shelf.Change, o *Outcome) error {
+	checked, err := d.operation.Check(ctx, change)
 	if err != nil {
 		return err
 	}
-	if o.checked = append(o.checked, checked); c.New.Tree == nil {
+	o.checked = append(o.checked, checked)
+	if change.New.Tree == nil {
 		return nil
 	}
-	o.describe(c.New)
-	o.Validation, o.Scan = checked.Validation, checked.Scan
-	if c.Old.Tree == nil {
-		o.to = c.New.Tree
-	} else if c.Old.Tree.ID() != c.New.Tree.ID() {
-		o.compare(c.Old.Tree, c.New.Tree)
-		before, err := scan.FS(ctx, c.Old.Tree.AsFolder().FS(), ".", scan.WithLimits(m.Gate.Limits))
+
+	if m.lacksLink(d.Shelf, change.Name, change.New) {
+		checked.LinkToClient()
+	}
+	if o.upstream != nil {
+		checked.SetUpstream(o.Name, o.upstream, o.official)
+	}
+	o.describe(change.New)
+	o.Validation = checked.Validation()
+	o.Scan = checked.Scan()
+	o.SelfRunning = checked.Triggers()
+
+	if change.Old.Tree == nil {
+		o.to = change.New.Tree
+	} else if change.Old.Tree.ID() != change.New.Tree.ID() {
+		o.compare(change.Old.Tree, change.New.Tree)
+		before, err := scan.FS(ctx, change.Old.Tree.AsFolder().FS(), ".", scan.WithLimits(m.Gate.Limits()))
 		if err != nil {
 			return err
 		}
-		o.Adds = new(checked.Scan.Capabilities.Since(before.Capabilities))
+		o.Adds = new(o.Scan.Capabilities.Since(before.Capabilities))
 	}
-	if s, err := c.New.Tree.Open(c.Name, m.Gate.Limits); err == nil && s.UserOnly && d.Kind != Unseen {
-		for _, gap := range client.HidingGaps(s) {
+
+	opened, err := change.New.Tree.Open(change.Name, m.Gate.Limits())
+	if err == nil && opened.UserOnly && d.Scope != Unseen {
+		for _, gap := range client.HidingGaps(opened) {
 			o.Warnings = append(o.Warnings, "it is user-only, but "+gap.Message+"; "+gap.Remedy)
 		}
+	}
+	return nil
+}
+
+// checkLinking has the gate look at a skill that stays as it is, but is about to be linked into a
+// client. Such a skill may have come with a clone, and so never have been scanned or agreed to.
+func (m *Manager) checkLinking(ctx context.Context, d *desk, o *Outcome) error {
+	if o.checked != nil || o.linked.Tree == nil || o.linked.Tree.IsLink() || !m.lacksLink(d.Shelf, o.Name, o.linked) {
+		return nil
+	}
+	checked, err := d.operation.Check(ctx, shelf.Change{Path: o.Name, Name: o.Name, Old: o.linked, New: o.linked})
+	if err != nil {
+		return err
+	}
+
+	checked.LinkToClient()
+	o.checked = []*gate.Checked{checked}
+	o.SelfRunning = checked.Triggers()
+	if checked.Blocked() {
+		o.Scan = checked.Scan()
 	}
 	return nil
 }
@@ -52,71 +84,103 @@ func (o *Outcome) describe(s shelf.State) {
 	}
 }
 
-// permit applies the policy to the scan's verdict.
-func (m *Manager) permit(o *Outcome, opts Options) error {
-	for _, c := range o.checked {
-		switch {
-		case opts.Expect != "" && o.Digest != opts.Expect:
-			return errors.New("its source has changed since it was shown; look at it again")
-		case !c.Blocked():
-		case isAgent(m.Actor):
-			return gate.Blockedf("the scan's verdict is %s, which only a person can accept", c.Scan.Verdict)
-		case opts.Force, c.Scan.Verdict == scan.Incomplete && (opts.DryRun || m.Confirm != nil && m.Confirm(o)):
-			c.Waived = true
-		case c.Scan.Verdict == scan.Incomplete:
-			return gate.Blockedf("part of it could not be scanned; if you trust it, say so with --yes")
-		default:
-			return gate.Blockedf("the scan's verdict is danger; read the findings, and if they are harmless, use --force")
+// permit passes a person's answers to the gate, and returns the gate's refusal of an outcome, if any.
+func (m *Manager) permit(ctx context.Context, d *desk, o *Outcome, opts Options) error {
+	if len(o.checked) == 0 {
+		return nil
+	}
+	if opts.Expect != "" && o.Digest != opts.Expect {
+		return fault.Conflictf("its source has changed since it was shown; look at it again")
+	}
+
+	// A dry run shows what a yes would lead to.
+	confirmed := func(q Question) bool { return opts.DryRun || m.Confirm != nil && m.Confirm(o, q) }
+	for _, checked := range o.checked {
+		checked.Accept(gate.Consent{Danger: opts.Force})
+		if checked.Blocked() && checked.Scan().Verdict == scan.Incomplete {
+			checked.Accept(gate.Consent{Incomplete: confirmed(AskIncomplete)})
+		}
+		if checked.Blocked() {
+			return m.explainBlocked(checked.Scan().Verdict)
+		}
+		if checked.NeedsYes() {
+			checked.Accept(gate.Consent{SelfRunning: confirmed(AskSelfRunning)})
 		}
 	}
-	return nil
+	return d.operation.Permit(ctx, o.checked...)
+}
+
+func (m *Manager) explainBlocked(verdict scan.Verdict) error {
+	switch {
+	case !m.Actor.IsPerson():
+		return fault.Blockedf("the scan's verdict is %s, which only a person can accept", verdict)
+	case verdict == scan.Incomplete:
+		return fault.Blockedf("part of it could not be scanned; if you trust it, say so with --yes")
+	}
+	return fault.Blockedf("the scan's verdict is danger; read the findings, and if they are harmless, use --force")
 }
 
 // apply commits what may be, as one entry of history, and then links it.
-func (m *Manager) apply(ctx context.Context, d *desk, action string, outcomes []*Outcome, opts Options) (*Report, error) {
-	if err := ctx.Err(); err != nil {
-		return nil, err
+func (m *Manager) apply(ctx context.Context, d *desk, outcomes []*Outcome, opts Options) (*Report, error) {
+	if ctx.Err() != nil {
+		return nil, ctx.Err()
 	}
+
 	report := &Report{Skills: outcomes}
-	var all []*gate.Checked
+	var permitted []*gate.Checked
 	for _, o := range outcomes {
-		if err := m.permit(o, opts); err != nil {
-			o.fail(Refused, err)
+		var err error
+		if !opts.DryRun {
+			err = m.checkLinking(ctx, d, o)
 		}
-		all, o.DryRun = append(all, o.checked...), opts.DryRun && !opts.looking
+		if err == nil {
+			err = m.permit(ctx, d, o, opts)
+		}
+		if err != nil {
+			o.fail(Refused, err)
+			o.linked = shelf.State{}
+		}
+		o.DryRun = opts.DryRun && !opts.looking
+		permitted = append(permitted, o.checked...)
 	}
 	if opts.DryRun {
 		return report, nil
 	}
-	hadLock := disk.Exists(d.LockFile)
-	id, err := m.commit(ctx, d, action, outcomes, all)
+
+	hadLock := disk.Exists(d.LockFile())
+	id, commitErr := d.operation.Commit(ctx, permitted...)
 	if id != 0 {
 		report.History = []int64{id}
 	}
-	if !hadLock && disk.Exists(d.LockFile) {
-		report.NewLock = d.LockFile
+	if !hadLock && disk.Exists(d.LockFile()) {
+		report.NewLock = d.LockFile()
 	}
-	untold := err
+
+	// An error that some outcome reports is not returned a second time.
+	unreported := commitErr
 	for _, o := range outcomes {
 		switch {
 		case o.checked != nil:
-			if m.conclude(d, o, id, err); o.Error != "" {
-				untold = nil
+			m.conclude(d, o, id, commitErr)
+			if o.Error != "" {
+				unreported = nil
 			}
 		case o.linked.Tree != nil:
 			o.Links = m.relink(d.Shelf, o.Name, o.linked, o.linked)
-			if err := m.catchUp(ctx, d, o.Name, o.linked); err != nil {
-				o.fail(Failed, err)
-			}
+		}
+
+		err := m.catchUp(ctx, d, o.Name, o.linked)
+		if err != nil {
+			o.fail(Failed, err)
 		}
 	}
-	return report, cmp.Or(ctx.Err(), untold)
+	return report, cmp.Or(ctx.Err(), unreported)
 }
 
 // conclude says what a commit, which may have failed part of the way, did to one skill, and links it.
 func (m *Manager) conclude(d *desk, o *Outcome, id int64, err error) {
 	c := o.checked[len(o.checked)-1].Change()
-	if err != nil && !m.wasMade(d.Place, c, id, err) {
+	if err != nil && !m.wasMade(d.Ref, c, id, err) {
 		o.fail(Failed, err)
 		return
 	}
@@ -129,35 +193,13 @@ func (m *Manager) conclude(d *desk, o *Outcome, id int64, err error) {
 }
 
 // wasMade reports whether a commit that failed has made one of its changes all the same.
-func (m *Manager) wasMade(p gate.Place, c shelf.Change, id int64, err error) bool {
+func (m *Manager) wasMade(ref shelf.Ref, c shelf.Change, id int64, err error) bool {
 	waiting, unsettled := errors.AsType[*shelf.UnsettledError](err)
 	if unsettled && waiting.Made {
 		return true
 	} else if !unsettled && id == 0 || unsettled && c.Old.Tree.ID() == c.New.Tree.ID() {
 		return false
 	}
-	now, err := m.Gate.Reader(p).Stat(c.Path, c.Name)
+	now, err := m.Gate.Reader(ref).Stat(c.Path, c.Name)
 	return err == nil && now.Tree == c.New.Tree.ID()
-}
-
-func (m *Manager) commit(ctx context.Context, d *desk, action string, outcomes []*Outcome, all []*gate.Checked) (int64, error) {
-	var grants []store.Grant
-	for _, o := range outcomes {
-		if o.checked == nil || o.upstream == nil {
-			continue
-		}
-		if last := o.checked[len(o.checked)-1].Change(); last.New.Tree.ID() != o.upstream.ID() {
-			if err := m.Gate.Archives.Put(o.upstream); err != nil {
-				return 0, err
-			}
-		}
-		if o.official {
-			grants = append(grants, store.Grant{Name: o.Name, Digest: o.upstream.Digest().String(), Trust: "official", Tree: o.upstream.ID()})
-		}
-	}
-	id, err := m.Gate.Commit(ctx, d.Place, gate.Reason{Action: action, Actor: m.Actor}, all...)
-	if err == nil && grants != nil {
-		err = m.Gate.Store.Grant(context.WithoutCancel(ctx), time.Now(), grants...)
-	}
-	return id, err
 }

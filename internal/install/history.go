@@ -9,48 +9,100 @@ import (
 	"github.com/knack/knack/internal/gate"
 	"github.com/knack/knack/internal/shelf"
 	"github.com/knack/knack/internal/store"
+	"github.com/knack/knack/skill"
 )
 
-// Undo reverses an entry of history, or for 0 the latest on the manager's shelves. Only
-// with anywhere may an ID be of another shelf.
-func (m *Manager) Undo(ctx context.Context, id int64, anywhere, force bool) (*store.Operation, *Report, error) {
-	history, err := m.History(ctx, store.Filter{ID: id}, id != 0 && anywhere)
-	switch {
-	case err != nil:
-		return nil, nil, err
-	case len(history) == 0 && id != 0:
-		return nil, nil, notFoundf("history has no entry %d; 'knack history --all' lists them", id)
-	case len(history) == 0:
-		return nil, nil, notFoundf("there is nothing to undo here")
-	}
-	op := &history[0]
-	reversal, err := m.Gate.Undo(ctx, *op, m.Actor, force)
+// Undo reverses an entry of history. For the ID 0 that is the latest change on the manager's shelves
+// that has not been undone, so each undo goes further back. An admin may name an entry of any shelf.
+func (m *Manager) Undo(ctx context.Context, id int64, force bool) (*store.Operation, *Report, error) {
+	entries, err := m.History(ctx, store.Filter{ID: id}, id != 0 && m.Actor.IsAdmin())
 	if err != nil {
-		for i := 0; reversal != nil && i < len(reversal.Changes); i++ {
-			if c := reversal.Changes[i].Change(); m.wasMade(reversal.Place, c, reversal.ID, err) {
-				m.relink(Shelf{Place: reversal.Place}, c.Name, c.Old, c.New)
-			}
-		}
 		return nil, nil, err
 	}
-	report, s := &Report{Skills: []*Outcome{}}, Shelf{Place: reversal.Place}
+	if id != 0 && len(entries) == 0 {
+		return nil, nil, notFoundf("history has no entry %d; 'knack history --all' lists them", id)
+	}
+	if id == 0 {
+		entries = gate.Undoable(entries)
+	}
+
+	for _, entry := range entries {
+		reversal, err := m.Gate.Undo(ctx, m.Actor, entry, force)
+		if err != nil {
+			m.relinkPartial(reversal, err)
+			return nil, nil, err
+		}
+		// A change that was taken back by other means leaves no entry, and would stop every later undo.
+		if reversal.ID != 0 || id != 0 {
+			return &entry, m.reportReversal(reversal), nil
+		}
+	}
+	return nil, nil, notFoundf("there is nothing to undo here")
+}
+
+// relinkPartial mends the links of the skills that a failed undo has changed all the same.
+func (m *Manager) relinkPartial(reversal *gate.Reversal, failure error) {
+	if reversal == nil {
+		return
+	}
+	for _, checked := range reversal.Changes {
+		change := checked.Change()
+		if m.wasMade(reversal.Shelf, change, reversal.ID, failure) {
+			m.relink(Shelf{Ref: reversal.Shelf}, change.Name, change.Old, change.New)
+		}
+	}
+}
+
+// reportReversal mends the links of what an undo has changed, and describes each skill.
+func (m *Manager) reportReversal(reversal *gate.Reversal) *Report {
+	report := &Report{Skills: []*Outcome{}}
 	if reversal.ID != 0 {
 		report.History = []int64{reversal.ID}
 	}
+
+	s := Shelf{Ref: reversal.Shelf}
 	for _, checked := range reversal.Changes {
-		c := checked.Change()
-		if shelf.IsArchived(c.Path) { // the other end of the move tells of it
+		change := checked.Change()
+		if shelf.IsArchived(change.Path) { // the other end of the move tells of it
 			continue
 		}
-		o := &Outcome{Name: cmp.Or(c.Name, c.Path), Status: Restored, Path: filepath.Join(s.Dir, c.Path), Scan: checked.Scan}
-		if o.describe(c.New); c.Old.Equal(c.New) {
-			o.Status = Current
-		} else if o.History = reversal.ID; c.New.Tree == nil {
+
+		o := &Outcome{
+			Name:    cmp.Or(checked.SkillName(), change.Name, change.Path),
+			Status:  Restored,
+			Path:    filepath.Join(s.Location(), change.Path),
+			History: reversal.ID,
+			Scan:    checked.Scan(),
+		}
+		o.describe(change.New)
+		if change.Old.Equal(change.New) {
+			o.Status, o.History = Current, 0
+		} else if change.New.Tree == nil {
 			o.Status = Removed
 		}
-		o.Links, report.Skills = m.relink(s, c.Name, c.Old, c.New), append(report.Skills, o)
+		o.Links = m.relink(s, change.Name, change.Old, change.New)
+		report.Skills = append(report.Skills, o)
 	}
-	return op, report, nil
+	return report
+}
+
+// Subject returns the skill that a name means, for choosing its history.
+func (m *Manager) Subject(ctx context.Context, name string) (store.Subject, error) {
+	if name == "" {
+		return store.Subject{}, nil
+	}
+	view, err := m.Catalog.View(ctx)
+	if err != nil {
+		return store.Subject{}, err
+	}
+
+	// A name with no slug must match nothing, where an empty one would match everything.
+	subject := store.Subject{Name: cmp.Or(skill.Slug(name), name)}
+	for _, found := range view.Namesakes(name) {
+		subject.Name = found.Name
+		subject.Places = append(subject.Places, store.Place{Shelf: found.Shelf.Path("."), Path: found.Path})
+	}
+	return subject, nil
 }
 
 // History returns entries, the latest first: those of the manager's shelves, or of all.
@@ -58,7 +110,7 @@ func (m *Manager) History(ctx context.Context, f store.Filter, everywhere bool) 
 	if err := m.settle(ctx, m.Shelves...); err != nil {
 		return nil, err
 	}
-	return m.Gate.Store.History(ctx, m.InReach(f, everywhere))
+	return m.Store.History(ctx, m.InReach(f, everywhere))
 }
 
 // InReach narrows a filter to the manager's shelves, unless it is to look everywhere.
@@ -66,9 +118,12 @@ func (m *Manager) InReach(f store.Filter, everywhere bool) store.Filter {
 	if everywhere {
 		return f
 	}
-	f.Shelves = append([]string{}, m.Others...)
+	f.Shelves = []string{}
+	for _, ref := range m.Others {
+		f.Shelves = append(f.Shelves, ref.Location())
+	}
 	for _, s := range m.Shelves {
-		f.Shelves = append(f.Shelves, s.Dir)
+		f.Shelves = append(f.Shelves, s.Location())
 	}
 	return f
 }
@@ -78,13 +133,13 @@ func (m *Manager) Collect(ctx context.Context, before time.Time, dryRun bool) (g
 	if err := m.settle(ctx, m.Shelves...); err != nil {
 		return gate.Collected{}, err
 	}
-	return m.Gate.Collect(ctx, before, m.places(), dryRun)
+	return m.Gate.Collect(ctx, m.Actor, before, m.refs(), dryRun)
 }
 
-func (m *Manager) places() []gate.Place {
-	places := make([]gate.Place, len(m.Shelves))
+func (m *Manager) refs() []shelf.Ref {
+	refs := make([]shelf.Ref, len(m.Shelves))
 	for i, s := range m.Shelves {
-		places[i] = s.Place
+		refs[i] = s.Ref
 	}
-	return places
+	return refs
 }

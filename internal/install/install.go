@@ -9,6 +9,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/knack/knack/internal/gate"
 	"github.com/knack/knack/internal/origin"
 	"github.com/knack/knack/internal/parallel"
 	"github.com/knack/knack/internal/private"
@@ -19,7 +20,7 @@ import (
 
 // Check fails if a shelf cannot be installed in, before anything is fetched for it.
 func (m *Manager) Check(s Shelf, opts Options) error {
-	if _, err := m.Gate.Reader(s.Place).ReadLock(); err != nil {
+	if _, err := m.Gate.Reader(s.Ref).ReadLock(); err != nil {
 		return err
 	}
 	_, err := m.chooseClients(s, opts.Clients, nil)
@@ -28,7 +29,7 @@ func (m *Manager) Check(s Shelf, opts Options) error {
 
 // Install puts skills on a shelf. One that is there from the same source is updated.
 func (m *Manager) Install(ctx context.Context, s Shelf, picks []Pick, opts Options) (*Report, error) {
-	d, err := m.open(ctx, s)
+	d, err := m.open(ctx, s, gate.Install)
 	if err != nil {
 		return nil, err
 	}
@@ -42,7 +43,7 @@ func (m *Manager) Install(ctx context.Context, s Shelf, picks []Pick, opts Optio
 		}
 		outcomes[i] = o
 	})
-	return m.apply(ctx, d, "install", outcomes, opts)
+	return m.apply(ctx, d, outcomes, opts)
 }
 
 func (m *Manager) planInstall(ctx context.Context, d *desk, pick Pick, opts Options, o *Outcome) error {
@@ -68,7 +69,13 @@ func (m *Manager) planInstall(ctx context.Context, d *desk, pick Pick, opts Opti
 		return err
 	}
 	for _, e := range namesakes {
-		if err := m.planRemoval(ctx, d, e.Path, "", o); err != nil {
+		// The records of the new skill's name are about to be the new skill's.
+		record := gate.RecordName(d.reader, e)
+		if record == o.Name {
+			record = ""
+		}
+		err := m.planRemoval(ctx, d, e.Path, record, o)
+		if err != nil {
 			return err
 		}
 	}
@@ -90,7 +97,7 @@ func (m *Manager) planInstall(ctx context.Context, d *desk, pick Pick, opts Opti
 
 func (m *Manager) mayInstall(d *desk, name string, old shelf.State, sameSource bool, namesakes []*shelf.Entry) error {
 	wayOut := "; 'install --force' replaces it, and keeps it in history"
-	if isAgent(m.Actor) {
+	if !m.Actor.IsPerson() {
 		wayOut = "; only a person can replace it"
 	}
 	switch known := old.Known(); {
@@ -99,7 +106,7 @@ func (m *Manager) mayInstall(d *desk, name string, old shelf.State, sameSource b
 	case sameSource:
 		return nil
 	case known.Damaged() && old.Tree != nil:
-		return fmt.Errorf("its receipt %s is damaged, so its source is not known%s", origin.ReceiptPath(d.Dir, name), wayOut)
+		return fmt.Errorf("its receipt %s is damaged, so its source is not known%s", origin.ReceiptPath(d.Location(), name), wayOut)
 	case known != nil && (old.Tree != nil || old.Locked != nil):
 		return fmt.Errorf("it is already installed from %s%s", cmp.Or(known.Source, "elsewhere"), wayOut)
 	case old.Tree != nil:
@@ -136,7 +143,7 @@ func (m *Manager) load(ctx context.Context, d *desk, pick Pick, o *Outcome) (*tr
 func (m *Manager) recordOf(d *desk, spec source.Spec, files *tree.Tree) *origin.Record {
 	r := &origin.Record{
 		Source: source.Redact(spec.Location), Kind: string(spec.Kind), Ref: spec.Ref, Path: spec.Path, Commit: spec.Commit,
-		Digest: files.Digest().String(), Revision: files.Revision().String(), Author: m.Actor,
+		Digest: files.Digest().String(), Revision: files.Revision().String(), Author: m.Actor.Name(),
 	}
 	if strings.HasPrefix(spec.Location, "ssh://") {
 		r.Source = spec.Location // its user is no secret, and is needed

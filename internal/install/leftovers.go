@@ -14,7 +14,7 @@ import (
 // hasLeft reports whether a pull has taken a skill's folder and its entry in the lock. The
 // receipt is not in version control, and so is still there.
 func (d *desk) hasLeft(s shelf.State) bool {
-	return d.LockFile != "" && s.Tree == nil && s.Locked == nil
+	return d.LockFile() != "" && s.Tree == nil && s.Locked == nil
 }
 
 func (o *Outcome) left() {
@@ -30,18 +30,15 @@ func (m *Manager) planForgetting(ctx context.Context, d *desk, o *Outcome) error
 // settle is the gate's, and then takes away the links of the skills whose removal was cut off.
 func (m *Manager) settle(ctx context.Context, shelves ...Shelf) error {
 	for _, s := range shelves {
-		var intent *shelf.Intent
-		if !shelf.InRegistry(s.Dir) {
-			intent, _ = (&shelf.Writer{Dir: s.Dir}).Intent() // settling tells of a failure
-		}
-		if err := m.Gate.Settle(ctx, s.Place); err != nil {
+		intent, _ := m.Gate.Reader(s.Ref).Intent() // settling tells of a failure
+		if err := m.Gate.Settle(ctx, s.Ref); err != nil {
 			return err
 		} else if intent == nil {
 			continue
 		}
 		for _, step := range intent.Steps {
-			if step.Name != "" && step.NewTree == "" && !disk.Exists(filepath.Join(s.Dir, step.Name)) {
-				files, _ := m.Gate.Archives.Get(step.OldTree) // without them, a copy stays
+			if step.Name != "" && step.NewTree == "" && !disk.Exists(filepath.Join(s.Location(), step.Name)) {
+				files, _ := m.Gate.Archived(step.OldTree) // without them, a copy stays
 				m.relink(s, step.Name, shelf.State{Tree: files, Origin: step.Old}, shelf.State{})
 			}
 		}
@@ -51,7 +48,7 @@ func (m *Manager) settle(ctx context.Context, shelves ...Shelf) error {
 
 // danglingLinks returns any client's links to a skill that is not on the shelf.
 func (m *Manager) danglingLinks(s Shelf, name string) (links []Link) {
-	if name == "" || disk.Exists(filepath.Join(s.Dir, name)) {
+	if name == "" || disk.Exists(filepath.Join(s.Location(), name)) {
 		return nil
 	}
 	for _, l := range m.destinations(s, name, m.linkedClients(s, name)) {
@@ -69,7 +66,7 @@ func (m *Manager) removeDangling(o *Outcome) {
 			for i := range links {
 				unlink(&links[i])
 			}
-			*o = Outcome{Name: o.Name, Status: Removed, Path: filepath.Join(s.Dir, o.Name), Links: links}
+			*o = Outcome{Name: o.Name, Status: Removed, Path: filepath.Join(s.Location(), o.Name), Links: links}
 			return
 		}
 	}

@@ -45,7 +45,7 @@ func (m *Manager) chooseClients(s Shelf, asked []string, known *origin.Record) (
 	}
 	for _, c := range m.Clients {
 		// A client that reads the files sees no trust marker, so that is a person's choice.
-		if asked == nil && s.Kind != Unseen && !isAgent(m.Actor) && c.SkillDir(m.Places, s.Root()) != "" && c.Detected(m.Places, s.Root()) {
+		if asked == nil && s.Scope != Unseen && m.Actor.IsPerson() && c.SkillDir(m.Places, s.Root()) != "" && c.Detected(m.Places, s.Root()) {
 			chosen = append(chosen, c.ID)
 		}
 	}
@@ -65,7 +65,7 @@ func (m *Manager) destinations(s Shelf, name string, clients []string) (links []
 	for _, id := range clients {
 		if c, err := client.FindFolders(m.Clients, id); err == nil && c.SkillDir(m.Places, s.Root()) != "" {
 			l := Link{Client: id, Path: filepath.Join(c.SkillDir(m.Places, s.Root()), name), How: "link"}
-			if filepath.Dir(l.Path) == s.Dir || sameFile(filepath.Dir(l.Path), s.Dir) {
+			if filepath.Dir(l.Path) == s.Location() || sameFile(filepath.Dir(l.Path), s.Location()) {
 				l.How = "direct"
 			}
 			links = append(links, l)
@@ -83,7 +83,7 @@ func sameFile(a, b string) bool {
 // relink makes the clients' folders agree with a change. It touches only its own
 // links, and copies that nobody has edited.
 func (m *Manager) relink(s Shelf, name string, old, now shelf.State) []Link {
-	target := filepath.Join(s.Dir, name)
+	target := filepath.Join(s.Location(), name)
 	links := m.destinations(s, name, clientsOf(now))
 	for i := range links {
 		if l := &links[i]; l.How != "direct" {
@@ -126,7 +126,7 @@ func leadsTo(link, target string) bool {
 }
 
 func (m *Manager) isCopy(path string, of *tree.Tree) bool {
-	t, litter, err := tree.Read(path, m.Gate.Limits)
+	t, litter, err := tree.Read(path, m.Gate.Limits())
 	return err == nil && t != nil && litter == nil && t.ID() == of.ID()
 }
 
@@ -177,10 +177,16 @@ func (m *Manager) link(l *Link, target string, relative bool, old, now *tree.Tre
 // brokenLinks returns the destinations at which a client would not find the skill.
 func (m *Manager) brokenLinks(s Shelf, name string, now shelf.State) (broken []Link) {
 	for _, l := range m.destinations(s, name, clientsOf(now)) {
-		if l.How != "direct" && !leadsTo(l.Path, filepath.Join(s.Dir, name)) && !m.isCopy(l.Path, now.Tree) {
+		if l.How != "direct" && !leadsTo(l.Path, filepath.Join(s.Location(), name)) && !m.isCopy(l.Path, now.Tree) {
 			l.Error = "it does not lead to the skill; run: knack install " + name
 			broken = append(broken, l)
 		}
 	}
 	return broken
+}
+
+// lacksLink reports whether linking a skill would bring it to a client that does not have it now.
+func (m *Manager) lacksLink(s Shelf, name string, state shelf.State) bool {
+	isNew := func(l Link) bool { return l.How != "direct" && !disk.Exists(l.Path) }
+	return slices.ContainsFunc(m.destinations(s, name, clientsOf(state)), isNew)
 }

@@ -21,8 +21,8 @@ func TestCopiesWhereLinksFail(t *testing.T) {
 	root := t.TempDir()
 	clients, err := client.LoadFolders(root)
 	testkit.Must(t, err)
-	m := &Manager{Gate: &gate.Gate{Limits: skill.DefaultLimits()}, Clients: clients}
-	s := Shelf{Place: gate.Place{Dir: filepath.Join(root, ".agents", "skills"), LockFile: filepath.Join(root, origin.LockName)}}
+	m := &Manager{Gate: gate.New(gate.Options{Limits: skill.DefaultLimits()}), Clients: clients}
+	s := Shelf{Ref: shelf.Locations{}.Recorded(filepath.Join(root, ".agents", "skills"), filepath.Join(root, origin.LockName))}
 	state := func(content string) shelf.State {
 		files, _ := tree.New([]tree.File{tree.Plain("SKILL.md", []byte(content), false)})
 		return shelf.State{Tree: files, Origin: shelf.Origin{Receipt: &origin.Record{Clients: []string{"claude-code"}}}}

@@ -6,34 +6,40 @@ package install
 import (
 	"context"
 	"path/filepath"
-	"strings"
 	"sync"
 
+	"github.com/knack/knack/internal/catalog"
 	"github.com/knack/knack/internal/client"
 	"github.com/knack/knack/internal/gate"
+	"github.com/knack/knack/internal/shelf"
 	"github.com/knack/knack/internal/source"
+	"github.com/knack/knack/internal/store"
 	"github.com/knack/knack/internal/tree"
 )
 
-// Person is the actor at a command line.
-const Person = "person"
-
-// isAgent reports whether an actor is a model, which is so named. Any other is a person.
-func isAgent(actor string) bool { return strings.HasPrefix(actor, "agent:") }
-
 // A Manager acts for one person or agent, for one command.
 type Manager struct {
-	Gate    *gate.Gate
+	Gate  *gate.Gate
+	Actor gate.Actor
+	// Store is for reading history and taps. Every change goes through Gate.
+	Store *store.Store
+	// Catalog says which skill a name means.
+	Catalog *catalog.Catalog
+
+	Shelves []Shelf // that may be written, highest first
+	// Narrowed says that a person has chosen the shelf, so a name means the skill on that shelf
+	// even if a namesake elsewhere shadows it.
+	Narrowed bool
+	Others   []shelf.Ref // more shelves whose history is in reach too
+
 	Fetcher *source.Fetcher
 	// Guarded fetches what the actor names itself. For a person it is Fetcher.
 	Guarded *source.Fetcher
-	Shelves []Shelf  // that may be written, highest first
-	Others  []string // more shelves whose history is in reach too
 	Clients []client.Folders
 	Places  client.Places
-	Actor   string
-	// Confirm asks a person to accept a scan that is incomplete. It is nil if none can.
-	Confirm func(*Outcome) bool
+
+	// Confirm asks a person about one skill. It is nil if nobody can be asked.
+	Confirm func(*Outcome, Question) bool
 	// MayAdd refuses a name that the actor may not bring in. It may be nil.
 	MayAdd func(name string) error
 
@@ -42,10 +48,19 @@ type Manager struct {
 	taps    map[string]func() ([]source.Offer, error)
 }
 
+// A Question is something that only a person's yes lets through.
+type Question int
+
+// The questions.
+const (
+	AskIncomplete  Question = iota // part of the skill could not be scanned
+	AskSelfRunning                 // a client would run the outcome's SelfRunning without asking
+)
+
 // A Shelf is a folder that skills are installed in.
 type Shelf struct {
-	gate.Place
-	Kind ShelfKind
+	shelf.Ref
+	Scope ShelfKind
 }
 
 // A ShelfKind says whose a shelf is.
@@ -60,10 +75,10 @@ const (
 
 // Root returns the project's folder, or "".
 func (s Shelf) Root() string {
-	if s.LockFile == "" {
+	if s.LockFile() == "" {
 		return ""
 	}
-	return filepath.Dir(s.LockFile)
+	return filepath.Dir(s.LockFile())
 }
 
 // Options are a person's choices. The zero value is the safest.

@@ -6,6 +6,8 @@ import (
 	"fmt"
 	"slices"
 
+	"github.com/knack/knack/internal/autorun"
+	"github.com/knack/knack/internal/fault"
 	"github.com/knack/knack/internal/gate"
 	"github.com/knack/knack/internal/shelf"
 	"github.com/knack/knack/internal/source"
@@ -58,8 +60,10 @@ type Outcome struct {
 	Adds       *scan.Capabilities `json:"adds,omitempty"`
 	Validation *skill.Report      `json:"validation,omitempty"`
 	Scan       *scan.Report       `json:"scan,omitempty"`
-	Links      []Link             `json:"links,omitempty"`
-	Warnings   []string           `json:"warnings,omitempty"`
+	// SelfRunning is what a client would run without asking, and so what needs a person's yes.
+	SelfRunning []autorun.Trigger `json:"selfRunning,omitempty"`
+	Links       []Link            `json:"links,omitempty"`
+	Warnings    []string          `json:"warnings,omitempty"`
 
 	cause    error
 	checked  []*gate.Checked
@@ -130,3 +134,6 @@ type notFoundError struct{ error }
 func (e notFoundError) Unwrap() []error { return []error{e.error, ErrNotFound} }
 
 func notFoundf(format string, args ...any) error { return notFoundError{fmt.Errorf(format, args...)} }
+
+// FaultKind marks the error for the surfaces.
+func (e notFoundError) FaultKind() fault.Kind { return fault.NotFound }

@@ -5,7 +5,10 @@ import (
 	"testing"
 
 	"github.com/knack/knack/internal/blob"
+	"github.com/knack/knack/internal/catalog"
+	"github.com/knack/knack/internal/fault"
 	"github.com/knack/knack/internal/gate"
+	"github.com/knack/knack/internal/shelf"
 	"github.com/knack/knack/internal/source"
 	"github.com/knack/knack/internal/store"
 	"github.com/knack/knack/internal/testkit"
@@ -17,16 +20,24 @@ func TestErrorsCanBeToldApart(t *testing.T) {
 	db, err := store.OpenEmpty(ctx)
 	testkit.Must(t, err)
 	defer db.Close()
-	fetcher, to := &source.Fetcher{Limits: skill.DefaultLimits()}, Shelf{Place: gate.Place{Dir: t.TempDir()}}
-	m := &Manager{Gate: &gate.Gate{Store: db, Archives: blob.Folder(t.TempDir()), Limits: fetcher.Limits}, Fetcher: fetcher, Guarded: fetcher, Shelves: []Shelf{to}, Actor: Person}
+	fetcher, to := &source.Fetcher{Limits: skill.DefaultLimits()}, Shelf{Ref: shelf.Locations{}.At(t.TempDir())}
+	m := &Manager{
+		Gate:    gate.New(gate.Options{Store: db, Archives: blob.Folder(t.TempDir()), Limits: fetcher.Limits}),
+		Actor:   gate.Person(),
+		Store:   db,
+		Catalog: catalog.New(nil, catalog.Settings{}),
+		Shelves: []Shelf{to},
+		Fetcher: fetcher,
+		Guarded: fetcher,
+	}
 	m.Places.WorkDir = home
 
-	_, _, undone := m.Undo(ctx, 7, true, false)
+	_, _, undone := m.Undo(ctx, 7, false)
 	_, resolved := m.resolve(ctx, to, "absent", false)
 	removed, err := m.Remove(ctx, []string{"absent"})
 	testkit.Must(t, err)
 	for _, err := range []error{undone, resolved, removed.Skills[0].Err()} {
-		if !errors.Is(err, ErrNotFound) || errors.Is(err, gate.ErrBlocked) {
+		if !errors.Is(err, ErrNotFound) || fault.KindOf(err) != fault.NotFound {
 			t.Errorf("%v is not only an ErrNotFound", err)
 		}
 	}
@@ -34,7 +45,7 @@ func TestErrorsCanBeToldApart(t *testing.T) {
 	testkit.Must(t, err)
 	installed, err := m.Install(ctx, to, []Pick{{Source: from, Skill: from.Skills[0]}}, Options{})
 	testkit.Must(t, err)
-	if err := installed.Skills[0].Err(); !errors.Is(err, gate.ErrBlocked) || errors.Is(err, ErrNotFound) {
-		t.Errorf("%v is not only an ErrBlocked", err)
+	if err := installed.Skills[0].Err(); fault.KindOf(err) != fault.Blocked || errors.Is(err, ErrNotFound) {
+		t.Errorf("%v is not only blocked", err)
 	}
 }

@@ -4,35 +4,150 @@ import (
 	"context"
 	"errors"
 	"slices"
+	"strings"
 
+	"github.com/knack/knack/internal/catalog"
+	"github.com/knack/knack/internal/fault"
+	"github.com/knack/knack/internal/gate"
+	"github.com/knack/knack/internal/layout"
+	"github.com/knack/knack/internal/parallel"
 	"github.com/knack/knack/internal/shelf"
 )
 
-// Remove takes skills off the highest shelf that has each. They stay in history.
-func (m *Manager) Remove(ctx context.Context, names []string) (*Report, error) {
-	report, err := m.eachShelf(ctx, names, true, "remove", Options{}, func(d *desk, name string, o *Outcome) error {
-		path := name
-		if i := slices.IndexFunc(d.entries, func(e *shelf.Entry) bool { return e.Name == name }); i >= 0 && !d.reader.Has(name) {
-			path = d.entries[i].Path
-		}
-		if receipt := d.reader.Receipt(name); isAgent(m.Actor) && (receipt == nil || receipt.Author != m.Actor) {
-			return errors.New("this agent did not install it, so only a person can remove it")
-		}
-		o.Status, o.Path = Removed, d.reader.Path(path)
-		return m.planRemoval(ctx, d, path, name, o)
-	})
-	for _, o := range report.Skills {
-		if errors.Is(o.Err(), ErrNotFound) && !isAgent(m.Actor) {
-			m.removeDangling(o)
-		}
-	}
-	return report, err
+// A removal is one path to take off a shelf.
+type removal struct {
+	name    string // for the report
+	path    string
+	record  string
+	version string // the tree that a person was shown, or "" for any
 }
 
-func (m *Manager) planRemoval(ctx context.Context, d *desk, path, name string, o *Outcome) error {
-	old, err := d.reader.Read(path, name, d.lock)
+// Remove takes away the skill that each name means. History keeps it.
+func (m *Manager) Remove(ctx context.Context, names []string) (*Report, error) {
+	report := &Report{Skills: []*Outcome{}}
+	all, err := m.resolveNames(ctx, m.Shelves, names)
+	if err != nil {
+		return report, err
+	}
+
+	byShelf := map[Shelf][]removal{}
+	var failures []*Outcome
+	for _, r := range all {
+		s, found, err := m.findRemoval(r)
+		if err != nil {
+			failures = append(failures, m.unremovable(r.name, err))
+		} else if !slices.Contains(byShelf[s], found) {
+			byShelf[s] = append(byShelf[s], found)
+		}
+	}
+
+	for _, s := range m.Shelves {
+		removed, err := m.removeFrom(ctx, s, byShelf[s])
+		report.Add(removed)
+		if err != nil {
+			return report, err
+		}
+	}
+	report.Skills = append(report.Skills, failures...)
+	return report, nil
+}
+
+// RemoveSkill takes a skill that the catalog has found off its shelf, if its files are still those of a version.
+func (m *Manager) RemoveSkill(ctx context.Context, from shelf.Ref, found *catalog.Skill, version string) (*Report, error) {
+	record := gate.RecordName(m.Gate.Reader(from), found.Entry)
+	return m.removeFrom(ctx, Shelf{Ref: from}, []removal{{name: found.Name, path: found.Path, record: record, version: version}})
+}
+
+// findRemoval goes down the shelves until one has the name's skill, or what is left of such a skill.
+func (m *Manager) findRemoval(r resolved) (Shelf, removal, error) {
+	for _, s := range m.Shelves {
+		reader := m.Gate.Reader(s.Ref)
+
+		found := r.on(s)
+		if found == nil {
+			leftover, ok := r.leftoverOn(reader)
+			if ok {
+				return s, leftover, nil
+			}
+			continue
+		}
+
+		first := r.skills[0]
+		if found != first && !m.Narrowed {
+			return s, removal{}, fault.Conflictf("that name means the %s skill at %s, which knack does not remove; "+
+				"to remove the one at %s, choose its folder with -g or --library",
+				first.Tier, first.Location(), found.Location())
+		}
+		return s, removal{name: found.Name, path: found.Path, record: gate.RecordName(reader, found.Entry)}, nil
+	}
+	return Shelf{}, removal{}, notFoundf("no folder that knack writes has a skill of that name; 'knack why NAME' says where one is")
+}
+
+// leftoverOn finds a skill that cannot be read, or the records of one whose folder is gone.
+func (r resolved) leftoverOn(reader shelf.Reader) (removal, bool) {
+	if r.name == "" {
+		return removal{}, false
+	}
+	for _, path := range []string{r.name, r.name + ".md"} {
+		isHere := func(p catalog.Problem) bool { return p.Path == reader.Path(path) }
+		if slices.ContainsFunc(r.unreadable, isHere) {
+			return removal{name: r.name, path: path, record: r.name}, true
+		}
+	}
+
+	// A folder of that name that has a document is a skill of another name, and not what was asked for.
+	if reader.Has(r.name + "/" + layout.Entry) {
+		return removal{}, false
+	}
+	lock, _ := reader.ReadLock() // opening the shelf tells of a damaged lock
+	recorded := lock[r.name] != nil || reader.Receipt(r.name) != nil
+	return removal{name: r.name, path: r.name, record: r.name}, recorded
+}
+
+// unremovable reports a name that no shelf has, unless clients' links to it are left to remove.
+func (m *Manager) unremovable(name string, err error) *Outcome {
+	outcome := &Outcome{Name: name}
+	outcome.fail(Failed, err)
+	if errors.Is(err, ErrNotFound) && m.Actor.IsPerson() {
+		m.removeDangling(outcome)
+	}
+	return outcome
+}
+
+func (m *Manager) removeFrom(ctx context.Context, s Shelf, removals []removal) (*Report, error) {
+	if len(removals) == 0 {
+		return nil, nil
+	}
+	d, err := m.open(ctx, s, gate.Remove)
+	if err != nil {
+		return nil, err
+	}
+	slices.SortFunc(removals, func(a, b removal) int { return strings.Compare(a.name, b.name) })
+
+	outcomes := make([]*Outcome, len(removals))
+	parallel.Each(len(removals), func(i int) {
+		r := removals[i]
+		outcome := &Outcome{Name: r.name, Status: Removed, Path: d.reader.Path(r.path)}
+		outcomes[i] = outcome
+
+		err := m.planRemoval(ctx, d, r.path, r.record, outcome)
+		if err != nil {
+			outcome.fail(Failed, err)
+			return
+		}
+		// A version names the files that a link leads to, and only the link is removed.
+		old := outcome.checked[0].Change().Old.Tree
+		if r.version != "" && old.ID() != r.version && !old.IsLink() {
+			outcome.fail(Failed, &shelf.ChangedError{Path: outcome.Path})
+		}
+	})
+	return m.apply(ctx, d, outcomes, Options{})
+}
+
+func (m *Manager) planRemoval(ctx context.Context, d *desk, path, record string, o *Outcome) error {
+	old, err := d.reader.Read(path, record, d.lock)
 	if err != nil {
 		return err
 	}
-	return m.check(ctx, d, shelf.Change{Path: path, Name: name, Old: old}, o)
+	return m.check(ctx, d, shelf.Change{Path: path, Name: record, Old: old}, o)
 }

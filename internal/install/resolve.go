@@ -65,7 +65,7 @@ func (m *Manager) offerOf(ctx context.Context, tapName, name string) *source.Off
 	if tapName == source.BundledTap {
 		offers = source.Bundled()
 	} else if tapName != "" {
-		taps, _ := m.Gate.Store.Taps(ctx) // without its tap, a skill still has its source
+		taps, _ := m.Store.Taps(ctx) // without its tap, a skill still has its source
 		if i := slices.IndexFunc(taps, func(t store.Tap) bool { return t.Name == tapName }); i >= 0 {
 			offers, _ = m.offersOf(ctx, taps[i])
 		}
@@ -79,7 +79,7 @@ func (m *Manager) offerOf(ctx context.Context, tapName, name string) *source.Off
 // Offers returns the first offer of each name, the bundled registry's and then
 // each tap's, and an error for each tap that did not answer.
 func (m *Manager) Offers(ctx context.Context) (offers []source.Offer, unreachable []error) {
-	taps, err := m.Gate.Store.Taps(ctx)
+	taps, err := m.Store.Taps(ctx)
 	each, errs := make([][]source.Offer, len(taps)), make([]error, len(taps))
 	var wg sync.WaitGroup
 	for i, tap := range taps {
@@ -130,9 +130,9 @@ func NameAndSource(name, location string) (string, string) {
 // each tap, and then in the source that it was installed from.
 func (m *Manager) resolve(ctx context.Context, s Shelf, given string, force bool) (Pick, error) {
 	name := skill.Slug(given)
-	d := &desk{Shelf: s, reader: m.Gate.Reader(s.Place)}
+	d := &desk{Shelf: s, reader: m.Gate.Reader(s.Ref)}
 	lock, _ := d.reader.ReadLock() // Check has refused a damaged one
-	receipt := m.Gate.Reader(s.Place).Receipt(name)
+	receipt := m.Gate.Reader(s.Ref).Receipt(name)
 	known := cmp.Or(lock[name], receipt)
 	if known != nil && known.Source != "" && !force {
 		return m.latest(ctx, d, name, known)
@@ -161,7 +161,7 @@ var ErrNoOffer error = notFoundError{errors.New("neither the bundled registry no
 
 // lookUp stops at a tap that does not answer, since a later one's namesake is another skill.
 func (m *Manager) lookUp(ctx context.Context, name string) (*source.Offer, error) {
-	taps, err := m.Gate.Store.Taps(ctx)
+	taps, err := m.Store.Taps(ctx)
 	var names []string
 	for next, offers := 0, source.Bundled(); err == nil; next++ {
 		for _, o := range offers {
@@ -196,14 +196,14 @@ func (m *Manager) AddTap(ctx context.Context, arg, name string) (store.Tap, int,
 	if err != nil {
 		return tap, 0, err
 	}
-	taps, err := m.Gate.Store.Taps(ctx)
+	taps, err := m.Store.Taps(ctx)
 	if i := slices.IndexFunc(taps, func(t store.Tap) bool { return t.Source == tap.Source }); i >= 0 {
 		return taps[i], len(offers), err
 	}
 	for n, stem := 2, tap.Name; err == nil; n++ {
 		added := false
 		if tap.Name != source.BundledTap && tap.Name != "" {
-			added, err = m.Gate.Store.AddTap(ctx, tap)
+			added, err = m.Gate.AddTap(ctx, m.Actor, tap)
 		}
 		if added {
 			break

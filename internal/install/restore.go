@@ -8,6 +8,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/knack/knack/internal/gate"
 	"github.com/knack/knack/internal/origin"
 	"github.com/knack/knack/internal/shelf"
 	"github.com/knack/knack/internal/source"
@@ -36,7 +37,7 @@ func (m *Manager) baseOf(ctx context.Context, d *desk, name string, s shelf.Stat
 
 // recorded returns exactly the files that a record describes.
 func (m *Manager) recorded(ctx context.Context, d *desk, name string, r *origin.Record) (*tree.Tree, error) {
-	if t, err := m.Gate.Archives.Get(r.Revision); err == nil {
+	if t, err := m.Gate.Archived(r.Revision); err == nil {
 		return t, nil
 	}
 	spec := d.specOf(r)
@@ -62,9 +63,9 @@ func (m *Manager) recorded(ctx context.Context, d *desk, name string, r *origin.
 // Recorded reports whether installing a bare name means restoring it: it is on
 // record, and is not being forced over to where a tap now points.
 func (m *Manager) Recorded(ctx context.Context, s Shelf, name string, force bool) bool {
-	d, name := &desk{Shelf: s, reader: m.Gate.Reader(s.Place)}, skill.Slug(name)
+	d, name := &desk{Shelf: s, reader: m.Gate.Reader(s.Ref)}, skill.Slug(name)
 	lock, _ := d.reader.ReadLock() // Check has refused a damaged one
-	receipt := m.Gate.Reader(s.Place).Receipt(name)
+	receipt := m.Gate.Reader(s.Ref).Receipt(name)
 	r := d.inForce(shelf.Origin{Receipt: receipt, Locked: lock[name]})
 	if r == nil || r.Source == "" {
 		return false
@@ -78,7 +79,7 @@ func (m *Manager) Recorded(ctx context.Context, s Shelf, name string, force bool
 
 // inForce returns the record that a skill should match: in a project, only the lock's.
 func (d *desk) inForce(o shelf.Origin) *origin.Record {
-	if d.LockFile != "" {
+	if d.LockFile() != "" {
 		return o.Locked
 	}
 	return o.Receipt
@@ -91,7 +92,7 @@ func errUnlocked(name string) error {
 // Restore makes the first shelf's skills exactly those on record. It overwrites
 // an edit only if that skill is named, and with force.
 func (m *Manager) Restore(ctx context.Context, names []string, opts Options) (*Report, error) {
-	return m.onShelves(ctx, m.Shelves[:1], names, false, "restore", opts, func(d *desk, name string, o *Outcome) error {
+	return m.onShelves(ctx, m.Shelves[:1], names, gate.InstallLocked, opts, func(d *desk, name string, o *Outcome) error {
 		old, err := d.reader.Read(name, name, d.lock)
 		if err != nil {
 			return err
@@ -135,7 +136,7 @@ func (m *Manager) planRestore(ctx context.Context, d *desk, old shelf.State, rep
 	if record.Clients, err = m.chooseClients(d.Shelf, opts.Clients, &record); err != nil {
 		return err
 	}
-	record.Author = cmp.Or(record.Author, m.Actor)
+	record.Author = cmp.Or(record.Author, m.Actor.Name())
 	return m.check(ctx, d, shelf.Change{Path: o.Name, Name: o.Name, Old: old, New: d.state(files, &record)}, o)
 }
 
@@ -147,8 +148,5 @@ func (m *Manager) catchUp(ctx context.Context, d *desk, name string, s shelf.Sta
 	}
 	receipt := *s.Locked
 	receipt.Author = s.Receipt.Author
-	if err := m.Gate.Archives.Put(s.Tree); err != nil {
-		return err
-	}
-	return m.Gate.Acknowledge(ctx, d.Place, name, &receipt)
+	return d.operation.Acknowledge(ctx, name, receipt, s.Tree)
 }

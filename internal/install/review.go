@@ -3,11 +3,9 @@ package install
 import (
 	"context"
 	"fmt"
-	"slices"
-	"time"
 
+	"github.com/knack/knack/internal/autorun"
 	"github.com/knack/knack/internal/catalog"
-	"github.com/knack/knack/internal/store"
 	"github.com/knack/knack/internal/text"
 	"github.com/knack/knack/internal/tree"
 	"github.com/knack/knack/scan"
@@ -24,6 +22,8 @@ type Review struct {
 	// Others is the content of the files besides the document, as a patch.
 	Others string       `json:"others"`
 	Scan   *scan.Report `json:"scan"`
+	// SelfRunning is what a client would run without asking.
+	SelfRunning []autorun.Trigger `json:"selfRunning,omitempty"`
 	// Patch is the difference from the version that was last trusted, if any was.
 	Patch string `json:"patch,omitempty"`
 	// Adds is what it can do that that version could not.
@@ -34,12 +34,12 @@ type Review struct {
 }
 
 // Review reads a skill once, so that what is accepted is what was shown.
-func (m *Manager) Review(ctx context.Context, s *catalog.Skill) (*Review, error) {
+func (m *Manager) Review(ctx context.Context, agent string, s *catalog.Skill) (*Review, error) {
 	files, err := s.Shelf.Tree(s.Entry)
 	if err != nil {
 		return nil, err
 	}
-	opened, err := files.Open(s.Name, m.Gate.Limits)
+	opened, err := files.Open(s.Name, m.Gate.Limits())
 	if err != nil {
 		return nil, fmt.Errorf("%s: %w", s.Location(), err)
 	}
@@ -51,21 +51,20 @@ func (m *Manager) Review(ctx context.Context, s *catalog.Skill) (*Review, error)
 	}
 	alone, _ := tree.New([]tree.File{tree.Plain("SKILL.md", document, false)}) // the path is valid
 	r.Others = tree.Patch(alone, files)
-	if r.Scan, err = scan.FS(ctx, files.AsFolder().FS(), ".", scan.WithLimits(m.Gate.Limits)); err != nil {
+	if r.Scan, err = scan.FS(ctx, files.AsFolder().FS(), ".", scan.WithLimits(m.Gate.Limits())); err != nil {
 		return nil, err
 	}
-	grants, err := m.Gate.Store.Grants(ctx)
-	if i := slices.IndexFunc(grants, func(g store.Grant) bool { return g.Name == s.Name }); i >= 0 {
-		if trusted, err := m.Gate.Archives.Get(grants[i].Tree); err == nil {
-			r.Patch, r.Adds = tree.Patch(trusted, files), m.Gate.Adds(ctx, trusted, files)
-		}
+	r.SelfRunning = autorun.Find(files)
+
+	trusted, err := m.Gate.LastTrusted(ctx, agent, s.Name)
+	if trusted != nil {
+		r.Patch = tree.Patch(trusted, files)
+		r.Adds = m.Gate.Adds(ctx, trusted, files)
 	}
 	return r, err
 }
 
 // Accept trusts the reviewed content, until any of it changes.
 func (m *Manager) Accept(ctx context.Context, r *Review) error {
-	return m.Gate.Keep(func() error {
-		return m.Gate.Store.Grant(ctx, time.Now(), store.Grant{Name: r.Name, Digest: r.Digest, Trust: string(catalog.Reviewed), Tree: r.files.ID()})
-	}, r.files)
+	return m.Gate.Review(ctx, m.Actor, r.Name, r.files)
 }

@@ -8,6 +8,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/knack/knack/internal/gate"
 	"github.com/knack/knack/internal/origin"
 	"github.com/knack/knack/internal/shelf"
 	"github.com/knack/knack/internal/source"
@@ -22,7 +23,7 @@ const updateRetries = 3
 // An edit that is saved meanwhile is merged like an earlier one.
 func (m *Manager) Update(ctx context.Context, names []string, opts Options) (*Report, error) {
 	plan := m.updatePlanner(ctx, opts)
-	report, err := m.eachShelf(ctx, names, false, "update", opts, plan)
+	report, err := m.eachShelf(ctx, names, gate.Update, opts, plan)
 
 	for _, s := range m.Shelves {
 		for try := 0; err == nil && try < updateRetries; try++ {
@@ -38,7 +39,7 @@ func (m *Manager) retryUpdate(ctx context.Context, s Shelf, report *Report, opts
 	raced := map[string]*Outcome{}
 	for _, o := range report.Skills {
 		_, changed := errors.AsType[*shelf.ChangedError](o.cause)
-		if changed && o.Path == m.Gate.Reader(s.Place).Path(o.Name) {
+		if changed && o.Path == m.Gate.Reader(s.Ref).Path(o.Name) {
 			names = append(names, o.Name)
 			raced[o.Name] = o
 		}
@@ -47,7 +48,7 @@ func (m *Manager) retryUpdate(ctx context.Context, s Shelf, report *Report, opts
 		return nil
 	}
 
-	again, err := m.onShelves(ctx, []Shelf{s}, names, false, "update", opts, plan)
+	again, err := m.onShelves(ctx, []Shelf{s}, names, gate.Update, opts, plan)
 	for _, o := range again.Skills {
 		if raced[o.Name] != nil {
 			*raced[o.Name] = *o
@@ -133,7 +134,7 @@ func (m *Manager) latest(ctx context.Context, d *desk, name string, r *origin.Re
 			spec.Commit, pick.Revision = offer.Spec.Commit, offer.Revision
 		}
 	}
-	return m.pickFrom(ctx, spec, name, pick, r.Author == Person || strings.HasPrefix(r.Author, "admin:") || r.Tap != "")
+	return m.pickFrom(ctx, spec, name, pick, r.Author == gate.PersonName || strings.HasPrefix(r.Author, "admin:") || r.Tap != "")
 }
 
 // pickFrom reads the whole source once for all its skills, and then looks by path and by name.
@@ -200,7 +201,7 @@ func (m *Manager) planUpdate(ctx context.Context, d *desk, old shelf.State, pick
 		return err
 	}
 	// Under another name it could take the place of a skill that is trusted.
-	if was, err := old.Tree.Open(o.Name, m.Gate.Limits); err == nil && o.Validation != nil && was.Name != o.Validation.Name && !opts.Force {
+	if was, err := old.Tree.Open(o.Name, m.Gate.Limits()); err == nil && o.Validation != nil && was.Name != o.Validation.Name && !opts.Force {
 		o.fail(Refused, fmt.Errorf("the new version calls itself %s; if that is right, a person can update it with --force", o.Validation.Name))
 	}
 	return nil
@@ -214,7 +215,7 @@ func (m *Manager) explainConflict(o *Outcome, base, ours, theirs *tree.Tree, err
 		err = fmt.Errorf("%w, or may: the version that it started from is not known", err)
 	}
 	wayOut := fmt.Sprintf("see both with 'knack diff %s', then edit yours, or run 'knack update %[1]s' with --ours or --theirs", o.Name)
-	if isAgent(m.Actor) {
+	if !m.Actor.IsPerson() {
 		wayOut = "a person must settle that"
 	}
 	o.fail(Conflict, fmt.Errorf("%w; it stays as it is; %s", err, wayOut))

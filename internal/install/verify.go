@@ -5,13 +5,14 @@ import (
 	"fmt"
 	"slices"
 
+	"github.com/knack/knack/internal/gate"
 	"github.com/knack/knack/internal/parallel"
 )
 
 // Verify compares installed skills with their records. It needs no network, and
 // says which files differ if the recorded version is at hand.
 func (m *Manager) Verify(ctx context.Context, names []string) (*Report, error) {
-	return m.eachShelf(ctx, names, false, "verify", Options{DryRun: true, looking: true}, func(d *desk, name string, o *Outcome) error {
+	return m.eachShelf(ctx, names, gate.Update, Options{DryRun: true, looking: true}, func(d *desk, name string, o *Outcome) error {
 		now, err := d.reader.Read(name, name, d.lock)
 		if err != nil {
 			return err
@@ -31,7 +32,7 @@ func (m *Manager) Verify(ctx context.Context, names []string) (*Report, error) {
 		case d.inForce(now.Origin) == nil:
 			o.fail(Edited, errUnlocked(name))
 		case !now.Tree.Is(r.Digest, r.Revision):
-			if base, err := m.Gate.Archives.Get(r.Revision); err == nil {
+			if base, err := m.Gate.Archived(r.Revision); err == nil {
 				o.compare(base, now.Tree)
 			}
 			o.fail(Edited, fmt.Errorf("it differs from what was installed; see: knack diff %s", name))
@@ -47,7 +48,7 @@ func (m *Manager) Verify(ctx context.Context, names []string) (*Report, error) {
 func (m *Manager) VerifyAuthored(ctx context.Context) (*Report, error) {
 	report := &Report{}
 	for _, s := range m.Shelves {
-		d := &desk{Shelf: s, reader: m.Gate.Reader(s.Place)}
+		d := &desk{Shelf: s, reader: m.Gate.Reader(s.Ref)}
 		names := d.reader.Authored()
 		outcomes := make([]*Outcome, len(names))
 		if err := parallel.Try(len(names), func(i int) error {
@@ -71,7 +72,7 @@ func (m *Manager) VerifyAuthored(ctx context.Context) (*Report, error) {
 
 // LocalEdits reports what has been changed in an installed skill since its recorded version.
 func (m *Manager) LocalEdits(ctx context.Context, name string) (*Report, error) {
-	return m.eachShelf(ctx, []string{name}, false, "diff", Options{DryRun: true, looking: true}, func(d *desk, name string, o *Outcome) error {
+	return m.eachShelf(ctx, []string{name}, gate.Update, Options{DryRun: true, looking: true}, func(d *desk, name string, o *Outcome) error {
 		now, err := d.reader.Read(name, name, d.lock)
 		if err != nil {
 			return err

@@ -9,28 +9,22 @@ import (
 	"path/filepath"
 	"slices"
 	"strings"
-	"time"
 
+	"github.com/knack/knack/internal/author"
 	"github.com/knack/knack/internal/catalog"
+	"github.com/knack/knack/internal/fault"
 	"github.com/knack/knack/internal/gate"
-	"github.com/knack/knack/internal/origin"
 	"github.com/knack/knack/internal/secret"
-	"github.com/knack/knack/internal/shelf"
 	"github.com/knack/knack/internal/store"
-	"github.com/knack/knack/internal/text"
 	"github.com/knack/knack/internal/tree"
 	"github.com/knack/knack/scan"
 	"github.com/knack/knack/skill"
 )
 
-// An Author writes for one agent, as its catalog was at one moment.
+// An Author saves what one agent's model writes, with the agent's catalog as it was at one moment.
 type Author struct {
-	Gate    *gate.Gate
-	Agent   string
-	View    *catalog.View
-	Shelves []string // the agent's own folders; a new skill goes in the first
-	Auto    bool     // it needs no yes to write skills of its own
-	Now     func() time.Time
+	// Editor acts as the agent.
+	*author.Editor
 }
 
 // Circumstances are what a conversation adds to a write.
@@ -52,51 +46,57 @@ type Outcome struct {
 
 // Audience lets a model reach a user-only skill only while a person has it open.
 func (c Circumstances) Audience(view *catalog.View, name string) catalog.Audience {
-	if slug := skill.Slug(name); slices.Contains(c.Opened, slug) && view.Has(slug) {
+	slug := skill.Slug(name)
+	if slices.Contains(c.Opened, slug) && view.Has(slug) {
 		return catalog.Person
 	}
 	return catalog.Model
 }
 
-// A plan is a write that has passed the gate's checks.
+// A plan is a model's edit on its way to the shelf, or to a person.
 type plan struct {
 	store.Proposal
-	old        shelf.State
-	base, next *tree.Tree
+	draft gate.Draft
 }
 
 // Save creates or changes a skill. An error's text is meant for the model.
-func (a *Author) Save(ctx context.Context, e Edit, c Circumstances) (*Outcome, error) {
-	p, err := a.locate(ctx, e.Name, c.Audience(a.View, e.Name))
+func (a *Author) Save(ctx context.Context, patch author.Patch, c Circumstances) (*Outcome, error) {
+	p, err := a.open(ctx, patch.Name, c.Audience(a.View, patch.Name))
 	if err != nil {
 		return nil, err
 	}
-	err = a.refusePrivate(e, c.Audience(a.View, e.Name))
+	err = a.refusePrivate(patch, c.Audience(a.View, patch.Name))
 	if err != nil {
 		return nil, err
 	}
-	if p.next, err = e.Apply(p.Name, p.base, a.Gate.Limits); err != nil {
-		return nil, err
+
+	p.draft.Files, err = patch.Apply(p.Name, p.draft.Base, a.Gate.Limits())
+	if err != nil {
+		return nil, fault.Mark(fault.Invalid, err)
 	}
-	if p.next.ID() == p.base.ID() {
-		return nil, fmt.Errorf("%s already says that, so there is nothing to save", p.Name)
+	if p.draft.Files.ID() == p.draft.Base.ID() {
+		return nil, fault.Invalidf("%s already says that, so there is nothing to save", p.Name)
 	}
-	checked, err := a.check(ctx, p, false, c)
+
+	p.draft.ThirdParty = p.draft.ThirdParty || len(c.Strangers) > 0
+	operation := a.Gate.Begin(a.Actor, a.Gate.Shelf(p.Shelf), gate.Save)
+	checked, err := a.check(ctx, operation, p, c)
 	if err != nil {
 		return nil, err
 	}
-	if secret.Count(contents(p.next)) > secret.Count(contents(p.base)) {
+	if secret.Count(contents(p.draft.Files)) > secret.Count(contents(p.draft.Base)) {
 		p.Cautions = append(p.Cautions, "It holds what looks like a password or a token.")
 	}
-	if a.Auto && !c.MustAsk && len(p.Cautions) == 0 {
-		return a.commit(ctx, p, checked, "save")
+
+	if !c.MustAsk && len(p.Cautions) == 0 && !checked.NeedsYes() {
+		outcome := p.outcome(checked)
+		outcome.Untrusted = checked.Change().New.Receipt != nil
+		outcome.History, err = operation.Commit(ctx, checked)
+		if !errors.Is(err, gate.ErrNeedsApproval) {
+			return outcome, err
+		}
 	}
-	if len(c.Strangers) > 0 {
-		p.Cautions = append(p.Cautions, "The model had read "+text.List(c.Strangers, "and")+", which nobody has reviewed.")
-	}
-	o, err := a.propose(ctx, p, checked)
-	o.Proposal.Untrusted = c.MustAsk || len(c.Strangers) > 0
-	return o, err
+	return a.propose(ctx, p, checked, c)
 }
 
 func contents(t *tree.Tree) string {
@@ -108,123 +108,99 @@ func contents(t *tree.Tree) string {
 	return b.String()
 }
 
-// locate finds what a name means, and where a change to it would go.
-func (a *Author) locate(ctx context.Context, name string, who catalog.Audience) (*plan, error) {
+// open finds what a name means to the model, and reads what a change to it would start from.
+func (a *Author) open(ctx context.Context, name string, who catalog.Audience) (*plan, error) {
 	slug := skill.Slug(name)
 	if slug == "" || strings.ContainsAny(name, `/\`) {
-		return nil, fmt.Errorf("%.80q is not a name; use words and hyphens, such as cut-a-release", name)
+		return nil, fault.Invalidf("%.80q is not a name; use words and hyphens, such as cut-a-release", name)
 	}
-	p := &plan{Proposal: store.Proposal{Agent: a.Agent, Name: slug, Shelf: a.Shelves[0], Path: slug, Record: slug}}
-	taken := fmt.Errorf("the name %s is not free; if the user wants a skill of that name changed, show them the change, and otherwise choose another name", slug)
+	// The message is the same whatever has the name, so it tells nothing of a skill that is hidden from the model.
+	taken := fault.Invalidf("the name %s is not free; if the user wants a skill of that name changed, "+
+		"show them the change, and otherwise choose another name", slug)
+
+	var found *catalog.Skill
 	loaded, err := a.View.Load(slug, who)
-	if _, absent := errors.AsType[*catalog.NotFoundError](err); absent {
-		loaded, err = nil, nil
-		if a.View.Has(slug) {
-			err = taken
-		}
-	} else if err == nil {
-		err = a.aim(p, loaded)
-	}
-	if err == nil {
-		err = a.read(ctx, p)
-	}
-	switch inPlace := loaded != nil && p.base == nil; {
-	case err != nil:
-		return nil, err
-	case !inPlace && p.old.Tree != nil: // a folder that loads under another name, or not at all
+	_, absent := errors.AsType[*catalog.NotFoundError](err)
+	switch {
+	case absent && a.View.Has(slug):
 		return nil, taken
-	case inPlace:
-		if p.base = p.old.Tree; !p.old.ByAgent() || p.old.Authored.Agent != a.Agent {
-			p.Cautions = append(p.Cautions, "It changes a skill that is not this agent's own work.")
-		}
+	case err == nil:
+		found = loaded.Listed
+	case !absent:
+		return nil, err
+	}
+
+	to, err := a.Locate(slug, found)
+	if err != nil {
+		return nil, err
+	}
+	draft, err := a.Open(ctx, to)
+	if errors.Is(err, author.ErrOccupied) {
+		return nil, taken
+	}
+	if err != nil {
+		return nil, err
+	}
+
+	p := &plan{draft: draft}
+	p.Proposal = store.Proposal{Agent: a.Agent, Name: draft.Skill, Shelf: to.Shelf.Location(), Path: draft.Path, Record: draft.Record}
+	if found != nil {
+		p.noteBase(loaded, to)
 	}
 	return p, nil
 }
 
-// aim points a plan at a skill on one of the agent's shelves, or at a copy of any other.
-func (a *Author) aim(p *plan, loaded *catalog.Loaded) (err error) {
-	s := loaded.Listed
-	if p.Name = s.Name; s.IsStrangers() {
+// noteBase records what a person should know of the skill that is being changed.
+func (p *plan) noteBase(loaded *catalog.Loaded, to *author.Destination) {
+	if loaded.Listed.IsStrangers() {
 		p.BaseTrust = string(loaded.Trust)
 	}
 	if loaded.UserOnly {
 		p.Cautions = append(p.Cautions, "The skill is user-only.")
 	}
-	if dir := s.Shelf.Path("."); slices.Contains(a.Shelves, dir) {
-		p.Shelf, p.Path, p.Record = dir, s.Path, gate.NameAt(s.Entry)
-		return nil
+
+	old := p.draft.Old
+	if to.Effect == author.Overrides {
+		p.Cautions = append(p.Cautions, fmt.Sprintf("It is a copy that will shadow the %s skill of that name.", loaded.Listed.Tier))
+	} else if !old.ByAgent() || old.Authored.Agent != p.Agent {
+		p.Cautions = append(p.Cautions, "It changes a skill that is not this agent's own work.")
 	}
-	if !a.View.Outranks(p.Shelf, s) {
-		return fmt.Errorf("%s is in the %s tier, and save_skill writes only in the agent's own folder; show the user the change to make in %s",
-			s.Name, s.Tier, text.Line(s.Location()))
-	}
-	p.Path, p.Record = s.Name, s.Name
-	p.Cautions = append(p.Cautions, fmt.Sprintf("It is a copy that will shadow the %s skill of that name.", s.Tier))
-	p.base, err = filesOf(s)
-	return err
 }
 
-// filesOf reads a skill from any shelf, as a folder, less its private files.
-func filesOf(s *catalog.Skill) (*tree.Tree, error) {
-	files, _, err := s.SharedTree()
-	return files, err
-}
-
-func (a *Author) read(ctx context.Context, p *plan) (err error) {
-	place := gate.Place{Dir: p.Shelf}
-	if err = a.Gate.Settle(ctx, place); err == nil {
-		p.old, err = a.Gate.Reader(place).Read(p.Path, p.Record, nil)
-	}
-	if err == nil && p.old.Tree.IsLink() {
-		err = fmt.Errorf("%s is a link to a folder of the user's, which save_skill does not write; show them the change to make", p.Name)
-	}
-	return err
-}
-
-// check is for a write, and again for its approval. No yes gets a twin in, or past the scan.
-func (a *Author) check(ctx context.Context, p *plan, approved bool, c Circumstances) (*gate.Checked, error) {
-	if err := a.refuseTwin(ctx, p, c); err != nil {
+// check is for a save, and again for its approval, which skips neither the check for a duplicate nor the scan.
+func (a *Author) check(ctx context.Context, operation gate.Operation, p *plan, c Circumstances) (*gate.Checked, error) {
+	err := a.refuseTwin(ctx, p, c)
+	if err != nil {
 		return nil, err
 	}
-	state := shelf.State{Tree: p.next}
-	digest, revision := p.next.Digest().String(), p.next.Revision().String()
-	if p.base == nil || p.old.ByAgent() {
-		state.Authored = &origin.Authorship{Agent: a.Agent, Digest: digest, Revision: revision, Written: a.Now().UTC(), Approved: approved}
-		if p.base != nil {
-			state.Authored.Absorbed = p.old.Authored.Absorbed
-		}
+	checked, err := operation.CheckDraft(ctx, p.draft)
+	if err != nil {
+		return nil, err
 	}
-	if p.old.Tree != nil && p.old.Receipt != nil && p.old.Receipt.Kind != origin.ByAgent {
-		state.Receipt = p.old.Receipt // so that an update merges
-	} else if len(c.Strangers) > 0 || p.BaseTrust != "" {
-		state.Receipt = &origin.Record{Source: a.actor(), Kind: origin.ByAgent, Digest: digest, Revision: revision, Author: a.actor()}
+	if checked.Blocked() {
+		return nil, &BlockedError{Scan: checked.Scan()}
 	}
-	checked, err := a.Gate.Check(ctx, shelf.Change{Path: p.Path, Name: p.Record, Old: p.old, New: state})
-	if err == nil && checked.Blocked() {
-		err = &BlockedError{checked.Scan}
-	}
-	return checked, err
+	return checked, nil
 }
 
-// A BlockedError is a write that the scan objects to.
+// A BlockedError is a model's write that the scan objects to.
 type BlockedError struct{ Scan *scan.Report }
 
 func (e *BlockedError) Error() string {
 	return fmt.Sprintf("nothing was saved, since the scan's verdict is %s; rewrite what it objects to", e.Scan.Verdict)
 }
 
-func (a *Author) actor() string { return "agent:" + a.Agent }
-
-func (a *Author) commit(ctx context.Context, p *plan, checked *gate.Checked, action string) (o *Outcome, err error) {
-	o = p.outcome(checked)
-	o.Untrusted = checked.Change().New.Receipt != nil
-	o.History, err = a.Gate.Commit(ctx, gate.Place{Dir: p.Shelf}, gate.Reason{Action: action, Actor: a.actor()}, checked)
-	return o, err
-}
+// FaultKind marks the error as the scan's refusal.
+func (e *BlockedError) FaultKind() fault.Kind { return fault.Blocked }
 
 func (p *plan) outcome(checked *gate.Checked) *Outcome {
+	validation := checked.Validation()
 	return &Outcome{
-		Name: p.Name, Path: filepath.Join(p.Shelf, filepath.FromSlash(p.Path)), Created: p.base == nil,
-		Advice: slices.Concat(checked.Validation.Errors, checked.Validation.Advice),
+		Name:    p.Name,
+		Path:    p.location(),
+		Created: p.draft.Base == nil,
+		Advice:  slices.Concat(validation.Errors, validation.Advice),
 	}
 }
+
+func (p *plan) location() string { return filepath.Join(p.Shelf, filepath.FromSlash(p.Path)) }

@@ -5,6 +5,7 @@ import (
 	"path"
 	"strings"
 
+	"github.com/knack/knack/internal/author"
 	"github.com/knack/knack/internal/catalog"
 	"github.com/knack/knack/internal/fault"
 	"github.com/knack/knack/internal/private"
@@ -12,7 +13,7 @@ import (
 
 // refusePrivate keeps a model's edit away from a skill's private files. It would overwrite
 // one, and whether old is found in one would tell the model what the file holds.
-func (a *Author) refusePrivate(e Edit, who catalog.Audience) error {
+func (a *Author) refusePrivate(e author.Patch, who catalog.Audience) error {
 	loaded, err := a.View.Load(e.Name, who)
 	_, isNew := errors.AsType[*catalog.NotFoundError](err)
 	if err != nil && !isNew {

@@ -2,10 +2,10 @@ package learn
 
 import (
 	"context"
-	"fmt"
 	"slices"
 
 	"github.com/knack/knack/internal/catalog"
+	"github.com/knack/knack/internal/fault"
 	"github.com/knack/knack/internal/search"
 )
 
@@ -17,15 +17,15 @@ const (
 
 // refuseTwin fails if the model can see a skill that says nearly what a new one does.
 func (a *Author) refuseTwin(ctx context.Context, p *plan, c Circumstances) error {
-	if p.base != nil {
+	if p.draft.Base != nil {
 		return nil
 	}
-	draft, err := p.next.Open(p.Name, a.Gate.Limits)
+	draft, err := p.draft.Files.Open(p.Name, a.Gate.Limits())
 	if err != nil {
 		return err
 	}
 	twin := func(name string) error {
-		return fmt.Errorf("%s is nearly the same as %s, so edit that one instead, by save_skill with its name, old and new; "+
+		return fault.Invalidf("%s is nearly the same as %s, so edit that one instead, by save_skill with its name, old and new; "+
 			"if the task really is another, say what sets it apart", p.Name, name)
 	}
 	skills := slices.Collect(a.View.Visible(catalog.Model))

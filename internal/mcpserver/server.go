@@ -33,8 +33,9 @@ type Options struct {
 	// Remote is a server for one request over HTTP. It asks no questions, and only with
 	// Owner do its prompts reach user-only skills.
 	Remote, Owner bool
-	// Changed hears of what a tool wrote or proposed. It may be nil.
-	Changed func(ctx context.Context, what string)
+	// Track wraps each call of a tool, so that what the call changes is logged under the caller's
+	// token and reaches sandboxes. It may be nil.
+	Track func(ctx context.Context, call func(context.Context))
 	// Tell turns a failure into what the client may know of it. It may be nil.
 	Tell func(error) error
 	// Warn hears, once each, of the skills that cannot be read and of commands that clash.

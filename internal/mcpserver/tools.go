@@ -17,12 +17,9 @@ import (
 func (s *Server) addTools() {
 	for _, t := range s.tools {
 		s.mcp.AddTool(describe(t), func(ctx context.Context, req *mcp.CallToolRequest) (*mcp.CallToolResult, error) {
-			result, asking, err := s.call(ctx, t, req)
+			result, asking, err := s.trackedCall(ctx, t, req)
 			if asking != nil {
 				return asking, nil
-			}
-			if result.Changed != "" && s.Changed != nil {
-				s.Changed(ctx, result.Changed)
 			}
 			if err != nil {
 				result = tools.Result{Text: s.told(err).Error()}
@@ -34,6 +31,14 @@ func (s *Server) addTools() {
 			return answer, nil
 		})
 	}
+}
+
+func (s *Server) trackedCall(ctx context.Context, t tools.Tool, req *mcp.CallToolRequest) (result tools.Result, asking *mcp.CallToolResult, err error) {
+	if s.Track == nil {
+		return s.call(ctx, t, req)
+	}
+	s.Track(ctx, func(ctx context.Context) { result, asking, err = s.call(ctx, t, req) })
+	return result, asking, err
 }
 
 func describe(t tools.Tool) *mcp.Tool {

@@ -19,15 +19,15 @@ import (
 
 // The names of the registry's shelves.
 const (
-	System  = store.SystemShelf
-	Commons = "registry:commons"
+	System  = shelf.SystemName
+	Commons = shelf.CommonsName
 )
 
 // Private returns the name of an agent's own shelf.
-func Private(agent string) string { return "registry:agents/" + agent }
+func Private(agent string) string { return shelf.OwnPrefix + agent }
 
 // Workspace returns the name of the shelf that mirrors an agent's own skills in its sandbox.
-func Workspace(agent string) string { return "registry:workspaces/" + agent }
+func Workspace(agent string) string { return shelf.WorkspacePrefix + agent }
 
 // A Row is one skill.
 type Row struct {

@@ -9,6 +9,7 @@ import (
 	"github.com/knack/knack/internal/app"
 	"github.com/knack/knack/internal/registry"
 	"github.com/knack/knack/internal/shelf"
+	"github.com/knack/knack/internal/store"
 	"github.com/knack/knack/internal/testkit"
 	"github.com/knack/knack/internal/tree"
 )
@@ -16,9 +17,9 @@ import (
 // registered is a shelf of the registry that is given a folder's skills before each listing.
 type registered struct {
 	shelf.Shelf
-	t      *testing.T
-	folder *shelf.Folder
-	desk   shelf.Desk
+	t        *testing.T
+	folder   *shelf.Folder
+	writable shelf.Writable
 }
 
 func newRegistered(t *testing.T, dir string) shelf.Shelf {
@@ -26,7 +27,12 @@ func newRegistered(t *testing.T, dir string) shelf.Shelf {
 	testkit.Must(t, err)
 	t.Cleanup(func() { testkit.Must(t, a.Close()) })
 	name := registry.Private("ops")
-	return registered{a.Registry.Shelf(name, registry.Live), t, shelf.NewFolder(dir, options(t)), a.Registry.Desk(t.Context(), name)}
+	db, err := a.Store(t.Context())
+	testkit.Must(t, err)
+	commit := func(op store.Operation, facts []string) (int64, error) {
+		return db.Writer(store.Event{}, nil).Commit(t.Context(), op, facts, store.Effects{})
+	}
+	return registered{a.Registry.Shelf(name, registry.Live), t, shelf.NewFolder(dir, options(t)), a.Registry.Writable(t.Context(), name, commit)}
 }
 
 func (r registered) List(ctx context.Context) (*shelf.Listing, error) {
@@ -40,9 +46,9 @@ func (r registered) List(ctx context.Context) (*shelf.Listing, error) {
 		wanted[e.Path] = files
 	}
 	for path, files := range wanted {
-		old, err := r.desk.Read(path, "", nil)
+		old, err := r.writable.Read(path, "", nil)
 		testkit.Must(r.t, err)
-		_, err = r.desk.Commit(shelf.Intent{}, []shelf.Change{{Path: path, Old: old, New: shelf.State{Tree: files}}})
+		_, err = r.writable.Commit(shelf.Intent{}, []shelf.Change{{Path: path, Old: old, New: shelf.State{Tree: files}}})
 		testkit.Must(r.t, err)
 	}
 	return r.Shelf.List(ctx)

@@ -45,6 +45,8 @@ type Intent struct {
 	// Whole says that after a crash the rest of it is made, as far as nothing has changed.
 	Whole bool   `json:"whole,omitempty"`
 	Steps []Step `json:"steps"`
+	// Live says that this process began the intent, and did not find it on the disk.
+	Live bool `json:"-"`
 }
 
 // A Step is a Change with its trees by ID.

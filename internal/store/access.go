@@ -14,13 +14,6 @@ type Event struct {
 	Detail string    `json:"detail"`
 }
 
-// Audit appends to the log, which nothing shortens.
-func (s *Store) Audit(ctx context.Context, e Event) error {
-	return s.write(ctx, func(tx *transaction) {
-		tx.exec(`INSERT INTO audit (id, at, actor, action, detail) VALUES ($1, $2, $3, $4, $5)`, tx.next("audit"), e.Time.UnixMilli(), e.Actor, e.Action, e.Detail)
-	})
-}
-
 // Events returns up to limit of those before an ID, the latest first.
 func (s *Store) Events(ctx context.Context, r Range) ([]Event, error) {
 	return rows(ctx, s, func(e *Event) []any { return []any{&e.ID, (*millis)(&e.Time), &e.Actor, &e.Action, &e.Detail} },

@@ -13,12 +13,38 @@ const (
 
 // An Agent is what an operator has set for one.
 type Agent struct {
-	ID            string   `json:"id"`
-	Tools         []string `json:"tools"` // that are off unless named here
-	SkillLearning bool     `json:"skillLearning"`
-	Authoring     string   `json:"authoring"`
-	RecordTurns   bool     `json:"recordTurns"`
-	Sandbox       *Sandbox `json:"sandbox,omitempty"`
+	ID            string       `json:"id"`
+	Tools         []string     `json:"tools"` // that are off unless named here
+	SkillLearning bool         `json:"skillLearning"`
+	Authoring     string       `json:"authoring"`
+	RecordTurns   bool         `json:"recordTurns"`
+	Sandbox       *Sandbox     `json:"sandbox,omitempty"`
+	Admin         AdminChoices `json:"adminChoices,omitzero" doc:"What an admin last set. An owner cannot turn on what is off here."`
+}
+
+// A Choice is what an admin last said of a switch.
+type Choice string
+
+// The choices.
+const (
+	Unchosen Choice = ""
+	On       Choice = "on"
+	Off      Choice = "off"
+)
+
+// ChoiceOf returns On or Off.
+func ChoiceOf(on bool) Choice {
+	if on {
+		return On
+	}
+	return Off
+}
+
+// AdminChoices are an admin's choices for the switches that an owner can change too.
+type AdminChoices struct {
+	SkillLearning Choice `json:"skillLearning,omitempty" enum:"on,off"`
+	Authoring     Choice `json:"authoring,omitempty" enum:"on,off" doc:"On is auto."`
+	RecordTurns   Choice `json:"recordTurns,omitempty" enum:"on,off"`
 }
 
 // A Sandbox is where an agent runs.
@@ -36,49 +62,59 @@ type Sandbox struct {
 // NewAgent returns an agent with nothing turned on.
 func NewAgent(id string) Agent { return Agent{ID: id, Tools: []string{}, Authoring: Ask} }
 
-// PutAgent creates an agent or replaces its settings.
-func (s *Store) PutAgent(ctx context.Context, a Agent) error {
-	_, err := s.ChangeAgent(ctx, a.ID, func(agent *Agent, _ bool) error {
-		*agent = a
-		return nil
+// ChangeAgent edits an agent's settings, or a new agent's, with no rival in between.
+func (w Writer) ChangeAgent(ctx context.Context, id string, edit func(agent *Agent, stored bool) error) (Agent, error) {
+	agent := NewAgent(id)
+
+	err := w.change(ctx, func(tx *transaction) {
+		tx.revise(TopicAgents, id)
+		if tx.err != nil {
+			return
+		}
+		found, err := agentsIn(tx.watch, tx.tx, id)
+		if err != nil {
+			tx.err = err
+			return
+		}
+		if len(found) > 0 {
+			agent = found[0]
+		}
+
+		tx.err = edit(&agent, len(found) > 0)
+		tx.putAgent(agent)
 	})
-	return err
+	return agent, err
 }
 
-// ChangeAgent edits an agent's settings, or a new one's, with no rival in between.
-func (s *Store) ChangeAgent(ctx context.Context, id string, edit func(agent *Agent, stored bool) error) (a Agent, err error) {
-	err = s.write(ctx, func(tx *transaction) {
-		var found []Agent
-		if tx.revise(TopicAgents, id); tx.err == nil {
-			found, tx.err = agentsIn(tx.watch, tx.tx, id)
-		}
-		if a = append(found, NewAgent(id))[0]; tx.err == nil {
-			tx.err = edit(&a, len(found) > 0)
-		}
-		var sandbox []byte
-		if a.Sandbox != nil {
-			sandbox, _ = json.Marshal(a.Sandbox) // strings
-		}
-		tx.exec(`INSERT INTO agents (id, skill_learning, authoring, record_turns, sandbox) VALUES ($1, $2, $3, $4, $5) ON CONFLICT (id) DO UPDATE
-			SET skill_learning = excluded.skill_learning, authoring = excluded.authoring, record_turns = excluded.record_turns, sandbox = excluded.sandbox`,
-			a.ID, a.SkillLearning, a.Authoring, a.RecordTurns, string(sandbox))
-		tx.exec(`DELETE FROM agent_tools WHERE agent = $1`, a.ID)
-		for _, tool := range a.Tools {
-			tx.exec(`INSERT INTO agent_tools (agent, tool) VALUES ($1, $2) ON CONFLICT DO NOTHING`, a.ID, tool)
-		}
-	})
-	return a, err
+func (t *transaction) putAgent(a Agent) {
+	var sandbox []byte
+	if a.Sandbox != nil {
+		sandbox, _ = json.Marshal(a.Sandbox) // strings
+	}
+
+	t.exec(`INSERT INTO agents (id) VALUES ($1) ON CONFLICT DO NOTHING`, a.ID)
+	t.exec(`UPDATE agents SET skill_learning = $2, authoring = $3, record_turns = $4, sandbox = $5,
+		admin_learning = $6, admin_authoring = $7, admin_recording = $8 WHERE id = $1`,
+		a.ID, a.SkillLearning, a.Authoring, a.RecordTurns, string(sandbox),
+		string(a.Admin.SkillLearning), string(a.Admin.Authoring), string(a.Admin.RecordTurns))
+
+	t.exec(`DELETE FROM agent_tools WHERE agent = $1`, a.ID)
+	for _, tool := range a.Tools {
+		t.exec(`INSERT INTO agent_tools (agent, tool) VALUES ($1, $2) ON CONFLICT DO NOTHING`, a.ID, tool)
+	}
 }
 
-// RemoveAgent forgets an agent's settings, tokens and assignments.
-func (s *Store) RemoveAgent(ctx context.Context, id string) error {
-	return s.write(ctx, func(tx *transaction) {
+// RemoveAgent forgets an agent's settings, tokens and assignments, and its owner's reviews.
+func (w Writer) RemoveAgent(ctx context.Context, id string) error {
+	return w.change(ctx, func(tx *transaction) {
+		tx.revise(TopicGrants, "")
 		tx.revise(TopicAgents, id)
 		tx.revise(TopicAssignments, id)
 		tx.revise(TopicTokens, "")
 		tx.exec(`DELETE FROM agents WHERE id = $1`, id)
 		tx.exec(`DELETE FROM tokens WHERE agent = $1`, id)
 		tx.exec(`DELETE FROM assignments WHERE agent = $1`, id)
+		tx.exec(`DELETE FROM agent_grants WHERE agent = $1`, id)
 	})
 }
 
@@ -95,9 +131,13 @@ func agentsIn(w *watch, q querier, id string) ([]Agent, error) {
 		tool, sandbox string
 	}
 	found, err := rowsIn(w, q, func(r *row) []any {
-		return []any{&r.ID, &r.tool, &r.SkillLearning, &r.Authoring, &r.RecordTurns, &r.sandbox}
+		return []any{
+			&r.ID, &r.tool, &r.SkillLearning, &r.Authoring, &r.RecordTurns, &r.sandbox,
+			&r.Admin.SkillLearning, &r.Admin.Authoring, &r.Admin.RecordTurns,
+		}
 	},
-		`SELECT a.id, COALESCE(t.tool, ''), a.skill_learning, a.authoring, a.record_turns, a.sandbox
+		`SELECT a.id, COALESCE(t.tool, ''), a.skill_learning, a.authoring, a.record_turns, a.sandbox,
+		a.admin_learning, a.admin_authoring, a.admin_recording
 		FROM agents a LEFT JOIN agent_tools t ON t.agent = a.id WHERE $1 = '' OR a.id = $1 ORDER BY 1, 2`, id)
 	agents := []Agent{}
 	for _, r := range found {

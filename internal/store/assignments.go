@@ -16,35 +16,55 @@ type Assignment struct {
 	Skill   string    `json:"skillId"`
 	Enabled bool      `json:"enabled"`
 	Created time.Time `json:"createdAt"`
+	// AdminChoice is what an admin last set here, which an owner's change leaves alone.
+	AdminChoice Choice `json:"adminChoice,omitempty" enum:"on,off" doc:"What an admin last set. An owner cannot turn on what is off here."`
 }
 
 // ErrNotRegistered is an assignment of a skill that the registry does not have.
 var ErrNotRegistered = fault.NotFoundf("not registered")
 
-// Assign adds or replaces one.
-func (s *Store) Assign(ctx context.Context, a Assignment) error {
-	return s.write(ctx, func(tx *transaction) {
-		tx.revise(TopicAssignments, a.Agent+"/"+a.Skill)
-		if tx.number(`SELECT COUNT(*) FROM registry WHERE shelf = $1 AND path = $2`, SystemShelf, a.Skill) == 0 && tx.err == nil {
-			tx.err = ErrNotRegistered
-		}
-		tx.exec(`INSERT INTO assignments (agent, skill, enabled, created_at) VALUES ($1, $2, $3, $4)
-			ON CONFLICT (agent, skill) DO UPDATE SET enabled = excluded.enabled`, a.Agent, a.Skill, a.Enabled, a.Created.UnixMilli())
-	})
-}
-
-// Unassign leaves an agent with what everyone has, or everyone with the default.
-func (s *Store) Unassign(ctx context.Context, agent, skill string) error {
-	return s.write(ctx, func(tx *transaction) {
+// ChangeAssignment gives decide an agent's own assignment and the one for everyone, either of which
+// may be nil, and stores the assignment that it returns. Nil drops the agent's own.
+func (w Writer) ChangeAssignment(ctx context.Context, agent, skill string, decide func(own, everyone *Assignment) (*Assignment, error)) error {
+	return w.change(ctx, func(tx *transaction) {
 		tx.revise(TopicAssignments, agent+"/"+skill)
+		registered := tx.number(`SELECT COUNT(*) FROM registry WHERE shelf = $1 AND path = $2`, SystemShelf, skill)
+		own := tx.assignment(agent, skill)
+		everyone := tx.assignment(Everyone, skill)
+		if tx.err != nil {
+			return
+		}
+		if registered == 0 {
+			tx.err = ErrNotRegistered
+			return
+		}
+
+		next, err := decide(own, everyone)
+		tx.err = err
 		tx.exec(`DELETE FROM assignments WHERE agent = $1 AND skill = $2`, agent, skill)
+		if next != nil {
+			tx.exec(`INSERT INTO assignments (agent, skill, enabled, created_at, admin_choice) VALUES ($1, $2, $3, $4, $5)`,
+				agent, skill, next.Enabled, next.Created.UnixMilli(), string(next.AdminChoice))
+		}
 	})
 }
 
-const selectAssignments = `SELECT agent, skill, enabled, created_at FROM assignments`
+func (t *transaction) assignment(agent, skill string) *Assignment {
+	if t.err != nil {
+		return nil
+	}
+	found, err := rowsIn(t.watch, t.tx, assignmentFields, selectAssignments+` WHERE agent = $1 AND skill = $2`, agent, skill)
+	t.err = err
+	if len(found) == 0 {
+		return nil
+	}
+	return &found[0]
+}
+
+const selectAssignments = `SELECT agent, skill, enabled, created_at, admin_choice FROM assignments`
 
 func assignmentFields(a *Assignment) []any {
-	return []any{&a.Agent, &a.Skill, &a.Enabled, (*millis)(&a.Created)}
+	return []any{&a.Agent, &a.Skill, &a.Enabled, (*millis)(&a.Created), &a.AdminChoice}
 }
 
 // Assignments returns an agent's one for a skill, or without a skill all its own, or without an agent all.

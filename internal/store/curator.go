@@ -69,11 +69,23 @@ func (s *Store) Schedule(ctx context.Context, agent, job string) (Schedule, erro
 	return append(found, Schedule{})[0], err
 }
 
-// Pause stops or resumes a job.
-func (s *Store) Pause(ctx context.Context, agent, job string, paused bool) error {
-	return s.write(ctx, func(tx *transaction) {
+// Pause stops or resumes a job. Permit sees what an admin last chose, and may change that or refuse.
+func (w Writer) Pause(ctx context.Context, agent, job string, paused bool, permit func(adminChoice *Choice) error) error {
+	return w.change(ctx, func(tx *transaction) {
+		// Writing the row first makes a rival wait.
 		tx.exec(`INSERT INTO schedules (agent, job, paused, last_at) VALUES ($1, $2, $3, 0)
 			ON CONFLICT (agent, job) DO UPDATE SET paused = excluded.paused`, agent, job, paused)
+		if tx.err != nil {
+			return
+		}
+
+		var choice Choice
+		row := tx.tx.QueryRowContext(tx.ctx, `SELECT admin_choice FROM schedules WHERE agent = $1 AND job = $2`, agent, job)
+		tx.err = row.Scan(&choice)
+		if tx.err == nil {
+			tx.err = permit(&choice)
+		}
+		tx.exec(`UPDATE schedules SET admin_choice = $3 WHERE agent = $1 AND job = $2`, agent, job, string(choice))
 	})
 }
 

@@ -33,26 +33,32 @@ func (s *Store) Requests(ctx context.Context) (map[string]Request, error) {
 
 // request runs a statement on the rows of some agents, which it first makes sure of.
 func (s *Store) request(ctx context.Context, agents iter.Seq[string], change func(tx *transaction, agent string)) error {
-	return s.write(ctx, func(tx *transaction) {
-		tx.revise(TopicSandboxes, "")
-		for agent := range agents {
-			tx.exec(`INSERT INTO sandbox_requests (agent, asked, adopt, paused) VALUES ($1, 0, 0, FALSE) ON CONFLICT DO NOTHING`, agent)
-		}
-		for agent := range agents {
-			change(tx, agent)
-		}
+	return s.write(ctx, func(tx *transaction) { tx.request(agents, change) })
+}
+
+func (t *transaction) request(agents iter.Seq[string], change func(tx *transaction, agent string)) {
+	t.revise(TopicSandboxes, "")
+	for agent := range agents {
+		t.exec(`INSERT INTO sandbox_requests (agent, asked, adopt, paused) VALUES ($1, 0, 0, FALSE) ON CONFLICT DO NOTHING`, agent)
+	}
+	for agent := range agents {
+		change(t, agent)
+	}
+}
+
+// Ask has the content of some agents' sandboxes checked.
+func (s *Store) Ask(ctx context.Context, agents []string) error {
+	return s.request(ctx, slices.Values(agents), func(tx *transaction, agent string) {
+		tx.exec(`UPDATE sandbox_requests SET asked = asked + 1 WHERE agent = $1`, agent)
 	})
 }
 
-// Ask has the content of some sandboxes checked, whose places are given by agent. With adopt, whoever's they were.
-func (s *Store) Ask(ctx context.Context, places map[string]string, adopt bool) error {
-	return s.request(ctx, maps.Keys(places), func(tx *transaction, agent string) {
-		if adopt {
-			tx.exec(`UPDATE sandbox_requests SET asked = asked + 1, adopt = asked + 1, place = $2 WHERE agent = $1`, agent, places[agent])
-		} else {
-			tx.exec(`UPDATE sandbox_requests SET asked = asked + 1 WHERE agent = $1`, agent)
-		}
-	})
+// Adopt is Ask, and also has the sandboxes taken over whoever filled them. Places gives their addresses by agent.
+func (w Writer) Adopt(ctx context.Context, places map[string]string) error {
+	adopt := func(tx *transaction, agent string) {
+		tx.exec(`UPDATE sandbox_requests SET asked = asked + 1, adopt = asked + 1, place = $2 WHERE agent = $1`, agent, places[agent])
+	}
+	return w.change(ctx, func(tx *transaction) { tx.request(maps.Keys(places), adopt) })
 }
 
 // SetPaused records a host's word.

@@ -32,11 +32,7 @@ func (s *Store) IsWaived(ctx context.Context, tree string) (bool, error) {
 	return len(found) > 0, err
 }
 
-// Grant stores grants, each in place of any for the same content.
-func (s *Store) Grant(ctx context.Context, at time.Time, grants ...Grant) error {
-	return s.write(ctx, func(tx *transaction) { tx.grant(at, grants) })
-}
-
+// grant stores grants, each in place of any for the same content.
 func (t *transaction) grant(at time.Time, grants []Grant) {
 	for _, g := range grants {
 		t.revise(TopicGrants, "")
@@ -52,10 +48,13 @@ func (t *transaction) grant(at time.Time, grants []Grant) {
 	}
 }
 
-// Revoke drops every grant of a name.
-func (s *Store) Revoke(ctx context.Context, name string) error {
-	return s.write(ctx, func(tx *transaction) {
+// RevokeGrants drops the grants of a name that are for one agent, or for "" all its grants.
+func (w Writer) RevokeGrants(ctx context.Context, agent, name string) error {
+	return w.change(ctx, func(tx *transaction) {
 		tx.revise(TopicGrants, "")
-		tx.exec(`DELETE FROM grants WHERE name = $1`, name)
+		tx.exec(`DELETE FROM agent_grants WHERE name = $1 AND ($2 = '' OR agent = $2)`, name, agent)
+		if agent == "" {
+			tx.exec(`DELETE FROM grants WHERE name = $1`, name)
+		}
 	})
 }

@@ -32,8 +32,8 @@ type Proposal struct {
 var ErrTooManyProposals = fault.Invalidf("too many proposals")
 
 // Propose returns the ID of a new proposal, or of a pending one that says the same.
-func (s *Store) Propose(ctx context.Context, p Proposal, most int64) (id int64, err error) {
-	err = s.write(ctx, func(tx *transaction) {
+func (w Writer) Propose(ctx context.Context, p Proposal, most int64) (id int64, err error) {
+	err = w.change(ctx, func(tx *transaction) {
 		tx.exec(`UPDATE counters SET value = value WHERE name = 'proposals'`) // rivals wait here
 		if id = tx.number(`SELECT COALESCE(MAX(id), 0) FROM proposals WHERE status = $1 AND agent = $2 AND shelf = $3 AND path = $4
 			AND base_tree = $5 AND new_tree = $6`, Pending, p.Agent, p.Shelf, p.Path, p.Base, p.New); id != 0 {
@@ -68,14 +68,33 @@ func (s *Store) Proposals(ctx context.Context, id int64) ([]Proposal, error) {
 	return all, err
 }
 
-// Decide gives a proposal its status.
-func (s *Store) Decide(ctx context.Context, id int64, status string) error {
-	return s.write(ctx, func(tx *transaction) { tx.exec(`UPDATE proposals SET status = $1 WHERE id = $2`, status, id) })
+// ErrNoProposal is an ID that no proposal has.
+var ErrNoProposal = fault.NotFoundf("there is no such proposal")
+
+// Proposal returns the proposal with an ID, whichever agent made it.
+func (s *Store) Proposal(ctx context.Context, id int64) (Proposal, error) {
+	if id < 1 {
+		return Proposal{}, ErrNoProposal
+	}
+	found, err := s.Proposals(ctx, id)
+	if err != nil {
+		return Proposal{}, err
+	}
+	if len(found) == 0 {
+		return Proposal{}, ErrNoProposal
+	}
+	return found[0], nil
 }
 
-// ForgetProposals drops those from before a time that have been decided.
-func (s *Store) ForgetProposals(ctx context.Context, before time.Time) error {
-	return s.write(ctx, func(tx *transaction) {
-		tx.exec(`DELETE FROM proposals WHERE status <> $1 AND at <= $2`, Pending, before.UnixMilli())
-	})
+// Reject closes a pending proposal.
+func (w Writer) Reject(ctx context.Context, id int64) error {
+	return w.change(ctx, func(tx *transaction) { tx.decide(id, Rejected) })
+}
+
+// decide fails the transaction unless the proposal is still pending.
+func (t *transaction) decide(id int64, status string) {
+	decided := t.exec(`UPDATE proposals SET status = $1 WHERE id = $2 AND status = $3`, status, id, Pending)
+	if t.err == nil && decided == 0 {
+		t.err = fault.Conflictf("proposal %d has been decided already", id)
+	}
 }

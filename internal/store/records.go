@@ -9,17 +9,21 @@ type Tap struct {
 }
 
 // AddTap puts a tap after the others, and reports whether its name was free.
-func (s *Store) AddTap(ctx context.Context, t Tap) (added bool, err error) {
-	err = s.write(ctx, func(tx *transaction) {
-		added = tx.exec(`INSERT INTO taps (name, source, position) VALUES ($1, $2, $3) ON CONFLICT DO NOTHING`, t.Name, t.Source, tx.next("taps")) > 0
+func (w Writer) AddTap(ctx context.Context, t Tap) (added bool, err error) {
+	const insert = `INSERT INTO taps (name, source, position) VALUES ($1, $2, $3) ON CONFLICT DO NOTHING`
+
+	err = w.write(ctx, func(tx *transaction, _ *Event) bool {
+		added = tx.exec(insert, t.Name, t.Source, tx.next("taps")) > 0
+		return added
 	})
 	return added, err
 }
 
-// RemoveTap takes a tap's name or source, and reports whether there was one.
-func (s *Store) RemoveTap(ctx context.Context, nameOrSource string) (removed bool, err error) {
-	err = s.write(ctx, func(tx *transaction) {
+// RemoveTap takes a tap's name or source, and reports whether there was such a tap.
+func (w Writer) RemoveTap(ctx context.Context, nameOrSource string) (removed bool, err error) {
+	err = w.write(ctx, func(tx *transaction, _ *Event) bool {
 		removed = tx.exec(`DELETE FROM taps WHERE name = $1 OR source = $1`, nameOrSource) > 0
+		return removed
 	})
 	return removed, err
 }
@@ -30,8 +34,8 @@ func (s *Store) Taps(ctx context.Context) ([]Tap, error) {
 }
 
 // Decline notes an update that a person does not want for an agent.
-func (s *Store) Decline(ctx context.Context, agent, name, digest string) error {
-	return s.write(ctx, func(tx *transaction) {
+func (w Writer) Decline(ctx context.Context, agent, name, digest string) error {
+	return w.change(ctx, func(tx *transaction) {
 		tx.exec(`INSERT INTO declined (agent, name, digest) VALUES ($1, $2, $3) ON CONFLICT DO NOTHING`, agent, name, digest)
 	})
 }

@@ -54,12 +54,13 @@ func (e *EnabledError) FaultKind() fault.Kind { return fault.Invalid }
 
 // Commit makes an operation's changes in the registry, and records it, all or nothing. Facts
 // are of each change's new version. A deletion takes the skill's assignments with it.
-func (s *Store) Commit(ctx context.Context, op Operation, facts []string) (id int64, err error) {
-	err = s.write(ctx, func(tx *transaction) {
+func (w Writer) Commit(ctx context.Context, op Operation, facts []string, effects Effects) (id int64, err error) {
+	err = w.write(ctx, func(tx *transaction, entry *Event) bool {
 		for i, c := range op.Changes {
 			tx.put(op.Shelf, c, facts[i], op.Time)
 		}
-		id = tx.record(op)
+		id = tx.record(op, effects, entry)
+		return true
 	})
 	return id, err
 }
@@ -93,8 +94,8 @@ func (s *Store) Pins(ctx context.Context) (map[string][]string, error) {
 }
 
 // SetPin pins a name, or ends that.
-func (s *Store) SetPin(ctx context.Context, shelf, name string, pinned bool) error {
-	return s.write(ctx, func(tx *transaction) {
+func (w Writer) SetPin(ctx context.Context, shelf, name string, pinned bool) error {
+	return w.change(ctx, func(tx *transaction) {
 		tx.revise(TopicPins, "")
 		if tx.exec(`DELETE FROM pins WHERE shelf = $1 AND name = $2`, shelf, name); pinned {
 			tx.exec(`INSERT INTO pins (shelf, name) VALUES ($1, $2)`, shelf, name)
@@ -103,8 +104,8 @@ func (s *Store) SetPin(ctx context.Context, shelf, name string, pinned bool) err
 }
 
 // Replace makes a shelf that mirrors something else hold exactly some rows. It keeps no history.
-func (s *Store) Replace(ctx context.Context, shelf string, all []Row) error {
-	return s.write(ctx, func(tx *transaction) {
+func (w Writer) Replace(ctx context.Context, shelf string, all []Row) error {
+	return w.change(ctx, func(tx *transaction) {
 		tx.revise(shelf, "")
 		tx.exec(`DELETE FROM registry WHERE shelf = $1`, shelf)
 		for _, r := range all {

@@ -4,6 +4,7 @@ import (
 	"context"
 	"database/sql"
 	"encoding/json"
+	"fmt"
 	"time"
 )
 
@@ -23,17 +24,33 @@ type SnapshotSkill struct {
 	Version
 }
 
-// AddSnapshot returns the new snapshot's ID.
+// AddSnapshot stores the snapshot that comes before a change, and returns its ID.
 func (s *Store) AddSnapshot(ctx context.Context, snap Snapshot) (id int64, err error) {
-	stale, _ := json.Marshal(snap.Stale) // plain data
-	err = s.write(ctx, func(tx *transaction) {
-		id = tx.next("snapshots")
-		tx.exec(`INSERT INTO snapshots (id, at, shelf, reason, stale) VALUES ($1, $2, $3, $4, $5)`, id, snap.Time.UnixMilli(), snap.Shelf, snap.Reason, string(stale))
-		for _, sk := range snap.Skills {
-			tx.exec(`INSERT INTO snapshot_skills (snapshot, path, name, tree, origin) VALUES ($1, $2, $3, $4, $5)`, id, sk.Path, sk.Name, sk.Tree, sk.Origin)
-		}
+	err = s.write(ctx, func(tx *transaction) { id = tx.addSnapshot(snap) })
+	return id, err
+}
+
+// AddBackup stores a snapshot that a person has asked for, and returns its ID.
+func (w Writer) AddBackup(ctx context.Context, snap Snapshot) (id int64, err error) {
+	err = w.write(ctx, func(tx *transaction, entry *Event) bool {
+		id = tx.addSnapshot(snap)
+		entry.Detail += fmt.Sprintf(", snapshot %d", id)
+		return true
 	})
 	return id, err
+}
+
+func (t *transaction) addSnapshot(snap Snapshot) int64 {
+	stale, _ := json.Marshal(snap.Stale) // plain data
+	id := t.next("snapshots")
+
+	t.exec(`INSERT INTO snapshots (id, at, shelf, reason, stale) VALUES ($1, $2, $3, $4, $5)`,
+		id, snap.Time.UnixMilli(), snap.Shelf, snap.Reason, string(stale))
+	for _, skill := range snap.Skills {
+		t.exec(`INSERT INTO snapshot_skills (snapshot, path, name, tree, origin) VALUES ($1, $2, $3, $4, $5)`,
+			id, skill.Path, skill.Name, skill.Tree, skill.Origin)
+	}
+	return id
 }
 
 // Snapshots returns a shelf's, or for "" all, the latest first and without their contents.

@@ -66,7 +66,7 @@ func TestEachFailureOfSQLiteNamesItsFileAndTheWayOut(t *testing.T) {
 				s, err = reopen(t, path)
 			}
 			if err == nil {
-				_, err = s.AddTap(t.Context(), store.Tap{Name: "a", Source: strings.Repeat("long", 100_000)})
+				_, err = writerOf(s).AddTap(t.Context(), store.Tap{Name: "a", Source: strings.Repeat("long", 100_000)})
 			}
 			testkit.WantError(t, err, path, c.want)
 			if driver, ok := errors.AsType[*modernc.Error](err); !ok || driver.Code()&0xff != c.code {

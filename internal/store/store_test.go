@@ -61,24 +61,28 @@ func suite(t *testing.T, database func(*testing.T) opener) {
 	}
 }
 
+func writerOf(s *Store) Writer {
+	return s.Writer(Event{Time: noon, Actor: "person", Action: "test"}, nil)
+}
+
 var noon = time.Date(2030, 1, 2, 12, 0, 0, 0, time.UTC)
 
 func history(t *testing.T, open opener) {
 	s, ctx := open.must(t), t.Context()
 	first := Operation{1, "a", noon, "install", "person", "/shelf", "/knack.lock", 0, []Change{
-		{"x", "x", Version{}, Version{"t1", "{}"}}, {"y", "it's; --", Version{}, Version{"t2", "{}"}},
+		{"x", "x", "", Version{}, Version{"t1", "{}"}}, {"y", "it's; --", "", Version{}, Version{"t2", "{}"}},
 	}}
-	second := Operation{2, "b", noon, "undo", "person", "/shelf", "/knack.lock", 1, []Change{{"x", "x", Version{"t1", "{}"}, Version{}}}}
+	second := Operation{2, "b", noon, "undo", "person", "/shelf", "/knack.lock", 1, []Change{{"x", "x", "", Version{"t1", "{}"}, Version{}}}}
 	for _, op := range []Operation{first, first, second} {
-		id, err := s.Record(ctx, op)
+		id, err := writerOf(s).Record(ctx, op, Effects{})
 		same(t, id, err, op.ID)
 	}
-	for filter, want := range map[*Filter][]Operation{{}: {second, first}, {ID: 2}: {second}, {Name: "it's; --"}: {first}, {Name: "z"}: nil} {
+	for filter, want := range map[*Filter][]Operation{{}: {second, first}, {ID: 2}: {second}, {Skill: Subject{Name: "it's; --"}}: {first}, {Skill: Subject{Name: "z"}}: nil} {
 		got, err := s.History(ctx, *filter)
 		same(t, got, err, want)
 	}
-	testkit.Must(t, s.Forget(ctx, 2))
-	id, err := s.Record(ctx, first)
+	testkit.Must(t, writerOf(s).Forget(ctx, 2, noon))
+	id, err := writerOf(s).Record(ctx, first, Effects{})
 	same(t, id, err, 3) // an ID is never used again
 	shelves, err := s.Shelves(ctx)
 	same(t, shelves, err, [][2]string{{"/shelf", "/knack.lock"}})
@@ -96,27 +100,31 @@ func history(t *testing.T, open opener) {
 
 func records(t *testing.T, open opener) {
 	s, ctx := open.must(t), t.Context()
-	testkit.Must(t, s.Grant(ctx, noon, Grant{"a", "d", "official", "t"}, Grant{"b", "d", "reviewed", "t"}))
-	testkit.Must(t, s.Grant(ctx, noon, Grant{"a", "d", "reviewed", "u"}))
-	testkit.Must(t, s.Revoke(ctx, "b"))
+	testkit.Must(t, writerOf(s).Apply(ctx, Effects{Grants: []Grant{{"", "a", "d", "official", "t"}, {"", "b", "d", "reviewed", "t"}}}))
+	testkit.Must(t, writerOf(s).Apply(ctx, Effects{Grants: []Grant{{"", "a", "d", "reviewed", "u"}}}))
+	testkit.Must(t, writerOf(s).RevokeGrants(ctx, "", "b"))
 	grants, err := s.Grants(ctx)
-	same(t, grants, err, []Grant{{"a", "d", "reviewed", "u"}})
+	same(t, grants, err, []Grant{{"", "a", "d", "reviewed", "u"}})
 
 	for i, tap := range []Tap{{"z", "1"}, {"a", "2"}, {"m", "3"}, {"z", "4"}} {
-		added, err := s.AddTap(ctx, tap)
+		added, err := writerOf(s).AddTap(ctx, tap)
 		same(t, added, err, i < 3)
 	}
-	removed, err := s.RemoveTap(ctx, "3")
+	removed, err := writerOf(s).RemoveTap(ctx, "3")
 	same(t, removed, err, true)
 	taps, err := s.Taps(ctx)
 	same(t, taps, err, []Tap{{"z", "1"}, {"a", "2"}})
 
-	for _, agent := range []Agent{{"b", []string{"x"}, true, Auto, true, &Sandbox{Backend: "host"}}, {"a", []string{"x"}, true, Auto, false, nil}, NewAgent("c"), NewAgent("b")} {
-		testkit.Must(t, s.PutAgent(ctx, agent))
+	for _, agent := range []Agent{{"b", []string{"x"}, true, Auto, true, &Sandbox{Backend: "host"}, AdminChoices{}}, {"a", []string{"x"}, true, Auto, false, nil, AdminChoices{Authoring: On}}, NewAgent("c"), NewAgent("b")} {
+		_, err := writerOf(s).ChangeAgent(ctx, agent.ID, func(stored *Agent, _ bool) error {
+			*stored = agent
+			return nil
+		})
+		testkit.Must(t, err)
 	}
-	testkit.Must(t, s.RemoveAgent(ctx, "c"))
+	testkit.Must(t, writerOf(s).RemoveAgent(ctx, "c"))
 	agents, err := s.Agents(ctx, "")
-	same(t, agents, err, []Agent{{"a", []string{"x"}, true, Auto, false, nil}, NewAgent("b")})
+	same(t, agents, err, []Agent{{"a", []string{"x"}, true, Auto, false, nil, AdminChoices{Authoring: On}}, NewAgent("b")})
 	agents, err = s.Agents(ctx, "b")
 	same(t, agents, err, []Agent{NewAgent("b")})
 }
@@ -127,16 +135,16 @@ func proposals(t *testing.T, open opener) {
 	for i, tree := range []string{"new", "newer", "new"} {
 		p := first
 		p.New = tree
-		id, err := s.Propose(ctx, p, 2)
+		id, err := writerOf(s).Propose(ctx, p, 2)
 		same(t, id, err, int64(i%2+1))
 	}
-	_, err := s.Propose(ctx, Proposal{Agent: "ops"}, 2)
+	_, err := writerOf(s).Propose(ctx, Proposal{Agent: "ops"}, 2)
 	testkit.WantError(t, err, ErrTooManyProposals.Error())
-	testkit.Must(t, s.Decide(ctx, 2, Rejected))
+	testkit.Must(t, writerOf(s).Reject(ctx, 2))
 	held, err := s.HeldTrees(ctx)
 	slices.Sort(held)
 	same(t, held, err, []string{"base", "new"})
-	testkit.Must(t, s.ForgetProposals(ctx, noon.Add(time.Hour)))
+	testkit.Must(t, writerOf(s).Forget(ctx, 0, noon.Add(time.Hour)))
 	all, err := s.Proposals(ctx, 0)
 	same(t, all, err, []Proposal{first})
 }
@@ -162,7 +170,7 @@ func rivals(t *testing.T, open opener) {
 			s, err := open()
 			if err == nil {
 				defer s.Close()
-				_, err = s.Record(t.Context(), Operation{Token: fmt.Sprint(i), Changes: []Change{{Path: "x"}}})
+				_, err = writerOf(s).Record(t.Context(), Operation{Token: fmt.Sprint(i), Changes: []Change{{Path: "x"}}}, Effects{})
 			}
 			if err != nil {
 				t.Error(err)
@@ -237,13 +245,13 @@ func curating(t *testing.T, open opener) {
 	testkit.Must(t, errors.Join(s.SetStale(ctx, "/s", Marks{"a": noon}), s.SetStale(ctx, "/s", Marks{"b": later}), s.SetStale(ctx, "/t", nil)))
 	marks, err := s.Stale(ctx, "/s")
 	same(t, marks, err, Marks{"b": later})
-	_, err = s.Record(ctx, Operation{Time: noon, Shelf: "/s", Changes: []Change{{Path: "a", New: Version{Tree: "t"}}, {Path: "gone"}}})
+	_, err = writerOf(s).Record(ctx, Operation{Time: noon, Shelf: "/s", Changes: []Change{{Path: "a", New: Version{Tree: "t"}}, {Path: "gone"}}}, Effects{})
 	testkit.Must(t, err)
-	testkit.Must(t, s.Forget(ctx, 1))
+	testkit.Must(t, writerOf(s).Forget(ctx, 1, noon))
 	touched, err := s.Touched(ctx, "/s")
 	same(t, touched, err, map[string]time.Time{"a": noon})
 
-	testkit.Must(t, s.Pause(ctx, "ops", "job", true))
+	testkit.Must(t, writerOf(s).Pause(ctx, "ops", "job", true, func(*Choice) error { return nil }))
 	for i, read := range []time.Time{{}, {}, noon} {
 		claimed, err := s.Claim(ctx, "ops", "job", read, noon.Add(time.Duration(i/2)*time.Hour))
 		same(t, claimed, err, i != 1)
@@ -259,14 +267,19 @@ func curating(t *testing.T, open opener) {
 func registry(t *testing.T, open opener) {
 	s, ctx := open.must(t), t.Context()
 	commit := func(changes ...Change) error {
-		_, err := s.Commit(ctx, Operation{Token: rand.Text(), Time: noon, Shelf: SystemShelf, Changes: changes}, slices.Repeat([]string{"facts"}, len(changes)))
+		_, err := writerOf(s).Commit(ctx, Operation{Token: rand.Text(), Time: noon, Shelf: SystemShelf, Changes: changes}, slices.Repeat([]string{"facts"}, len(changes)), Effects{})
 		return err
 	}
 	one, two := Version{"t1", "{}"}, Version{"t2", "{}"}
-	testkit.WantError(t, s.Assign(ctx, Assignment{"ops", "a", true, noon}), "not registered")
+	assign := func(agent string, enabled bool) error {
+		return writerOf(s).ChangeAssignment(ctx, agent, "a", func(_, _ *Assignment) (*Assignment, error) {
+			return &Assignment{Agent: agent, Skill: "a", Enabled: enabled, Created: noon}, nil
+		})
+	}
+	testkit.WantError(t, assign("ops", true), "not registered")
 	testkit.Must(t, commit(Change{Path: "a", New: one}))
 	seen, err := s.Revision(ctx)
-	testkit.Must(t, errors.Join(err, s.Assign(ctx, Assignment{"ops", "a", true, noon}), s.Assign(ctx, Assignment{Everyone, "a", false, noon})))
+	testkit.Must(t, errors.Join(err, assign("ops", true), assign(Everyone, false)))
 
 	// What fails takes all of its operation with it.
 	testkit.WantError(t, commit(Change{Path: "b", New: one}, Change{Path: "a", Old: two, New: one}), "a has changed")
@@ -277,12 +290,12 @@ func registry(t *testing.T, open opener) {
 	changed, err := s.ChangedSince(ctx, seen)
 	same(t, len(changed)+len(changed[TopicAssignments]), err, 3)
 
-	testkit.Must(t, errors.Join(s.Assign(ctx, Assignment{"ops", "a", false, noon}), commit(Change{Path: "a", Old: one})))
+	testkit.Must(t, errors.Join(assign("ops", false), commit(Change{Path: "a", Old: one})))
 	left, err := s.Assignments(ctx, "", "")
 	same(t, left, err, []Assignment{})
 
 	for i, token := range []Token{{"x", "h1", "admin", "", noon}, {"x", "h2", "admin", "", noon}, {"x", "h3", "admin", "", noon}} {
-		put, err := s.PutToken(ctx, token, i == 2)
+		put, err := writerOf(s).PutToken(ctx, token, i == 2)
 		same(t, put, err, i != 1)
 	}
 	testkit.Must(t, errors.Join(s.Trace(ctx, "ops", Activity, noon, false, ""), s.Trace(ctx, "ops", "k", noon, false, "old"), s.Trace(ctx, "ops", "k", noon.AddDate(0, 0, 2), false, "new")))

@@ -25,18 +25,19 @@ type Token struct {
 
 // PutToken adds a token, or with replace also changes the secret of one with its ID. It
 // reports whether it did either. A secret that was revoked gives [ErrRevoked].
-func (s *Store) PutToken(ctx context.Context, t Token, replace bool) (put bool, err error) {
+func (w Writer) PutToken(ctx context.Context, t Token, replace bool) (put bool, err error) {
 	revoked := false
-	err = s.write(ctx, func(tx *transaction) {
+	err = w.write(ctx, func(tx *transaction, _ *Event) bool {
 		tx.revise(TopicTokens, "") // which also keeps a revocation from coming between the next two steps
 
 		revoked = tx.number(`SELECT COUNT(*) FROM tokens WHERE hash = $1 AND role = $2`, t.Hash, revokedMark) > 0
 		if revoked {
-			return
+			return false
 		}
 		put = tx.exec(`INSERT INTO tokens (id, hash, role, agent, created_at) VALUES ($1, $2, $3, $4, $5) ON CONFLICT (id)
 			DO UPDATE SET hash = excluded.hash, created_at = excluded.created_at WHERE $6 AND tokens.hash <> excluded.hash`,
 			t.ID, t.Hash, t.Role, t.Agent, t.Created.UnixMilli(), replace) > 0
+		return put
 	})
 	if err == nil && revoked {
 		return false, ErrRevoked
@@ -46,11 +47,12 @@ func (s *Store) PutToken(ctx context.Context, t Token, replace bool) (put bool, 
 
 // RevokeToken ends a token, and any other with the same secret. It takes the token's agent too,
 // and reports whether there was such a token.
-func (s *Store) RevokeToken(ctx context.Context, agent, id string) (revoked bool, err error) {
-	err = s.write(ctx, func(tx *transaction) {
+func (w Writer) RevokeToken(ctx context.Context, agent, id string) (revoked bool, err error) {
+	err = w.write(ctx, func(tx *transaction, _ *Event) bool {
 		tx.revise(TopicTokens, "")
 		revoked = tx.exec(`UPDATE tokens SET id = $3 || id || ':' || hash, role = $3, agent = $3
 			WHERE role <> $3 AND hash IN (SELECT hash FROM tokens WHERE id = $1 AND agent = $2)`, id, agent, revokedMark) > 0
+		return revoked
 	})
 	return revoked, err
 }

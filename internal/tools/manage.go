@@ -9,13 +9,14 @@ import (
 
 	"github.com/knack/knack/internal/catalog"
 	"github.com/knack/knack/internal/fault"
+	"github.com/knack/knack/internal/gate"
 	"github.com/knack/knack/internal/install"
 	"github.com/knack/knack/internal/source"
 	"github.com/knack/knack/internal/text"
 )
 
 // ManageSkill is the name of the tool that installs skills.
-const ManageSkill = "manage_skill"
+const ManageSkill = gate.ManageTool
 
 type manageArgs struct {
 	Action string `json:"action"`
@@ -180,10 +181,6 @@ func (m managing) describe(report *install.Report, failed bool) (Result, error) 
 	if failed {
 		return Result{}, fault.Invalidf("%s", b.String())
 	}
-	var changed string
-	if len(report.History) > 0 {
-		changed = fmt.Sprint("manage_skill, as history's entry ", report.History[0])
-	}
 	structured, err := json.Marshal(map[string][]managed{"skills": rows})
-	return Result{Text: b.String(), Structured: structured, Changed: changed}, err
+	return Result{Text: b.String(), Structured: structured}, err
 }

@@ -9,8 +9,10 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/knack/knack/internal/author"
 	"github.com/knack/knack/internal/catalog"
 	"github.com/knack/knack/internal/fault"
+	"github.com/knack/knack/internal/gate"
 	"github.com/knack/knack/internal/learn"
 	"github.com/knack/knack/internal/text"
 )
@@ -37,17 +39,17 @@ type saveArgs struct {
 }
 
 // A fileList also reads an object of paths and contents, which models often send.
-type fileList []learn.File
+type fileList []author.PatchFile
 
 func (l *fileList) UnmarshalJSON(data []byte) error {
 	var byPath map[string]string
 	if json.Unmarshal(data, &byPath) != nil {
-		if decodeStrictly(data, (*[]learn.File)(l)) != nil {
+		if decodeStrictly(data, (*[]author.PatchFile)(l)) != nil {
 			return fault.Invalidf("files is a list of objects with path and content")
 		}
 	}
 	for _, path := range slices.Sorted(maps.Keys(byPath)) {
-		*l = append(*l, learn.File{Path: path, Content: byPath[path]})
+		*l = append(*l, author.PatchFile{Path: path, Content: byPath[path]})
 	}
 	return nil
 }
@@ -60,8 +62,9 @@ type saved struct {
 	Message  string `json:"message"` // since some clients give a model this in place of the text
 }
 
-// Save returns the tool. It has no way past the scan, or past a person's no.
-func Save(s *Session, open func(context.Context) (*learn.Author, error)) Tool {
+// Save returns the tool. It has no way past the scan, or past a person's no. Whoever answers the
+// tool's question decides the proposal as the actor given.
+func Save(s *Session, answerer gate.Actor, open func(context.Context) (*learn.Author, error)) Tool {
 	return Tool{
 		Name: SaveSkill,
 		Description: "Keep a procedure that worked as a skill, or correct one. For a new skill give name, description and body. To correct a " +
@@ -82,13 +85,13 @@ func Save(s *Session, open func(context.Context) (*learn.Author, error)) Tool {
 			Required: []string{"name"},
 		},
 		Call: typed(s.Catalog, func(ctx context.Context, _ *catalog.View, args saveArgs) (Result, error) {
-			edit := learn.Edit{Name: args.Name, Description: args.Description, Body: args.Body, Files: args.Files, Old: args.Old, File: args.File}
+			edit := author.Patch{Name: args.Name, Description: args.Description, Body: args.Body, Files: args.Files, Old: args.Old, File: args.File}
 			if args.New != nil {
 				edit.New = *args.New
 			} else if args.Old != "" {
 				return Result{}, fault.Invalidf(`old needs new; to delete the text, give "" as new`)
 			}
-			author, err := open(ctx)
+			saver, err := open(ctx)
 			if err != nil {
 				return Result{}, err
 			}
@@ -98,26 +101,26 @@ func Save(s *Session, open func(context.Context) (*learn.Author, error)) Tool {
 					return Result{}, err
 				}
 			}
-			outcome, err := author.Save(ctx, edit, c)
+			outcome, err := saver.Save(ctx, edit, c)
 			result, err := describeSave(outcome, err)
 			if err == nil && outcome.Proposal != nil {
-				result.Question = &Question{outcome.Proposal, result, answerTo(outcome.Proposal.ID, open)}
+				result.Question = &Question{outcome.Proposal, result, answerTo(outcome.Proposal.ID, answerer, open)}
 			}
 			return result, err
 		}),
 	}
 }
 
-func answerTo(proposal int64, open func(context.Context) (*learn.Author, error)) func(context.Context, bool) (Result, error) {
+func answerTo(proposal int64, answerer gate.Actor, open func(context.Context) (*learn.Author, error)) func(context.Context, bool) (Result, error) {
 	return func(ctx context.Context, yes bool) (Result, error) {
-		author, err := open(ctx) // afresh, since the person may have taken long
+		saver, err := open(ctx) // afresh, since the person may have taken long
 		if err != nil {
 			return Result{}, err
 		}
 		if yes {
-			return describeSave(author.Approve(ctx, proposal))
+			return describeSave(saver.Approve(ctx, answerer, proposal))
 		}
-		if err := author.Reject(ctx, proposal); err != nil {
+		if err := saver.Gate.Reject(ctx, answerer, proposal); err != nil {
 			return Result{}, err
 		}
 		return Result{}, fault.Invalidf("the user said no, so nothing was saved; do not try again unless they ask")
@@ -149,5 +152,5 @@ func describeSave(o *learn.Outcome, err error) (Result, error) {
 	}
 	row.Message = b.String()
 	structured, err := json.Marshal(row)
-	return Result{Text: row.Message, Structured: structured, Changed: row.Status + " " + row.Name}, err
+	return Result{Text: row.Message, Structured: structured}, err
 }

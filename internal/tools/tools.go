@@ -33,7 +33,6 @@ type Result struct {
 	Structured json.RawMessage // nil, or the same answer as a JSON object
 	Failed     bool            // the tool worked, and what it ran did not
 	Skill      *catalog.Skill  // that it loaded, or ran a script of
-	Changed    string          // what it wrote or proposed, for an audit log
 	Question   *Question       // that a host who can should put to its person
 }
 

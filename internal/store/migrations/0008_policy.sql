@@ -33,6 +33,7 @@ ALTER TABLE assignments ADD COLUMN admin_choice TEXT NOT NULL DEFAULT '';
 ALTER TABLE agents ADD COLUMN admin_learning TEXT NOT NULL DEFAULT '';
 ALTER TABLE agents ADD COLUMN admin_authoring TEXT NOT NULL DEFAULT '';
 ALTER TABLE agents ADD COLUMN admin_recording TEXT NOT NULL DEFAULT '';
+ALTER TABLE schedules ADD COLUMN admin_choice TEXT NOT NULL DEFAULT '';
 
 -- An existing assignment is an admin's, unless the audit log shows that an owner set it last.
 UPDATE assignments SET admin_choice = CASE WHEN enabled THEN 'on' ELSE 'off' END
@@ -43,16 +44,9 @@ WHERE skill || ' for ' || agent NOT IN (
         GROUP BY detail));
 
 -- Automatic authoring is an admin's choice, unless the agent's owner has ever turned it on.
-CREATE TABLE owner_switches (
-    detail TEXT NOT NULL
-);
-
-INSERT INTO owner_switches (detail)
-SELECT DISTINCT detail FROM audit
-WHERE action = 'switch-agent' AND actor LIKE 'owner:%' AND detail LIKE '%"authoring":"auto"%';
-
+WITH owner_switches AS MATERIALIZED (
+    SELECT DISTINCT detail FROM audit
+    WHERE action = 'switch-agent' AND actor LIKE 'owner:%' AND detail LIKE '%"authoring":"auto"%')
 UPDATE agents SET admin_authoring = 'on'
 WHERE authoring = 'auto' AND NOT EXISTS (
     SELECT 1 FROM owner_switches WHERE substr(detail, 1, length(agents.id) + 1) = agents.id || ':');
-
-DROP TABLE owner_switches;

@@ -3,7 +3,6 @@ package shelf
 import (
 	"context"
 	"fmt"
-	"strings"
 
 	"github.com/gofrs/flock"
 
@@ -11,8 +10,8 @@ import (
 	"github.com/knack/knack/internal/origin"
 )
 
-// A Desk is a shelf as the gate and its callers work on it: a folder's Writer, or the registry's.
-type Desk interface {
+// A Reader reads a shelf as a change needs it: exactly, and with the records of each skill.
+type Reader interface {
 	// Path names a path of the shelf for people.
 	Path(rel string) string
 	// Has reports whether anything is at a path.
@@ -29,6 +28,15 @@ type Desk interface {
 	Authored() []string
 	// Receipt returns nil if there is none, or if it cannot be read.
 	Receipt(name string) *origin.Record
+	Pins() (map[string]bool, error)
+	// Intent returns the operation that a crash has left unfinished, or nil.
+	Intent() (*Intent, error)
+}
+
+// A Writable is a shelf as the gate changes it: a folder's [Writer], or one in the database.
+// Only package gate makes one, which the linter checks.
+type Writable interface {
+	Reader
 
 	// Commit makes changes, and returns their ID in history, or 0 if all were made already.
 	// It fails with a ChangedError if a path is no longer what was read.
@@ -36,9 +44,6 @@ type Desk interface {
 	Unsettled() bool
 	Settle() error
 	Acknowledge(name string, r *origin.Record) error
-
-	Pins() (map[string]bool, error)
-	SetPin(name string, pinned bool) error
 	// TryLock takes a lock of the shelf's among all processes, or returns nil if another has it.
 	TryLock(name string) (release func(), err error)
 }
@@ -49,9 +54,6 @@ type Stat struct {
 	Origin
 	ByAgent, ReadOnly bool
 }
-
-// InRegistry reports whether a shelf's name is one of the registry's, and so no folder.
-func InRegistry(name string) bool { return strings.HasPrefix(name, "registry:") }
 
 // Has counts a link to nothing.
 func (w *Writer) Has(path string) bool { return disk.Exists(w.Path(path)) }
@@ -86,9 +88,6 @@ func (w *Writer) Receipt(name string) *origin.Record {
 
 // Pins returns the names that are pinned here.
 func (w *Writer) Pins() (map[string]bool, error) { return origin.Pins(w.Dir) }
-
-// SetPin takes a slug.
-func (w *Writer) SetPin(name string, pinned bool) error { return origin.SetPin(w.Dir, name, pinned) }
 
 // TryLock locks a file in the shelf, since homes share shelves.
 func (w *Writer) TryLock(name string) (release func(), err error) {

@@ -1,13 +1,12 @@
-package learn
+package author
 
 import (
-	"errors"
-	"fmt"
 	"io/fs"
 	"path"
 	"slices"
 	"strings"
 
+	"github.com/knack/knack/internal/fault"
 	"github.com/knack/knack/internal/header"
 	"github.com/knack/knack/internal/layout"
 	"github.com/knack/knack/internal/text"
@@ -15,26 +14,24 @@ import (
 	"github.com/knack/knack/skill"
 )
 
-const entry = layout.Entry
-
-// An Edit is what a model asks for. Whatever it leaves empty stays as it is.
-type Edit struct {
+// A Patch is the change that a model asks for. Whatever it leaves empty stays as it is.
+type Patch struct {
 	Name        string
 	Description string
 	Body        string // the procedure, or a whole document with its header
-	Files       []File
+	Files       []PatchFile
 	// Old is replaced by New where it stands, once, in File or else in the document.
 	Old, New, File string
 }
 
-// A File is one to add or replace.
-type File struct {
+// A PatchFile is a file to add or replace.
+type PatchFile struct {
 	Path    string `json:"path"`
 	Content string `json:"content"`
 }
 
-// A draft is a skill's files while they are edited.
-type draft struct {
+// A patching is a skill's files while they are edited.
+type patching struct {
 	files    []tree.File
 	document string // the path of its SKILL.md, in any letter case
 	loose    bool
@@ -42,25 +39,25 @@ type draft struct {
 }
 
 // Apply returns base, which is nil for a new skill, with the edit made.
-func (e Edit) Apply(name string, base *tree.Tree, limits skill.Limits) (*tree.Tree, error) {
-	if err := e.checkShape(name, base); err != nil {
+func (p Patch) Apply(name string, base *tree.Tree, limits skill.Limits) (*tree.Tree, error) {
+	if err := p.checkShape(name, base); err != nil {
 		return nil, err
 	}
-	d := &draft{document: entry, loose: base != nil && !base.IsFolder(), limits: limits}
+	d := &patching{document: layout.Entry, loose: base != nil && !base.IsFolder(), limits: limits}
 	if base != nil {
 		d.files = slices.Clone(base.AsFolder().Files)
 		if i := slices.IndexFunc(d.files, func(f tree.File) bool { return layout.IsEntry(f.Path) }); i >= 0 {
 			d.document = d.files[i].Path
 		}
 	}
-	for _, step := range []func(*draft) error{e.putFiles, e.patch, func(d *draft) error { return e.rewrite(d, name, base == nil) }} {
+	for _, step := range []func(*patching) error{p.putFiles, p.patch, func(d *patching) error { return p.rewrite(d, name, base == nil) }} {
 		if err := step(d); err != nil {
 			return nil, err
 		}
 	}
 	if d.loose {
 		if len(d.files) > 1 {
-			return nil, fmt.Errorf("%s is a single file, and can have no others until the user moves it to %[1]s/SKILL.md", name)
+			return nil, fault.Invalidf("%s is a single file, and can have no others until the user moves it to %[1]s/SKILL.md", name)
 		}
 		d.files[0].Path = "."
 	}
@@ -71,26 +68,26 @@ func (e Edit) Apply(name string, base *tree.Tree, limits skill.Limits) (*tree.Tr
 	return next, err
 }
 
-func (e Edit) checkShape(name string, base *tree.Tree) error {
+func (p Patch) checkShape(name string, base *tree.Tree) error {
 	switch {
-	case base == nil && (e.Old != "" || strings.TrimSpace(e.Body) == ""):
-		return fmt.Errorf("there is no skill named %s to change; a new one needs a description and a body", name)
-	case e.Old == "" && (e.New != "" || e.File != ""):
-		return errors.New("new and file go with old, the exact text to replace")
-	case e.Old != "" && e.Body != "" && e.File == "":
-		return errors.New("give either body, or old and new")
-	case strings.TrimSpace(e.Description+e.Body) == "" && e.Old == "" && len(e.Files) == 0:
-		return errors.New("say what to change: old and new, description, body or files")
+	case base == nil && (p.Old != "" || strings.TrimSpace(p.Body) == ""):
+		return fault.Invalidf("there is no skill named %s to change; a new one needs a description and a body", name)
+	case p.Old == "" && (p.New != "" || p.File != ""):
+		return fault.Invalidf("new and file go with old, the exact text to replace")
+	case p.Old != "" && p.Body != "" && p.File == "":
+		return fault.Invalidf("give either body, or old and new")
+	case strings.TrimSpace(p.Description+p.Body) == "" && p.Old == "" && len(p.Files) == 0:
+		return fault.Invalidf("say what to change: old and new, description, body or files")
 	}
 	return nil
 }
 
-func (d *draft) find(name string) int {
+func (d *patching) find(name string) int {
 	return slices.IndexFunc(d.files, func(f tree.File) bool { return f.Path == name })
 }
 
 // edit changes a file as text with LF line ends, and keeps the ends and encoding that it had.
-func (d *draft) edit(name string, change func(string) (string, error)) error {
+func (d *patching) edit(name string, change func(string) (string, error)) error {
 	i := d.find(name)
 	if i < 0 {
 		i, d.files = len(d.files), append(d.files, tree.Plain(name, nil, false))
@@ -98,27 +95,27 @@ func (d *draft) edit(name string, change func(string) (string, error)) error {
 	f := &d.files[i]
 	src, err := text.Read(f.Content)
 	if err != nil {
-		return fmt.Errorf("cannot change %.200q: %w", name, err)
+		return fault.Invalidf("cannot change %.200q: %w", name, err)
 	}
 	if !f.Mode.IsRegular() || text.IsBinary(src) {
-		return fmt.Errorf("%.200q is not a text file", name)
+		return fault.Invalidf("%.200q is not a text file", name)
 	}
 	out, err := change(text.Unix(src))
 	if err != nil || out == text.Unix(src) {
 		return err
 	}
 	if int64(len(out)) > d.limits.FileBytes {
-		return fmt.Errorf("%.200q is over the limit of %s", name, text.Size(d.limits.FileBytes))
+		return fault.Invalidf("%.200q is over the limit of %s", name, text.Size(d.limits.FileBytes))
 	}
 	if strings.ContainsRune(out, 0) { // no diff would show such a file
-		return fmt.Errorf("%.200q would have a NUL character; save_skill writes only text", name)
+		return fault.Invalidf("%.200q would have a NUL character; save_skill writes only text", name)
 	}
 	if f.Content == nil && strings.HasPrefix(out, "#!") {
 		f.Mode = 0o755
 	}
 	content, err := text.EncodeLike(f.Content, out)
 	if err != nil {
-		return fmt.Errorf("cannot change %.200q: %w", name, err)
+		return fault.Invalidf("cannot change %.200q: %w", name, err)
 	}
 	f.Content = content
 	return nil
@@ -128,20 +125,20 @@ func cleanPath(name string) (string, error) {
 	clean := path.Clean(strings.ReplaceAll(name, `\`, "/"))
 	hidden := func(part string) bool { return layout.IsLitter(part) || part == ".knack" }
 	if !fs.ValidPath(clean) || clean == "." || strings.Contains(clean, ":") || slices.ContainsFunc(strings.Split(clean, "/"), hidden) {
-		return "", fmt.Errorf("%.200q is not a path within a skill, such as scripts/build.sh", name)
+		return "", fault.Invalidf("%.200q is not a path within a skill, such as scripts/build.sh", name)
 	}
 	return clean, nil
 }
 
-func (e Edit) putFiles(d *draft) error {
+func (p Patch) putFiles(d *patching) error {
 	const most = 100
-	if len(e.Files) > most {
-		return fmt.Errorf("one call takes up to %d files", most)
+	if len(p.Files) > most {
+		return fault.Invalidf("one call takes up to %d files", most)
 	}
-	for _, f := range e.Files {
+	for _, f := range p.Files {
 		name, err := cleanPath(f.Path)
 		if err == nil && layout.IsEntry(path.Base(name)) {
-			err = errors.New("give the text of SKILL.md as body, and not among the files")
+			err = fault.Invalidf("give the text of SKILL.md as body, and not among the files")
 		}
 		if err == nil {
 			err = d.edit(name, func(string) (string, error) { return text.Unix(f.Content), nil })
@@ -153,34 +150,34 @@ func (e Edit) putFiles(d *draft) error {
 	return nil
 }
 
-func (e Edit) patch(d *draft) (err error) {
+func (p Patch) patch(d *patching) (err error) {
 	name := d.document
-	if e.File != "" && !layout.IsEntry(e.File) {
-		name, err = cleanPath(e.File)
+	if p.File != "" && !layout.IsEntry(p.File) {
+		name, err = cleanPath(p.File)
 	}
-	if err != nil || e.Old == "" {
+	if err != nil || p.Old == "" {
 		return err
 	}
 	return d.edit(name, func(src string) (string, error) {
-		switch n := strings.Count(src, text.Unix(e.Old)); {
+		switch n := strings.Count(src, text.Unix(p.Old)); {
 		case n == 0:
-			return "", fmt.Errorf("old is not in %.200q; load_skill gives the exact text when given that as file", name)
+			return "", fault.Invalidf("old is not in %.200q; load_skill gives the exact text when given that as file", name)
 		case n > 1:
-			return "", fmt.Errorf("old is in %.200q %d times; give more of the text around it", name, n)
+			return "", fault.Invalidf("old is in %.200q %d times; give more of the text around it", name, n)
 		}
-		return strings.Replace(src, text.Unix(e.Old), text.Unix(e.New), 1), nil
+		return strings.Replace(src, text.Unix(p.Old), text.Unix(p.New), 1), nil
 	})
 }
 
 // rewrite sets the body and the description, and keeps all else in the header.
-func (e Edit) rewrite(d *draft, name string, isNew bool) error {
+func (p Patch) rewrite(d *patching, name string, isNew bool) error {
 	hide := false
 	err := d.edit(d.document, func(src string) (string, error) {
 		doc := &header.Document{Text: src, Limit: int(d.limits.HeaderBytes)}
-		if strings.TrimSpace(e.Body) != "" {
-			setBody(doc, e.Body)
+		if strings.TrimSpace(p.Body) != "" {
+			setBody(doc, p.Body)
 		}
-		description := text.Fold(e.Description)
+		description := text.Fold(p.Description)
 		if isNew || description != "" && !doc.Has("name") {
 			doc.Change(func(h *header.Header) { h.Set("name", name) })
 		}
@@ -227,7 +224,7 @@ func checkResult(name string, base, next *tree.Tree, limits skill.Limits) error 
 		return err
 	}
 	if s.Name != name {
-		return fmt.Errorf("its header would name it %s; save_skill does not rename", s.Name)
+		return fault.Invalidf("its header would name it %s; save_skill does not rename", s.Name)
 	}
 	var known []skill.Finding
 	if base != nil {
@@ -237,7 +234,7 @@ func checkResult(name string, base, next *tree.Tree, limits skill.Limits) error 
 	}
 	for _, f := range s.Validate().Errors {
 		if !slices.ContainsFunc(known, func(k skill.Finding) bool { return k.Rule == f.Rule }) {
-			return fmt.Errorf("%s; %s", f.Message, f.Remedy)
+			return fault.Invalidf("%s; %s", f.Message, f.Remedy)
 		}
 	}
 	return nil

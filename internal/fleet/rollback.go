@@ -1,0 +1,119 @@
+package fleet
+
+import (
+	"cmp"
+	"context"
+	"slices"
+
+	"github.com/knack/knack/internal/fault"
+	"github.com/knack/knack/internal/gate"
+	"github.com/knack/knack/internal/origin"
+	"github.com/knack/knack/internal/registry"
+	"github.com/knack/knack/internal/shelf"
+	"github.com/knack/knack/internal/store"
+)
+
+// Rollback gives a skill what an entry of history left it with. For the entry 0 that is the version
+// before the present one, so each rollback goes further back and none returns to a version that was left.
+//
+// A linked skill stays linked. The gate notes the version that is being left, and syncs skip it.
+func (f *Fleet) Rollback(ctx context.Context, id string, to int64) (Written, error) {
+	if CheckID(id) != nil {
+		return Written{}, &UnknownError{ID: id}
+	}
+
+	return f.change(ctx, id, request{action: gate.Rollback}, func(present shelf.State) (shelf.State, error) {
+		history, err := f.historyOf(ctx, id)
+		if err != nil {
+			return present, err
+		}
+		if len(history) == 0 && present.Tree == nil {
+			return present, &UnknownError{ID: id}
+		}
+
+		version := previousVersion(history)
+		if to != 0 {
+			version = versionAfter(history, to)
+		}
+		if version.Tree == "" {
+			return present, fault.Invalidf("history has no such version of %s; 'knack history %[1]s' lists its changes", id)
+		}
+		return f.restored(version, present)
+	})
+}
+
+// restored returns a past version with the link that the skill has now.
+func (f *Fleet) restored(version store.Version, present shelf.State) (shelf.State, error) {
+	files, err := f.Gate.Archived(version.Tree)
+	if err != nil {
+		return present, err
+	}
+	next := shelf.State{Tree: files, Origin: gate.OriginOf(version)}
+
+	source := cmp.Or(present.Registered, &origin.Registration{})
+	next.Registered.Link = source.Link
+	next.Registered.BuiltIn = source.BuiltIn
+	next.Registered.Stamp = source.Stamp
+	next.Registered.Skip = source.Skip
+	return next, nil
+}
+
+// historyOf returns the entries that changed a registered skill, the latest first. Each has that one change.
+func (f *Fleet) historyOf(ctx context.Context, id string) ([]store.Operation, error) {
+	return f.Store.History(ctx, store.Filter{Shelves: []string{registry.System}, Path: id})
+}
+
+func versionAfter(history []store.Operation, entry int64) store.Version {
+	for _, op := range history {
+		if op.ID == entry {
+			return op.Changes[0].New
+		}
+	}
+	return store.Version{}
+}
+
+// previousVersion replays history as a stack: a change pushes its version, and going back, by a
+// rollback or an undo, pops to the version that it restored. It returns the version below the top.
+func previousVersion(history []store.Operation) store.Version {
+	if len(history) == 0 {
+		return store.Version{}
+	}
+	stack := []store.Version{history[len(history)-1].Changes[0].Old}
+
+	for _, op := range slices.Backward(history) {
+		version := op.Changes[0].New
+		at := lastIndexOf(stack, version)
+		goesBack := op.Undoes != 0 || op.Action == gate.Rollback.Name()
+		if at >= 0 && (goesBack || at == len(stack)-1) {
+			stack = stack[:at]
+		}
+		stack = append(stack, version)
+	}
+
+	// A skill that was deleted and registered again goes back to the version before the deletion.
+	for _, version := range slices.Backward(stack[:len(stack)-1]) {
+		if version.Tree != "" && !sameToAgents(version, stack[len(stack)-1]) {
+			return version
+		}
+	}
+	return store.Version{}
+}
+
+func lastIndexOf(stack []store.Version, version store.Version) int {
+	for i, other := range slices.Backward(stack) {
+		if sameToAgents(other, version) {
+			return i
+		}
+	}
+	return -1
+}
+
+// sameToAgents reports whether two versions have the same files, name and description.
+func sameToAgents(a, b store.Version) bool {
+	if a.Tree != b.Tree {
+		return false
+	}
+	saidA := cmp.Or(gate.OriginOf(a).Registered, &origin.Registration{})
+	saidB := cmp.Or(gate.OriginOf(b).Registered, &origin.Registration{})
+	return saidA.Name == saidB.Name && saidA.Description == saidB.Description
+}

@@ -1,0 +1,179 @@
+package gate
+
+import (
+	"context"
+	"fmt"
+	"time"
+
+	"github.com/knack/knack/internal/catalog"
+	"github.com/knack/knack/internal/fault"
+	"github.com/knack/knack/internal/origin"
+	"github.com/knack/knack/internal/shelf"
+	"github.com/knack/knack/internal/store"
+	"github.com/knack/knack/internal/tree"
+	"github.com/knack/knack/scan"
+	"github.com/knack/knack/skill"
+)
+
+// Trust follows content. A receipt marks a skill as a third party's, and a grant raises the trust
+// in one digest of such a skill. This file decides which of the two a change carries.
+
+// CopyReceipt returns the receipt for a third party's files that have no source to be updated from.
+func CopyReceipt(files *tree.Tree) *origin.Record {
+	return &origin.Record{Kind: origin.Copied, Digest: files.Digest().String(), Revision: files.Revision().String()}
+}
+
+// keepThirdParty gives a change a receipt wherever it would otherwise pass a third party's text
+// off as a person's own.
+func (op Operation) keepThirdParty(ctx context.Context, checked *Checked) error {
+	old, next := checked.change.Old, &checked.change.New
+	if next.Known() != nil || op.action.kind == fetching {
+		return nil
+	}
+
+	inPlace := op.action.kind == editing || op.action == Migrate || old.Tree.ID() == next.Tree.ID()
+	if old.Tree != nil && inPlace {
+		next.Receipt = old.Receipt
+		return nil
+	}
+
+	// The catalog has judged a skill that is promoted or overridden, and knows an author's
+	// original from an installed copy of it. Any other new text is recognised by its content.
+	if op.action == Promote || op.action == Override || next.Registered != nil && next.Registered.BuiltIn {
+		return nil
+	}
+	known, err := op.gate.store.HasThirdParty(ctx, next.Tree.ID())
+	if err != nil {
+		return fmt.Errorf("look up the origin of %s: %w", checked.change.Path, err)
+	}
+	if known || origin.IsMarked(checked.opened) || op.gate.thirdParty.Has(checked.opened) {
+		next.Receipt = CopyReceipt(next.Tree)
+	}
+	return nil
+}
+
+// logThirdParty remembers third parties' text before it reaches a folder, from where it could be moved.
+func (g *Gate) logThirdParty(checked []*Checked) error {
+	var arriving, adopted []*skill.Skill
+	for _, c := range checked {
+		change := c.change
+		switch {
+		case c.opened == nil || change.New.Receipt == nil:
+		case change.Old.Tree.ID() == change.New.Tree.ID():
+			adopted = append(adopted, c.opened)
+		default:
+			arriving = append(arriving, c.opened)
+		}
+	}
+
+	err := g.thirdParty.Add(time.Now(), arriving...)
+	if err != nil {
+		return err
+	}
+	// Nobody knows since when adopted files have been on this machine.
+	return g.thirdParty.Add(time.Time{}, adopted...)
+}
+
+// Copy returns a skill as a folder, less its private files, with records that keep its trust and
+// its author on another shelf.
+func (g *Gate) Copy(s *catalog.Skill) (shelf.State, error) {
+	files, _, err := s.SharedTree()
+	if err != nil {
+		return shelf.State{}, err
+	}
+	state := shelf.State{Tree: files}
+
+	if s.Path != "." {
+		reader := g.Reader(g.Shelf(s.Shelf.Path(".")))
+		source, err := reader.Stat(s.Path, RecordName(reader, s.Entry))
+		if err != nil {
+			return shelf.State{}, err
+		}
+		state.Receipt = source.Receipt
+		if source.ByAgent {
+			state.Authored = source.Authored
+		}
+	}
+
+	if s.IsStrangers() && state.Receipt == nil {
+		state.Receipt = CopyReceipt(state.Tree)
+	}
+	return state, nil
+}
+
+// SetUpstream gives the source's own files, which later updates merge from. Official says that
+// knack's bundled registry or the default hub vouches for exactly those files.
+func (c *Checked) SetUpstream(name string, files *tree.Tree, official bool) {
+	c.upstream = files
+	if official {
+		c.grants = append(c.grants, newGrant("", name, files, catalog.Official))
+	}
+}
+
+// Review makes the commit also count as the actor's review of the new files.
+func (c *Checked) Review() error {
+	actor := c.operation.actor
+	if c.opened == nil || !mayAccept(actor, c.scan.Verdict) {
+		return fault.Forbiddenf("%s cannot review %s", actor.name, c.change.Path)
+	}
+	c.grants = append(c.grants, newGrant(reviewScope(actor), c.SkillName(), c.change.New.Tree, catalog.Reviewed))
+	return nil
+}
+
+func newGrant(agent, name string, files *tree.Tree, trust catalog.Trust) store.Grant {
+	return store.Grant{Agent: agent, Name: name, Digest: files.Digest().String(), Trust: string(trust), Tree: files.ID()}
+}
+
+// Review records that a person has read some files and trusts them, until any of them changes.
+// An admin's review counts for every agent, and an owner's for that owner's agent alone.
+func (g *Gate) Review(ctx context.Context, actor Actor, name string, files *tree.Tree) error {
+	if !actor.IsPerson() {
+		return fault.Forbiddenf("only a person can review a skill")
+	}
+	report, err := g.scan(ctx, files)
+	if err != nil {
+		return err
+	}
+	if report.Verdict == scan.Danger && !actor.IsAdmin() {
+		return fault.Forbiddenf("the scan's verdict on %s is danger, so only an admin can review it", name)
+	}
+
+	grant := newGrant(reviewScope(actor), name, files, catalog.Reviewed)
+	writer := g.audited(ctx, actor, "review", name+" at "+grant.Digest)
+	record := func() error { return writer.Apply(ctx, store.Effects{Grants: []store.Grant{grant}}) }
+	return g.archiveAndRecord(ctx, record, files)
+}
+
+// RevokeReviews withdraws the reviews of a name: an admin all of them, an owner those for that owner's agent.
+func (g *Gate) RevokeReviews(ctx context.Context, actor Actor, name string) error {
+	if !actor.IsPerson() {
+		return fault.Forbiddenf("only a person can withdraw a review")
+	}
+
+	grants, err := g.store.Grants(ctx)
+	if err != nil {
+		return err
+	}
+	for _, grant := range grants {
+		// Success would tell the owner that the skill is unreviewed again, which it would not be.
+		if grant.Name == name && grant.Agent == "" && !actor.IsAdmin() {
+			return fault.Forbiddenf("an admin reviewed %s for every agent, so only an admin can withdraw that", name)
+		}
+	}
+	return g.audited(ctx, actor, "revoke-review", name).RevokeGrants(ctx, reviewScope(actor), name)
+}
+
+// LastTrusted returns the files of a name that were last reviewed for an agent, or nil.
+func (g *Gate) LastTrusted(ctx context.Context, agent, name string) (*tree.Tree, error) {
+	grants, err := g.store.Grants(ctx)
+	if err != nil {
+		return nil, err
+	}
+	for _, grant := range grants {
+		if grant.Name == name && (grant.Agent == "" || grant.Agent == agent) {
+			files, _ := g.archives.Get(grant.Tree) // without its archive there is nothing to compare with
+			return files, nil
+		}
+	}
+	return nil, nil
+}
