@@ -6,20 +6,10 @@ import (
 	"errors"
 	"fmt"
 	"net/http"
-	"syscall"
 
-	"github.com/knack/knack/internal/author"
 	"github.com/knack/knack/internal/blob"
-	"github.com/knack/knack/internal/catalog"
-	"github.com/knack/knack/internal/curator"
-	"github.com/knack/knack/internal/delivery"
 	"github.com/knack/knack/internal/fault"
-	"github.com/knack/knack/internal/fleet"
-	"github.com/knack/knack/internal/gate"
-	"github.com/knack/knack/internal/install"
 	"github.com/knack/knack/internal/outage"
-	"github.com/knack/knack/internal/shelf"
-	"github.com/knack/knack/internal/source"
 )
 
 // An Error is a failure as it travels.
@@ -40,9 +30,16 @@ func (e *Error) Error() string { return e.Detail.Message }
 func (e *Error) GetStatus() int { return e.Status }
 
 var codes = map[int]string{
-	http.StatusUnauthorized: "unauthorized", http.StatusForbidden: "forbidden", http.StatusNotFound: "not_found", http.StatusMethodNotAllowed: "method_not_allowed",
-	http.StatusRequestTimeout: "timeout", http.StatusConflict: "conflict", http.StatusRequestEntityTooLarge: "too_large",
-	http.StatusTooManyRequests: "rate_limited", http.StatusInternalServerError: "internal_error", http.StatusServiceUnavailable: "unavailable",
+	http.StatusUnauthorized:          "unauthorized",
+	http.StatusForbidden:             "forbidden",
+	http.StatusNotFound:              "not_found",
+	http.StatusMethodNotAllowed:      "method_not_allowed",
+	http.StatusRequestTimeout:        "timeout",
+	http.StatusConflict:              "conflict",
+	http.StatusRequestEntityTooLarge: "too_large",
+	http.StatusTooManyRequests:       "rate_limited",
+	http.StatusInternalServerError:   "internal_error",
+	http.StatusServiceUnavailable:    "unavailable",
 }
 
 var statuses = map[fault.Kind]int{
@@ -55,59 +52,47 @@ var statuses = map[fault.Kind]int{
 	fault.Unavailable: http.StatusServiceUnavailable,
 }
 
-// Errorf returns one with the code of its status.
+// Errorf returns an error with a status that no [fault.Kind] has, or for the HTTP layer itself.
 func Errorf(status int, format string, args ...any) *Error {
-	return &Error{status, Problem{cmp.Or(codes[status], "validation_error"), fmt.Sprintf(format, args...)}}
+	code := cmp.Or(codes[status], "validation_error")
+	return &Error{Status: status, Detail: Problem{Code: code, Message: fmt.Sprintf(format, args...)}}
 }
 
-func is[E error](err error) bool {
-	_, ok := errors.AsType[E](err)
-	return ok
-}
-
-// The errors of the two database drivers.
-type (
-	sqliteError interface {
-		error
-		Code() int
-	}
-	postgresError interface {
-		error
-		SQLState() string
-	}
-)
-
-// Told is ErrorOf for a caller. A failure of the storage may name paths and addresses, so only an admin gets that whole.
+// Told is ErrorOf for a caller. The gateway's own failure may name paths and addresses, so only
+// an admin gets that whole.
 func (c Caller) Told(err error) *Error {
 	refusal := ErrorOf(err)
-	if refusal.Status >= http.StatusInternalServerError && c.Role != Admin {
-		return Errorf(refusal.Status, "the gateway's storage has failed or is away; try again, and see its log for the cause")
+	if refusal.Status < http.StatusInternalServerError || c.Role == Admin {
+		return refusal
 	}
-	return refusal
+	const message = "the gateway, its storage or its model has failed or is away; try again, and see its log for the cause"
+	return Errorf(refusal.Status, message)
 }
 
-// ErrorOf gives any error its status. One that the system did not cause is a refusal.
+// ErrorOf gives an error the status of its kind. An error with no kind is the gateway's own failure.
 func ErrorOf(err error) *Error {
 	if known, ok := errors.AsType[*Error](err); ok {
 		return known
 	}
-	status, kind := http.StatusBadRequest, fault.KindOf(err)
-	switch {
-	case kind == fault.Blocked:
-		return &Error{status, Problem{"blocked", err.Error()}}
-	case outage.Is(err), errors.Is(err, context.DeadlineExceeded), errors.Is(err, context.Canceled):
-		status = http.StatusServiceUnavailable
-	case kind != fault.Unknown:
-		status = statuses[kind]
-	case is[*catalog.NotFoundError](err), is[*fleet.UnknownError](err), is[*source.NoSkillError](err),
-		errors.Is(err, delivery.ErrNoSandbox), errors.Is(err, install.ErrNotFound), errors.Is(err, curator.ErrNotShared):
-		status = http.StatusNotFound
-	case is[*shelf.ChangedError](err), is[*gate.EditedError](err), is[*author.ConflictError](err), errors.Is(err, curator.ErrBusy), errors.Is(err, delivery.ErrMoved):
-		status = http.StatusConflict
-	case is[syscall.Errno](err), is[sqliteError](err), is[postgresError](err), errors.Is(err, blob.ErrFailed):
-		status = http.StatusInternalServerError
+
+	kind := kindOf(err)
+	refusal := Errorf(statuses[kind], "%v", err)
+	if kind == fault.Blocked {
+		refusal.Detail.Code = "blocked"
 	}
-	return Errorf(status, "%v", err)
+	return refusal
+}
+
+// kindOf lets a failure of the storage outweigh any mark. A damaged archive, for one, holds the
+// same error as a damaged upload, and is not the caller's mistake.
+func kindOf(err error) fault.Kind {
+	switch {
+	case outage.Is(err), errors.Is(err, context.DeadlineExceeded), errors.Is(err, context.Canceled):
+		return fault.Unavailable
+	case errors.Is(err, blob.ErrFailed):
+		return fault.Unknown
+	}
+	return fault.KindOf(err)
 }
 
 // IsDenied reports whether the token is the trouble, so that trying again with it cannot help:

@@ -2,6 +2,7 @@ package api
 
 import (
 	"context"
+	"errors"
 	"fmt"
 
 	"github.com/knack/knack/internal/catalog"
@@ -120,7 +121,9 @@ func (r *reading) show(in *ShowInput) (Showing, error) {
 // load reads a skill for a person, or says why the name means none.
 func (r *reading) load(name string) (*catalog.Loaded, error) {
 	loaded, err := r.view.Load(name, catalog.Person)
-	if !is[*catalog.NotFoundError](err) || is[*catalog.WithheldError](err) {
+	_, missed := errors.AsType[*catalog.NotFoundError](err)
+	_, withheld := errors.AsType[*catalog.WithheldError](err)
+	if !missed || withheld {
 		return loaded, err
 	}
 

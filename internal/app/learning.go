@@ -3,11 +3,11 @@ package app
 import (
 	"context"
 	"errors"
-	"fmt"
 	"os"
 	"slices"
 	"time"
 
+	"github.com/knack/knack/internal/fault"
 	"github.com/knack/knack/internal/gate"
 	"github.com/knack/knack/internal/learn"
 	"github.com/knack/knack/internal/model"
@@ -111,10 +111,10 @@ func (a *App) DistillRequest(ctx context.Context, agent string, s *tools.Session
 	if settings, _, err := a.Agent(ctx, agent); err != nil {
 		return "", 0, err
 	} else if !settings.RecordTurns {
-		return "", 0, fmt.Errorf("the agent %s records no turns to learn from; turn that on with: knack agent set %[1]s --record-turns", agent)
+		return "", 0, fault.Invalidf("the agent %s records no turns to learn from; turn that on with: knack agent set %[1]s --record-turns", agent)
 	}
 	if a.ownDirs(agent) == nil || s.Catalog.Pinned() || !a.Config.Skills.Enabled {
-		return "", 0, errors.New("this agent has no folder to save skills in, or skills.enabled is false")
+		return "", 0, fault.Invalidf("this agent has no folder to save skills in, or skills.enabled is false")
 	}
 	turns, err := a.Turns(ctx, agent)
 	if err != nil {

@@ -12,6 +12,7 @@ import (
 	"time"
 
 	"github.com/knack/knack/internal/disk"
+	"github.com/knack/knack/internal/fault"
 	"github.com/knack/knack/internal/gate"
 	"github.com/knack/knack/internal/origin"
 	"github.com/knack/knack/internal/shelf"
@@ -19,7 +20,7 @@ import (
 )
 
 // ErrBusy is a shelf that another process is curating.
-var ErrBusy = errors.New("another run of the curator is at work there; try again when it has ended")
+var ErrBusy = fault.Conflictf("another run of the curator is at work there; try again when it has ended")
 
 // exclusively holds the shelf's curator lock.
 func (c *Curator) exclusively(ctx context.Context, dryRun bool, work func() (*Report, error)) (*Report, error) {
@@ -124,7 +125,7 @@ func (c *Curator) apply(ctx context.Context, l *Library, r *Report, changes []*g
 func (c *Curator) checkPins(r *Report) error {
 	pins, err := c.Gate.Pins(c.PinShelves...)
 	if i := slices.IndexFunc(r.Actions, func(a *Action) bool { return a.Path != "" && pins[a.Name] }); i >= 0 && r.Kind != kindRollback {
-		return fmt.Errorf("%s has just been pinned; try again", r.Actions[i].Name)
+		return fault.Conflictf("%s has just been pinned; try again", r.Actions[i].Name)
 	}
 	return err
 }

@@ -9,6 +9,7 @@ import (
 	"strings"
 	"time"
 
+	"github.com/knack/knack/internal/fault"
 	"github.com/knack/knack/internal/layout"
 	"github.com/knack/knack/internal/model"
 	"github.com/knack/knack/internal/search"
@@ -122,13 +123,13 @@ func (n *consolidation) call(ctx context.Context, tool string, arguments json.Ra
 		n.merges = append(n.merges, m)
 		return "Accepted. It is made once you have finished.", nil
 	}
-	return "", fmt.Errorf("there is no tool named %.80q", tool)
+	return "", fault.Invalidf("there is no tool named %.80q", tool)
 }
 
 func (n *consolidation) readSkill(name string) (string, error) {
 	s := n.candidates[name]
 	if s == nil {
-		return "", fmt.Errorf("%.80q is not one of the listed skills", name)
+		return "", fault.Invalidf("%.80q is not one of the listed skills", name)
 	}
 	state, err := n.Gate.Reread(n.Shelf, s.held)
 	if err != nil {
@@ -139,7 +140,7 @@ func (n *consolidation) readSkill(name string) (string, error) {
 		return "", err
 	}
 	if len(omitted) > 0 { // a merge would rename them, or move them from under the rules that ignore them
-		return "", fmt.Errorf("%s holds files of the user's, so it stays as it is", name)
+		return "", fault.Invalidf("%s holds files of the user's, so it stays as it is", name)
 	}
 	var b strings.Builder
 	for _, f := range state.Tree.Files {

@@ -3,7 +3,6 @@ package curator
 import (
 	"bytes"
 	"context"
-	"errors"
 	"fmt"
 	"path"
 	"slices"
@@ -11,6 +10,7 @@ import (
 	"time"
 
 	"github.com/knack/knack/internal/author"
+	"github.com/knack/knack/internal/fault"
 	"github.com/knack/knack/internal/gate"
 	"github.com/knack/knack/internal/layout"
 	"github.com/knack/knack/internal/learn"
@@ -56,7 +56,7 @@ func (n *consolidation) plan(ctx context.Context, args mergeArgs) (*merge, error
 	old := states[0]
 	if m.members[0].Name != m.name {
 		if old, err = n.Gate.Reader(n.Shelf).Read(m.name, m.name, nil); err != nil || old.Tree != nil || n.Taken(m.name) {
-			return nil, fmt.Errorf("the name %s is not free; use that of a skill that it absorbs, or a new one", m.name)
+			return nil, fault.Invalidf("the name %s is not free; use that of a skill that it absorbs, or a new one", m.name)
 		}
 	}
 
@@ -75,7 +75,7 @@ func (n *consolidation) plan(ctx context.Context, args mergeArgs) (*merge, error
 func (n *consolidation) choose(args mergeArgs) (*merge, error) {
 	m := &merge{name: skill.Slug(args.Name)}
 	if m.name == "" || strings.TrimSpace(args.Description) == "" || strings.TrimSpace(args.Body) == "" {
-		return nil, errors.New("name, description and body are all needed")
+		return nil, fault.Invalidf("name, description and body are all needed")
 	}
 	if n.candidates[m.name] != nil {
 		args.Absorbs = append([]string{m.name}, args.Absorbs...)
@@ -83,18 +83,18 @@ func (n *consolidation) choose(args mergeArgs) (*merge, error) {
 	for _, name := range args.Absorbs {
 		switch s := n.candidates[skill.Slug(name)]; {
 		case s == nil || !n.read[s.Name]:
-			return nil, fmt.Errorf("%.80q is not a listed skill that you have read", name)
+			return nil, fault.Invalidf("%.80q is not a listed skill that you have read", name)
 		case !slices.Contains(m.members, s):
 			m.members = append(m.members, s)
 		}
 	}
 	for _, earlier := range n.merges {
 		if earlier.name == m.name || slices.ContainsFunc(m.members, func(s *Skill) bool { return slices.Contains(earlier.members, s) }) {
-			return nil, fmt.Errorf("it overlaps the merge into %s, which has been accepted", earlier.name)
+			return nil, fault.Invalidf("it overlaps the merge into %s, which has been accepted", earlier.name)
 		}
 	}
 	if len(m.members) < 2 {
-		return nil, errors.New("a merge absorbs at least two skills")
+		return nil, fault.Invalidf("a merge absorbs at least two skills")
 	}
 	return m, nil
 }
@@ -116,7 +116,7 @@ func (n *consolidation) compose(m *merge, states []shelf.State, args mergeArgs) 
 				}
 				was := f.Path
 				if f.Path = path.Join(path.Dir(was), m.members[i].Name+"-"+path.Base(was)); !strings.Contains(args.Body, f.Path) {
-					return nil, fmt.Errorf("two of them have a different %q, so that of %s becomes %q; use that path in the body", was, m.members[i].Name, f.Path)
+					return nil, fault.Invalidf("two of them have a different %q, so that of %s becomes %q; use that path in the body", was, m.members[i].Name, f.Path)
 				}
 			}
 			files = append(files, f)
@@ -139,7 +139,7 @@ func (n *consolidation) checkKept(m *merge, states []shelf.State, next *tree.Tre
 		return err
 	}
 	if merged.UserOnly {
-		return errors.New("a merge may not hide a skill from the model")
+		return fault.Invalidf("a merge may not hide a skill from the model")
 	}
 	for i, state := range states {
 		name := m.members[i].Name
@@ -148,13 +148,13 @@ func (n *consolidation) checkKept(m *merge, states []shelf.State, next *tree.Tre
 			return err
 		}
 		if lost := slices.DeleteFunc(needsOf(member), func(need string) bool { return slices.Contains(needsOf(merged), need) }); len(lost) > 0 {
-			return fmt.Errorf("%s requires %s; start the body with a header that requires that too", name, text.List(lost, "and"))
+			return fault.Invalidf("%s requires %s; start the body with a header that requires that too", name, text.List(lost, "and"))
 		}
 		if len(merged.Body) < len(member.Body)/2 {
-			return fmt.Errorf("the body is under half as long as that of %s alone; keep every step", name)
+			return fault.Invalidf("the body is under half as long as that of %s alone; keep every step", name)
 		}
 		if name != m.name && strings.Contains(body, "skills/"+name+"/") {
-			return fmt.Errorf("the files of %s move too, so write skills/%s/ for skills/%[1]s/", name, m.name)
+			return fault.Invalidf("the files of %s move too, so write skills/%s/ for skills/%[1]s/", name, m.name)
 		}
 	}
 	return nil

@@ -2,7 +2,6 @@ package fleet
 
 import (
 	"encoding/json"
-	"errors"
 	"fmt"
 	"os"
 	"path/filepath"
@@ -18,7 +17,7 @@ import (
 )
 
 // ErrMissing is a folder that is not there, or has no entry file.
-var ErrMissing = errors.New("there is no skill at that path")
+var ErrMissing = fault.Invalidf("there is no skill at that path")
 
 // ReadFolder returns the skill in a folder, or in one file, and the private files that stay behind.
 // It fails with a [*tree.CredentialError] if the rest holds a credential.
@@ -42,7 +41,7 @@ func locate(dir string) (string, error) {
 		return "", fmt.Errorf("cannot read %s: %w", dir, ErrMissing)
 	}
 	if err != nil {
-		return "", fmt.Errorf("cannot read %s: %w", dir, disk.Cause(err))
+		return "", fault.Invalidf("cannot read %s: %w", dir, disk.Cause(err))
 	}
 
 	files, err := os.ReadDir(target)

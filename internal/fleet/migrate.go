@@ -6,6 +6,7 @@ import (
 	"errors"
 
 	"github.com/knack/knack/internal/blob"
+	"github.com/knack/knack/internal/fault"
 	"github.com/knack/knack/internal/gate"
 	"github.com/knack/knack/internal/outage"
 	"github.com/knack/knack/internal/registry"
@@ -89,7 +90,7 @@ func (f *Fleet) Migrate(ctx context.Context, apply bool) (*Migration, error) {
 func (f *Fleet) unlink(ctx context.Context, m *Migration, r *registry.Row, files *tree.Tree) error {
 	_, err := f.change(ctx, r.Path, request{action: gate.Migrate}, func(old shelf.State) (shelf.State, error) {
 		if !old.Registered.Equal(r.Records.Registered) {
-			return old, errors.New("it has just been changed; try again")
+			return old, fault.Conflictf("it has just been changed; try again")
 		}
 		said := *old.Registered
 		if said.Skip == files.ID() { // the folder still has the version that an operator went back from

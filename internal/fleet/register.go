@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"context"
 	"encoding/json"
-	"errors"
 	"fmt"
 	"os"
 	"path/filepath"
@@ -104,7 +103,7 @@ type Entry struct {
 func Scan(dir string, limits skill.Limits) (found []Entry, skipped []string, err error) {
 	children, err := os.ReadDir(dir)
 	if found = []Entry{}; err != nil {
-		return found, nil, fmt.Errorf("cannot read the skills directory %s: %w", dir, disk.Cause(err))
+		return found, nil, fault.Invalidf("cannot read the skills directory %s: %w", dir, disk.Cause(err))
 	}
 	for _, child := range children {
 		id, path := child.Name(), filepath.Join(dir, child.Name())
@@ -118,7 +117,7 @@ func Scan(dir string, limits skill.Limits) (found []Entry, skipped []string, err
 		var name, description string
 		if err = cmp.Or(err, CheckID(id)); err == nil {
 			if name, description = said(s); description == "" {
-				err = errors.New("its header has no description")
+				err = fault.Invalidf("its header has no description")
 			}
 		}
 		if err != nil {

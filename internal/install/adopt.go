@@ -17,6 +17,7 @@ import (
 	"golang.org/x/text/language"
 
 	"github.com/knack/knack/internal/disk"
+	"github.com/knack/knack/internal/fault"
 	"github.com/knack/knack/internal/gate"
 	"github.com/knack/knack/internal/layout"
 	"github.com/knack/knack/internal/origin"
@@ -50,14 +51,14 @@ func (m *Manager) Import(ctx context.Context, s Shelf, from string, opts Options
 	case from == "":
 		found, err = m.besideShelf(ctx, d)
 	case statErr != nil:
-		err = fmt.Errorf("cannot read %s: %w", from, disk.Cause(statErr))
+		err = fault.Invalidf("cannot read %s: %w", from, disk.Cause(statErr))
 	case info.IsDir():
 		found, err = m.inPepeFolder(ctx, from)
 	default:
 		found, err = m.inSkillsLock(d, from)
 	}
 	if err == nil && len(found) == 0 {
-		err = errors.New("there is nothing to import; give a skills-lock.json, or a Pepe folder such as ~/.pepe")
+		err = fault.Invalidf("there is nothing to import; give a skills-lock.json, or a Pepe folder such as ~/.pepe")
 	}
 	if err != nil {
 		return nil, err
@@ -118,7 +119,7 @@ func (m *Manager) planImport(ctx context.Context, d *desk, f foundling, opts Opt
 		if old.Tree != nil && old.Tree.Revision() == files.Revision() && !hasSource {
 			return nil
 		} else if old.Tree != nil && old.Tree.Revision() != files.Revision() && !opts.Force {
-			o.fail(Refused, fmt.Errorf("%s is another skill of that name; --force replaces it, and keeps it in history", o.Path))
+			o.fail(Refused, fault.Invalidf("%s is another skill of that name; --force replaces it, and keeps it in history", o.Path))
 			return nil
 		}
 	}

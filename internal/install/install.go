@@ -3,12 +3,12 @@ package install
 import (
 	"cmp"
 	"context"
-	"errors"
 	"fmt"
 	"path/filepath"
 	"slices"
 	"strings"
 
+	"github.com/knack/knack/internal/fault"
 	"github.com/knack/knack/internal/gate"
 	"github.com/knack/knack/internal/origin"
 	"github.com/knack/knack/internal/parallel"
@@ -37,7 +37,7 @@ func (m *Manager) Install(ctx context.Context, s Shelf, picks []Pick, opts Optio
 	parallel.Each(len(picks), func(i int) {
 		o := d.outcome(picks[i].Skill.Name)
 		if j := slices.IndexFunc(picks[:i], func(p Pick) bool { return p.Skill.Name == o.Name }); j >= 0 {
-			o.fail(Refused, errors.New("it was named twice"))
+			o.fail(Refused, fault.Invalidf("it was named twice"))
 		} else if err := m.planInstall(ctx, d, picks[i], opts, o); err != nil {
 			o.fail(Failed, err)
 		}
@@ -102,15 +102,15 @@ func (m *Manager) mayInstall(d *desk, name string, old shelf.State, sameSource b
 	}
 	switch known := old.Known(); {
 	case len(namesakes) > 0:
-		return fmt.Errorf("%s already has that name%s", d.reader.Path(namesakes[0].Path), wayOut)
+		return fault.Invalidf("%s already has that name%s", d.reader.Path(namesakes[0].Path), wayOut)
 	case sameSource:
 		return nil
 	case known.Damaged() && old.Tree != nil:
-		return fmt.Errorf("its receipt %s is damaged, so its source is not known%s", origin.ReceiptPath(d.Location(), name), wayOut)
+		return fault.Invalidf("its receipt %s is damaged, so its source is not known%s", origin.ReceiptPath(d.Location(), name), wayOut)
 	case known != nil && (old.Tree != nil || old.Locked != nil):
-		return fmt.Errorf("it is already installed from %s%s", cmp.Or(known.Source, "elsewhere"), wayOut)
+		return fault.Invalidf("it is already installed from %s%s", cmp.Or(known.Source, "elsewhere"), wayOut)
 	case old.Tree != nil:
-		return fmt.Errorf("%s is already there, and knack did not install it%s", d.reader.Path(name), wayOut)
+		return fault.Invalidf("%s is already there, and knack did not install it%s", d.reader.Path(name), wayOut)
 	case m.MayAdd != nil:
 		return m.MayAdd(name)
 	}
@@ -124,7 +124,7 @@ func (m *Manager) load(ctx context.Context, d *desk, pick Pick, o *Outcome) (*tr
 		return nil, nil, err
 	}
 	if pick.Revision != "" && files.Revision().String() != pick.Revision {
-		return nil, nil, fmt.Errorf("its source gave other files than the %s that was scanned for the bundled registry", pick.Revision)
+		return nil, nil, fault.Invalidf("its source gave other files than the %s that was scanned for the bundled registry", pick.Revision)
 	}
 	omitted := pick.Skill.LeftBehind()
 	if len(omitted) > 0 {

@@ -1,13 +1,13 @@
 package install
 
 import (
-	"fmt"
 	"os"
 	"path/filepath"
 	"slices"
 
 	"github.com/knack/knack/internal/client"
 	"github.com/knack/knack/internal/disk"
+	"github.com/knack/knack/internal/fault"
 	"github.com/knack/knack/internal/origin"
 	"github.com/knack/knack/internal/shelf"
 	"github.com/knack/knack/internal/tree"
@@ -36,7 +36,7 @@ func (m *Manager) chooseClients(s Shelf, asked []string, known *origin.Record) (
 		}
 		c, err := client.FindFolders(m.Clients, id)
 		if err == nil && c.SkillDir(m.Places, s.Root()) == "" {
-			err = fmt.Errorf("%s reads skills only in a project", c.ID)
+			err = fault.Invalidf("%s reads skills only in a project", c.ID)
 		}
 		if err != nil {
 			return nil, err
@@ -145,7 +145,7 @@ func (m *Manager) link(l *Link, target string, relative bool, old, now *tree.Tre
 			return err
 		}
 	case disk.Exists(l.Path):
-		return fmt.Errorf("something else is there, so %s will not see this skill; move it away and install again", l.Client)
+		return fault.Invalidf("something else is there, so %s will not see this skill; move it away and install again", l.Client)
 	}
 	dir := filepath.Dir(l.Path)
 	if err := os.MkdirAll(dir, 0o755); err != nil {

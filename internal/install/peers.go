@@ -2,13 +2,13 @@ package install
 
 import (
 	"cmp"
-	"errors"
 	"fmt"
 	"path"
 	"path/filepath"
 	"strings"
 
 	"github.com/knack/knack/internal/disk"
+	"github.com/knack/knack/internal/fault"
 	"github.com/knack/knack/internal/origin"
 	"github.com/knack/knack/internal/source"
 	"github.com/knack/knack/skill"
@@ -20,10 +20,10 @@ import (
 // certain becomes no source, and never a similar one.
 
 // ErrForeignSource is a source on another installer's record that knack cannot fetch from.
-var ErrForeignSource = errors.New("knack cannot tell where to fetch it from")
+var ErrForeignSource = fault.Invalidf("knack cannot tell where to fetch it from")
 
 // ErrMisreadSource is a source that an earlier import recorded wrongly.
-var ErrMisreadSource = errors.New("an earlier 'knack import' recorded the wrong source")
+var ErrMisreadSource = fault.Invalidf("an earlier 'knack import' recorded the wrong source")
 
 // lockedSource translates an entry in the lock of the npm program skills, which lies in lockDir.
 func lockedSource(e origin.SkillsEntry, lockDir string) (source.Spec, error) {

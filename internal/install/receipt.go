@@ -1,8 +1,7 @@
 package install
 
 import (
-	"fmt"
-
+	"github.com/knack/knack/internal/fault"
 	"github.com/knack/knack/internal/origin"
 )
 
@@ -10,8 +9,8 @@ import (
 func (s Shelf) DamagedReceipt(name string, locked bool) error {
 	path := origin.ReceiptPath(s.Location(), name)
 	if locked {
-		return fmt.Errorf("its receipt %s is damaged; to write it again from the lock, run: knack install %s", path, name)
+		return fault.Invalidf("its receipt %s is damaged; to write it again from the lock, run: knack install %s", path, name)
 	}
 	where := map[ShelfKind]string{Private: " -g", Unseen: " --library"}[s.Scope]
-	return fmt.Errorf("its receipt %s is damaged, so its source is not known; to install it again, which keeps your edits only in history, run: knack install --force%s %s --source SOURCE", path, where, name)
+	return fault.Invalidf("its receipt %s is damaged, so its source is not known; to install it again, which keeps your edits only in history, run: knack install --force%s %s --source SOURCE", path, where, name)
 }

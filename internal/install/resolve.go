@@ -10,6 +10,7 @@ import (
 	"strings"
 	"sync"
 
+	"github.com/knack/knack/internal/fault"
 	"github.com/knack/knack/internal/source"
 	"github.com/knack/knack/internal/store"
 	"github.com/knack/knack/internal/text"
@@ -98,7 +99,7 @@ func (m *Manager) Offers(ctx context.Context) (offers []source.Offer, unreachabl
 // Picks finds what a name means, a source, or a name in a source. Only a source alone gives several.
 func (m *Manager) Picks(ctx context.Context, s Shelf, name, location string, force bool) (picks []Pick, err error) {
 	if name == "" && location == "" {
-		return nil, errors.New("give a skill's name, or a source such as owner/repo")
+		return nil, fault.Invalidf("give a skill's name, or a source such as owner/repo")
 	} else if location == "" {
 		pick, err := m.resolve(ctx, s, name, force)
 		return []Pick{pick}, err
@@ -191,7 +192,7 @@ func (m *Manager) AddTap(ctx context.Context, arg, name string) (store.Tap, int,
 	}
 	offers, err := m.Fetcher.Tap(ctx, tap.Name, spec)
 	if err == nil && len(offers) == 0 && !strings.HasSuffix(spec.Location, ".json") {
-		err = fmt.Errorf("%s has neither a skills_registry.json nor any skill", tap.Source)
+		err = fault.Invalidf("%s has neither a skills_registry.json nor any skill", tap.Source)
 	}
 	if err != nil {
 		return tap, 0, err
@@ -208,7 +209,7 @@ func (m *Manager) AddTap(ctx context.Context, arg, name string) (store.Tap, int,
 		if added {
 			break
 		} else if name != "" && err == nil {
-			err = fmt.Errorf("the name %q is taken; choose another with --name", tap.Name)
+			err = fault.Invalidf("the name %q is taken; choose another with --name", tap.Name)
 		}
 		tap.Name = fmt.Sprintf("%s-%d", stem, n)
 	}

@@ -4,10 +4,10 @@ import (
 	"cmp"
 	"context"
 	"errors"
-	"fmt"
 	"slices"
 	"strings"
 
+	"github.com/knack/knack/internal/fault"
 	"github.com/knack/knack/internal/gate"
 	"github.com/knack/knack/internal/origin"
 	"github.com/knack/knack/internal/shelf"
@@ -54,7 +54,7 @@ func (m *Manager) recorded(ctx context.Context, d *desk, name string, r *origin.
 	}
 	t, err := pick.Skill.Load(ctx)
 	if err == nil && (!t.Is(r.Digest, r.Revision) || t.Digest().String() != r.Digest) {
-		err = fmt.Errorf("%s now gives other files than were locked (%s, not %s); to take them, run: knack install %s --source %s",
+		err = fault.Invalidf("%s now gives other files than were locked (%s, not %s); to take them, run: knack install %s --source %s",
 			r.Source, t.Digest(), r.Digest, name, text.ShellWord(d.specOf(r).String()))
 	}
 	return t, err
@@ -86,7 +86,7 @@ func (d *desk) inForce(o shelf.Origin) *origin.Record {
 }
 
 func errUnlocked(name string) error {
-	return fmt.Errorf("the lock no longer has it; 'knack remove %s' removes it here too, and installing it from its source locks it again", name)
+	return fault.Invalidf("the lock no longer has it; 'knack remove %s' removes it here too, and installing it from its source locks it again", name)
 }
 
 // Restore makes the first shelf's skills exactly those on record. It overwrites
@@ -114,7 +114,7 @@ func (m *Manager) Restore(ctx context.Context, names []string, opts Options) (*R
 		case replace, opts.Clients != nil:
 			return m.planRestore(ctx, d, old, replace, opts, o)
 		case !matches:
-			o.fail(Edited, fmt.Errorf("it differs from what is on record, and was left alone; see 'knack diff %s', and 'knack install --force %[1]s' to restore it anyway", name))
+			o.fail(Edited, fault.Invalidf("it differs from what is on record, and was left alone; see 'knack diff %s', and 'knack install --force %[1]s' to restore it anyway", name))
 		}
 		o.linked = old
 		return nil
@@ -128,7 +128,7 @@ func (m *Manager) planRestore(ctx context.Context, d *desk, old shelf.State, rep
 			return err
 		}
 		if files.Digest().String() != record.Digest {
-			return fmt.Errorf("its recorded digest and revision disagree; mend the lock, or run: knack install %s --source SOURCE", o.Name)
+			return fault.Invalidf("its recorded digest and revision disagree; mend the lock, or run: knack install %s --source SOURCE", o.Name)
 		}
 		o.Status, o.upstream = Restored, files
 		o.official = slices.ContainsFunc(source.Bundled(), func(b source.Offer) bool { return b.Name == o.Name && b.Revision == record.Revision })

@@ -8,6 +8,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/knack/knack/internal/fault"
 	"github.com/knack/knack/internal/gate"
 	"github.com/knack/knack/internal/origin"
 	"github.com/knack/knack/internal/shelf"
@@ -74,7 +75,7 @@ func (m *Manager) updatePlanner(ctx context.Context, opts Options) planner {
 			o.fail(Refused, errUnlocked(name))
 			return nil
 		case old.Tree == nil:
-			o.fail(Missing, fmt.Errorf("its folder is missing; 'knack install %s' brings it back, and 'knack remove %[1]s' forgets it", name))
+			o.fail(Missing, fault.Invalidf("its folder is missing; 'knack install %s' brings it back, and 'knack remove %[1]s' forgets it", name))
 			return nil
 		}
 		pick, err := m.latest(ctx, d, name, old.Known())
@@ -82,7 +83,7 @@ func (m *Manager) updatePlanner(ctx context.Context, opts Options) planner {
 		_, moved := errors.AsType[movedError](err)
 		switch {
 		case isGone && opts.Prune && !opts.Force && !old.Tree.Is(r.Digest, r.Revision):
-			o.fail(Gone, fmt.Errorf("its source no longer has it, but you have edited it; 'knack remove %s' removes it anyway", name))
+			o.fail(Gone, fault.Invalidf("its source no longer has it, but you have edited it; 'knack remove %s' removes it anyway", name))
 		case isGone && opts.Prune:
 			o.Status = Removed
 			return m.planRemoval(ctx, d, name, name, o)
@@ -106,7 +107,7 @@ func (d *desk) explainGone(gone *source.NoSkillError) error {
 	if len(others) > 0 {
 		instead = " (it has, not installed: " + text.Shorten(strings.Join(others, ", "), 200) + ")"
 	}
-	return fmt.Errorf("its source no longer has it%s; it stays until 'knack remove %s' or 'knack update --prune'", instead, gone.Name)
+	return fault.Invalidf("its source no longer has it%s; it stays until 'knack remove %s' or 'knack update --prune'", instead, gone.Name)
 }
 
 type movedError struct{ tap, name, to string }
@@ -115,12 +116,15 @@ func (e movedError) Error() string {
 	return fmt.Sprintf("the tap %s now points it at %s, which is not where it came from; if you trust that, run: knack install --force %s", e.tap, e.to, e.name)
 }
 
+// FaultKind implements [fault.Error].
+func (e movedError) FaultKind() fault.Kind { return fault.Invalid }
+
 // latest finds a skill in its recorded source, wherever in it that now lies.
 func (m *Manager) latest(ctx context.Context, d *desk, name string, r *origin.Record) (Pick, error) {
 	if r.Damaged() {
 		return Pick{}, d.DamagedReceipt(name, false)
 	} else if r == nil || r.Source == "" {
-		return Pick{}, fmt.Errorf("its source is not on record; install it again: knack install --force %s --source SOURCE", name)
+		return Pick{}, fault.Invalidf("its source is not on record; install it again: knack install --force %s --source SOURCE", name)
 	}
 	if err := m.checkImportedSource(d, name, r); err != nil {
 		return Pick{}, err
@@ -202,7 +206,7 @@ func (m *Manager) planUpdate(ctx context.Context, d *desk, old shelf.State, pick
 	}
 	// Under another name it could take the place of a skill that is trusted.
 	if was, err := old.Tree.Open(o.Name, m.Gate.Limits()); err == nil && o.Validation != nil && was.Name != o.Validation.Name && !opts.Force {
-		o.fail(Refused, fmt.Errorf("the new version calls itself %s; if that is right, a person can update it with --force", o.Validation.Name))
+		o.fail(Refused, fault.Invalidf("the new version calls itself %s; if that is right, a person can update it with --force", o.Validation.Name))
 	}
 	return nil
 }

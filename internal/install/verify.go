@@ -2,9 +2,9 @@ package install
 
 import (
 	"context"
-	"fmt"
 	"slices"
 
+	"github.com/knack/knack/internal/fault"
 	"github.com/knack/knack/internal/gate"
 	"github.com/knack/knack/internal/parallel"
 )
@@ -28,14 +28,14 @@ func (m *Manager) Verify(ctx context.Context, names []string) (*Report, error) {
 		case now.Receipt.Damaged():
 			return d.DamagedReceipt(name, now.Locked != nil)
 		case now.Tree == nil:
-			o.fail(Missing, fmt.Errorf("its folder is missing; run: knack install %s", name))
+			o.fail(Missing, fault.Invalidf("its folder is missing; run: knack install %s", name))
 		case d.inForce(now.Origin) == nil:
 			o.fail(Edited, errUnlocked(name))
 		case !now.Tree.Is(r.Digest, r.Revision):
 			if base, err := m.Gate.Archived(r.Revision); err == nil {
 				o.compare(base, now.Tree)
 			}
-			o.fail(Edited, fmt.Errorf("it differs from what was installed; see: knack diff %s", name))
+			o.fail(Edited, fault.Invalidf("it differs from what was installed; see: knack diff %s", name))
 		default:
 			o.Status, o.Links = Current, m.brokenLinks(d.Shelf, name, now)
 		}

@@ -1,10 +1,10 @@
 package learn
 
 import (
-	"errors"
 	"slices"
 	"strings"
 
+	"github.com/knack/knack/internal/fault"
 	"github.com/knack/knack/internal/store"
 	"github.com/knack/knack/internal/text"
 )
@@ -13,7 +13,7 @@ import (
 const Distill = "distill"
 
 // ErrTooFewTurns is a record in which nothing can have repeated.
-var ErrTooFewTurns = errors.New("fewer than two turns with tool calls are on record, so there is nothing to distill yet")
+var ErrTooFewTurns = fault.Invalidf("fewer than two turns with tool calls are on record, so there is nothing to distill yet")
 
 const distillTask = `Below are turns of your recent work. Look for workflows that are worth keeping as skills.
 

@@ -1,7 +1,6 @@
 package private
 
 import (
-	"errors"
 	"fmt"
 	"io/fs"
 	"os"
@@ -17,6 +16,7 @@ import (
 	"mvdan.cc/sh/v3/pattern"
 
 	"github.com/knack/knack/internal/disk"
+	"github.com/knack/knack/internal/fault"
 	"github.com/knack/knack/internal/lru"
 )
 
@@ -123,7 +123,7 @@ func readRules(fsys fs.FS, name string) ([]rule, error) {
 		return nil, nil
 	}
 	if err == nil && info.Size() > maxIgnoreBytes {
-		err = errors.New("it is over 1 MiB; shorten it")
+		err = fault.Invalidf("it is over 1 MiB; shorten it")
 	}
 
 	var content []byte
