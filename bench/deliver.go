@@ -18,9 +18,9 @@ import (
 
 	"github.com/knack/knack/internal/api"
 	"github.com/knack/knack/internal/delivery"
-	"github.com/knack/knack/internal/disk"
 	"github.com/knack/knack/internal/fleet"
-	"github.com/knack/knack/internal/store"
+	"github.com/knack/knack/internal/storage/disk"
+	"github.com/knack/knack/internal/storage/store"
 )
 
 // benchDeliver times a new version of one skill, from its upload until every sandbox has it.

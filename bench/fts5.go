@@ -14,7 +14,7 @@ import (
 	"time"
 	"unicode"
 
-	"github.com/knack/knack/internal/disk"
+	"github.com/knack/knack/internal/storage/disk"
 	"github.com/knack/knack/internal/words"
 	"github.com/knack/knack/skill"
 )

@@ -18,7 +18,7 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/knack/knack/internal/blob"
+	"github.com/knack/knack/internal/storage/blob"
 	"github.com/knack/knack/internal/tree"
 )
 

@@ -10,9 +10,9 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/knack/knack/internal/disk"
 	"github.com/knack/knack/internal/layout"
-	"github.com/knack/knack/internal/parallel"
+	"github.com/knack/knack/internal/storage/disk"
+	"github.com/knack/knack/internal/storage/parallel"
 )
 
 // A Request says where a [Loader] may look, and nowhere else.

@@ -9,10 +9,10 @@ import (
 	"path"
 	"strings"
 
-	"github.com/knack/knack/internal/disk"
 	"github.com/knack/knack/internal/fault"
 	"github.com/knack/knack/internal/header"
 	"github.com/knack/knack/internal/layout"
+	"github.com/knack/knack/internal/storage/disk"
 	"github.com/knack/knack/internal/text"
 	"github.com/knack/knack/internal/yamldoc"
 )

@@ -15,9 +15,9 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/knack/knack/internal/blob"
 	"github.com/knack/knack/internal/delivery"
-	"github.com/knack/knack/internal/store"
+	"github.com/knack/knack/internal/storage/blob"
+	"github.com/knack/knack/internal/storage/store"
 	"github.com/knack/knack/internal/testkit"
 	"github.com/knack/knack/internal/tree"
 	"github.com/knack/knack/skill"

@@ -17,7 +17,7 @@ import (
 	"sync/atomic"
 	"testing"
 
-	"github.com/knack/knack/internal/store"
+	"github.com/knack/knack/internal/storage/store"
 	"github.com/knack/knack/internal/testkit"
 )
 

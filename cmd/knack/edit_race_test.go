@@ -8,7 +8,7 @@ import (
 	"testing"
 	"time"
 
-	"github.com/knack/knack/internal/disk"
+	"github.com/knack/knack/internal/storage/disk"
 	"github.com/knack/knack/internal/testkit"
 )
 

@@ -7,7 +7,7 @@ import (
 	"path/filepath"
 	"testing"
 
-	"github.com/knack/knack/internal/blob"
+	"github.com/knack/knack/internal/storage/blob"
 	"github.com/knack/knack/internal/testkit"
 )
 

@@ -14,7 +14,7 @@ import (
 	"syscall"
 	"testing"
 
-	"github.com/knack/knack/internal/blob"
+	"github.com/knack/knack/internal/storage/blob"
 	"github.com/knack/knack/internal/testkit"
 	"github.com/knack/knack/internal/tree"
 )

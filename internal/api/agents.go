@@ -8,7 +8,7 @@ import (
 	"github.com/knack/knack/internal/app"
 	"github.com/knack/knack/internal/fault"
 	"github.com/knack/knack/internal/gate"
-	"github.com/knack/knack/internal/store"
+	"github.com/knack/knack/internal/storage/store"
 )
 
 // ListAgents has those that were added, and the default one.

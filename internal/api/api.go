@@ -18,8 +18,8 @@ import (
 	"github.com/knack/knack/internal/catalog"
 	"github.com/knack/knack/internal/fault"
 	"github.com/knack/knack/internal/gate"
-	"github.com/knack/knack/internal/lru"
 	"github.com/knack/knack/internal/model"
+	"github.com/knack/knack/internal/storage/lru"
 	"github.com/knack/knack/internal/text"
 )
 

@@ -12,8 +12,8 @@ import (
 	"github.com/knack/knack/internal/config"
 	"github.com/knack/knack/internal/curator"
 	"github.com/knack/knack/internal/fault"
-	"github.com/knack/knack/internal/outage"
-	"github.com/knack/knack/internal/store"
+	"github.com/knack/knack/internal/storage/outage"
+	"github.com/knack/knack/internal/storage/store"
 )
 
 // A ShelfInput chooses what to curate.

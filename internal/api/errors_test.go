@@ -9,11 +9,11 @@ import (
 	"syscall"
 	"testing"
 
-	"github.com/knack/knack/internal/blob"
 	"github.com/knack/knack/internal/catalog"
 	"github.com/knack/knack/internal/fault"
 	"github.com/knack/knack/internal/learn"
-	"github.com/knack/knack/internal/outage"
+	"github.com/knack/knack/internal/storage/blob"
+	"github.com/knack/knack/internal/storage/outage"
 	"github.com/knack/knack/scan"
 )
 

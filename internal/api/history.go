@@ -8,10 +8,10 @@ import (
 	"slices"
 	"time"
 
-	"github.com/knack/knack/internal/blob"
 	"github.com/knack/knack/internal/gate"
 	"github.com/knack/knack/internal/install"
-	"github.com/knack/knack/internal/store"
+	"github.com/knack/knack/internal/storage/blob"
+	"github.com/knack/knack/internal/storage/store"
 	"github.com/knack/knack/internal/tree"
 )
 

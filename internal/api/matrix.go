@@ -9,7 +9,7 @@ import (
 	"github.com/knack/knack/internal/app"
 	"github.com/knack/knack/internal/catalog"
 	"github.com/knack/knack/internal/registry"
-	"github.com/knack/knack/internal/store"
+	"github.com/knack/knack/internal/storage/store"
 )
 
 // A MatrixInput chooses some skills and some agents.

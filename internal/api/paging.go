@@ -9,7 +9,7 @@ import (
 
 	"github.com/knack/knack/internal/catalog"
 	"github.com/knack/knack/internal/fault"
-	"github.com/knack/knack/internal/store"
+	"github.com/knack/knack/internal/storage/store"
 )
 
 // Paging is part of the input of every list. Without a limit, the whole list comes at once.

@@ -9,7 +9,7 @@ import (
 	"slices"
 
 	"github.com/knack/knack/internal/learn"
-	"github.com/knack/knack/internal/store"
+	"github.com/knack/knack/internal/storage/store"
 )
 
 // A ProposalsInput chooses proposals.

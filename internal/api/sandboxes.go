@@ -6,7 +6,7 @@ import (
 	"time"
 
 	"github.com/knack/knack/internal/delivery"
-	"github.com/knack/knack/internal/store"
+	"github.com/knack/knack/internal/storage/store"
 )
 
 // ListSandboxes is knack fleet status.

@@ -7,7 +7,7 @@ import (
 	"net/http"
 	"time"
 
-	"github.com/knack/knack/internal/store"
+	"github.com/knack/knack/internal/storage/store"
 )
 
 // How long a browser stays signed in, and how long a link waits to be used.

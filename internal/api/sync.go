@@ -12,7 +12,7 @@ import (
 	"github.com/knack/knack/internal/fault"
 	"github.com/knack/knack/internal/fleet"
 	"github.com/knack/knack/internal/registry"
-	"github.com/knack/knack/internal/store"
+	"github.com/knack/knack/internal/storage/store"
 )
 
 // A SyncInput names one skill, or none for all.

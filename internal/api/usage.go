@@ -7,7 +7,7 @@ import (
 	"slices"
 	"time"
 
-	"github.com/knack/knack/internal/store"
+	"github.com/knack/knack/internal/storage/store"
 )
 
 // A Use is how often an agent has loaded a skill.

@@ -12,7 +12,7 @@ import (
 	"github.com/knack/knack/internal/install"
 	"github.com/knack/knack/internal/registry"
 	"github.com/knack/knack/internal/script"
-	"github.com/knack/knack/internal/store"
+	"github.com/knack/knack/internal/storage/store"
 	"github.com/knack/knack/internal/text"
 	"github.com/knack/knack/internal/tools"
 )

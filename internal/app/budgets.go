@@ -11,8 +11,8 @@ import (
 
 	"github.com/knack/knack/internal/catalog"
 	"github.com/knack/knack/internal/client"
-	"github.com/knack/knack/internal/disk"
 	"github.com/knack/knack/internal/origin"
+	"github.com/knack/knack/internal/storage/disk"
 	"github.com/knack/knack/internal/text"
 )
 

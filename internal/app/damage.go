@@ -7,9 +7,9 @@ import (
 
 	"github.com/knack/knack/internal/catalog"
 	"github.com/knack/knack/internal/origin"
-	"github.com/knack/knack/internal/outage"
-	"github.com/knack/knack/internal/parallel"
 	"github.com/knack/knack/internal/shelf"
+	"github.com/knack/knack/internal/storage/outage"
+	"github.com/knack/knack/internal/storage/parallel"
 	"github.com/knack/knack/internal/text"
 )
 

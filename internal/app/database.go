@@ -8,8 +8,8 @@ import (
 	"sync"
 	"time"
 
-	"github.com/knack/knack/internal/disk"
-	"github.com/knack/knack/internal/store"
+	"github.com/knack/knack/internal/storage/disk"
+	"github.com/knack/knack/internal/storage/store"
 )
 
 // A Database is a SQLite file in the home, or a server. It is opened on first need.

@@ -11,10 +11,10 @@ import (
 	"time"
 
 	"github.com/knack/knack/internal/catalog"
-	"github.com/knack/knack/internal/disk"
 	"github.com/knack/knack/internal/layout"
 	"github.com/knack/knack/internal/origin"
 	"github.com/knack/knack/internal/registry"
+	"github.com/knack/knack/internal/storage/disk"
 )
 
 // A ledger reads a folder's witnesses and the database, again only when one has changed.

@@ -4,7 +4,7 @@ import (
 	"context"
 
 	"github.com/knack/knack/internal/learn"
-	"github.com/knack/knack/internal/store"
+	"github.com/knack/knack/internal/storage/store"
 )
 
 // Proposals returns those that keep chooses, the earliest first.

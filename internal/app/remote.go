@@ -7,10 +7,10 @@ import (
 	"slices"
 	"time"
 
-	"github.com/knack/knack/internal/cachefile"
 	"github.com/knack/knack/internal/catalog"
 	"github.com/knack/knack/internal/learn"
-	"github.com/knack/knack/internal/store"
+	"github.com/knack/knack/internal/storage/cachefile"
+	"github.com/knack/knack/internal/storage/store"
 	"github.com/knack/knack/internal/tools"
 )
 

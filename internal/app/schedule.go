@@ -8,11 +8,11 @@ import (
 	"time"
 
 	"github.com/knack/knack/internal/curator"
-	"github.com/knack/knack/internal/disk"
 	"github.com/knack/knack/internal/gate"
 	"github.com/knack/knack/internal/learn"
 	"github.com/knack/knack/internal/model"
-	"github.com/knack/knack/internal/store"
+	"github.com/knack/knack/internal/storage/disk"
+	"github.com/knack/knack/internal/storage/store"
 	"github.com/knack/knack/internal/text"
 )
 

@@ -6,12 +6,12 @@ import (
 	"runtime/debug"
 	"time"
 
-	"github.com/knack/knack/internal/blob"
 	"github.com/knack/knack/internal/catalog"
 	"github.com/knack/knack/internal/fleet"
 	"github.com/knack/knack/internal/gate"
 	"github.com/knack/knack/internal/registry"
 	"github.com/knack/knack/internal/shelf"
+	"github.com/knack/knack/internal/storage/blob"
 	"github.com/knack/knack/internal/usage"
 )
 

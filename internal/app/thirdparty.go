@@ -7,9 +7,9 @@ import (
 	"time"
 
 	"github.com/knack/knack/internal/origin"
-	"github.com/knack/knack/internal/parallel"
 	"github.com/knack/knack/internal/shelf"
-	"github.com/knack/knack/internal/store"
+	"github.com/knack/knack/internal/storage/parallel"
+	"github.com/knack/knack/internal/storage/store"
 	"github.com/knack/knack/skill"
 )
 

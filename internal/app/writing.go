@@ -11,7 +11,6 @@ import (
 	"github.com/knack/knack/internal/catalog"
 	"github.com/knack/knack/internal/client"
 	"github.com/knack/knack/internal/config"
-	"github.com/knack/knack/internal/disk"
 	"github.com/knack/knack/internal/fault"
 	"github.com/knack/knack/internal/gate"
 	"github.com/knack/knack/internal/install"
@@ -19,7 +18,8 @@ import (
 	"github.com/knack/knack/internal/registry"
 	"github.com/knack/knack/internal/shelf"
 	"github.com/knack/knack/internal/source"
-	"github.com/knack/knack/internal/store"
+	"github.com/knack/knack/internal/storage/disk"
+	"github.com/knack/knack/internal/storage/store"
 	"github.com/knack/knack/skill"
 )
 

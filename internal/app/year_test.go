@@ -20,7 +20,7 @@ import (
 	"github.com/knack/knack/internal/curator"
 	"github.com/knack/knack/internal/gate"
 	"github.com/knack/knack/internal/learn"
-	"github.com/knack/knack/internal/store"
+	"github.com/knack/knack/internal/storage/store"
 	"github.com/knack/knack/internal/testkit"
 	"github.com/knack/knack/internal/tree"
 )

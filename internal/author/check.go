@@ -10,10 +10,10 @@ import (
 	"strings"
 
 	"github.com/knack/knack/internal/catalog"
-	"github.com/knack/knack/internal/disk"
 	"github.com/knack/knack/internal/layout"
 	"github.com/knack/knack/internal/private"
 	"github.com/knack/knack/internal/shelf"
+	"github.com/knack/knack/internal/storage/disk"
 	"github.com/knack/knack/internal/text"
 	"github.com/knack/knack/skill"
 )

@@ -7,7 +7,7 @@ import (
 	"slices"
 
 	"github.com/knack/knack/internal/catalog"
-	"github.com/knack/knack/internal/parallel"
+	"github.com/knack/knack/internal/storage/parallel"
 )
 
 // EvalDepth is the last rank at which a skill counts as found.

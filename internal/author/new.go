@@ -11,9 +11,9 @@ import (
 	"path/filepath"
 	"strings"
 
-	"github.com/knack/knack/internal/disk"
 	"github.com/knack/knack/internal/fault"
 	"github.com/knack/knack/internal/layout"
+	"github.com/knack/knack/internal/storage/disk"
 	"github.com/knack/knack/internal/text"
 	"github.com/knack/knack/internal/yamldoc"
 	"github.com/knack/knack/skill"

@@ -8,7 +8,7 @@ import (
 
 	"github.com/knack/knack/internal/layout"
 	"github.com/knack/knack/internal/origin"
-	"github.com/knack/knack/internal/parallel"
+	"github.com/knack/knack/internal/storage/parallel"
 	"github.com/knack/knack/skill"
 )
 

@@ -10,11 +10,11 @@ import (
 	"sync/atomic"
 	"time"
 
-	"github.com/knack/knack/internal/disk"
 	"github.com/knack/knack/internal/layout"
 	"github.com/knack/knack/internal/origin"
-	"github.com/knack/knack/internal/parallel"
 	"github.com/knack/knack/internal/shelf"
+	"github.com/knack/knack/internal/storage/disk"
+	"github.com/knack/knack/internal/storage/parallel"
 	"github.com/knack/knack/internal/tree"
 	"github.com/knack/knack/scan"
 	"github.com/knack/knack/skill"

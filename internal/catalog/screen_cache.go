@@ -7,8 +7,8 @@ import (
 	"runtime/debug"
 	"sync"
 
-	"github.com/knack/knack/internal/cachefile"
-	"github.com/knack/knack/internal/disk"
+	"github.com/knack/knack/internal/storage/cachefile"
+	"github.com/knack/knack/internal/storage/disk"
 )
 
 const (

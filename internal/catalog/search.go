@@ -5,9 +5,9 @@ import (
 	"errors"
 	"slices"
 
-	"github.com/knack/knack/internal/outage"
 	"github.com/knack/knack/internal/search"
 	"github.com/knack/knack/internal/shelf"
+	"github.com/knack/knack/internal/storage/outage"
 	"github.com/knack/knack/skill"
 )
 

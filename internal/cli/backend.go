@@ -13,12 +13,12 @@ import (
 
 	"github.com/knack/knack/internal/api"
 	"github.com/knack/knack/internal/app"
-	"github.com/knack/knack/internal/blob"
-	"github.com/knack/knack/internal/blob/s3"
 	"github.com/knack/knack/internal/gate"
 	"github.com/knack/knack/internal/sandbox/remote"
-	"github.com/knack/knack/internal/store"
-	"github.com/knack/knack/internal/store/postgres"
+	"github.com/knack/knack/internal/storage/blob"
+	"github.com/knack/knack/internal/storage/postgres"
+	"github.com/knack/knack/internal/storage/s3"
+	"github.com/knack/knack/internal/storage/store"
 )
 
 // useBackends takes PostgreSQL, S3 and the sandboxes' providers from the environment.

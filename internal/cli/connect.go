@@ -13,7 +13,7 @@ import (
 
 	"github.com/knack/knack/internal/client"
 	"github.com/knack/knack/internal/gate"
-	"github.com/knack/knack/internal/store"
+	"github.com/knack/knack/internal/storage/store"
 	"github.com/knack/knack/internal/text"
 	"github.com/knack/knack/internal/tools"
 )

@@ -11,7 +11,7 @@ import (
 	"github.com/knack/knack/internal/api"
 	"github.com/knack/knack/internal/app"
 	"github.com/knack/knack/internal/fleet"
-	"github.com/knack/knack/internal/store"
+	"github.com/knack/knack/internal/storage/store"
 	"github.com/knack/knack/internal/text"
 )
 

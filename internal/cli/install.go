@@ -11,9 +11,9 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/knack/knack/internal/disk"
 	"github.com/knack/knack/internal/install"
 	"github.com/knack/knack/internal/source"
+	"github.com/knack/knack/internal/storage/disk"
 	"github.com/knack/knack/internal/text"
 )
 

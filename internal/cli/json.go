@@ -7,7 +7,7 @@ import (
 	"io"
 	"slices"
 
-	"github.com/knack/knack/internal/parallel"
+	"github.com/knack/knack/internal/storage/parallel"
 	"github.com/knack/knack/internal/text"
 )
 

@@ -15,7 +15,7 @@ import (
 	"golang.org/x/term"
 	"golang.org/x/text/width"
 
-	"github.com/knack/knack/internal/disk"
+	"github.com/knack/knack/internal/storage/disk"
 	"github.com/knack/knack/internal/text"
 )
 

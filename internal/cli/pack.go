@@ -13,8 +13,8 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/knack/knack/internal/disk"
 	"github.com/knack/knack/internal/private"
+	"github.com/knack/knack/internal/storage/disk"
 	"github.com/knack/knack/internal/tree"
 	"github.com/knack/knack/skill"
 )

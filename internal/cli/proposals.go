@@ -10,7 +10,7 @@ import (
 
 	"github.com/knack/knack/internal/api"
 	"github.com/knack/knack/internal/learn"
-	"github.com/knack/knack/internal/store"
+	"github.com/knack/knack/internal/storage/store"
 	"github.com/knack/knack/internal/text"
 )
 

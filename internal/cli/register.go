@@ -13,11 +13,11 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/knack/knack/internal/api"
-	"github.com/knack/knack/internal/blob"
 	"github.com/knack/knack/internal/catalog"
 	"github.com/knack/knack/internal/delivery"
 	"github.com/knack/knack/internal/fleet"
 	"github.com/knack/knack/internal/private"
+	"github.com/knack/knack/internal/storage/blob"
 	"github.com/knack/knack/internal/text"
 )
 

@@ -13,7 +13,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/knack/knack/internal/author"
-	"github.com/knack/knack/internal/parallel"
+	"github.com/knack/knack/internal/storage/parallel"
 	"github.com/knack/knack/internal/text"
 	"github.com/knack/knack/scan"
 )

@@ -17,10 +17,10 @@ import (
 
 	"github.com/knack/knack/internal/api"
 	"github.com/knack/knack/internal/app"
-	"github.com/knack/knack/internal/blob/s3"
 	"github.com/knack/knack/internal/console"
 	"github.com/knack/knack/internal/gateway"
-	"github.com/knack/knack/internal/store"
+	"github.com/knack/knack/internal/storage/s3"
+	"github.com/knack/knack/internal/storage/store"
 )
 
 type serveOptions struct {

@@ -14,7 +14,7 @@ import (
 	"github.com/knack/knack/internal/app"
 	"github.com/knack/knack/internal/catalog"
 	"github.com/knack/knack/internal/client"
-	"github.com/knack/knack/internal/disk"
+	"github.com/knack/knack/internal/storage/disk"
 	"github.com/knack/knack/internal/text"
 	"github.com/knack/knack/skill"
 )

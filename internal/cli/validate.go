@@ -10,8 +10,8 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/knack/knack/internal/author"
-	"github.com/knack/knack/internal/disk"
-	"github.com/knack/knack/internal/parallel"
+	"github.com/knack/knack/internal/storage/disk"
+	"github.com/knack/knack/internal/storage/parallel"
 	"github.com/knack/knack/internal/text"
 	"github.com/knack/knack/skill"
 )

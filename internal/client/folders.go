@@ -9,7 +9,7 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/knack/knack/internal/disk"
+	"github.com/knack/knack/internal/storage/disk"
 	"github.com/knack/knack/internal/text"
 	"github.com/knack/knack/skill"
 )

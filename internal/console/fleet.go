@@ -9,7 +9,7 @@ import (
 	"github.com/knack/knack/internal/catalog"
 	"github.com/knack/knack/internal/curator"
 	"github.com/knack/knack/internal/delivery"
-	"github.com/knack/knack/internal/store"
+	"github.com/knack/knack/internal/storage/store"
 	"github.com/knack/knack/internal/text"
 )
 

@@ -12,7 +12,7 @@ import (
 	"time"
 
 	"github.com/knack/knack/internal/api"
-	"github.com/knack/knack/internal/store"
+	"github.com/knack/knack/internal/storage/store"
 	"github.com/knack/knack/internal/text"
 )
 

@@ -6,7 +6,7 @@ import (
 	"time"
 
 	"github.com/knack/knack/internal/origin"
-	"github.com/knack/knack/internal/parallel"
+	"github.com/knack/knack/internal/storage/parallel"
 	"github.com/knack/knack/internal/tree"
 	"github.com/knack/knack/skill"
 )

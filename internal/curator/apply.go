@@ -11,12 +11,12 @@ import (
 	"slices"
 	"time"
 
-	"github.com/knack/knack/internal/disk"
 	"github.com/knack/knack/internal/fault"
 	"github.com/knack/knack/internal/gate"
 	"github.com/knack/knack/internal/origin"
 	"github.com/knack/knack/internal/shelf"
-	"github.com/knack/knack/internal/store"
+	"github.com/knack/knack/internal/storage/disk"
+	"github.com/knack/knack/internal/storage/store"
 )
 
 // ErrBusy is a shelf that another process is curating.

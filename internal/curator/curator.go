@@ -14,7 +14,7 @@ import (
 	"github.com/knack/knack/internal/gate"
 	"github.com/knack/knack/internal/origin"
 	"github.com/knack/knack/internal/shelf"
-	"github.com/knack/knack/internal/store"
+	"github.com/knack/knack/internal/storage/store"
 )
 
 // A Curator looks after one shelf.

@@ -9,7 +9,7 @@ import (
 	"time"
 
 	"github.com/knack/knack/internal/search"
-	"github.com/knack/knack/internal/store"
+	"github.com/knack/knack/internal/storage/store"
 	"github.com/knack/knack/internal/text"
 )
 

@@ -6,7 +6,7 @@ import (
 	"fmt"
 	"time"
 
-	"github.com/knack/knack/internal/store"
+	"github.com/knack/knack/internal/storage/store"
 )
 
 // What becomes of a run, and of each of its actions.

@@ -10,8 +10,8 @@ import (
 
 	"github.com/knack/knack/internal/fault"
 	"github.com/knack/knack/internal/gate"
-	"github.com/knack/knack/internal/parallel"
 	"github.com/knack/knack/internal/shelf"
+	"github.com/knack/knack/internal/storage/parallel"
 )
 
 // Options are one run's.

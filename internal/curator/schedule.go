@@ -3,7 +3,7 @@ package curator
 import (
 	"time"
 
-	"github.com/knack/knack/internal/store"
+	"github.com/knack/knack/internal/storage/store"
 )
 
 // A Schedule says when a job runs by itself.

@@ -12,11 +12,11 @@ import (
 
 	"github.com/knack/knack/internal/catalog"
 	"github.com/knack/knack/internal/gate"
-	"github.com/knack/knack/internal/lru"
 	"github.com/knack/knack/internal/registry"
 	"github.com/knack/knack/internal/sandbox"
 	"github.com/knack/knack/internal/shelf"
-	"github.com/knack/knack/internal/store"
+	"github.com/knack/knack/internal/storage/lru"
+	"github.com/knack/knack/internal/storage/store"
 )
 
 // Options are a courier's.

@@ -12,7 +12,7 @@ import (
 
 	"github.com/knack/knack/internal/fault"
 	"github.com/knack/knack/internal/sandbox"
-	"github.com/knack/knack/internal/store"
+	"github.com/knack/knack/internal/storage/store"
 	"github.com/knack/knack/internal/text"
 )
 

@@ -12,7 +12,7 @@ import (
 
 	"github.com/knack/knack/internal/registry"
 	"github.com/knack/knack/internal/sandbox"
-	"github.com/knack/knack/internal/store"
+	"github.com/knack/knack/internal/storage/store"
 )
 
 // A sync that outlasts slowAfter moves to a slow slot, so hung sandboxes hold up no others.

@@ -10,7 +10,7 @@ import (
 
 	"github.com/knack/knack/internal/registry"
 	"github.com/knack/knack/internal/sandbox"
-	"github.com/knack/knack/internal/store"
+	"github.com/knack/knack/internal/storage/store"
 )
 
 func TestBackingOff(t *testing.T) {

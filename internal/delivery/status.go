@@ -9,7 +9,7 @@ import (
 	"github.com/knack/knack/internal/gate"
 	"github.com/knack/knack/internal/registry"
 	"github.com/knack/knack/internal/sandbox"
-	"github.com/knack/knack/internal/store"
+	"github.com/knack/knack/internal/storage/store"
 )
 
 // A Status is how far one sandbox is from the database.

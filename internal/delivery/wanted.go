@@ -13,10 +13,10 @@ import (
 
 	"github.com/knack/knack/internal/catalog"
 	"github.com/knack/knack/internal/fault"
-	"github.com/knack/knack/internal/outage"
 	"github.com/knack/knack/internal/registry"
 	"github.com/knack/knack/internal/sandbox"
 	"github.com/knack/knack/internal/shelf"
+	"github.com/knack/knack/internal/storage/outage"
 	"github.com/knack/knack/internal/text"
 	"github.com/knack/knack/internal/tree"
 )

@@ -8,10 +8,10 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/knack/knack/internal/disk"
 	"github.com/knack/knack/internal/fault"
 	"github.com/knack/knack/internal/layout"
 	"github.com/knack/knack/internal/private"
+	"github.com/knack/knack/internal/storage/disk"
 	"github.com/knack/knack/internal/tree"
 	"github.com/knack/knack/skill"
 )

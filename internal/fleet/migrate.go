@@ -5,12 +5,12 @@ import (
 	"context"
 	"errors"
 
-	"github.com/knack/knack/internal/blob"
 	"github.com/knack/knack/internal/fault"
 	"github.com/knack/knack/internal/gate"
-	"github.com/knack/knack/internal/outage"
 	"github.com/knack/knack/internal/registry"
 	"github.com/knack/knack/internal/shelf"
+	"github.com/knack/knack/internal/storage/blob"
+	"github.com/knack/knack/internal/storage/outage"
 	"github.com/knack/knack/internal/tree"
 )
 

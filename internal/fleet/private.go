@@ -6,13 +6,13 @@ import (
 	"fmt"
 	"slices"
 
-	"github.com/knack/knack/internal/blob"
 	"github.com/knack/knack/internal/gate"
-	"github.com/knack/knack/internal/outage"
-	"github.com/knack/knack/internal/parallel"
 	"github.com/knack/knack/internal/private"
 	"github.com/knack/knack/internal/registry"
 	"github.com/knack/knack/internal/shelf"
+	"github.com/knack/knack/internal/storage/blob"
+	"github.com/knack/knack/internal/storage/outage"
+	"github.com/knack/knack/internal/storage/parallel"
 )
 
 // DropPrivateFiles gives a new version to each skill that was registered with environment

@@ -10,7 +10,7 @@ import (
 	"github.com/knack/knack/internal/origin"
 	"github.com/knack/knack/internal/registry"
 	"github.com/knack/knack/internal/shelf"
-	"github.com/knack/knack/internal/store"
+	"github.com/knack/knack/internal/storage/store"
 )
 
 // Rollback gives a skill what an entry of history left it with. For the entry 0 that is the version

@@ -7,14 +7,14 @@ import (
 	"slices"
 	"time"
 
-	"github.com/knack/knack/internal/disk"
 	"github.com/knack/knack/internal/gate"
 	"github.com/knack/knack/internal/origin"
-	"github.com/knack/knack/internal/outage"
-	"github.com/knack/knack/internal/parallel"
 	"github.com/knack/knack/internal/registry"
 	"github.com/knack/knack/internal/shelf"
-	"github.com/knack/knack/internal/store"
+	"github.com/knack/knack/internal/storage/disk"
+	"github.com/knack/knack/internal/storage/outage"
+	"github.com/knack/knack/internal/storage/parallel"
+	"github.com/knack/knack/internal/storage/store"
 	"github.com/knack/knack/internal/tree"
 )
 

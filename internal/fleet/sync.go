@@ -8,11 +8,11 @@ import (
 
 	"github.com/knack/knack/internal/catalog"
 	"github.com/knack/knack/internal/gate"
-	"github.com/knack/knack/internal/outage"
-	"github.com/knack/knack/internal/parallel"
 	"github.com/knack/knack/internal/private"
 	"github.com/knack/knack/internal/registry"
 	"github.com/knack/knack/internal/shelf"
+	"github.com/knack/knack/internal/storage/outage"
+	"github.com/knack/knack/internal/storage/parallel"
 )
 
 // What a sync finds.

@@ -6,7 +6,7 @@ import (
 	"time"
 
 	"github.com/knack/knack/internal/fault"
-	"github.com/knack/knack/internal/store"
+	"github.com/knack/knack/internal/storage/store"
 )
 
 // AgentSettings are a change to one agent. What is nil stays as it is.

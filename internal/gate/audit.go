@@ -6,7 +6,7 @@ import (
 	"sync"
 	"time"
 
-	"github.com/knack/knack/internal/store"
+	"github.com/knack/knack/internal/storage/store"
 	"github.com/knack/knack/internal/text"
 )
 

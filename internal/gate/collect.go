@@ -7,7 +7,7 @@ import (
 	"time"
 
 	"github.com/knack/knack/internal/shelf"
-	"github.com/knack/knack/internal/store"
+	"github.com/knack/knack/internal/storage/store"
 )
 
 // Collected is what a collection deleted, or would.

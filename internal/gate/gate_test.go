@@ -13,9 +13,9 @@ import (
 
 	"pgregory.net/rapid"
 
-	"github.com/knack/knack/internal/blob"
 	"github.com/knack/knack/internal/shelf"
-	"github.com/knack/knack/internal/store"
+	"github.com/knack/knack/internal/storage/blob"
+	"github.com/knack/knack/internal/storage/store"
 	"github.com/knack/knack/internal/testkit"
 	"github.com/knack/knack/internal/tree"
 	"github.com/knack/knack/skill"

@@ -10,7 +10,7 @@ import (
 	"github.com/knack/knack/internal/fault"
 	"github.com/knack/knack/internal/origin"
 	"github.com/knack/knack/internal/shelf"
-	"github.com/knack/knack/internal/store"
+	"github.com/knack/knack/internal/storage/store"
 )
 
 // These changes are to no skill's files, so they are in the audit log and not in history.

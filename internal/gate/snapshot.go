@@ -8,9 +8,9 @@ import (
 	"strings"
 
 	"github.com/knack/knack/internal/layout"
-	"github.com/knack/knack/internal/parallel"
 	"github.com/knack/knack/internal/shelf"
-	"github.com/knack/knack/internal/store"
+	"github.com/knack/knack/internal/storage/parallel"
+	"github.com/knack/knack/internal/storage/store"
 	"github.com/knack/knack/internal/tree"
 	"github.com/knack/knack/skill"
 )

@@ -3,7 +3,7 @@ package gate
 import (
 	"context"
 
-	"github.com/knack/knack/internal/store"
+	"github.com/knack/knack/internal/storage/store"
 )
 
 // IssueToken stores a new token.

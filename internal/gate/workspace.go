@@ -5,7 +5,7 @@ import (
 	"time"
 
 	"github.com/knack/knack/internal/shelf"
-	"github.com/knack/knack/internal/store"
+	"github.com/knack/knack/internal/storage/store"
 	"github.com/knack/knack/internal/text"
 	"github.com/knack/knack/internal/tree"
 )

@@ -15,7 +15,7 @@ import (
 
 	"github.com/knack/knack/internal/api"
 	"github.com/knack/knack/internal/console"
-	"github.com/knack/knack/internal/lru"
+	"github.com/knack/knack/internal/storage/lru"
 )
 
 // admit checks where a request comes from, and whose it is.

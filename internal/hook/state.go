@@ -11,9 +11,9 @@ import (
 	"github.com/rogpeppe/go-internal/lockedfile"
 
 	"github.com/knack/knack/internal/app"
-	"github.com/knack/knack/internal/cachefile"
-	"github.com/knack/knack/internal/disk"
 	"github.com/knack/knack/internal/learn"
+	"github.com/knack/knack/internal/storage/cachefile"
+	"github.com/knack/knack/internal/storage/disk"
 )
 
 // abandoned is when a conversation whose end was never told is forgotten.

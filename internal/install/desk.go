@@ -7,9 +7,9 @@ import (
 
 	"github.com/knack/knack/internal/gate"
 	"github.com/knack/knack/internal/origin"
-	"github.com/knack/knack/internal/parallel"
 	"github.com/knack/knack/internal/shelf"
 	"github.com/knack/knack/internal/source"
+	"github.com/knack/knack/internal/storage/parallel"
 	"github.com/knack/knack/internal/tree"
 )
 

@@ -8,7 +8,7 @@ import (
 
 	"github.com/knack/knack/internal/gate"
 	"github.com/knack/knack/internal/shelf"
-	"github.com/knack/knack/internal/store"
+	"github.com/knack/knack/internal/storage/store"
 	"github.com/knack/knack/skill"
 )
 

@@ -5,8 +5,8 @@ import (
 	"path/filepath"
 	"slices"
 
-	"github.com/knack/knack/internal/disk"
 	"github.com/knack/knack/internal/shelf"
+	"github.com/knack/knack/internal/storage/disk"
 )
 
 // This file is what stays behind of a skill that is gone: its receipt and its links.

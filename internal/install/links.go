@@ -6,10 +6,10 @@ import (
 	"slices"
 
 	"github.com/knack/knack/internal/client"
-	"github.com/knack/knack/internal/disk"
 	"github.com/knack/knack/internal/fault"
 	"github.com/knack/knack/internal/origin"
 	"github.com/knack/knack/internal/shelf"
+	"github.com/knack/knack/internal/storage/disk"
 	"github.com/knack/knack/internal/tree"
 )
 

@@ -4,13 +4,13 @@ import (
 	"errors"
 	"testing"
 
-	"github.com/knack/knack/internal/blob"
 	"github.com/knack/knack/internal/catalog"
 	"github.com/knack/knack/internal/fault"
 	"github.com/knack/knack/internal/gate"
 	"github.com/knack/knack/internal/shelf"
 	"github.com/knack/knack/internal/source"
-	"github.com/knack/knack/internal/store"
+	"github.com/knack/knack/internal/storage/blob"
+	"github.com/knack/knack/internal/storage/store"
 	"github.com/knack/knack/internal/testkit"
 	"github.com/knack/knack/skill"
 )

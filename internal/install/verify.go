@@ -6,7 +6,7 @@ import (
 
 	"github.com/knack/knack/internal/fault"
 	"github.com/knack/knack/internal/gate"
-	"github.com/knack/knack/internal/parallel"
+	"github.com/knack/knack/internal/storage/parallel"
 )
 
 // Verify compares installed skills with their records. It needs no network, and

@@ -7,7 +7,7 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/knack/knack/internal/disk"
+	"github.com/knack/knack/internal/storage/disk"
 )
 
 // FS adapts a file system to a Tree.

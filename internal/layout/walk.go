@@ -9,8 +9,8 @@ import (
 	"strings"
 	"syscall"
 
-	"github.com/knack/knack/internal/disk"
-	"github.com/knack/knack/internal/parallel"
+	"github.com/knack/knack/internal/storage/disk"
+	"github.com/knack/knack/internal/storage/parallel"
 )
 
 // maxFolders bounds the folders without a skill that one walk lists, so that a

@@ -15,7 +15,7 @@ import (
 	"github.com/knack/knack/internal/fault"
 	"github.com/knack/knack/internal/gate"
 	"github.com/knack/knack/internal/secret"
-	"github.com/knack/knack/internal/store"
+	"github.com/knack/knack/internal/storage/store"
 	"github.com/knack/knack/internal/tree"
 	"github.com/knack/knack/scan"
 	"github.com/knack/knack/skill"

@@ -5,7 +5,7 @@ import (
 	"strings"
 
 	"github.com/knack/knack/internal/fault"
-	"github.com/knack/knack/internal/store"
+	"github.com/knack/knack/internal/storage/store"
 	"github.com/knack/knack/internal/text"
 )
 

@@ -11,7 +11,7 @@ import (
 	"github.com/knack/knack/internal/catalog"
 	"github.com/knack/knack/internal/fault"
 	"github.com/knack/knack/internal/gate"
-	"github.com/knack/knack/internal/store"
+	"github.com/knack/knack/internal/storage/store"
 	"github.com/knack/knack/internal/text"
 	"github.com/knack/knack/internal/tree"
 	"github.com/knack/knack/scan"

@@ -10,7 +10,7 @@ import (
 	"time"
 
 	"github.com/knack/knack/internal/secret"
-	"github.com/knack/knack/internal/store"
+	"github.com/knack/knack/internal/storage/store"
 	"github.com/knack/knack/internal/text"
 )
 

@@ -12,7 +12,7 @@ import (
 
 	"github.com/knack/knack/internal/catalog"
 	"github.com/knack/knack/internal/layout"
-	"github.com/knack/knack/internal/parallel"
+	"github.com/knack/knack/internal/storage/parallel"
 	"github.com/knack/knack/skill"
 )
 

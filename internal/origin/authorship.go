@@ -8,7 +8,7 @@ import (
 	"slices"
 	"time"
 
-	"github.com/knack/knack/internal/disk"
+	"github.com/knack/knack/internal/storage/disk"
 )
 
 // ByAgent is the kind of a receipt for what a model wrote from a stranger's text.

@@ -10,7 +10,7 @@ import (
 	"sync"
 	"time"
 
-	"github.com/knack/knack/internal/disk"
+	"github.com/knack/knack/internal/storage/disk"
 	"github.com/knack/knack/skill"
 )
 

@@ -13,7 +13,7 @@ import (
 	"reflect"
 	"strings"
 
-	"github.com/knack/knack/internal/disk"
+	"github.com/knack/knack/internal/storage/disk"
 	"github.com/knack/knack/skill"
 )
 

@@ -13,8 +13,8 @@ import (
 	"strings"
 	"sync"
 
-	"github.com/knack/knack/internal/disk"
 	"github.com/knack/knack/internal/layout"
+	"github.com/knack/knack/internal/storage/disk"
 	"github.com/knack/knack/internal/text"
 )
 

@@ -9,8 +9,8 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/knack/knack/internal/disk"
 	"github.com/knack/knack/internal/private"
+	"github.com/knack/knack/internal/storage/disk"
 )
 
 func TestByName(t *testing.T) {

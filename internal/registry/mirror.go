@@ -11,10 +11,10 @@ import (
 	"sync/atomic"
 	"time"
 
-	"github.com/knack/knack/internal/blob"
-	"github.com/knack/knack/internal/lru"
 	"github.com/knack/knack/internal/shelf"
-	"github.com/knack/knack/internal/store"
+	"github.com/knack/knack/internal/storage/blob"
+	"github.com/knack/knack/internal/storage/lru"
+	"github.com/knack/knack/internal/storage/store"
 	"github.com/knack/knack/internal/tree"
 )
 

@@ -11,7 +11,7 @@ import (
 	"github.com/knack/knack/internal/layout"
 	"github.com/knack/knack/internal/origin"
 	"github.com/knack/knack/internal/shelf"
-	"github.com/knack/knack/internal/store"
+	"github.com/knack/knack/internal/storage/store"
 	"github.com/knack/knack/internal/text"
 	"github.com/knack/knack/internal/tree"
 	"github.com/knack/knack/skill"

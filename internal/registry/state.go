@@ -8,7 +8,7 @@ import (
 	"strings"
 
 	"github.com/knack/knack/internal/catalog"
-	"github.com/knack/knack/internal/store"
+	"github.com/knack/knack/internal/storage/store"
 )
 
 // A State is the database at one revision. It is never modified.

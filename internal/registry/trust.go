@@ -5,7 +5,7 @@ import (
 	"context"
 
 	"github.com/knack/knack/internal/catalog"
-	"github.com/knack/knack/internal/store"
+	"github.com/knack/knack/internal/storage/store"
 	"github.com/knack/knack/skill"
 )
 

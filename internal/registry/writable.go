@@ -10,7 +10,7 @@ import (
 
 	"github.com/knack/knack/internal/origin"
 	"github.com/knack/knack/internal/shelf"
-	"github.com/knack/knack/internal/store"
+	"github.com/knack/knack/internal/storage/store"
 	"github.com/knack/knack/internal/tree"
 )
 

@@ -16,8 +16,8 @@ import (
 	"strings"
 	"syscall"
 
-	"github.com/knack/knack/internal/disk"
 	"github.com/knack/knack/internal/layout"
+	"github.com/knack/knack/internal/storage/disk"
 	"github.com/knack/knack/internal/tree"
 )
 

@@ -12,7 +12,7 @@ import (
 	"strings"
 	"time"
 
-	"github.com/knack/knack/internal/disk"
+	"github.com/knack/knack/internal/storage/disk"
 )
 
 const stage = control + "/stage"

@@ -6,7 +6,7 @@ import (
 	"path"
 	"slices"
 
-	"github.com/knack/knack/internal/disk"
+	"github.com/knack/knack/internal/storage/disk"
 	"github.com/knack/knack/internal/tree"
 )
 

@@ -12,7 +12,7 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/knack/knack/internal/disk"
+	"github.com/knack/knack/internal/storage/disk"
 	"github.com/knack/knack/internal/testkit"
 	"github.com/knack/knack/internal/tree"
 	"github.com/knack/knack/skill"

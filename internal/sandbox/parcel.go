@@ -3,7 +3,7 @@ package sandbox
 import (
 	"strings"
 
-	"github.com/knack/knack/internal/blob"
+	"github.com/knack/knack/internal/storage/blob"
 	"github.com/knack/knack/internal/tree"
 	"github.com/knack/knack/skill"
 )

@@ -9,9 +9,9 @@ import (
 	"sync"
 	"time"
 
-	"github.com/knack/knack/internal/disk"
 	"github.com/knack/knack/internal/layout"
 	"github.com/knack/knack/internal/search"
+	"github.com/knack/knack/internal/storage/disk"
 	"github.com/knack/knack/internal/tree"
 	"github.com/knack/knack/skill"
 )

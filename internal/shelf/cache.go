@@ -8,8 +8,8 @@ import (
 	"path/filepath"
 	"slices"
 
-	"github.com/knack/knack/internal/cachefile"
 	"github.com/knack/knack/internal/layout"
+	"github.com/knack/knack/internal/storage/cachefile"
 	"github.com/knack/knack/skill"
 )
 

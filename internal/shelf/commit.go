@@ -13,9 +13,9 @@ import (
 
 	"github.com/rogpeppe/go-internal/lockedfile"
 
-	"github.com/knack/knack/internal/disk"
 	"github.com/knack/knack/internal/origin"
-	"github.com/knack/knack/internal/parallel"
+	"github.com/knack/knack/internal/storage/disk"
+	"github.com/knack/knack/internal/storage/parallel"
 	"github.com/knack/knack/internal/tree"
 	"github.com/knack/knack/skill"
 )

@@ -11,8 +11,8 @@ import (
 	"strings"
 	"time"
 
-	"github.com/knack/knack/internal/disk"
-	"github.com/knack/knack/internal/parallel"
+	"github.com/knack/knack/internal/storage/disk"
+	"github.com/knack/knack/internal/storage/parallel"
 	"github.com/knack/knack/internal/tree"
 	"github.com/knack/knack/skill"
 )

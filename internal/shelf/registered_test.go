@@ -9,7 +9,7 @@ import (
 	"github.com/knack/knack/internal/app"
 	"github.com/knack/knack/internal/registry"
 	"github.com/knack/knack/internal/shelf"
-	"github.com/knack/knack/internal/store"
+	"github.com/knack/knack/internal/storage/store"
 	"github.com/knack/knack/internal/testkit"
 	"github.com/knack/knack/internal/tree"
 )

@@ -7,7 +7,7 @@ import (
 	"time"
 
 	"github.com/knack/knack/internal/layout"
-	"github.com/knack/knack/internal/parallel"
+	"github.com/knack/knack/internal/storage/parallel"
 	"github.com/knack/knack/skill"
 )
 

@@ -8,9 +8,9 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/knack/knack/internal/cachefile"
 	"github.com/knack/knack/internal/layout"
 	"github.com/knack/knack/internal/search"
+	"github.com/knack/knack/internal/storage/cachefile"
 	"github.com/knack/knack/skill"
 )
 

@@ -9,10 +9,10 @@ import (
 	"syscall"
 	"time"
 
-	"github.com/knack/knack/internal/disk"
 	"github.com/knack/knack/internal/layout"
 	"github.com/knack/knack/internal/origin"
-	"github.com/knack/knack/internal/parallel"
+	"github.com/knack/knack/internal/storage/disk"
+	"github.com/knack/knack/internal/storage/parallel"
 	"github.com/knack/knack/internal/tree"
 )
 

@@ -9,8 +9,8 @@ import (
 	"path/filepath"
 	"testing"
 
-	"github.com/knack/knack/internal/disk"
 	"github.com/knack/knack/internal/origin"
+	"github.com/knack/knack/internal/storage/disk"
 	"github.com/knack/knack/internal/testkit"
 	"github.com/knack/knack/internal/tree"
 	"github.com/knack/knack/skill"

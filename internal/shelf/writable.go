@@ -6,8 +6,8 @@ import (
 
 	"github.com/gofrs/flock"
 
-	"github.com/knack/knack/internal/disk"
 	"github.com/knack/knack/internal/origin"
+	"github.com/knack/knack/internal/storage/disk"
 )
 
 // A Reader reads a shelf as a change needs it: exactly, and with the records of each skill.

@@ -17,7 +17,7 @@ import (
 
 	"github.com/rogpeppe/go-internal/lockedfile"
 
-	"github.com/knack/knack/internal/cachefile"
+	"github.com/knack/knack/internal/storage/cachefile"
 	"github.com/knack/knack/internal/text"
 )
 

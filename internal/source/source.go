@@ -12,10 +12,10 @@ import (
 	"strings"
 	"time"
 
-	"github.com/knack/knack/internal/disk"
 	"github.com/knack/knack/internal/fault"
 	"github.com/knack/knack/internal/layout"
 	"github.com/knack/knack/internal/private"
+	"github.com/knack/knack/internal/storage/disk"
 	"github.com/knack/knack/internal/text"
 	"github.com/knack/knack/internal/tree"
 	"github.com/knack/knack/skill"

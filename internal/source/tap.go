@@ -9,8 +9,8 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/knack/knack/internal/disk"
 	"github.com/knack/knack/internal/fault"
+	"github.com/knack/knack/internal/storage/disk"
 	"github.com/knack/knack/internal/text"
 	"github.com/knack/knack/skill"
 )

@@ -13,9 +13,9 @@ import (
 	"strings"
 
 	"github.com/knack/knack/internal/catalog"
-	"github.com/knack/knack/internal/disk"
 	"github.com/knack/knack/internal/fault"
 	"github.com/knack/knack/internal/script"
+	"github.com/knack/knack/internal/storage/disk"
 	"github.com/knack/knack/internal/text"
 )
 

@@ -7,8 +7,8 @@ import (
 	"path"
 	"slices"
 
-	"github.com/knack/knack/internal/disk"
 	"github.com/knack/knack/internal/private"
+	"github.com/knack/knack/internal/storage/disk"
 	"github.com/knack/knack/skill"
 )
 

@@ -8,9 +8,9 @@ import (
 	"time"
 
 	"github.com/knack/knack/internal/catalog"
-	"github.com/knack/knack/internal/outage"
 	"github.com/knack/knack/internal/shelf"
-	"github.com/knack/knack/internal/store"
+	"github.com/knack/knack/internal/storage/outage"
+	"github.com/knack/knack/internal/storage/store"
 	"github.com/knack/knack/skill"
 )
 

@@ -14,8 +14,8 @@ import (
 	"testing"
 	"time"
 
-	. "github.com/knack/knack/internal/store" //nolint:revive,staticcheck // the suite is of this package, and must import its driver
-	"github.com/knack/knack/internal/store/postgres"
+	"github.com/knack/knack/internal/storage/postgres"
+	. "github.com/knack/knack/internal/storage/store" //nolint:revive,staticcheck // the suite is of this package, and must import its driver
 	"github.com/knack/knack/internal/testkit"
 )
 

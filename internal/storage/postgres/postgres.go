@@ -20,8 +20,8 @@ import (
 	"github.com/jackc/pgx/v5/pgconn"
 	"github.com/jackc/pgx/v5/stdlib"
 
-	"github.com/knack/knack/internal/outage"
-	"github.com/knack/knack/internal/store"
+	"github.com/knack/knack/internal/storage/outage"
+	"github.com/knack/knack/internal/storage/store"
 )
 
 const (

@@ -11,7 +11,7 @@ import (
 	"hash/crc32"
 	"unsafe"
 
-	"github.com/knack/knack/internal/disk"
+	"github.com/knack/knack/internal/storage/disk"
 )
 
 const maxSize = 2 << 30

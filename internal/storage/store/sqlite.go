@@ -14,7 +14,7 @@ import (
 	"modernc.org/sqlite"
 	codes "modernc.org/sqlite/lib"
 
-	"github.com/knack/knack/internal/disk"
+	"github.com/knack/knack/internal/storage/disk"
 )
 
 // OpenSQLite opens or creates a database file. Holds is what would be lost with it. MayCreate is

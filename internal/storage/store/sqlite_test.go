@@ -10,7 +10,7 @@ import (
 
 	modernc "modernc.org/sqlite"
 
-	"github.com/knack/knack/internal/store"
+	"github.com/knack/knack/internal/storage/store"
 	"github.com/knack/knack/internal/testkit"
 )
 

@@ -9,9 +9,9 @@ import (
 
 	"github.com/minio/minio-go/v7"
 
-	"github.com/knack/knack/internal/blob"
-	"github.com/knack/knack/internal/blob/s3"
-	"github.com/knack/knack/internal/outage"
+	"github.com/knack/knack/internal/storage/blob"
+	"github.com/knack/knack/internal/storage/outage"
+	"github.com/knack/knack/internal/storage/s3"
 	"github.com/knack/knack/internal/testkit"
 	"github.com/knack/knack/internal/tree"
 )

@@ -6,7 +6,7 @@ import (
 
 	"github.com/jackc/pgx/v5"
 
-	"github.com/knack/knack/internal/outage"
+	"github.com/knack/knack/internal/storage/outage"
 )
 
 // claims are locks that share one session, so a thousand syncs take one connection.

@@ -13,7 +13,7 @@ import (
 	"sync/atomic"
 	"time"
 
-	"github.com/knack/knack/internal/outage"
+	"github.com/knack/knack/internal/storage/outage"
 )
 
 //go:embed migrations/*.sql

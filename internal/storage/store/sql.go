@@ -6,7 +6,7 @@ import (
 	"fmt"
 	"time"
 
-	"github.com/knack/knack/internal/outage"
+	"github.com/knack/knack/internal/storage/outage"
 )
 
 // A transaction keeps its first error, and does nothing after it.
