@@ -18,8 +18,8 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/knack/knack/internal/format/tree"
 	"github.com/knack/knack/internal/storage/blob"
-	"github.com/knack/knack/internal/tree"
 )
 
 func main() {

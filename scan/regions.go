@@ -5,7 +5,7 @@ import (
 	"sort"
 	"strings"
 
-	"github.com/knack/knack/internal/header"
+	"github.com/knack/knack/internal/format/header"
 	"github.com/knack/knack/skill"
 )
 

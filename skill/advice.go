@@ -15,9 +15,9 @@ import (
 	"github.com/yuin/goldmark/ast"
 	markdown "github.com/yuin/goldmark/text"
 
+	"github.com/knack/knack/internal/format/yamldoc"
 	"github.com/knack/knack/internal/storage/disk"
 	"github.com/knack/knack/internal/text"
-	"github.com/knack/knack/internal/yamldoc"
 )
 
 const maxBodyLines = 500

@@ -8,8 +8,8 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/knack/knack/internal/fault"
 	"github.com/knack/knack/internal/storage/disk"
+	"github.com/knack/knack/internal/text/fault"
 )
 
 // ErrChanged is returned for content that is not what its digest pinned.

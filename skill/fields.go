@@ -7,8 +7,8 @@ import (
 	"strings"
 	"unicode"
 
+	"github.com/knack/knack/internal/format/yamldoc"
 	"github.com/knack/knack/internal/text"
-	"github.com/knack/knack/internal/yamldoc"
 )
 
 const (

@@ -13,10 +13,10 @@ import (
 	"syscall"
 	"unicode/utf8"
 
-	"github.com/knack/knack/internal/fault"
-	"github.com/knack/knack/internal/layout"
+	"github.com/knack/knack/internal/format/layout"
 	"github.com/knack/knack/internal/storage/disk"
 	"github.com/knack/knack/internal/text"
+	"github.com/knack/knack/internal/text/fault"
 )
 
 var (

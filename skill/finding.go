@@ -4,7 +4,7 @@ import (
 	"fmt"
 	"slices"
 
-	"github.com/knack/knack/internal/header"
+	"github.com/knack/knack/internal/format/header"
 	"github.com/knack/knack/internal/text"
 )
 

@@ -4,8 +4,8 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/knack/knack/internal/format/yamldoc"
 	"github.com/knack/knack/internal/text"
-	"github.com/knack/knack/internal/yamldoc"
 )
 
 // Mend returns the document with every finding mended that has just one sound

@@ -6,8 +6,8 @@ import (
 	"strings"
 	"unicode"
 
+	"github.com/knack/knack/internal/format/yamldoc"
 	"github.com/knack/knack/internal/text"
-	"github.com/knack/knack/internal/yamldoc"
 )
 
 // Requirements are what a skill says that it needs, merged from the spellings

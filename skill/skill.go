@@ -9,12 +9,12 @@ import (
 	"path"
 	"strings"
 
-	"github.com/knack/knack/internal/fault"
-	"github.com/knack/knack/internal/header"
-	"github.com/knack/knack/internal/layout"
+	"github.com/knack/knack/internal/format/header"
+	"github.com/knack/knack/internal/format/layout"
+	"github.com/knack/knack/internal/format/yamldoc"
 	"github.com/knack/knack/internal/storage/disk"
 	"github.com/knack/knack/internal/text"
-	"github.com/knack/knack/internal/yamldoc"
+	"github.com/knack/knack/internal/text/fault"
 )
 
 // A Skill is a parsed document, and the way to the files that came with it.

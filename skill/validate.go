@@ -9,8 +9,8 @@ import (
 
 	"golang.org/x/text/unicode/norm"
 
-	"github.com/knack/knack/internal/layout"
-	"github.com/knack/knack/internal/yamldoc"
+	"github.com/knack/knack/internal/format/layout"
+	"github.com/knack/knack/internal/format/yamldoc"
 )
 
 // The specification's limits, in characters.

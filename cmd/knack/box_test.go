@@ -16,10 +16,10 @@ import (
 	"testing"
 
 	"github.com/knack/knack/internal/delivery"
+	"github.com/knack/knack/internal/format/tree"
 	"github.com/knack/knack/internal/storage/blob"
 	"github.com/knack/knack/internal/storage/store"
 	"github.com/knack/knack/internal/testkit"
-	"github.com/knack/knack/internal/tree"
 	"github.com/knack/knack/skill"
 )
 

@@ -16,8 +16,8 @@ import (
 	"testing"
 	"time"
 
+	"github.com/knack/knack/internal/format/tree"
 	"github.com/knack/knack/internal/testkit"
-	"github.com/knack/knack/internal/tree"
 )
 
 var fleetSeed = flag.Uint64("fleet.seed", 1, "the seed of TestSandboxesConverge")

@@ -22,8 +22,8 @@ import (
 	"syscall"
 	"testing"
 
+	"github.com/knack/knack/internal/format/tree"
 	"github.com/knack/knack/internal/testkit"
-	"github.com/knack/knack/internal/tree"
 )
 
 const adminToken = "the-admin-token-of-the-tests"

@@ -12,8 +12,8 @@ import (
 
 	"github.com/modelcontextprotocol/go-sdk/mcp"
 
+	"github.com/knack/knack/internal/format/tree"
 	"github.com/knack/knack/internal/testkit"
-	"github.com/knack/knack/internal/tree"
 )
 
 const privateValue = "hunter2"

@@ -8,8 +8,8 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/knack/knack/internal/format/tree"
 	"github.com/knack/knack/internal/testkit"
-	"github.com/knack/knack/internal/tree"
 )
 
 func withResults(t *tree.Tree) *tree.Tree {

@@ -14,9 +14,9 @@ import (
 	"syscall"
 	"testing"
 
+	"github.com/knack/knack/internal/format/tree"
 	"github.com/knack/knack/internal/storage/blob"
 	"github.com/knack/knack/internal/testkit"
-	"github.com/knack/knack/internal/tree"
 )
 
 // TestSandboxes runs one suite on every backend.

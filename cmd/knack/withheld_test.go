@@ -10,9 +10,9 @@ import (
 	"testing"
 
 	"github.com/knack/knack/internal/delivery"
+	"github.com/knack/knack/internal/format/tree"
 	"github.com/knack/knack/internal/sandbox"
 	"github.com/knack/knack/internal/testkit"
-	"github.com/knack/knack/internal/tree"
 )
 
 // keyTheft is only ever scanned.

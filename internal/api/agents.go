@@ -6,9 +6,9 @@ import (
 	"slices"
 
 	"github.com/knack/knack/internal/app"
-	"github.com/knack/knack/internal/fault"
 	"github.com/knack/knack/internal/gate"
 	"github.com/knack/knack/internal/storage/store"
+	"github.com/knack/knack/internal/text/fault"
 )
 
 // ListAgents has those that were added, and the default one.

@@ -16,11 +16,11 @@ import (
 
 	"github.com/knack/knack/internal/app"
 	"github.com/knack/knack/internal/catalog"
-	"github.com/knack/knack/internal/fault"
 	"github.com/knack/knack/internal/gate"
 	"github.com/knack/knack/internal/model"
 	"github.com/knack/knack/internal/storage/lru"
 	"github.com/knack/knack/internal/text"
+	"github.com/knack/knack/internal/text/fault"
 )
 
 // A Role is what a token may do. Each has the powers of those before it.

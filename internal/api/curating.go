@@ -11,9 +11,9 @@ import (
 	"github.com/knack/knack/internal/catalog"
 	"github.com/knack/knack/internal/config"
 	"github.com/knack/knack/internal/curator"
-	"github.com/knack/knack/internal/fault"
 	"github.com/knack/knack/internal/storage/outage"
 	"github.com/knack/knack/internal/storage/store"
+	"github.com/knack/knack/internal/text/fault"
 )
 
 // A ShelfInput chooses what to curate.

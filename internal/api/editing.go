@@ -9,12 +9,12 @@ import (
 	"github.com/knack/knack/internal/app"
 	"github.com/knack/knack/internal/author"
 	"github.com/knack/knack/internal/catalog"
-	"github.com/knack/knack/internal/fault"
 	"github.com/knack/knack/internal/fleet"
+	"github.com/knack/knack/internal/format/tree"
 	"github.com/knack/knack/internal/registry"
 	"github.com/knack/knack/internal/storage/blob"
 	"github.com/knack/knack/internal/text"
-	"github.com/knack/knack/internal/tree"
+	"github.com/knack/knack/internal/text/fault"
 	"github.com/knack/knack/skill"
 )
 

@@ -7,9 +7,9 @@ import (
 	"fmt"
 	"net/http"
 
-	"github.com/knack/knack/internal/fault"
 	"github.com/knack/knack/internal/storage/blob"
 	"github.com/knack/knack/internal/storage/outage"
+	"github.com/knack/knack/internal/text/fault"
 )
 
 // An Error is a failure as it travels.

@@ -10,10 +10,10 @@ import (
 	"testing"
 
 	"github.com/knack/knack/internal/catalog"
-	"github.com/knack/knack/internal/fault"
 	"github.com/knack/knack/internal/learn"
 	"github.com/knack/knack/internal/storage/blob"
 	"github.com/knack/knack/internal/storage/outage"
+	"github.com/knack/knack/internal/text/fault"
 	"github.com/knack/knack/scan"
 )
 

@@ -8,11 +8,11 @@ import (
 	"slices"
 	"time"
 
+	"github.com/knack/knack/internal/format/tree"
 	"github.com/knack/knack/internal/gate"
 	"github.com/knack/knack/internal/install"
 	"github.com/knack/knack/internal/storage/blob"
 	"github.com/knack/knack/internal/storage/store"
-	"github.com/knack/knack/internal/tree"
 )
 
 // An Entry is one of history.

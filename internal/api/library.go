@@ -8,11 +8,11 @@ import (
 	"github.com/knack/knack/internal/app"
 	"github.com/knack/knack/internal/author"
 	"github.com/knack/knack/internal/catalog"
-	"github.com/knack/knack/internal/layout"
+	"github.com/knack/knack/internal/format/layout"
+	"github.com/knack/knack/internal/format/tree"
 	"github.com/knack/knack/internal/shelf"
 	"github.com/knack/knack/internal/storage/disk"
 	"github.com/knack/knack/internal/text"
-	"github.com/knack/knack/internal/tree"
 	"github.com/knack/knack/scan"
 	"github.com/knack/knack/skill"
 )

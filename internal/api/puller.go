@@ -10,8 +10,8 @@ import (
 	"time"
 
 	"github.com/knack/knack/internal/delivery"
+	"github.com/knack/knack/internal/format/tree"
 	"github.com/knack/knack/internal/sandbox"
-	"github.com/knack/knack/internal/tree"
 )
 
 // A Puller keeps the sandbox that it runs in, with a gateway's help.

@@ -6,7 +6,7 @@ import (
 	"fmt"
 
 	"github.com/knack/knack/internal/catalog"
-	"github.com/knack/knack/internal/fault"
+	"github.com/knack/knack/internal/text/fault"
 	"github.com/knack/knack/skill"
 )
 

@@ -9,10 +9,10 @@ import (
 	"github.com/knack/knack/internal/app"
 	"github.com/knack/knack/internal/catalog"
 	"github.com/knack/knack/internal/delivery"
-	"github.com/knack/knack/internal/fault"
 	"github.com/knack/knack/internal/fleet"
 	"github.com/knack/knack/internal/registry"
 	"github.com/knack/knack/internal/storage/store"
+	"github.com/knack/knack/internal/text/fault"
 )
 
 // A SyncInput names one skill, or none for all.

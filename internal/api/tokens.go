@@ -15,10 +15,10 @@ import (
 	"unicode/utf8"
 
 	"github.com/knack/knack/internal/app"
-	"github.com/knack/knack/internal/fault"
 	"github.com/knack/knack/internal/registry"
 	"github.com/knack/knack/internal/storage/store"
 	"github.com/knack/knack/internal/text"
+	"github.com/knack/knack/internal/text/fault"
 )
 
 // A token is 260 random bits, so a plain hash of it is as good as a slow one.

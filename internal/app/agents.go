@@ -7,13 +7,13 @@ import (
 	"time"
 
 	"github.com/knack/knack/internal/delivery"
-	"github.com/knack/knack/internal/fault"
 	"github.com/knack/knack/internal/gate"
 	"github.com/knack/knack/internal/install"
 	"github.com/knack/knack/internal/registry"
 	"github.com/knack/knack/internal/script"
 	"github.com/knack/knack/internal/storage/store"
 	"github.com/knack/knack/internal/text"
+	"github.com/knack/knack/internal/text/fault"
 	"github.com/knack/knack/internal/tools"
 )
 

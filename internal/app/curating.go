@@ -16,9 +16,9 @@ import (
 	"github.com/knack/knack/internal/client"
 	"github.com/knack/knack/internal/config"
 	"github.com/knack/knack/internal/curator"
-	"github.com/knack/knack/internal/fault"
 	"github.com/knack/knack/internal/gate"
 	"github.com/knack/knack/internal/shelf"
+	"github.com/knack/knack/internal/text/fault"
 )
 
 // curatedDirs returns the shelves that a curator may look after for an agent: its own,

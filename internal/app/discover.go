@@ -11,9 +11,9 @@ import (
 	"github.com/knack/knack/internal/catalog"
 	"github.com/knack/knack/internal/client"
 	"github.com/knack/knack/internal/config"
-	"github.com/knack/knack/internal/fault"
 	"github.com/knack/knack/internal/registry"
 	"github.com/knack/knack/internal/shelf"
+	"github.com/knack/knack/internal/text/fault"
 	"github.com/knack/knack/internal/tools"
 )
 

@@ -7,11 +7,11 @@ import (
 	"slices"
 	"time"
 
-	"github.com/knack/knack/internal/fault"
 	"github.com/knack/knack/internal/gate"
 	"github.com/knack/knack/internal/learn"
 	"github.com/knack/knack/internal/model"
 	"github.com/knack/knack/internal/storage/store"
+	"github.com/knack/knack/internal/text/fault"
 	"github.com/knack/knack/internal/tools"
 )
 

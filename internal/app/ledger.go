@@ -11,7 +11,7 @@ import (
 	"time"
 
 	"github.com/knack/knack/internal/catalog"
-	"github.com/knack/knack/internal/layout"
+	"github.com/knack/knack/internal/format/layout"
 	"github.com/knack/knack/internal/origin"
 	"github.com/knack/knack/internal/registry"
 	"github.com/knack/knack/internal/storage/disk"

@@ -10,8 +10,8 @@ import (
 	"strings"
 	"time"
 
-	"github.com/knack/knack/internal/fault"
 	"github.com/knack/knack/internal/model"
+	"github.com/knack/knack/internal/text/fault"
 	"github.com/knack/knack/internal/tools"
 )
 

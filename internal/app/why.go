@@ -11,7 +11,7 @@ import (
 	"github.com/knack/knack/internal/catalog"
 	"github.com/knack/knack/internal/client"
 	"github.com/knack/knack/internal/curator"
-	"github.com/knack/knack/internal/layout"
+	"github.com/knack/knack/internal/format/layout"
 	"github.com/knack/knack/internal/text"
 	"github.com/knack/knack/skill"
 )

@@ -11,15 +11,15 @@ import (
 	"github.com/knack/knack/internal/catalog"
 	"github.com/knack/knack/internal/client"
 	"github.com/knack/knack/internal/config"
-	"github.com/knack/knack/internal/fault"
+	"github.com/knack/knack/internal/format/layout"
 	"github.com/knack/knack/internal/gate"
 	"github.com/knack/knack/internal/install"
-	"github.com/knack/knack/internal/layout"
 	"github.com/knack/knack/internal/registry"
 	"github.com/knack/knack/internal/shelf"
 	"github.com/knack/knack/internal/source"
 	"github.com/knack/knack/internal/storage/disk"
 	"github.com/knack/knack/internal/storage/store"
+	"github.com/knack/knack/internal/text/fault"
 	"github.com/knack/knack/skill"
 )
 

@@ -10,8 +10,8 @@ import (
 	"strings"
 
 	"github.com/knack/knack/internal/catalog"
-	"github.com/knack/knack/internal/layout"
-	"github.com/knack/knack/internal/private"
+	"github.com/knack/knack/internal/format/layout"
+	"github.com/knack/knack/internal/format/private"
 	"github.com/knack/knack/internal/shelf"
 	"github.com/knack/knack/internal/storage/disk"
 	"github.com/knack/knack/internal/text"

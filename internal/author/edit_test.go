@@ -7,9 +7,9 @@ import (
 	"testing"
 
 	"github.com/knack/knack/internal/author"
+	"github.com/knack/knack/internal/format/tree"
 	"github.com/knack/knack/internal/testkit"
 	"github.com/knack/knack/internal/text"
-	"github.com/knack/knack/internal/tree"
 	"github.com/knack/knack/skill"
 )
 

@@ -8,10 +8,10 @@ import (
 	"slices"
 
 	"github.com/knack/knack/internal/catalog"
-	"github.com/knack/knack/internal/fault"
 	"github.com/knack/knack/internal/gate"
 	"github.com/knack/knack/internal/shelf"
 	"github.com/knack/knack/internal/text"
+	"github.com/knack/knack/internal/text/fault"
 )
 
 // An Editor changes one agent's skills, for a person or for the agent's own model. It finds where

@@ -4,9 +4,9 @@ import (
 	"os"
 	"path/filepath"
 
-	"github.com/knack/knack/internal/fault"
-	"github.com/knack/knack/internal/private"
-	"github.com/knack/knack/internal/tree"
+	"github.com/knack/knack/internal/format/private"
+	"github.com/knack/knack/internal/format/tree"
+	"github.com/knack/knack/internal/text/fault"
 	"github.com/knack/knack/skill"
 )
 

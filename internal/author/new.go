@@ -11,11 +11,11 @@ import (
 	"path/filepath"
 	"strings"
 
-	"github.com/knack/knack/internal/fault"
-	"github.com/knack/knack/internal/layout"
+	"github.com/knack/knack/internal/format/layout"
+	"github.com/knack/knack/internal/format/yamldoc"
 	"github.com/knack/knack/internal/storage/disk"
 	"github.com/knack/knack/internal/text"
-	"github.com/knack/knack/internal/yamldoc"
+	"github.com/knack/knack/internal/text/fault"
 	"github.com/knack/knack/skill"
 )
 

@@ -6,11 +6,11 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/knack/knack/internal/fault"
-	"github.com/knack/knack/internal/header"
-	"github.com/knack/knack/internal/layout"
+	"github.com/knack/knack/internal/format/header"
+	"github.com/knack/knack/internal/format/layout"
+	"github.com/knack/knack/internal/format/tree"
 	"github.com/knack/knack/internal/text"
-	"github.com/knack/knack/internal/tree"
+	"github.com/knack/knack/internal/text/fault"
 	"github.com/knack/knack/skill"
 )
 

@@ -11,7 +11,7 @@ import (
 	"strings"
 
 	"github.com/knack/knack/internal/catalog"
-	"github.com/knack/knack/internal/layout"
+	"github.com/knack/knack/internal/format/layout"
 	"github.com/knack/knack/internal/storage/disk"
 	"github.com/knack/knack/scan"
 	"github.com/knack/knack/skill"

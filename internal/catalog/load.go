@@ -9,10 +9,10 @@ import (
 	"strings"
 	"sync"
 
-	"github.com/knack/knack/internal/fault"
-	"github.com/knack/knack/internal/layout"
+	"github.com/knack/knack/internal/format/layout"
 	"github.com/knack/knack/internal/storage/disk"
 	"github.com/knack/knack/internal/text"
+	"github.com/knack/knack/internal/text/fault"
 	"github.com/knack/knack/skill"
 )
 

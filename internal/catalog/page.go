@@ -7,7 +7,7 @@ import (
 	"strconv"
 	"strings"
 
-	"github.com/knack/knack/internal/fault"
+	"github.com/knack/knack/internal/text/fault"
 )
 
 // ErrCursor is returned for a cursor that no page gave.

@@ -6,7 +6,7 @@ import (
 	"sync"
 	"time"
 
-	"github.com/knack/knack/internal/layout"
+	"github.com/knack/knack/internal/format/layout"
 	"github.com/knack/knack/internal/origin"
 	"github.com/knack/knack/internal/storage/parallel"
 	"github.com/knack/knack/skill"

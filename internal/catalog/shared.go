@@ -6,9 +6,9 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/knack/knack/internal/private"
+	"github.com/knack/knack/internal/format/private"
+	"github.com/knack/knack/internal/format/tree"
 	"github.com/knack/knack/internal/shelf"
-	"github.com/knack/knack/internal/tree"
 	"github.com/knack/knack/skill"
 )
 

@@ -10,7 +10,7 @@ import (
 	"sync"
 	"unicode"
 
-	"github.com/knack/knack/internal/fault"
+	"github.com/knack/knack/internal/text/fault"
 	"github.com/knack/knack/skill"
 )
 

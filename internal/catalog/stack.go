@@ -6,7 +6,7 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/knack/knack/internal/layout"
+	"github.com/knack/knack/internal/format/layout"
 	"github.com/knack/knack/skill"
 )
 

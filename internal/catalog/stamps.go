@@ -6,7 +6,7 @@ import (
 	"path"
 	"time"
 
-	"github.com/knack/knack/internal/layout"
+	"github.com/knack/knack/internal/format/layout"
 	"github.com/knack/knack/internal/origin"
 	"github.com/knack/knack/internal/shelf"
 )

@@ -7,9 +7,9 @@ import (
 	"slices"
 	"time"
 
-	"github.com/knack/knack/internal/fault"
 	"github.com/knack/knack/internal/shelf"
 	"github.com/knack/knack/internal/text"
+	"github.com/knack/knack/internal/text/fault"
 	"github.com/knack/knack/scan"
 	"github.com/knack/knack/skill"
 )

@@ -6,9 +6,9 @@ import (
 	"testing"
 
 	"github.com/knack/knack/internal/catalog"
+	"github.com/knack/knack/internal/format/tree"
 	"github.com/knack/knack/internal/shelf"
 	"github.com/knack/knack/internal/testkit"
-	"github.com/knack/knack/internal/tree"
 	"github.com/knack/knack/skill"
 )
 

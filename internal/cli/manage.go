@@ -11,12 +11,12 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/knack/knack/internal/app"
-	"github.com/knack/knack/internal/autorun"
 	"github.com/knack/knack/internal/catalog"
+	"github.com/knack/knack/internal/format/autorun"
+	"github.com/knack/knack/internal/format/tree"
 	"github.com/knack/knack/internal/gate"
 	"github.com/knack/knack/internal/install"
 	"github.com/knack/knack/internal/text"
-	"github.com/knack/knack/internal/tree"
 	"github.com/knack/knack/scan"
 )
 

@@ -9,7 +9,7 @@ import (
 	"github.com/knack/knack/internal/app"
 	"github.com/knack/knack/internal/author"
 	"github.com/knack/knack/internal/catalog"
-	"github.com/knack/knack/internal/layout"
+	"github.com/knack/knack/internal/format/layout"
 )
 
 type newOptions struct {

@@ -13,9 +13,9 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/knack/knack/internal/private"
+	"github.com/knack/knack/internal/format/private"
+	"github.com/knack/knack/internal/format/tree"
 	"github.com/knack/knack/internal/storage/disk"
-	"github.com/knack/knack/internal/tree"
 	"github.com/knack/knack/skill"
 )
 

@@ -6,8 +6,8 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"github.com/knack/knack/internal/format/tree"
 	"github.com/knack/knack/internal/install"
-	"github.com/knack/knack/internal/tree"
 )
 
 func newUpdate(s *session) *cobra.Command {

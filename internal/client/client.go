@@ -10,10 +10,10 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/knack/knack/internal/layout"
+	"github.com/knack/knack/internal/format/layout"
+	"github.com/knack/knack/internal/format/yamldoc"
 	"github.com/knack/knack/internal/shelf"
 	"github.com/knack/knack/internal/text"
-	"github.com/knack/knack/internal/yamldoc"
 	"github.com/knack/knack/skill"
 )
 

@@ -10,9 +10,9 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/knack/knack/internal/format/yamldoc"
 	"github.com/knack/knack/internal/storage/disk"
 	"github.com/knack/knack/internal/text"
-	"github.com/knack/knack/internal/yamldoc"
 	"github.com/knack/knack/skill"
 )
 

@@ -9,9 +9,9 @@ import (
 
 	"go.yaml.in/yaml/v3"
 
+	"github.com/knack/knack/internal/format/yamldoc"
 	"github.com/knack/knack/internal/storage/disk"
 	"github.com/knack/knack/internal/text"
-	"github.com/knack/knack/internal/yamldoc"
 )
 
 // Set writes one setting into a home's file, keeping its other settings and

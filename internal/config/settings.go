@@ -10,9 +10,9 @@ import (
 	"strconv"
 	"strings"
 
+	"github.com/knack/knack/internal/format/yamldoc"
 	"github.com/knack/knack/internal/sandbox"
 	"github.com/knack/knack/internal/text"
-	"github.com/knack/knack/internal/yamldoc"
 )
 
 // A Setting is one key of the file.

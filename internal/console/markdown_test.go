@@ -6,7 +6,7 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/knack/knack/internal/tree"
+	"github.com/knack/knack/internal/format/tree"
 )
 
 func TestMarkdown(t *testing.T) {

@@ -11,12 +11,12 @@ import (
 	"slices"
 	"time"
 
-	"github.com/knack/knack/internal/fault"
 	"github.com/knack/knack/internal/gate"
 	"github.com/knack/knack/internal/origin"
 	"github.com/knack/knack/internal/shelf"
 	"github.com/knack/knack/internal/storage/disk"
 	"github.com/knack/knack/internal/storage/store"
+	"github.com/knack/knack/internal/text/fault"
 )
 
 // ErrBusy is a shelf that another process is curating.

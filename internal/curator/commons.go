@@ -7,11 +7,11 @@ import (
 	"time"
 
 	"github.com/knack/knack/internal/catalog"
-	"github.com/knack/knack/internal/fault"
+	"github.com/knack/knack/internal/format/private"
 	"github.com/knack/knack/internal/gate"
 	"github.com/knack/knack/internal/origin"
-	"github.com/knack/knack/internal/private"
 	"github.com/knack/knack/internal/shelf"
+	"github.com/knack/knack/internal/text/fault"
 	"github.com/knack/knack/skill"
 )
 

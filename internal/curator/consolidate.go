@@ -9,11 +9,11 @@ import (
 	"strings"
 	"time"
 
-	"github.com/knack/knack/internal/fault"
-	"github.com/knack/knack/internal/layout"
+	"github.com/knack/knack/internal/format/layout"
 	"github.com/knack/knack/internal/model"
 	"github.com/knack/knack/internal/search"
 	"github.com/knack/knack/internal/text"
+	"github.com/knack/knack/internal/text/fault"
 	"github.com/knack/knack/skill"
 )
 

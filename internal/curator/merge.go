@@ -10,15 +10,15 @@ import (
 	"time"
 
 	"github.com/knack/knack/internal/author"
-	"github.com/knack/knack/internal/fault"
+	"github.com/knack/knack/internal/format/layout"
+	"github.com/knack/knack/internal/format/tree"
+	"github.com/knack/knack/internal/format/yamldoc"
 	"github.com/knack/knack/internal/gate"
-	"github.com/knack/knack/internal/layout"
 	"github.com/knack/knack/internal/learn"
 	"github.com/knack/knack/internal/origin"
 	"github.com/knack/knack/internal/shelf"
 	"github.com/knack/knack/internal/text"
-	"github.com/knack/knack/internal/tree"
-	"github.com/knack/knack/internal/yamldoc"
+	"github.com/knack/knack/internal/text/fault"
 	"github.com/knack/knack/skill"
 )
 

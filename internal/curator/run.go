@@ -8,10 +8,10 @@ import (
 	"path"
 	"time"
 
-	"github.com/knack/knack/internal/fault"
 	"github.com/knack/knack/internal/gate"
 	"github.com/knack/knack/internal/shelf"
 	"github.com/knack/knack/internal/storage/parallel"
+	"github.com/knack/knack/internal/text/fault"
 )
 
 // Options are one run's.

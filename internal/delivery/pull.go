@@ -10,10 +10,10 @@ import (
 	"time"
 	"unicode"
 
-	"github.com/knack/knack/internal/fault"
 	"github.com/knack/knack/internal/sandbox"
 	"github.com/knack/knack/internal/storage/store"
 	"github.com/knack/knack/internal/text"
+	"github.com/knack/knack/internal/text/fault"
 )
 
 // A sandbox that pulls runs the reconciler itself. These are the three steps that it asks a gateway for.

@@ -7,11 +7,11 @@ import (
 	"strconv"
 	"time"
 
+	"github.com/knack/knack/internal/format/tree"
 	"github.com/knack/knack/internal/registry"
 	"github.com/knack/knack/internal/sandbox"
 	"github.com/knack/knack/internal/storage/store"
 	"github.com/knack/knack/internal/text"
-	"github.com/knack/knack/internal/tree"
 )
 
 // A run is one sync of one sandbox.

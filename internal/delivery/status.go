@@ -5,11 +5,11 @@ import (
 	"context"
 	"time"
 
-	"github.com/knack/knack/internal/fault"
 	"github.com/knack/knack/internal/gate"
 	"github.com/knack/knack/internal/registry"
 	"github.com/knack/knack/internal/sandbox"
 	"github.com/knack/knack/internal/storage/store"
+	"github.com/knack/knack/internal/text/fault"
 )
 
 // A Status is how far one sandbox is from the database.

@@ -12,13 +12,13 @@ import (
 	"slices"
 
 	"github.com/knack/knack/internal/catalog"
-	"github.com/knack/knack/internal/fault"
+	"github.com/knack/knack/internal/format/tree"
 	"github.com/knack/knack/internal/registry"
 	"github.com/knack/knack/internal/sandbox"
 	"github.com/knack/knack/internal/shelf"
 	"github.com/knack/knack/internal/storage/outage"
 	"github.com/knack/knack/internal/text"
-	"github.com/knack/knack/internal/tree"
+	"github.com/knack/knack/internal/text/fault"
 )
 
 // A want is what an agent's sandbox should hold.

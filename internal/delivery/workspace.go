@@ -8,12 +8,12 @@ import (
 	"sync"
 	"time"
 
-	"github.com/knack/knack/internal/layout"
+	"github.com/knack/knack/internal/format/layout"
+	"github.com/knack/knack/internal/format/tree"
 	"github.com/knack/knack/internal/registry"
 	"github.com/knack/knack/internal/sandbox"
 	"github.com/knack/knack/internal/shelf"
 	"github.com/knack/knack/internal/storage/store"
-	"github.com/knack/knack/internal/tree"
 )
 
 // An agent's own skills in its sandbox are mirrored on a shelf of the registry, so that every

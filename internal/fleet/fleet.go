@@ -16,14 +16,14 @@ import (
 	"unicode"
 	"unicode/utf8"
 
-	"github.com/knack/knack/internal/fault"
+	"github.com/knack/knack/internal/format/private"
+	"github.com/knack/knack/internal/format/tree"
 	"github.com/knack/knack/internal/gate"
-	"github.com/knack/knack/internal/private"
 	"github.com/knack/knack/internal/registry"
 	"github.com/knack/knack/internal/shelf"
 	"github.com/knack/knack/internal/storage/blob"
 	"github.com/knack/knack/internal/storage/store"
-	"github.com/knack/knack/internal/tree"
+	"github.com/knack/knack/internal/text/fault"
 	"github.com/knack/knack/scan"
 	"github.com/knack/knack/skill"
 )

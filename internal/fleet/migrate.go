@@ -5,13 +5,13 @@ import (
 	"context"
 	"errors"
 
-	"github.com/knack/knack/internal/fault"
+	"github.com/knack/knack/internal/format/tree"
 	"github.com/knack/knack/internal/gate"
 	"github.com/knack/knack/internal/registry"
 	"github.com/knack/knack/internal/shelf"
 	"github.com/knack/knack/internal/storage/blob"
 	"github.com/knack/knack/internal/storage/outage"
-	"github.com/knack/knack/internal/tree"
+	"github.com/knack/knack/internal/text/fault"
 )
 
 // A Migration is what unlinking did, or would, in OpenHermit's shape.

@@ -6,8 +6,8 @@ import (
 	"fmt"
 	"slices"
 
+	"github.com/knack/knack/internal/format/private"
 	"github.com/knack/knack/internal/gate"
-	"github.com/knack/knack/internal/private"
 	"github.com/knack/knack/internal/registry"
 	"github.com/knack/knack/internal/shelf"
 	"github.com/knack/knack/internal/storage/blob"

@@ -10,14 +10,14 @@ import (
 	"strings"
 
 	"github.com/knack/knack/internal/catalog"
-	"github.com/knack/knack/internal/fault"
+	"github.com/knack/knack/internal/format/layout"
+	"github.com/knack/knack/internal/format/private"
+	"github.com/knack/knack/internal/format/tree"
 	"github.com/knack/knack/internal/gate"
-	"github.com/knack/knack/internal/layout"
 	"github.com/knack/knack/internal/origin"
-	"github.com/knack/knack/internal/private"
 	"github.com/knack/knack/internal/shelf"
 	"github.com/knack/knack/internal/storage/disk"
-	"github.com/knack/knack/internal/tree"
+	"github.com/knack/knack/internal/text/fault"
 	"github.com/knack/knack/skill"
 )
 

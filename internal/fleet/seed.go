@@ -7,6 +7,7 @@ import (
 	"slices"
 	"time"
 
+	"github.com/knack/knack/internal/format/tree"
 	"github.com/knack/knack/internal/gate"
 	"github.com/knack/knack/internal/origin"
 	"github.com/knack/knack/internal/registry"
@@ -15,7 +16,6 @@ import (
 	"github.com/knack/knack/internal/storage/outage"
 	"github.com/knack/knack/internal/storage/parallel"
 	"github.com/knack/knack/internal/storage/store"
-	"github.com/knack/knack/internal/tree"
 )
 
 // A server registers its built-in skills and its skills directory as it starts. It leaves

@@ -7,8 +7,8 @@ import (
 	"maps"
 
 	"github.com/knack/knack/internal/catalog"
+	"github.com/knack/knack/internal/format/private"
 	"github.com/knack/knack/internal/gate"
-	"github.com/knack/knack/internal/private"
 	"github.com/knack/knack/internal/registry"
 	"github.com/knack/knack/internal/shelf"
 	"github.com/knack/knack/internal/storage/outage"

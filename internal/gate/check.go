@@ -6,13 +6,13 @@ import (
 	"path"
 	"slices"
 
-	"github.com/knack/knack/internal/autorun"
-	"github.com/knack/knack/internal/fault"
-	"github.com/knack/knack/internal/layout"
+	"github.com/knack/knack/internal/format/autorun"
+	"github.com/knack/knack/internal/format/layout"
+	"github.com/knack/knack/internal/format/tree"
 	"github.com/knack/knack/internal/shelf"
 	"github.com/knack/knack/internal/storage/store"
 	"github.com/knack/knack/internal/text"
-	"github.com/knack/knack/internal/tree"
+	"github.com/knack/knack/internal/text/fault"
 	"github.com/knack/knack/scan"
 	"github.com/knack/knack/skill"
 )

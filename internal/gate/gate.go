@@ -16,13 +16,13 @@ import (
 	"context"
 	"maps"
 
+	"github.com/knack/knack/internal/format/tree"
 	"github.com/knack/knack/internal/origin"
 	"github.com/knack/knack/internal/registry"
 	"github.com/knack/knack/internal/shelf"
 	"github.com/knack/knack/internal/storage/blob"
 	"github.com/knack/knack/internal/storage/disk"
 	"github.com/knack/knack/internal/storage/store"
-	"github.com/knack/knack/internal/tree"
 	"github.com/knack/knack/skill"
 )
 

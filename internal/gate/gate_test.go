@@ -13,11 +13,11 @@ import (
 
 	"pgregory.net/rapid"
 
+	"github.com/knack/knack/internal/format/tree"
 	"github.com/knack/knack/internal/shelf"
 	"github.com/knack/knack/internal/storage/blob"
 	"github.com/knack/knack/internal/storage/store"
 	"github.com/knack/knack/internal/testkit"
-	"github.com/knack/knack/internal/tree"
 	"github.com/knack/knack/skill"
 )
 

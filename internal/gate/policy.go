@@ -6,9 +6,9 @@ import (
 	"fmt"
 	"slices"
 
-	"github.com/knack/knack/internal/fault"
 	"github.com/knack/knack/internal/shelf"
 	"github.com/knack/knack/internal/storage/store"
+	"github.com/knack/knack/internal/text/fault"
 	"github.com/knack/knack/scan"
 )
 

@@ -6,10 +6,10 @@ import (
 	"sync"
 	"time"
 
-	"github.com/knack/knack/internal/fault"
+	"github.com/knack/knack/internal/format/tree"
 	"github.com/knack/knack/internal/shelf"
 	"github.com/knack/knack/internal/storage/store"
-	"github.com/knack/knack/internal/tree"
+	"github.com/knack/knack/internal/text/fault"
 )
 
 // MostPending is how many proposals of one agent may wait.

@@ -7,10 +7,10 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/knack/knack/internal/fault"
 	"github.com/knack/knack/internal/origin"
 	"github.com/knack/knack/internal/shelf"
 	"github.com/knack/knack/internal/storage/store"
+	"github.com/knack/knack/internal/text/fault"
 )
 
 // These changes are to no skill's files, so they are in the audit log and not in history.

@@ -7,11 +7,11 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/knack/knack/internal/layout"
+	"github.com/knack/knack/internal/format/layout"
+	"github.com/knack/knack/internal/format/tree"
 	"github.com/knack/knack/internal/shelf"
 	"github.com/knack/knack/internal/storage/parallel"
 	"github.com/knack/knack/internal/storage/store"
-	"github.com/knack/knack/internal/tree"
 	"github.com/knack/knack/skill"
 )
 

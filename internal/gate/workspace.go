@@ -4,10 +4,10 @@ import (
 	"context"
 	"time"
 
+	"github.com/knack/knack/internal/format/tree"
 	"github.com/knack/knack/internal/shelf"
 	"github.com/knack/knack/internal/storage/store"
 	"github.com/knack/knack/internal/text"
-	"github.com/knack/knack/internal/tree"
 )
 
 // MirrorWorkspace makes an agent's workspace shelf hold exactly some rows, whose files are given

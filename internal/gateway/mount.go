@@ -15,8 +15,8 @@ import (
 	"github.com/danielgtaylor/huma/v2/adapters/humago"
 
 	"github.com/knack/knack/internal/api"
-	"github.com/knack/knack/internal/fault"
 	"github.com/knack/knack/internal/text"
+	"github.com/knack/knack/internal/text/fault"
 )
 
 // Limits on bodies. An upload is base64, so its archive may have three quarters of that.

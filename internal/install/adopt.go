@@ -16,15 +16,15 @@ import (
 	"golang.org/x/text/collate"
 	"golang.org/x/text/language"
 
-	"github.com/knack/knack/internal/fault"
+	"github.com/knack/knack/internal/format/layout"
+	"github.com/knack/knack/internal/format/tree"
 	"github.com/knack/knack/internal/gate"
-	"github.com/knack/knack/internal/layout"
 	"github.com/knack/knack/internal/origin"
 	"github.com/knack/knack/internal/shelf"
 	"github.com/knack/knack/internal/source"
 	"github.com/knack/knack/internal/storage/disk"
 	"github.com/knack/knack/internal/text"
-	"github.com/knack/knack/internal/tree"
+	"github.com/knack/knack/internal/text/fault"
 	"github.com/knack/knack/skill"
 )
 

@@ -6,10 +6,10 @@ import (
 	"errors"
 
 	"github.com/knack/knack/internal/client"
-	"github.com/knack/knack/internal/fault"
 	"github.com/knack/knack/internal/gate"
 	"github.com/knack/knack/internal/shelf"
 	"github.com/knack/knack/internal/storage/disk"
+	"github.com/knack/knack/internal/text/fault"
 	"github.com/knack/knack/scan"
 )
 

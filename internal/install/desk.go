@@ -5,12 +5,12 @@ import (
 	"path/filepath"
 	"slices"
 
+	"github.com/knack/knack/internal/format/tree"
 	"github.com/knack/knack/internal/gate"
 	"github.com/knack/knack/internal/origin"
 	"github.com/knack/knack/internal/shelf"
 	"github.com/knack/knack/internal/source"
 	"github.com/knack/knack/internal/storage/parallel"
-	"github.com/knack/knack/internal/tree"
 )
 
 // A desk is a shelf as one command finds it.

@@ -8,14 +8,14 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/knack/knack/internal/fault"
+	"github.com/knack/knack/internal/format/private"
+	"github.com/knack/knack/internal/format/tree"
 	"github.com/knack/knack/internal/gate"
 	"github.com/knack/knack/internal/origin"
-	"github.com/knack/knack/internal/private"
 	"github.com/knack/knack/internal/shelf"
 	"github.com/knack/knack/internal/source"
 	"github.com/knack/knack/internal/storage/parallel"
-	"github.com/knack/knack/internal/tree"
+	"github.com/knack/knack/internal/text/fault"
 )
 
 // Check fails if a shelf cannot be installed in, before anything is fetched for it.

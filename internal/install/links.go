@@ -6,11 +6,11 @@ import (
 	"slices"
 
 	"github.com/knack/knack/internal/client"
-	"github.com/knack/knack/internal/fault"
+	"github.com/knack/knack/internal/format/tree"
 	"github.com/knack/knack/internal/origin"
 	"github.com/knack/knack/internal/shelf"
 	"github.com/knack/knack/internal/storage/disk"
-	"github.com/knack/knack/internal/tree"
+	"github.com/knack/knack/internal/text/fault"
 )
 
 // noClients is given as a client to ask for no links.

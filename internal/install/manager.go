@@ -10,11 +10,11 @@ import (
 
 	"github.com/knack/knack/internal/catalog"
 	"github.com/knack/knack/internal/client"
+	"github.com/knack/knack/internal/format/tree"
 	"github.com/knack/knack/internal/gate"
 	"github.com/knack/knack/internal/shelf"
 	"github.com/knack/knack/internal/source"
 	"github.com/knack/knack/internal/storage/store"
-	"github.com/knack/knack/internal/tree"
 )
 
 // A Manager acts for one person or agent, for one command.

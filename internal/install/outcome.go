@@ -6,12 +6,12 @@ import (
 	"fmt"
 	"slices"
 
-	"github.com/knack/knack/internal/autorun"
-	"github.com/knack/knack/internal/fault"
+	"github.com/knack/knack/internal/format/autorun"
+	"github.com/knack/knack/internal/format/tree"
 	"github.com/knack/knack/internal/gate"
 	"github.com/knack/knack/internal/shelf"
 	"github.com/knack/knack/internal/source"
-	"github.com/knack/knack/internal/tree"
+	"github.com/knack/knack/internal/text/fault"
 	"github.com/knack/knack/scan"
 	"github.com/knack/knack/skill"
 )

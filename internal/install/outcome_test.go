@@ -5,13 +5,13 @@ import (
 	"testing"
 
 	"github.com/knack/knack/internal/catalog"
-	"github.com/knack/knack/internal/fault"
 	"github.com/knack/knack/internal/gate"
 	"github.com/knack/knack/internal/shelf"
 	"github.com/knack/knack/internal/source"
 	"github.com/knack/knack/internal/storage/blob"
 	"github.com/knack/knack/internal/storage/store"
 	"github.com/knack/knack/internal/testkit"
+	"github.com/knack/knack/internal/text/fault"
 	"github.com/knack/knack/skill"
 )
 

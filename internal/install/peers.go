@@ -7,10 +7,10 @@ import (
 	"path/filepath"
 	"strings"
 
-	"github.com/knack/knack/internal/fault"
 	"github.com/knack/knack/internal/origin"
 	"github.com/knack/knack/internal/source"
 	"github.com/knack/knack/internal/storage/disk"
+	"github.com/knack/knack/internal/text/fault"
 	"github.com/knack/knack/skill"
 )
 

@@ -1,8 +1,8 @@
 package install
 
 import (
-	"github.com/knack/knack/internal/fault"
 	"github.com/knack/knack/internal/origin"
+	"github.com/knack/knack/internal/text/fault"
 )
 
 // DamagedReceipt says which file that is, and how to get another.

@@ -7,11 +7,11 @@ import (
 	"strings"
 
 	"github.com/knack/knack/internal/catalog"
-	"github.com/knack/knack/internal/fault"
+	"github.com/knack/knack/internal/format/layout"
 	"github.com/knack/knack/internal/gate"
-	"github.com/knack/knack/internal/layout"
 	"github.com/knack/knack/internal/shelf"
 	"github.com/knack/knack/internal/storage/parallel"
+	"github.com/knack/knack/internal/text/fault"
 )
 
 // A removal is one path to take off a shelf.

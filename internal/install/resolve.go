@@ -10,10 +10,10 @@ import (
 	"strings"
 	"sync"
 
-	"github.com/knack/knack/internal/fault"
 	"github.com/knack/knack/internal/source"
 	"github.com/knack/knack/internal/storage/store"
 	"github.com/knack/knack/internal/text"
+	"github.com/knack/knack/internal/text/fault"
 	"github.com/knack/knack/skill"
 )
 

@@ -4,10 +4,10 @@ import (
 	"context"
 	"fmt"
 
-	"github.com/knack/knack/internal/autorun"
 	"github.com/knack/knack/internal/catalog"
+	"github.com/knack/knack/internal/format/autorun"
+	"github.com/knack/knack/internal/format/tree"
 	"github.com/knack/knack/internal/text"
-	"github.com/knack/knack/internal/tree"
 	"github.com/knack/knack/scan"
 )
 

@@ -8,13 +8,13 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/knack/knack/internal/fault"
+	"github.com/knack/knack/internal/format/tree"
 	"github.com/knack/knack/internal/gate"
 	"github.com/knack/knack/internal/origin"
 	"github.com/knack/knack/internal/shelf"
 	"github.com/knack/knack/internal/source"
 	"github.com/knack/knack/internal/text"
-	"github.com/knack/knack/internal/tree"
+	"github.com/knack/knack/internal/text/fault"
 )
 
 // updateRetries bounds how often an update starts again for a skill that keeps being edited.

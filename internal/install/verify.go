@@ -4,9 +4,9 @@ import (
 	"context"
 	"slices"
 
-	"github.com/knack/knack/internal/fault"
 	"github.com/knack/knack/internal/gate"
 	"github.com/knack/knack/internal/storage/parallel"
+	"github.com/knack/knack/internal/text/fault"
 )
 
 // Verify compares installed skills with their records. It needs no network, and

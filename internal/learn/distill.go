@@ -4,9 +4,9 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/knack/knack/internal/fault"
 	"github.com/knack/knack/internal/storage/store"
 	"github.com/knack/knack/internal/text"
+	"github.com/knack/knack/internal/text/fault"
 )
 
 // Distill is the word of the command.

@@ -7,8 +7,8 @@ import (
 
 	"github.com/knack/knack/internal/author"
 	"github.com/knack/knack/internal/catalog"
-	"github.com/knack/knack/internal/fault"
-	"github.com/knack/knack/internal/private"
+	"github.com/knack/knack/internal/format/private"
+	"github.com/knack/knack/internal/text/fault"
 )
 
 // refusePrivate keeps a model's edit away from a skill's private files. It would overwrite

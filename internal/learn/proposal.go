@@ -7,13 +7,13 @@ import (
 	"strings"
 	"time"
 
-	"github.com/knack/knack/internal/autorun"
 	"github.com/knack/knack/internal/catalog"
-	"github.com/knack/knack/internal/fault"
+	"github.com/knack/knack/internal/format/autorun"
+	"github.com/knack/knack/internal/format/tree"
 	"github.com/knack/knack/internal/gate"
 	"github.com/knack/knack/internal/storage/store"
 	"github.com/knack/knack/internal/text"
-	"github.com/knack/knack/internal/tree"
+	"github.com/knack/knack/internal/text/fault"
 	"github.com/knack/knack/scan"
 )
 

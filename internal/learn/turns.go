@@ -9,7 +9,7 @@ import (
 	"strings"
 	"time"
 
-	"github.com/knack/knack/internal/secret"
+	"github.com/knack/knack/internal/format/secret"
 	"github.com/knack/knack/internal/storage/store"
 	"github.com/knack/knack/internal/text"
 )

@@ -5,8 +5,8 @@ import (
 	"slices"
 
 	"github.com/knack/knack/internal/catalog"
-	"github.com/knack/knack/internal/fault"
 	"github.com/knack/knack/internal/search"
+	"github.com/knack/knack/internal/text/fault"
 )
 
 // The share of words from which a new skill is another's twin.

@@ -7,7 +7,7 @@ import (
 
 	"github.com/modelcontextprotocol/go-sdk/mcp"
 
-	"github.com/knack/knack/internal/fault"
+	"github.com/knack/knack/internal/text/fault"
 	"github.com/knack/knack/internal/tools"
 )
 

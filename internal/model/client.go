@@ -14,8 +14,8 @@ import (
 
 	"github.com/sashabaranov/go-openai"
 
-	"github.com/knack/knack/internal/fault"
 	"github.com/knack/knack/internal/text"
+	"github.com/knack/knack/internal/text/fault"
 )
 
 const mostCalls = 64 // in one reply

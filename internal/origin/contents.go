@@ -9,7 +9,7 @@ import (
 	"time"
 	"unicode/utf8"
 
-	"github.com/knack/knack/internal/layout"
+	"github.com/knack/knack/internal/format/layout"
 	"github.com/knack/knack/internal/text"
 	"github.com/knack/knack/skill"
 )

@@ -12,10 +12,10 @@ import (
 	"sync/atomic"
 
 	"github.com/knack/knack/internal/catalog"
+	"github.com/knack/knack/internal/format/tree"
 	"github.com/knack/knack/internal/search"
 	"github.com/knack/knack/internal/shelf"
 	"github.com/knack/knack/internal/text"
-	"github.com/knack/knack/internal/tree"
 	"github.com/knack/knack/skill"
 )
 

@@ -8,10 +8,10 @@ import (
 	"path"
 	"time"
 
+	"github.com/knack/knack/internal/format/tree"
 	"github.com/knack/knack/internal/origin"
 	"github.com/knack/knack/internal/shelf"
 	"github.com/knack/knack/internal/storage/store"
-	"github.com/knack/knack/internal/tree"
 )
 
 // A writable is a [shelf.Writable] in the database. It writes the archives, and then the rows and

@@ -16,9 +16,9 @@ import (
 	"strings"
 	"syscall"
 
-	"github.com/knack/knack/internal/layout"
+	"github.com/knack/knack/internal/format/layout"
+	"github.com/knack/knack/internal/format/tree"
 	"github.com/knack/knack/internal/storage/disk"
-	"github.com/knack/knack/internal/tree"
 )
 
 // A Folder is a sandbox whose home is on this machine. The agent may plant links there, so

@@ -6,8 +6,8 @@ import (
 	"path"
 	"slices"
 
+	"github.com/knack/knack/internal/format/tree"
 	"github.com/knack/knack/internal/storage/disk"
-	"github.com/knack/knack/internal/tree"
 )
 
 // A sorter takes apart a skill's old folder, which has been moved to the kept folder. It deletes what knack

@@ -7,7 +7,7 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/knack/knack/internal/tree"
+	"github.com/knack/knack/internal/format/tree"
 )
 
 // A file list names the files that knack has delivered as one skill, which tells them from those that

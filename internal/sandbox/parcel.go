@@ -3,8 +3,8 @@ package sandbox
 import (
 	"strings"
 
+	"github.com/knack/knack/internal/format/tree"
 	"github.com/knack/knack/internal/storage/blob"
-	"github.com/knack/knack/internal/tree"
 	"github.com/knack/knack/skill"
 )
 

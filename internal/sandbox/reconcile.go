@@ -7,7 +7,7 @@ import (
 	"maps"
 	"slices"
 
-	"github.com/knack/knack/internal/tree"
+	"github.com/knack/knack/internal/format/tree"
 )
 
 // A Fetch returns the skills at some of a plan's paths. It is called once before any change,

@@ -29,8 +29,8 @@ import (
 	"unicode"
 	"unicode/utf8"
 
-	"github.com/knack/knack/internal/layout"
-	"github.com/knack/knack/internal/tree"
+	"github.com/knack/knack/internal/format/layout"
+	"github.com/knack/knack/internal/format/tree"
 )
 
 // A Sandbox is one that is running.

@@ -11,9 +11,9 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/knack/knack/internal/format/tree"
 	"github.com/knack/knack/internal/storage/disk"
 	"github.com/knack/knack/internal/testkit"
-	"github.com/knack/knack/internal/tree"
 )
 
 // here is this machine, as a provider's.

@@ -13,8 +13,8 @@ import (
 	"strings"
 	"time"
 
+	"github.com/knack/knack/internal/format/tree"
 	"github.com/knack/knack/internal/text"
-	"github.com/knack/knack/internal/tree"
 )
 
 // A Machine is a sandbox that is reached through its provider.

@@ -16,8 +16,8 @@ import (
 	"strings"
 	"time"
 
-	"github.com/knack/knack/internal/fault"
 	"github.com/knack/knack/internal/text"
+	"github.com/knack/knack/internal/text/fault"
 )
 
 // A Language is one that a program can be in.

@@ -8,7 +8,7 @@ import (
 	"path/filepath"
 	"slices"
 
-	"github.com/knack/knack/internal/layout"
+	"github.com/knack/knack/internal/format/layout"
 	"github.com/knack/knack/internal/storage/cachefile"
 	"github.com/knack/knack/skill"
 )

@@ -5,9 +5,9 @@ import (
 	"encoding/json"
 	"fmt"
 
-	"github.com/knack/knack/internal/fault"
+	"github.com/knack/knack/internal/format/tree"
 	"github.com/knack/knack/internal/origin"
-	"github.com/knack/knack/internal/tree"
+	"github.com/knack/knack/internal/text/fault"
 )
 
 // An Origin is what is on record of one skill. Any part may be nil.

@@ -13,10 +13,10 @@ import (
 
 	"github.com/rogpeppe/go-internal/lockedfile"
 
+	"github.com/knack/knack/internal/format/tree"
 	"github.com/knack/knack/internal/origin"
 	"github.com/knack/knack/internal/storage/disk"
 	"github.com/knack/knack/internal/storage/parallel"
-	"github.com/knack/knack/internal/tree"
 	"github.com/knack/knack/skill"
 )
 

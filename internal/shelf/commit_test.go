@@ -6,8 +6,8 @@ import (
 	"sync"
 	"testing"
 
+	"github.com/knack/knack/internal/format/tree"
 	"github.com/knack/knack/internal/testkit"
-	"github.com/knack/knack/internal/tree"
 	"github.com/knack/knack/skill"
 )
 

@@ -6,9 +6,9 @@ import (
 	"path/filepath"
 	"strings"
 
+	"github.com/knack/knack/internal/format/tree"
 	"github.com/knack/knack/internal/origin"
 	"github.com/knack/knack/internal/storage/disk"
-	"github.com/knack/knack/internal/tree"
 )
 
 // Archive is the folder in a shelf for skills that are put away. It is a shelf itself,

@@ -11,9 +11,9 @@ import (
 	"strings"
 	"time"
 
+	"github.com/knack/knack/internal/format/tree"
 	"github.com/knack/knack/internal/storage/disk"
 	"github.com/knack/knack/internal/storage/parallel"
-	"github.com/knack/knack/internal/tree"
 	"github.com/knack/knack/skill"
 )
 

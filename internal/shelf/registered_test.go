@@ -7,11 +7,11 @@ import (
 	"testing"
 
 	"github.com/knack/knack/internal/app"
+	"github.com/knack/knack/internal/format/tree"
 	"github.com/knack/knack/internal/registry"
 	"github.com/knack/knack/internal/shelf"
 	"github.com/knack/knack/internal/storage/store"
 	"github.com/knack/knack/internal/testkit"
-	"github.com/knack/knack/internal/tree"
 )
 
 // registered is a shelf of the registry that is given a folder's skills before each listing.

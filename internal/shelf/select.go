@@ -3,7 +3,7 @@ package shelf
 import (
 	"io/fs"
 
-	"github.com/knack/knack/internal/private"
+	"github.com/knack/knack/internal/format/private"
 )
 
 // Select is [private.Select] for a skill on a shelf. It returns nil for a loose file, which has no others.

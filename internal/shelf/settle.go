@@ -11,11 +11,11 @@ import (
 	"slices"
 	"time"
 
+	"github.com/knack/knack/internal/format/tree"
 	"github.com/knack/knack/internal/origin"
 	"github.com/knack/knack/internal/storage/cachefile"
 	"github.com/knack/knack/internal/storage/disk"
 	"github.com/knack/knack/internal/storage/parallel"
-	"github.com/knack/knack/internal/tree"
 	"github.com/knack/knack/skill"
 )
 

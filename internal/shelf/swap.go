@@ -9,11 +9,11 @@ import (
 	"syscall"
 	"time"
 
-	"github.com/knack/knack/internal/layout"
+	"github.com/knack/knack/internal/format/layout"
+	"github.com/knack/knack/internal/format/tree"
 	"github.com/knack/knack/internal/origin"
 	"github.com/knack/knack/internal/storage/disk"
 	"github.com/knack/knack/internal/storage/parallel"
-	"github.com/knack/knack/internal/tree"
 )
 
 // Editors take no lock, so a skill can be edited between the last look at it and its exchange.

@@ -9,10 +9,10 @@ import (
 	"path/filepath"
 	"testing"
 
+	"github.com/knack/knack/internal/format/tree"
 	"github.com/knack/knack/internal/origin"
 	"github.com/knack/knack/internal/storage/disk"
 	"github.com/knack/knack/internal/testkit"
-	"github.com/knack/knack/internal/tree"
 	"github.com/knack/knack/skill"
 )
 

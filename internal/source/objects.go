@@ -12,7 +12,7 @@ import (
 	"strconv"
 	"strings"
 
-	"github.com/knack/knack/internal/tree"
+	"github.com/knack/knack/internal/format/tree"
 )
 
 // list returns the commit's paths and modes, with no content but the links'.

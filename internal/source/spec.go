@@ -14,8 +14,8 @@ import (
 	"strings"
 	"sync"
 
-	"github.com/knack/knack/internal/fault"
 	"github.com/knack/knack/internal/text"
+	"github.com/knack/knack/internal/text/fault"
 )
 
 // A Kind is a way of fetching.

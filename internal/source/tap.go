@@ -9,9 +9,9 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/knack/knack/internal/fault"
 	"github.com/knack/knack/internal/storage/disk"
 	"github.com/knack/knack/internal/text"
+	"github.com/knack/knack/internal/text/fault"
 	"github.com/knack/knack/skill"
 )
 

@@ -11,10 +11,10 @@ import (
 
 	"github.com/knack/knack/internal/author"
 	"github.com/knack/knack/internal/catalog"
-	"github.com/knack/knack/internal/fault"
 	"github.com/knack/knack/internal/gate"
 	"github.com/knack/knack/internal/learn"
 	"github.com/knack/knack/internal/text"
+	"github.com/knack/knack/internal/text/fault"
 )
 
 // SaveSkill is the name of the tool that writes skills.

@@ -12,7 +12,7 @@ import (
 	"strings"
 	"time"
 
-	"github.com/knack/knack/internal/tree"
+	"github.com/knack/knack/internal/format/tree"
 	"github.com/knack/knack/skill"
 )
 

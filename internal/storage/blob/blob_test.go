@@ -9,11 +9,11 @@ import (
 
 	"github.com/minio/minio-go/v7"
 
+	"github.com/knack/knack/internal/format/tree"
 	"github.com/knack/knack/internal/storage/blob"
 	"github.com/knack/knack/internal/storage/outage"
 	"github.com/knack/knack/internal/storage/s3"
 	"github.com/knack/knack/internal/testkit"
-	"github.com/knack/knack/internal/tree"
 )
 
 func TestEveryStore(t *testing.T) {

@@ -16,9 +16,9 @@ import (
 
 	"github.com/rogpeppe/go-internal/lockedfile"
 
+	"github.com/knack/knack/internal/format/tree"
 	"github.com/knack/knack/internal/storage/disk"
 	"github.com/knack/knack/internal/storage/parallel"
-	"github.com/knack/knack/internal/tree"
 )
 
 // A Folder is archives on a disk.

@@ -6,7 +6,7 @@ import (
 	"os"
 	"time"
 
-	"github.com/knack/knack/internal/fault"
+	"github.com/knack/knack/internal/text/fault"
 )
 
 // lockFolder keeps other editors out of a folder, and leaves nothing in it: it may be a client's.

@@ -10,7 +10,7 @@ import (
 	"path/filepath"
 	"syscall"
 
-	"github.com/knack/knack/internal/fault"
+	"github.com/knack/knack/internal/text/fault"
 )
 
 // ReadFile reads a regular file of at most limit bytes.

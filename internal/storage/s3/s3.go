@@ -20,9 +20,9 @@ import (
 	"github.com/minio/minio-go/v7/pkg/credentials"
 	"golang.org/x/sync/errgroup"
 
+	"github.com/knack/knack/internal/format/tree"
 	"github.com/knack/knack/internal/storage/blob"
 	"github.com/knack/knack/internal/storage/outage"
-	"github.com/knack/knack/internal/tree"
 )
 
 const (

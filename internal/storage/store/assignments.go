@@ -4,7 +4,7 @@ import (
 	"context"
 	"time"
 
-	"github.com/knack/knack/internal/fault"
+	"github.com/knack/knack/internal/text/fault"
 )
 
 // Everyone is the agent of an assignment to all.

@@ -5,7 +5,7 @@ import (
 	"strings"
 	"time"
 
-	"github.com/knack/knack/internal/fault"
+	"github.com/knack/knack/internal/text/fault"
 )
 
 // What has become of a proposal.

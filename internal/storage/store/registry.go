@@ -6,7 +6,7 @@ import (
 	"strings"
 	"time"
 
-	"github.com/knack/knack/internal/fault"
+	"github.com/knack/knack/internal/text/fault"
 )
 
 // SystemShelf is the registry's shelf of the skills that can be assigned.

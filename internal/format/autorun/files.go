@@ -13,7 +13,7 @@ import (
 	"golang.org/x/text/encoding/unicode"
 	"golang.org/x/text/transform"
 
-	"github.com/knack/knack/internal/tree"
+	"github.com/knack/knack/internal/format/tree"
 	"github.com/knack/knack/skill"
 )
 

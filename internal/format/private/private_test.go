@@ -9,7 +9,7 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/knack/knack/internal/private"
+	"github.com/knack/knack/internal/format/private"
 	"github.com/knack/knack/internal/storage/disk"
 )
 

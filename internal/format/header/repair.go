@@ -10,7 +10,7 @@ import (
 	"unicode"
 	"unicode/utf8"
 
-	"github.com/knack/knack/internal/yamldoc"
+	"github.com/knack/knack/internal/format/yamldoc"
 )
 
 // parse reads h.lines, repairing them until they are a mapping. A repair never

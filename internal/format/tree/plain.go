@@ -1,7 +1,7 @@
 package tree
 
 import (
-	"github.com/knack/knack/internal/fault"
+	"github.com/knack/knack/internal/text/fault"
 	"github.com/knack/knack/skill"
 )
 

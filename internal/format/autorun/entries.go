@@ -4,7 +4,7 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/knack/knack/internal/yamldoc"
+	"github.com/knack/knack/internal/format/yamldoc"
 )
 
 // itemsOf returns the items under a key. Parsers disagree on which of two

@@ -6,8 +6,8 @@ import (
 	"strings"
 	"sync"
 
-	"github.com/knack/knack/internal/header"
-	"github.com/knack/knack/internal/yamldoc"
+	"github.com/knack/knack/internal/format/header"
+	"github.com/knack/knack/internal/format/yamldoc"
 )
 
 // space is what JavaScript, in which the clients are written, takes for white space.

@@ -6,9 +6,9 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/knack/knack/internal/fault"
+	"github.com/knack/knack/internal/format/yamldoc"
 	"github.com/knack/knack/internal/text"
-	"github.com/knack/knack/internal/yamldoc"
+	"github.com/knack/knack/internal/text/fault"
 )
 
 // A Document is a file under a series of edits. It keeps its first error, and does nothing after it.

@@ -5,8 +5,8 @@ import (
 	"strconv"
 	"strings"
 
+	"github.com/knack/knack/internal/format/yamldoc"
 	"github.com/knack/knack/internal/text"
-	"github.com/knack/knack/internal/yamldoc"
 )
 
 // String writes the file again with its repairs and edits. Comments that stood

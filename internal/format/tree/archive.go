@@ -13,7 +13,7 @@ import (
 	"strings"
 	"time"
 
-	"github.com/knack/knack/internal/fault"
+	"github.com/knack/knack/internal/text/fault"
 	"github.com/knack/knack/skill"
 )
 

@@ -15,9 +15,9 @@ import (
 	"golang.org/x/text/transform"
 	"mvdan.cc/sh/v3/pattern"
 
-	"github.com/knack/knack/internal/fault"
 	"github.com/knack/knack/internal/storage/disk"
 	"github.com/knack/knack/internal/storage/lru"
+	"github.com/knack/knack/internal/text/fault"
 )
 
 const (

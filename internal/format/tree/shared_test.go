@@ -3,7 +3,7 @@ package tree_test
 import (
 	"testing"
 
-	"github.com/knack/knack/internal/tree"
+	"github.com/knack/knack/internal/format/tree"
 )
 
 func TestAMergeKeepsLocalFilesThatWereOnceInstalled(t *testing.T) {

@@ -7,8 +7,8 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/knack/knack/internal/autorun"
-	"github.com/knack/knack/internal/tree"
+	"github.com/knack/knack/internal/format/autorun"
+	"github.com/knack/knack/internal/format/tree"
 )
 
 // files maps paths to content. Content that starts with "-> " makes a link.

@@ -8,8 +8,8 @@ import (
 	"errors"
 	"strings"
 
+	"github.com/knack/knack/internal/format/yamldoc"
 	"github.com/knack/knack/internal/text"
-	"github.com/knack/knack/internal/yamldoc"
 )
 
 // ErrTooLarge is returned for a header longer than the limit given to Parse.

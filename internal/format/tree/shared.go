@@ -7,7 +7,7 @@ import (
 	"path"
 	"slices"
 
-	"github.com/knack/knack/internal/private"
+	"github.com/knack/knack/internal/format/private"
 	"github.com/knack/knack/internal/storage/disk"
 	"github.com/knack/knack/skill"
 )

@@ -4,9 +4,9 @@ import (
 	"fmt"
 	"strings"
 
-	"github.com/knack/knack/internal/fault"
-	"github.com/knack/knack/internal/secret"
+	"github.com/knack/knack/internal/format/secret"
 	"github.com/knack/knack/internal/text"
+	"github.com/knack/knack/internal/text/fault"
 )
 
 // A CredentialError says where files that were about to be shipped hold credentials, and never what those are.

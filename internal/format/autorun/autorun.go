@@ -13,8 +13,8 @@ import (
 	"path"
 	"slices"
 
+	"github.com/knack/knack/internal/format/tree"
 	"github.com/knack/knack/internal/text"
-	"github.com/knack/knack/internal/tree"
 )
 
 // A Kind is one way in which a skill runs by itself.

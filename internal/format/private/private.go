@@ -13,7 +13,7 @@ import (
 	"strings"
 	"sync"
 
-	"github.com/knack/knack/internal/layout"
+	"github.com/knack/knack/internal/format/layout"
 	"github.com/knack/knack/internal/storage/disk"
 	"github.com/knack/knack/internal/text"
 )

@@ -12,11 +12,11 @@ import (
 
 	"golang.org/x/sync/errgroup"
 
-	"github.com/knack/knack/internal/fault"
-	"github.com/knack/knack/internal/layout"
-	"github.com/knack/knack/internal/private"
+	"github.com/knack/knack/internal/format/layout"
+	"github.com/knack/knack/internal/format/private"
 	"github.com/knack/knack/internal/storage/disk"
 	"github.com/knack/knack/internal/text"
+	"github.com/knack/knack/internal/text/fault"
 	"github.com/knack/knack/skill"
 )
 

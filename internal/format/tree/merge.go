@@ -11,7 +11,7 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/knack/knack/internal/fault"
+	"github.com/knack/knack/internal/text/fault"
 )
 
 // A Side is which of two conflicting edits to keep.

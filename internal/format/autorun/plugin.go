@@ -8,7 +8,7 @@ import (
 
 	"github.com/tailscale/hujson"
 
-	"github.com/knack/knack/internal/yamldoc"
+	"github.com/knack/knack/internal/format/yamldoc"
 )
 
 // manifests are the files that make a folder a plugin for some client.
