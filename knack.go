@@ -20,7 +20,7 @@ import (
 	"sync"
 
 	"github.com/knack/knack/internal/app"
-	"github.com/knack/knack/internal/config"
+	"github.com/knack/knack/internal/app/config"
 	"github.com/knack/knack/internal/tools"
 	"github.com/knack/knack/skill"
 )

@@ -135,7 +135,7 @@ func TestEachWriterSeesItsOwnWrite(t *testing.T) {
 }
 
 func TestPublicPackagesLinkNoServer(t *testing.T) {
-	servers := []string{"modelcontextprotocol", "cobra", "jackc/pgx", "minio", "danielgtaylor/huma", "internal/gateway", "connectrpc", "internal/cli\n", "\ntesting\n"}
+	servers := []string{"modelcontextprotocol", "cobra", "jackc/pgx", "minio", "danielgtaylor/huma", "internal/server/gateway", "connectrpc", "internal/cli\n", "\ntesting\n"}
 	for packages, unwanted := range map[string][]string{".": servers, "./skill ./scan": append(servers, "net/http", "database/sql", "os/exec")} {
 		out, err := exec.Command("go", append([]string{"list", "-deps"}, strings.Fields(packages)...)...).Output()
 		testkit.Must(t, err)

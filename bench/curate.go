@@ -13,8 +13,8 @@ import (
 	"syscall"
 	"time"
 
-	"github.com/knack/knack/internal/corpus"
-	"github.com/knack/knack/internal/search"
+	"github.com/knack/knack/internal/catalog/search"
+	"github.com/knack/knack/internal/testkit/corpus"
 )
 
 // benchCurate times a run that archives as many as its cap allows, and marks the rest stale.

@@ -17,8 +17,8 @@ import (
 	"time"
 
 	"github.com/knack/knack/internal/api"
-	"github.com/knack/knack/internal/delivery"
 	"github.com/knack/knack/internal/fleet"
+	"github.com/knack/knack/internal/fleet/delivery"
 	"github.com/knack/knack/internal/storage/disk"
 	"github.com/knack/knack/internal/storage/store"
 )

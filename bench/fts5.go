@@ -14,8 +14,8 @@ import (
 	"time"
 	"unicode"
 
+	"github.com/knack/knack/internal/catalog/search/words"
 	"github.com/knack/knack/internal/storage/disk"
-	"github.com/knack/knack/internal/words"
 	"github.com/knack/knack/skill"
 )
 

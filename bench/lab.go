@@ -11,7 +11,7 @@ import (
 	"syscall"
 	"time"
 
-	"github.com/knack/knack/internal/corpus"
+	"github.com/knack/knack/internal/testkit/corpus"
 )
 
 // A lab is a scratch folder with a built knack and the corpus, and the tally.

@@ -8,7 +8,7 @@ import (
 	"strings"
 	"time"
 
-	"github.com/knack/knack/internal/corpus"
+	"github.com/knack/knack/internal/testkit/corpus"
 )
 
 // searchFigures are what searching one library costs.

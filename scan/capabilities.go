@@ -5,7 +5,7 @@ import (
 	"maps"
 	"slices"
 
-	"github.com/knack/knack/internal/flow"
+	"github.com/knack/knack/scan/internal/flow"
 )
 
 // Capabilities are what a skill can be seen to use, with no judgement of it.

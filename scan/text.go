@@ -4,8 +4,8 @@ import (
 	"fmt"
 	"strings"
 
-	"github.com/knack/knack/internal/flow"
 	"github.com/knack/knack/internal/text"
+	"github.com/knack/knack/scan/internal/flow"
 )
 
 // maxAlike is how many findings of one rule and severity a file lists. The last counts the rest.

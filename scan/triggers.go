@@ -8,7 +8,7 @@ import (
 
 	"github.com/coregx/ahocorasick"
 
-	"github.com/knack/knack/internal/flow"
+	"github.com/knack/knack/scan/internal/flow"
 )
 
 // A trigger is a literal, and what to look at where it occurs. One pass finds

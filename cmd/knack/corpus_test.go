@@ -9,8 +9,8 @@ import (
 
 	"github.com/modelcontextprotocol/go-sdk/mcp"
 
-	"github.com/knack/knack/internal/corpus"
 	"github.com/knack/knack/internal/testkit"
+	"github.com/knack/knack/internal/testkit/corpus"
 	"github.com/knack/knack/internal/text"
 )
 

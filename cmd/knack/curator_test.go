@@ -10,8 +10,8 @@ import (
 	"testing"
 	"time"
 
-	"github.com/knack/knack/internal/corpus"
 	"github.com/knack/knack/internal/testkit"
+	"github.com/knack/knack/internal/testkit/corpus"
 )
 
 // A library is a home in which the agent ops has written skills.

@@ -7,7 +7,7 @@ import (
 	"runtime/debug"
 
 	"github.com/knack/knack/internal/cli"
-	"github.com/knack/knack/internal/script"
+	"github.com/knack/knack/internal/tools/script"
 )
 
 func main() {

@@ -9,9 +9,9 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/knack/knack/internal/delivery"
+	"github.com/knack/knack/internal/fleet/delivery"
+	"github.com/knack/knack/internal/fleet/sandbox"
 	"github.com/knack/knack/internal/format/tree"
-	"github.com/knack/knack/internal/sandbox"
 	"github.com/knack/knack/internal/testkit"
 )
 

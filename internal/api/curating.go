@@ -8,9 +8,9 @@ import (
 	"time"
 
 	"github.com/knack/knack/internal/app"
+	"github.com/knack/knack/internal/app/config"
 	"github.com/knack/knack/internal/catalog"
-	"github.com/knack/knack/internal/config"
-	"github.com/knack/knack/internal/curator"
+	"github.com/knack/knack/internal/learn/curator"
 	"github.com/knack/knack/internal/storage/outage"
 	"github.com/knack/knack/internal/storage/store"
 	"github.com/knack/knack/internal/text/fault"

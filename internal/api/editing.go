@@ -11,7 +11,7 @@ import (
 	"github.com/knack/knack/internal/catalog"
 	"github.com/knack/knack/internal/fleet"
 	"github.com/knack/knack/internal/format/tree"
-	"github.com/knack/knack/internal/registry"
+	"github.com/knack/knack/internal/shelf/registry"
 	"github.com/knack/knack/internal/storage/blob"
 	"github.com/knack/knack/internal/text"
 	"github.com/knack/knack/internal/text/fault"

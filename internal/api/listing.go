@@ -6,9 +6,9 @@ import (
 	"strings"
 
 	"github.com/knack/knack/internal/app"
+	"github.com/knack/knack/internal/app/config"
 	"github.com/knack/knack/internal/catalog"
-	"github.com/knack/knack/internal/config"
-	"github.com/knack/knack/internal/curator"
+	"github.com/knack/knack/internal/learn/curator"
 	"github.com/knack/knack/skill"
 )
 

@@ -5,7 +5,7 @@ import (
 	"net/http"
 
 	"github.com/knack/knack/internal/catalog"
-	"github.com/knack/knack/internal/curator"
+	"github.com/knack/knack/internal/learn/curator"
 )
 
 // A RestoreInput names an archived skill.

@@ -9,9 +9,9 @@ import (
 	"path/filepath"
 	"time"
 
-	"github.com/knack/knack/internal/delivery"
+	"github.com/knack/knack/internal/fleet/delivery"
+	"github.com/knack/knack/internal/fleet/sandbox"
 	"github.com/knack/knack/internal/format/tree"
-	"github.com/knack/knack/internal/sandbox"
 )
 
 // A Puller keeps the sandbox that it runs in, with a gateway's help.

@@ -5,7 +5,7 @@ import (
 	"context"
 	"time"
 
-	"github.com/knack/knack/internal/delivery"
+	"github.com/knack/knack/internal/fleet/delivery"
 	"github.com/knack/knack/internal/storage/store"
 )
 

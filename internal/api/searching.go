@@ -7,7 +7,7 @@ import (
 	"github.com/knack/knack/internal/app"
 	"github.com/knack/knack/internal/catalog"
 	"github.com/knack/knack/internal/install"
-	"github.com/knack/knack/internal/source"
+	"github.com/knack/knack/internal/install/source"
 )
 
 // A SearchInput has its query in the body, since a whole task can be too long for an address.

@@ -9,7 +9,7 @@ import (
 	"github.com/knack/knack/internal/app"
 	"github.com/knack/knack/internal/fleet"
 	"github.com/knack/knack/internal/format/private"
-	"github.com/knack/knack/internal/registry"
+	"github.com/knack/knack/internal/shelf/registry"
 	"github.com/knack/knack/scan"
 	"github.com/knack/knack/skill"
 )

@@ -15,7 +15,7 @@ import (
 	"unicode/utf8"
 
 	"github.com/knack/knack/internal/app"
-	"github.com/knack/knack/internal/registry"
+	"github.com/knack/knack/internal/shelf/registry"
 	"github.com/knack/knack/internal/storage/store"
 	"github.com/knack/knack/internal/text"
 	"github.com/knack/knack/internal/text/fault"

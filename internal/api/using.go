@@ -12,8 +12,8 @@ import (
 
 	"github.com/knack/knack/internal/app"
 	"github.com/knack/knack/internal/catalog"
-	"github.com/knack/knack/internal/registry"
 	"github.com/knack/knack/internal/shelf"
+	"github.com/knack/knack/internal/shelf/registry"
 	"github.com/knack/knack/internal/storage/store"
 	"github.com/knack/knack/internal/text"
 	"github.com/knack/knack/internal/tools"

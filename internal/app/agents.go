@@ -6,15 +6,15 @@ import (
 	"strings"
 	"time"
 
-	"github.com/knack/knack/internal/delivery"
+	"github.com/knack/knack/internal/fleet/delivery"
 	"github.com/knack/knack/internal/gate"
 	"github.com/knack/knack/internal/install"
-	"github.com/knack/knack/internal/registry"
-	"github.com/knack/knack/internal/script"
+	"github.com/knack/knack/internal/shelf/registry"
 	"github.com/knack/knack/internal/storage/store"
 	"github.com/knack/knack/internal/text"
 	"github.com/knack/knack/internal/text/fault"
 	"github.com/knack/knack/internal/tools"
+	"github.com/knack/knack/internal/tools/script"
 )
 
 // Agents returns those that were added, and the default one, by ID.

@@ -12,11 +12,11 @@ import (
 	"time"
 
 	"github.com/knack/knack/internal/catalog"
-	"github.com/knack/knack/internal/delivery"
+	"github.com/knack/knack/internal/fleet/delivery"
 	"github.com/knack/knack/internal/format/tree"
 	"github.com/knack/knack/internal/gate"
-	"github.com/knack/knack/internal/registry"
 	"github.com/knack/knack/internal/shelf"
+	"github.com/knack/knack/internal/shelf/registry"
 	"github.com/knack/knack/internal/storage/parallel"
 	"github.com/knack/knack/internal/storage/store"
 	"github.com/knack/knack/internal/text"

@@ -12,11 +12,11 @@ import (
 	"strings"
 	"time"
 
+	"github.com/knack/knack/internal/app/config"
 	"github.com/knack/knack/internal/catalog"
 	"github.com/knack/knack/internal/client"
-	"github.com/knack/knack/internal/config"
-	"github.com/knack/knack/internal/curator"
 	"github.com/knack/knack/internal/gate"
+	"github.com/knack/knack/internal/learn/curator"
 	"github.com/knack/knack/internal/shelf"
 	"github.com/knack/knack/internal/text/fault"
 )

@@ -6,8 +6,8 @@ import (
 	"slices"
 
 	"github.com/knack/knack/internal/catalog"
-	"github.com/knack/knack/internal/origin"
 	"github.com/knack/knack/internal/shelf"
+	"github.com/knack/knack/internal/shelf/origin"
 	"github.com/knack/knack/internal/storage/outage"
 	"github.com/knack/knack/internal/storage/parallel"
 	"github.com/knack/knack/internal/text"

@@ -8,11 +8,11 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/knack/knack/internal/app/config"
 	"github.com/knack/knack/internal/catalog"
 	"github.com/knack/knack/internal/client"
-	"github.com/knack/knack/internal/config"
-	"github.com/knack/knack/internal/registry"
 	"github.com/knack/knack/internal/shelf"
+	"github.com/knack/knack/internal/shelf/registry"
 	"github.com/knack/knack/internal/text/fault"
 	"github.com/knack/knack/internal/tools"
 )

@@ -10,9 +10,9 @@ import (
 
 	"github.com/knack/knack/internal/author"
 	"github.com/knack/knack/internal/catalog"
+	"github.com/knack/knack/internal/catalog/search"
 	"github.com/knack/knack/internal/client"
-	"github.com/knack/knack/internal/origin"
-	"github.com/knack/knack/internal/search"
+	"github.com/knack/knack/internal/shelf/origin"
 	"github.com/knack/knack/internal/storage/disk"
 	"github.com/knack/knack/internal/text"
 )

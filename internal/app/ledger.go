@@ -12,8 +12,8 @@ import (
 
 	"github.com/knack/knack/internal/catalog"
 	"github.com/knack/knack/internal/format/layout"
-	"github.com/knack/knack/internal/origin"
-	"github.com/knack/knack/internal/registry"
+	"github.com/knack/knack/internal/shelf/origin"
+	"github.com/knack/knack/internal/shelf/registry"
 	"github.com/knack/knack/internal/storage/disk"
 )
 

@@ -4,7 +4,7 @@ import (
 	"context"
 
 	"github.com/knack/knack/internal/catalog"
-	"github.com/knack/knack/internal/registry"
+	"github.com/knack/knack/internal/shelf/registry"
 	"github.com/knack/knack/skill"
 )
 

@@ -2,7 +2,7 @@ package app
 
 import (
 	"github.com/knack/knack/internal/catalog"
-	"github.com/knack/knack/internal/curator"
+	"github.com/knack/knack/internal/learn/curator"
 )
 
 // A Row is a skill in a listing.

@@ -6,9 +6,9 @@ import (
 	"slices"
 
 	"github.com/knack/knack/internal/catalog"
-	"github.com/knack/knack/internal/delivery"
-	"github.com/knack/knack/internal/registry"
+	"github.com/knack/knack/internal/fleet/delivery"
 	"github.com/knack/knack/internal/shelf"
+	"github.com/knack/knack/internal/shelf/registry"
 	"github.com/knack/knack/internal/storage/store"
 )
 

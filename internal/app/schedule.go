@@ -7,9 +7,9 @@ import (
 	"fmt"
 	"time"
 
-	"github.com/knack/knack/internal/curator"
 	"github.com/knack/knack/internal/gate"
 	"github.com/knack/knack/internal/learn"
+	"github.com/knack/knack/internal/learn/curator"
 	"github.com/knack/knack/internal/model"
 	"github.com/knack/knack/internal/storage/disk"
 	"github.com/knack/knack/internal/storage/store"

@@ -6,10 +6,10 @@ import (
 	"slices"
 
 	"github.com/knack/knack/internal/catalog"
-	"github.com/knack/knack/internal/curator"
 	"github.com/knack/knack/internal/gate"
-	"github.com/knack/knack/internal/origin"
+	"github.com/knack/knack/internal/learn/curator"
 	"github.com/knack/knack/internal/shelf"
+	"github.com/knack/knack/internal/shelf/origin"
 	"github.com/knack/knack/internal/storage/disk"
 	"github.com/knack/knack/internal/storage/store"
 	"github.com/knack/knack/skill"

@@ -7,12 +7,12 @@ import (
 	"time"
 
 	"github.com/knack/knack/internal/catalog"
+	"github.com/knack/knack/internal/catalog/usage"
 	"github.com/knack/knack/internal/fleet"
 	"github.com/knack/knack/internal/gate"
-	"github.com/knack/knack/internal/registry"
 	"github.com/knack/knack/internal/shelf"
+	"github.com/knack/knack/internal/shelf/registry"
 	"github.com/knack/knack/internal/storage/blob"
-	"github.com/knack/knack/internal/usage"
 )
 
 // How stale a gateway's memory may be, and how many seconds of loads a kill may lose it.

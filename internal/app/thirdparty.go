@@ -6,8 +6,8 @@ import (
 	"sync"
 	"time"
 
-	"github.com/knack/knack/internal/origin"
 	"github.com/knack/knack/internal/shelf"
+	"github.com/knack/knack/internal/shelf/origin"
 	"github.com/knack/knack/internal/storage/parallel"
 	"github.com/knack/knack/internal/storage/store"
 	"github.com/knack/knack/skill"

@@ -10,8 +10,8 @@ import (
 	"github.com/knack/knack/internal/author"
 	"github.com/knack/knack/internal/catalog"
 	"github.com/knack/knack/internal/client"
-	"github.com/knack/knack/internal/curator"
 	"github.com/knack/knack/internal/format/layout"
+	"github.com/knack/knack/internal/learn/curator"
 	"github.com/knack/knack/internal/text"
 	"github.com/knack/knack/skill"
 )

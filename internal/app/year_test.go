@@ -16,13 +16,13 @@ import (
 
 	"github.com/knack/knack/internal/author"
 	"github.com/knack/knack/internal/catalog"
-	"github.com/knack/knack/internal/corpus"
-	"github.com/knack/knack/internal/curator"
 	"github.com/knack/knack/internal/format/tree"
 	"github.com/knack/knack/internal/gate"
 	"github.com/knack/knack/internal/learn"
+	"github.com/knack/knack/internal/learn/curator"
 	"github.com/knack/knack/internal/storage/store"
 	"github.com/knack/knack/internal/testkit"
+	"github.com/knack/knack/internal/testkit/corpus"
 )
 
 // A year is an agent and a person at one shelf. It keeps its own account of who owns what,

@@ -7,7 +7,7 @@ import (
 	"time"
 
 	"github.com/knack/knack/internal/format/layout"
-	"github.com/knack/knack/internal/origin"
+	"github.com/knack/knack/internal/shelf/origin"
 	"github.com/knack/knack/internal/storage/parallel"
 	"github.com/knack/knack/skill"
 )

@@ -12,8 +12,8 @@ import (
 
 	"github.com/knack/knack/internal/format/layout"
 	"github.com/knack/knack/internal/format/tree"
-	"github.com/knack/knack/internal/origin"
 	"github.com/knack/knack/internal/shelf"
+	"github.com/knack/knack/internal/shelf/origin"
 	"github.com/knack/knack/internal/storage/disk"
 	"github.com/knack/knack/internal/storage/parallel"
 	"github.com/knack/knack/scan"

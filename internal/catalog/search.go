@@ -5,7 +5,7 @@ import (
 	"errors"
 	"slices"
 
-	"github.com/knack/knack/internal/search"
+	"github.com/knack/knack/internal/catalog/search"
 	"github.com/knack/knack/internal/shelf"
 	"github.com/knack/knack/internal/storage/outage"
 	"github.com/knack/knack/skill"

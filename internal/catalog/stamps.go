@@ -7,8 +7,8 @@ import (
 	"time"
 
 	"github.com/knack/knack/internal/format/layout"
-	"github.com/knack/knack/internal/origin"
 	"github.com/knack/knack/internal/shelf"
+	"github.com/knack/knack/internal/shelf/origin"
 )
 
 // hashStamp condenses a stamp and a name. It need not resist forgery: whoever supplies a skill's files

@@ -6,7 +6,7 @@ import (
 	"maps"
 	"sync"
 
-	"github.com/knack/knack/internal/origin"
+	"github.com/knack/knack/internal/shelf/origin"
 	"github.com/knack/knack/internal/text"
 	"github.com/knack/knack/skill"
 )

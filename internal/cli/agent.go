@@ -11,7 +11,7 @@ import (
 
 	"github.com/knack/knack/internal/api"
 	"github.com/knack/knack/internal/app"
-	"github.com/knack/knack/internal/delivery"
+	"github.com/knack/knack/internal/fleet/delivery"
 	"github.com/knack/knack/internal/storage/store"
 	"github.com/knack/knack/internal/text"
 	"github.com/knack/knack/internal/tools"

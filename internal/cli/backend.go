@@ -13,8 +13,8 @@ import (
 
 	"github.com/knack/knack/internal/api"
 	"github.com/knack/knack/internal/app"
+	"github.com/knack/knack/internal/fleet/sandbox/remote"
 	"github.com/knack/knack/internal/gate"
-	"github.com/knack/knack/internal/sandbox/remote"
 	"github.com/knack/knack/internal/storage/blob"
 	"github.com/knack/knack/internal/storage/postgres"
 	"github.com/knack/knack/internal/storage/s3"

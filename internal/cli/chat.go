@@ -14,7 +14,7 @@ import (
 
 	"github.com/knack/knack"
 	"github.com/knack/knack/internal/app"
-	"github.com/knack/knack/internal/chat"
+	"github.com/knack/knack/internal/cli/chat"
 	"github.com/knack/knack/internal/tools"
 )
 

@@ -8,8 +8,8 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/knack/knack/internal/api"
-	"github.com/knack/knack/internal/config"
-	"github.com/knack/knack/internal/curator"
+	"github.com/knack/knack/internal/app/config"
+	"github.com/knack/knack/internal/learn/curator"
 	"github.com/knack/knack/scan"
 )
 

@@ -12,8 +12,8 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/knack/knack/internal/app"
+	"github.com/knack/knack/internal/app/config"
 	"github.com/knack/knack/internal/catalog"
-	"github.com/knack/knack/internal/config"
 )
 
 const keyWidth = len("curator.archive_after_days")

@@ -7,7 +7,7 @@ import (
 
 	"github.com/knack/knack/internal/api"
 	"github.com/knack/knack/internal/catalog"
-	"github.com/knack/knack/internal/curator"
+	"github.com/knack/knack/internal/learn/curator"
 )
 
 // A tierChoice is the flag that chooses the shelf to curate. Unless given, it is the one

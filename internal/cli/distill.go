@@ -12,8 +12,8 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/knack/knack/internal/app"
-	"github.com/knack/knack/internal/curator"
 	"github.com/knack/knack/internal/learn"
+	"github.com/knack/knack/internal/learn/curator"
 	"github.com/knack/knack/internal/model"
 	"github.com/knack/knack/internal/text"
 )

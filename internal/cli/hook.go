@@ -12,7 +12,7 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/knack/knack/internal/hook"
+	"github.com/knack/knack/internal/cli/hook"
 )
 
 const (

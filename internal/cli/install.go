@@ -12,7 +12,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/knack/knack/internal/install"
-	"github.com/knack/knack/internal/source"
+	"github.com/knack/knack/internal/install/source"
 	"github.com/knack/knack/internal/storage/disk"
 	"github.com/knack/knack/internal/text"
 )

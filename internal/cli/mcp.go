@@ -9,7 +9,7 @@ import (
 	"github.com/spf13/cobra"
 	"golang.org/x/term"
 
-	"github.com/knack/knack/internal/mcpserver"
+	"github.com/knack/knack/internal/server/mcpserver"
 )
 
 func newMCP(s *session) *cobra.Command {

@@ -14,8 +14,8 @@ import (
 
 	"github.com/knack/knack/internal/api"
 	"github.com/knack/knack/internal/catalog"
-	"github.com/knack/knack/internal/delivery"
 	"github.com/knack/knack/internal/fleet"
+	"github.com/knack/knack/internal/fleet/delivery"
 	"github.com/knack/knack/internal/format/private"
 	"github.com/knack/knack/internal/storage/blob"
 	"github.com/knack/knack/internal/text"

@@ -6,7 +6,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/knack/knack/internal/api"
-	"github.com/knack/knack/internal/curator"
+	"github.com/knack/knack/internal/learn/curator"
 	"github.com/knack/knack/internal/text"
 )
 

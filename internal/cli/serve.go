@@ -17,8 +17,8 @@ import (
 
 	"github.com/knack/knack/internal/api"
 	"github.com/knack/knack/internal/app"
-	"github.com/knack/knack/internal/console"
-	"github.com/knack/knack/internal/gateway"
+	"github.com/knack/knack/internal/server/console"
+	"github.com/knack/knack/internal/server/gateway"
 	"github.com/knack/knack/internal/storage/s3"
 	"github.com/knack/knack/internal/storage/store"
 )

@@ -8,7 +8,7 @@ import (
 
 	"github.com/knack/knack/internal/api"
 	"github.com/knack/knack/internal/install"
-	"github.com/knack/knack/internal/source"
+	"github.com/knack/knack/internal/install/source"
 	"github.com/knack/knack/internal/text"
 )
 

@@ -8,8 +8,8 @@ import (
 
 	"github.com/knack/knack/internal/format/private"
 	"github.com/knack/knack/internal/gate"
-	"github.com/knack/knack/internal/registry"
 	"github.com/knack/knack/internal/shelf"
+	"github.com/knack/knack/internal/shelf/registry"
 	"github.com/knack/knack/internal/storage/blob"
 	"github.com/knack/knack/internal/storage/outage"
 	"github.com/knack/knack/internal/storage/parallel"

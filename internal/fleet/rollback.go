@@ -6,9 +6,9 @@ import (
 	"slices"
 
 	"github.com/knack/knack/internal/gate"
-	"github.com/knack/knack/internal/origin"
-	"github.com/knack/knack/internal/registry"
 	"github.com/knack/knack/internal/shelf"
+	"github.com/knack/knack/internal/shelf/origin"
+	"github.com/knack/knack/internal/shelf/registry"
 	"github.com/knack/knack/internal/storage/store"
 	"github.com/knack/knack/internal/text/fault"
 )

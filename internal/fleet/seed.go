@@ -9,9 +9,9 @@ import (
 
 	"github.com/knack/knack/internal/format/tree"
 	"github.com/knack/knack/internal/gate"
-	"github.com/knack/knack/internal/origin"
-	"github.com/knack/knack/internal/registry"
 	"github.com/knack/knack/internal/shelf"
+	"github.com/knack/knack/internal/shelf/origin"
+	"github.com/knack/knack/internal/shelf/registry"
 	"github.com/knack/knack/internal/storage/disk"
 	"github.com/knack/knack/internal/storage/outage"
 	"github.com/knack/knack/internal/storage/parallel"

@@ -11,8 +11,8 @@ import (
 
 	"github.com/knack/knack/internal/format/layout"
 	"github.com/knack/knack/internal/format/tree"
-	"github.com/knack/knack/internal/origin"
 	"github.com/knack/knack/internal/shelf"
+	"github.com/knack/knack/internal/shelf/origin"
 	"github.com/knack/knack/internal/storage/store"
 	"github.com/knack/knack/skill"
 )

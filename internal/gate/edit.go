@@ -6,8 +6,8 @@ import (
 
 	"github.com/knack/knack/internal/catalog"
 	"github.com/knack/knack/internal/format/tree"
-	"github.com/knack/knack/internal/origin"
 	"github.com/knack/knack/internal/shelf"
+	"github.com/knack/knack/internal/shelf/origin"
 )
 
 // A Draft is what a person or a model has made of a skill. The gate works out its records and its trust.

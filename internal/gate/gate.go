@@ -17,9 +17,9 @@ import (
 	"maps"
 
 	"github.com/knack/knack/internal/format/tree"
-	"github.com/knack/knack/internal/origin"
-	"github.com/knack/knack/internal/registry"
 	"github.com/knack/knack/internal/shelf"
+	"github.com/knack/knack/internal/shelf/origin"
+	"github.com/knack/knack/internal/shelf/registry"
 	"github.com/knack/knack/internal/storage/blob"
 	"github.com/knack/knack/internal/storage/disk"
 	"github.com/knack/knack/internal/storage/store"

@@ -7,8 +7,8 @@ import (
 
 	"github.com/knack/knack/internal/catalog"
 	"github.com/knack/knack/internal/format/tree"
-	"github.com/knack/knack/internal/origin"
 	"github.com/knack/knack/internal/shelf"
+	"github.com/knack/knack/internal/shelf/origin"
 	"github.com/knack/knack/internal/storage/store"
 	"github.com/knack/knack/internal/text/fault"
 	"github.com/knack/knack/scan"

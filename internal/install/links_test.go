@@ -9,8 +9,8 @@ import (
 	"github.com/knack/knack/internal/client"
 	"github.com/knack/knack/internal/format/tree"
 	"github.com/knack/knack/internal/gate"
-	"github.com/knack/knack/internal/origin"
 	"github.com/knack/knack/internal/shelf"
+	"github.com/knack/knack/internal/shelf/origin"
 	"github.com/knack/knack/internal/testkit"
 	"github.com/knack/knack/skill"
 )

@@ -12,8 +12,8 @@ import (
 	"github.com/knack/knack/internal/client"
 	"github.com/knack/knack/internal/format/tree"
 	"github.com/knack/knack/internal/gate"
+	"github.com/knack/knack/internal/install/source"
 	"github.com/knack/knack/internal/shelf"
-	"github.com/knack/knack/internal/source"
 	"github.com/knack/knack/internal/storage/store"
 )
 

@@ -6,8 +6,8 @@ import (
 
 	"github.com/knack/knack/internal/catalog"
 	"github.com/knack/knack/internal/gate"
+	"github.com/knack/knack/internal/install/source"
 	"github.com/knack/knack/internal/shelf"
-	"github.com/knack/knack/internal/source"
 	"github.com/knack/knack/internal/storage/blob"
 	"github.com/knack/knack/internal/storage/store"
 	"github.com/knack/knack/internal/testkit"

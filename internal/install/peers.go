@@ -7,8 +7,8 @@ import (
 	"path/filepath"
 	"strings"
 
-	"github.com/knack/knack/internal/origin"
-	"github.com/knack/knack/internal/source"
+	"github.com/knack/knack/internal/install/source"
+	"github.com/knack/knack/internal/shelf/origin"
 	"github.com/knack/knack/internal/storage/disk"
 	"github.com/knack/knack/internal/text/fault"
 	"github.com/knack/knack/skill"

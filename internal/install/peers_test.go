@@ -5,8 +5,8 @@ import (
 	"path/filepath"
 	"testing"
 
-	"github.com/knack/knack/internal/origin"
-	"github.com/knack/knack/internal/source"
+	"github.com/knack/knack/internal/install/source"
+	"github.com/knack/knack/internal/shelf/origin"
 	"github.com/knack/knack/internal/testkit"
 )
 

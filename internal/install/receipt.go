@@ -1,7 +1,7 @@
 package install
 
 import (
-	"github.com/knack/knack/internal/origin"
+	"github.com/knack/knack/internal/shelf/origin"
 	"github.com/knack/knack/internal/text/fault"
 )
 

@@ -10,7 +10,7 @@ import (
 	"strings"
 	"sync"
 
-	"github.com/knack/knack/internal/source"
+	"github.com/knack/knack/internal/install/source"
 	"github.com/knack/knack/internal/storage/store"
 	"github.com/knack/knack/internal/text"
 	"github.com/knack/knack/internal/text/fault"

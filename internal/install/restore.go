@@ -9,9 +9,9 @@ import (
 
 	"github.com/knack/knack/internal/format/tree"
 	"github.com/knack/knack/internal/gate"
-	"github.com/knack/knack/internal/origin"
+	"github.com/knack/knack/internal/install/source"
 	"github.com/knack/knack/internal/shelf"
-	"github.com/knack/knack/internal/source"
+	"github.com/knack/knack/internal/shelf/origin"
 	"github.com/knack/knack/internal/text"
 	"github.com/knack/knack/internal/text/fault"
 	"github.com/knack/knack/skill"

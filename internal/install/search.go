@@ -5,8 +5,8 @@ import (
 	"slices"
 
 	"github.com/knack/knack/internal/catalog"
-	"github.com/knack/knack/internal/search"
-	"github.com/knack/knack/internal/source"
+	"github.com/knack/knack/internal/catalog/search"
+	"github.com/knack/knack/internal/install/source"
 )
 
 // A Found is a skill that the agent has, or one that is on offer.

@@ -5,7 +5,7 @@ import (
 	"slices"
 
 	"github.com/knack/knack/internal/catalog"
-	"github.com/knack/knack/internal/search"
+	"github.com/knack/knack/internal/catalog/search"
 	"github.com/knack/knack/internal/text/fault"
 )
 

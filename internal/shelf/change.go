@@ -6,7 +6,7 @@ import (
 	"fmt"
 
 	"github.com/knack/knack/internal/format/tree"
-	"github.com/knack/knack/internal/origin"
+	"github.com/knack/knack/internal/shelf/origin"
 	"github.com/knack/knack/internal/text/fault"
 )
 

@@ -14,7 +14,7 @@ import (
 	"github.com/rogpeppe/go-internal/lockedfile"
 
 	"github.com/knack/knack/internal/format/tree"
-	"github.com/knack/knack/internal/origin"
+	"github.com/knack/knack/internal/shelf/origin"
 	"github.com/knack/knack/internal/storage/disk"
 	"github.com/knack/knack/internal/storage/parallel"
 	"github.com/knack/knack/skill"

@@ -11,12 +11,12 @@ import (
 	"sync"
 	"time"
 
+	"github.com/knack/knack/internal/catalog/search"
 	"github.com/knack/knack/internal/format/layout"
 	"github.com/knack/knack/internal/format/tree"
-	"github.com/knack/knack/internal/search"
+	"github.com/knack/knack/internal/shelf/watch"
 	"github.com/knack/knack/internal/storage/disk"
 	"github.com/knack/knack/internal/text"
-	"github.com/knack/knack/internal/watch"
 	"github.com/knack/knack/skill"
 )
 

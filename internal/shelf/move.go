@@ -7,7 +7,7 @@ import (
 	"strings"
 
 	"github.com/knack/knack/internal/format/tree"
-	"github.com/knack/knack/internal/origin"
+	"github.com/knack/knack/internal/shelf/origin"
 	"github.com/knack/knack/internal/storage/disk"
 )
 

@@ -6,7 +6,7 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/knack/knack/internal/origin"
+	"github.com/knack/knack/internal/shelf/origin"
 )
 
 // The names of the shelves that lie in the database.

@@ -8,8 +8,8 @@ import (
 
 	"github.com/knack/knack/internal/app"
 	"github.com/knack/knack/internal/format/tree"
-	"github.com/knack/knack/internal/registry"
 	"github.com/knack/knack/internal/shelf"
+	"github.com/knack/knack/internal/shelf/registry"
 	"github.com/knack/knack/internal/storage/store"
 	"github.com/knack/knack/internal/testkit"
 )

@@ -8,8 +8,8 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/knack/knack/internal/catalog/search"
 	"github.com/knack/knack/internal/format/layout"
-	"github.com/knack/knack/internal/search"
 	"github.com/knack/knack/internal/storage/cachefile"
 	"github.com/knack/knack/skill"
 )

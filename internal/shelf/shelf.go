@@ -8,10 +8,10 @@ import (
 	"io/fs"
 	"path"
 
+	"github.com/knack/knack/internal/catalog/search"
 	"github.com/knack/knack/internal/format/layout"
 	"github.com/knack/knack/internal/format/tree"
-	"github.com/knack/knack/internal/origin"
-	"github.com/knack/knack/internal/search"
+	"github.com/knack/knack/internal/shelf/origin"
 	"github.com/knack/knack/skill"
 )
 

@@ -13,8 +13,8 @@ import (
 	"time"
 
 	"github.com/knack/knack/internal/shelf"
+	"github.com/knack/knack/internal/shelf/watch"
 	"github.com/knack/knack/internal/testkit"
-	"github.com/knack/knack/internal/watch"
 	"github.com/knack/knack/skill"
 )
 

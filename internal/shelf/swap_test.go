@@ -10,7 +10,7 @@ import (
 	"testing"
 
 	"github.com/knack/knack/internal/format/tree"
-	"github.com/knack/knack/internal/origin"
+	"github.com/knack/knack/internal/shelf/origin"
 	"github.com/knack/knack/internal/storage/disk"
 	"github.com/knack/knack/internal/testkit"
 	"github.com/knack/knack/skill"

@@ -11,7 +11,7 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/knack/knack/internal/sandbox/wire"
+	"github.com/knack/knack/internal/fleet/sandbox/wire"
 )
 
 // Connect and gRPC frame a message alike: a flag, a length, and its bytes.

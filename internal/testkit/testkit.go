@@ -12,7 +12,7 @@ import (
 
 	"pgregory.net/rapid"
 
-	"github.com/knack/knack/internal/corpus"
+	"github.com/knack/knack/internal/testkit/corpus"
 )
 
 // Skill returns a valid document.

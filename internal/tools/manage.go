@@ -10,7 +10,7 @@ import (
 	"github.com/knack/knack/internal/catalog"
 	"github.com/knack/knack/internal/gate"
 	"github.com/knack/knack/internal/install"
-	"github.com/knack/knack/internal/source"
+	"github.com/knack/knack/internal/install/source"
 	"github.com/knack/knack/internal/text"
 	"github.com/knack/knack/internal/text/fault"
 )

@@ -13,10 +13,10 @@ import (
 	"strings"
 
 	"github.com/knack/knack/internal/catalog"
-	"github.com/knack/knack/internal/script"
 	"github.com/knack/knack/internal/storage/disk"
 	"github.com/knack/knack/internal/text"
 	"github.com/knack/knack/internal/text/fault"
+	"github.com/knack/knack/internal/tools/script"
 )
 
 // RunScript is the name of the tool that runs programs.
