@@ -7,6 +7,7 @@ linters:
     - copyloopvar
     - depguard
     - errorlint
+    - forbidigo
     - gocritic
     - gocyclo
     - misspell
@@ -25,7 +26,8 @@ linters:
         - (*bufio.Writer).WriteByte
         - (*bufio.Writer).WriteString
     gocyclo:
-      min-complexity: 22
+      # High enough that nobody joins statements to stay under it.
+      min-complexity: 30
     nolintlint:
       require-explanation: true
       require-specific: true
@@ -33,89 +35,129 @@ linters:
     # The layers of docs/architecture.md. Each may import only those below it.
     depguard:
       rules:
-        base:
+        text:
           list-mode: lax
-          files:
-            - "**/internal/{cachefile,disk,fault,flow,header,layout,lru,model,outage,parallel,script,secret,text,watch,words,yamldoc}/*.go"
-            - "!$test"
+          files: ["**/internal/text/**", "!$test"]
           deny:
-            - pkg: github.com/knack/knack
-              desc: the base imports only the base
-          allow:
-            - github.com/knack/knack/internal/disk$
-            - github.com/knack/knack/internal/fault$
-            - github.com/knack/knack/internal/parallel$
-            - github.com/knack/knack/internal/text$
-            - github.com/knack/knack/internal/yamldoc$
-        format:
-          files: ["**/{skill,scan,internal/search,internal/tree,internal/autorun,internal/private,internal/origin}/*.go", "!$test"]
-          deny:
-            - &shelf {pkg: github.com/knack/knack/internal/shelf, desc: is a higher layer}
-            - &source {pkg: github.com/knack/knack/internal/source, desc: is a higher layer}
-            - &gate {pkg: github.com/knack/knack/internal/gate, desc: is a higher layer}
-            - &install {pkg: github.com/knack/knack/internal/install, desc: is a higher layer}
-            - &learn {pkg: github.com/knack/knack/internal/learn, desc: is a higher layer}
-            - &curator {pkg: github.com/knack/knack/internal/curator, desc: is a higher layer}
-            - &fleet {pkg: github.com/knack/knack/internal/fleet, desc: is a higher layer}
-            - &config {pkg: github.com/knack/knack/internal/config, desc: is a higher layer}
-            - &catalog {pkg: github.com/knack/knack/internal/catalog, desc: is a higher layer}
-            - &client {pkg: github.com/knack/knack/internal/client, desc: is a higher layer}
-            - &tools {pkg: github.com/knack/knack/internal/tools, desc: is a higher layer}
-            - &author {pkg: github.com/knack/knack/internal/author, desc: is a higher layer}
+            - &cli {pkg: github.com/knack/knack/internal/cli, desc: is a higher layer}
+            - &server {pkg: github.com/knack/knack/internal/server, desc: is a higher layer}
+            - &api {pkg: github.com/knack/knack/internal/api, desc: is a higher layer}
             - &app {pkg: github.com/knack/knack/internal/app, desc: is a higher layer}
+            - &tools {pkg: github.com/knack/knack/internal/tools, desc: is a higher layer}
+            - &fleet {pkg: github.com/knack/knack/internal/fleet, desc: is a higher layer}
+            - &learn {pkg: github.com/knack/knack/internal/learn, desc: is a higher layer}
+            - &author {pkg: github.com/knack/knack/internal/author, desc: is a higher layer}
+            - &install {pkg: github.com/knack/knack/internal/install, desc: is a higher layer}
+            - &gate {pkg: github.com/knack/knack/internal/gate, desc: is a higher layer}
+            - &catalog {pkg: github.com/knack/knack/internal/catalog, desc: is a higher layer}
+            - &shelf {pkg: github.com/knack/knack/internal/shelf, desc: is a higher layer}
+            - &client {pkg: github.com/knack/knack/internal/client, desc: is a higher layer}
+            - &model {pkg: github.com/knack/knack/internal/model, desc: is a higher layer}
+            - &storage {pkg: github.com/knack/knack/internal/storage, desc: is a higher layer}
+            - &format {pkg: github.com/knack/knack/internal/format, desc: is a higher layer}
             - &root {pkg: github.com/knack/knack$, desc: is a higher layer}
-            - &mcpserver {pkg: github.com/knack/knack/internal/mcpserver, desc: is a surface}
-            - &cli {pkg: github.com/knack/knack/internal/cli$, desc: is a surface}
             - &cobra {pkg: github.com/spf13/cobra, desc: belongs to cli}
-            - &sdk {pkg: github.com/modelcontextprotocol, desc: belongs to mcpserver}
+            - &sdk {pkg: github.com/modelcontextprotocol, desc: belongs to server/mcpserver}
+            - &huma {pkg: github.com/danielgtaylor/huma, desc: belongs to server/gateway}
+        format:
+          list-mode: lax
+          files: ["**/internal/format/**", "${base-path}/skill/**", "${base-path}/scan/**", "!$test"]
+          deny: [*cli, *server, *api, *app, *tools, *fleet, *learn, *author, *install, *gate, *catalog, *shelf, *client, *model, *storage, *root, *cobra, *sdk, *huma]
+          allow:
+            - github.com/knack/knack/internal/storage/disk$
+            - github.com/knack/knack/internal/storage/lru$
+            - github.com/knack/knack/internal/storage/parallel$
         storage:
-          files: ["**/internal/{shelf,config,store,blob,source,sandbox}/*.go", "!$test"]
-          deny: [*gate, *install, *learn, *curator, *fleet, *catalog, *client, *tools, *author, *app, *root, *mcpserver, *cli, *cobra, *sdk]
-        rules:
-          files: ["**/internal/{catalog,client,gate,registry}/*.go", "!$test"]
-          deny: [*source, *install, *learn, *curator, *fleet, *config, *tools, *author, *app, *root, *mcpserver, *cli, *cobra, *sdk]
-        manager:
-          files: ["**/internal/{install,learn,curator,fleet,delivery}/*.go", "!$test"]
-          deny: [*config, *tools, *author, *app, *root, *mcpserver, *cli, *cobra, *sdk]
-        services:
-          files: ["**/internal/{tools,author}/*.go", "!$test"]
-          deny: [*app, *root, *mcpserver, *cli, *cobra, *sdk]
-        wiring:
-          files: ["**/internal/app/*.go", "!$test"]
-          deny: [*root, *mcpserver, *cli, *cobra, *sdk]
-        front-door:
-          files: ["${base-path}/*.go", "!$test"]
-          deny: [*shelf, *mcpserver, *cli, *cobra, *sdk]
-        mcp:
-          files: ["**/internal/mcpserver/*.go", "!$test"]
-          deny: [*shelf, *cli, *cobra]
+          list-mode: lax
+          files: ["**/internal/storage/**", "!$test"]
+          deny: [*cli, *server, *api, *app, *tools, *fleet, *learn, *author, *install, *gate, *catalog, *shelf, *client, *model, *root, *cobra, *sdk, *huma]
+        model:
+          list-mode: lax
+          files: ["**/internal/model/**", "!$test"]
+          deny: [*cli, *server, *api, *app, *tools, *fleet, *learn, *author, *install, *gate, *catalog, *shelf, *client, *root, *cobra, *sdk, *huma]
+        client:
+          list-mode: lax
+          files: ["**/internal/client/**", "!$test"]
+          deny: [*cli, *server, *api, *app, *tools, *fleet, *learn, *author, *install, *gate, *catalog, *shelf, *root, *cobra, *sdk, *huma]
+          allow:
+            - github.com/knack/knack/internal/shelf$ # what a client lists is judged from a shelf's entries
+        shelf:
+          list-mode: lax
+          files: ["**/internal/shelf/**", "!$test"]
+          deny: [*cli, *server, *api, *app, *tools, *fleet, *learn, *author, *install, *gate, *catalog, *root, *cobra, *sdk, *huma]
+          allow:
+            - github.com/knack/knack/internal/catalog/search$ # each shelf keeps its own search index
+            - github.com/knack/knack/internal/catalog$ # the registry tells the catalog of its reviews and assignments
+        catalog:
+          list-mode: lax
+          files: ["**/internal/catalog/**", "!$test"]
+          deny: [*cli, *server, *api, *app, *tools, *fleet, *learn, *author, *install, *gate, *root, *cobra, *sdk, *huma]
+        gate:
+          list-mode: lax
+          files: ["**/internal/gate/**", "!$test"]
+          deny: [*cli, *server, *api, *app, *tools, *fleet, *learn, *author, *install, *root, *cobra, *sdk, *huma]
+        install:
+          list-mode: lax
+          files: ["**/internal/install/**", "!$test"]
+          deny: [*cli, *server, *api, *app, *tools, *fleet, *learn, *author, *root, *cobra, *sdk, *huma]
+        author:
+          list-mode: lax
+          files: ["**/internal/author/**", "!$test"]
+          deny: [*cli, *server, *api, *app, *tools, *fleet, *learn, *root, *cobra, *sdk, *huma]
+        learn:
+          list-mode: lax
+          files: ["**/internal/learn/**", "!$test"]
+          deny: [*cli, *server, *api, *app, *tools, *fleet, *root, *cobra, *sdk, *huma]
+        fleet:
+          list-mode: lax
+          files: ["**/internal/fleet/**", "!$test"]
+          deny: [*cli, *server, *api, *app, *tools, *root, *cobra, *sdk, *huma]
+        tools:
+          list-mode: lax
+          files: ["**/internal/tools/**", "!$test"]
+          deny: [*cli, *server, *api, *app, *root, *cobra, *sdk, *huma]
+        app:
+          list-mode: lax
+          files: ["**/internal/app/**", "!$test"]
+          deny: [*cli, *server, *api, *root, *cobra, *sdk, *huma]
         api:
-          files: ["**/internal/api/*.go", "!**/internal/api/routes.go", "!$test"]
-          deny: [*root, *mcpserver, *cli, *cobra, *sdk, {pkg: github.com/danielgtaylor/huma, desc: belongs to gateway}]
-        gateway:
-          files: ["**/internal/gateway/*.go", "!$test"]
-          deny: [*shelf, *cli, *cobra, *sdk]
-        console:
-          files: ["**/internal/console/*.go", "!$test"]
-          deny: [*shelf, *mcpserver, *cli, *cobra, *sdk]
-        hook:
-          files: ["**/internal/hook/*.go", "!$test"]
-          deny: [*shelf, *mcpserver, *cli, *cobra, *sdk]
+          list-mode: lax
+          files: ["**/internal/api/**", "!$test"]
+          deny: [*cli, *server, *cobra, *sdk, *huma]
+        server:
+          list-mode: lax
+          files: ["**/internal/server/**", "!$test"]
+          deny: [*cli, *cobra]
+        cli:
+          list-mode: lax
+          files: ["**/internal/cli/**", "!$test"]
+          deny: [*sdk, *huma]
+        public:
+          list-mode: lax
+          files: ["${base-path}/*.go", "!$test"]
+          deny: [*cli, *server, *api, *cobra, *sdk, *huma]
         chat:
           list-mode: lax
-          files: ["**/internal/chat/*.go", "!$test"]
+          files: ["**/internal/cli/chat/*.go", "!$test"]
           deny:
             - pkg: github.com/knack/knack/internal
               desc: chat reaches skills through the public package only
           allow:
-            - github.com/knack/knack/internal/fault$
             - github.com/knack/knack/internal/model$
             - github.com/knack/knack/internal/text$
-        command-line:
-          files: ["**/internal/cli/*.go", "!$test"]
-          deny: [*shelf, *sdk]
+    # Only the gate writes shelves, and the tables that its policy governs.
+    forbidigo:
+      analyze-types: true
+      forbid:
+        - pattern: ^(store\.Store\.Writer|shelf\.Writer|registry\.Mirror\.Writable)$
+          msg: every change goes through package gate
+        - pattern: ^origin\.(WriteReceipt|WriteAuthorship|SetPin)$
+          msg: every change goes through package gate
   exclusions:
     presets: [std-error-handling]
+    rules:
+      - path: (^|/)internal/(gate|shelf|storage/store)/|_test\.go$
+        linters: [forbidigo]
 
 formatters:
   enable: [gofmt]

@@ -70,7 +70,7 @@ func (a *App) Doctor(ctx context.Context, c *catalog.Catalog) (*Health, error) {
 	}
 	damage, trustUnknown := a.damage(ctx, c, view)
 	h.tally("damaged", Blocked, "file", "of knack's own that cannot be used", damage)
-	edits := recoveredEdits(c)
+	edits := a.recoveredEdits(c)
 	if edits != nil {
 		h.tally("recovered", Warning, "edit", "that could not stay in the skill", edits)
 	}

@@ -5,7 +5,6 @@ import (
 	"slices"
 
 	"github.com/knack/knack/internal/catalog"
-	"github.com/knack/knack/internal/shelf"
 	"github.com/knack/knack/internal/text"
 )
 
@@ -23,7 +22,7 @@ func (a *App) notify(message string) {
 }
 
 // recoveredEdits lists the edited copies that wait in a catalog's folders, whichever process put them there.
-func recoveredEdits(c *catalog.Catalog) []Item {
+func (a *App) recoveredEdits(c *catalog.Catalog) []Item {
 	var items []Item
 	seen := map[string]bool{}
 	for _, layer := range c.Layers() {
@@ -33,9 +32,9 @@ func recoveredEdits(c *catalog.Catalog) []Item {
 		}
 		seen[dir] = true
 
-		writer := &shelf.Writer{Dir: dir}
-		for _, edited := range writer.Recovered() {
-			paths := text.ShellWord(writer.Path(edited.Name)) + " " + text.ShellWord(edited.Path)
+		reader := a.gateOver(nil, "").Reader(a.locations().At(dir))
+		for _, edited := range reader.Recovered() {
+			paths := text.ShellWord(reader.Path(edited.Name)) + " " + text.ShellWord(edited.Path)
 			items = append(items, Item{
 				Names:   []string{edited.Name},
 				Path:    edited.Path,

@@ -31,6 +31,8 @@ type Reader interface {
 	Pins() (map[string]bool, error)
 	// Intent returns the operation that a crash has left unfinished, or nil.
 	Intent() (*Intent, error)
+	// Recovered returns the edits that raced with a change, and wait beside the shelf.
+	Recovered() []Recovered
 }
 
 // A Writable is a shelf as the gate changes it: a folder's [Writer], or one in the database.

@@ -151,6 +151,8 @@ func (w *writable) Pins() (map[string]bool, error) {
 	return pins, nil
 }
 
+func (w *writable) Recovered() []shelf.Recovered { return nil }
+
 func (w *writable) Intent() (*shelf.Intent, error) { return nil, nil }
 
 func (w *writable) TryLock(name string) (release func(), err error) {
