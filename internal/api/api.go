@@ -79,8 +79,8 @@ type Service struct {
 	Version   string
 	// Model gives the curator its model. No caller over a network may choose one.
 	Model func() (*model.Client, error)
-	// Patience is how long a change waits to reach sandboxes.
-	Patience time.Duration
+	// SyncTimeout is how long a change waits to reach sandboxes.
+	SyncTimeout time.Duration
 	// Life ends when the service begins to stop, and with it any wait for a change.
 	Life context.Context
 	// Local is set by a command that runs routes itself.
@@ -94,7 +94,7 @@ type Service struct {
 func NewService(a *app.App, skillsDir, version string) *Service {
 	return &Service{
 		App: a, SkillsDir: skillsDir, Version: version, answers: lru.New[answerKey, *Answer](answerBudget),
-		Model: func() (*model.Client, error) { return a.Model("", "") }, Patience: time.Minute, Life: context.Background(),
+		Model: func() (*model.Client, error) { return a.Model("", "") }, SyncTimeout: time.Minute, Life: context.Background(),
 	}
 }
 
@@ -172,7 +172,7 @@ func (c *Call) Track(ctx context.Context, operation string, work func(context.Co
 		return
 	}
 	c.dropPrivateFiles(context.WithoutCancel(ctx))
-	behind := c.App.Courier.Push(ctx, c.Patience)
+	behind := c.App.Syncer.Push(ctx, c.SyncTimeout)
 	if behind > 0 {
 		c.warn("%s to sandboxes failed or not done yet; 'knack fleet status' says why", text.Count(behind, "sync"))
 	}

@@ -155,7 +155,7 @@ func publish(ctx context.Context, c *Call, f *fleet.Fleet, in *PublishInput) (ou
 		return out, err
 	}
 	registration := fleet.Registration{ID: s.Name, Name: s.Name, Description: s.Description, Archive: packed}
-	if s.IsStrangers() {
+	if s.IsThirdParty() {
 		// A review that counts for every agent covers the registered copy too, and an owner's does not.
 		registration.Trust = catalog.Community
 	}

@@ -58,9 +58,9 @@ func Errorf(status int, format string, args ...any) *Error {
 	return &Error{Status: status, Detail: Problem{Code: code, Message: fmt.Sprintf(format, args...)}}
 }
 
-// Told is ErrorOf for a caller. The gateway's own failure may name paths and addresses, so only
+// PublicError is ErrorOf for a caller. The gateway's own failure may name paths and addresses, so only
 // an admin gets that whole.
-func (c Caller) Told(err error) *Error {
+func (c Caller) PublicError(err error) *Error {
 	refusal := ErrorOf(err)
 	if refusal.Status < http.StatusInternalServerError || c.Role == Admin {
 		return refusal

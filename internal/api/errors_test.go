@@ -47,7 +47,7 @@ func TestAnErrorsCodeComesFromItsKind(t *testing.T) {
 func TestOnlyAnAdminIsToldTheCauseOfAFailure(t *testing.T) {
 	err := errors.New("cannot write /srv/knack")
 	for role, want := range map[Role]bool{Agent: false, Owner: false, Admin: true} {
-		told := Caller{Role: role}.Told(err)
+		told := Caller{Role: role}.PublicError(err)
 		if strings.Contains(told.Error(), "/srv/knack") != want {
 			t.Errorf("an %s is told: %v", role, told)
 		}

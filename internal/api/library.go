@@ -20,11 +20,11 @@ import (
 // A Detail is all that is known of one skill.
 type Detail struct {
 	app.Row
-	Version  string `json:"version" doc:"For a save to name."`
-	Digest   string `json:"digest"`
-	Document string `json:"document"`
-	Body     string `json:"body"`
-	Said     string `json:"headerDescription"`
+	Version           string `json:"version" doc:"For a save to name."`
+	Digest            string `json:"digest"`
+	Document          string `json:"document"`
+	Body              string `json:"body"`
+	HeaderDescription string `json:"headerDescription"`
 	// Target is nil if the caller cannot edit it, and Fixed then says why.
 	Target     *author.Destination `json:"target,omitempty"`
 	Fixed      string              `json:"readOnlyReason,omitempty"`
@@ -70,7 +70,7 @@ func detailOf(ctx context.Context, c *Call, in *NameInput) (*Detail, error) {
 		return nil, err
 	}
 	d := &Detail{
-		Row: c.describer(ctx, r).describe(s), Version: files.ID(), Digest: files.Digest().String(), Body: opened.Body, Said: author.DescriptionOf(opened),
+		Row: c.describer(ctx, r).describe(s), Version: files.ID(), Digest: files.Digest().String(), Body: opened.Body, HeaderDescription: author.DescriptionOf(opened),
 		Validation: opened.Validate(), Origin: c.App.Provenance(s),
 	}
 	document, _ := opened.ReadFile(layout.Entry) // it is in memory

@@ -70,7 +70,7 @@ func (p *Puller) try(ctx context.Context) (Pulled, error) {
 	} else if err := cmp.Or(sandbox.CheckDir(box.Dir), os.MkdirAll(box.Home, 0o755)); err != nil {
 		return Pulled{}, err
 	}
-	ctx, cancel = context.WithTimeout(ctx, sandbox.Patience)
+	ctx, cancel = context.WithTimeout(ctx, sandbox.SyncTimeout)
 	defer cancel()
 	order.Plan.Check = order.Plan.Check || order.Asked != last.Asked // another copy of the sandbox may have answered first
 	result, err := sandbox.Reconcile(ctx, box, order.Plan, func(ctx context.Context, paths []string) (map[string]*tree.Tree, error) {

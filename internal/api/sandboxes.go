@@ -17,7 +17,7 @@ var ListSandboxes = define(&Route[Paging, []delivery.Status]{
 	Role:    Admin,
 	Summary: "List sandboxes, and how far each is behind",
 	Handle: func(ctx context.Context, c *Call, in *Paging) ([]delivery.Status, error) {
-		all, err := c.App.Courier.Statuses(ctx)
+		all, err := c.App.Syncer.Statuses(ctx)
 		if err != nil {
 			return nil, err
 		}
@@ -56,7 +56,7 @@ var (
 		Role:    Agent,
 		Summary: "Get how far the sandbox is behind",
 		Handle: func(ctx context.Context, c *Call, _ *Scoped) (delivery.Status, error) {
-			return c.shown(c.App.Courier.Status(ctx, c.Agent))
+			return c.shown(c.App.Syncer.Status(ctx, c.Agent))
 		},
 	})
 	EnsureSandbox = define(&Route[EnsureInput, delivery.Status]{
@@ -74,7 +74,7 @@ var (
 		Role:    Agent,
 		Summary: "Say that it is about to be paused",
 		Handle: func(ctx context.Context, c *Call, _ *Scoped) (delivery.Status, error) {
-			return c.shown(c.App.Courier.Pause(ctx, c.Agent))
+			return c.shown(c.App.Syncer.Pause(ctx, c.Agent))
 		},
 	})
 )
@@ -90,7 +90,7 @@ func ensure(ctx context.Context, c *Call, in *EnsureInput) (delivery.Status, err
 	if err != nil {
 		return delivery.Status{}, err
 	}
-	return c.shown(c.App.Courier.Ensure(ctx, c.Agent, told.Fresh))
+	return c.shown(c.App.Syncer.Ensure(ctx, c.Agent, told.Fresh))
 }
 
 // An OrderInput asks what a sandbox should hold.
@@ -134,7 +134,7 @@ var (
 			wait, cancel := context.WithTimeout(ctx, 20*time.Second)
 			defer cancel()
 			defer context.AfterFunc(c.Life, cancel)()
-			return c.App.Courier.Order(ctx, wait, c.Agent, in.After)
+			return c.App.Syncer.Order(ctx, wait, c.Agent, in.After)
 		},
 	})
 	GetParcel = define(&Route[ParcelInput, Parcel]{
@@ -144,7 +144,7 @@ var (
 		Role:    Agent,
 		Summary: "For a pull: get the skills that it lacks",
 		Handle: func(ctx context.Context, c *Call, in *ParcelInput) (Parcel, error) {
-			archive, err := c.App.Courier.Parcel(ctx, c.Agent, in.Body.Sum, in.Body.Paths)
+			archive, err := c.App.Syncer.Parcel(ctx, c.Agent, in.Body.Sum, in.Body.Paths)
 			return Parcel{archive}, err
 		},
 	})
@@ -155,7 +155,7 @@ var (
 		Role:    Agent,
 		Summary: "For a pull: say how it ended",
 		Handle: func(ctx context.Context, c *Call, in *PullReport) (OK, error) {
-			return OK{true}, c.App.Courier.Report(ctx, c.Agent, in.Body)
+			return OK{true}, c.App.Syncer.Report(ctx, c.Agent, in.Body)
 		},
 	})
 )

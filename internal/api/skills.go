@@ -170,7 +170,7 @@ var DeleteSkill = define(&Route[SkillInput, Deleted]{
 	Path:    "/api/admin/skills/{id}",
 	Role:    Admin,
 	Summary: "Delete a skill that no agent has enabled",
-	Handle: onFleet(func(ctx context.Context, c *Call, f *fleet.Fleet, in *SkillInput) (Deleted, error) {
+	Handle: onFleet(func(ctx context.Context, _ *Call, f *fleet.Fleet, in *SkillInput) (Deleted, error) {
 		deleted, err := f.Delete(ctx, in.ID)
 		return Deleted{true, deleted}, err
 	}),
@@ -218,7 +218,7 @@ var MigrateBlob = define(&Route[MigrateInput, *fleet.Migration]{
 	Path:    "/api/admin/skills/migrate-blob",
 	Role:    Admin,
 	Summary: "Pack linked skills, and drop their links",
-	Handle: onFleet(func(ctx context.Context, c *Call, f *fleet.Fleet, in *MigrateInput) (*fleet.Migration, error) {
+	Handle: onFleet(func(ctx context.Context, _ *Call, f *fleet.Fleet, in *MigrateInput) (*fleet.Migration, error) {
 		m, err := f.Migrate(ctx, orZero(in.Body).Apply)
 		return m, err
 	}),

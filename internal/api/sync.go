@@ -144,16 +144,16 @@ func (c *Call) recheck(ctx context.Context, adopt bool, agents []string) ([]deli
 		return []delivery.Status{}, nil
 	}
 	const patience = 15 * time.Second
-	courier := c.App.Courier
+	syncer := c.App.Syncer
 	var err error
 	if adopt {
-		err = courier.Adopt(ctx, c.Caller.Actor(), agents...)
+		err = syncer.Adopt(ctx, c.Caller.Actor(), agents...)
 	} else {
-		err = courier.Recheck(ctx, agents...)
+		err = syncer.Recheck(ctx, agents...)
 	}
 	if err != nil {
 		return nil, err
 	}
-	courier.Push(ctx, max(c.Patience, patience))
-	return courier.Statuses(ctx, agents...)
+	syncer.Push(ctx, max(c.SyncTimeout, patience))
+	return syncer.Statuses(ctx, agents...)
 }

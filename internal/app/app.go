@@ -72,7 +72,7 @@ type App struct {
 	Loads    *Database
 	Archives blob.Store
 	Registry *registry.Mirror
-	Courier  *delivery.Courier
+	Syncer   *delivery.Syncer
 	// ThirdParty has the text of every third-party skill that has been on this machine.
 	ThirdParty *origin.ContentLog
 
@@ -114,7 +114,7 @@ func Open(opts Options) (*App, error) {
 	if err := a.openStorage(); err != nil {
 		return nil, err
 	}
-	if a.Courier = a.newCourier(); opts.Watch && cfg.Skills.Watch {
+	if a.Syncer = a.newSyncer(); opts.Watch && cfg.Skills.Watch {
 		a.shelves.Watcher = watch.New()
 	}
 	a.bundled = shelf.NewBundle("bundled", skills.FS, true, a.shelves)
@@ -142,7 +142,7 @@ func (a *App) UsageWarnings() []string {
 // Close records the last loads, and releases the watches and the databases. The
 // App still works after it.
 func (a *App) Close() error {
-	a.Courier.Close()
+	a.Syncer.Close()
 	a.usage.Flush()
 	a.background.Wait()
 	return errors.Join(a.close(), a.Loads.close(), a.shelves.Watcher.Close())
@@ -192,7 +192,7 @@ func (a *App) layerOf(source Source) (catalog.Layer, error) {
 		return layer, fmt.Errorf("%s is a file; give the folder that holds the skills", source.Dir)
 	}
 	dir, err := filepath.Abs(source.Dir)
-	layer.Shelf, layer.Ledger = a.folder(dir), &ledger{app: a, dir: dir}
+	layer.Shelf, layer.TrustSource = a.folder(dir), &ledger{app: a, dir: dir}
 	layer.Screen = a.screenOf(layer.Shelf)
 	if slices.Contains(a.projectDirs(), dir) {
 		layer.Exposure = catalog.Cloned // naming the project's folder is no review of it
@@ -227,7 +227,7 @@ func (a *App) Catalog(agent string) (*catalog.Catalog, error) {
 	}
 	fresh := catalog.New(a.layers(agent), catalog.Settings{
 		Agent: agent, Remote: a.opts.Serving, Searched: a.noteSearcher,
-		Inside:       func(s *catalog.Skill) string { return a.Courier.Inside(agent, s) },
+		Inside:       func(s *catalog.Skill) string { return a.Syncer.Inside(agent, s) },
 		Disabled:     !a.Config.Skills.Enabled,
 		IndexBudget:  a.Config.Skills.IndexBudget,
 		TopK:         a.Config.Skills.TopK,

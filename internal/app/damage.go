@@ -26,7 +26,7 @@ func (a *App) damage(ctx context.Context, c *catalog.Catalog, view *catalog.View
 	items = append(items, a.damagedContentLog()...)
 	asked := map[string]bool{}
 	for _, layer := range c.Layers() {
-		l, isFolder := layer.Ledger.(*ledger)
+		l, isFolder := layer.TrustSource.(*ledger)
 		if !isFolder || asked[l.dir] {
 			continue
 		}
@@ -34,7 +34,7 @@ func (a *App) damage(ctx context.Context, c *catalog.Catalog, view *catalog.View
 			if asked[witness] {
 				continue
 			}
-			if _, err := origin.ReadWitness(witness); err != nil {
+			if _, err := origin.ReadProvenanceFile(witness); err != nil {
 				item := damaged(witness, err.Error())
 				item.Message += ", and so every skill beside it counts as community"
 				items, trustUnknown = append(items, item), true

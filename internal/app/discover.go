@@ -108,12 +108,12 @@ func (a *App) appendShelves(layers []catalog.Layer, tier catalog.Tier, dirs ...s
 func (a *App) assignedLayer(agent string) catalog.Layer {
 	registered := a.Registry.Shelf(registry.System, registry.Live)
 	return catalog.Layer{
-		Shelf:  registered,
-		Ledger: registered,
-		Tier:   catalog.Assigned,
-		Trust:  catalog.Local,
-		Select: func() catalog.Selection { return a.Registry.Last().Selection(agent, false) },
-		Memo:   &a.assigned,
+		Shelf:       registered,
+		TrustSource: registered,
+		Tier:        catalog.Assigned,
+		Trust:       catalog.Local,
+		Select:      func() catalog.Selection { return a.Registry.Last().Selection(agent, false) },
+		Memo:        &a.assigned,
 	}
 }
 
@@ -127,7 +127,7 @@ func (a *App) bundledLayer(agent string) catalog.Layer {
 	if a.opts.Serving { // so that replicas of two versions agree
 		builtIn := a.Registry.Shelf(registry.System, registry.BuiltIn)
 		layer.Shelf = builtIn
-		layer.Ledger = builtIn
+		layer.TrustSource = builtIn
 	}
 	return layer
 }

@@ -50,13 +50,13 @@ func (a *App) Learning(ctx context.Context, id string) (offers, record bool) {
 	return (agent.SkillLearning || a.opts.Learning) && a.Config.Skills.Enabled, agent.RecordTurns
 }
 
-func (a *App) diary(ctx context.Context, agent string) (*learn.Diary, error) {
+func (a *App) diary(ctx context.Context, agent string) (*learn.TurnLog, error) {
 	db, err := a.Loads.Store(ctx)
-	return &learn.Diary{Store: db, Agent: agent, Days: a.Config.Learning.KeepDays, Most: a.Config.Learning.KeepTurns, Now: time.Now}, err
+	return &learn.TurnLog{Store: db, Agent: agent, Days: a.Config.Learning.KeepDays, Most: a.Config.Learning.KeepTurns, Now: time.Now}, err
 }
 
 // withDiary does nothing if no turn was ever recorded.
-func (a *App) withDiary(ctx context.Context, agent string, work func(*learn.Diary, context.Context) error) error {
+func (a *App) withDiary(ctx context.Context, agent string, work func(*learn.TurnLog, context.Context) error) error {
 	if !a.Loads.HasStore() {
 		return nil
 	}
@@ -71,7 +71,7 @@ func (a *App) withDiary(ctx context.Context, agent string, work func(*learn.Diar
 func (a *App) HookDir(agent string) string { return under(a.CacheDir(), "hooks", agent) }
 
 func (a *App) eraseTurns(ctx context.Context, agent string) error {
-	return errors.Join(os.RemoveAll(a.HookDir(agent)), a.withDiary(ctx, agent, (*learn.Diary).Erase))
+	return errors.Join(os.RemoveAll(a.HookDir(agent)), a.withDiary(ctx, agent, (*learn.TurnLog).Erase))
 }
 
 // EndTurn closes an observer's turn, records it if the agent still opts in, and returns
@@ -92,13 +92,13 @@ func (a *App) EndTurn(ctx context.Context, agent string, o *learn.Observer, repl
 
 // ExpireTurns deletes the turns that are past their time, as recording or reading any does.
 func (a *App) ExpireTurns(ctx context.Context) error {
-	return a.withDiary(ctx, "", (*learn.Diary).Expire)
+	return a.withDiary(ctx, "", (*learn.TurnLog).Expire)
 }
 
 // Turns returns an agent's recorded turns, the latest first.
 func (a *App) Turns(ctx context.Context, agent string) ([]*learn.Turn, error) {
 	turns := []*learn.Turn{}
-	err := a.withDiary(ctx, agent, func(d *learn.Diary, ctx context.Context) (err error) {
+	err := a.withDiary(ctx, agent, func(d *learn.TurnLog, ctx context.Context) (err error) {
 		turns, err = d.Turns(ctx)
 		return err
 	})

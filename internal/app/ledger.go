@@ -24,21 +24,21 @@ type ledger struct {
 
 	mu       sync.Mutex
 	seen     []fs.FileInfo
-	standing *catalog.Standing
+	standing *catalog.TrustSnapshot
 }
 
 func (l *ledger) witnesses() []string {
-	witnesses, dir := origin.Witnesses(l.dir), realPath(l.dir)
+	witnesses, dir := origin.ProvenanceFiles(l.dir), realPath(l.dir)
 	if disk.Exists(filepath.Join(dir, layout.Entry)) { // one skill, given as a shelf
 		dir = filepath.Dir(dir)
 	}
 	if dir != l.dir {
-		witnesses = append(witnesses, origin.Witnesses(dir)...)
+		witnesses = append(witnesses, origin.ProvenanceFiles(dir)...)
 	}
 	return witnesses
 }
 
-func (l *ledger) Standing(ctx context.Context) *catalog.Standing {
+func (l *ledger) Snapshot(ctx context.Context) *catalog.TrustSnapshot {
 	l.mu.Lock()
 	defer l.mu.Unlock()
 
@@ -55,7 +55,7 @@ func (l *ledger) Standing(ctx context.Context) *catalog.Standing {
 		return l.standing
 	}
 
-	fresh := &catalog.Standing{Strangers: origin.ReadStrangers(witnesses), Contents: contents}
+	fresh := &catalog.TrustSnapshot{Names: origin.ReadThirdPartyNames(witnesses), Contents: contents}
 	complete := true
 	if hasDatabase {
 		fresh.Grants, complete = l.app.grants(ctx)

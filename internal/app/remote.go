@@ -19,18 +19,18 @@ import (
 
 // RemoteSession returns the session for one request.
 func (a *App) RemoteSession(agent string, c *catalog.Catalog) *tools.Session {
-	return &tools.Session{Catalog: c, Log: strangerLog{a, agent}}
+	return &tools.Session{Catalog: c, Log: untrustedLoads{a, agent}}
 }
 
-// A strangerLog counts a day of an agent's requests as one conversation.
-type strangerLog struct {
+// A untrustedLoads counts a day of an agent's requests as one conversation.
+type untrustedLoads struct {
 	app   *App
 	agent string
 }
 
 const strangerTrace = "stranger"
 
-func (l strangerLog) Add(ctx context.Context, name string) error {
+func (l untrustedLoads) Add(ctx context.Context, name string) error {
 	db, err := l.app.Loads.Store(ctx)
 	if err != nil {
 		return err
@@ -38,7 +38,7 @@ func (l strangerLog) Add(ctx context.Context, name string) error {
 	return db.Trace(ctx, l.agent, strangerTrace, time.Now(), false, name)
 }
 
-func (l strangerLog) Names(ctx context.Context) ([]string, error) {
+func (l untrustedLoads) Names(ctx context.Context) ([]string, error) {
 	return l.app.traces(ctx, l.agent, strangerTrace)
 }
 

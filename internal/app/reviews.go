@@ -39,7 +39,7 @@ func (a *App) findRegistered(ctx context.Context, name string) (*catalog.Skill, 
 	var layers []catalog.Layer
 	for _, part := range []registry.Part{registry.Live, registry.BuiltIn} {
 		rows := a.Registry.Shelf(registry.System, part)
-		layers = append(layers, catalog.Layer{Shelf: rows, Ledger: rows, Tier: catalog.Assigned, Trust: catalog.Local})
+		layers = append(layers, catalog.Layer{Shelf: rows, TrustSource: rows, Tier: catalog.Assigned, Trust: catalog.Local})
 	}
 	view, err := catalog.New(layers, catalog.Settings{Limits: a.Limits()}).View(ctx)
 	if err != nil {

@@ -12,7 +12,7 @@ import (
 	"github.com/knack/knack/internal/storage/store"
 )
 
-func (a *App) newCourier() *delivery.Courier {
+func (a *App) newSyncer() *delivery.Syncer {
 	return delivery.New(delivery.Options{
 		Registry: a.Registry, Own: a.ownCatalog, Disabled: !a.Config.Skills.Enabled, Dir: a.Config.Sandbox.Dir, Node: a.opts.Node, Providers: a.opts.Providers,
 		Gate: a.Gate,
@@ -40,19 +40,19 @@ type workspace struct {
 }
 
 func (w workspace) List(ctx context.Context) (*shelf.Listing, error) {
-	w.app.Courier.Glance(ctx, w.agent)
+	w.app.Syncer.RefreshWorkspace(ctx, w.agent)
 	return w.Shelf.List(ctx)
 }
 
 func (a *App) workspaceOf(agent string) catalog.Layer {
 	mirror := a.Registry.Shelf(registry.Workspace(agent), registry.Live)
 	return catalog.Layer{
-		Shelf:    workspace{Shelf: mirror, app: a, agent: agent},
-		Ledger:   mirror,
-		Screen:   a.screenOf(mirror),
-		Exposure: catalog.Sandboxed,
-		Tier:     catalog.Project,
-		Trust:    catalog.Community,
+		Shelf:       workspace{Shelf: mirror, app: a, agent: agent},
+		TrustSource: mirror,
+		Screen:      a.screenOf(mirror),
+		Exposure:    catalog.Sandboxed,
+		Tier:        catalog.Project,
+		Trust:       catalog.Community,
 		Select: func() catalog.Selection {
 			return catalog.Selection{Otherwise: a.Registry.Last().Agents[agent].Sandbox != nil}
 		},

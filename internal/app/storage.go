@@ -84,13 +84,13 @@ func (a *App) shelfAt(tier catalog.Tier, dir string, archived bool) catalog.Laye
 			part = registry.Archived
 		}
 		s := a.Registry.Shelf(dir, part)
-		layer.Shelf, layer.Ledger = s, s
+		layer.Shelf, layer.TrustSource = s, s
 		return layer
 	}
 	if archived {
 		dir = filepath.Join(dir, shelf.Archive)
 	}
-	layer.Shelf, layer.Ledger = a.folder(dir), &ledger{app: a, dir: dir}
+	layer.Shelf, layer.TrustSource = a.folder(dir), &ledger{app: a, dir: dir}
 	return layer
 }
 

@@ -131,7 +131,7 @@ func (a *App) ThirdPartyTrust(ctx context.Context, path string) (catalog.Trust, 
 
 	for _, s := range view.Skills {
 		switch {
-		case s.Path != entry || !s.IsStrangers():
+		case s.Path != entry || !s.IsThirdParty():
 		case s.Trust() == catalog.Community:
 			return catalog.Community, nil
 		default:

@@ -144,7 +144,7 @@ func (e *Editor) Open(ctx context.Context, to *Destination) (gate.Draft, error) 
 		}
 		draft.Base, draft.BaseOrigin = copied.Tree, copied.Origin
 	}
-	draft.ThirdParty = to.Skill != nil && to.Skill.IsStrangers()
+	draft.ThirdParty = to.Skill != nil && to.Skill.IsThirdParty()
 	return draft, nil
 }
 

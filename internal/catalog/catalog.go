@@ -59,10 +59,10 @@ func TierOf(scope skill.Scope) Tier {
 
 // A Layer is a shelf and its standing.
 type Layer struct {
-	Shelf  shelf.Shelf
-	Tier   Tier
-	Trust  Trust  // of the skills that were not installed
-	Ledger Ledger // nil if none can have been
+	Shelf       shelf.Shelf
+	Tier        Tier
+	Trust       Trust       // of the skills that were not installed
+	TrustSource TrustSource // nil if none can have been
 	// Screen scans the skills that Exposure says need it. If it is nil, none is withheld.
 	Screen   *Screen
 	Exposure Exposure
@@ -115,7 +115,7 @@ func (s Selection) Chosen() iter.Seq[string] {
 type Memo struct {
 	mu       sync.Mutex
 	listing  *shelf.Listing
-	standing *Standing
+	standing *TrustSnapshot
 	skills   []*Skill
 }
 
@@ -186,8 +186,8 @@ func (c *Catalog) View(ctx context.Context) (*View, error) {
 		}
 		p := part{listing: listing, selection: Selection{Otherwise: true}}
 		// After the listing, since a receipt is written before its skill appears.
-		if layer.Ledger != nil && len(listing.Entries) > 0 {
-			p.standing = layer.Ledger.Standing(ctx)
+		if layer.TrustSource != nil && len(listing.Entries) > 0 {
+			p.standing = layer.TrustSource.Snapshot(ctx)
 		}
 		if layer.Select != nil {
 			p.selection = layer.Select()
@@ -218,6 +218,6 @@ func (c *Catalog) View(ctx context.Context) (*View, error) {
 // A part is one layer at one moment.
 type part struct {
 	listing   *shelf.Listing
-	standing  *Standing
+	standing  *TrustSnapshot
 	selection Selection
 }

@@ -51,11 +51,11 @@ type tracer struct {
 	lost map[string][]string
 
 	mu          sync.Mutex
-	linkTargets map[string]origin.Strangers // by the shelf that a link leads into
+	linkTargets map[string]origin.ThirdPartyNames // by the shelf that a link leads into
 }
 
 func newTracer(layers []Layer, parts []part) *tracer {
-	t := &tracer{lost: map[string][]string{}, linkTargets: map[string]origin.Strangers{}}
+	t := &tracer{lost: map[string][]string{}, linkTargets: map[string]origin.ThirdPartyNames{}}
 	for rank, p := range parts {
 		if layers[rank].isScreenedFolder() {
 			t.findLostReceipts(layers[rank].Shelf.Path("."), p)
@@ -85,9 +85,9 @@ func (t *tracer) findLostReceipts(dir string, p part) {
 }
 
 // trace marks the third-party skills of one layer, with the grants that count for all agents.
-func (t *tracer) trace(skills []*Skill, standing *Standing) {
+func (t *tracer) trace(skills []*Skill, standing *TrustSnapshot) {
 	if standing == nil {
-		standing = &Standing{}
+		standing = &TrustSnapshot{}
 	}
 	traceOne := func(i int) {
 		s := skills[i]
@@ -106,11 +106,11 @@ func (t *tracer) trace(skills []*Skill, standing *Standing) {
 	parallel.Each(len(skills), traceOne)
 }
 
-func (t *tracer) evidenceOn(s *Skill, standing *Standing) evidence {
+func (t *tracer) evidenceOn(s *Skill, standing *TrustSnapshot) evidence {
 	switch {
 	case s.Exposure == Sandboxed:
 		return bySandbox
-	case standing.Receipts[s.Path], s.isNamedBy(standing.Strangers):
+	case standing.Receipts[s.Path], s.isNamedBy(standing.Names):
 		return byRecord
 	case s.Linked && t.isLinkToThirdParty(s):
 		return byLink
@@ -138,7 +138,7 @@ func (s *Skill) folderName() string {
 }
 
 // isNamedBy tries both of the skill's names, so that editing one does not clear it.
-func (s *Skill) isNamedBy(names origin.Strangers) bool {
+func (s *Skill) isNamedBy(names origin.ThirdPartyNames) bool {
 	return !names.None() && (names.Has(s.Name) || names.Has(s.folderName()))
 }
 
@@ -153,7 +153,7 @@ func (t *tracer) isLinkToThirdParty(s *Skill) bool {
 	dir := filepath.Dir(target)
 	names, known := t.linkTargets[dir]
 	if !known {
-		names = origin.ReadStrangers(origin.Witnesses(dir))
+		names = origin.ReadThirdPartyNames(origin.ProvenanceFiles(dir))
 		t.linkTargets[dir] = names
 	}
 	return names.Has(filepath.Base(target))
@@ -195,12 +195,12 @@ func (t *tracer) hasLostFolder(s *Skill) bool {
 // recordThirdParty adds to the content log the texts that only their present place shows to be a third
 // party's, so that they are still known after a move. Evidence that may be of a mere namesake is left
 // out, since the log never forgets.
-func (l *Layer) recordThirdParty(skills []*Skill, standing *Standing) {
+func (l *Layer) recordThirdParty(skills []*Skill, standing *TrustSnapshot) {
 	if !l.isScreenedFolder() || l.Screen.Record == nil || standing == nil {
 		return
 	}
 
-	placed := sync.OnceValue(func() origin.Strangers { return standing.Strangers.PlacedIn(l.Shelf.Path(".")) })
+	placed := sync.OnceValue(func() origin.ThirdPartyNames { return standing.Names.PlacedIn(l.Shelf.Path(".")) })
 	var unseen []*Skill
 	for _, s := range skills {
 		isCandidate := s.Danger != nil || s.evidence == byHeader || s.evidence == byRecord && !s.Linked

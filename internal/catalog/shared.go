@@ -16,7 +16,7 @@ import (
 // private, or else "". A project that ignores lib/ does not mean the lib/ of a skill that it installed.
 func (s *Skill) authorsFolder() string {
 	_, onDisk := s.Shelf.(*shelf.Folder)
-	if !onDisk || s.IsStrangers() {
+	if !onDisk || s.IsThirdParty() {
 		return ""
 	}
 	return s.Shelf.Path(s.Path)

@@ -22,18 +22,18 @@ const (
 	Reviewed  Trust = "reviewed"  // a person has accepted this content
 )
 
-// A Ledger knows which of a shelf's skills are a third party's.
-type Ledger interface {
-	// Standing returns the same pointer for as long as nothing has changed.
-	Standing(ctx context.Context) *Standing
+// A TrustSource knows which of a shelf's skills are a third party's.
+type TrustSource interface {
+	// Snapshot returns the same pointer for as long as nothing has changed.
+	Snapshot(ctx context.Context) *TrustSnapshot
 }
 
-// A Standing is a ledger at one moment. Losing Grants can only lower trust.
-type Standing struct {
-	Strangers origin.Strangers // the names that a folder's receipts and locks give
-	Contents  *origin.Contents // the texts whose copies are a third party's; may be nil
-	Receipts  map[string]bool  // the paths of the registry's rows that have a receipt
-	Grants    Grants
+// A TrustSnapshot is a ledger at one moment. Losing Grants can only lower trust.
+type TrustSnapshot struct {
+	Names    origin.ThirdPartyNames // the names that a folder's receipts and locks give
+	Contents *origin.Contents       // the texts whose copies are a third party's; may be nil
+	Receipts map[string]bool        // the paths of the registry's rows that have a receipt
+	Grants   Grants
 }
 
 // A GrantKey is a skill's name, and the agent for which its grants count. That is "" for all agents.
@@ -79,8 +79,8 @@ func (s *Skill) markThirdParty(grants Grants, agent string) {
 	}
 }
 
-// IsStrangers reports whether the skill is a third party's, or was made from one that is.
-func (s *Skill) IsStrangers() bool { return s.thirdParty != nil }
+// IsThirdParty reports whether the skill is a third party's, or was made from one that is.
+func (s *Skill) IsThirdParty() bool { return s.thirdParty != nil }
 
 // ownTrust is that of a skill that is no third party's.
 func (s *Skill) ownTrust() Trust {

@@ -38,7 +38,7 @@ func (s *session) upload(ctx context.Context, dir string) (upload, error) {
 	if err != nil {
 		return upload{}, err
 	}
-	name, description, err := fleet.Said(files, a.Limits())
+	name, description, err := fleet.HeaderFields(files, a.Limits())
 	if err != nil {
 		return upload{}, err
 	}

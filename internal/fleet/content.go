@@ -112,8 +112,8 @@ func skillFiles(files []tree.File) []tree.File {
 	return files
 }
 
-// Said returns the name and the description that a skill's header gives. Either may be "".
-func Said(t *tree.Tree, limits skill.Limits) (name, description string, err error) {
+// HeaderFields returns the name and the description that a skill's header gives. Either may be "".
+func HeaderFields(t *tree.Tree, limits skill.Limits) (name, description string, err error) {
 	s, err := t.Open("skill", limits)
 	if err != nil {
 		return "", "", err

@@ -99,7 +99,7 @@ func (f *Fleet) reread(r *Synced, old shelf.State, upload *Upload) (shelf.State,
 	if err != nil || r.Held {
 		return old, err
 	}
-	name, description, err := Said(next.Tree, f.Gate.Limits())
+	name, description, err := HeaderFields(next.Tree, f.Gate.Limits())
 	if err != nil {
 		return old, err
 	}

@@ -46,7 +46,7 @@ func (f *Fleet) isInstalledAt(path string, files *tree.Tree) bool {
 	target, _ := filepath.EvalSymlinks(path) // likewise
 
 	for _, folder := range []string{path, target} {
-		installed := origin.ReadStrangers(origin.Witnesses(filepath.Dir(folder)))
+		installed := origin.ReadThirdPartyNames(origin.ProvenanceFiles(filepath.Dir(folder)))
 		name := skill.Slug(layout.Stem(filepath.Base(folder), layout.IsMarkdown(folder)))
 		if installed.Has(name) {
 			return true

@@ -28,8 +28,8 @@ func RecordName(reader shelf.Reader, e *shelf.Entry) string {
 	return e.Name
 }
 
-// A Held is what one path of a shelf, or of its archive, holds. The files stay on the disk.
-type Held struct {
+// A Surveyed is what one path of a shelf, or of its archive, holds. The files stay on the disk.
+type Surveyed struct {
 	Entry      *shelf.Entry
 	Name       string
 	At, Record string // its path from the shelf, and the name of its records
@@ -38,10 +38,10 @@ type Held struct {
 }
 
 // Archived reports whether it is put away.
-func (h *Held) Archived() bool { return shelf.IsArchived(h.At) }
+func (h *Surveyed) Archived() bool { return shelf.IsArchived(h.At) }
 
 // List returns a shelf's skills, or those in its archive, without reading their files.
-func (g *Gate) List(ctx context.Context, ref shelf.Ref, archived bool) ([]*Held, error) {
+func (g *Gate) List(ctx context.Context, ref shelf.Ref, archived bool) ([]*Surveyed, error) {
 	prefix := ""
 	if archived {
 		prefix = shelf.Archive
@@ -51,34 +51,34 @@ func (g *Gate) List(ctx context.Context, ref shelf.Ref, archived bool) ([]*Held,
 	if err != nil {
 		return nil, err
 	}
-	held := make([]*Held, 0, len(listing.Entries))
+	held := make([]*Surveyed, 0, len(listing.Entries))
 	for _, e := range listing.Entries {
 		if e.Path != "." {
-			held = append(held, &Held{Entry: e, Name: e.Name, At: path.Join(prefix, e.Path), Record: RecordName(reader, e)})
+			held = append(held, &Surveyed{Entry: e, Name: e.Name, At: path.Join(prefix, e.Path), Record: RecordName(reader, e)})
 		}
 	}
 	return held, nil
 }
 
 // Survey reads every skill of a shelf and of its archive, and returns them by path.
-func (g *Gate) Survey(ctx context.Context, ref shelf.Ref) ([]*Held, error) {
+func (g *Gate) Survey(ctx context.Context, ref shelf.Ref) ([]*Surveyed, error) {
 	live, err := g.List(ctx, ref, false)
 	archived, archiveErr := g.List(ctx, ref, true)
 	if err = cmp.Or(err, archiveErr); err != nil {
 		return nil, err
 	}
 	all, w := slices.Concat(live, archived), g.Reader(ref)
-	slices.SortFunc(all, func(a, b *Held) int { return strings.Compare(a.At, b.At) })
+	slices.SortFunc(all, func(a, b *Surveyed) int { return strings.Compare(a.At, b.At) })
 	err = parallel.Try(len(all), func(i int) error {
 		h := all[i]
 		h.Stat, h.Err = w.Stat(h.At, h.Record)
 		return ctx.Err()
 	})
-	return slices.DeleteFunc(all, func(h *Held) bool { return h.Err == nil && h.Tree == "" }), err
+	return slices.DeleteFunc(all, func(h *Surveyed) bool { return h.Err == nil && h.Tree == "" }), err
 }
 
 // Reread returns a surveyed skill with its files, or fails if it has changed since.
-func (g *Gate) Reread(ref shelf.Ref, h *Held) (shelf.State, error) {
+func (g *Gate) Reread(ref shelf.Ref, h *Surveyed) (shelf.State, error) {
 	w := g.Reader(ref)
 	state, err := w.Read(h.At, h.Record, nil)
 	if err == nil && (state.Tree.ID() != h.Tree || !state.Origin.Equal(h.Origin)) {
@@ -89,12 +89,12 @@ func (g *Gate) Reread(ref shelf.Ref, h *Held) (shelf.State, error) {
 
 // Snapshot archives all that a survey could read, before the curator changes any of it, and
 // stores that under snap's other fields.
-func (g *Gate) Snapshot(ctx context.Context, snap store.Snapshot, all []*Held) (int64, error) {
+func (g *Gate) Snapshot(ctx context.Context, snap store.Snapshot, all []*Surveyed) (int64, error) {
 	return g.snapshot(ctx, snap, all, false, g.store.AddSnapshot)
 }
 
 // Backup is a Snapshot that a person asks for. It also proves that the archives which were there already are sound.
-func (g *Gate) Backup(ctx context.Context, actor Actor, snap store.Snapshot, all []*Held) (int64, error) {
+func (g *Gate) Backup(ctx context.Context, actor Actor, snap store.Snapshot, all []*Surveyed) (int64, error) {
 	err := g.Reaches(actor, g.Shelf(snap.Shelf))
 	if err != nil {
 		return 0, err
@@ -102,7 +102,7 @@ func (g *Gate) Backup(ctx context.Context, actor Actor, snap store.Snapshot, all
 	return g.snapshot(ctx, snap, all, true, g.audited(ctx, actor, "backup", snap.Shelf).AddBackup)
 }
 
-func (g *Gate) snapshot(ctx context.Context, snap store.Snapshot, all []*Held, prove bool,
+func (g *Gate) snapshot(ctx context.Context, snap store.Snapshot, all []*Surveyed, prove bool,
 	add func(context.Context, store.Snapshot) (int64, error),
 ) (int64, error) {
 	release, err := g.holdArchives(ctx, false)
@@ -111,7 +111,7 @@ func (g *Gate) snapshot(ctx context.Context, snap store.Snapshot, all []*Held, p
 	}
 	defer release()
 
-	var wanted []*Held
+	var wanted []*Surveyed
 	for _, held := range all {
 		if held.Err != nil {
 			continue

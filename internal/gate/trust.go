@@ -95,7 +95,7 @@ func (g *Gate) Copy(s *catalog.Skill) (shelf.State, error) {
 		}
 	}
 
-	if s.IsStrangers() && state.Receipt == nil {
+	if s.IsThirdParty() && state.Receipt == nil {
 		state.Receipt = CopyReceipt(state.Tree)
 	}
 	return state, nil

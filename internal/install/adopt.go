@@ -28,8 +28,8 @@ import (
 	"github.com/knack/knack/skill"
 )
 
-// A foundling is a skill that another program has installed.
-type foundling struct {
+// A importCandidate is a skill that another program has installed.
+type importCandidate struct {
 	name string
 	at   string // on disk; "" if it is only on record
 	// source is zero if the skill was written by hand, or if sourceErr says why there is none.
@@ -46,7 +46,7 @@ func (m *Manager) Import(ctx context.Context, s Shelf, from string, opts Options
 	if err != nil {
 		return nil, err
 	}
-	var found []foundling
+	var found []importCandidate
 	switch info, statErr := os.Stat(from); {
 	case from == "":
 		found, err = m.besideShelf(ctx, d)
@@ -77,7 +77,7 @@ func (m *Manager) Import(ctx context.Context, s Shelf, from string, opts Options
 	return m.apply(ctx, d, outcomes, opts)
 }
 
-func (m *Manager) planImport(ctx context.Context, d *desk, f foundling, opts Options, o *Outcome) error {
+func (m *Manager) planImport(ctx context.Context, d *desk, f importCandidate, opts Options, o *Outcome) error {
 	old, err := d.reader.Read(f.name, f.name, d.lock)
 	o.Status = Current
 	if err != nil {
@@ -157,7 +157,7 @@ func (m *Manager) folders(d *desk) []string {
 	return dirs
 }
 
-func (m *Manager) besideShelf(ctx context.Context, d *desk) (found []foundling, err error) {
+func (m *Manager) besideShelf(ctx context.Context, d *desk) (found []importCandidate, err error) {
 	for _, file := range skillsLocks(d) {
 		more, err := m.inSkillsLock(d, file)
 		if err != nil {
@@ -166,7 +166,7 @@ func (m *Manager) besideShelf(ctx context.Context, d *desk) (found []foundling, 
 		found = append(found, more...)
 	}
 
-	var marked []foundling
+	var marked []importCandidate
 	for _, dir := range m.folders(d) {
 		folder := shelf.NewFolder(dir, shelf.Options{Limits: m.Gate.Limits()})
 		listing, err := folder.List(ctx)
@@ -175,7 +175,7 @@ func (m *Manager) besideShelf(ctx context.Context, d *desk) (found []foundling, 
 		}
 		for _, e := range listing.Entries {
 			if s, err := folder.Open(e); e.Marked && err == nil {
-				f := foundling{name: e.Name, at: folder.Path(e.Path)}
+				f := importCandidate{name: e.Name, at: folder.Path(e.Path)}
 				f.source, f.sourceErr = markedSource(origin.ProvenanceIn(s.Header()), cmp.Or(d.Root(), m.Places.WorkDir))
 				marked = append(marked, f)
 			}
@@ -184,7 +184,7 @@ func (m *Manager) besideShelf(ctx context.Context, d *desk) (found []foundling, 
 	return append(marked, found...), nil
 }
 
-func (m *Manager) inSkillsLock(d *desk, file string) (found []foundling, err error) {
+func (m *Manager) inSkillsLock(d *desk, file string) (found []importCandidate, err error) {
 	entries, err := origin.ReadSkillsLock(file)
 	if err != nil {
 		return nil, err
@@ -197,7 +197,7 @@ func (m *Manager) inSkillsLock(d *desk, file string) (found []foundling, err err
 	dirs := m.folders(d)
 	for _, name := range slices.Sorted(maps.Keys(entries)) {
 		e := entries[name]
-		f := foundling{name: skill.Slug(name)}
+		f := importCandidate{name: skill.Slug(name)}
 		f.source, f.sourceErr = lockedSource(e, lockDir)
 		f.untouched = func(t *tree.Tree) bool { return computedHash(t) == cmp.Or(e.ComputedHash, e.SkillFolderHash) }
 		if i := slices.IndexFunc(dirs, func(dir string) bool { return disk.Exists(filepath.Join(dir, f.name)) }); i >= 0 {
@@ -227,7 +227,7 @@ func computedHash(t *tree.Tree) string {
 // inPepeFolder takes Pepe's home or its skills folder. Only its settings tell a
 // person's own skills from installed ones, so without them, or anywhere but in
 // Pepe's own home, all count as installed.
-func (m *Manager) inPepeFolder(ctx context.Context, dir string) (found []foundling, err error) {
+func (m *Manager) inPepeFolder(ctx context.Context, dir string) (found []importCandidate, err error) {
 	if dir, err = filepath.Abs(dir); err != nil {
 		return nil, err
 	}
@@ -249,7 +249,7 @@ func (m *Manager) inPepeFolder(ctx context.Context, dir string) (found []foundli
 		return nil, err
 	}
 	for _, e := range listing.Entries {
-		f := foundling{name: e.Name, at: folder.Path(e.Path)}
+		f := importCandidate{name: e.Name, at: folder.Path(e.Path)}
 		if p, installed := config.Skills.Installed[layout.Stem(e.Path, e.Loose())]; installed {
 			f.source, f.sourceErr = pepeSource(p.Source, f.at, m.Fetcher.Hub)
 			f.untouched = func(t *tree.Tree) bool { // its hash covers only the document

@@ -206,7 +206,7 @@ func (m *Manager) wasMisread(d *desk, e origin.SkillsEntry, lockDir string, reco
 // skillsLocks returns the locks of the npm program skills that lie beside a shelf.
 func skillsLocks(d *desk) []string {
 	var files []string
-	for _, witness := range origin.Witnesses(d.Location()) {
+	for _, witness := range origin.ProvenanceFiles(d.Location()) {
 		base := filepath.Base(witness)
 		if (base == origin.SkillsLock || base == origin.SkillsGlobalLock) && disk.Exists(witness) {
 			files = append(files, witness)

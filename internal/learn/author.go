@@ -29,9 +29,9 @@ type Author struct {
 
 // Circumstances are what a conversation adds to a write.
 type Circumstances struct {
-	Strangers []string // the unreviewed skills that the model has loaded
-	MustAsk   bool     // it has read other text that anyone may have had a hand in
-	Opened    []string // the skills that a person has started in this turn
+	Unreviewed []string // the unreviewed skills that the model has loaded
+	MustAsk    bool     // it has read other text that anyone may have had a hand in
+	Opened     []string // the skills that a person has started in this turn
 }
 
 // An Outcome is a write that was made, or else is proposed.
@@ -78,7 +78,7 @@ func (a *Author) Save(ctx context.Context, patch author.Patch, c Circumstances) 
 		return nil, fault.Invalidf("%s already says that, so there is nothing to save", p.Name)
 	}
 
-	p.draft.ThirdParty = p.draft.ThirdParty || len(c.Strangers) > 0
+	p.draft.ThirdParty = p.draft.ThirdParty || len(c.Unreviewed) > 0
 	operation := a.Gate.Begin(a.Actor, a.Gate.Shelf(p.Shelf), gate.Save)
 	checked, err := a.check(ctx, operation, p, c)
 	if err != nil {
@@ -152,7 +152,7 @@ func (a *Author) open(ctx context.Context, name string, who catalog.Audience) (*
 
 // noteBase records what a person should know of the skill that is being changed.
 func (p *plan) noteBase(loaded *catalog.Loaded, to *author.Destination) {
-	if loaded.Listed.IsStrangers() {
+	if loaded.Listed.IsThirdParty() {
 		p.BaseTrust = string(loaded.Trust)
 	}
 	if loaded.UserOnly {

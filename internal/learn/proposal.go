@@ -69,7 +69,7 @@ func (a *Author) propose(ctx context.Context, p *plan, checked *gate.Checked, c 
 
 	outcome := p.outcome(checked)
 	outcome.Proposal = p.shown()
-	outcome.Proposal.Untrusted = c.MustAsk || len(c.Strangers) > 0
+	outcome.Proposal.Untrusted = c.MustAsk || len(c.Unreviewed) > 0
 	return outcome, nil
 }
 
@@ -78,8 +78,8 @@ func (p *plan) addCautions(checked *gate.Checked, c Circumstances) {
 		p.Cautions = append(p.Cautions, text.Line(fmt.Sprintf(format, args...)))
 	}
 
-	if len(c.Strangers) > 0 {
-		add("The model had read %s, which nobody has reviewed.", text.List(c.Strangers, "and"))
+	if len(c.Unreviewed) > 0 {
+		add("The model had read %s, which nobody has reviewed.", text.List(c.Unreviewed, "and"))
 	}
 	findings := checked.Scan().Findings
 	for _, f := range findings[:min(len(findings), shownFindings)] {

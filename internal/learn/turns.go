@@ -102,8 +102,8 @@ func (t *Turn) String() string {
 	return b.String() + "Agent: " + t.Reply + "\n\n"
 }
 
-// A Diary is one agent's recorded turns.
-type Diary struct {
+// A TurnLog is one agent's recorded turns.
+type TurnLog struct {
 	Store *store.Store
 	Agent string
 	Days  int // for which a turn is kept
@@ -112,17 +112,17 @@ type Diary struct {
 }
 
 // Expire deletes every agent's turns that are past their time.
-func (d *Diary) Expire(ctx context.Context) error {
+func (d *TurnLog) Expire(ctx context.Context) error {
 	return d.Store.ForgetTurns(ctx, d.Now().AddDate(0, 0, -d.Days), "")
 }
 
 // Erase deletes all of this agent's.
-func (d *Diary) Erase(ctx context.Context) error {
+func (d *TurnLog) Erase(ctx context.Context) error {
 	return d.Store.ForgetTurns(ctx, time.Time{}, d.Agent)
 }
 
 // Add records a turn that has just ended.
-func (d *Diary) Add(ctx context.Context, t *Turn) error {
+func (d *TurnLog) Add(ctx context.Context, t *Turn) error {
 	t.Version, t.Time = turnVersion, d.Now().UTC()
 	data, _ := json.Marshal(t) // plain data
 	if err := d.Store.AddTurn(ctx, d.Agent, t.Time, string(data), d.Most); err != nil {
@@ -132,7 +132,7 @@ func (d *Diary) Add(ctx context.Context, t *Turn) error {
 }
 
 // Turns returns those on record, the latest first.
-func (d *Diary) Turns(ctx context.Context) ([]*Turn, error) {
+func (d *TurnLog) Turns(ctx context.Context) ([]*Turn, error) {
 	if err := d.Expire(ctx); err != nil {
 		return nil, err
 	}

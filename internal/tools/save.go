@@ -97,7 +97,7 @@ func Save(s *Session, answerer gate.Actor, open func(context.Context) (*learn.Au
 			}
 			c := s.circumstances()
 			if s.Log != nil {
-				if c.Strangers, err = s.Log.Names(ctx); err != nil {
+				if c.Unreviewed, err = s.Log.Names(ctx); err != nil {
 					return Result{}, err
 				}
 			}

@@ -16,7 +16,7 @@ type Session struct {
 	Upkeep bool
 	// Log takes the place of the session's own memory of strangers, where each request may
 	// reach another process. It may be nil.
-	Log StrangerLog
+	Log UntrustedLoads
 
 	mu        sync.Mutex
 	strangers []string
@@ -24,8 +24,8 @@ type Session struct {
 	mustAsk   bool
 }
 
-// A StrangerLog is the unreviewed skills that an agent's model has lately read.
-type StrangerLog interface {
+// A UntrustedLoads is the unreviewed skills that an agent's model has lately read.
+type UntrustedLoads interface {
 	Add(ctx context.Context, name string) error
 	Names(ctx context.Context) ([]string, error)
 }
@@ -71,7 +71,7 @@ func (s *Session) MustAsk() {
 func (s *Session) circumstances() learn.Circumstances {
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	return learn.Circumstances{Strangers: slices.Clone(s.strangers), MustAsk: s.mustAsk, Opened: slices.Clone(s.opened)}
+	return learn.Circumstances{Unreviewed: slices.Clone(s.strangers), MustAsk: s.mustAsk, Opened: slices.Clone(s.opened)}
 }
 
 func (s *Session) load(view *catalog.View, name string) (*catalog.Loaded, error) {

@@ -19,7 +19,7 @@ import (
 	"github.com/knack/knack/internal/storage/store"
 )
 
-// Options are a courier's.
+// Options are a syncer's.
 type Options struct {
 	Registry *registry.Mirror
 	// Gate returns the way to store what a sandbox reports.
@@ -33,8 +33,8 @@ type Options struct {
 	Providers map[string]sandbox.Provider
 }
 
-// A Courier is safe for concurrent use. It starts nothing until it is asked to.
-type Courier struct {
+// A Syncer is safe for concurrent use. It starts nothing until it is asked to.
+type Syncer struct {
 	Options
 	schedule
 	log       journal
@@ -44,14 +44,14 @@ type Courier struct {
 }
 
 // New returns one.
-func New(opts Options) *Courier {
-	c := &Courier{Options: opts, revisions: lru.New[*shelf.Entry, string](100_000)}
+func New(opts Options) *Syncer {
+	c := &Syncer{Options: opts, revisions: lru.New[*shelf.Entry, string](100_000)}
 	c.errands, c.quick, c.slow = map[string]*errand{}, make(chan struct{}, quickSlots), make(chan struct{}, slowSlots)
 	c.life, c.end = context.WithCancel(context.Background())
 	return c
 }
 
-func (c *Courier) store(ctx context.Context) (*store.Store, error) {
+func (c *Syncer) store(ctx context.Context) (*store.Store, error) {
 	return c.Registry.Database.Store(ctx)
 }
 
@@ -67,7 +67,7 @@ type batch struct {
 	err     error
 }
 
-func (c *Courier) record(ctx context.Context, row store.Delivery) error {
+func (c *Syncer) record(ctx context.Context, row store.Delivery) error {
 	j := &c.log
 	j.mu.Lock()
 	j.open = cmp.Or(j.open, &batch{})

@@ -31,7 +31,7 @@ type Order struct {
 // ErrMoved is an order that is out of date.
 var ErrMoved = fault.Conflictf("the agent's skills have changed meanwhile")
 
-func (c *Courier) beginPull(ctx context.Context, agent string, reread bool) (*run, error) {
+func (c *Syncer) beginPull(ctx context.Context, agent string, reread bool) (*run, error) {
 	r, state, err := c.begin(ctx, agent)
 	if err != nil {
 		return nil, err
@@ -47,7 +47,7 @@ func tagOf(sum string, s site, request store.Request) string {
 }
 
 // Order waits, until wait ends, for one whose tag is not after.
-func (c *Courier) Order(ctx, wait context.Context, agent, after string) (*Order, error) {
+func (c *Syncer) Order(ctx, wait context.Context, agent, after string) (*Order, error) {
 	for after != "" && wait.Err() == nil {
 		state, err := c.Registry.State(ctx)
 		if err != nil {
@@ -68,7 +68,7 @@ func (c *Courier) Order(ctx, wait context.Context, agent, after string) (*Order,
 }
 
 // Parcel returns some of an order's skills.
-func (c *Courier) Parcel(ctx context.Context, agent, sum string, paths []string) ([]byte, error) {
+func (c *Syncer) Parcel(ctx context.Context, agent, sum string, paths []string) ([]byte, error) {
 	r, err := c.beginPull(ctx, agent, false)
 	if err != nil || r.want.sum != sum {
 		return nil, cmp.Or(err, ErrMoved)
@@ -89,7 +89,7 @@ type Report struct {
 }
 
 // Report takes a sandbox's word, which can mislead only about that sandbox.
-func (c *Courier) Report(ctx context.Context, agent string, report Report) error {
+func (c *Syncer) Report(ctx context.Context, agent string, report Report) error {
 	r, err := c.beginPull(ctx, agent, false)
 	if err != nil {
 		return err

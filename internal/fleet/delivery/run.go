@@ -16,7 +16,7 @@ import (
 
 // A run is one sync of one sandbox.
 type run struct {
-	*Courier
+	*Syncer
 	site    site
 	request store.Request
 	row     store.Delivery
@@ -25,7 +25,7 @@ type run struct {
 }
 
 // begin reads the database as it is now. Work out what is wanted next.
-func (c *Courier) begin(ctx context.Context, agent string) (*run, *registry.State, error) {
+func (c *Syncer) begin(ctx context.Context, agent string) (*run, *registry.State, error) {
 	state, err := c.Registry.Now(ctx)
 	db, dbErr := c.store(ctx)
 	if err = cmp.Or(err, dbErr); err != nil {
@@ -34,7 +34,7 @@ func (c *Courier) begin(ctx context.Context, agent string) (*run, *registry.Stat
 	rows, err := db.Deliveries(ctx, agent)
 	row := rows[agent]
 	row.Agent = agent
-	return &run{Courier: c, site: c.site(state, agent), request: state.Requests[agent], row: row, saved: row}, state, err
+	return &run{Syncer: c, site: c.site(state, agent), request: state.Requests[agent], row: row, saved: row}, state, err
 }
 
 // isDoubted reports whether a sandbox's content has to be read.
@@ -141,7 +141,7 @@ const (
 )
 
 // sync returns the goal that it worked towards, or the zero one if it could not tell.
-func (c *Courier) sync(ctx context.Context, agent string, m mood) (goal, error) {
+func (c *Syncer) sync(ctx context.Context, agent string, m mood) (goal, error) {
 	db, err := c.store(ctx)
 	if err != nil {
 		return goal{}, err

@@ -61,7 +61,7 @@ type errand struct {
 }
 
 // scan starts a sync for each sandbox whose goal has moved.
-func (c *Courier) scan(ctx context.Context) error {
+func (c *Syncer) scan(ctx context.Context) error {
 	c.scanning.Lock()
 	defer c.scanning.Unlock()
 	state, err := c.Registry.State(ctx)
@@ -96,14 +96,14 @@ func (c *Courier) scan(ctx context.Context) error {
 }
 
 // start needs the lock.
-func (c *Courier) start(agent string, e *errand, since time.Time) {
+func (c *Syncer) start(agent string, e *errand, since time.Time) {
 	if e.due, e.retry = true, (time.Time{}); e.done == nil && c.life.Err() == nil {
 		e.done, e.since = make(chan struct{}), since
 		c.working.Go(func() { c.work(agent, e) })
 	}
 }
 
-func (c *Courier) work(agent string, e *errand) {
+func (c *Syncer) work(agent string, e *errand) {
 	c.mu.Lock()
 	defer c.mu.Unlock()
 	for e.due && c.life.Err() == nil {
@@ -125,7 +125,7 @@ func (c *Courier) work(agent string, e *errand) {
 	e.done = nil
 }
 
-func (c *Courier) backOff(agent string, e *errand, err error) {
+func (c *Syncer) backOff(agent string, e *errand, err error) {
 	_, dormant := errors.AsType[sandbox.Dormant](err)
 	if c.tell != nil && !dormant && c.life.Err() == nil && fmt.Sprint(err) != fmt.Sprint(e.failure) {
 		c.tell(agent, err)
@@ -148,13 +148,13 @@ func (c *Courier) backOff(agent string, e *errand, err error) {
 }
 
 // attempt waits for its turn, and then for any rival process.
-func (c *Courier) attempt(agent string, m mood) (goal, error) {
+func (c *Syncer) attempt(agent string, m mood) (goal, error) {
 	select {
 	case c.quick <- struct{}{}:
 	case <-c.life.Done():
 		return goal{}, c.life.Err()
 	}
-	ctx, cancel := context.WithTimeout(c.life, sandbox.Patience)
+	ctx, cancel := context.WithTimeout(c.life, sandbox.SyncTimeout)
 	defer cancel()
 	moved := make(chan chan struct{})
 	timer := time.AfterFunc(slowAfter, func() {
@@ -182,7 +182,7 @@ func (c *Courier) attempt(agent string, m mood) (goal, error) {
 
 // Push starts the syncs that a change calls for, and gives each some time from its start.
 // It returns how many have failed or are still under way.
-func (c *Courier) Push(ctx context.Context, patience time.Duration) (behind int) {
+func (c *Syncer) Push(ctx context.Context, patience time.Duration) (behind int) {
 	if c.scan(ctx) != nil {
 		return 0 // the database has only just gone, and the next scan finds the change
 	}
@@ -197,7 +197,7 @@ func (c *Courier) Push(ctx context.Context, patience time.Duration) (behind int)
 }
 
 // await needs the lock, and lets go of it meanwhile.
-func (c *Courier) await(ctx context.Context, e *errand, until time.Time) {
+func (c *Syncer) await(ctx context.Context, e *errand, until time.Time) {
 	done := e.done
 	if done == nil {
 		return
@@ -212,7 +212,7 @@ func (c *Courier) await(ctx context.Context, e *errand, until time.Time) {
 }
 
 // Run follows the database until ctx ends. Tell hears when a sandbox starts to fail, and with nil when it works again.
-func (c *Courier) Run(ctx context.Context, tell func(agent string, err error)) {
+func (c *Syncer) Run(ctx context.Context, tell func(agent string, err error)) {
 	c.mu.Lock()
 	c.tell = tell
 	c.mu.Unlock()
@@ -236,7 +236,7 @@ func (c *Courier) Run(ctx context.Context, tell func(agent string, err error)) {
 	}
 }
 
-func (c *Courier) retry(statuses []Status) {
+func (c *Syncer) retry(statuses []Status) {
 	c.mu.Lock()
 	defer c.mu.Unlock()
 	now := time.Now()
@@ -253,7 +253,7 @@ func (c *Courier) retry(statuses []Status) {
 }
 
 // Close cuts off the syncs under way. They stay pending.
-func (c *Courier) Close() {
+func (c *Syncer) Close() {
 	c.mu.Lock()
 	c.end()
 	c.mu.Unlock()

@@ -41,7 +41,7 @@ type site struct {
 }
 
 // site has no backend for an agent without a sandbox, which may still pull.
-func (c *Courier) site(state *registry.State, agent string) site {
+func (c *Syncer) site(state *registry.State, agent string) site {
 	s := state.Agents[agent].Sandbox
 	if s == nil {
 		return site{Address: sandbox.Address{Dir: c.Dir}}
@@ -60,7 +60,7 @@ func IsLocal(backend string) bool { return backend == Host || backend == Docker 
 func (s site) pulls() bool { return s.backend == Pull || s.backend == "" }
 
 // reaches reports whether this process is one that writes to a sandbox.
-func (c *Courier) reaches(s site) bool { return !s.pulls() && (s.node == "" || s.node == c.Node) }
+func (c *Syncer) reaches(s site) bool { return !s.pulls() && (s.node == "" || s.node == c.Node) }
 
 // place differs between any two sandboxes.
 func (s site) place() string {
@@ -115,7 +115,7 @@ func check(s store.Sandbox) error {
 }
 
 // open creates a local home only when told that the sandbox is there: one that has gone is cold.
-func (c *Courier) open(ctx context.Context, s site, create bool) (sandbox.Sandbox, error) {
+func (c *Syncer) open(ctx context.Context, s site, create bool) (sandbox.Sandbox, error) {
 	if IsLocal(s.backend) {
 		if _, err := os.Stat(s.Home); !errors.Is(err, fs.ErrNotExist) {
 			return sandbox.Folder(s.Address), nil

@@ -29,7 +29,7 @@ type Status struct {
 	Kept      []string  `json:"kept,omitempty" doc:"Where the agent's files are that had to leave a skill, newest first."`
 }
 
-func (c *Courier) status(ctx context.Context, state *registry.State, agent string, row store.Delivery) Status {
+func (c *Syncer) status(ctx context.Context, state *registry.State, agent string, row store.Delivery) Status {
 	s := c.site(state, agent)
 	request := state.Requests[agent]
 	summary, err := c.summary(ctx, state, agent, s)
@@ -70,7 +70,7 @@ func (c *Courier) status(ctx context.Context, state *registry.State, agent strin
 }
 
 // Statuses has each agent that has a sandbox or has pulled, by ID. With agents, it has only those.
-func (c *Courier) Statuses(ctx context.Context, agents ...string) ([]Status, error) {
+func (c *Syncer) Statuses(ctx context.Context, agents ...string) ([]Status, error) {
 	state, err := c.Registry.Now(ctx)
 	statuses := []Status{}
 	if err != nil || !c.Registry.Database.HasStore() {
@@ -101,7 +101,7 @@ func (c *Courier) Statuses(ctx context.Context, agents ...string) ([]Status, err
 var ErrNoSandbox = fault.NotFoundf("that agent does not exist, or has no sandbox; an admin gives it one with: knack agent set ID --sandbox BACKEND")
 
 // Status returns one agent's.
-func (c *Courier) Status(ctx context.Context, agent string) (Status, error) {
+func (c *Syncer) Status(ctx context.Context, agent string) (Status, error) {
 	found, err := c.Statuses(ctx, agent)
 	if err != nil || len(found) == 0 {
 		return Status{}, cmp.Or(err, ErrNoSandbox)
@@ -110,7 +110,7 @@ func (c *Courier) Status(ctx context.Context, agent string) (Status, error) {
 }
 
 // Recheck has the content of some agents' sandboxes read and repaired, at their next sync.
-func (c *Courier) Recheck(ctx context.Context, agents ...string) error {
+func (c *Syncer) Recheck(ctx context.Context, agents ...string) error {
 	db, err := c.store(ctx)
 	if err != nil || len(agents) == 0 {
 		return err
@@ -119,7 +119,7 @@ func (c *Courier) Recheck(ctx context.Context, agents ...string) error {
 }
 
 // Adopt is Recheck, and also takes over sandboxes that another database or agent has filled.
-func (c *Courier) Adopt(ctx context.Context, actor gate.Actor, agents ...string) error {
+func (c *Syncer) Adopt(ctx context.Context, actor gate.Actor, agents ...string) error {
 	g, err := c.Gate(ctx)
 	if err != nil {
 		return err
@@ -132,15 +132,15 @@ func (c *Courier) Adopt(ctx context.Context, actor gate.Actor, agents ...string)
 	return g.AdoptSandboxes(ctx, actor, places)
 }
 
-// Pause takes a host's word. Until [Courier.Ensure], its provider is not even asked about the sandbox.
-func (c *Courier) Pause(ctx context.Context, agent string) (Status, error) {
+// Pause takes a host's word. Until [Syncer.Ensure], its provider is not even asked about the sandbox.
+func (c *Syncer) Pause(ctx context.Context, agent string) (Status, error) {
 	if _, err := c.setPaused(ctx, agent, true); err != nil {
 		return Status{}, err
 	}
 	return c.Status(ctx, agent)
 }
 
-func (c *Courier) setPaused(ctx context.Context, agent string, paused bool) (site, error) {
+func (c *Syncer) setPaused(ctx context.Context, agent string, paused bool) (site, error) {
 	state, err := c.Registry.Now(ctx)
 	db, dbErr := c.store(ctx)
 	if err = cmp.Or(err, dbErr); err != nil {
@@ -159,7 +159,7 @@ func (c *Courier) setPaused(ctx context.Context, agent string, paused bool) (sit
 const ensureTime = time.Minute
 
 // Ensure is the host's word that a sandbox runs. One without knack's manifest is fresh, whatever the host says.
-func (c *Courier) Ensure(ctx context.Context, agent string, fresh bool) (Status, error) {
+func (c *Syncer) Ensure(ctx context.Context, agent string, fresh bool) (Status, error) {
 	c.expect(agent, true)
 	defer c.expect(agent, false)
 	s, err := c.setPaused(ctx, agent, false)
@@ -184,7 +184,7 @@ func (c *Courier) Ensure(ctx context.Context, agent string, fresh bool) (Status,
 }
 
 // expect keeps scans from starting a sync that a look is about to repeat.
-func (c *Courier) expect(agent string, look bool) {
+func (c *Syncer) expect(agent string, look bool) {
 	c.mu.Lock()
 	defer c.mu.Unlock()
 	if e := c.errands[agent]; e != nil {
@@ -193,7 +193,7 @@ func (c *Courier) expect(agent string, look bool) {
 }
 
 // look does nothing for a sandbox that this process does not write to.
-func (c *Courier) look(ctx context.Context, agent string, until time.Time) {
+func (c *Syncer) look(ctx context.Context, agent string, until time.Time) {
 	c.mu.Lock()
 	defer c.mu.Unlock()
 	if e := c.errands[agent]; e != nil {

@@ -45,7 +45,7 @@ type inputs struct {
 	userOnly  bool
 }
 
-func (c *Courier) inputs(ctx context.Context, state *registry.State, agent string, s site) (inputs, error) {
+func (c *Syncer) inputs(ctx context.Context, state *registry.State, agent string, s site) (inputs, error) {
 	view, err := c.Own(agent).View(ctx)
 	return inputs{
 		system:    state.Stamp(registry.System),
@@ -56,7 +56,7 @@ func (c *Courier) inputs(ctx context.Context, state *registry.State, agent strin
 	}, err
 }
 
-func (c *Courier) summary(ctx context.Context, state *registry.State, agent string, s site) (*summary, error) {
+func (c *Syncer) summary(ctx context.Context, state *registry.State, agent string, s site) (*summary, error) {
 	in, err := c.inputs(ctx, state, agent, s)
 	held, _ := c.summaries.Load(agent)
 	if known, ok := held.(*summary); ok && err == nil && known.inputs == in {
@@ -78,7 +78,7 @@ func (s site) withheld(e *shelf.Entry, trust catalog.Trust) string {
 }
 
 // want rereads skills that lie in folders if told to, since a listing sees only their documents change.
-func (c *Courier) want(ctx context.Context, state *registry.State, agent string, s site, reread bool) (*want, error) {
+func (c *Syncer) want(ctx context.Context, state *registry.State, agent string, s site, reread bool) (*want, error) {
 	w := &want{skills: map[string]string{}, own: map[string]*catalog.Skill{}}
 	var err error
 	if w.inputs, err = c.inputs(ctx, state, agent, s); err != nil {
@@ -125,7 +125,7 @@ func (c *Courier) want(ctx context.Context, state *registry.State, agent string,
 }
 
 // addOwn fails only in an outage. One bad skill is left as the sandbox has it, and stops no other.
-func (c *Courier) addOwn(w *want, s site, own *catalog.Skill, reread bool) error {
+func (c *Syncer) addOwn(w *want, s site, own *catalog.Skill, reread bool) error {
 	p, why := sandbox.User+"/"+own.Name, s.withheld(own.Entry, own.Trust())
 	revision, known := c.revisions.Get(own.Entry)
 	if why == "" && !sandbox.IsID(own.Name) {
@@ -147,7 +147,7 @@ func (c *Courier) addOwn(w *want, s site, own *catalog.Skill, reread bool) error
 	return nil
 }
 
-func (c *Courier) read(own *catalog.Skill) (*tree.Tree, error) {
+func (c *Syncer) read(own *catalog.Skill) (*tree.Tree, error) {
 	t, err := own.Shelf.Tree(own.Entry)
 	if err == nil {
 		t, err = t.Plain(c.Registry.Shelves.Limits)
@@ -160,7 +160,7 @@ func (c *Courier) read(own *catalog.Skill) (*tree.Tree, error) {
 }
 
 // trees reads some of the wanted skills.
-func (c *Courier) trees(w *want, paths []string) (map[string]*tree.Tree, error) {
+func (c *Syncer) trees(w *want, paths []string) (map[string]*tree.Tree, error) {
 	trees, size := make(map[string]*tree.Tree, len(paths)), 0
 	for _, p := range paths {
 		var err error
@@ -186,7 +186,7 @@ func (c *Courier) trees(w *want, paths []string) (map[string]*tree.Tree, error) 
 }
 
 // Inside returns a skill's folder as its agent sees it, or "" if it has none in a sandbox.
-func (c *Courier) Inside(agent string, skill *catalog.Skill) string {
+func (c *Syncer) Inside(agent string, skill *catalog.Skill) string {
 	state := c.Registry.Last()
 	s := c.site(state, agent)
 	switch {

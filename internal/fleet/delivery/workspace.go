@@ -26,24 +26,24 @@ type glance struct {
 	stamp     registry.Stamp
 }
 
-// Glance reads an agent's workspace again, if that is a folder on this machine.
-func (c *Courier) Glance(ctx context.Context, agent string) {
+// RefreshWorkspace reads an agent's workspace again, if that is a folder on this machine.
+func (c *Syncer) RefreshWorkspace(ctx context.Context, agent string) {
 	if s := c.site(c.Registry.Last(), agent); IsLocal(s.backend) && c.reaches(s) {
 		c.mirror(ctx, agent, sandbox.Folder(s.Address).Workspace)
 	}
 }
 
 // glanceAtAll is for the other replicas, which cannot read this node's folders when they are asked.
-func (c *Courier) glanceAtAll(ctx context.Context, state *registry.State) {
+func (c *Syncer) glanceAtAll(ctx context.Context, state *registry.State) {
 	for id, agent := range state.Agents {
 		if agent.Sandbox != nil && agent.Sandbox.Node != "" {
-			c.Glance(ctx, id)
+			c.RefreshWorkspace(ctx, id)
 		}
 	}
 }
 
 // mirror leaves the shelf as it is after any failure, for the next time to try again.
-func (c *Courier) mirror(ctx context.Context, agent string, read func() sandbox.Workspace) {
+func (c *Syncer) mirror(ctx context.Context, agent string, read func() sandbox.Workspace) {
 	held, _ := c.glances.LoadOrStore(agent, &glance{})
 	last, _ := held.(*glance)
 	last.Lock()
@@ -72,7 +72,7 @@ func (c *Courier) mirror(ctx context.Context, agent string, read func() sandbox.
 	}
 }
 
-func (c *Courier) replace(ctx context.Context, agent string, rows []store.Row, trees []*tree.Tree) error {
+func (c *Syncer) replace(ctx context.Context, agent string, rows []store.Row, trees []*tree.Tree) error {
 	g, err := c.Gate(ctx)
 	if err != nil {
 		return err

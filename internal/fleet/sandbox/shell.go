@@ -30,8 +30,8 @@ const MaxOutput = 64 << 20
 
 // How long one sync may take, and one step of it that moves little.
 const (
-	Patience = 10 * time.Minute
-	Brief    = 20 * time.Second
+	SyncTimeout = 10 * time.Minute
+	Brief       = 20 * time.Second
 )
 
 // A Shell is a [Sandbox] on any machine with a POSIX shell. Its scripts are constant, and
@@ -65,7 +65,7 @@ func (s Shell) run(ctx context.Context, script string, args ...string) (string, 
 func (s Shell) Look(ctx context.Context, check bool) (*Sight, error) {
 	patience := Brief
 	if check {
-		patience = Patience / 2
+		patience = SyncTimeout / 2
 	}
 	ctx, cancel := context.WithTimeout(ctx, patience)
 	defer cancel()

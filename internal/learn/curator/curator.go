@@ -95,7 +95,7 @@ type Skill struct {
 	Confidence float64   `json:"confidence"`
 	Absorbed   []string  `json:"absorbed,omitempty"`
 
-	held *gate.Held
+	held *gate.Surveyed
 	idle time.Duration
 }
 
@@ -111,7 +111,7 @@ type Library struct {
 	Skills []*Skill // by path, with the archived ones
 	Notes  []string
 
-	held  []*gate.Held
+	held  []*gate.Surveyed
 	marks store.Marks
 	lost  bool // nothing is known of use
 }
@@ -170,7 +170,7 @@ func latest(times ...time.Time) (last time.Time) {
 const pinned = "it is pinned"
 
 // exemption says why the curator may not touch a skill, or is "" if it may.
-func exemption(h *gate.Held, pins map[string]bool) string {
+func exemption(h *gate.Surveyed, pins map[string]bool) string {
 	switch {
 	case h.Err != nil:
 		return "it cannot be read"

@@ -25,13 +25,13 @@ func archivePath(name string, n int) string {
 }
 
 // generation is the inverse.
-func generation(h *gate.Held) int {
+func generation(h *gate.Surveyed) int {
 	n, _ := strconv.Atoi(strings.TrimPrefix(strings.TrimPrefix(h.Record, h.Name), "-")) // the first has no number
 	return max(n, 1)
 }
 
 // FindArchived returns the last skill of a name to be archived, or the one in a folder of that name, or nil.
-func (c *Curator) FindArchived(ctx context.Context, name string) (found *gate.Held, err error) {
+func (c *Curator) FindArchived(ctx context.Context, name string) (found *gate.Surveyed, err error) {
 	all, err := c.Gate.List(ctx, c.Shelf, true)
 	slug := skill.Slug(name)
 	for _, h := range all {
@@ -39,7 +39,7 @@ func (c *Curator) FindArchived(ctx context.Context, name string) (found *gate.He
 			found = h
 		}
 	}
-	if i := slices.IndexFunc(all, func(h *gate.Held) bool { return h.Record == slug || h.At == name }); found == nil && i >= 0 {
+	if i := slices.IndexFunc(all, func(h *gate.Surveyed) bool { return h.Record == slug || h.At == name }); found == nil && i >= 0 {
 		found = all[i]
 	}
 	return found, err
@@ -57,7 +57,7 @@ type Change struct {
 }
 
 // Restore brings an archived skill back, and so starts its idle time anew.
-func (c *Curator) Restore(ctx context.Context, h *gate.Held) (*Change, error) {
+func (c *Curator) Restore(ctx context.Context, h *gate.Surveyed) (*Change, error) {
 	w := c.Gate.Reader(c.Shelf)
 	live, err := c.namesakes(ctx, h.Name)
 	if err != nil {
@@ -88,10 +88,10 @@ func (c *Curator) Restore(ctx context.Context, h *gate.Held) (*Change, error) {
 }
 
 // namesakes returns the skills on the shelf that have a name.
-func (c *Curator) namesakes(ctx context.Context, name string) ([]*gate.Held, error) {
+func (c *Curator) namesakes(ctx context.Context, name string) ([]*gate.Surveyed, error) {
 	if err := c.Gate.Settle(ctx, c.Shelf); err != nil {
 		return nil, err
 	}
 	all, err := c.Gate.List(ctx, c.Shelf, false)
-	return slices.DeleteFunc(all, func(h *gate.Held) bool { return h.Name != name }), err
+	return slices.DeleteFunc(all, func(h *gate.Surveyed) bool { return h.Name != name }), err
 }

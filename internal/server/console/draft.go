@@ -48,7 +48,7 @@ func marksOf(p author.Parts) (marks [partCount]string) {
 }
 
 func partsOf(s *api.Detail) author.Parts {
-	return author.Parts{Document: s.Document, Description: s.Said, Body: strings.Trim(s.Body, "\n"), Command: s.Slash != "", UserOnly: s.UserOnly}
+	return author.Parts{Document: s.Document, Description: s.HeaderDescription, Body: strings.Trim(s.Body, "\n"), Command: s.Slash != "", UserOnly: s.UserOnly}
 }
 
 func draftOf(s *api.Detail, raw bool) draft {

@@ -98,7 +98,7 @@ func check(v *visit) {
 	} else if hasStatus(err, http.StatusConflict) {
 		p.Problem = "Someone has changed this skill since you opened it. Saving shows both versions first."
 	} else if err != nil {
-		p.Problem = sentence(v.caller.Told(err).Error())
+		p.Problem = sentence(v.caller.PublicError(err).Error())
 	}
 	render(v, "editor", "report", page[editorPage]{v.frame, p})
 }

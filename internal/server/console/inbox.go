@@ -37,7 +37,7 @@ func inbox(v *visit) {
 	for _, s := range waiting {
 		r, err := try(v, api.GetReview, v.named(s.Name))
 		if err != nil {
-			p.Reviews = append(p.Reviews, review{Skill: s, Name: s.Name, Problem: sentence(v.caller.Told(err).Error())})
+			p.Reviews = append(p.Reviews, review{Skill: s, Name: s.Name, Problem: sentence(v.caller.PublicError(err).Error())})
 		} else if s.Trust == catalog.Community {
 			p.Reviews = append(p.Reviews, review{Review: r, Skill: s, Name: s.Name})
 		}

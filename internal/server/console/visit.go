@@ -82,7 +82,7 @@ func hasStatus(err error, status int) bool { return err != nil && api.ErrorOf(er
 // explain words an error for the person, and notes it for the log.
 func (v *visit) explain(err error) string {
 	v.Note(v.r, v.caller, err.Error())
-	refusal := v.caller.Told(err)
+	refusal := v.caller.PublicError(err)
 	v.status = refusal.Status
 	return sentence(refusal.Detail.Message)
 }

@@ -75,7 +75,7 @@ var (
 )
 
 func (x *exchange) fail(err error) {
-	refusal := x.caller.Told(err)
+	refusal := x.caller.PublicError(err)
 	switch x.problem = err.Error(); refusal.Status {
 	case http.StatusUnauthorized:
 		x.Header().Set("WWW-Authenticate", "Bearer")
@@ -155,9 +155,9 @@ func (g *Gateway) Serve(ctx context.Context, l net.Listener, config *tls.Config)
 			}
 		})
 	})
-	g.Service.Life, g.Service.Patience = ctx, deliveryTime
+	g.Service.Life, g.Service.SyncTimeout = ctx, deliveryTime
 	following.Go(func() {
-		a.Courier.Run(life, func(agent string, err error) {
+		a.Syncer.Run(life, func(agent string, err error) {
 			if err != nil {
 				g.Log.Warn("a sandbox cannot be synced", "agent", agent, "error", err.Error())
 			} else {

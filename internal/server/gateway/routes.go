@@ -126,7 +126,7 @@ func (g *Gateway) mcp() func(*exchange, *http.Request) {
 					return err
 				}
 				g.Log.Error("mcp", "caller", caller.Name, "error", err.Error())
-				return caller.Told(err)
+				return caller.PublicError(err)
 			},
 			Track: func(ctx context.Context, callTool func(context.Context)) {
 				call := api.Call{Service: g.Service, Caller: caller}

@@ -34,7 +34,7 @@ type facet struct {
 	part Part
 }
 
-// A Shelf is a shelf.Shelf, and its own catalog.Ledger.
+// A Shelf is a shelf.Shelf, and its own catalog.TrustSource.
 type Shelf struct {
 	facet
 	mirror *Mirror
@@ -48,7 +48,7 @@ type view struct {
 	rows     *rows
 	grants   *grants
 	listing  *shelf.Listing
-	standing *catalog.Standing
+	standing *catalog.TrustSnapshot
 }
 
 // Shelf returns the one Shelf for a part of a shelf.
@@ -83,8 +83,10 @@ func (s *Shelf) List(ctx context.Context) (*shelf.Listing, error) {
 	return &shelf.Listing{Problems: []shelf.Problem{{Path: ".", Reason: err.Error()}}}, nil
 }
 
-// Standing names the skills that have a receipt.
-func (s *Shelf) Standing(context.Context) *catalog.Standing { return s.at(s.mirror.Last()).standing }
+// Snapshot names the skills that have a receipt.
+func (s *Shelf) Snapshot(context.Context) *catalog.TrustSnapshot {
+	return s.at(s.mirror.Last()).standing
+}
 
 func (s *Shelf) at(state *State) *view {
 	rows := state.shelves[s.name]
@@ -115,7 +117,7 @@ func (s *Shelf) at(state *State) *view {
 		slices.Equal(old.listing.Problems, v.listing.Problems) {
 		v.listing = old.listing
 	}
-	v.standing = &catalog.Standing{Receipts: receipts, Grants: state.allGrants()}
+	v.standing = &catalog.TrustSnapshot{Receipts: receipts, Grants: state.allGrants()}
 	s.view.Store(v)
 	return v
 }

@@ -48,7 +48,7 @@ func Open(ctx context.Context, url string, mayCreate func() error) (*store.Store
 	s := &server{config: config, lockers: make(chan struct{}, connections)}
 	opened, err := store.Open(ctx, db, store.Server{
 		MigrationLock: fmt.Sprintf("SELECT pg_advisory_xact_lock(%d)", s.key("migrations")), Notify: "NOTIFY " + channel,
-		Patience: patience, IsAway: isAway, Lock: s.lock, Claim: s.claim, Listen: s.listen, MayCreate: mayCreate,
+		StatementTimeout: patience, IsAway: isAway, Lock: s.lock, Claim: s.claim, Listen: s.listen, MayCreate: mayCreate,
 	})
 	if err != nil {
 		return nil, fmt.Errorf("cannot open the database of KNACK_DATABASE_URL: %w", err)

@@ -30,9 +30,9 @@ type watch struct {
 
 func (s *Store) watch(ctx context.Context) *watch {
 	w := &watch{server: s.server}
-	if w.ctx, w.cancel = context.WithCancelCause(ctx); s.server.Patience > 0 {
-		w.timer = time.AfterFunc(s.server.Patience, func() {
-			w.cancel(outage.Of("the database", fmt.Errorf("it said nothing for %v", s.server.Patience)))
+	if w.ctx, w.cancel = context.WithCancelCause(ctx); s.server.StatementTimeout > 0 {
+		w.timer = time.AfterFunc(s.server.StatementTimeout, func() {
+			w.cancel(outage.Of("the database", fmt.Errorf("it said nothing for %v", s.server.StatementTimeout)))
 		})
 	}
 	return w
@@ -40,7 +40,7 @@ func (s *Store) watch(ctx context.Context) *watch {
 
 func (w *watch) heard() {
 	if w.timer != nil {
-		w.timer.Reset(w.server.Patience)
+		w.timer.Reset(w.server.StatementTimeout)
 	}
 }
 

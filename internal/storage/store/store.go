@@ -34,8 +34,8 @@ type Server struct {
 	MayCreate func() error
 	// Notify is a statement that tells other processes of a new revision.
 	Notify string
-	// Patience is how long one statement may take before the server counts as away.
-	Patience time.Duration
+	// StatementTimeout is how long one statement may take before the server counts as away.
+	StatementTimeout time.Duration
 	// IsAway reports whether an error means that.
 	IsAway func(error) bool
 	// Lock holds a lock among all processes. Without wait it returns nil if another has it.

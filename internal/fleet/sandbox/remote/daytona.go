@@ -66,7 +66,7 @@ func (t toolbox) Run(ctx context.Context, argv ...string) ([]byte, int, error) {
 	x.body, _ = json.Marshal(struct { // plain data
 		Command string `json:"command"`
 		Timeout int    `json:"timeout"`
-	}{strings.Join(words, " "), int(sandbox.Patience.Seconds())})
+	}{strings.Join(words, " "), int(sandbox.SyncTimeout.Seconds())})
 	_, body, err := t.do(ctx, x)
 	if err != nil {
 		return nil, 0, err

@@ -110,7 +110,7 @@ func (d dataPlane) run(ctx context.Context, input []byte, argv ...string) ([]byt
 	ctx, cancel := context.WithCancel(ctx)
 	stream := method(d.endpoint + tenkiData + "Run").CallBidiStream(ctx)
 	maps.Copy(stream.RequestHeader(), d.header())
-	start := []wire.Message{wire.Bytes(1, d.id), wire.Number(6, 1), wire.Number(7, uint64(sandbox.Patience.Milliseconds()))}
+	start := []wire.Message{wire.Bytes(1, d.id), wire.Number(6, 1), wire.Number(7, uint64(sandbox.SyncTimeout.Milliseconds()))}
 	for _, arg := range argv {
 		start = append(start, wire.Bytes(2, arg))
 	}

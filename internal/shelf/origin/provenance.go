@@ -42,10 +42,10 @@ func ReadSkillsLock(path string) (map[string]SkillsEntry, error) {
 	return file.Skills, nil
 }
 
-// Witnesses returns the files and folders that may name a shelf's skills as
+// ProvenanceFiles returns the files and folders that may name a shelf's skills as
 // installed. Clients' folders such as .claude/skills hold links to, and copies
 // of, the skills in .agents/skills beside them, so they share its witnesses.
-func Witnesses(shelf string) []string {
+func ProvenanceFiles(shelf string) []string {
 	witnesses := []string{ReceiptDir(shelf), ReceiptDir(filepath.Join(shelf, ArchiveDir))} // a skill may be dragged back
 	if filepath.Base(shelf) != "skills" {
 		return witnesses
@@ -64,23 +64,23 @@ func Witnesses(shelf string) []string {
 	return witnesses
 }
 
-// Strangers are the names that some witnesses give.
-type Strangers struct {
+// ThirdPartyNames are the names that some witnesses give.
+type ThirdPartyNames struct {
 	names     map[string]bool
 	byWitness map[string][]string
 	all       bool // a witness cannot be read, and may have named any
 }
 
 // Has reports whether a name may be that of an installed skill.
-func (s Strangers) Has(name string) bool { return s.all || s.names[name] }
+func (s ThirdPartyNames) Has(name string) bool { return s.all || s.names[name] }
 
 // None reports whether no name is.
-func (s Strangers) None() bool { return !s.all && len(s.names) == 0 }
+func (s ThirdPartyNames) None() bool { return !s.all && len(s.names) == 0 }
 
 // PlacedIn keeps the names that are sure to mean the skills in a shelf. It drops those that may be of
 // namesakes: the archive's, and those that knack has installed in the folder beside a client's.
-func (s Strangers) PlacedIn(shelf string) Strangers {
-	placed := Strangers{names: map[string]bool{}}
+func (s ThirdPartyNames) PlacedIn(shelf string) ThirdPartyNames {
+	placed := ThirdPartyNames{names: map[string]bool{}}
 	for witness, names := range s.byWitness {
 		isOwn := witness == ReceiptDir(shelf)
 		switch filepath.Base(witness) {
@@ -99,16 +99,16 @@ func (s Strangers) PlacedIn(shelf string) Strangers {
 	return placed
 }
 
-// ReadStrangers asks each witness.
-func ReadStrangers(witnesses []string) Strangers {
-	s := Strangers{names: map[string]bool{}, byWitness: map[string][]string{}}
+// ReadThirdPartyNames asks each witness.
+func ReadThirdPartyNames(witnesses []string) ThirdPartyNames {
+	s := ThirdPartyNames{names: map[string]bool{}, byWitness: map[string][]string{}}
 	for _, path := range witnesses {
 		_, asked := s.byWitness[path]
 		if asked {
 			continue
 		}
 
-		names, err := ReadWitness(path)
+		names, err := ReadProvenanceFile(path)
 		if err != nil {
 			s.all = true
 		}
@@ -121,8 +121,8 @@ func ReadStrangers(witnesses []string) Strangers {
 	return s
 }
 
-// ReadWitness returns the names that one gives. One that is absent gives none.
-func ReadWitness(path string) (names []string, err error) {
+// ReadProvenanceFile returns the names that one gives. One that is absent gives none.
+func ReadProvenanceFile(path string) (names []string, err error) {
 	switch filepath.Base(path) {
 	case LockName:
 		var lock Lock
