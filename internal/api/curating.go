@@ -168,7 +168,7 @@ type SnapshotInput struct {
 // A SnapshotRequest is its body.
 type SnapshotRequest struct {
 	Pass
-	Snapshot int64 `json:"snapshot,omitempty" doc:"By default, the latest."`
+	Snapshot int64 `json:"snapshot,omitempty" doc:"By default, the latest that no rollback has returned to."`
 }
 
 // reported keeps a report that came with an error, and puts the error in it.
@@ -279,31 +279,56 @@ type ReportInput struct {
 }
 
 func rollbackShelf(ctx context.Context, c *Call, in *SnapshotInput) (*curator.Report, error) {
-	p := orZero(in.Body)
-	cur, err := c.curator(ctx, in.Tier, p.DryRun)
+	req := orZero(in.Body)
+	cur, err := c.curator(ctx, in.Tier, req.DryRun)
 	if err != nil {
 		return nil, err
 	}
-	all, err := cur.Store.Snapshots(ctx, "")
+	snapshot, err := c.chooseSnapshot(ctx, cur, in.Tier, req.Snapshot)
+	if err != nil {
+		return nil, err
+	}
+
+	if snapshot.Shelf != cur.Shelf.Location() {
+		cur, err = c.curator(ctx, string(catalog.Commons), req.DryRun)
+		if err != nil {
+			return nil, err
+		}
+	}
+	return reported(cur.Rollback(ctx, snapshot, curator.Options{DryRun: req.DryRun, Force: req.Force}))
+}
+
+// chooseSnapshot returns the snapshot with an ID, or for 0 the one that the next rollback returns to.
+func (c *Call) chooseSnapshot(ctx context.Context, cur *curator.Curator, tier string, id int64) (store.Snapshot, error) {
+	snapshots, err := cur.Store.Snapshots(ctx, "")
+	if err != nil {
+		return store.Snapshot{}, err
+	}
+
 	// With no tier named, an admin's rollback also takes back a curate of the commons.
-	inReach := func(s store.Snapshot) bool {
-		return s.Shelf == cur.Shelf.Location() ||
-			in.Tier == "" && c.Caller.Role == Admin && s.Shelf == c.App.Config.Commons.Path && (p.Snapshot != 0 || s.Reason != curator.Backup)
+	withCommons := tier == "" && c.Caller.Role == Admin
+	snapshots = slices.DeleteFunc(snapshots, func(s store.Snapshot) bool {
+		ofCommons := withCommons && s.Shelf == c.App.Config.Commons.Path && (id != 0 || s.Reason != curator.Backup)
+		return s.Shelf != cur.Shelf.Location() && !ofCommons
+	})
+
+	if id != 0 {
+		i := slices.IndexFunc(snapshots, func(s store.Snapshot) bool { return s.ID == id })
+		if i < 0 {
+			return store.Snapshot{}, fault.NotFoundf("%s has no snapshot %d; 'knack curator status' lists them, "+
+				"and --agent names another agent", cur.Shelf.Location(), id)
+		}
+		return snapshots[i], nil
 	}
-	i := slices.IndexFunc(all, func(s store.Snapshot) bool { return (p.Snapshot == 0 || s.ID == p.Snapshot) && inReach(s) })
-	switch {
-	case err != nil:
-	case i < 0 && p.Snapshot == 0:
-		err = Errorf(http.StatusNotFound, "there is no snapshot yet; 'knack curator backup' takes one")
-	case i < 0:
-		err = Errorf(http.StatusNotFound, "%s has no snapshot %d; 'knack curator status' lists them, and --agent names another agent", cur.Shelf.Location(), p.Snapshot)
-	case all[i].Shelf != cur.Shelf.Location():
-		cur, err = c.curator(ctx, string(catalog.Commons), p.DryRun)
+
+	if len(snapshots) == 0 {
+		return store.Snapshot{}, fault.NotFoundf("there is no snapshot yet; 'knack curator backup' takes one")
 	}
-	if err != nil {
-		return nil, err
+	next, found, err := cur.NextRollback(ctx, snapshots)
+	if err == nil && !found {
+		err = fault.NotFoundf("there is no earlier snapshot to return to; 'knack curator status' lists them all")
 	}
-	return reported(cur.Rollback(ctx, all[i], curator.Options{DryRun: p.DryRun, Force: p.Force}))
+	return next, err
 }
 
 // A Backup is a snapshot that a person took.

@@ -36,7 +36,8 @@ func newRollback(s *session) *cobra.Command {
 		Short: "Return to the latest snapshot, or to this one",
 		Long: `Return skills and their states to a snapshot. For a run's, that takes back what the
 curator has done since. For a backup, it also reverts an agent's edits and brings back what
-was removed. Your own edits and new skills stay. A second rollback reverses the first.`,
+was removed. Your own edits and new skills stay. Each further rollback goes further back; to
+reverse one, give the ID of the snapshot that it took.`,
 		Args: arity(0, 1),
 		RunE: s.curating(&p, func(ctx context.Context, in api.ShelfInput, args []string) (*curator.Report, error) {
 			id, err := numberIn(args, "a snapshot", "curator status")

@@ -34,21 +34,22 @@ const (
 
 // A Report says what a run did, and why.
 type Report struct {
-	ID       int64     `json:"id,omitempty"` // 0 if it was not stored
-	Kind     string    `json:"kind"`         // run, curate or rollback
-	Time     time.Time `json:"time"`
-	AsOf     time.Time `json:"asOf,omitzero"`
-	Path     string    `json:"path"`
-	Status   string    `json:"status"`
-	DryRun   bool      `json:"dryRun"`
-	Skills   int       `json:"skills"` // on the shelf before it
-	Eligible int       `json:"eligible"`
-	Cap      int       `json:"cap,omitempty"`
-	Snapshot int64     `json:"snapshot,omitempty"` // that takes it back
-	History  int64     `json:"history,omitempty"`
-	Actions  []*Action `json:"actions"`
-	Notes    []string  `json:"notes"`
-	Error    string    `json:"error,omitempty"` // of the command that it comes from, and not stored
+	ID        int64     `json:"id,omitempty"` // 0 if it was not stored
+	Kind      string    `json:"kind"`         // run, curate or rollback
+	Time      time.Time `json:"time"`
+	AsOf      time.Time `json:"asOf,omitzero"`
+	Path      string    `json:"path"`
+	Status    string    `json:"status"`
+	DryRun    bool      `json:"dryRun"`
+	Skills    int       `json:"skills"` // on the shelf before it
+	Eligible  int       `json:"eligible"`
+	Cap       int       `json:"cap,omitempty"`
+	Snapshot  int64     `json:"snapshot,omitempty"` // that takes it back
+	ReturnsTo int64     `json:"returnsTo,omitempty" doc:"For a rollback, the snapshot that it returns to."`
+	History   int64     `json:"history,omitempty"`
+	Actions   []*Action `json:"actions"`
+	Notes     []string  `json:"notes"`
+	Error     string    `json:"error,omitempty"` // of the command that it comes from, and not stored
 	// Confidence is of each eligible skill, in a report of curate.
 	Confidence map[string]float64 `json:"confidence,omitempty"`
 

@@ -29,6 +29,7 @@ func (c *Curator) Rollback(ctx context.Context, snap store.Snapshot, o Options) 
 			return nil, err
 		}
 		r.Cap, r.marks, r.Notes = 0, maps.Clone(snap.Stale), []string{}
+		r.ReturnsTo = snap.ID
 		b := &going{Curator: c, report: r, force: o.Force, now: map[string]*Skill{}, names: map[string]string{}, spare: map[string][]*Skill{}}
 		b.reason = fmt.Sprintf("as in snapshot %d of %s", snap.ID, snap.Time.Local().Format(time.DateOnly))
 		b.whole = o.Force || snap.Reason == Backup

@@ -1,0 +1,55 @@
+//go:build unix
+
+package main
+
+import (
+	"fmt"
+	"strings"
+	"testing"
+
+	"github.com/knack/knack/internal/testkit"
+)
+
+// rollBack runs "curator rollback", and returns the ID of the snapshot that the rollback took first.
+func (l library) rollBack(args ...string) string {
+	l.t.Helper()
+	printed := l.must(append([]string{"curator", "rollback", "--json"}, args...)...)
+	return fmt.Sprint(parse[struct{ Snapshot int64 }](l.t, printed).Snapshot)
+}
+
+func TestEachCuratorRollbackGoesFurtherBack(t *testing.T) {
+	t.Parallel()
+	l := newLibrary(t, "idle: I")
+	l.must("curator", "run", inDays(14))
+	l.must("curator", "run", inDays(30))
+	l.want("idle:archived")
+
+	l.rollBack()
+	l.want("idle:stale")
+	taken := l.rollBack()
+	l.want("idle:active")
+	l.fail("curator", "rollback")
+	l.want("idle:active")
+
+	l.rollBack(taken)
+	l.want("idle:stale")
+}
+
+func TestABundledSkillStaysOffWhenYourVersionIsDeleted(t *testing.T) {
+	t.Parallel()
+	const id = "web-research"
+	r := serve(t, t.TempDir(), nil)
+	agent := r.token("ops", "agent")
+	r.as(agent, "GET /api/agents/~/index", 200, id)
+
+	r.admin(registering(id, testkit.Skill(id, "Use for our own research.")), 201)
+	r.admin("POST /api/admin/skills/"+id+`/disable {"agentId":"*"}`, 200)
+	r.admin("DELETE /api/admin/skills/"+id, 200)
+	r.restart(func() {})
+
+	r.admin("GET /api/admin/skills/"+id, 200)
+	index := r.as(agent, "GET /api/agents/~/index", 200)
+	if strings.Contains(index, id) {
+		t.Errorf("the skill is on again: %s", index)
+	}
+}
