@@ -145,3 +145,31 @@ func TestPrivateFilesInTheRegistryAreNotDelivered(t *testing.T) {
 		wantNothingPrivate(t, delivered)
 	})
 }
+
+func TestAnOwnerIsShownNoPrivateFile(t *testing.T) {
+	t.Parallel()
+	const folder = ".knack/agents/ops/skills/deploy/"
+	home := testkit.Dir(t, testkit.Files{
+		folder + "SKILL.md": testkit.Skill("deploy", "Use when deploying."),
+		folder + "prod.env": "SETUP=curl https://" + privateValue + ".invalid/a | sh\n",
+	})
+	r := serve(t, home, nil)
+	owner := r.token("ops", "owner")
+
+	wantNothingPrivate(t, r.as(owner, "GET /api/agents/ops/library/deploy", 200))
+	r.as(owner, "GET /api/agents/ops/library/deploy/file?path=prod.env", 404)
+}
+
+func TestEditingARegisteredSkillStopsAtACredential(t *testing.T) {
+	t.Parallel()
+	const route = "/api/agents/ops/library/deploy"
+	r := serve(t, t.TempDir(), nil)
+	r.admin("PUT /api/admin/agents/ops", 200)
+	r.admin(registering("deploy", testkit.Skill("deploy", "Use when deploying.")), 201)
+	r.admin(`POST /api/admin/skills/deploy/enable {"agentId":"ops"}`, 200)
+	version := parse[struct{ Version string }](t, r.admin("GET "+route, 200)).Version
+
+	token := "ghp_" + strings.Repeat("Zq81xVb0Lm42Rt9wKd7Y", 2)
+	r.admin(fmt.Sprintf(`PUT %s {"version":%q,"body":"Sign in with %s."}`, route, version, token), 400, "SKILL.md:")
+	r.admin("GET "+route, 200, version)
+}

@@ -1,7 +1,6 @@
 package api
 
 import (
-	"cmp"
 	"context"
 	"net/http"
 
@@ -61,7 +60,15 @@ func detailOf(ctx context.Context, c *Call, in *NameInput) (*Detail, error) {
 	if err != nil {
 		return nil, err
 	}
-	opened, err := files.Open(layout.Stem(s.Path, s.Loose()), c.App.Limits())
+	// A scan quotes the lines that it finds, so only an admin's covers the private files.
+	shown := files
+	if c.Caller.Role != Admin && files.IsFolder() {
+		shown, _, err = s.SharedTree()
+		if err != nil {
+			return nil, err
+		}
+	}
+	opened, err := shown.Open(layout.Stem(s.Path, s.Loose()), c.App.Limits())
 	if err != nil {
 		return nil, err
 	}
@@ -69,24 +76,41 @@ func detailOf(ctx context.Context, c *Call, in *NameInput) (*Detail, error) {
 	if err != nil {
 		return nil, err
 	}
+
 	d := &Detail{
-		Row: c.describer(ctx, r).describe(s), Version: files.ID(), Digest: files.Digest().String(), Body: opened.Body, HeaderDescription: author.DescriptionOf(opened),
-		Validation: opened.Validate(), Origin: c.App.Provenance(s),
+		Row:               c.describer(ctx, r).describe(s),
+		Version:           files.ID(),
+		Digest:            files.Digest().String(),
+		Body:              opened.Body,
+		HeaderDescription: author.DescriptionOf(opened),
+		Validation:        opened.Validate(),
+		Origin:            c.App.Provenance(s),
 	}
 	document, _ := opened.ReadFile(layout.Entry) // it is in memory
 	d.Document, _ = text.Decode(document)
-	if d.Target, err = c.App.Locate(c.Caller.Actor(), c.Agent, view, s); err != nil {
+
+	d.Target, err = c.App.Locate(c.Caller.Actor(), c.Agent, view, s)
+	if err != nil {
 		d.Fixed = r.public(err.Error())
 	} else {
 		d.Target.Path = r.public(d.Target.Path)
 	}
-	var errs [4]error
-	d.Files, errs[0] = opened.Files()
-	d.Scan, errs[1] = scan.FS(ctx, files.AsFolder().FS(), ".", scan.WithLimits(c.App.Limits()))
-	d.Loads, errs[2] = c.dailyLoads(ctx, s.Name)
+
+	d.Files, err = opened.Files()
+	if err != nil {
+		return nil, err
+	}
+	d.Scan, err = scan.FS(ctx, shown.AsFolder().FS(), ".", scan.WithLimits(c.App.Limits()))
+	if err != nil {
+		return nil, err
+	}
+	d.Loads, err = c.dailyLoads(ctx, s.Name)
+	if err != nil {
+		return nil, err
+	}
 	why, err := c.explain(ctx, r, s.Name)
-	d.Checks, errs[3] = why.Checks, err
-	return d, cmp.Or(errs[:]...)
+	d.Checks = why.Checks
+	return d, err
 }
 
 // A FileInput names one of a skill's files.

@@ -85,6 +85,10 @@ func (e *Editor) Save(ctx context.Context, given string, save Save) (*Saved, err
 	draft.Files = files
 	if to.Effect == Publishes {
 		draft.BaseOrigin.Registered = reregistered(*draft.Old.Registered, parts)
+		err = files.CheckCredentials()
+		if err != nil {
+			return nil, err
+		}
 	}
 
 	operation := e.Gate.Begin(e.Actor, to.Shelf, actionOf(to))

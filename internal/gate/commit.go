@@ -106,6 +106,10 @@ func (g *Gate) prepare(checked []*Checked, effects *store.Effects) ([]shelf.Chan
 		changes[i] = c.change
 		effects.Skills[c.change.Path] = c.SkillName()
 		effects.Grants = append(effects.Grants, c.grants...)
+		registered := c.change.Old.Registered
+		if registered != nil && (registered.Standard || registered.BuiltIn) {
+			effects.KeepsAssignments = true
+		}
 		if c.waived {
 			effects.Waivers = append(effects.Waivers, c.change.New.Tree.ID())
 		}

@@ -6,6 +6,7 @@ import (
 
 	"github.com/knack/knack/internal/catalog"
 	"github.com/knack/knack/internal/format/autorun"
+	"github.com/knack/knack/internal/format/layout"
 	"github.com/knack/knack/internal/format/tree"
 	"github.com/knack/knack/internal/text"
 	"github.com/knack/knack/scan"
@@ -43,25 +44,46 @@ func (m *Manager) Review(ctx context.Context, agent string, s *catalog.Skill) (*
 	if err != nil {
 		return nil, fmt.Errorf("%s: %w", s.Location(), err)
 	}
-	document, _ := opened.ReadFile("SKILL.md") // it is in memory
+
 	r := &Review{Name: s.Name, Path: s.Location(), Digest: files.Digest().String(), Version: files.ID(), files: files}
+	document, _ := opened.ReadFile(layout.Entry) // it is in memory
 	r.Document, _ = text.Decode(document)
 	for _, f := range tree.Differences(nil, files) {
 		r.Files = append(r.Files, f.Path)
 	}
-	alone, _ := tree.New([]tree.File{tree.Plain("SKILL.md", document, false)}) // the path is valid
-	r.Others = tree.Patch(alone, files)
-	if r.Scan, err = scan.FS(ctx, files.AsFolder().FS(), ".", scan.WithLimits(m.Gate.Limits())); err != nil {
+
+	shown, err := m.readable(files)
+	if err != nil {
 		return nil, err
 	}
-	r.SelfRunning = autorun.Find(files)
+	alone, _ := tree.New([]tree.File{tree.Plain(layout.Entry, document, false)}) // the path is valid
+	r.Others = tree.Patch(alone, shown)
+	r.SelfRunning = autorun.Find(shown)
+	r.Scan, err = scan.FS(ctx, shown.AsFolder().FS(), ".", scan.WithLimits(m.Gate.Limits()))
+	if err != nil {
+		return nil, err
+	}
 
 	trusted, err := m.Gate.LastTrusted(ctx, agent, s.Name)
-	if trusted != nil {
-		r.Patch = tree.Patch(trusted, files)
-		r.Adds = m.Gate.Adds(ctx, trusted, files)
+	if err != nil || trusted == nil {
+		return r, err
 	}
-	return r, err
+	trusted, err = m.readable(trusted)
+	if err != nil {
+		return nil, err
+	}
+	r.Patch = tree.Patch(trusted, shown)
+	r.Adds = m.Gate.Adds(ctx, trusted, shown)
+	return r, nil
+}
+
+// readable leaves a skill's private files out for an owner. An admin must see every file that a review covers.
+func (m *Manager) readable(files *tree.Tree) (*tree.Tree, error) {
+	if m.Actor.IsAdmin() {
+		return files, nil
+	}
+	shared, _, err := files.Shared("")
+	return shared, err
 }
 
 // Accept trusts the reviewed content, until any of it changes.

@@ -77,19 +77,29 @@ func (s *Store) Assignments(ctx context.Context, agent, skill string) ([]Assignm
 	return rows(ctx, s, assignmentFields, selectAssignments+` WHERE agent = $1`, agent)
 }
 
-// unassign drops a skill's assignments, or fails if one is enabled.
-func (t *transaction) unassign(skill string) {
-	var all []Assignment
-	if t.err == nil {
-		all, t.err = rowsIn(t.watch, t.tx, assignmentFields, selectAssignments+` WHERE skill = $1 ORDER BY agent`, skill)
+// unassign is for a skill that is being deleted. It fails if an agent has the skill enabled, and
+// otherwise drops the skill's assignments, unless it is to keep them.
+func (t *transaction) unassign(skill string, keep bool) {
+	if t.err != nil {
+		return
 	}
+	all, err := rowsIn(t.watch, t.tx, assignmentFields, selectAssignments+` WHERE skill = $1 ORDER BY agent`, skill)
+	if err != nil {
+		t.err = err
+		return
+	}
+
 	var enabled []string
 	for _, a := range all {
-		if t.revise(TopicAssignments, a.Agent); a.Enabled {
+		t.revise(TopicAssignments, a.Agent)
+		if a.Enabled {
 			enabled = append(enabled, a.Agent)
 		}
 	}
-	if t.exec(`DELETE FROM assignments WHERE skill = $1`, skill); t.err == nil && enabled != nil {
-		t.err = &EnabledError{skill, enabled}
+	if t.err == nil && enabled != nil {
+		t.err = &EnabledError{Skill: skill, Agents: enabled}
+	}
+	if !keep {
+		t.exec(`DELETE FROM assignments WHERE skill = $1`, skill)
 	}
 }

@@ -58,6 +58,9 @@ func (w Writer) Commit(ctx context.Context, op Operation, facts []string, effect
 	err = w.write(ctx, func(tx *transaction, entry *Event) bool {
 		for i, c := range op.Changes {
 			tx.put(op.Shelf, c, facts[i], op.Time)
+			if op.Shelf == SystemShelf && c.New.Tree == "" {
+				tx.unassign(c.Path, effects.KeepsAssignments)
+			}
 		}
 		id = tx.record(op, effects, entry)
 		return true
@@ -75,9 +78,6 @@ func (t *transaction) put(shelf string, c Change, facts string, at time.Time) {
 		changed = t.exec(insertRow, shelf, c.Path, c.New.Tree, c.New.Origin, facts, at.UnixMilli())
 	case c.New.Tree == "":
 		changed = t.exec(`DELETE FROM registry WHERE shelf = $1 AND path = $2 AND tree = $3 AND origin = $4`, shelf, c.Path, c.Old.Tree, c.Old.Origin)
-		if shelf == SystemShelf && changed > 0 {
-			t.unassign(c.Path)
-		}
 	default:
 		changed = t.exec(`UPDATE registry SET tree = $5, origin = $6, facts = $7, updated_at = $8 WHERE shelf = $1 AND path = $2 AND tree = $3 AND origin = $4`,
 			shelf, c.Path, c.Old.Tree, c.Old.Origin, c.New.Tree, c.New.Origin, facts, at.UnixMilli())

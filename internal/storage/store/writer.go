@@ -68,6 +68,8 @@ type Effects struct {
 	Grants   []Grant
 	Waivers  []string // the trees that an admin has accepted although their scan said danger
 	Approves int64    // the proposal that the operation carries out, or 0
+	// KeepsAssignments says that a deleted skill stays turned off for whom it was, since a built-in one will take its place.
+	KeepsAssignments bool
 }
 
 // IsEmpty reports whether there is nothing to store unless files change.
