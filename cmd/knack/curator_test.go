@@ -63,6 +63,16 @@ func (l library) call(tool, arguments string) string {
 	return s.call(tool, arguments)
 }
 
+// rollBack runs "curator rollback", and returns the ID of the snapshot that the rollback took first.
+func (l library) rollBack(args ...string) string {
+	l.t.Helper()
+	printed := l.must(append([]string{"curator", "rollback", "--json"}, args...)...)
+
+	var report struct{ Snapshot int64 }
+	testkit.Must(l.t, json.Unmarshal([]byte(printed), &report))
+	return fmt.Sprint(report.Snapshot)
+}
+
 func inDays(n int) string { return "--as-of=" + time.Now().AddDate(0, 0, n).Format(time.DateOnly) }
 
 // states has "name:state" for each skill that is not bundled.

@@ -3,19 +3,11 @@
 package main
 
 import (
-	"fmt"
 	"strings"
 	"testing"
 
 	"github.com/knack/knack/internal/testkit"
 )
-
-// rollBack runs "curator rollback", and returns the ID of the snapshot that the rollback took first.
-func (l library) rollBack(args ...string) string {
-	l.t.Helper()
-	printed := l.must(append([]string{"curator", "rollback", "--json"}, args...)...)
-	return fmt.Sprint(parse[struct{ Snapshot int64 }](l.t, printed).Snapshot)
-}
 
 func TestEachCuratorRollbackGoesFurtherBack(t *testing.T) {
 	t.Parallel()
