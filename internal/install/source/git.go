@@ -1,14 +1,12 @@
 package source
 
 import (
-	"bytes"
 	"cmp"
 	"context"
 	"errors"
 	"fmt"
 	"io/fs"
 	"os"
-	"os/exec"
 	"path"
 	"path/filepath"
 	"slices"
@@ -18,31 +16,66 @@ import (
 	"github.com/rogpeppe/go-internal/lockedfile"
 
 	"github.com/knack/knack/internal/storage/cachefile"
-	"github.com/knack/knack/internal/text"
 )
 
-// A repository is read through the user's own git, so that their credentials
-// work, and from its objects, so that no line-end setting changes a byte. A remote
-// one is fetched shallow into a cache, and its files only as they are needed.
+// A repository is a git repository that is being read.
+//
+// It is read with the user's own git, so that their credentials work, and from git's objects, so
+// that no line-ending setting changes a byte. A remote repository is fetched into a cache without
+// its history, and its files are downloaded only when they are needed.
 type repository struct {
 	*Fetcher
-	dir     string
+	dir     string // the local repository, or the cache of a remote one
 	remote  bool
-	options []string
+	options []string // given to every git command
 	commit  string
-	objects map[string]string // by path
+	objects map[string]string // the object ID of each path in the commit
 }
 
-var fullCommit = pattern(`^([0-9a-f]{40}|[0-9a-f]{64})$`)
+var fullCommit = lazyRegexp(`^([0-9a-f]{40}|[0-9a-f]{64})$`)
 
-func (f *Fetcher) git(ctx context.Context, spec *Spec) (*files, error) {
-	r := &repository{Fetcher: f, dir: filepath.FromSlash(urlPath(spec.Location))}
-	if r.remote = !spec.IsLocal(); r.remote {
-		r.dir = filepath.Join(f.Cache, cachefile.Name(spec.Location))
-		r.options = []string{"-c", "remote.origin.url=" + spec.address()}
-	} else if _, err := os.Stat(r.dir); err != nil {
-		return nil, errors.New("there is no such repository")
+// openRepository returns the files of the commit that a spec names, and records that commit in spec.
+func (f *Fetcher) openRepository(ctx context.Context, spec *Spec) (*fileSet, error) {
+	r, err := f.newRepository(ctx, *spec)
+	if err != nil {
+		return nil, err
 	}
+
+	unlock, err := r.lock()
+	if err != nil {
+		return nil, err
+	}
+	defer unlock()
+
+	fsys, err := r.open(ctx, spec)
+	if r.remote && ctx.Err() == nil && isDamagedCache(err) {
+		fsys, err = r.reopen(ctx, spec)
+	}
+	if err != nil {
+		if r.remote && r.commit == "" && !r.hasFetched() {
+			os.RemoveAll(r.dir) // a mistyped address leaves no empty cache behind
+		}
+		return nil, err
+	}
+
+	spec.Commit = r.commit
+	name := strings.TrimSuffix(path.Base(spec.Location), ".git")
+	return &fileSet{fsys: fsys, name: name, read: r.readPaths}, nil
+}
+
+func (f *Fetcher) newRepository(ctx context.Context, spec Spec) (*repository, error) {
+	r := &repository{Fetcher: f, remote: !spec.IsLocal()}
+	if r.remote {
+		r.dir = filepath.Join(f.Cache, cachefile.Name(spec.Location))
+		// The address is an option of each command, so that its password is never written to the cache.
+		r.options = []string{"-c", "remote.origin.url=" + spec.addressWithLogin()}
+	} else {
+		r.dir = filepath.FromSlash(urlPath(spec.Location))
+		if _, err := os.Stat(r.dir); err != nil {
+			return nil, errors.New("there is no such repository")
+		}
+	}
+
 	if f.Guard != nil {
 		options, err := f.Guard.gitOptions(ctx, spec.Location)
 		if err != nil {
@@ -50,33 +83,21 @@ func (f *Fetcher) git(ctx context.Context, spec *Spec) (*files, error) {
 		}
 		r.options = append(r.options, options...)
 	}
-	unlock, err := r.lock()
-	if err != nil {
-		return nil, err
-	}
-	fsys, err := r.open(ctx, spec)
-	if r.remote && err != nil && ctx.Err() == nil && hasAny(err.Error(), ".lock", "corrupt", "bad object", "not a git repository", "empty", "not a tree") {
-		if err = os.RemoveAll(r.dir); err == nil { // a killed fetch has left the cache unusable
-			fsys, err = r.open(ctx, spec)
-		}
-	}
-	if err != nil && r.remote && r.commit == "" && !r.hasFetched() {
-		os.RemoveAll(r.dir)
-	}
-	unlock()
-	spec.Commit = r.commit
-	return &files{fsys: fsys, name: strings.TrimSuffix(path.Base(spec.Location), ".git"), read: r.readPaths}, err
+	return r, nil
 }
 
-func hasAny(s string, parts ...string) bool {
-	return slices.ContainsFunc(parts, func(part string) bool { return strings.Contains(s, part) })
+// isDamagedCache reports whether git failed on what a killed fetch leaves behind.
+func isDamagedCache(err error) bool {
+	return gitSaid(err, ".lock", "corrupt", "bad object", "not a git repository", "empty", "not a tree")
 }
 
+// hasFetched reports whether any fetch into the cache has ever succeeded.
 func (r *repository) hasFetched() bool {
-	refs, _ := os.ReadDir(filepath.Join(r.dir, "refs", "knack")) // no folder, no refs
+	refs, _ := os.ReadDir(filepath.Join(r.dir, "refs", "knack")) // a missing folder has no refs
 	return len(refs) > 0
 }
 
+// lock keeps other processes out of the cache. A local repository is only read, and needs no lock.
 func (r *repository) lock() (unlock func(), err error) {
 	if !r.remote {
 		return func() {}, nil
@@ -87,161 +108,146 @@ func (r *repository) lock() (unlock func(), err error) {
 	return lockedfile.MutexAt(r.dir + ".lock").Lock()
 }
 
+// open finds the commit that a spec names, and lists its files.
 func (r *repository) open(ctx context.Context, spec *Spec) (fs.FS, error) {
-	if _, err := os.Stat(filepath.Join(r.dir, "HEAD")); r.remote && err != nil {
-		if err := os.MkdirAll(r.dir, 0o700); err != nil {
-			return nil, err
-		}
-		if _, err := r.run(ctx, "init", "--quiet", "--bare", "--template=", "."); err != nil {
+	if r.remote {
+		if err := r.createCache(ctx); err != nil {
 			return nil, err
 		}
 	}
 	if spec.refPath != "" {
-		if err := r.divide(ctx, spec); err != nil {
+		if err := r.splitRefPath(ctx, spec); err != nil {
 			return nil, err
 		}
 	}
-	var err error
-	if r.commit, err = r.findCommit(ctx, cmp.Or(spec.Commit, spec.Ref, "HEAD")); err != nil {
+
+	commit, err := r.findCommit(ctx, cmp.Or(spec.Commit, spec.Ref, "HEAD"))
+	if err != nil {
 		return nil, err
 	}
+	r.commit = commit
 	return r.list(ctx)
 }
 
-// divide splits a page's "ref/path", since a branch's name may have slashes.
-func (r *repository) divide(ctx context.Context, spec *Spec) error {
-	refs, err := r.talk(ctx, "", "ls-remote", "--heads", "--tags", "origin")
+// reopen deletes the cache, and opens the repository from scratch.
+func (r *repository) reopen(ctx context.Context, spec *Spec) (fs.FS, error) {
+	if err := os.RemoveAll(r.dir); err != nil {
+		return nil, err
+	}
+	r.commit = ""
+	return r.open(ctx, spec)
+}
+
+// createCache creates the bare repository that fetches go into, unless it exists.
+func (r *repository) createCache(ctx context.Context) error {
+	if _, err := os.Stat(filepath.Join(r.dir, "HEAD")); err == nil {
+		return nil
+	}
+	if err := os.MkdirAll(r.dir, 0o700); err != nil {
+		return err
+	}
+	_, err := r.runOffline(ctx, "init", "--quiet", "--bare", "--template=", ".")
+	return err
+}
+
+// splitRefPath splits a web page's "ref/path" into the spec's Ref and Path. A ref may contain
+// slashes, so the longest branch or tag that fits is taken.
+func (r *repository) splitRefPath(ctx context.Context, spec *Spec) error {
+	listing, err := r.runOnline(ctx, "", "ls-remote", "--heads", "--tags", "origin")
+	if err != nil {
+		return err
+	}
+
 	ref, _, _ := strings.Cut(spec.refPath, "/")
-	for line := range strings.FieldsSeq(string(refs)) {
-		name := strings.TrimPrefix(strings.TrimPrefix(line, "refs/heads/"), "refs/tags/")
+	for field := range strings.FieldsSeq(string(listing)) {
+		name := strings.TrimPrefix(field, "refs/heads/")
+		name = strings.TrimPrefix(name, "refs/tags/")
 		if len(name) > len(ref) && strings.HasPrefix(spec.refPath+"/", name+"/") {
 			ref = name
 		}
 	}
-	spec.Ref, spec.Path, spec.refPath = ref, strings.Trim(spec.refPath[len(ref):], "/"), ""
-	return cmp.Or(err, spec.Check())
+
+	spec.Ref = ref
+	spec.Path = strings.Trim(spec.refPath[len(ref):], "/")
+	spec.refPath = ""
+	return spec.Check()
 }
 
+// findCommit returns the ID of the commit that a ref names, and fetches the commit if need be.
 func (r *repository) findCommit(ctx context.Context, ref string) (string, error) {
-	known := func(name string) (string, error) {
-		out, err := r.run(ctx, "rev-parse", "--verify", "--quiet", name+"^{commit}")
-		if errors.Is(err, errSilent) {
-			err = fmt.Errorf("it has no branch, tag or commit %q", ref)
-		}
-		return strings.TrimSpace(string(out)), err
-	}
 	if !r.remote {
-		return known(ref)
+		return r.revParse(ctx, ref, ref)
 	}
+
 	now := time.Now()
-	_ = os.Chtimes(r.dir, now, now) // only for gc
+	_ = os.Chtimes(r.dir, now, now) // only 'knack gc' reads this time, to find unused caches
+
+	// A full commit ID cannot move, so a cached commit needs no request.
 	if fullCommit().MatchString(ref) {
-		if commit, err := known(ref); err == nil {
+		if commit, err := r.revParse(ctx, ref, ref); err == nil {
 			return commit, nil
 		}
 	}
-	local := "refs/knack/" + cachefile.Name(ref)
-	fetch := []string{"fetch", "--progress", "--no-tags", "--no-write-fetch-head", "--no-recurse-submodules", "--filter=blob:none"}
-	_, err := r.talk(ctx, "", append(fetch, "--depth=1", "origin", "+"+ref+":"+local)...)
-	if err != nil && hasAny(err.Error(), "does not support shallow") {
-		_, err = r.talk(ctx, "", append(fetch, "origin", "+"+ref+":"+local)...)
-	}
+
+	localRef := "refs/knack/" + cachefile.Name(ref)
+	err := r.fetchRef(ctx, ref, localRef)
 	if err == nil {
-		return known(local)
+		return r.revParse(ctx, localRef, ref)
 	}
-	if len(ref) < 7 || strings.Trim(ref, "0123456789abcdef") != "" || !hasAny(err.Error(), "remote ref", "unadvertised", "not our ref") {
+	if !looksLikeCommit(ref) || !gitSaid(err, "remote ref", "unadvertised", "not our ref") {
 		return "", err
 	}
-	// A commit that is abbreviated, or that the server gives only as part of a branch.
-	if _, err := r.talk(ctx, "", append(fetch, "--depth=2147483647", "origin", "+refs/heads/*:refs/knack/heads/*", "+refs/tags/*:refs/knack/tags/*")...); err != nil {
+
+	// The commit is abbreviated, or the server sends it only as part of a branch.
+	if err := r.fetchAllHistory(ctx); err != nil {
 		return "", err
 	}
-	return known(ref)
+	return r.revParse(ctx, ref, ref)
 }
 
-// errSilent is git failing without a word.
-var errSilent = errors.New("git failed")
-
-func (r *repository) command(ctx context.Context, stdin string, args ...string) *exec.Cmd {
-	options := []string{"-c", "protocol.ext.allow=never", "-c", "gc.auto=0", "-c", "maintenance.auto=false", "-c", "core.fsmonitor=false"}
-	if r.remote {
-		options = append(options, "--git-dir=.")
-	}
-	cmd := exec.CommandContext(ctx, "git", slices.Concat(options, r.options, args)...)
-	cmd.Dir, cmd.Stdin, cmd.WaitDelay = r.dir, strings.NewReader(stdin), time.Second
-	// Inside a hook, these would point at the project's own repository.
-	cmd.Env = slices.DeleteFunc(os.Environ(), func(v string) bool {
-		name, _, _ := strings.Cut(v, "=")
-		return slices.Contains([]string{"GIT_DIR", "GIT_WORK_TREE", "GIT_INDEX_FILE", "GIT_OBJECT_DIRECTORY", "GIT_COMMON_DIR"}, name)
-	})
-	cmd.Env = append(cmd.Env, "LC_ALL=C", "GIT_CEILING_DIRECTORIES="+filepath.Dir(r.dir), "GIT_NO_REPLACE_OBJECTS=1")
-	if !r.Interactive {
-		cmd.Env = append(cmd.Env, "GIT_TERMINAL_PROMPT=0")
-		endWithChildren(cmd)
-	}
-	return cmd
+// looksLikeCommit reports whether a ref could be a commit ID, in full or abbreviated.
+func looksLikeCommit(ref string) bool {
+	const shortest = 7
+	return len(ref) >= shortest && strings.Trim(ref, "0123456789abcdef") == ""
 }
 
-// run is for commands that must not reach the network, even for a missing object.
-func (r *repository) run(ctx context.Context, args ...string) ([]byte, error) {
-	cmd := r.command(ctx, "", args...)
-	cmd.Env = append(cmd.Env, "GIT_ALLOW_PROTOCOL=none")
-	return output(cmd, &transcript{})
+// revParse returns the commit that a local name points at. Its error quotes userRef, which is the
+// name that the user knows.
+func (r *repository) revParse(ctx context.Context, name, userRef string) (string, error) {
+	out, err := r.runOffline(ctx, "rev-parse", "--verify", "--quiet", name+"^{commit}")
+	if errors.Is(err, errGitSilent) {
+		return "", fmt.Errorf("it has no branch, tag or commit %q", userRef)
+	}
+	if err != nil {
+		return "", err
+	}
+	return strings.TrimSpace(string(out)), nil
 }
 
-// talk is for those that do.
-func (r *repository) talk(ctx context.Context, stdin string, args ...string) ([]byte, error) {
-	ctx, alive, stop := r.watchStall(ctx)
-	defer stop()
-	out, err := output(r.command(ctx, stdin, args...), &transcript{heard: func(line string) {
-		alive()
-		r.progress("%s", Redact(line))
-	}})
-	if cause := context.Cause(ctx); err != nil && cause != nil {
-		return nil, cause
+// fetchRef fetches one remote ref as localRef, without its history where the server allows that.
+func (r *repository) fetchRef(ctx context.Context, ref, localRef string) error {
+	refspec := "+" + ref + ":" + localRef
+	_, err := r.runOnline(ctx, "", fetchCommand("--depth=1", "origin", refspec)...)
+	if gitSaid(err, "does not support shallow") {
+		_, err = r.runOnline(ctx, "", fetchCommand("origin", refspec)...)
 	}
-	return out, err
+	return err
 }
 
-func output(cmd *exec.Cmd, stderr *transcript) ([]byte, error) {
-	cmd.Stderr = stderr
-	out, err := cmd.Output()
-	if errors.Is(err, exec.ErrNotFound) {
-		return nil, errors.New("git is not installed, or not on PATH")
-	} else if err != nil {
-		return nil, stderr.failure()
-	}
-	return out, nil
+// fetchAllHistory fetches every commit of every branch and tag.
+func (r *repository) fetchAllHistory(ctx context.Context) error {
+	// git takes this depth as unlimited. Unlike --unshallow, it also works in a complete repository.
+	const unlimitedDepth = "--depth=2147483647"
+
+	args := fetchCommand(unlimitedDepth, "origin", "+refs/heads/*:refs/knack/heads/*", "+refs/tags/*:refs/knack/tags/*")
+	_, err := r.runOnline(ctx, "", args...)
+	return err
 }
 
-// A transcript keeps the end of what git says.
-type transcript struct {
-	said  []byte
-	heard func(line string)
-}
-
-func (t *transcript) Write(p []byte) (int, error) {
-	const kept = 4096
-	t.said = append(t.said, p...)
-	t.said = t.said[max(len(t.said)-kept, 0):]
-	if lines := bytes.FieldsFunc(p, isLineEnd); t.heard != nil && len(lines) > 0 {
-		t.heard(strings.TrimSpace(string(lines[len(lines)-1])))
+// fetchCommand returns the arguments of a 'git fetch' that downloads no file unless it is named.
+func fetchCommand(args ...string) []string {
+	fetch := []string{
+		"fetch", "--progress", "--no-tags", "--no-write-fetch-head", "--no-recurse-submodules", "--filter=blob:none",
 	}
-	return len(p), nil
-}
-
-func isLineEnd(r rune) bool { return r == '\n' || r == '\r' }
-
-func (t *transcript) failure() error {
-	lines := slices.DeleteFunc(strings.FieldsFunc(string(t.said), isLineEnd), func(line string) bool {
-		return hasAny(line, "% (", " objects:", "Total ", "warning:", "hint:") || strings.TrimSpace(line) == ""
-	})
-	if len(lines) == 0 {
-		return errSilent
-	}
-	said := text.Shorten(text.Fold(strings.Join(lines, " ")), 400)
-	if hasAny(said, "Authentication", "could not read Username", "Permission denied") {
-		said += "; if it is private, sign in so that 'git ls-remote' works on it"
-	}
-	return errors.New("git says: " + said)
+	return slices.Concat(fetch, args)
 }

@@ -8,101 +8,161 @@ import (
 	"net/http"
 	"net/netip"
 	"net/url"
-	"slices"
 )
 
-const unlessAllowed = ", unless the operator sets install.allow_private and this is no gateway"
+// unlessAllowed ends each of the guard's refusals with the way to lift it.
+const unlessAllowed = ", unless the operator sets install.allow_private (which a gateway ignores)"
 
-// A Guard keeps a source that an agent names from reaching this machine or its
-// network. It connects to the address that it checked, so a name cannot change
-// its meaning in between.
+// A Guard keeps a source that an agent names from reaching this machine or its private network.
+// Connections go to the very address that was checked, so that a DNS answer cannot change between
+// the check and the request.
 type Guard struct {
 	Resolve func(ctx context.Context, host string) ([]netip.Addr, error)
 	Dial    func(ctx context.Context, network, address string) (net.Conn, error)
 	Proxy   func(*http.Request) (*url.URL, error) // may be nil
 }
 
-// NewGuard returns a guard on the real network.
+// NewGuard returns a guard that uses the system's resolver, network and proxy settings.
 func NewGuard() *Guard {
-	resolve := func(ctx context.Context, host string) ([]netip.Addr, error) {
-		return net.DefaultResolver.LookupNetIP(ctx, "ip", host)
+	return &Guard{
+		Resolve: func(ctx context.Context, host string) ([]netip.Addr, error) {
+			return net.DefaultResolver.LookupNetIP(ctx, "ip", host)
+		},
+		Dial:  new(net.Dialer).DialContext,
+		Proxy: http.ProxyFromEnvironment,
 	}
-	return &Guard{resolve, new(net.Dialer).DialContext, http.ProxyFromEnvironment}
 }
 
-// notPublic are the ranges that netip has no question for: this network, shared
-// address space, protocol assignments, benchmarks, reserved, and IPv4 inside IPv6.
-var notPublic = []string{"0.0.0.0/8", "100.64.0.0/10", "192.0.0.0/24", "198.18.0.0/15", "240.0.0.0/4", "::/96", "64:ff9b::/32", "2002::/16", "fec0::/10"}
+// reservedRanges are not public, although netip calls them global and not private.
+var reservedRanges = []string{
+	"0.0.0.0/8",     // "this network"
+	"100.64.0.0/10", // shared address space
+	"192.0.0.0/24",  // protocol assignments
+	"198.18.0.0/15", // benchmarks
+	"240.0.0.0/4",   // reserved
+	"::/96",         // IPv4 inside IPv6: compatible addresses
+	"64:ff9b::/32",  // IPv4 inside IPv6: NAT64
+	"2002::/16",     // IPv4 inside IPv6: 6to4
+	"fec0::/10",     // site-local
+}
 
 func isPublic(ip netip.Addr) bool {
 	ip = ip.Unmap().WithZone("")
-	return ip.IsGlobalUnicast() && !ip.IsPrivate() && !slices.ContainsFunc(notPublic, func(prefix string) bool { return netip.MustParsePrefix(prefix).Contains(ip) })
+	if !ip.IsGlobalUnicast() || ip.IsPrivate() {
+		return false
+	}
+	for _, prefix := range reservedRanges {
+		if netip.MustParsePrefix(prefix).Contains(ip) {
+			return false
+		}
+	}
+	return true
 }
 
-// addresses returns those of a host, if all are public.
-func (g *Guard) addresses(ctx context.Context, host string) (found []netip.Addr, err error) {
-	if ip, notIP := netip.ParseAddr(host); notIP == nil {
-		found = []netip.Addr{ip}
-	} else if found, err = g.Resolve(ctx, host); err != nil {
-		return nil, err
-	}
-	if len(found) == 0 || slices.ContainsFunc(found, func(ip netip.Addr) bool { return !isPublic(ip) }) {
-		return nil, fmt.Errorf("%s is a loopback or private address, which an agent may not name%s", host, unlessAllowed)
-	}
-	return found, nil
-}
-
-// transport checks each request, and so each redirect.
-func (g *Guard) transport() http.RoundTripper { return guarded{g} }
-
-type guarded struct{ *Guard }
-
-func (g guarded) RoundTrip(req *http.Request) (*http.Response, error) {
-	addresses, err := g.addresses(req.Context(), req.URL.Hostname())
-	var proxy *url.URL
-	if err == nil && g.Proxy != nil {
-		proxy, err = g.Proxy(req)
-	}
+// publicAddresses returns a host's addresses, or an error unless it has some and all are public.
+func (g *Guard) publicAddresses(ctx context.Context, host string) ([]netip.Addr, error) {
+	addresses, err := g.lookUp(ctx, host)
 	if err != nil {
 		return nil, err
 	}
-	t := &http.Transport{Proxy: http.ProxyURL(proxy), DisableKeepAlives: true, DialContext: g.Dial}
-	if proxy == nil {
-		t.DialContext = func(ctx context.Context, network, address string) (conn net.Conn, err error) {
-			_, port, _ := net.SplitHostPort(address) // the transport always gives one
-			for _, ip := range addresses {
-				var failed error
-				if conn, failed = g.Dial(ctx, network, net.JoinHostPort(ip.Unmap().String(), port)); failed == nil {
-					return conn, nil
-				}
-				err = errors.Join(err, failed)
-			}
+
+	if len(addresses) == 0 {
+		return nil, privateAddressError(host)
+	}
+	for _, ip := range addresses {
+		if !isPublic(ip) {
+			return nil, privateAddressError(host)
+		}
+	}
+	return addresses, nil
+}
+
+func privateAddressError(host string) error {
+	return fmt.Errorf("%s is a loopback or private address, which an agent may not name%s", host, unlessAllowed)
+}
+
+func (g *Guard) lookUp(ctx context.Context, host string) ([]netip.Addr, error) {
+	if ip, err := netip.ParseAddr(host); err == nil {
+		return []netip.Addr{ip}, nil
+	}
+	return g.Resolve(ctx, host)
+}
+
+// A guardedTransport checks the host of every request, and so of every redirect.
+type guardedTransport struct {
+	guard *Guard
+}
+
+func (t guardedTransport) RoundTrip(req *http.Request) (*http.Response, error) {
+	addresses, err := t.guard.publicAddresses(req.Context(), req.URL.Hostname())
+	if err != nil {
+		return nil, err
+	}
+	var proxy *url.URL
+	if t.guard.Proxy != nil {
+		proxy, err = t.guard.Proxy(req)
+		if err != nil {
 			return nil, err
 		}
 	}
-	return t.RoundTrip(req)
+
+	transport := &http.Transport{Proxy: http.ProxyURL(proxy), DisableKeepAlives: true, DialContext: t.guard.Dial}
+	if proxy == nil {
+		transport.DialContext = func(ctx context.Context, network, address string) (net.Conn, error) {
+			_, port, _ := net.SplitHostPort(address) // http.Transport always gives a port
+			return t.guard.dialAny(ctx, network, addresses, port)
+		}
+	}
+	return transport.RoundTrip(req)
 }
 
-// gitOptions hold git to a checked address, with no redirect and no other protocol.
+// dialAny connects to the first of the addresses that answers.
+func (g *Guard) dialAny(ctx context.Context, network string, addresses []netip.Addr, port string) (net.Conn, error) {
+	var failures []error
+	for _, ip := range addresses {
+		conn, err := g.Dial(ctx, network, net.JoinHostPort(ip.Unmap().String(), port))
+		if err == nil {
+			return conn, nil
+		}
+		failures = append(failures, err)
+	}
+	return nil, errors.Join(failures...)
+}
+
+// gitOptions checks the host of an http or https repository. It returns the options that make git
+// connect to the checked address, and follow no redirect.
 func (g *Guard) gitOptions(ctx context.Context, location string) ([]string, error) {
 	u, err := url.Parse(location)
 	if err != nil {
 		return nil, err
 	}
-	addresses, err := g.addresses(ctx, u.Hostname())
+	addresses, err := g.publicAddresses(ctx, u.Hostname())
 	if err != nil {
 		return nil, err
 	}
-	port, ip := u.Port(), addresses[0].Unmap()
-	if port == "" {
-		port = map[string]string{"http": "80", "https": "443"}[u.Scheme]
+
+	pin := fmt.Sprintf("%s:%s:%s", u.Hostname(), portOf(u), curlAddress(addresses))
+	return []string{"-c", "http.followRedirects=false", "-c", "http.curloptResolve=" + pin}, nil
+}
+
+// portOf returns the port of an http or https URL.
+func portOf(u *url.URL) string {
+	switch {
+	case u.Port() != "":
+		return u.Port()
+	case u.Scheme == "https":
+		return "443"
+	default:
+		return "80"
 	}
-	if v4 := slices.IndexFunc(addresses, func(ip netip.Addr) bool { return ip.Unmap().Is4() }); v4 >= 0 {
-		ip = addresses[v4].Unmap()
+}
+
+// curlAddress picks one address, IPv4 if there is any, and writes it as curl expects.
+func curlAddress(addresses []netip.Addr) string {
+	for _, ip := range addresses {
+		if ip.Unmap().Is4() {
+			return ip.Unmap().String()
+		}
 	}
-	pinned := ip.String()
-	if ip.Is6() {
-		pinned = "[" + pinned + "]"
-	}
-	return []string{"-c", "http.followRedirects=false", "-c", fmt.Sprintf("http.curloptResolve=%s:%s:%s", u.Hostname(), port, pinned)}, nil
+	return "[" + addresses[0].String() + "]"
 }

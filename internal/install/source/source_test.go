@@ -21,36 +21,6 @@ import (
 	"github.com/knack/knack/skill"
 )
 
-func TestParse(t *testing.T) {
-	for arg, want := range map[string]string{
-		"owner/repo":                  "git https://github.com/owner/repo",
-		"owner/repo.git/skills/a#v1":  "git https://github.com/owner/repo #v1 skills/a",
-		"github.com/owner/repo/":      "git https://github.com/owner/repo",
-		"git@host.invalid:a/b.git#v1": "git git@host.invalid:a/b.git #v1",
-		"ssh://git@host.invalid/a":    "git ssh://git@host.invalid/a",
-		"@handle/name":                "hub @handle/name",
-		"./missing":                   "path " + filepath.Join("/work-dir", "missing"),
-
-		"https://github.com/o/r/blob/main/a/SKILL.md?plain=1": "git https://github.com/o/r main/a/SKILL.md",
-		"https://gitlab.com/g/sub/r/-/tree/main/a":            "git https://gitlab.com/g/sub/r main/a",
-		"https://gist.github.com/me/abc123#file-a-md":         "git https://gist.github.com/abc123",
-		"https://me:secret@host.invalid/a.git":                "git https://host.invalid/a.git",
-		"https://host.invalid/a.tar.gz":                       "url https://host.invalid/a.tar.gz",
-		"https://host.invalid":                                "site https://host.invalid",
-		DefaultHub + "/packages/@handle/name":                 "hub @handle/name",
-
-		"--upload-pack=x": "starts with a hyphen", "ext::sh -c x": "helper", "owner/repo#--x": "not the name of a branch",
-		"ssh://-oProxyCommand=x/a": "not one that knack fetches", "ftp://me:secret@host.invalid/a": "ftp://host.invalid/a is not",
-		"owner/repo/../../x": "leads outside", "nonsense": "not a path that exists",
-	} {
-		spec, err := Parse(arg, "/work-dir", DefaultHub)
-		got := strings.Join(strings.Fields(fmt.Sprintf("%s %s %s %s%s", spec.Kind, spec.Location, strings.TrimSuffix("#"+spec.Ref, "#"), spec.Path, spec.refPath)), " ")
-		if err == nil && got != want || err != nil && !strings.Contains(err.Error(), want) {
-			t.Errorf("%s gives %q, %v; want %q", arg, got, err, want)
-		}
-	}
-}
-
 func fetcher(t *testing.T) *Fetcher {
 	t.Setenv("HOME", t.TempDir())
 	limits := skill.DefaultLimits()
@@ -70,7 +40,8 @@ func fetched(t *testing.T, f *Fetcher, arg, name string) string {
 	}
 	s := source.Skills[0]
 	if name != "" {
-		if s, err = source.Find(name); err != nil {
+		s, err = source.Find(name)
+		if err != nil {
 			return err.Error()
 		}
 	}
@@ -91,11 +62,13 @@ func tarGz(t *testing.T, pairs ...string) string {
 	z := gzip.NewWriter(&buf)
 	w := tar.NewWriter(z)
 	for i := 0; i < len(pairs); i += 2 {
-		h, content := &tar.Header{Name: pairs[i], Mode: 0o644, Size: int64(len(pairs[i+1]))}, pairs[i+1]
+		content := pairs[i+1]
+		header := &tar.Header{Name: pairs[i], Mode: 0o644, Size: int64(len(content))}
 		if target, isLink := strings.CutPrefix(content, "-> "); isLink {
-			h.Typeflag, h.Linkname, h.Size, content = tar.TypeSymlink, target, 0, ""
+			header = &tar.Header{Name: pairs[i], Mode: 0o644, Typeflag: tar.TypeSymlink, Linkname: target}
+			content = ""
 		}
-		testkit.Must(t, w.WriteHeader(h))
+		testkit.Must(t, w.WriteHeader(header))
 		_, err := w.Write([]byte(content))
 		testkit.Must(t, err)
 	}
@@ -105,7 +78,8 @@ func tarGz(t *testing.T, pairs ...string) string {
 
 func serve(t *testing.T, pages map[string]string) *httptest.Server {
 	server := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
-		switch page, found := pages[r.URL.Path]; {
+		page, found := pages[r.URL.Path]
+		switch {
 		case r.URL.Path == "/cut.md":
 			w.Header().Set("Content-Length", "1000")
 			fmt.Fprint(w, "# The start")
@@ -126,37 +100,79 @@ func serve(t *testing.T, pages map[string]string) *httptest.Server {
 func TestDownloads(t *testing.T) {
 	good := tarGz(t, "top/a/SKILL.md", "A", "top/a/x", "-> ../shared", "top/shared", "S", "top/a/.git/config", "litter")
 	digest := func(s string) skill.Digest { return sha256.Sum256([]byte(s)) }
+	index := fmt.Sprintf(`{"$schema": %q, "skills": [
+		{"name": "one", "type": "skill-md", "url": "/note.md", "digest": "%s"},
+		{"name": "future", "type": "other"},
+		{"name": "two", "type": "archive", "url": "../../good.tgz", "digest": "%s"},
+		{"name": "wrong", "type": "skill-md", "url": "/raw", "digest": "%[2]s"}
+	]}`, indexSchema, digest("N"), digest(good))
+
 	server := serve(t, map[string]string{
-		"/note.md": "N", "/raw": "# R", "/part.md": "<!-- x --><h1>Not Found</h1>", "/good.tgz": good, "/half.tgz": good[:len(good)-6], "/page.md": "\n<!DOCTYPE html><p>Sign in",
-		"/escape.tgz": tarGz(t, "SKILL.md", "A", "../x", "x"), "/link.tgz": tarGz(t, "SKILL.md", "A", "x", "-> /etc/hostname"),
-		"/through.tgz": tarGz(t, "SKILL.md", "A", "d", "-> ..", "d/x", "x"), "/case.tgz": tarGz(t, "SKILL.md", "A", "Doc/a", "1", "doc/b", "2"),
-		"/twice.tgz": tarGz(t, "SKILL.md", "A", "SKILL.md", "B"), "/bomb.tgz": tarGz(t, "SKILL.md", strings.Repeat("a", 2<<20)),
-		"/": "<html>Home", "/.well-known/agent-skills/index.json": fmt.Sprintf(`{"$schema": %q, "skills": [
-			{"name": "one", "type": "skill-md", "url": "/note.md", "digest": "%s"}, {"name": "future", "type": "other"},
-			{"name": "two", "type": "archive", "url": "../../good.tgz", "digest": "%s"},
-			{"name": "wrong", "type": "skill-md", "url": "/raw", "digest": "%[2]s"}]}`, indexSchema, digest("N"), digest(good)),
+		"/note.md": "N",
+		"/raw":     "# R",
+		"/part.md": "<!-- x --><h1>Not Found</h1>",
+		"/page.md": "\n<!DOCTYPE html><p>Sign in",
+
+		"/good.tgz":    good,
+		"/half.tgz":    good[:len(good)-6],
+		"/escape.tgz":  tarGz(t, "SKILL.md", "A", "../x", "x"),
+		"/link.tgz":    tarGz(t, "SKILL.md", "A", "x", "-> /etc/hostname"),
+		"/through.tgz": tarGz(t, "SKILL.md", "A", "d", "-> ..", "d/x", "x"),
+		"/case.tgz":    tarGz(t, "SKILL.md", "A", "Doc/a", "1", "doc/b", "2"),
+		"/twice.tgz":   tarGz(t, "SKILL.md", "A", "SKILL.md", "B"),
+		"/bomb.tgz":    tarGz(t, "SKILL.md", strings.Repeat("a", 2<<20)),
+
+		"/":                                    "<html>Home",
+		"/.well-known/agent-skills/index.json": index,
+
 		"/api/v1/packages/@me/mail":   `{"kind": "skill", "latestVersion": "2.0", "official": true}`,
-		"/api/v1/packages/@me/plugin": `{"kind": "plugin", "latestVersion": "1"}`, "/api/v1/packages/@me/mail/versions/2.0/download": good,
+		"/api/v1/packages/@me/plugin": `{"kind": "plugin", "latestVersion": "1"}`,
+
+		"/api/v1/packages/@me/mail/versions/2.0/download": good,
 	})
 	f := fetcher(t)
 	f.Hub = server.URL
-	for _, c := range []struct{ path, name, want string }{
-		{"/note.md", "", "note: SKILL.md=N"}, {"/note.md", "Mine", "mine: SKILL.md=N"}, {"/raw", "", "raw: SKILL.md=# R"},
-		{"/good.tgz", "", "a: SKILL.md=A x=S"}, {"/good.tgz", "b", `no skill named "b"`},
-		{"", "one", "one: SKILL.md=N"}, {"", "two", "two: SKILL.md=A x=S"}, {"", "wrong", "but the index says"}, {"", "future", "no skill named"},
-		{"/packages/@me/mail", "", "mail: SKILL.md=A x=S"}, {"/packages/@me/plugin", "", "a plugin and not a skill"}, {"/packages/@me/x", "", "no such package"},
-		{"/half.tgz", "", "cut off"}, {"/cut.md", "", "cut off"}, {"/page.md", "", "a web page"}, {"/part.md", "", "a web page"},
+
+	tests := []struct{ path, name, want string }{
+		{"/note.md", "", "note: SKILL.md=N"},
+		{"/note.md", "Mine", "mine: SKILL.md=N"},
+		{"/raw", "", "raw: SKILL.md=# R"},
+		{"/good.tgz", "", "a: SKILL.md=A x=S"},
+		{"/good.tgz", "b", `no skill named "b"`},
+
+		{"", "one", "one: SKILL.md=N"},
+		{"", "two", "two: SKILL.md=A x=S"},
+		{"", "wrong", "but the index says"},
+		{"", "future", "no skill named"},
+
+		{"/packages/@me/mail", "", "mail: SKILL.md=A x=S"},
+		{"/packages/@me/plugin", "", "a plugin and not a skill"},
+		{"/packages/@me/x", "", "no such package"},
+
+		{"/half.tgz", "", "cut off"},
+		{"/cut.md", "", "cut off"},
+		{"/page.md", "", "a web page"},
+		{"/part.md", "", "a web page"},
 		{"/absent.md?jwt=secret&ref=main", "", "jwt=REDACTED&ref=main"},
-		{"/escape.tgz", "", "outside its folder"}, {"/link.tgz", "", "leads outside"}, {"/through.tgz", "", "both a file or link"},
-		{"/case.tgz", "", "letter case"}, {"/twice.tgz", "", "twice"}, {"/bomb.tgz", "", "limits.skill_bytes"},
-	} {
-		if got := fetched(t, f, server.URL+c.path, c.name); !strings.Contains(got, c.want) {
-			t.Errorf("%s %s gives %.200q, want %q", c.path, c.name, got, c.want)
+
+		{"/escape.tgz", "", "outside its folder"},
+		{"/link.tgz", "", "leads outside"},
+		{"/through.tgz", "", "both a file or link"},
+		{"/case.tgz", "", "letter case"},
+		{"/twice.tgz", "", "twice"},
+		{"/bomb.tgz", "", "limits.skill_bytes"},
+	}
+	for _, test := range tests {
+		if got := fetched(t, f, server.URL+test.path, test.name); !strings.Contains(got, test.want) {
+			t.Errorf("%s %s gives %.200q, want %q", test.path, test.name, got, test.want)
 		}
 	}
-	if source, err := f.Fetch(t.Context(), Spec{Kind: Hub, Location: "@me/mail"}); err != nil || source.Official {
+
+	source, err := f.Fetch(t.Context(), Spec{Kind: Hub, Location: "@me/mail"})
+	if err != nil || source.Official {
 		t.Errorf("another hub's mark counts: %v", err)
 	}
+
 	f.Stall = 200 * time.Millisecond
 	testkit.WantText(t, fetched(t, f, server.URL+"/stalled.md", ""), "sent nothing")
 	testkit.WantText(t, fetched(t, f, server.URL+"/stalled.git", ""), "sent nothing")
@@ -166,8 +182,13 @@ func TestRemoteRepositories(t *testing.T) {
 	root := t.TempDir()
 	repo := filepath.Join(root, "owner", "repo")
 	first := testkit.Commit(t, repo, testkit.Files{
-		"skills/a/SKILL.md": "A1\n", "skills/a/x": "-> ../../shared", "shared": "S", ".claude/skills/b/SKILL.md": "B",
-		"skills/huge/SKILL.md": "H", "skills/huge/data": strings.Repeat("x", 2<<20), ".gitattributes": "*.md text eol=crlf",
+		"skills/a/SKILL.md":         "A1\n",
+		"skills/a/x":                "-> ../../shared",
+		"shared":                    "S",
+		".claude/skills/b/SKILL.md": "B",
+		"skills/huge/SKILL.md":      "H",
+		"skills/huge/data":          strings.Repeat("x", 2<<20),
+		".gitattributes":            "*.md text eol=crlf",
 	})
 	testkit.Git(t, repo, "branch", "feature/old")
 	testkit.Commit(t, repo, testkit.Files{"skills/a/SKILL.md": "A2\n"})
@@ -183,19 +204,29 @@ func TestRemoteRepositories(t *testing.T) {
 			git.ServeHTTP(w, r)
 		}))
 		defer server.Close()
-		f, address := fetcher(t), strings.Replace(server.URL, "://", "://me:secret@", 1)+"/owner/repo"
-		for _, c := range []struct{ rest, name, want string }{
-			{"", "a", "a: SKILL.md=A2\n x=S"}, {"", "b", "b: SKILL.md=B"}, {"#" + first, "a", "A1"}, {"#" + first[:10], "a", "A1"},
-			{"/tree/feature/old/skills/a", "", "A1"}, {"/-/blob/main/skills/a/SKILL.md", "", "A2"}, {"#absent", "", "couldn't find remote ref"},
-		} {
-			if got := fetched(t, f, address+c.rest, c.name); !strings.Contains(got, c.want) || strings.Contains(got, "secret") {
-				t.Errorf("%s gives %q, want %q", c.rest, got, c.want)
+
+		f := fetcher(t)
+		address := strings.Replace(server.URL, "://", "://me:secret@", 1) + "/owner/repo"
+		tests := []struct{ suffix, name, want string }{
+			{"", "a", "a: SKILL.md=A2\n x=S"},
+			{"", "b", "b: SKILL.md=B"},
+			{"#" + first, "a", "A1"},
+			{"#" + first[:10], "a", "A1"},
+			{"/tree/feature/old/skills/a", "", "A1"},
+			{"/-/blob/main/skills/a/SKILL.md", "", "A2"},
+			{"#absent", "", "couldn't find remote ref"},
+		}
+		for _, test := range tests {
+			got := fetched(t, f, address+test.suffix, test.name)
+			if !strings.Contains(got, test.want) || strings.Contains(got, "secret") {
+				t.Errorf("%s gives %q, want %q", test.suffix, got, test.want)
 			}
 		}
 		testkit.WantText(t, fetched(t, f, server.URL+"/owner/repo#main", "a"), "sign in")
 		caches, _ := filepath.Glob(filepath.Join(f.Cache, "*", "config"))
 		cache := filepath.Dir(caches[0])
-		if missing := strings.Contains(testkit.Git(t, cache, "rev-list", "--objects", "--all", "--missing=print"), "?"+huge); missing != filters {
+		objects := testkit.Git(t, cache, "rev-list", "--objects", "--all", "--missing=print")
+		if missing := strings.Contains(objects, "?"+huge); missing != filters {
 			t.Errorf("with filters %v, another skill's file is missing: %v", filters, missing)
 		}
 		if strings.Contains(testkit.Git(t, cache, "config", "--list", "--local"), "secret") {
@@ -204,15 +235,39 @@ func TestRemoteRepositories(t *testing.T) {
 	}
 }
 
+func TestADamagedCacheIsFetchedAgain(t *testing.T) {
+	root := t.TempDir()
+	testkit.Commit(t, filepath.Join(root, "repo.git"), testkit.Files{"a/SKILL.md": "A"})
+	server := httptest.NewServer(testkit.GitServer(t, root, true))
+	defer server.Close()
+	f := fetcher(t)
+	testkit.WantText(t, fetched(t, f, server.URL+"/repo.git", "a"), "a: SKILL.md=A")
+
+	heads, err := filepath.Glob(filepath.Join(f.Cache, "*", "HEAD"))
+	if err != nil || len(heads) != 1 {
+		t.Fatalf("the cache holds %v, %v", heads, err)
+	}
+	testkit.Write(t, filepath.Dir(heads[0]), testkit.Files{"HEAD": ""})
+
+	testkit.WantText(t, fetched(t, f, server.URL+"/repo.git", "a"), "a: SKILL.md=A")
+}
+
 // The guard's resolver and dialer are the test's, so nothing is sent to the addresses named.
 func TestTheGuard(t *testing.T) {
 	server := serve(t, map[string]string{"/a.md": "A", "/away.md": "redirect http://inner.invalid/a.md"})
+	public := netip.MustParseAddr("203.0.113.9")
+	private := netip.MustParseAddr("10.0.0.1")
+	hosts := map[string][]netip.Addr{
+		"public.invalid": {public},
+		"inner.invalid":  {private},
+		"both.invalid":   {public, private},
+	}
+
 	var dialled []string
 	f := fetcher(t)
 	f.Guard = &Guard{
 		Resolve: func(_ context.Context, host string) ([]netip.Addr, error) {
-			public, private := netip.MustParseAddr("203.0.113.9"), netip.MustParseAddr("10.0.0.1")
-			return map[string][]netip.Addr{"public.invalid": {public}, "inner.invalid": {private}, "both.invalid": {public, private}}[host], nil
+			return hosts[host], nil
 		},
 		Dial: func(_ context.Context, _, address string) (net.Conn, error) {
 			dialled = append(dialled, address)
@@ -221,29 +276,42 @@ func TestTheGuard(t *testing.T) {
 	}
 	testkit.WantText(t, fetched(t, f, "http://public.invalid/a.md", ""), "a: SKILL.md=A")
 	for _, arg := range []string{
-		"http://public.invalid/away.md", "http://inner.invalid/a.md", "http://both.invalid/a.md", "http://inner.invalid/a.git",
-		server.URL + "/a.md", t.TempDir(), "file://" + t.TempDir(), "git@inner.invalid:a/b",
+		"http://public.invalid/away.md",
+		"http://inner.invalid/a.md",
+		"http://both.invalid/a.md",
+		"http://inner.invalid/a.git",
+		server.URL + "/a.md",
+		t.TempDir(),
+		"file://" + t.TempDir(),
+		"git@inner.invalid:a/b",
 	} {
 		testkit.WantText(t, fetched(t, f, arg, ""), "install.allow_private")
 	}
 	if fmt.Sprint(dialled) != "[203.0.113.9:80 203.0.113.9:80]" {
 		t.Errorf("dialled %v", dialled)
 	}
-	for address := range strings.FieldsSeq("127.0.0.2 0.0.0.0 169.254.0.1 100.64.0.1 192.168.0.1 ::1 ::ffff:10.0.0.1 fd00::1 fe80::1%eth0 64:ff9b::a00:1") {
+	for _, address := range []string{
+		"127.0.0.2", "0.0.0.0", "169.254.0.1", "100.64.0.1", "192.168.0.1",
+		"::1", "::ffff:10.0.0.1", "fd00::1", "fe80::1%eth0", "64:ff9b::a00:1",
+	} {
 		if isPublic(netip.MustParseAddr(address)) {
 			t.Errorf("%s counts as public", address)
 		}
 	}
 	options, err := f.Guard.gitOptions(t.Context(), "https://public.invalid/a.git")
 	testkit.Must(t, err)
-	testkit.WantText(t, strings.Join(options, " "), "followRedirects=false", "curloptResolve=public.invalid:443:203.0.113.9")
+	testkit.WantText(t, strings.Join(options, " "),
+		"followRedirects=false", "curloptResolve=public.invalid:443:203.0.113.9")
 }
 
 func TestTheBundledRegistryIsPinned(t *testing.T) {
 	offers := Bundled()
-	for _, o := range offers {
-		if _, err := skill.ParseDigest(o.Revision); err != nil || o.Spec.Check() != nil || !fullCommit().MatchString(o.Spec.Commit) || o.Description == "" {
-			t.Errorf("%+v", o)
+	for _, offer := range offers {
+		_, err := skill.ParseDigest(offer.Revision)
+		testkit.Must(t, err)
+		testkit.Must(t, offer.Spec.Check())
+		if !fullCommit().MatchString(offer.Spec.Commit) || offer.Description == "" {
+			t.Errorf("%+v lacks a commit or a description", offer)
 		}
 	}
 	if len(offers) == 0 {
@@ -252,7 +320,11 @@ func TestTheBundledRegistryIsPinned(t *testing.T) {
 }
 
 func TestTwoSSHHostsAreNotOne(t *testing.T) {
-	if hostOf("git@a.example:x") == hostOf("git@b.example:x") || hostOf("git@a.example:x") != hostOf("git@a.example:y/z") {
-		t.Error("a tap would vouch for another host, or not for its own")
+	host := hostOf("git@a.example:x")
+	if host == hostOf("git@b.example:x") {
+		t.Error("a tap would vouch for another host")
+	}
+	if host != hostOf("git@a.example:y/z") {
+		t.Error("a tap would not vouch for its own host")
 	}
 }

@@ -2,7 +2,6 @@ package source
 
 import (
 	"context"
-	_ "embed"
 	"io/fs"
 	"maps"
 	"path/filepath"
@@ -15,127 +14,182 @@ import (
 	"github.com/knack/knack/skill"
 )
 
-const (
-	registryFile = "skills_registry.json"
-	// BundledTap is the name of the registry that ships with knack.
-	BundledTap = "bundled"
-)
+// registryFile is the file in which a tap maps names to sources.
+const registryFile = "skills_registry.json"
 
-// An Offer is a name that a tap knows, and where it says the skill is.
+// An Offer is a skill that a tap lists by name. A tap is a source that the operator has added so
+// that its skills can be installed by name.
 type Offer struct {
-	Name, Description string
-	Tap               string
-	Spec              Spec
-	Revision          string // that the bundled registry has scanned
-	// Trusted says that the operator has named the place, or the tap's own host.
+	Name        string
+	Description string
+	Tap         string
+	// Spec is where the tap says that the skill is.
+	Spec Spec
+	// Revision is the content that was scanned. Only the bundled registry sets it.
+	Revision string
+	// Trusted reports that the operator named the skill's location, or that it is on the tap's host.
 	Trusted bool
-	Err     error // if the tap's entry is unusable
-}
-
-//go:embed registry.json
-var bundledRegistry []byte
-
-type registryEntry struct{ Source, Description, Path, Commit, Revision string }
-
-// Bundled returns the offers of the registry that ships with knack.
-func Bundled() []Offer {
-	var entries map[string]registryEntry
-	_ = decodeJSON(bundledRegistry, &entries) // a test reads it
-	var offers []Offer
-	for _, name := range slices.Sorted(maps.Keys(entries)) {
-		e := entries[name]
-		offers = append(offers, Offer{name, e.Description, BundledTap, Spec{Kind: Git, Location: e.Source, Path: e.Path, Commit: e.Commit}, e.Revision, true, nil})
-	}
-	return offers
+	// Err is why the tap's entry cannot be used, or nil.
+	Err error
 }
 
 // Tap returns what a tap offers: the entries of its skills_registry.json, or else its own skills.
 func (f *Fetcher) Tap(ctx context.Context, name string, spec Spec) ([]Offer, error) {
-	registry, source, err := f.openTap(ctx, spec)
-	var offers []Offer
-	switch {
-	case err != nil:
-	case source == nil:
-		offers, err = f.readRegistry(name, spec, registry)
-	default:
-		for _, s := range source.Skills {
-			at := source.Spec
-			at.Path, at.Commit = s.Path, ""
-			offers = append(offers, Offer{Name: s.Name, Description: s.Description, Tap: name, Spec: at, Trusted: true})
-		}
-	}
+	content, err := f.openTap(ctx, spec)
 	if err != nil {
-		return nil, failure(ctx, spec, err)
+		return nil, fetchFailure(ctx, spec, err)
+	}
+	if content.source != nil {
+		return sourceOffers(name, content.source), nil
+	}
+
+	offers, err := f.registryOffers(name, spec, content.registry)
+	if err != nil {
+		return nil, fetchFailure(ctx, spec, err)
 	}
 	return offers, nil
 }
 
-func (f *Fetcher) openTap(ctx context.Context, spec Spec) (registry []byte, source *Source, err error) {
-	if err := f.admit(spec); err != nil {
-		return nil, nil, err
-	}
-	switch isFile := strings.HasSuffix(strings.SplitN(spec.Location, "?", 2)[0], ".json") && spec.Kind != WellKnown; {
-	case isFile && spec.Kind == Path:
-		registry, err = disk.ReadFile(spec.Location, f.Limits.SkillBytes)
-		return registry, nil, disk.Cause(err)
-	case isFile:
-		registry, err = f.get(ctx, spec.address())
-		return registry, nil, err
-	case spec.Kind == site:
-		if registry, err = f.get(ctx, strings.TrimSuffix(spec.address(), "/")+"/"+registryFile); err == nil && strings.HasPrefix(strings.TrimSpace(string(registry)), "{") {
-			return registry, nil, nil
-		}
-		source, err = f.fetch(ctx, spec)
-		if err != nil || source.Spec.Kind != Git {
-			return nil, source, err
-		}
-		spec = source.Spec
-	case spec.Kind != Git && spec.Kind != Path:
-		source, err = f.fetch(ctx, spec)
-		return nil, source, err
-	}
-	fl, err := f.open(ctx, &spec)
-	if err != nil {
-		return nil, nil, err
-	}
-	if info, err := fs.Lstat(fl.fsys, registryFile); err == nil && info.Mode().IsRegular() {
-		contents, err := fl.read(ctx, []string{registryFile})
-		if err != nil {
-			return nil, nil, err
-		}
-		return contents[0], nil, nil
-	}
-	source, err = f.find(ctx, spec, fl)
-	return nil, source, err
+// A tapContent is either a tap's registry file or, if it has none, its own skills.
+type tapContent struct {
+	registry []byte
+	source   *Source
 }
 
-func (f *Fetcher) readRegistry(tap string, at Spec, data []byte) ([]Offer, error) {
-	var entries map[string]struct{ Source, Description string }
-	if err := decodeJSON(data, &entries); err != nil {
+func (f *Fetcher) openTap(ctx context.Context, spec Spec) (tapContent, error) {
+	if err := f.checkAllowed(spec); err != nil {
+		return tapContent{}, err
+	}
+
+	withoutQuery, _, _ := strings.Cut(spec.Location, "?")
+	isRegistry := strings.HasSuffix(withoutQuery, ".json") && spec.Kind != WellKnown
+
+	switch {
+	case isRegistry && spec.Kind == Path:
+		registry, err := disk.ReadFile(spec.Location, f.Limits.SkillBytes)
+		return tapContent{registry: registry}, disk.Cause(err)
+	case isRegistry:
+		registry, err := f.get(ctx, spec.addressWithLogin())
+		return tapContent{registry: registry}, err
+	case spec.Kind == site:
+		return f.openSiteTap(ctx, spec)
+	case spec.Kind == Git, spec.Kind == Path:
+		return f.openFolderTap(ctx, spec)
+	default:
+		source, err := f.fetch(ctx, spec)
+		return tapContent{source: source}, err
+	}
+}
+
+// openSiteTap opens a tap whose URL does not show its kind.
+func (f *Fetcher) openSiteTap(ctx context.Context, spec Spec) (tapContent, error) {
+	registry, err := f.get(ctx, strings.TrimSuffix(spec.addressWithLogin(), "/")+"/"+registryFile)
+	if err == nil && strings.HasPrefix(strings.TrimSpace(string(registry)), "{") {
+		return tapContent{registry: registry}, nil
+	}
+
+	source, err := f.fetch(ctx, spec)
+	if err != nil {
+		return tapContent{}, err
+	}
+	if source.Spec.Kind == Git {
+		return f.openFolderTap(ctx, source.Spec) // the repository may hold a registry file
+	}
+	return tapContent{source: source}, nil
+}
+
+// openFolderTap opens a tap that is a repository or a local path.
+func (f *Fetcher) openFolderTap(ctx context.Context, spec Spec) (tapContent, error) {
+	files, err := f.open(ctx, &spec)
+	if err != nil {
+		return tapContent{}, err
+	}
+
+	if info, err := fs.Lstat(files.fsys, registryFile); err == nil && info.Mode().IsRegular() {
+		contents, err := files.read(ctx, []string{registryFile})
+		if err != nil {
+			return tapContent{}, err
+		}
+		return tapContent{registry: contents[0]}, nil
+	}
+
+	source, err := f.findSkills(ctx, spec, files)
+	return tapContent{source: source}, err
+}
+
+// sourceOffers offers each of a tap's own skills, at whatever commit the tap has when it is installed.
+func sourceOffers(tap string, source *Source) []Offer {
+	var offers []Offer
+	for _, offered := range source.Skills {
+		spec := source.Spec
+		spec.Path = offered.Path
+		spec.Commit = ""
+		offers = append(offers, Offer{
+			Name:        offered.Name,
+			Description: offered.Description,
+			Tap:         tap,
+			Spec:        spec,
+			Trusted:     true,
+		})
+	}
+	return offers
+}
+
+// A registryEntry is the value of one name in a tap's registry file.
+type registryEntry struct {
+	Source      string
+	Description string
+}
+
+// registryOffers returns the entries of a tap's registry file, sorted by name.
+func (f *Fetcher) registryOffers(tap string, tapSpec Spec, registry []byte) ([]Offer, error) {
+	entries, err := decodeJSON[map[string]registryEntry](registry)
+	if err != nil {
 		return nil, err
 	}
-	dir := "" // where its relative paths start
-	if at.Kind == Path {
-		if dir = at.Location; strings.HasSuffix(dir, ".json") {
-			dir = filepath.Dir(dir)
-		}
-	}
+	dir := registryDir(tapSpec)
+
 	var offers []Offer
-	for _, name := range slices.Sorted(maps.Keys(entries)) {
-		o := Offer{Name: skill.Slug(name), Description: text.Fold(entries[name].Description), Tap: tap}
-		if o.Spec, o.Err = Parse(entries[name].Source, dir, f.Hub); o.Err == nil && o.Spec.IsLocal() && !at.IsLocal() {
-			o.Err = fault.Invalidf("the tap %s is remote, and points %s at a path on this machine", tap, o.Name)
+	for _, key := range slices.Sorted(maps.Keys(entries)) {
+		name := skill.Slug(key)
+		if name == "" {
+			continue
 		}
-		if o.Trusted = at.IsLocal() || hostOf(o.Spec.Location) == hostOf(at.Location); o.Name != "" {
-			offers = append(offers, o)
+
+		entry := entries[key]
+		spec, err := Parse(entry.Source, dir, f.Hub)
+		if err == nil && spec.IsLocal() && !tapSpec.IsLocal() {
+			err = fault.Invalidf("the tap %s is remote, and points %s at a path on this machine", tap, name)
 		}
+		offers = append(offers, Offer{
+			Name:        name,
+			Description: text.Fold(entry.Description),
+			Tap:         tap,
+			Spec:        spec,
+			Trusted:     tapSpec.IsLocal() || hostOf(spec.Location) == hostOf(tapSpec.Location),
+			Err:         err,
+		})
 	}
 	return offers, nil
 }
 
+// registryDir returns the folder in which the relative paths of a tap's registry start, or "" if the
+// tap is not a local path.
+func registryDir(tapSpec Spec) string {
+	switch {
+	case tapSpec.Kind != Path:
+		return ""
+	case strings.HasSuffix(tapSpec.Location, ".json"):
+		return filepath.Dir(tapSpec.Location)
+	default:
+		return tapSpec.Location
+	}
+}
+
+// hostOf returns the host of a URL or of git@host:path, with any user name and port.
 func hostOf(location string) string {
 	_, rest, isURL := strings.Cut(location, "://")
-	if !isURL { // as in git@host:path
+	if !isURL {
 		rest, _, _ = strings.Cut(location, ":")
 	}
 	host, _, _ := strings.Cut(rest, "/")

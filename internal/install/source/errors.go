@@ -1,0 +1,60 @@
+package source
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/knack/knack/internal/format/layout"
+	"github.com/knack/knack/internal/text"
+	"github.com/knack/knack/internal/text/fault"
+	"github.com/knack/knack/skill"
+)
+
+// ErrEmpty means that a source could be read, but has no skill to install.
+var ErrEmpty = errors.New("it holds no skill; a skill is a folder with a " + layout.Entry)
+
+// A NoSkillError means that a source has no skill with the requested name.
+type NoSkillError struct {
+	Name   string
+	Source *Source
+}
+
+func (e *NoSkillError) Error() string {
+	names := e.Source.Names()
+	similar := text.Nearest(skill.Slug(e.Name), slices.Values(names), 3)
+	hint := text.Suggest(similar)
+	if hint == "" {
+		hint = "; it has " + text.Shorten(strings.Join(names, ", "), 300)
+	}
+	return fmt.Sprintf("%s has no skill named %.80q%s", Redact(e.Source.Spec.String()), e.Name, hint)
+}
+
+// FaultKind implements [fault.Error].
+func (e *NoSkillError) FaultKind() fault.Kind { return fault.NotFound }
+
+// A fetchError is a failed fetch. It does not wrap its cause, whose text may hold a password.
+type fetchError struct {
+	message string
+	empty   bool // the cause was ErrEmpty
+}
+
+func (e *fetchError) Error() string         { return e.message }
+func (e *fetchError) Is(target error) bool  { return e.empty && target == ErrEmpty }
+func (e *fetchError) FaultKind() fault.Kind { return fault.Invalid }
+
+// fetchFailure turns the cause of a failed fetch into an error that names the source and shows no
+// credentials.
+func fetchFailure(ctx context.Context, spec Spec, cause error) error {
+	if errors.Is(ctx.Err(), context.Canceled) {
+		return ctx.Err()
+	}
+
+	message := fmt.Sprintf("cannot fetch %s: %v", spec, cause)
+	if strings.Contains(spec.Location, "="+redacted) {
+		message += "; its address may have held a credential, which was not stored, so install it again with --source"
+	}
+	return &fetchError{message: Redact(message), empty: errors.Is(cause, ErrEmpty)}
+}

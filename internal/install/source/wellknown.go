@@ -1,0 +1,135 @@
+package source
+
+import (
+	"context"
+	"crypto/sha256"
+	"errors"
+	"fmt"
+	"net/url"
+	"path"
+	"slices"
+	"strings"
+
+	"github.com/knack/knack/internal/format/layout"
+	"github.com/knack/knack/internal/format/tree"
+	"github.com/knack/knack/internal/text"
+	"github.com/knack/knack/skill"
+)
+
+const (
+	indexPath   = "/.well-known/agent-skills/index.json"
+	indexSchema = "https://schemas.agentskills.io/discovery/0.2.0/schema.json"
+)
+
+// A siteIndex is the list of skills that a site publishes at indexPath.
+type siteIndex struct {
+	Schema string `json:"$schema"`
+	Skills []indexEntry
+}
+
+type indexEntry struct {
+	Name        string
+	Type        string
+	Description string
+	URL         string // may be relative to the index
+	Digest      string // of the bytes at URL
+}
+
+// isSupported reports whether the index has the known schema, or names no schema but gives a
+// digest for every skill.
+func (index siteIndex) isSupported() bool {
+	if index.Schema != "" {
+		return index.Schema == indexSchema
+	}
+	return !slices.ContainsFunc(index.Skills, func(entry indexEntry) bool { return entry.Digest == "" })
+}
+
+// fetchIndex fetches a well-known index, given its own address or that of its folder.
+func (f *Fetcher) fetchIndex(ctx context.Context, spec Spec) (*Source, error) {
+	if path.Ext(urlPath(spec.Location)) != ".json" {
+		spec.Location = strings.TrimSuffix(spec.Location, "/") + "/index.json"
+	}
+	data, err := f.get(ctx, spec.addressWithLogin())
+	if err != nil {
+		return nil, err
+	}
+	return f.readIndex(spec, data)
+}
+
+// readIndex returns the skills that an index lists. It skips entries of an unknown type.
+func (f *Fetcher) readIndex(spec Spec, data []byte) (*Source, error) {
+	index, err := decodeJSON[siteIndex](data)
+	if err != nil {
+		return nil, err
+	}
+	if !index.isSupported() {
+		return nil, errors.New("its index is not of version 0.2.0, the first with digests that can be checked")
+	}
+	base, err := url.Parse(spec.addressWithLogin())
+	if err != nil {
+		return nil, err
+	}
+
+	source := &Source{Spec: spec}
+	for _, entry := range index.Skills {
+		name := skill.Slug(entry.Name)
+		knownType := entry.Type == "skill-md" || entry.Type == "archive"
+		if name == "" || !knownType {
+			continue
+		}
+		source.Skills = append(source.Skills, &Skill{
+			Name:        name,
+			Description: text.Fold(entry.Description),
+			load: func(ctx context.Context) (*tree.Tree, error) {
+				return f.loadIndexEntry(ctx, base, entry)
+			},
+		})
+	}
+	return source, nil
+}
+
+// loadIndexEntry downloads a skill of the index at base, and checks it against the entry's digest.
+func (f *Fetcher) loadIndexEntry(ctx context.Context, base *url.URL, entry indexEntry) (*tree.Tree, error) {
+	address, err := base.Parse(entry.URL)
+	if err != nil {
+		return nil, fmt.Errorf("the index gives the invalid address %.100q", Redact(entry.URL))
+	}
+	spec := Spec{Kind: URL, Location: address.String()}
+	data, err := f.get(ctx, spec.Location)
+	if err != nil {
+		return nil, fetchFailure(ctx, spec, err)
+	}
+
+	digest := skill.Digest(sha256.Sum256(data)).String()
+	if digest != strings.ToLower(entry.Digest) {
+		err := fmt.Errorf("its digest is %s, but the index says %.80q; tell its publisher", digest, entry.Digest)
+		return nil, fetchFailure(ctx, spec, err)
+	}
+
+	found, err := f.skillInDownload(ctx, spec, data, entry.Name)
+	if err != nil {
+		return nil, fetchFailure(ctx, spec, err)
+	}
+	return found.Load(ctx)
+}
+
+// skillInDownload returns the only skill in a download, or the named skill if there are several.
+func (f *Fetcher) skillInDownload(ctx context.Context, spec Spec, data []byte, name string) (*Skill, error) {
+	files, err := f.unpack(data, skill.Slug(name)+"/"+layout.Entry)
+	if err != nil {
+		return nil, err
+	}
+	source, err := f.findSkills(ctx, Spec{Location: spec.Location}, files)
+	if err != nil {
+		return nil, err
+	}
+
+	switch len(source.Skills) {
+	case 0:
+		return nil, ErrEmpty
+	case 1:
+		return source.Skills[0], nil
+	default:
+		return source.Find(name)
+	}
+}
