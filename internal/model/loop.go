@@ -1,10 +1,9 @@
-// Package model talks to an OpenAI-compatible endpoint, and runs the loop in which a
-// model calls the tools that it is given.
+// Package model talks to an OpenAI-compatible endpoint, and runs the loop in which a model calls
+// the tools that it is offered.
 package model
 
 import (
 	"context"
-	"crypto/rand"
 	"encoding/json"
 	"fmt"
 	"strings"
@@ -12,84 +11,76 @@ import (
 	"github.com/sashabaranov/go-openai"
 )
 
-// A Message is one part of a conversation.
-type Message = openai.ChatCompletionMessage
-
-// System returns the message that opens a conversation.
-func System(content string) Message {
-	return Message{Role: openai.ChatMessageRoleSystem, Content: content}
-}
-
-// User returns a person's message.
-func User(content string) Message { return Message{Role: openai.ChatMessageRoleUser, Content: content} }
-
-// Called returns a call and its result, as if the model had made it.
-func Called(tool string, arguments json.RawMessage, result string) []Message {
-	call := openai.ToolCall{ID: newID(), Type: openai.ToolTypeFunction, Function: openai.FunctionCall{Name: tool, Arguments: string(arguments)}}
-	return []Message{{Role: openai.ChatMessageRoleAssistant, ToolCalls: []openai.ToolCall{call}}, answer(call, result)}
-}
-
-// Mistral takes only nine letters and digits.
-func newID() string { return rand.Text()[:9] }
-
-func answer(call openai.ToolCall, result string) Message {
-	if result == "" { // servers refuse a message without content
-		result = "(nothing)"
-	}
-	return Message{Role: openai.ChatMessageRoleTool, ToolCallID: call.ID, Content: result}
-}
-
-// Reply returns the model's last words, if the conversation ends with them.
-func Reply(messages []Message) string {
-	if len(messages) == 0 || messages[len(messages)-1].Role != openai.ChatMessageRoleAssistant {
-		return ""
-	}
-	return messages[len(messages)-1].Content
-}
-
 // A Tool is a function that the model is offered.
 type Tool struct {
-	Name, Description string
-	Schema            json.RawMessage
+	Name        string
+	Description string
+	Schema      json.RawMessage // of the arguments
 }
 
-// A Loop asks the model, runs the tools that it calls, and asks again until it calls none.
+// A Loop asks the model, runs the tools that the model calls, and asks again until it calls none.
 type Loop struct {
 	Client *Client
 	Tools  []Tool
-	Heard  func(text string) // each piece of a reply as it comes; may be nil
-	// Call runs whatever the model names. An error's text goes back to the model.
+	// Heard, if set, receives each piece of a reply's text as it arrives.
+	Heard func(text string)
+	// Call runs a tool. The name is the model's, and may not be one of Tools. The text of an error
+	// is sent to the model as the call's result.
 	Call func(ctx context.Context, name string, arguments json.RawMessage) (string, error)
 }
 
-// Run returns messages with all that the turn has added. Even after an error, every call
-// in them has its result, so the conversation can go on.
+// Run takes one turn, and returns messages with the turn's messages appended. Even after an error,
+// every tool call in the result has its answer, so that the conversation can go on.
 func (l Loop) Run(ctx context.Context, messages []Message) ([]Message, error) {
-	offered := make([]openai.Tool, len(l.Tools))
-	for i, t := range l.Tools {
-		offered[i] = openai.Tool{Type: openai.ToolTypeFunction, Function: &openai.FunctionDefinition{Name: t.Name, Description: t.Description, Parameters: t.Schema}}
-	}
+	tools := l.toolDefinitions()
+
 	for range l.Client.MaxSteps {
-		reply, err := l.Client.complete(ctx, messages, offered, l.Heard)
+		reply, err := l.Client.complete(ctx, messages, tools, l.Heard)
 		if err != nil {
-			reply.ToolCalls = nil
+			reply.ToolCalls = nil // the calls of a broken reply may be incomplete
 		}
-		if reply.Content != "" || reply.ToolCalls != nil {
-			messages = append(messages, reply)
-		}
-		for i := range reply.ToolCalls {
-			messages = append(messages, answer(reply.ToolCalls[i], l.call(ctx, &reply.ToolCalls[i].Function)))
-		}
-		if reply.ToolCalls == nil {
+		if len(reply.ToolCalls) == 0 {
+			if reply.Content != "" {
+				messages = append(messages, reply)
+			}
 			return messages, err
 		}
+
+		results := make([]Message, len(reply.ToolCalls))
+		for i := range reply.ToolCalls {
+			call := &reply.ToolCalls[i]
+			results[i] = toolResult(call.ID, l.runTool(ctx, &call.Function))
+		}
+		messages = append(messages, reply)
+		messages = append(messages, results...)
 	}
-	return messages, fmt.Errorf("the model was still calling tools after %d steps, and was stopped; model.max_steps sets that limit", l.Client.MaxSteps)
+
+	return messages, fmt.Errorf(
+		"the model was still calling tools after %d steps, and was stopped; model.max_steps sets that limit",
+		l.Client.MaxSteps)
 }
 
-func (l Loop) call(ctx context.Context, f *openai.FunctionCall) string {
-	if given := f.Arguments; !json.Valid([]byte(given)) {
-		f.Arguments = "{}" // servers parse what they are sent back
+func (l Loop) toolDefinitions() []openai.Tool {
+	tools := make([]openai.Tool, len(l.Tools))
+	for i, tool := range l.Tools {
+		tools[i] = openai.Tool{
+			Type: openai.ToolTypeFunction,
+			Function: &openai.FunctionDefinition{
+				Name:        tool.Name,
+				Description: tool.Description,
+				Parameters:  tool.Schema,
+			},
+		}
+	}
+	return tools
+}
+
+// runTool returns the text that answers a call. It replaces arguments that are not JSON with "{}",
+// because the call is sent back in the next request, and servers parse it.
+func (l Loop) runTool(ctx context.Context, call *openai.FunctionCall) string {
+	given := call.Arguments
+	if !json.Valid([]byte(given)) {
+		call.Arguments = "{}"
 		if strings.TrimSpace(given) != "" {
 			return fmt.Sprintf("Error: the arguments are not valid JSON: %.200s", given)
 		}
@@ -97,7 +88,8 @@ func (l Loop) call(ctx context.Context, f *openai.FunctionCall) string {
 	if ctx.Err() != nil {
 		return "It was not run, since the user interrupted."
 	}
-	result, err := l.Call(ctx, f.Name, json.RawMessage(f.Arguments))
+
+	result, err := l.Call(ctx, call.Name, json.RawMessage(call.Arguments))
 	if err != nil {
 		return "Error: " + err.Error()
 	}
