@@ -18,7 +18,7 @@ func edited(t *testing.T, id, old string, server *Server) (string, error) {
 	if server != nil {
 		server = new(*server)
 	}
-	out, err := c.edit([]byte(old), c.putting(server))
+	out, err := c.rewriteFile([]byte(old), c.serverRewrite(server))
 	return string(out), err
 }
 
@@ -30,7 +30,8 @@ func TestConnectKeepsAllElse(t *testing.T) {
 »"args": ["mcp", "-v"]
 `, "»", indent+unit) + indent + "}"
 	}
-	const table = "[mcp_servers.knack]\ncommand = \"C:\\\\k \\\"x\\\"\"\nargs = [\"mcp\", \"-v\"]\nomit_tools_from = [\"deferred\"]\n"
+	const table = "[mcp_servers.knack]\ncommand = \"C:\\\\k \\\"x\\\"\"\n" +
+		"args = [\"mcp\", \"-v\"]\nomit_tools_from = [\"deferred\"]\n"
 	crlf := func(s string) string { return "\uFEFF" + strings.ReplaceAll(s, "\n", "\r\n") }
 	for _, c := range []struct {
 		id, old, want string
@@ -38,19 +39,23 @@ func TestConnectKeepsAllElse(t *testing.T) {
 	}{
 		{id: "cursor", want: "{\n  \"mcpServers\": {\n    " + entry("    ", "  ") + "\n  }\n}\n"},
 		{
-			id:   "claude-code",
-			old:  "{\n  \"z\": 12345678901234567890.0,\n  \"a\": \"<\\u00e9>\"\n}",
-			want: "{\n  \"z\": 12345678901234567890.0,\n  \"a\": \"<\\u00e9>\",\n  \"mcpServers\": {\n    " + entry("    ", "  ") + "\n  }\n}",
+			id:  "claude-code",
+			old: "{\n  \"z\": 12345678901234567890.0,\n  \"a\": \"<\\u00e9>\"\n}",
+			want: "{\n  \"z\": 12345678901234567890.0,\n  \"a\": \"<\\u00e9>\",\n" +
+				"  \"mcpServers\": {\n    " + entry("    ", "  ") + "\n  }\n}",
 		},
 		{
 			id: "vscode", undoes: true,
-			old:  crlf("// top\n{\n\t\"servers\": {\n\t\t\"a\": {}, // mine\n\t},\n}\n"),
-			want: crlf("// top\n{\n\t\"servers\": {\n\t\t\"a\": {}, // mine\n\t\t" + entry("\t\t", "\t") + ",\n\t},\n}\n"),
+			old: crlf("// top\n{\n\t\"servers\": {\n\t\t\"a\": {}, // mine\n\t},\n}\n"),
+			want: crlf("// top\n{\n\t\"servers\": {\n\t\t\"a\": {}, // mine\n\t\t" +
+				entry("\t\t", "\t") + ",\n\t},\n}\n"),
 		},
 		{
-			id:   "gemini",
-			old:  `{"mcpServers": {"knack": {"type": "stdio", "command": "old", "args": [ "mcp","-v" ], "trust": true}}}`,
-			want: `{"mcpServers": {"knack": {"type": "stdio", "command": "C:\\k \"x\"", "args": [ "mcp","-v" ], "trust": true}}}`,
+			id: "gemini",
+			old: `{"mcpServers": {"knack": {"type": "stdio", "command": "old", ` +
+				`"args": [ "mcp","-v" ], "trust": true}}}`,
+			want: `{"mcpServers": {"knack": {"type": "stdio", "command": "C:\\k \"x\"", ` +
+				`"args": [ "mcp","-v" ], "trust": true}}}`,
 		},
 		{id: "codex", want: table, undoes: true},
 		{
@@ -59,9 +64,10 @@ func TestConnectKeepsAllElse(t *testing.T) {
 			want: "# mine\nnote = '''\n[mcp_servers.knack]\n'''\n[mcp_servers.a]\ncommand = 'a' # keep\n\n" + table,
 		},
 		{
-			id:   "codex",
-			old:  "[mcp_servers.\"knack\"]\nargs = [\n  'mcp',\n] # why\nomit_tools_from = []\n\n[other]\ncommand = 'x'",
-			want: "[mcp_servers.\"knack\"]\nargs = [\"mcp\", \"-v\"] # why\nomit_tools_from = []\ncommand = \"C:\\\\k \\\"x\\\"\"\n\n[other]\ncommand = 'x'",
+			id:  "codex",
+			old: "[mcp_servers.\"knack\"]\nargs = [\n  'mcp',\n] # why\nomit_tools_from = []\n\n[other]\ncommand = 'x'",
+			want: "[mcp_servers.\"knack\"]\nargs = [\"mcp\", \"-v\"] # why\nomit_tools_from = []\n" +
+				"command = \"C:\\\\k \\\"x\\\"\"\n\n[other]\ncommand = 'x'",
 		},
 	} {
 		got, err := edited(t, c.id, c.old, server)
@@ -79,25 +85,30 @@ func TestConnectKeepsAllElse(t *testing.T) {
 }
 
 func TestConnectRefusesWhatItCannotKeep(t *testing.T) {
-	for _, c := range [][3]string{
+	for _, c := range []struct{ id, old, want string }{
 		{"cursor", `{"mcpServers": {`, "not valid JSON"},
 		{"cursor", `[]`, "not a JSON object"},
 		{"cursor", `{"mcpServers": []}`, `"mcpServers" is not a JSON object`},
 		{"cursor", `{"mcpServers": {"knack": {"url": "http://example.invalid"}}}`, "url"},
 		{"gemini", `{"mcpServers": {"knack": {"httpUrl": "http://example.invalid"}}}`, "url"},
-		{"cursor", `{"mcpServers": {"knack": {"command": "docker", "args": ["run", "knack", "mcp"]}}}`, `runs "docker run knack mcp"`},
+		{"cursor", `{"mcpServers": {"knack": {"command": "docker", "args": ["run", "mcp"]}}}`, `runs "docker run mcp"`},
 		{"cursor", "\xff\xfe{\x00}\x00", "UTF-16"},
 		{"codex", "model = \n", "not valid TOML (line 1"},
 		{"codex", "mcp_servers = { a = { command = 'a' } }\n", "inline"},
 	} {
-		_, err := edited(t, c[0], c[1], server)
-		testkit.WantError(t, err, c[2])
+		_, err := edited(t, c.id, c.old, server)
+		testkit.WantError(t, err, c.want)
 	}
 }
 
 func TestConnectKeepsTheUsersFlagsAndVariables(t *testing.T) {
-	server := &Server{Command: "knack", Args: []string{"mcp", "--client", "new"}, Env: map[string]string{"KNACK_HOME": "/h"}}
-	const args, merged = `["mcp", "--refs", "r.json", "--client", "old", "--dir=d"]`, `["mcp", "--client", "new", "--refs", "r.json", "--dir=d"]`
+	server := &Server{
+		Command: "knack",
+		Args:    []string{"mcp", "--client", "new"},
+		Env:     map[string]string{"KNACK_HOME": "/h"},
+	}
+	const args = `["mcp", "--refs", "r.json", "--client", "old", "--dir=d"]`
+	const merged = `["mcp", "--client", "new", "--refs", "r.json", "--dir=d"]`
 	got, err := edited(t, "cursor", `{"mcpServers": {"knack": {"args": `+args+`}}}`, server)
 	testkit.Must(t, err)
 	testkit.WantText(t, got, merged)
@@ -140,13 +151,15 @@ func TestApply(t *testing.T) {
 
 func TestARenamedKnackKnowsItsHooks(t *testing.T) {
 	c, _ := Find("claude-code")
-	project, own := t.TempDir(), &Server{Command: os.Args[0], Args: []string{"hook"}}
+	project := t.TempDir()
+	own := &Server{Command: os.Args[0], Args: []string{"hook"}}
 	for i, step := range []struct {
 		command *Server
 		changes bool
 	}{{own, true}, {own, false}, {nil, true}} {
 		edit, err := c.Hook(Places{Project: project}, true, step.command)
-		if testkit.Must(t, err); edit.Changed() != step.changes {
+		testkit.Must(t, err)
+		if edit.Changed() != step.changes {
 			t.Fatalf("step %d", i)
 		}
 		testkit.Must(t, edit.Apply())

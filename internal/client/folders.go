@@ -1,7 +1,6 @@
 package client
 
 import (
-	"cmp"
 	_ "embed"
 	"fmt"
 	"os"
@@ -17,73 +16,111 @@ import (
 //go:embed folders.txt
 var builtInFolders string
 
-// foldersFile is in knack's home, and adds rows to the table or replaces them.
-const foldersFile = "clients.txt"
+const (
+	// foldersFile, in knack's home, adds rows to the built-in table or replaces them.
+	foldersFile    = "clients.txt"
+	maxFoldersSize = 1 << 20
+)
 
-// Folders are where one client reads skills, as a row of folders.txt describes.
+// Folders say where one client reads skills. Each is a row of folders.txt, which explains the format.
 type Folders struct {
-	ID                      string
-	project, user, variable string
-	signs                   []string
+	ID string
+
+	project  string   // the skills folder within a project
+	user     string   // the user's skills folder, or "-" for none
+	variable string   // an environment variable that moves the first folder below the home
+	markers  []string // paths whose presence shows that the client is in use
 }
 
-// LoadFolders returns the table, with the rows of a home's own file.
+// LoadFolders returns the built-in table, with the rows of the clients.txt in knack's home.
 func LoadFolders(home string) ([]Folders, error) {
-	table, _ := parseFolders(nil, builtInFolders) // a test reads it
+	table, err := parseFolders(nil, builtInFolders)
+	if err != nil {
+		return nil, fmt.Errorf("reading the built-in table of clients: %w", err)
+	}
+
 	path := filepath.Join(home, foldersFile)
-	data, err := disk.ReadFile(path, 1<<20)
+	data, err := disk.ReadFile(path, maxFoldersSize)
 	if disk.IsAbsent(err) {
 		return table, nil
-	}
-	if src, _ := text.Decode(data); err == nil {
-		table, err = parseFolders(table, text.Unix(src))
 	}
 	if err != nil {
 		return nil, fmt.Errorf("%s: %w", path, disk.Cause(err))
 	}
+
+	src, _ := text.Decode(data)
+	table, err = parseFolders(table, text.Unix(src))
+	if err != nil {
+		return nil, fmt.Errorf("%s: %w", path, err)
+	}
 	return table, nil
 }
 
+// parseFolders adds the rows of src to a table. A row replaces an earlier row with the same ID.
 func parseFolders(table []Folders, src string) ([]Folders, error) {
-	for n, line := range strings.Split(src, "\n") {
+	for i, line := range strings.Split(src, "\n") {
 		fields := strings.Fields(line)
 		if len(fields) == 0 || strings.HasPrefix(fields[0], "#") {
 			continue
 		}
-		if len(fields) < 3 || !filepath.IsLocal(fields[1]) || fields[2] != "-" && !strings.HasPrefix(fields[2], "~/") && !filepath.IsAbs(fields[2]) {
-			return nil, fmt.Errorf("line %d is not an id, a folder in a project, and a folder starting with ~/ or - for none", n+1)
+
+		row, ok := parseRow(fields)
+		if !ok {
+			return nil, fmt.Errorf(
+				"line %d is not an id, a folder in a project, and a folder starting with ~/ or - for none", i+1)
 		}
-		row := Folders{ID: skill.Slug(fields[0]), project: fields[1], user: fields[2]}
-		for _, extra := range fields[3:] {
-			if variable, ok := strings.CutPrefix(extra, "$"); ok {
-				row.variable = variable
-			} else {
-				row.signs = append(row.signs, extra)
-			}
-		}
-		if row.signs == nil {
-			row.signs = []string{strings.TrimSuffix(row.user, "/skills")}
-		}
-		table = append(slices.DeleteFunc(table, func(old Folders) bool { return old.ID == row.ID }), row)
+		table = slices.DeleteFunc(table, func(old Folders) bool { return old.ID == row.ID })
+		table = append(table, row)
 	}
 	return table, nil
 }
 
-// FindFolders returns a client's row by its id, or by another name for it.
-func FindFolders(table []Folders, id string) (Folders, error) {
-	ids, names := make([]string, len(table)), []string{skill.Slug(id)}
-	if c, err := Find(id); err == nil {
-		names = append(append(names, c.ID), c.aliases...)
+func parseRow(fields []string) (row Folders, ok bool) {
+	if len(fields) < 3 {
+		return Folders{}, false
 	}
-	for i, row := range table {
-		if ids[i] = row.ID; slices.Contains(names, row.ID) {
-			return row, nil
+	row = Folders{ID: skill.Slug(fields[0]), project: fields[1], user: fields[2]}
+	validUser := row.user == "-" || strings.HasPrefix(row.user, "~/") || filepath.IsAbs(row.user)
+	if !validUser || !filepath.IsLocal(row.project) {
+		return Folders{}, false
+	}
+
+	for _, extra := range fields[3:] {
+		if variable, ok := strings.CutPrefix(extra, "$"); ok {
+			row.variable = variable
+		} else {
+			row.markers = append(row.markers, extra)
 		}
 	}
-	return Folders{}, fmt.Errorf("unknown client %.40q%s; %s in knack's home adds one", id, text.Suggest(text.Nearest(names[0], slices.Values(ids), 3)), foldersFile)
+	if len(row.markers) == 0 {
+		row.markers = []string{strings.TrimSuffix(row.user, "/skills")}
+	}
+	return row, true
 }
 
-// SkillDir returns the client's folder in a project, or for "" the user's. It may have none.
+// FindFolders returns the row of the client with an ID or alias.
+func FindFolders(table []Folders, id string) (Folders, error) {
+	slug := skill.Slug(id)
+	names := []string{slug}
+	if c, err := Find(id); err == nil {
+		names = append(names, c.ID)
+		names = append(names, c.aliases...)
+	}
+
+	var ids []string
+	for _, row := range table {
+		if slices.Contains(names, row.ID) {
+			return row, nil
+		}
+		ids = append(ids, row.ID)
+	}
+
+	suggestion := text.Suggest(text.Nearest(slug, slices.Values(ids), 3))
+	return Folders{}, fmt.Errorf("unknown client %.40q%s; %s in knack's home adds one", id, suggestion, foldersFile)
+}
+
+// SkillDir returns the client's skills folder in a project, or the user's if project is "". The
+// result is "" if the client has no such folder.
 func (f Folders) SkillDir(p Places, project string) string {
 	if project != "" {
 		return filepath.Join(project, filepath.FromSlash(f.project))
@@ -91,11 +128,12 @@ func (f Folders) SkillDir(p Places, project string) string {
 	return f.expand(p, "", f.user)
 }
 
-// expand lets the variable stand for the first folder below the home.
+// expand returns a path of the table as a full path, or "" if there is none. "~/" is the user's
+// home, and "./" is the project.
 func (f Folders) expand(p Places, project, path string) string {
 	if rest, ok := strings.CutPrefix(path, "~/"); ok {
 		first, below, _ := strings.Cut(rest, "/")
-		return p.home(f.variable, first, filepath.FromSlash(below))
+		return p.inMovable(f.variable, first, filepath.FromSlash(below))
 	}
 	if rest, ok := strings.CutPrefix(path, "./"); ok && project != "" {
 		return filepath.Join(project, rest)
@@ -108,12 +146,22 @@ func (f Folders) expand(p Places, project, path string) string {
 
 // Detected reports whether the client is on this machine, or has a folder of its own in the project.
 func (f Folders) Detected(p Places, project string) bool {
-	signs := f.signs
-	if top, _, _ := strings.Cut(f.project, "/"); strings.HasPrefix(top, ".") && top != ".agents" {
-		signs = append(slices.Clip(signs), "./"+top)
+	markers := slices.Clone(f.markers)
+
+	// Many clients share .agents, so that folder is a sign of none of them.
+	top, _, _ := strings.Cut(f.project, "/")
+	if strings.HasPrefix(top, ".") && top != ".agents" {
+		markers = append(markers, "./"+top)
 	}
-	return slices.ContainsFunc(signs, func(sign string) bool {
-		_, err := os.Stat(cmp.Or(f.expand(p, project, sign), "\x00"))
-		return err == nil
-	})
+
+	for _, marker := range markers {
+		path := f.expand(p, project, marker)
+		if path == "" {
+			continue
+		}
+		if _, err := os.Stat(path); err == nil {
+			return true
+		}
+	}
+	return false
 }

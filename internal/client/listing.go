@@ -2,39 +2,72 @@ package client
 
 import (
 	"os"
+	"slices"
 	"strconv"
 
+	"github.com/knack/knack/internal/format/layout"
+	"github.com/knack/knack/internal/shelf"
 	"github.com/knack/knack/internal/text"
 )
 
-// A listing is how a client shows its model the skills that it finds on disk.
-// Real budgets grow with the model's context; these are the clients' defaults.
+// A listing is how a client shows its model the skills that it finds on disk. Real budgets grow
+// with the model's context; these are the clients' defaults.
 type listing struct {
-	budget      int    // in characters
-	variable    string // that overrides it
-	description int    // where one is cut
-	withPath    bool
+	budget           int    // in characters
+	budgetVariable   string // the environment variable that overrides budget
+	descriptionLimit int    // the length at which a description is cut
+	showsPath        bool
 }
 
-// Budget returns how many characters the client spends on listing skills before
-// it cuts descriptions or drops skills, or 0 if it states no budget.
+// headerRules name the findings despite which knack reads a skill's header, and clients do not.
+var headerRules = []string{"encoding", "line-ends", "header-position", "header-unclosed", "key-case"}
+
+// Lists reports whether the client shows its model a skill that is in one of its folders. Clients
+// are stricter than knack, so knack must still offer the skills that they pass over.
+func (c *Client) Lists(e *shelf.Entry) bool {
+	if e.UserOnly || e.Entry != layout.Entry {
+		return false
+	}
+	if e.Depth() != 1 && !c.findsNested {
+		return false
+	}
+	if c.listsHeaderless {
+		return true
+	}
+
+	if e.Summarized { // knack took the description from the body
+		return false
+	}
+	for _, warning := range e.Warnings {
+		if slices.Contains(headerRules, warning.Rule) || slices.Contains(c.strictRules, warning.Rule) {
+			return false
+		}
+	}
+	return true
+}
+
+// Budget returns how many characters the client spends on listing skills before it cuts
+// descriptions or drops skills, or 0 if it states no budget.
 func (c *Client) Budget() int {
 	if c.listing == nil {
 		return 0
 	}
-	if set, err := strconv.Atoi(os.Getenv(c.listing.variable)); err == nil && set > 0 {
-		return set
+	override, err := strconv.Atoi(os.Getenv(c.listing.budgetVariable))
+	if err == nil && override > 0 {
+		return override
 	}
 	return c.listing.budget
 }
 
-// Cost returns the characters that one skill takes of the budget.
+// Cost returns how many characters of the budget one skill takes.
 func (c *Client) Cost(name, description, path string) int {
 	if c.listing == nil {
 		return 0
 	}
-	cost := len("- : \n") + text.Length(name) + min(text.Length(description), c.listing.description)
-	if c.listing.withPath {
+
+	// A skill's line is "- name: description (file: path)".
+	cost := len("- : \n") + text.Length(name) + min(text.Length(description), c.listing.descriptionLimit)
+	if c.listing.showsPath {
 		cost += len(" (file: )") + text.Length(path)
 	}
 	return cost

@@ -1,168 +1,145 @@
 package client
 
 import (
-	"errors"
-	"fmt"
 	"maps"
 	"slices"
 	"strings"
 
-	"github.com/pelletier/go-toml/v2"
 	"github.com/pelletier/go-toml/v2/unstable"
 )
 
-// editTOML splices lines, since no TOML library writes a file back as it was.
-// The parser says where they lie, and checks the result.
-func editTOML(src, serversKey string, server *Server) (string, error) {
-	old, err := readServer(src, serversKey)
-	if err == nil {
-		err = old.check()
-	}
-	if err != nil {
-		return "", err
-	}
-	table, want := []string{serversKey, ServerName}, Server{}
-	if server == nil {
-		src = removeTable(src, table)
-	} else {
-		server.Args = old.argsWith(server.Args)
-		src, want = putTable(src, table, old, server), *server
-	}
-	if now, err := readServer(src, serversKey); err != nil || now.Command != want.Command || !slices.Equal(now.Args, want.Args) {
-		return "", fmt.Errorf("its servers are written inline, and knack edits only a [%s] table", strings.Join(table, "."))
-	}
-	return src, nil
-}
+// TOML is edited as text, because no TOML library writes a file back with its comments and layout.
+// The library's parser says where each statement is.
 
-func putTable(src string, table []string, old entry, server *Server) string {
-	if old.Command != server.Command {
-		src = setKey(src, table, "command", quote(server.Command))
-	}
-	if !slices.Equal(old.Args, server.Args) {
-		quoted := make([]string, len(server.Args))
-		for i, arg := range server.Args {
-			quoted[i] = quote(arg)
-		}
-		src = setKey(src, table, "args", "["+strings.Join(quoted, ", ")+"]")
-	}
-	if old.OmitToolsFrom == nil {
-		// Otherwise Codex keeps the tools, and so the index, behind its tool search.
-		src = setKey(src, table, "omit_tools_from", `["deferred"]`)
-	}
-	for _, name := range slices.Sorted(maps.Keys(server.Env)) {
-		if old.Env[name] != server.Env[name] {
-			src = setVariable(src, table, old.Env, name, server.Env[name])
-		}
-	}
-	return src
-}
-
-// setVariable writes into the env table, in whichever form the file has it.
-func setVariable(src string, table []string, env map[string]string, name, value string) string {
-	path := append(slices.Clone(table), "env")
-	if env == nil || !slices.ContainsFunc(statements(src), func(s statement) bool { return !s.heading && slices.Equal(s.path, path) }) {
-		return setKey(src, path, name, quote(value))
-	}
-	env[name] = value
-	var pairs []string
-	for _, name := range slices.Sorted(maps.Keys(env)) {
-		pairs = append(pairs, quote(name)+" = "+quote(env[name]))
-	}
-	return setKey(src, table, "env", "{ "+strings.Join(pairs, ", ")+" }")
-}
-
-func readServer(src, serversKey string) (entry, error) {
-	// Only Codex uses TOML, so its key can stand in the tag.
-	var doc struct {
-		Servers struct{ Knack entry } `toml:"mcp_servers"`
-	}
-	err := toml.Unmarshal([]byte(src), &doc)
-	if bad, ok := errors.AsType[*toml.DecodeError](err); ok {
-		line, _ := bad.Position()
-		return entry{}, fmt.Errorf("it is not valid TOML (line %d: %s)", line, strings.TrimPrefix(bad.Error(), "toml: "))
-	} else if err != nil {
-		return entry{}, fmt.Errorf("its %s cannot be read (%w)", serversKey, err)
-	}
-	return doc.Servers.Knack, nil
-}
-
-// A statement is a table's heading or a key with its value.
+// A statement is a table's heading, or a key with its value.
 type statement struct {
-	path       []string // the table's, then the key's
-	heading    bool
-	start, end int // of a heading's whole line, or from a key to its value's end
+	path      []string // the table's path, followed by the key's
+	isHeading bool
+	// start and end are the offsets of a heading's whole line, or of a key and its value.
+	start, end int
 }
 
-func statements(src string) []statement {
-	var p unstable.Parser
-	p.Reset([]byte(src))
-	var all []statement
+// parseStatements returns the statements of a valid TOML file, in order.
+func parseStatements(src string) []statement {
+	var parser unstable.Parser
+	parser.Reset([]byte(src))
+
+	var statements []statement
 	var table []string
-	for p.NextExpression() {
-		node := p.Expression()
-		s := statement{heading: node.Kind != unstable.KeyValue, start: int(node.Raw.Offset), end: int(node.Raw.Offset + node.Raw.Length)}
-		if !s.heading {
-			s.path = slices.Clone(table)
+	for parser.NextExpression() {
+		node := parser.Expression()
+		key, keyOffset := dottedKey(node)
+
+		if node.Kind == unstable.KeyValue {
+			start := int(node.Raw.Offset)
+			end := start + int(node.Raw.Length)
+			statements = append(statements, statement{path: slices.Concat(table, key), start: start, end: end})
+			continue
 		}
-		for key := node.Key(); key.Next(); {
-			s.path = append(s.path, string(key.Node().Data))
-			if s.heading {
-				s.start, s.end = lineAround(src, int(key.Node().Raw.Offset), int(key.Node().Raw.Offset))
-			}
-		}
-		if s.heading {
-			table = s.path
-		}
-		all = append(all, s)
+
+		table = key
+		statements = append(statements, statement{
+			path:      table,
+			isHeading: true,
+			start:     lineStart(src, keyOffset),
+			end:       lineEnd(src, keyOffset),
+		})
 	}
-	return all
+	return statements
 }
 
-// lineAround widens a span to whole lines, less the last line feed.
-func lineAround(src string, start, end int) (int, int) {
-	if i := strings.IndexByte(src[end:], '\n'); i >= 0 {
-		end += i
-	} else {
-		end = len(src)
+// dottedKey returns the parts of a heading's or a key's name, and the offset of the last part.
+func dottedKey(node *unstable.Node) (parts []string, offset int) {
+	keys := node.Key()
+	for keys.Next() {
+		parts = append(parts, string(keys.Node().Data))
+		offset = int(keys.Node().Raw.Offset)
 	}
-	return strings.LastIndexByte(src[:start], '\n') + 1, end
+	return parts, offset
 }
 
-// setKey replaces a key's value, or adds the key to its table, or the table.
+// lineStart returns the offset at which the line that holds an offset starts.
+func lineStart(src string, offset int) int {
+	return strings.LastIndexByte(src[:offset], '\n') + 1
+}
+
+// lineEnd returns the offset of the next line feed, or the end of src.
+func lineEnd(src string, offset int) int {
+	i := strings.IndexByte(src[offset:], '\n')
+	if i < 0 {
+		return len(src)
+	}
+	return offset + i
+}
+
+// hasKey reports whether a path is written as "key = value", and not as a heading.
+func hasKey(src string, path []string) bool {
+	return slices.ContainsFunc(parseStatements(src), func(s statement) bool {
+		return !s.isHeading && slices.Equal(s.path, path)
+	})
+}
+
+// setKey replaces a key's value. A missing key is added at the end of its table, and a missing table
+// at the end of the file.
 func setKey(src string, table []string, key, value string) string {
-	line, insertAt, inTable := key+" = "+value, -1, false
-	for _, s := range statements(src) {
-		if s.heading {
+	line := key + " = " + value
+	keyPath := slices.Concat(table, []string{key})
+
+	inTable := false
+	tableEnd := -1
+	for _, s := range parseStatements(src) {
+		if s.isHeading {
 			inTable = slices.Equal(s.path, table)
 		}
 		if !inTable {
 			continue
 		}
-		if slices.Equal(s.path[len(table):], []string{key}) {
+		if slices.Equal(s.path, keyPath) {
 			return src[:s.start] + line + src[s.end:]
 		}
-		_, insertAt = lineAround(src, s.start, s.end)
+		tableEnd = lineEnd(src, s.end)
 	}
-	if insertAt >= 0 {
-		return src[:insertAt] + "\n" + line + src[insertAt:]
+	if tableEnd >= 0 {
+		return src[:tableEnd] + "\n" + line + src[tableEnd:]
 	}
+
 	if src != "" {
 		src = strings.TrimSuffix(src, "\n") + "\n\n"
 	}
 	return src + "[" + strings.Join(table, ".") + "]\n" + line + "\n"
 }
 
-// removeTable drops every statement at or below a table, and keeps comments.
+// removeTable removes every statement at or below a table. Lines that hold only a comment are kept.
 func removeTable(src string, table []string) string {
-	for _, s := range slices.Backward(statements(src)) {
-		if len(s.path) < len(table) || !slices.Equal(s.path[:len(table)], table) {
+	// Going backwards keeps the offsets of the remaining statements valid.
+	for _, s := range slices.Backward(parseStatements(src)) {
+		inTable := len(s.path) >= len(table) && slices.Equal(s.path[:len(table)], table)
+		if !inTable {
 			continue
 		}
-		start, end := lineAround(src, s.start, s.end)
-		if s.heading && strings.HasSuffix(src[:start], "\n\n") {
-			start--
+
+		start := lineStart(src, s.start)
+		if s.isHeading && strings.HasSuffix(src[:start], "\n\n") {
+			start-- // the blank line above the heading
 		}
-		src = src[:start] + src[min(end+1, len(src)):]
+		end := min(lineEnd(src, s.end)+1, len(src))
+		src = src[:start] + src[end:]
 	}
 	return src
+}
+
+func tomlArray(values []string) string {
+	quoted := make([]string, len(values))
+	for i, value := range values {
+		quoted[i] = quote(value)
+	}
+	return "[" + strings.Join(quoted, ", ") + "]"
+}
+
+func tomlInlineTable(values map[string]string) string {
+	var pairs []string
+	for _, key := range slices.Sorted(maps.Keys(values)) {
+		pairs = append(pairs, quote(key)+" = "+quote(values[key]))
+	}
+	return "{ " + strings.Join(pairs, ", ") + " }"
 }

@@ -1,0 +1,109 @@
+package client
+
+import (
+	"os"
+	"path/filepath"
+)
+
+// All is every client that knack can connect to. folders.txt lists many more, of which knack knows
+// only the skill folders.
+var All = []*Client{claudeCode, codex, cursor, geminiCLI, vsCode}
+
+var claudeCode = &Client{
+	ID:               "claude-code",
+	Title:            "Claude Code",
+	DescriptionLimit: 2048,
+	aliases:          []string{"claude"},
+
+	projectDirs: []string{".claude/skills"},
+	userDirs: func(p Places) []string {
+		return []string{p.inMovable("CLAUDE_CONFIG_DIR", ".claude", "skills")}
+	},
+	searchesAbove: true,
+
+	listsHeaderless: true,
+	hiding:          hidesByHeader,
+	listing:         &listing{budget: 8000, budgetVariable: "SLASH_COMMAND_TOOL_CHAR_BUDGET", descriptionLimit: 1536},
+
+	userSettings:    func(p Places) string { return p.inMovable("CLAUDE_CONFIG_DIR", "", ".claude.json") },
+	projectSettings: ".mcp.json",
+	serversKey:      "mcpServers",
+}
+
+var codex = &Client{
+	ID:    "codex",
+	Title: "Codex",
+
+	projectDirs: []string{".agents/skills", ".codex/skills"},
+	userDirs: func(p Places) []string {
+		return []string{p.inHome(".agents", "skills"), p.inMovable("CODEX_HOME", ".codex", "skills")}
+	},
+	searchesAbove: true,
+	findsNested:   true,
+
+	strictRules: []string{"byte-order-mark"},
+	hiding:      hidesByPolicy,
+	listing:     &listing{budget: 8000, descriptionLimit: 1024, showsPath: true},
+
+	userSettings:    func(p Places) string { return p.inMovable("CODEX_HOME", ".codex", "config.toml") },
+	projectSettings: ".codex/config.toml",
+	serversKey:      "mcp_servers",
+}
+
+var cursor = &Client{
+	ID:    "cursor",
+	Title: "Cursor",
+
+	projectDirs:   []string{".agents/skills", ".cursor/skills", ".claude/skills", ".codex/skills"},
+	userDirs:      func(p Places) []string { return p.skillsIn(".agents", ".cursor", ".claude", ".codex") },
+	searchesAbove: true,
+	findsNested:   true,
+
+	hiding: hidesByHeader,
+
+	userSettings:    func(p Places) string { return p.inHome(".cursor", "mcp.json") },
+	projectSettings: ".cursor/mcp.json",
+	serversKey:      "mcpServers",
+}
+
+var geminiCLI = &Client{
+	ID:      "gemini-cli",
+	Title:   "Gemini CLI",
+	aliases: []string{"gemini"},
+
+	projectDirs: []string{".agents/skills", ".gemini/skills"},
+	userDirs: func(p Places) []string {
+		return []string{
+			p.inMovable("GEMINI_CLI_HOME", "", ".agents", "skills"),
+			p.inMovable("GEMINI_CLI_HOME", "", ".gemini", "skills"),
+		}
+	},
+
+	hiding: hidesNothing,
+
+	userSettings:    func(p Places) string { return p.inMovable("GEMINI_CLI_HOME", "", ".gemini", "settings.json") },
+	projectSettings: ".gemini/settings.json",
+	serversKey:      "mcpServers",
+}
+
+var vsCode = &Client{
+	ID:      "vscode",
+	Title:   "VS Code",
+	aliases: []string{"vs-code", "code", "github-copilot"},
+
+	projectDirs:   []string{".agents/skills", ".github/skills", ".claude/skills"},
+	userDirs:      func(p Places) []string { return p.skillsIn(".agents", ".copilot", ".claude") },
+	searchesAbove: true,
+
+	hiding: hidesByHeader,
+
+	userSettings: func(Places) string {
+		dir, err := os.UserConfigDir()
+		if err != nil {
+			return ""
+		}
+		return filepath.Join(dir, "Code", "User", "mcp.json")
+	},
+	projectSettings: ".vscode/mcp.json",
+	serversKey:      "servers",
+}
