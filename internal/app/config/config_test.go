@@ -11,13 +11,27 @@ import (
 	"github.com/knack/knack/internal/testkit"
 )
 
-const sample = "skills:\n  top_k: 0\n  dir: ~/café\n  extra_dirs:\n    - more\n  db_path: \"\"\n  enabled: no\nlimits:\n  file_bytes: 1.5 MiB\n"
+const sample = `skills:
+  top_k: 0
+  dir: ~/café
+  extra_dirs:
+    - more
+  db_path: ""
+  enabled: no
+limits:
+  file_bytes: 1.5 MiB
+`
 
 func TestSavedFormsReadAlike(t *testing.T) {
-	home, user := t.TempDir(), t.TempDir()
+	home := t.TempDir()
+	user := t.TempDir()
 	want := config.Default(home, user)
-	want.Skills.TopK, want.Skills.Enabled, want.Limits.FileBytes = new(0), false, 3<<19
-	want.Skills.Dir, want.Skills.ExtraDirs = filepath.Join(user, "café"), []string{filepath.Join(home, "more")}
+	want.Skills.TopK = new(0)
+	want.Skills.Dir = filepath.Join(user, "café")
+	want.Skills.ExtraDirs = []string{filepath.Join(home, "more")}
+	want.Skills.Enabled = false
+	want.Limits.FileBytes = 3 << 19
+
 	for _, file := range []string{
 		sample,
 		"```yaml\n" + sample + "```\n",
@@ -29,7 +43,8 @@ func TestSavedFormsReadAlike(t *testing.T) {
 		"---\nversion: 1\n" + sample + "commons:\n",
 	} {
 		testkit.Write(t, home, testkit.Files{config.FileName: file})
-		if got, warnings, err := config.Load(home, user); err != nil || warnings != nil || !reflect.DeepEqual(got, want) {
+		got, warnings, err := config.Load(home, user)
+		if err != nil || warnings != nil || !reflect.DeepEqual(got, want) {
 			t.Errorf("%q\ngives %+v, %q, %v", file, got, warnings, err)
 		}
 	}
@@ -37,7 +52,8 @@ func TestSavedFormsReadAlike(t *testing.T) {
 
 func TestMistakes(t *testing.T) {
 	for file, message := range map[string]string{
-		"skills:\n  index_budgte: 1":      `config.yaml:2: unknown setting "skills.index_budgte" (did you mean skills.index_budget?)`,
+		"skills:\n  index_budgte: 1": `config.yaml:2: unknown setting "skills.index_budgte" ` +
+			`(did you mean skills.index_budget?)`,
 		"top_k: 1":                        "did you mean skills.top_k?",
 		"skils: {}":                       "did you mean skills?",
 		"skills: {top_k: 1, top_k: 2}":    "given again",
@@ -55,7 +71,8 @@ func TestMistakes(t *testing.T) {
 		if err != nil {
 			said = []string{"error: " + err.Error()}
 		}
-		testkit.WantText(t, strings.ReplaceAll(strings.Join(said, "\n"), home+string(filepath.Separator), ""), message)
+		got := strings.ReplaceAll(strings.Join(said, "\n"), home+string(filepath.Separator), "")
+		testkit.WantText(t, got, message)
 	}
 }
 
@@ -66,7 +83,11 @@ func TestSetKeepsTheRest(t *testing.T) {
 	}{
 		{"", "version: 1\nskills:\n  top_k: 5\n", []string{"5"}},
 		{"# mine\n", "# mine\nversion: 1\nskills:\n  top_k: 5\n", []string{"5"}},
-		{"# mine\nskills:\n\ttop_k: bad # why\nother: 1\n", "# mine\nskills:\n  top_k: 5 # why\nother: 1\n", []string{"5"}},
+		{
+			"# mine\nskills:\n\ttop_k: bad # why\nother: 1\n",
+			"# mine\nskills:\n  top_k: 5 # why\nother: 1\n",
+			[]string{"5"},
+		},
 		{"skills:\n  top_k: bad\n  dir: x\n", "skills:\n  dir: x\n", nil},
 		{"skills:\n  # a\n  top_k: 1\n  dir: x\n", "skills:\n  # a\n  dir: x\n", nil},
 		{"skills:\n  dir: x\n  # a\n  top_k: 1\n  # b\n", "skills:\n  dir: x\n  # a\n  # b\n", nil},
