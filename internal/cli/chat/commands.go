@@ -2,115 +2,68 @@ package chat
 
 import (
 	"context"
-	"errors"
-	"io"
-	"os"
-	"os/signal"
 	"slices"
 	"strings"
 
 	"github.com/knack/knack"
 )
 
-const distill = "distill"
+const (
+	helpCommand    = "help"
+	newCommand     = "new"
+	distillCommand = "distill"
+	exitCommand    = "exit"
+)
 
-// own is the chat's commands, which win a clash with a skill's.
-var own = []knack.Command{
-	{Name: "help", Description: "Show the commands."},
-	{Name: "new", Description: "Start a new conversation."},
-	{Name: distill, Description: "Propose skills for work that has repeated."},
-	{Name: "exit", Description: "Leave; so does Ctrl-D."},
+// builtinCommands are the chat's own slash commands. They win over a skill's command of the same name.
+var builtinCommands = []knack.Command{
+	{Name: helpCommand, Description: "Show the commands."},
+	{Name: newCommand, Description: "Start a new conversation."},
+	{Name: distillCommand, Description: "Propose skills for work that has repeated."},
+	{Name: exitCommand, Description: "Leave; so does Ctrl-D."},
 }
 
-func host() (h knack.Host) {
-	for _, c := range own {
-		h.Reserved = append(h.Reserved, c.Name)
+// chatHost describes the chat to the knack package.
+func chatHost() knack.Host {
+	var host knack.Host
+	for _, command := range builtinCommands {
+		host.Reserved = append(host.Reserved, command.Name)
 	}
-	return h
+	return host
 }
 
-// commandIn returns the word after a message's opening slash, or "".
-func commandIn(message string) string {
-	if words := strings.Fields(message); len(words) > 0 && strings.HasPrefix(words[0], "/") {
-		return strings.ToLower(words[0][1:])
+// commandName returns the word after a message's opening slash, in lower case, or "".
+func commandName(message string) string {
+	words := strings.Fields(message)
+	if len(words) == 0 || !strings.HasPrefix(words[0], "/") {
+		return ""
 	}
-	return ""
+	return strings.ToLower(words[0][1:])
 }
 
-// Run takes messages until they end. An interrupt stops the turn, and not the chat. It
-// reports whether every turn went well.
-func (c *Chat) Run(ctx context.Context) (ok bool, err error) {
-	menu, err := c.Agent.Menu(ctx, host())
-	if err != nil {
-		return false, err
-	}
-	for _, warning := range menu.Warnings {
-		c.Screen.note("warning: " + warning)
-	}
-	if e := c.Screen.Keys.editor; e != nil {
-		e.complete = func(line string) []string { return c.completions(ctx, line) }
-	}
-	for ok = true; ; {
-		message, err := c.Screen.Keys.message(ctx)
-		if errors.Is(err, io.EOF) || commandIn(message) == "exit" {
-			return ok, nil
-		} else if err != nil {
-			return false, err
-		}
-		switch {
-		case message == "":
-		case commandIn(message) == "help" || message == "/":
-			c.Screen.menu(c.commands(ctx))
-		case commandIn(message) == "new":
-			c.conversation, c.history = nil, nil
-			c.Screen.note("this is a new conversation")
-		default:
-			ok = c.show(ctx, message) && ok
-		}
-	}
-}
-
-// Answer is Turn, which Ctrl-C interrupts.
-func (c *Chat) Answer(ctx context.Context, message string) (Report, error) {
-	ctx, stop := signal.NotifyContext(ctx, os.Interrupt)
-	defer stop()
-	if c.Screen.Keys != nil {
-		c.Screen.Keys.interrupt = stop
-	}
-	return c.Turn(ctx, message)
-}
-
-func (c *Chat) show(ctx context.Context, message string) (ok bool) {
-	report, err := c.Answer(ctx, message)
-	switch {
-	case errors.Is(err, context.Canceled):
-		c.Screen.note("interrupted")
-	case err != nil:
-		c.Screen.note(err.Error())
-	case report.Offer != nil:
-		c.Screen.offer(report.Offer)
-	}
-	return err == nil
-}
-
+// commands returns the built-in commands, followed by those of the skills.
 func (c *Chat) commands(ctx context.Context) []knack.Command {
-	all := append(slices.Clone(own), knack.Command{Name: "skill", Description: "Start a skill by its name."})
-	if menu, err := c.Agent.Menu(ctx, host()); err == nil { // or else the next turn tells of it
-		all = append(all, menu.Commands...)
+	commands := slices.Clone(builtinCommands)
+	commands = append(commands, knack.Command{Name: "skill", Description: "Start a skill by its name."})
+
+	menu, err := c.Agent.Menu(ctx, chatHost())
+	if err != nil {
+		return commands // the next turn reports why the skills cannot be listed
 	}
-	return all
+	return append(commands, menu.Commands...)
 }
 
-// completions returns the lines that one may be the start of.
-func (c *Chat) completions(ctx context.Context, line string) (lines []string) {
+// completions returns the commands that start with what has been typed.
+func (c *Chat) completions(ctx context.Context, typed string) []string {
+	var matches []string
 	for _, command := range c.commands(ctx) {
-		whole := "/" + command.Name + " "
-		if strings.HasPrefix(line, "/skill ") && command.Skill != "" {
-			whole = "/skill " + command.Skill + " "
+		line := "/" + command.Name + " "
+		if strings.HasPrefix(typed, "/skill ") && command.Skill != "" {
+			line = "/skill " + command.Skill + " "
 		}
-		if strings.HasPrefix(whole, line) {
-			lines = append(lines, whole)
+		if strings.HasPrefix(line, typed) {
+			matches = append(matches, line)
 		}
 	}
-	return lines
+	return matches
 }

@@ -3,25 +3,32 @@
 package chat
 
 import (
+	"errors"
 	"os"
 
 	"golang.org/x/sys/unix"
 )
 
-// discardInput drops what waits on a raw terminal.
+// discardInput drops the input that is waiting on a raw terminal.
 func discardInput(in *os.File) {
-	fd, buf := int(in.Fd()), make([]byte, 4096)
-	for {
-		var waiting unix.FdSet // macOS cannot poll a terminal
-		waiting.Set(fd)
-		switch n, err := unix.Select(fd+1, &waiting, nil, nil, &unix.Timeval{}); {
-		case err == unix.EINTR: //nolint:errorlint // a bare errno
-		case err != nil || n == 0:
+	buf := make([]byte, 4096)
+	for hasInput(int(in.Fd())) {
+		n, _ := in.Read(buf)
+		if n == 0 {
 			return
-		default:
-			if n, _ := in.Read(buf); n == 0 {
-				return
-			}
+		}
+	}
+}
+
+// hasInput reports whether a read would return at once. It uses select, because on macOS poll does
+// not work on a terminal.
+func hasInput(fd int) bool {
+	for {
+		var readable unix.FdSet
+		readable.Set(fd)
+		ready, err := unix.Select(fd+1, &readable, nil, nil, &unix.Timeval{})
+		if !errors.Is(err, unix.EINTR) {
+			return err == nil && ready > 0
 		}
 	}
 }

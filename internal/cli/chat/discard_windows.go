@@ -6,6 +6,7 @@ import (
 	"golang.org/x/sys/windows"
 )
 
+// discardInput drops the input that is waiting on a console.
 func discardInput(in *os.File) {
-	_ = windows.FlushConsoleInputBuffer(windows.Handle(in.Fd())) // it fails only for what is no console
+	_ = windows.FlushConsoleInputBuffer(windows.Handle(in.Fd())) // fails only if in is not a console
 }

@@ -1,11 +1,9 @@
 package chat
 
 import (
-	"bytes"
 	"fmt"
 	"io"
 	"os"
-	"slices"
 	"strings"
 	"unicode/utf8"
 
@@ -14,119 +12,109 @@ import (
 	"github.com/knack/knack/internal/text"
 )
 
-// An editor reads lines from a terminal, with history and completion.
-type editor struct {
-	in, out  *os.File
+// A lineEditor reads lines from a terminal, with history and completion.
+type lineEditor struct {
+	in       *os.File
+	out      *os.File
 	terminal *term.Terminal
-	complete func(line string) []string // the lines that one may be the start of
+	// complete returns the lines that start with what has been typed. It may be nil.
+	complete func(typed string) []string
 }
 
-func newEditor(in, out *os.File) *editor {
-	e := &editor{in: in, out: out, complete: func(string) []string { return nil }}
+func newLineEditor(in, out *os.File) *lineEditor {
+	e := &lineEditor{in: in, out: out}
 	e.reset()
 	return e
 }
 
-// reset drops what was typed, which a Terminal keeps after Ctrl-C.
-func (e *editor) reset() {
-	fresh := term.NewTerminal(struct {
+// reset drops the half-typed line, and keeps the history. It replaces the term.Terminal, which has
+// no way to clear its line and keeps that line even after Ctrl-C.
+func (e *lineEditor) reset() {
+	device := struct {
 		io.Reader
 		io.Writer
-	}{&pastes{from: e.in}, e.out}, "")
-	if fresh.AutoCompleteCallback = e.onKey; e.terminal != nil {
-		fresh.History = e.terminal.History
+	}{Reader: &pasteReader{source: e.in}, Writer: e.out}
+
+	terminal := term.NewTerminal(device, "")
+	terminal.AutoCompleteCallback = e.onKey
+	if e.terminal != nil {
+		terminal.History = e.terminal.History
 	}
-	e.terminal = fresh
+	e.terminal = terminal
 }
 
-// prepare makes the terminal raw for one line only, so that Ctrl-C interrupts a turn.
-func (e *editor) prepare(prompt string, question bool) (restore func(), err error) {
-	cooked, err := term.MakeRaw(int(e.in.Fd()))
+// prepare makes the terminal raw, ready for readLine. The caller restores it after each line, so that
+// Ctrl-C is a signal again during a turn.
+func (e *lineEditor) prepare(prompt string, kind inputKind) (restore func(), err error) {
+	original, err := term.MakeRaw(int(e.in.Fd()))
 	if err != nil {
 		return nil, err
 	}
-	if question { // what was typed before it cannot be its answer
+
+	// What was typed before a question appeared cannot be its answer.
+	if kind == answerInput {
 		discardInput(e.in)
 		e.reset()
 	}
+
+	terminal := e.terminal // readLine may replace e.terminal before restore runs
 	if width, height, err := term.GetSize(int(e.out.Fd())); err == nil && width > 0 {
-		_ = e.terminal.SetSize(width, height) // it fails only in writing, as reading a line then does
+		_ = terminal.SetSize(width, height) // fails only if it cannot write, which readLine then reports
 	}
-	terminal := e.terminal
 	terminal.SetPrompt(prompt)
 	terminal.SetBracketedPasteMode(true)
-	return func() {
+
+	restore = func() {
 		terminal.SetBracketedPasteMode(false)
-		_ = term.Restore(int(e.in.Fd()), cooked) // it fails only if the terminal is gone
-	}, nil
+		_ = term.Restore(int(e.in.Fd()), original) // fails only if the terminal is gone
+	}
+	return restore, nil
 }
 
-func (e *editor) readLine() (string, error) {
+func (e *lineEditor) readLine() (string, error) {
 	line, err := e.terminal.ReadLine()
 	if err != nil {
 		fmt.Fprint(e.out, "\r\n")
 		e.reset()
 	}
-	return strings.ReplaceAll(line, pastedEnd, "\n"), err
+	return strings.ReplaceAll(line, pastedNewline, "\n"), err
 }
 
-// onKey completes a slash command as far as its matches agree, and then lists them.
-func (e *editor) onKey(line string, _ int, key rune) (string, int, bool) {
-	const mostShown = 40
-	if key != '\t' || !strings.HasPrefix(line, "/") {
+// onKey makes Tab complete a slash command as far as its matches agree. If that adds nothing, it
+// lists the matches.
+func (e *lineEditor) onKey(line string, _ int, key rune) (newLine string, newPos int, ok bool) {
+	if key != '\t' || !strings.HasPrefix(line, "/") || e.complete == nil {
 		return "", 0, false
 	}
 	matches := e.complete(line)
 	if len(matches) == 0 {
 		return "", 0, false
 	}
-	common := matches[0]
-	for slices.ContainsFunc(matches, func(m string) bool { return !strings.HasPrefix(m, common) }) {
-		_, size := utf8.DecodeLastRuneInString(common)
-		common = common[:len(common)-size]
+
+	prefix := commonPrefix(matches)
+	if len(matches) > 1 && prefix == line {
+		e.listMatches(matches)
 	}
-	if len(matches) > 1 && common == line {
-		if len(matches) > mostShown {
-			matches = append(matches[:mostShown], fmt.Sprintf("and %d more", len(matches)-mostShown))
-		}
-		fmt.Fprintln(e.terminal, text.Line(strings.Join(matches, " ")))
-	}
-	return common, len(common), true
+	return prefix, len(prefix), true
 }
 
-const pastedEnd = "␤"
-
-// pastes shows a pasted line end as a character, so that a paste is one message, and
-// none of its lines can answer a question.
-type pastes struct {
-	from    io.Reader
-	ready   bytes.Buffer
-	last    [len("\x1b[200~")]byte
-	pasting bool
+func (e *lineEditor) listMatches(matches []string) {
+	const maxShown = 40
+	list := strings.Join(matches[:min(len(matches), maxShown)], " ")
+	if len(matches) > maxShown {
+		list += fmt.Sprintf(" and %d more", len(matches)-maxShown)
+	}
+	fmt.Fprintln(e.terminal, text.Line(list))
 }
 
-func (p *pastes) Read(into []byte) (int, error) {
-	for p.ready.Len() == 0 {
-		n, err := p.from.Read(into)
-		if n == 0 {
-			return 0, err
-		}
-		for _, b := range into[:n] {
-			p.take(b)
+// commonPrefix returns the longest run of whole characters that starts each of one or more lines.
+func commonPrefix(lines []string) string {
+	prefix := lines[0]
+	for _, line := range lines[1:] {
+		for !strings.HasPrefix(line, prefix) {
+			_, size := utf8.DecodeLastRuneInString(prefix)
+			prefix = prefix[:len(prefix)-size]
 		}
 	}
-	return p.ready.Read(into)
-}
-
-func (p *pastes) take(b byte) {
-	afterReturn := p.last[len(p.last)-1] == '\r'
-	copy(p.last[:], p.last[1:])
-	p.last[len(p.last)-1] = b
-	p.pasting = string(p.last[:]) == "\x1b[200~" || p.pasting && string(p.last[:]) != "\x1b[201~"
-	switch {
-	case !p.pasting || b != '\r' && b != '\n':
-		p.ready.WriteByte(b)
-	case b == '\r' || !afterReturn:
-		p.ready.WriteString(pastedEnd)
-	}
+	return prefix
 }

@@ -2,7 +2,6 @@ package chat
 
 import (
 	"bufio"
-	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -17,93 +16,70 @@ import (
 	"github.com/knack/knack/internal/text"
 )
 
-const longestLine = 1 << 20
+const maxLineBytes = 1 << 20
 
-// A Keyboard reads messages and answers: from a terminal with an editor, or else a line
-// at a time.
+// An inputKind says what a line is being read for.
+type inputKind int
+
+const (
+	messageInput inputKind = iota // a message to the model
+	answerInput                   // the answer to a yes-or-no question
+)
+
+// A Keyboard reads the person's messages and answers: with a line editor from a terminal, and a line
+// at a time from anything else.
 type Keyboard struct {
-	editor    *editor // nil without a terminal
-	lines     *bufio.Scanner
-	reading   chan typed // not nil while a line is awaited
-	held      *string    // a line that was read as an answer, and is a message
-	interrupt func()     // ends the turn, for Ctrl-C at a question
+	editor  *lineEditor // nil without a terminal
+	scanner *bufio.Scanner
+
+	// inFlight delivers the line that is being read. It is nil if no read is under way.
+	inFlight chan lineResult
+	// nextMessage is a piped line that was read for a question, and turned out not to be an answer.
+	nextMessage *string
+	// cancelTurn is called for Ctrl-C at a question, which a raw terminal does not turn into a signal.
+	cancelTurn func()
 }
 
-type typed struct {
+type lineResult struct {
 	line string
 	err  error
 }
 
-// NewKeyboard edits lines if in and out are both a terminal.
+// NewKeyboard returns a keyboard that reads in. It edits lines if in and out are both terminals.
 func NewKeyboard(in, out *os.File) *Keyboard {
-	k := &Keyboard{lines: bufio.NewScanner(transform.NewReader(in, unicode.BOMOverride(transform.Nop))), interrupt: func() {}}
-	k.lines.Buffer(nil, longestLine)
+	decoded := transform.NewReader(in, unicode.BOMOverride(transform.Nop))
+	scanner := bufio.NewScanner(decoded)
+	scanner.Buffer(nil, maxLineBytes)
+
+	k := &Keyboard{scanner: scanner, cancelTurn: func() {}}
 	if term.IsTerminal(int(in.Fd())) && term.IsTerminal(int(out.Fd())) {
-		k.editor = newEditor(in, out)
+		k.editor = newLineEditor(in, out)
 	}
 	return k
 }
 
-func (k *Keyboard) message(ctx context.Context) (string, error) {
-	if held := k.held; held != nil {
-		k.held = nil
-		return *held, nil
+// readMessage returns the person's next message, or io.EOF.
+func (k *Keyboard) readMessage(ctx context.Context) (string, error) {
+	if k.nextMessage != nil {
+		message := *k.nextMessage
+		k.nextMessage = nil
+		return message, nil
 	}
-	return k.read(ctx, "> ", false)
+	return k.readLine(ctx, "> ", messageInput)
 }
 
-// read can be given up, and then the next one gets its line.
-func (k *Keyboard) read(ctx context.Context, prompt string, question bool) (string, error) {
-	next := k.scan
-	if k.editor != nil {
-		restore, err := k.editor.prepare(prompt, question)
-		if err != nil {
-			return "", err
-		}
-		defer restore()
-		next = k.editor.readLine
-	}
-	if k.reading == nil {
-		reading := make(chan typed, 1)
-		k.reading = reading
-		go func() {
-			line, err := next()
-			reading <- typed{strings.TrimSpace(line), err}
-		}()
-	}
-	select {
-	case t := <-k.reading:
-		k.reading = nil
-		return t.line, t.err
-	case <-ctx.Done():
-		return "", ctx.Err()
-	}
-}
-
-func (k *Keyboard) scan() (string, error) {
-	if k.lines.Scan() {
-		line, err := text.Read(k.lines.Bytes())
-		if err != nil {
-			return "", fmt.Errorf("cannot read the input: %w", err)
-		}
-		return line, nil
-	}
-	if errors.Is(k.lines.Err(), bufio.ErrTooLong) {
-		return "", fmt.Errorf("a line of the input is over the limit of %s", text.Size(longestLine))
-	}
-	return "", cmp.Or(k.lines.Err(), io.EOF)
-}
-
-// ask takes only a plain yes or no. From a pipe, any other line is the next message.
-func (k *Keyboard) ask(ctx context.Context, prompt string) (yes bool, err error) {
-	for k.held == nil {
-		line, err := k.read(ctx, prompt, true)
+// readAnswer returns the answer to a question, which must be a plain yes or no. A terminal is asked
+// again after any other line. From a pipe, such a line is the next message, and the question gets no answer.
+func (k *Keyboard) readAnswer(ctx context.Context, prompt string) (yes bool, err error) {
+	for k.nextMessage == nil {
+		line, err := k.readLine(ctx, prompt, answerInput)
 		if err != nil {
 			if k.editor != nil {
-				k.interrupt()
+				k.cancelTurn()
 			}
 			return false, err
 		}
+
 		switch strings.ToLower(line) {
 		case "y", "yes":
 			return true, nil
@@ -111,8 +87,59 @@ func (k *Keyboard) ask(ctx context.Context, prompt string) (yes bool, err error)
 			return false, nil
 		}
 		if k.editor == nil {
-			k.held = &line
+			k.nextMessage = &line
 		}
 	}
-	return false, errUnasked
+	return false, errNoAnswer
+}
+
+// readLine returns the next line, without the space around it. A read cannot be stopped, so if ctx
+// ends first, the read goes on and the next call returns its line.
+func (k *Keyboard) readLine(ctx context.Context, prompt string, kind inputKind) (string, error) {
+	read := k.scanLine
+	if k.editor != nil {
+		restore, err := k.editor.prepare(prompt, kind)
+		if err != nil {
+			return "", err
+		}
+		defer restore()
+		read = k.editor.readLine
+	}
+
+	if k.inFlight == nil {
+		results := make(chan lineResult, 1)
+		k.inFlight = results
+		go func() {
+			line, err := read()
+			results <- lineResult{line: strings.TrimSpace(line), err: err}
+		}()
+	}
+
+	select {
+	case result := <-k.inFlight:
+		k.inFlight = nil
+		return result.line, result.err
+	case <-ctx.Done():
+		return "", ctx.Err()
+	}
+}
+
+// scanLine reads a line from input that is not a terminal.
+func (k *Keyboard) scanLine() (string, error) {
+	if k.scanner.Scan() {
+		line, err := text.Read(k.scanner.Bytes())
+		if err != nil {
+			return "", fmt.Errorf("cannot read the input: %w", err)
+		}
+		return line, nil
+	}
+
+	err := k.scanner.Err()
+	if errors.Is(err, bufio.ErrTooLong) {
+		return "", fmt.Errorf("a line of the input is over the limit of %s", text.Size(maxLineBytes))
+	}
+	if err != nil {
+		return "", err
+	}
+	return "", io.EOF
 }

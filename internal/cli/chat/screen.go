@@ -1,7 +1,6 @@
 package chat
 
 import (
-	"context"
 	"encoding/json"
 	"fmt"
 	"io"
@@ -13,38 +12,58 @@ import (
 	"github.com/knack/knack/internal/text"
 )
 
-// A Screen shows a chat. All that goes through it has its control characters spelled out.
+// A Screen shows a chat. It spells out the control characters in all that it prints, so that neither
+// a model nor a skill can send commands to the terminal.
 type Screen struct {
+	// Replies receives the model's text.
 	Replies io.Writer
-	Cards   io.Writer // and questions and offers
-	Notes   io.Writer
-	Colour  bool      // on the cards
-	Keys    *Keyboard // nil if nobody can be asked
-	Yes     bool      // to every question, but for saving what draws on a stranger's text
+	// Cards receives each tool call as a framed card, and also questions and offers.
+	Cards io.Writer
+	// Notes receives knack's own warnings and errors.
+	Notes io.Writer
+	// Colour turns on colour in the cards.
+	Colour bool
+	// Keys reads the answers to questions. It is nil if nobody can be asked.
+	Keys *Keyboard
+	// Yes answers every question with yes, except whether to save a skill that the model wrote after
+	// reading unreviewed third-party text.
+	Yes bool
 
-	midLine bool
+	midLine bool // the reply so far does not end with a newline
 }
 
-// The ANSI graphic renditions that cards use.
+// A style is the parameter of an ANSI "select graphic rendition" sequence.
+type style string
+
 const (
-	plain  = ""
-	bold   = "1"
-	dim    = "2"
-	red    = "31"
-	green  = "32"
-	yellow = "33"
+	plain  style = ""
+	bold   style = "1"
+	dim    style = "2"
+	red    style = "31"
+	green  style = "32"
+	yellow style = "33"
+)
+
+// The edges that start the lines of a card, and an offer.
+const (
+	cardTop    = "┌ "
+	cardSide   = "│ "
+	cardBottom = "└ "
+	offerMark  = "◆ "
 )
 
 const cardWidth = 100
 
-func (s *Screen) say(piece string) {
+// printReply prints the next piece of the model's reply.
+func (s *Screen) printReply(piece string) {
 	fmt.Fprint(s.Replies, text.Printable(strings.ReplaceAll(piece, "\r", "")))
 	s.midLine = !strings.HasSuffix(piece, "\n")
 }
 
+// endReply ends the reply's last line, if the model has not.
 func (s *Screen) endReply() {
 	if s.midLine {
-		s.say("\n")
+		s.printReply("\n")
 	}
 }
 
@@ -53,96 +72,76 @@ func (s *Screen) note(message string) {
 	fmt.Fprintln(s.Notes, "knack: "+text.Printable(message))
 }
 
-// line puts an edge before each line of content, so that none can pass for knack's own.
-func (s *Screen) line(edge, style, content string) {
+// printLines prints content with an edge before each line, so that no line can pass for knack's own.
+func (s *Screen) printLines(edge string, lineStyle style, content string) {
 	for line := range strings.Lines(text.Printable(text.Unix(content))) {
-		if line = strings.TrimSuffix(line, "\n"); s.Colour && style != plain {
-			line = "\x1b[" + style + "m" + line + "\x1b[0m"
+		line = strings.TrimSuffix(line, "\n")
+		if s.Colour && lineStyle != plain {
+			line = "\x1b[" + string(lineStyle) + "m" + line + "\x1b[0m"
 		}
 		fmt.Fprintln(s.Cards, edge+line)
 	}
 }
 
-// fields returns a call's arguments as "name: value", each whole.
-func fields(arguments json.RawMessage) (all []string) {
+// openCard prints the first line of a call's card: the tool, and as many arguments as fit.
+func (s *Screen) openCard(tool string, arguments json.RawMessage) {
+	s.endReply()
+
+	shortestFirst := formatArguments(arguments)
+	slices.SortStableFunc(shortestFirst, func(a, b string) int { return len(a) - len(b) })
+	title := text.Fold(tool + " " + strings.Join(shortestFirst, ", "))
+	s.printLines(cardTop, bold, text.Shorten(title, cardWidth))
+}
+
+// closeCard prints the start of a call's result, and whether the call succeeded.
+func (s *Screen) closeCard(call Call) {
+	const maxShown = 4
+
+	lines := strings.Split(call.Result, "\n")
+	lines = slices.DeleteFunc(lines, func(line string) bool { return strings.TrimSpace(line) == "" })
+	for _, line := range lines[:min(len(lines), maxShown)] {
+		s.printLines(cardSide, dim, text.Shorten(line, 3*cardWidth))
+	}
+
+	more := ""
+	if len(lines) > maxShown {
+		more = ", " + text.Count(len(lines)-maxShown, "more line")
+	}
+	if call.Failed {
+		s.printLines(cardBottom, red, "failed"+more)
+	} else {
+		s.printLines(cardBottom, green, "ok"+more)
+	}
+}
+
+// formatArguments returns each of a call's arguments in full as "name: value", sorted by name.
+func formatArguments(arguments json.RawMessage) []string {
 	var byName map[string]json.RawMessage
-	if json.Unmarshal(arguments, &byName) != nil {
+	if err := json.Unmarshal(arguments, &byName); err != nil {
 		return []string{string(arguments)}
 	}
+
+	var formatted []string
 	for _, name := range slices.Sorted(maps.Keys(byName)) {
 		value := string(byName[name])
-		_ = json.Unmarshal(byName[name], &value) // what is no string stays JSON
-		all = append(all, name+": "+value)
+		_ = json.Unmarshal(byName[name], &value) // unquotes a string, and leaves any other value as JSON
+		formatted = append(formatted, name+": "+value)
 	}
-	return all
+	return formatted
 }
 
-func (s *Screen) opening(tool string, arguments json.RawMessage) {
-	s.endReply()
-	brief := fields(arguments)
-	slices.SortStableFunc(brief, func(a, b string) int { return len(a) - len(b) })
-	s.line("┌ ", bold, text.Shorten(text.Fold(tool+" "+strings.Join(brief, ", ")), cardWidth))
+func (s *Screen) printOffer(offer *knack.Offer) {
+	s.printLines(offerMark, yellow, offer.Question+" Say yes if so.")
 }
 
-func (s *Screen) closing(c Call) {
-	const shown = 4
-	lines := slices.DeleteFunc(strings.Split(c.Result, "\n"), func(line string) bool { return strings.TrimSpace(line) == "" })
-	for _, line := range lines[:min(len(lines), shown)] {
-		s.line("│ ", dim, text.Shorten(line, 3*cardWidth))
-	}
-	style, outcome := green, "ok"
-	if c.Failed {
-		style, outcome = red, "failed"
-	}
-	if len(lines) > shown {
-		outcome += ", " + text.Count(len(lines)-shown, "more line")
-	}
-	s.line("└ ", style, outcome)
-}
+func (s *Screen) printMenu(commands []knack.Command) {
+	const maxShown = 60
 
-func (s *Screen) ask(ctx context.Context, question string, inAdvance bool) (yes bool, err error) {
-	switch {
-	case ctx.Err() != nil:
-		return false, ctx.Err()
-	case inAdvance:
-		return true, nil
-	case s.Keys == nil:
-		return false, errUnasked
-	case s.Keys.editor == nil:
-		s.line("│ ", bold, question+" [y/n]")
+	for _, command := range commands[:min(len(commands), maxShown)] {
+		line := fmt.Sprintf("/%-20s %s", command.Name, command.Description)
+		s.printLines("", plain, text.Shorten(line, cardWidth))
 	}
-	return s.Keys.ask(ctx, "│ "+text.Line(question)+" [y/n] ")
-}
-
-// permit shows all of a call, and returns nil if the person lets it run.
-func (s *Screen) permit(ctx context.Context, arguments json.RawMessage) error {
-	s.line("│ ", plain, strings.Join(fields(arguments), "\n"))
-	switch yes, err := s.ask(ctx, "Run this?", s.Yes); {
-	case err != nil:
-		return errUnasked
-	case !yes:
-		return errDeclined
-	}
-	return nil
-}
-
-func (s *Screen) approve(ctx context.Context, p knack.Proposal) (bool, error) {
-	s.line("│ ", dim, p.Path)
-	for line := range strings.Lines(p.Patch) {
-		s.line("│ ", map[byte]string{'+': green, '-': red}[line[0]], line)
-	}
-	s.line("│ ", yellow, strings.Join(p.Notes, "\n"))
-	return s.ask(ctx, p.Question, s.Yes && !p.Untrusted)
-}
-
-func (s *Screen) offer(o *knack.Offer) { s.line("◆ ", yellow, o.Question+" Say yes if so.") }
-
-func (s *Screen) menu(commands []knack.Command) {
-	const most = 60
-	for _, c := range commands[:min(len(commands), most)] {
-		s.line("", plain, text.Shorten(fmt.Sprintf("/%-20s %s", c.Name, c.Description), cardWidth))
-	}
-	if len(commands) > most {
-		s.line("", dim, fmt.Sprintf("and %d more; Tab completes a command", len(commands)-most))
+	if len(commands) > maxShown {
+		s.printLines("", dim, fmt.Sprintf("and %d more; Tab completes a command", len(commands)-maxShown))
 	}
 }

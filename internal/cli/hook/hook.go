@@ -1,8 +1,9 @@
-// Package hook follows a conversation in Claude Code through its hooks. Each event
-// is a new process, so what the conversation has done so far waits in the cache.
+// Package hook follows a conversation in Claude Code through its hooks, to count the skills that
+// are loaded and to offer to save what was learned. Each event starts a new process, so what the
+// conversation has done so far is kept in a file in the cache.
 //
-// An offer is a message to the person when the model stops. It never makes the model go
-// on: the note that lets it act on a yes comes with their next prompt.
+// An offer is a message to the person when the model stops. It never makes the model continue: the
+// note that lets the model act on a "yes" is sent with the person's next prompt.
 package hook
 
 import (
@@ -10,16 +11,10 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
-	"os"
-	"path/filepath"
-	"strings"
 
 	"github.com/knack/knack/internal/app"
-	"github.com/knack/knack/internal/catalog"
 	"github.com/knack/knack/internal/client"
-	"github.com/knack/knack/internal/format/layout"
 	"github.com/knack/knack/internal/learn"
-	"github.com/knack/knack/internal/tools"
 )
 
 // An Event is the part of a hook's payload that knack reads.
@@ -35,179 +30,96 @@ type Event struct {
 	Reply       string          `json:"last_assistant_message"`
 }
 
-// An Answer has no field that could block or continue the host.
+// An Answer is a hook's output. On purpose, it has no field that could block Claude Code or make it
+// continue.
 type Answer struct {
+	// SystemMessage is shown to the person.
 	SystemMessage string   `json:"systemMessage,omitempty"`
 	Specific      *Context `json:"hookSpecificOutput,omitempty"`
 }
 
-// Context is text for the model.
+// Context is text that Claude Code adds to the model's context.
 type Context struct {
 	Event string `json:"hookEventName"`
 	Text  string `json:"additionalContext"`
 }
 
-// ownPrefix starts the names that Claude Code gives knack's tools and prompts.
-const ownPrefix = "mcp__" + client.ServerName + "__"
-
-// Handle takes one event. The answer is nil if there is nothing to say.
-func Handle(ctx context.Context, a *app.App, agent string, e Event) (*Answer, error) {
-	if e.Session == "" || a.Home() == "" {
-		return nil, errors.New("the payload has no session_id, or there is no home; this command is for Claude Code to run")
+// Handle handles one event of an agent's conversation. The answer is nil if there is nothing to say.
+func Handle(ctx context.Context, a *app.App, agent string, event Event) (*Answer, error) {
+	if event.Session == "" || a.Home() == "" {
+		return nil, errors.New(
+			"the payload has no session_id, or there is no home; this command is for Claude Code to run")
 	}
 	a.Active(agent)
-	h := handler{a, agent, e, stateFile(a, agent, e.Session)}
-	switch e.Name {
+
+	h := handler{app: a, agent: agent, event: event, state: stateFileOf(a, agent, event.Session)}
+	switch event.Name {
 	case client.PromptEvent:
-		return h.begin(ctx)
+		return h.beginTurn(ctx)
 	case client.ToolEvent, client.FailureEvent:
-		return nil, h.observe(ctx)
+		return nil, h.observeTool(ctx)
 	case client.StopEvent:
-		return h.end(ctx)
+		return h.endTurn(ctx)
 	case client.EndEvent:
-		return nil, h.state.clear()
+		return nil, h.state.remove()
 	}
 	return nil, nil
 }
 
+// A handler handles one event.
 type handler struct {
 	app   *app.App
 	agent string
-	Event
-	state state
+	event Event
+	state stateFile
 }
 
-func (h handler) begin(ctx context.Context) (answer *Answer, err error) {
-	started := h.command(ctx)
-	offers, record := h.app.Learning(ctx, h.agent)
-	if !offers && !record {
-		return nil, h.state.clear()
-	}
-	err = h.state.change(true, func(o *learn.Observer) {
-		if note := o.Begin(h.Prompt, record); note != "" {
-			answer = &Answer{Specific: &Context{h.Name, note}}
-		}
-		if started != nil {
-			o.Observe(*started)
-		}
-	})
-	return answer, err
-}
+// beginTurn handles a prompt. Its answer gives the model the note about the previous turn's offer.
+func (h handler) beginTurn(ctx context.Context) (*Answer, error) {
+	// This comes first because it counts the skill's load, even for an agent that does not learn.
+	command := h.promptCall(ctx)
 
-// command returns the call that stands for the prompt, if that starts a skill.
-func (h handler) command(ctx context.Context) *learn.Call {
-	words := strings.Fields(h.Prompt)
-	if len(words) == 0 || !strings.HasPrefix(words[0], "/") {
-		return nil
+	makesOffers, recordsTurns := h.app.Learning(ctx, h.agent)
+	if !makesOffers && !recordsTurns {
+		return nil, h.state.remove()
 	}
-	word, served := strings.CutPrefix(words[0][1:], ownPrefix)
-	if !served {
-		word, served = strings.CutPrefix(word, client.ServerName+":")
-	}
-	if served && word == catalog.AnySkill && len(words) > 1 {
-		word = words[1]
-	}
-	if strings.Contains(word, "/") { // a path
-		return nil
-	}
-	call := h.consult(ctx, word, !served)
-	if served && word == learn.Distill {
-		call.UserOnly = true // so that it is neither recorded nor earns an offer
-	}
-	return &call
-}
 
-// consult returns the call for a skill, which may be one that knack does not have. Count
-// says that knack did not serve it, and so has yet to record the load.
-func (h handler) consult(ctx context.Context, name string, count bool) learn.Call {
-	if view := h.view(ctx); view != nil {
-		if loaded, err := view.Load(name, catalog.Person); err == nil {
-			if count {
-				view.Used(loaded)
-			}
-			return learn.Started(loaded.Listed)
-		}
-	}
-	return learn.Call{Kind: learn.Consult, Tool: tools.LoadSkill, Arguments: []byte(name)}
-}
-
-// view is nil if the skills cannot be listed, which loses only a count.
-func (h handler) view(ctx context.Context) *catalog.View {
-	c, err := h.app.Catalog(h.agent)
-	if err != nil {
-		return nil
-	}
-	view, _ := c.View(ctx)
-	return view
-}
-
-func (h handler) observe(ctx context.Context) error {
-	if h.Interrupted || bookkeeping[h.Tool] {
-		return nil
-	}
-	call := h.call(ctx)
-	return h.state.change(false, func(o *learn.Observer) { o.Observe(call) })
-}
-
-// bookkeeping is Claude Code's tools that do no part of a task.
-var bookkeeping = map[string]bool{
-	"TodoWrite": true, "TaskCreate": true, "TaskUpdate": true, "TaskList": true, "TaskGet": true,
-	"ToolSearch": true, "AskUserQuestion": true, "EnterPlanMode": true, "ExitPlanMode": true,
-}
-
-func (h handler) call(ctx context.Context) learn.Call {
-	var input struct {
-		Skill, Name, File string
-		Path              string `json:"file_path"`
-	}
-	_ = json.Unmarshal(h.Input, &input) // a field of another type stays empty
-	failed := h.Name == client.FailureEvent
-	call := learn.Call{Tool: h.Tool, Arguments: h.Input}
-	switch h.Tool {
-	case "Skill":
-		call = h.consult(ctx, strings.TrimPrefix(input.Skill, "/"), !failed)
-	case "Read":
-		if name := h.skillAt(ctx, input.Path); name != "" {
-			call = h.consult(ctx, name, !failed)
-		}
-	case ownPrefix + tools.LoadSkill:
-		call = h.consult(ctx, input.Name, false)
-	case ownPrefix + tools.SaveSkill:
-		call = tools.Call(tools.SaveSkill, h.Input, tools.Result{}, nil)
-	case ownPrefix + tools.RunScript:
-		failed = failed || tools.TellsOfFailedRun(h.Response)
-		if parts := strings.Split(input.File, "/"); len(parts) > 2 && parts[0] == "skills" {
-			ran := h.consult(ctx, parts[1], false)
-			call.Skill, call.UserOnly = ran.Skill, ran.UserOnly
-		}
-	}
-	call.Failed = failed
-	return call
-}
-
-// skillAt returns the name of the skill whose document a path is, or "".
-func (h handler) skillAt(ctx context.Context, path string) string {
-	if !layout.IsEntry(filepath.Base(path)) {
-		return ""
-	}
-	read, err := os.Stat(filepath.Dir(path))
-	if view := h.view(ctx); err == nil && view != nil {
-		for _, s := range view.Skills {
-			if info, err := os.Stat(s.Location()); err == nil && os.SameFile(info, read) {
-				return s.Name
-			}
-		}
-	}
-	return ""
-}
-
-func (h handler) end(ctx context.Context) (answer *Answer, err error) {
-	var unrecorded error
-	err = h.state.change(false, func(o *learn.Observer) {
-		var offer *learn.Offer
-		if offer, unrecorded = h.app.EndTurn(ctx, h.agent, o, h.Reply); offer != nil {
-			answer = &Answer{SystemMessage: fmt.Sprintf("knack: %s Say yes if so.", offer.Question)}
+	var note string
+	err := h.state.createOrUpdate(func(observer *learn.Observer) {
+		note = observer.Begin(h.event.Prompt, recordsTurns)
+		if command != nil {
+			observer.Observe(*command)
 		}
 	})
-	return answer, errors.Join(err, unrecorded)
+	if note == "" {
+		return nil, err
+	}
+	return &Answer{Specific: &Context{Event: h.event.Name, Text: note}}, err
+}
+
+// observeTool adds a finished tool call to the turn.
+func (h handler) observeTool(ctx context.Context) error {
+	if h.event.Interrupted || bookkeepingTools[h.event.Tool] {
+		return nil
+	}
+
+	call := h.toolCall(ctx)
+	return h.state.update(func(observer *learn.Observer) {
+		observer.Observe(call)
+	})
+}
+
+// endTurn records the turn. Its answer shows the person an offer, if the turn has earned one.
+func (h handler) endTurn(ctx context.Context) (*Answer, error) {
+	var offer *learn.Offer
+	var recordErr error
+	stateErr := h.state.update(func(observer *learn.Observer) {
+		offer, recordErr = h.app.EndTurn(ctx, h.agent, observer, h.event.Reply)
+	})
+
+	err := errors.Join(stateErr, recordErr)
+	if offer == nil {
+		return nil, err
+	}
+	return &Answer{SystemMessage: fmt.Sprintf("knack: %s Say yes if so.", offer.Question)}, err
 }

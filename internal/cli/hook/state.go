@@ -2,7 +2,6 @@ package hook
 
 import (
 	"encoding/json"
-	"errors"
 	"io"
 	"os"
 	"path/filepath"
@@ -16,62 +15,86 @@ import (
 	"github.com/knack/knack/internal/storage/disk"
 )
 
-// abandoned is when a conversation whose end was never told is forgotten.
-const abandoned = 24 * time.Hour
+// abandonedAfter is how long the state of a conversation is kept if its end is never reported.
+const abandonedAfter = 24 * time.Hour
 
-// A state is the file of one conversation's observer. Losing it loses only an offer.
-type state string
+// A stateFile is the path of the file that holds one conversation's observer, as JSON. Losing the
+// file loses only an offer.
+type stateFile string
 
-func stateFile(a *app.App, agent, session string) state {
-	return state(filepath.Join(a.HookDir(agent), cachefile.Name(session)))
+func stateFileOf(a *app.App, agent, session string) stateFile {
+	return stateFile(filepath.Join(a.HookDir(agent), cachefile.Name(session)))
 }
 
-// change does nothing if the file is absent, unless it may create it. Tools run side by
-// side, and so do their hooks.
-func (s state) change(create bool, edit func(*learn.Observer)) error {
-	flag := os.O_RDWR
-	if create {
-		if flag |= os.O_CREATE; !disk.Exists(string(s)) {
-			s.sweep()
+// createOrUpdate changes the observer, and starts a new one if the file is absent.
+func (s stateFile) createOrUpdate(change func(*learn.Observer)) error {
+	if !disk.Exists(string(s)) {
+		dir := filepath.Dir(string(s))
+		if err := os.MkdirAll(dir, 0o755); err != nil {
+			return err
 		}
+		removeAbandoned(dir)
 	}
-	file, err := lockedfile.OpenFile(string(s), flag, 0o600)
-	if disk.IsAbsent(err) && !create {
+	return s.rewrite(os.O_RDWR|os.O_CREATE, change)
+}
+
+// update changes the observer. It does nothing if the file is absent, as it is for an agent that
+// does not learn.
+func (s stateFile) update(change func(*learn.Observer)) error {
+	err := s.rewrite(os.O_RDWR, change)
+	if disk.IsAbsent(err) {
 		return nil
-	} else if err != nil {
+	}
+	return err
+}
+
+// rewrite opens the file with a flag, and changes the observer in it. The file is locked meanwhile,
+// because tools run in parallel, and so do their hooks.
+func (s stateFile) rewrite(flag int, change func(*learn.Observer)) error {
+	file, err := lockedfile.OpenFile(string(s), flag, 0o600)
+	if err != nil {
 		return err
 	}
 	defer file.Close()
+
 	data, err := io.ReadAll(file)
 	if err != nil {
 		return err
 	}
-	var o learn.Observer
-	if json.Unmarshal(data, &o) != nil {
-		o = learn.Observer{}
+	var observer learn.Observer
+	if err := json.Unmarshal(data, &observer); err != nil {
+		observer = learn.Observer{} // the file is new, or damaged
 	}
-	edit(&o)
-	data, _ = json.Marshal(o) // plain data
-	_, err = file.WriteAt(data, 0)
-	return errors.Join(err, file.Truncate(int64(len(data))))
-}
 
-// sweep makes the folder, and empties it of abandoned conversations. What fails here,
-// opening the file tells of.
-func (s state) sweep() {
-	dir := filepath.Dir(string(s))
-	_ = os.MkdirAll(dir, 0o755)
-	files, _ := os.ReadDir(dir)
-	for _, f := range files {
-		if info, err := f.Info(); err == nil && time.Since(info.ModTime()) > abandoned {
-			_ = os.Remove(filepath.Join(dir, f.Name()))
-		}
-	}
-}
+	change(&observer)
 
-func (s state) clear() error {
-	if err := os.Remove(string(s)); !disk.IsAbsent(err) {
+	data, err = json.Marshal(observer)
+	if err != nil {
 		return err
 	}
-	return nil
+	if _, err := file.WriteAt(data, 0); err != nil {
+		return err
+	}
+	return file.Truncate(int64(len(data)))
+}
+
+// remove deletes the file, if it exists.
+func (s stateFile) remove() error {
+	err := os.Remove(string(s))
+	if disk.IsAbsent(err) {
+		return nil
+	}
+	return err
+}
+
+// removeAbandoned deletes the old state files in a folder. What it fails to delete is tried again
+// when the next conversation starts.
+func removeAbandoned(dir string) {
+	entries, _ := os.ReadDir(dir)
+	for _, entry := range entries {
+		info, err := entry.Info()
+		if err == nil && time.Since(info.ModTime()) > abandonedAfter {
+			_ = os.Remove(filepath.Join(dir, entry.Name()))
+		}
+	}
 }
