@@ -6,7 +6,7 @@ import (
 	"golang.org/x/sys/unix"
 )
 
-// processes lists those that the kernel shows, which are none if it refuses.
+// processes lists the processes that the kernel shows, which are none if it refuses.
 func processes() []process {
 	table, _ := unix.SysctlKinfoProcSlice("kern.proc.all")
 
@@ -21,6 +21,6 @@ func processes() []process {
 
 // hasVariable reports whether a process was started with "NAME=value" in its environment.
 func hasVariable(pid int, variable string) bool {
-	argumentsAndEnvironment, _ := unix.SysctlRaw("kern.procargs2", pid) // another user's cannot be read
+	argumentsAndEnvironment, _ := unix.SysctlRaw("kern.procargs2", pid) // fails for other users
 	return bytes.Contains(argumentsAndEnvironment, []byte(variable))
 }

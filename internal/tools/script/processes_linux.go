@@ -7,7 +7,7 @@ import (
 	"strconv"
 )
 
-// processes lists those that /proc shows, which are none if it is not mounted.
+// processes lists the processes that /proc shows, which are none if it is not mounted.
 func processes() []process {
 	entries, _ := os.ReadDir("/proc")
 
@@ -17,7 +17,7 @@ func processes() []process {
 		if err != nil {
 			continue
 		}
-		stat, _ := os.ReadFile(fmt.Sprintf("/proc/%d/stat", pid)) // it may have ended
+		stat, _ := os.ReadFile(fmt.Sprintf("/proc/%d/stat", pid)) // the process may have ended
 
 		// The line is "pid (name) state parent ...", and the name may hold anything.
 		fields := bytes.Fields(stat[bytes.LastIndexByte(stat, ')')+1:])
@@ -32,6 +32,6 @@ func processes() []process {
 
 // hasVariable reports whether a process was started with "NAME=value" in its environment.
 func hasVariable(pid int, variable string) bool {
-	environment, _ := os.ReadFile(fmt.Sprintf("/proc/%d/environ", pid)) // another user's cannot be read
+	environment, _ := os.ReadFile(fmt.Sprintf("/proc/%d/environ", pid)) // fails for other users
 	return bytes.Contains(environment, []byte(variable))
 }

@@ -2,7 +2,7 @@
 
 package script
 
-// processes cannot list any here.
+// processes returns nothing, since knack cannot list processes on this system.
 func processes() []process { return nil }
 
 func hasVariable(int, string) bool { return false }

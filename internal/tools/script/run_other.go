@@ -4,11 +4,11 @@ package script
 
 import "os/exec"
 
-// run can end only the program itself here.
-func run(cmd *exec.Cmd) (ending, error) {
+// run runs a program to its end. On this system, the processes that it starts cannot be killed.
+func run(cmd *exec.Cmd) (exitStatus, error) {
 	if err := cmd.Start(); err != nil {
-		return ending{}, err
+		return exitStatus{}, err
 	}
-	_ = cmd.Wait() // the exit code tells
-	return ending{code: cmd.ProcessState.ExitCode()}, nil
+	_ = cmd.Wait() // the exit code says how the program ended
+	return exitStatus{code: cmd.ProcessState.ExitCode()}, nil
 }

@@ -15,14 +15,14 @@ import (
 const markVariable = "SKILL_RUN_ID"
 
 // runSupervised is nil unless [UseSupervisor] has set it.
-var runSupervised func(cmd *exec.Cmd, mark string) (ending, error)
+var runSupervised func(cmd *exec.Cmd, mark string) (exitStatus, error)
 
-// A process is one row of the system's table.
+// A process is one row of the system's process table.
 type process struct{ pid, parent int }
 
 // run runs a program to its end, and then ends all that it started. The program has a session of
 // its own, which also takes the terminal away, so that it cannot wait for a person.
-func run(cmd *exec.Cmd) (ending, error) {
+func run(cmd *exec.Cmd) (exitStatus, error) {
 	mark := markVariable + "=" + rand.Text()
 	cmd.Env = append(cmd.Env, mark)
 	cmd.SysProcAttr = &syscall.SysProcAttr{Setsid: true}
@@ -35,20 +35,20 @@ func run(cmd *exec.Cmd) (ending, error) {
 		return nil
 	}
 	if err := cmd.Start(); err != nil {
-		return ending{}, err
+		return exitStatus{}, err
 	}
-	_ = cmd.Wait() // the status tells
+	_ = cmd.Wait() // the status says how the program ended
 	killRun(cmd.Process.Pid, mark)
 
 	status, _ := cmd.ProcessState.Sys().(syscall.WaitStatus)
-	return endingOf(status), nil
+	return exitStatusOf(status), nil
 }
 
-func endingOf(status syscall.WaitStatus) ending {
+func exitStatusOf(status syscall.WaitStatus) exitStatus {
 	if status.Signaled() {
-		return ending{code: -1, signal: status.Signal().String()}
+		return exitStatus{code: -1, signal: status.Signal().String()}
 	}
-	return ending{code: status.ExitStatus()}
+	return exitStatus{code: status.ExitStatus()}
 }
 
 // killRun kills the processes that are in a session or have a mark, and their descendants.
@@ -71,7 +71,7 @@ func membersOfRun(session int, mark string) []int {
 	var members []int
 	children := map[int][]int{}
 	for _, p := range processes() {
-		itsSession, _ := unix.Getsid(p.pid) // it may have ended
+		itsSession, _ := unix.Getsid(p.pid) // the process may have ended
 		if itsSession == session || hasVariable(p.pid, mark) {
 			members = append(members, p.pid)
 		} else {

@@ -10,24 +10,24 @@ import (
 
 // run puts a program in a job. Its children join the job, and Windows ends all of them once the
 // job's handle is closed, even if that is because knack was killed.
-func run(cmd *exec.Cmd) (ending, error) {
+func run(cmd *exec.Cmd) (exitStatus, error) {
 	job, err := newJob()
 	if err != nil {
-		return ending{}, fmt.Errorf("creating a job: %w", err)
+		return exitStatus{}, fmt.Errorf("creating a job: %w", err)
 	}
 	defer windows.CloseHandle(job)
 
 	if err := cmd.Start(); err != nil {
-		return ending{}, err
+		return exitStatus{}, err
 	}
 	if err := join(job, cmd.Process.Pid); err != nil {
-		_ = cmd.Process.Kill() // it may have ended already
+		_ = cmd.Process.Kill() // the process may have ended already
 		_ = cmd.Wait()
-		return ending{}, fmt.Errorf("adding it to a job: %w", err)
+		return exitStatus{}, fmt.Errorf("adding it to a job: %w", err)
 	}
 
-	_ = cmd.Wait() // the exit code tells
-	return ending{code: cmd.ProcessState.ExitCode()}, nil
+	_ = cmd.Wait() // the exit code says how the program ended
+	return exitStatus{code: cmd.ProcessState.ExitCode()}, nil
 }
 
 func newJob() (windows.Handle, error) {

@@ -1,40 +1,86 @@
 package script
 
 import (
+	"fmt"
+	"slices"
 	"testing"
 
 	"github.com/knack/knack/internal/testkit"
 )
 
 func TestLanguageOf(t *testing.T) {
-	for want, given := range map[string][3]string{
-		"python": {"", "run", "#!/usr/bin/env python3\r\n"}, "node": {"JavaScript", "a.rb", ""}, "ruby": {"", "A.RB", "#!/bin/sh"},
-		"bash": {"", "run", "#!/bin/sh -e"}, "elixir": {"", "a.exs", ""}, "": {"", "a.txt", "python"},
-	} {
-		if l, _ := LanguageOf(given[0], given[1], []byte(given[2])); l.Name != want {
-			t.Errorf("%q is %q, want %q", given, l.Name, want)
+	tests := []struct{ name, file, content, want string }{
+		{"JavaScript", "a.rb", "", "node"},
+		{"", "A.RB", "#!/bin/sh", "ruby"},
+		{"", "a.exs", "", "elixir"},
+		{"", "run", "#!/usr/bin/env python3\r\n", "python"},
+		{"", "run", "#!/bin/sh -e", "bash"},
+		{"", "a.txt", "python", ""},
+	}
+	for _, test := range tests {
+		language, _ := LanguageOf(test.name, test.file, []byte(test.content))
+		if language.Name != test.want {
+			t.Errorf("got %q for %+q", language.Name, test)
 		}
 	}
 }
 
 func TestFilesAsPeopleSaveThem(t *testing.T) {
-	for content, refusal := range map[string]string{
-		bom + "#!/usr/bin/python3.11\r\n": "", "#!/bin/bash\nprintf '\r\n'": "", "#!/usr/bin/env node\r\n": "",
-		"#!/bin/sh\r\n": "CRLF", bom + "#!/bin/sh\n": "byte order mark", bom + "#!/usr/bin/env node\n": "byte order mark",
-	} {
-		l, err := LanguageOf("", "run", []byte(content))
+	tests := []struct{ content, refusal string }{
+		{byteOrderMark + "#!/usr/bin/python3.11\r\n", ""},
+		{"#!/bin/bash\nprintf '\r\n'", ""},
+		{"#!/usr/bin/env node\r\n", ""},
+		{"#!/bin/sh\r\n", "CRLF"},
+		{byteOrderMark + "#!/bin/sh\n", "byte order mark"},
+		{byteOrderMark + "#!/usr/bin/env node\n", "byte order mark"},
+	}
+	for _, test := range tests {
+		language, err := LanguageOf("", "run", []byte(test.content))
 		testkit.Must(t, err)
-		if err := l.Check([]byte(content)); refusal == "" {
+
+		err = language.Check([]byte(test.content))
+		if test.refusal == "" {
 			testkit.Must(t, err)
 		} else {
-			testkit.WantError(t, err, refusal)
+			testkit.WantError(t, err, test.refusal)
 		}
 	}
 }
 
 func TestAMissingInterpreterIsNamed(t *testing.T) {
 	t.Setenv("PATH", t.TempDir())
-	l, _ := LanguageOf("elixir", "", nil)
-	_, err := Runner{}.Run(t.Context(), l, "a.exs", nil, nil)
+	elixir, err := LanguageOf("elixir", "", nil)
+	testkit.Must(t, err)
+
+	_, err = Runner{}.Run(t.Context(), elixir, "a.exs", nil, nil)
 	testkit.WantError(t, err, "elixir is not installed")
+}
+
+func TestAScriptGetsOnlyDeclaredAndAllowedVariables(t *testing.T) {
+	names := []string{"BOTH", "ONLY_ALLOWED", "ONLY_DECLARED", "KNACK_MODEL_KEY"}
+	for _, name := range names {
+		t.Setenv(name, "1")
+	}
+	runner := Runner{Allowed: []string{"BOTH", "ONLY_ALLOWED", "KNACK_MODEL_KEY"}}
+
+	env, withheld := runner.environment([]string{"BOTH", "ONLY_DECLARED", "KNACK_MODEL_KEY"})
+
+	for _, name := range names {
+		if given := slices.Contains(env, name+"=1"); given != (name == "BOTH") {
+			t.Errorf("%s is given: %v", name, given)
+		}
+	}
+	if !slices.Equal(withheld, []string{"ONLY_DECLARED", "KNACK_MODEL_KEY"}) {
+		t.Errorf("withheld %v", withheld)
+	}
+}
+
+func TestLongOutputKeepsBothEnds(t *testing.T) {
+	buffer := &cappedBuffer{limit: 5}
+	for _, piece := range []string{"a", "bcdefg", "hi"} {
+		fmt.Fprint(buffer, piece)
+	}
+	if string(buffer.head) != "ab" || string(buffer.tail) != "ghi" || buffer.total != 9 {
+		t.Errorf("kept %q", buffer)
+	}
 }

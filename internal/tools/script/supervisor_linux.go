@@ -24,8 +24,8 @@ const (
 	lifelineFD = 3
 	reportFD   = 4
 
-	// supervisorPatience is how long a supervisor gets to end a run, before it is killed itself.
-	supervisorPatience = 3 * time.Second
+	// supervisorTimeout is how long a supervisor gets to end a run, before it is killed itself.
+	supervisorTimeout = 3 * time.Second
 )
 
 // A report is what a supervisor writes once nothing of the run is left.
@@ -57,18 +57,18 @@ func UseSupervisor() {
 	os.Exit(0)
 }
 
-// throughSupervisor is knack's side.
-func throughSupervisor(cmd *exec.Cmd, mark string) (ending, error) {
+// throughSupervisor runs a program below a supervisor, and returns the status that the supervisor reports.
+func throughSupervisor(cmd *exec.Cmd, mark string) (exitStatus, error) {
 	theirLifeline, lifeline, err := os.Pipe()
 	if err != nil {
-		return ending{}, err
+		return exitStatus{}, err
 	}
 	defer theirLifeline.Close()
 	defer lifeline.Close()
 
 	reports, theirReports, err := os.Pipe()
 	if err != nil {
-		return ending{}, err
+		return exitStatus{}, err
 	}
 	defer reports.Close()
 
@@ -76,13 +76,13 @@ func throughSupervisor(cmd *exec.Cmd, mark string) (ending, error) {
 	cmd.Path = self
 	cmd.ExtraFiles = []*os.File{theirLifeline, theirReports}
 	cmd.Cancel = lifeline.Close
-	cmd.WaitDelay = supervisorPatience
+	cmd.WaitDelay = supervisorTimeout
 	err = cmd.Start()
 	theirReports.Close()
 	if err != nil {
-		return ending{}, err
+		return exitStatus{}, err
 	}
-	_ = cmd.Wait() // the report tells
+	_ = cmd.Wait() // the report says how the program ended
 
 	var result report
 	if json.NewDecoder(reports).Decode(&result) != nil { // the supervisor was killed
@@ -90,9 +90,9 @@ func throughSupervisor(cmd *exec.Cmd, mark string) (ending, error) {
 		result.Status = syscall.WaitStatus(syscall.SIGKILL)
 	}
 	if result.StartError != "" {
-		return ending{}, errors.New(result.StartError)
+		return exitStatus{}, errors.New(result.StartError)
 	}
-	return endingOf(result.Status), nil
+	return exitStatusOf(result.Status), nil
 }
 
 // supervise runs a program until it exits or the lifeline is closed, and ends all its descendants.
