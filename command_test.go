@@ -2,6 +2,7 @@ package knack_test
 
 import (
 	"fmt"
+	"regexp"
 	"strings"
 	"testing"
 
@@ -10,19 +11,45 @@ import (
 )
 
 func TestSlashCommands(t *testing.T) {
-	agent := searcher(t, knack.WithDir(testkit.Dir(t, testkit.Files{
-		"weather.md": testkit.Skill("weather", "W") + "Look up $ARGUMENTS[1] of $ARGUMENTS for $1.", "help.md": "H", "read-pdf.md": "R",
-		"deploy.md": testkit.Skill("deploy", "D", "user_only: true", "slash: ship"), "aside.md": testkit.Skill("aside", "A", "slash: weather"),
-		"inner.md": testkit.Skill("inner", "I", "user-invocable: false"), "payroll.md": "P",
-	})))
-	host := knack.Host{Reserved: []string{"/help"}, Bot: "OurBot", Allowed: func(name string) bool { return name != "payroll" }}
+	dir := testkit.Dir(t, testkit.Files{
+		"weather.md":  testkit.Skill("weather", "W") + "Look up $ARGUMENTS[1] of $ARGUMENTS for $1.",
+		"help.md":     "H",
+		"read-pdf.md": "R",
+		"deploy.md":   testkit.Skill("deploy", "D", "user_only: true", "slash: ship"),
+		"aside.md":    testkit.Skill("aside", "A", "slash: weather"),
+		"inner.md":    testkit.Skill("inner", "I", "user-invocable: false"),
+		"payroll.md":  "P",
+	})
+	agent := open(t, "default", knack.WithDir(dir))
+	host := knack.Host{
+		Reserved: []string{"/help"},
+		Bot:      "OurBot",
+		Allowed:  func(name string) bool { return name != "payroll" },
+	}
+
 	for message, want := range map[string]string{
-		`/weather it's "New York" now`: "Look up New York of", `/weather 'a b' "c`: `Look up "c of`,
-		"/weather Oslo $ARGUMENTS": "Look up $ARGUMENTS of Oslo $ARGUMENTS for $1.", " /Weather@ourbot\nOslo": "Look up  of Oslo",
-		"/skill weather a b": "Look up b of a b", "/read_pdf a.pdf": "The user's input: a.pdf", "/ship": "# Skill: deploy",
-		"/skill help": "# Skill: help", "/skill aside": "# Skill: aside", "/skill": "name a skill",
-		"/help": "none", "/weather@other": "none", "weather": "none", "/read/pdf": "none", "/": "none", "": "none",
-		"/inner": "none", "/skill inner": "no skill named", "/payroll": "none", "/skill payroll": "no skill named",
+		`/weather it's "New York" now`: "Look up New York of",
+		`/weather 'a b' "c`:            `Look up "c of`,
+		"/weather Oslo $ARGUMENTS":     "Look up $ARGUMENTS of Oslo $ARGUMENTS for $1.",
+		" /Weather@ourbot\nOslo":       "Look up  of Oslo",
+		"/skill weather a b":           "Look up b of a b",
+		"/read_pdf a.pdf":              "The user's input: a.pdf",
+
+		"/ship":          "# Skill: deploy",
+		"/skill help":    "# Skill: help",
+		"/skill aside":   "# Skill: aside",
+		"/skill":         "name a skill",
+		"/skill inner":   "no skill named",
+		"/skill payroll": "no skill named",
+
+		"/help":          "none",
+		"/weather@other": "none",
+		"weather":        "none",
+		"/read/pdf":      "none",
+		"/":              "none",
+		"":               "none",
+		"/inner":         "none",
+		"/payroll":       "none",
 	} {
 		got := "none"
 		if in, err := agent.Resolve(t.Context(), host, message); err != nil {
@@ -36,7 +63,8 @@ func TestSlashCommands(t *testing.T) {
 	}
 	menu, err := agent.Menu(t.Context(), host)
 	testkit.Must(t, err)
-	if got := fmt.Sprint(menu.Commands); got != "[{read-pdf read-pdf R} {ship deploy D} {weather weather W}]" || len(menu.Warnings) != 2 || len(menu.ACP()) != 3 {
+	const want = "[{read-pdf read-pdf R} {ship deploy D} {weather weather W}]"
+	if got := fmt.Sprint(menu.Commands); got != want || len(menu.Warnings) != 2 || len(menu.ACP()) != 3 {
 		t.Error(got, menu.Warnings)
 	}
 	for _, c := range menu.ACP() {
@@ -56,15 +84,18 @@ func TestEveryTelegramCommandResolvesBack(t *testing.T) {
 	for i, name := range names {
 		files[fmt.Sprint(i, ".md")] = testkit.Skill(name, name+" "+strings.Repeat("long ", 100))
 	}
-	agent, host := searcher(t, knack.WithDir(testkit.Dir(t, files))), knack.Host{Reserved: []string{"start"}}
+	agent := open(t, "default", knack.WithDir(testkit.Dir(t, files)))
+	host := knack.Host{Reserved: []string{"start"}}
 	menu, err := agent.Menu(t.Context(), host)
 	testkit.Must(t, err)
 	if len(menu.Telegram()) != 99 {
 		t.Errorf("%d commands", len(menu.Telegram()))
 	}
+
+	legalCommand := regexp.MustCompile(`^[a-z0-9_]{1,32}$`)
 	for _, c := range menu.Telegram() {
 		in, err := agent.Resolve(t.Context(), host, "/"+c.Command)
-		legal := len(c.Command) <= 32 && strings.Trim(c.Command, "abcdefghijklmnopqrstuvwxyz0123456789_") == "" && len([]rune(c.Description)) <= 256
+		legal := legalCommand.MatchString(c.Command) && len([]rune(c.Description)) <= 256
 		if err != nil || in == nil || !legal || !strings.HasPrefix(c.Description, in.Skill+" ") {
 			t.Errorf("%.60v gives %.60v, %v", c, in, err)
 		}

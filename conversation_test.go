@@ -39,7 +39,8 @@ func TestAHostWithToolsOfItsOwn(t *testing.T) {
 
 	save := func(want string, skills int) {
 		t.Helper()
-		result, err := c.Call(ctx, "save_skill", json.RawMessage(`{"name":"deploy","description":"Deploy the site.","body":"Run make."}`))
+		arguments := json.RawMessage(`{"name":"deploy","description":"Deploy the site.","body":"Run make."}`)
+		result, err := c.Call(ctx, "save_skill", arguments)
 		if err != nil {
 			result.Text = err.Error()
 		}
@@ -49,7 +50,8 @@ func TestAHostWithToolsOfItsOwn(t *testing.T) {
 		}
 	}
 	save("the user said no", 0)
-	yes, unanswered = true, errors.New("nobody is there")
+	yes = true
+	unanswered = errors.New("nobody is there")
 	save("Not saved yet", 0)
 	unanswered = nil
 	save("Saved deploy", 1)

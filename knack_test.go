@@ -42,8 +42,12 @@ func wantSkills(t *testing.T, agent *knack.Agent, want string) {
 
 func TestOpenReadsOnlyWhatItIsGiven(t *testing.T) {
 	user := testkit.Dir(t, testkit.Files{
-		".agents/skills/users.md": "U", ".knack/library/library.md": "L", ".knack/agents/ops/skills/ops.md": "O",
-		"project/.git/HEAD": "", "project/.agents/skills/projects.md": "P", "given/given.md": "G",
+		".agents/skills/users.md":            "U",
+		".knack/library/library.md":          "L",
+		".knack/agents/ops/skills/ops.md":    "O",
+		"project/.git/HEAD":                  "",
+		"project/.agents/skills/projects.md": "P",
+		"given/given.md":                     "G",
 	})
 	home, project := filepath.Join(user, ".knack"), filepath.Join(user, "project")
 	t.Setenv("HOME", user)
@@ -71,7 +75,11 @@ func TestPinnedAgent(t *testing.T) {
 	refs, err := skill.LoadRefs(t.Context(), skill.FolderLoader{Scopes: map[string]skill.Scope{user: skill.ScopeUser}},
 		skill.Request{Directories: []string{user}})
 	testkit.Must(t, err)
-	agent := open(t, "default", knack.WithDir(filepath.Join(dir, "repo")), knack.WithScopedDir(skill.ScopeUser, user), knack.WithBundled())
+	agent := open(t, "default",
+		knack.WithDir(filepath.Join(dir, "repo")),
+		knack.WithScopedDir(skill.ScopeUser, user),
+		knack.WithBundled(),
+	)
 	pinned, err := agent.Pin(t.Context(), refs)
 	testkit.Must(t, err)
 	none, err := agent.Pin(t.Context(), nil)
@@ -98,10 +106,11 @@ func TestPinnedAgent(t *testing.T) {
 
 func TestToolArguments(t *testing.T) {
 	agent := open(t, "default", knack.WithDir("testdata/skills"))
-	if result, err := agent.Call(t.Context(), "skill", json.RawMessage(`{"name":"Read PDF"}`)); err != nil || !strings.Contains(result.Text, "pdftotext") {
+	result, err := agent.Call(t.Context(), "skill", json.RawMessage(`{"name":"Read PDF"}`))
+	if err != nil || !strings.Contains(result.Text, "pdftotext") {
 		t.Errorf("got %v, %v", result, err)
 	}
-	for _, c := range [][3]string{
+	for _, c := range []struct{ tool, arguments, want string }{
 		{"load_skill", ``, "name is required"},
 		{"load_skill", `{"name": 1}`, "name cannot be a number"},
 		{"load_skill", `{"skill": "read-pdf"}`, `unknown field "skill"`},
@@ -111,22 +120,24 @@ func TestToolArguments(t *testing.T) {
 		{"list_skills", `{"cursor": "made up"}`, "cursor"},
 		{"run", `{}`, "no tool named"},
 	} {
-		_, err := agent.Call(t.Context(), c[0], json.RawMessage(c[1]))
-		testkit.WantError(t, err, c[2])
+		_, err := agent.Call(t.Context(), c.tool, json.RawMessage(c.arguments))
+		testkit.WantError(t, err, c.want)
 	}
 }
 
 func TestEachWriterSeesItsOwnWrite(t *testing.T) {
 	dir := t.TempDir()
-	agent := open(t, "default", knack.WithDir(dir), knack.WithWatch(), knack.WithHome(t.TempDir()), knack.WithIndexBudget(4000))
+	agent := open(t, "default",
+		knack.WithDir(dir), knack.WithWatch(), knack.WithHome(t.TempDir()), knack.WithIndexBudget(4000))
 	var writers sync.WaitGroup
 	for w := range 4 {
 		writers.Go(func() {
 			for i := range 25 {
 				want := fmt.Sprintf("writer %d, edit %02d", w, i)
-				err := os.WriteFile(filepath.Join(dir, fmt.Sprintf("s%d.md", w)), []byte(want), 0o644)
-				if index, err2 := agent.Index(t.Context()); err != nil || err2 != nil || !strings.Contains(index, want) {
-					t.Errorf("%q is not in %q: %v, %v", want, index, err, err2)
+				writeErr := os.WriteFile(filepath.Join(dir, fmt.Sprintf("s%d.md", w)), []byte(want), 0o644)
+				index, err := agent.Index(t.Context())
+				if writeErr != nil || err != nil || !strings.Contains(index, want) {
+					t.Errorf("%q is not in %q: %v, %v", want, index, writeErr, err)
 				}
 			}
 		})
@@ -135,8 +146,15 @@ func TestEachWriterSeesItsOwnWrite(t *testing.T) {
 }
 
 func TestPublicPackagesLinkNoServer(t *testing.T) {
-	servers := []string{"modelcontextprotocol", "cobra", "jackc/pgx", "minio", "danielgtaylor/huma", "internal/server/gateway", "connectrpc", "internal/cli\n", "\ntesting\n"}
-	for packages, unwanted := range map[string][]string{".": servers, "./skill ./scan": append(servers, "net/http", "database/sql", "os/exec")} {
+	servers := []string{
+		"modelcontextprotocol", "cobra", "jackc/pgx", "minio", "danielgtaylor/huma", "connectrpc",
+		"internal/server/gateway", "internal/cli\n", "\ntesting\n",
+	}
+	unwantedBy := map[string][]string{
+		".":              servers,
+		"./skill ./scan": append(servers, "net/http", "database/sql", "os/exec"),
+	}
+	for packages, unwanted := range unwantedBy {
 		out, err := exec.Command("go", append([]string{"list", "-deps"}, strings.Fields(packages)...)...).Output()
 		testkit.Must(t, err)
 		for _, name := range unwanted {
@@ -153,7 +171,8 @@ func TestOptionalToolsAndWarnings(t *testing.T) {
 		return slices.ContainsFunc(agent.Tools(), func(tool knack.Tool) bool { return tool.Name == "run_script" })
 	}
 	agent := open(t, "default", knack.WithBundled(), knack.WithHome(home))
-	if runs(agent) || !runs(open(t, "default", knack.WithBundled(), knack.WithHome(home), knack.WithTools("run_script"))) {
+	withTool := open(t, "default", knack.WithBundled(), knack.WithHome(home), knack.WithTools("run_script"))
+	if runs(agent) || !runs(withTool) {
 		t.Error("run_script should be there with WithTools, and only then")
 	}
 	_, err := knack.Open(knack.WithBundled(), knack.WithTools("run"))

@@ -16,16 +16,6 @@ import (
 	"github.com/knack/knack/skill"
 )
 
-func searcher(t *testing.T, opts ...knack.Option) *knack.Agent {
-	t.Helper()
-	lib, err := knack.Open(opts...)
-	testkit.Must(t, err)
-	t.Cleanup(func() { testkit.Must(t, lib.Close()) })
-	agent, err := lib.Agent("default")
-	testkit.Must(t, err)
-	return agent
-}
-
 func wantFound(t *testing.T, agent *knack.Agent, query, want string) {
 	t.Helper()
 	matches, err := agent.Search(t.Context(), query, 5)
@@ -48,7 +38,7 @@ func manySkills() testkit.Files {
 
 func TestSearchFollowsTheFilesAndSurvivesItsCache(t *testing.T) {
 	dir, home := testkit.Dir(t, manySkills()), t.TempDir()
-	agent := searcher(t, knack.WithDir(dir), knack.WithHome(home), knack.WithWatch())
+	agent := open(t, "default", knack.WithDir(dir), knack.WithHome(home), knack.WithWatch())
 	wantFound(t, agent, "word3", "s3")
 	for _, word := range []string{"apple", "lemon", "mango"} { // of one size, within one clock tick
 		testkit.Write(t, dir, testkit.Files{"s3/SKILL.md": testkit.Skill("s3", "One of many") + word})
@@ -72,7 +62,7 @@ func TestSearchFollowsTheFilesAndSurvivesItsCache(t *testing.T) {
 
 func TestSearchSeesAnUndatedFileChange(t *testing.T) {
 	fsys := fstest.MapFS{"a.md": {Data: []byte("# A\napple")}}
-	agent := searcher(t, knack.WithFS(fsys))
+	agent := open(t, "default", knack.WithFS(fsys))
 	wantFound(t, agent, "apple", "a")
 	fsys["a.md"].Data = []byte("# A\nlemon")
 	wantFound(t, agent, "lemon", "a")
@@ -82,7 +72,7 @@ func TestAPinnedAgentFindsOnlyWhatWasPinned(t *testing.T) {
 	dir := testkit.Dir(t, manySkills())
 	refs, err := skill.LoadRefs(t.Context(), skill.FolderLoader{}, skill.Request{Directories: []string{dir}})
 	testkit.Must(t, err)
-	pinned, err := searcher(t, knack.WithDir(dir)).Pin(t.Context(), refs[:2])
+	pinned, err := open(t, "default", knack.WithDir(dir)).Pin(t.Context(), refs[:2])
 	testkit.Must(t, err)
 	testkit.Write(t, dir, testkit.Files{"s1/SKILL.md": testkit.Skill("s1", "One of many") + "changed"})
 	wantFound(t, pinned, "word0 word9 changed", "s0")
@@ -104,8 +94,12 @@ func (s *stalling) Open(name string) (fs.File, error) {
 }
 
 func TestListingAndLoadingDoNotWaitForTheSearchIndex(t *testing.T) {
-	fsys := &stalling{FS: fstest.MapFS{"a/SKILL.md": {Data: []byte("apple")}}, stalled: make(chan struct{}), release: make(chan struct{})}
-	agent := searcher(t, knack.WithFS(fsys))
+	fsys := &stalling{
+		FS:      fstest.MapFS{"a/SKILL.md": {Data: []byte("apple")}},
+		stalled: make(chan struct{}),
+		release: make(chan struct{}),
+	}
+	agent := open(t, "default", knack.WithFS(fsys))
 	_, err := agent.Skills(t.Context())
 	testkit.Must(t, err)
 	fsys.countdown.Store(1 - fsys.countdown.Load()) // the first opening after those of a listing
