@@ -167,6 +167,9 @@ func (c *Call) Track(ctx context.Context, operation string, work func(context.Co
 	request := &gate.Request{Caller: c.Caller.Name, Operation: operation}
 	work(gate.WithRequest(ctx, request))
 
+	for _, notice := range request.Notices() {
+		c.warn("%s", c.labeller(ctx).public(notice))
+	}
 	c.Changed = request.Changed()
 	if c.Changed == "" {
 		return

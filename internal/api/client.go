@@ -23,6 +23,8 @@ type Client struct {
 	Caller     Caller
 	// Changed hears of each call that has changed something. It may be nil.
 	Changed func(warnings []string)
+	// Warned hears the warnings of any other call. It may be nil.
+	Warned func(warnings []string)
 }
 
 // The headers that tell what a call did. A warning is escaped as in a path.
@@ -53,6 +55,9 @@ func (r *Route[In, Out]) CallPage(ctx context.Context, client *Client, in In) (o
 
 	if c.Changed != "" && client.Changed != nil {
 		client.Changed(c.Warnings)
+	}
+	if c.Changed == "" && client.Warned != nil {
+		client.Warned(c.Warnings)
 	}
 
 	if c.Page != nil {

@@ -4,10 +4,8 @@ import (
 	"context"
 	"fmt"
 
-	"github.com/knack/knack/internal/app"
 	"github.com/knack/knack/internal/format/tree"
 	"github.com/knack/knack/internal/install"
-	"github.com/knack/knack/internal/text/fault"
 	"github.com/knack/knack/scan"
 )
 
@@ -52,7 +50,7 @@ var GetDiff = define(&Route[DiffInput, DiffResult]{
 })
 
 func diffOf(ctx context.Context, c *Call, in *DiffInput) (DiffResult, error) {
-	m, err := c.diffManager(ctx, in)
+	m, err := c.managerAt(ctx, Placement{Global: in.Global, Library: in.Library})
 	if err != nil {
 		return DiffResult{}, err
 	}
@@ -80,33 +78,6 @@ func diffOf(ctx context.Context, c *Call, in *DiffInput) (DiffResult, error) {
 		UpdateError: update.Error,
 		Warnings:    append(mine.Warnings, update.Warnings...),
 	}, nil
-}
-
-// diffManager reaches the one shelf that the input chooses, or else all of the agent's.
-func (c *Call) diffManager(ctx context.Context, in *DiffInput) (*install.Manager, error) {
-	m, err := c.attendedManager(ctx)
-	if err != nil {
-		return nil, err
-	}
-
-	where := app.Nearest
-	switch {
-	case in.Global && in.Library:
-		return nil, fault.Invalidf("give either global or library")
-	case in.Global:
-		where = app.Private
-	case in.Library:
-		where = app.InLibrary
-	case len(m.Shelves) > 0:
-		return m, nil
-	}
-
-	only, err := c.App.Shelf(c.Agent, where)
-	if err != nil {
-		return nil, err
-	}
-	m.Shelves, m.Narrowed = []install.Shelf{only}, true
-	return m, nil
 }
 
 func patchOf(o *install.Outcome) Patch {

@@ -136,6 +136,7 @@ var Undo = define(&Route[UndoInput, Undone]{
 		if err != nil {
 			return Undone{}, err
 		}
+		c.addStanding(ctx, report.Skills)
 		return Undone{entryOf(*op), report.Skills, report.History}, nil
 	},
 })

@@ -23,6 +23,8 @@ type Local struct {
 	Client *client.Client
 	// Attend lets a manager show progress, and ask for a password, on the terminal. It may be nil.
 	Attend func(context.Context, *install.Manager)
+	// Choose asks on the terminal which skills of a source to install. It is nil if nobody can be asked.
+	Choose func(context.Context, Collection) []string
 }
 
 const skillsDisabled = "skills.enabled is false, so there are no skills; run: knack config set skills.enabled true"

@@ -198,6 +198,13 @@ func (a *App) Manager(ctx context.Context, actor gate.Actor, agent string) (*ins
 	if actor.IsAdmin() {
 		m.Others = a.refs(a.Config.Commons.Path, registry.System)
 	}
+	if actor == gate.Person() {
+		elsewhere, err := g.Elsewhere(ctx)
+		if err != nil {
+			return nil, err
+		}
+		m.Others = append(m.Others, elsewhere...)
+	}
 	return m, nil
 }
 

@@ -12,6 +12,7 @@ import (
 	"github.com/knack/knack/internal/catalog"
 	"github.com/knack/knack/internal/format/layout"
 	"github.com/knack/knack/internal/format/private"
+	"github.com/knack/knack/internal/format/tree"
 	"github.com/knack/knack/internal/shelf"
 	"github.com/knack/knack/internal/storage/disk"
 	"github.com/knack/knack/internal/text"
@@ -26,6 +27,10 @@ type Target struct {
 	open     func() (*skill.Skill, error)
 	document string // on disk; "" if it is not there
 	stray    bool   // a loose file in a collection, which may be no skill at all
+
+	folder string       // of skills, or the shelf in the database, that it lies in
+	entry  *shelf.Entry // nil for a file that was named by its path
+	files  func() (*tree.Tree, error)
 
 	// selection tells its private files from the rest. It is nil, or gives nil, for a loose file.
 	selection func() (*private.Selection, error)
@@ -71,12 +76,19 @@ func atFile(path, abs string, limits skill.Limits) ([]Target, error) {
 	if !layout.IsMarkdown(abs) {
 		return nil, fmt.Errorf("%s is neither a folder nor a Markdown file", path)
 	}
-	t := Target{Path: path, Name: layout.Stem(filepath.Base(abs), true), document: abs}
+	t := Target{Path: path, Name: layout.Stem(filepath.Base(abs), true), document: abs, folder: folderAround(abs)}
+	top := abs
 	if layout.IsEntry(filepath.Base(abs)) {
 		t.Path, t.Name = filepath.Dir(path), filepath.Base(filepath.Dir(abs))
 		dir := filepath.Dir(abs)
+		top = dir
 		t.selection = func() (*private.Selection, error) { return private.Select(disk.Dir(dir), dir) }
 	}
+	t.files = func() (*tree.Tree, error) {
+		files, _, err := tree.Read(top, limits)
+		return files, err
+	}
+
 	folder := t.Name
 	t.Name = skill.Slug(t.Name)
 	t.open = func() (*skill.Skill, error) {
@@ -100,11 +112,28 @@ func Named(view *catalog.View, name string) (Target, error) {
 }
 
 func onShelf(sh shelf.Shelf, e *shelf.Entry) Target {
-	t := Target{Path: sh.Path(e.Path), Name: e.Name, open: func() (*skill.Skill, error) { return sh.Open(e) }}
-	if _, onDisk := sh.(*shelf.Folder); onDisk {
+	t := Target{
+		Path:   sh.Path(e.Path),
+		Name:   e.Name,
+		open:   func() (*skill.Skill, error) { return sh.Open(e) },
+		folder: sh.Path("."),
+		entry:  e,
+		files:  func() (*tree.Tree, error) { return sh.Tree(e) },
+	}
+
+	_, onDisk := sh.(*shelf.Folder)
+	if onDisk {
 		t.document = sh.Path(e.Document())
 	}
+	if onDisk && e.Path == "." {
+		t.folder = folderAround(t.document)
+	}
 	return t
+}
+
+// canMend reports whether the document is a file, or an agent's own skill in the database.
+func (t Target) canMend() bool {
+	return t.document != "" || strings.HasPrefix(t.folder, shelf.OwnPrefix)
 }
 
 func unreadable(name, path, reason string) Target {
@@ -128,11 +157,12 @@ type Result struct {
 	Fixable bool `json:"fixable"`
 
 	Document string `json:"-"` // the file that the lines are in
+
+	opened *skill.Skill // nil if it is unreadable
 }
 
-// Check validates a target. With fix it mends the header first, and if that
-// cannot be written, returns the error beside the report of what is there.
-func Check(t Target, fix bool) (Result, error) {
+// Check validates a target.
+func Check(t Target) Result {
 	r := Result{Name: t.Name, Path: t.Path, Document: t.Path, Advice: []skill.Finding{}, Fixed: []skill.Finding{}}
 	if t.document != "" && !layout.IsMarkdown(t.Path) {
 		r.Document = filepath.Join(t.Path, filepath.Base(t.document))
@@ -140,28 +170,17 @@ func Check(t Target, fix bool) (Result, error) {
 	s, err := t.Open()
 	if err != nil {
 		r.Errors = []skill.Finding{Unreadable(err.Error())}
-		return r, nil
+		return r
 	}
+
 	report := s.Validate()
 	r.Name, r.Errors, r.Advice = report.Name, report.Errors, report.Advice
-	before := slices.Concat(r.Errors, r.Advice)
-	if len(before) == 0 || t.document == "" || t.stray && s.Header() == nil {
-		return r, nil
-	}
-	mended := s.Mend()
-	if r.Fixable = mended != nil; !fix || mended == nil {
-		return r, nil
-	}
-	old, err := s.ReadFile(layout.Entry)
-	if err == nil {
-		err = disk.Replace(t.document, old, mended, 0o644)
-	}
-	if err != nil {
-		return r, err
-	}
-	r, err = Check(t, false)
-	r.Fixed = without(before, slices.Concat(r.Errors, r.Advice))
-	return r, err
+	r.opened = s
+
+	hasFindings := len(r.Errors)+len(r.Advice) > 0
+	isOtherText := t.stray && s.Header() == nil
+	r.Fixable = hasFindings && t.canMend() && !isOtherText && s.Mend() != nil
+	return r
 }
 
 // without drops one finding for each that is left: the same one, or else one of

@@ -4,16 +4,15 @@ package author
 
 import (
 	"cmp"
-	"errors"
-	"fmt"
-	"io/fs"
-	"os"
-	"path/filepath"
+	"context"
+	"path"
 	"strings"
 
 	"github.com/knack/knack/internal/format/layout"
+	"github.com/knack/knack/internal/format/tree"
 	"github.com/knack/knack/internal/format/yamldoc"
-	"github.com/knack/knack/internal/storage/disk"
+	"github.com/knack/knack/internal/gate"
+	"github.com/knack/knack/internal/shelf"
 	"github.com/knack/knack/internal/text"
 	"github.com/knack/knack/internal/text/fault"
 	"github.com/knack/knack/skill"
@@ -35,46 +34,57 @@ Say in a sentence what a good result is.
 3. End with how to check the result.
 `
 
-// Create writes a draft as a new folder in dir, and returns its name and the
-// folder. It never replaces anything.
-func Create(dir string, d Draft) (name, folder string, err error) {
-	if name = skill.Slug(d.Name); name == "" || strings.ContainsAny(d.Name, `/\`) {
-		return "", "", fault.Invalidf("%.80q is not a name; use words and hyphens, such as cut-a-release, and --dir for the folder", d.Name)
+// Slug returns the name that the skill will have.
+func (d Draft) Slug() (string, error) {
+	name := skill.Slug(d.Name)
+	if name == "" || strings.ContainsAny(d.Name, `/\`) {
+		const wayOut = "use words and hyphens, such as cut-a-release, and --dir for the folder"
+		return "", fault.Invalidf("%.80q is not a name; %s", d.Name, wayOut)
 	}
+	return name, nil
+}
+
+// Create writes a draft as a new folder at a path of a shelf, and returns its entry of history.
+// It never replaces anything.
+func Create(ctx context.Context, g *gate.Gate, actor gate.Actor, ref shelf.Ref, at string, d Draft) (int64, error) {
+	name := path.Base(at)
 	files := d.files(name)
 	parsed, err := skill.Parse(name, files[0].Content)
 	if err != nil {
-		return "", "", err
+		return 0, fault.Mark(fault.Invalid, err)
 	}
-	if problems := parsed.Validate().Errors; len(problems) > 0 {
-		return "", "", fault.Invalidf("%s; %s", problems[0].Message, problems[0].Remedy)
+	problems := parsed.Validate().Errors
+	if len(problems) > 0 {
+		return 0, fault.Invalidf("%s; %s", problems[0].Message, problems[0].Remedy)
 	}
-	folder = filepath.Join(dir, name)
-	taken := folder + ".md"
-	if _, err = os.Lstat(taken); err == nil {
-		err = fs.ErrExist
-	} else {
-		taken, err = folder, disk.CreateDir(folder, files)
+
+	reader := g.Reader(ref)
+	for _, taken := range []string{at + ".md", at} {
+		if reader.Has(taken) {
+			return 0, fault.Conflictf("%s already exists; edit it, or choose another name", reader.Path(taken))
+		}
 	}
-	if errors.Is(err, fs.ErrExist) {
-		return "", "", fault.Invalidf("%s already exists; edit it, or choose another name", taken)
-	} else if err != nil {
-		return "", "", fmt.Errorf("cannot create %s: %w", folder, disk.Cause(err))
+
+	folder, err := tree.New(files)
+	if err != nil {
+		return 0, err
 	}
-	return name, folder, nil
+	return g.StartSkill(ctx, actor, ref, at, folder)
 }
 
 // files returns the document first.
-func (d Draft) files(name string) []disk.File {
+func (d Draft) files(name string) []tree.File {
 	words := strings.ReplaceAll(name, "-", " ")
 	description := cmp.Or(text.Fold(d.Description), "Use when the user asks about "+words+".")
 	header := "name: " + yamldoc.Scalar(name) + "\ndescription: " + yamldoc.Scalar(description) + "\n"
-	var policy []disk.File
+
+	var policy []tree.File
 	if d.UserOnly {
 		// Each client honours only its own spelling.
 		header += "user_only: true\ndisable-model-invocation: true\n"
-		policy = []disk.File{{Path: layout.Policy, Content: []byte(layout.HidingPolicy), Mode: 0o644}}
+		policy = append(policy, tree.Plain(layout.Policy, []byte(layout.HidingPolicy), false))
 	}
+
 	document := "---\n" + header + "---\n\n# " + words + "\n" + body
-	return append([]disk.File{{Path: layout.Entry, Content: []byte(document), Mode: 0o644}}, policy...)
+	return append([]tree.File{tree.Plain(layout.Entry, []byte(document), false)}, policy...)
 }

@@ -11,17 +11,25 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"github.com/knack/knack/internal/api"
+	"github.com/knack/knack/internal/app"
 	"github.com/knack/knack/internal/client"
-	"github.com/knack/knack/internal/gate"
 	"github.com/knack/knack/internal/storage/store"
 	"github.com/knack/knack/internal/text"
 	"github.com/knack/knack/internal/tools"
 )
 
-type connectOptions struct{ project, remove, hooks, dryRun, agentGiven bool }
+type connectOptions struct {
+	changer
+	open func() (*app.App, error)
+
+	clientID                       string
+	agentGiven                     bool
+	project, remove, hooks, dryRun bool
+}
 
 func newConnect(s *session) *cobra.Command {
-	var opts connectOptions
+	opts := &connectOptions{changer: s.changer(), open: s.open}
 	cmd := &cobra.Command{
 		Use:   "connect CLIENT",
 		Short: "Add knack to a coding agent's MCP settings",
@@ -32,11 +40,11 @@ It also turns on the agent's save_skill, which asks you before it writes.`,
 		Args:      arity(1, 1),
 		ValidArgs: client.IDs(),
 		RunE: s.run(func(ctx context.Context, args []string) error {
-			s.clientID = args[0]
-			return runConnect(ctx, s, opts)
+			opts.clientID = args[0]
+			opts.agentGiven = s.agentGiven
+			return runConnect(ctx, opts)
 		}),
 	}
-	cmd.PreRun = func(*cobra.Command, []string) { opts.agentGiven = cmd.Flags().Changed("agent") }
 	cmd.Flags().BoolVar(&opts.project, "project", false, "change the project's settings, not your own")
 	cmd.Flags().BoolVar(&opts.hooks, "hooks", false, "also have Claude Code run 'knack hook', for usage and offers to learn")
 	cmd.Flags().BoolVar(&opts.remove, "remove", false, "take knack out again; with --hooks, only its hooks")
@@ -53,124 +61,184 @@ type connection struct {
 	Hooks   string         `json:"hooks,omitempty"` // the file whose hooks it changed
 }
 
-func runConnect(ctx context.Context, s *session, opts connectOptions) error {
-	c, err := client.Find(s.clientID)
+// A connectPlan is what connecting changes in a client's two files.
+type connectPlan struct {
+	server          *client.Server // nil when removing
+	settings, hooks *client.Edit
+}
+
+func runConnect(ctx context.Context, opts *connectOptions) error {
+	c, err := client.Find(opts.clientID)
 	if err != nil {
 		return usageError{err}
 	}
 	if opts.hooks && !c.HasHooks() {
 		return usagef("--hooks is for claude-code only")
 	}
-	if _, err := s.open(); err != nil {
-		return err
-	}
-	var server *client.Server
-	if !opts.remove {
-		server = serverFor(s, c, opts)
-	}
-	edit, hooks, err := planConnection(s, c, opts, server)
-	if err == nil && !opts.dryRun {
-		if err = edit.Apply(); err == nil {
-			err = hooks.Apply()
-		}
-	}
+	a, err := opts.open()
 	if err != nil {
 		return err
 	}
-	report := connection{c.ID, edit.Path, edit.Changed() || hooks.Changed(), opts.dryRun, server, ""}
-	takeIf(hooks.Changed(), &report.Hooks, hooks.Path)
-	if s.json {
-		err = printJSON(s.output, report)
-	} else {
-		printConnection(s, c, opts, edit, hooks, server)
+
+	plan, err := planConnection(a, c, opts)
+	if err != nil {
+		return err
 	}
-	if server != nil && !opts.dryRun {
-		allowSaving(ctx, s, opts, edit.Changed())
+	if !opts.dryRun {
+		err = plan.apply()
+		if err != nil {
+			return err
+		}
+	}
+
+	if opts.out.json {
+		err = printJSON(opts.out, plan.report(c, opts.dryRun))
+	} else {
+		printSettingsChange(c, opts, plan)
+		printHooksChange(opts, plan.hooks)
+	}
+	if plan.server != nil && !opts.dryRun {
+		allowSaving(ctx, a, opts, plan.settings.Changed())
 	}
 	return err
 }
 
 // planConnection reads both files before either is written.
-func planConnection(s *session, c *client.Client, opts connectOptions, server *client.Server) (edit, hooks *client.Edit, err error) {
-	places, edit, hooks := s.app.Places(), &client.Edit{}, &client.Edit{}
+func planConnection(a *app.App, c *client.Client, opts *connectOptions) (connectPlan, error) {
+	plan := connectPlan{settings: &client.Edit{}, hooks: &client.Edit{}}
+	if !opts.remove {
+		plan.server = serverFor(a, c, opts)
+	}
+
+	var err error
 	if !opts.remove || !opts.hooks {
-		if edit, err = c.Connect(places, opts.project, server); err != nil {
-			return nil, nil, err
+		plan.settings, err = c.Connect(a.Places(), opts.project, plan.server)
+		if err != nil {
+			return plan, err
 		}
 	}
-	if opts.remove && c.HasHooks() {
-		hooks, err = c.Hook(places, opts.project, nil)
-	} else if opts.hooks {
-		command := &client.Server{Command: server.Command, Args: []string{hookCommand}, Env: server.Env}
-		if i := slices.Index(server.Args, "--agent"); i >= 0 && i+1 < len(server.Args) {
-			command.Args = append(command.Args, server.Args[i:i+2]...)
-		}
-		hooks, err = c.Hook(places, opts.project, command)
+
+	switch {
+	case opts.remove && c.HasHooks():
+		plan.hooks, err = c.Hook(a.Places(), opts.project, nil)
+	case opts.hooks:
+		args := append([]string{hookCommand}, opts.agentArgs()...)
+		command := &client.Server{Command: plan.server.Command, Args: args, Env: plan.server.Env}
+		plan.hooks, err = c.Hook(a.Places(), opts.project, command)
 	}
-	return edit, hooks, err
+	return plan, err
 }
 
-func printConnection(s *session, c *client.Client, opts connectOptions, edit, hooks *client.Edit, server *client.Server) {
-	path := s.short(edit.Path)
-	switch {
-	case !edit.Changed() && hooks.Changed():
-	case !edit.Changed() && opts.remove:
-		s.linef("knack is not in %s; nothing changed.", cmp.Or(path, s.short(hooks.Path)))
-	case !edit.Changed():
-		s.linef("%s is already connected in %s; nothing changed.", c.Title, path)
-	case opts.dryRun && opts.remove:
-		s.linef("Would remove knack from %s.", path)
-	case opts.dryRun:
-		s.linef("Would have %s run, by %s: %s %s", c.Title, path, server.Command, strings.Join(server.Args, " "))
-	case opts.remove:
-		s.linef("Removed knack from %s.", path)
-	default:
-		s.linef("Connected %s in %s. Restart it to use knack's skills.", c.Title, path)
+func (opts *connectOptions) agentArgs() []string {
+	if !opts.agentGiven {
+		return nil
 	}
-	switch path = s.short(hooks.Path); {
+	return []string{"--agent", opts.scope().Agent}
+}
+
+func (p connectPlan) apply() error {
+	err := p.settings.Apply()
+	if err != nil {
+		return err
+	}
+	return p.hooks.Apply()
+}
+
+func (p connectPlan) report(c *client.Client, dryRun bool) connection {
+	report := connection{
+		Client:  c.ID,
+		Path:    p.settings.Path,
+		Changed: p.settings.Changed() || p.hooks.Changed(),
+		DryRun:  dryRun,
+		Server:  p.server,
+	}
+	if p.hooks.Changed() {
+		report.Hooks = p.hooks.Path
+	}
+	return report
+}
+
+func printSettingsChange(c *client.Client, opts *connectOptions, plan connectPlan) {
+	out := opts.out
+	path := out.short(plan.settings.Path)
+	changed := plan.settings.Changed()
+
+	switch {
+	case !changed && plan.hooks.Changed():
+	case !changed && opts.remove:
+		out.linef("knack is not in %s; nothing changed.", cmp.Or(path, out.short(plan.hooks.Path)))
+	case !changed:
+		out.linef("%s is already connected in %s; nothing changed.", c.Title, path)
+	case opts.dryRun && opts.remove:
+		out.linef("Would remove knack from %s.", path)
+	case opts.dryRun:
+		out.linef("Would have %s run, by %s: %s %s", c.Title, path, plan.server.Command, strings.Join(plan.server.Args, " "))
+	case opts.remove:
+		out.linef("Removed knack from %s.", path)
+	default:
+		out.linef("Connected %s in %s. Restart it to use knack's skills.", c.Title, path)
+	}
+}
+
+func printHooksChange(opts *connectOptions, hooks *client.Edit) {
+	out := opts.out
+	path := out.short(hooks.Path)
+
+	switch {
 	case !hooks.Changed():
 	case opts.dryRun:
-		s.linef("Would change knack's hooks in %s.", path)
+		out.linef("Would change knack's hooks in %s.", path)
 	case opts.remove:
-		s.linef("Removed knack's hooks from %s.", path)
+		out.linef("Removed knack's hooks from %s.", path)
 	default:
-		s.linef("Added knack's hooks to %s.", path)
+		out.linef("Added knack's hooks to %s.", path)
 	}
 }
 
 // allowSaving turns on save_skill for a new connection, which works without it too.
-func allowSaving(ctx context.Context, s *session, opts connectOptions, isNew bool) {
-	agent, _, err := s.app.Agent(ctx, s.agent)
+func allowSaving(ctx context.Context, a *app.App, opts *connectOptions, isNew bool) {
+	out, id := opts.out, opts.scope().Agent
+
+	agent, _, err := a.Agent(ctx, id)
 	if err == nil && isNew && !slices.Contains(agent.Tools, tools.SaveSkill) {
-		withSaving := append(slices.Clone(agent.Tools), tools.SaveSkill)
-		_, err = s.app.SetAgent(ctx, gate.Person(), s.agent, gate.AgentSettings{Tools: &withSaving})
-		if err == nil && !s.json && agent.Authoring == store.Ask {
-			s.line(span{dim, "It can also save skills, each after your yes."})
+		err = setTools(ctx, opts.changer, append(slices.Clone(agent.Tools), tools.SaveSkill))
+		if err == nil && !out.json && agent.Authoring == store.Ask {
+			out.line(span{dim, "It can also save skills, each after your yes."})
 		}
 	}
 	if err != nil {
-		s.warn("save_skill stays off: " + err.Error())
+		out.warn("save_skill stays off: " + err.Error())
 	}
-	if opts.hooks && !agent.SkillLearning && !s.json {
-		s.line(span{dim, "For offers to learn, also run: knack agent set " + s.agent + " --skill-learning"})
+
+	if opts.hooks && !agent.SkillLearning && !out.json {
+		out.line(span{dim, "For offers to learn, also run: knack agent set " + id + " --skill-learning"})
 	}
+}
+
+func setTools(ctx context.Context, c changer, names []string) error {
+	caller, err := c.client()
+	if err != nil {
+		return err
+	}
+	_, err = api.PutAgent.Call(ctx, caller, api.PutAgentInput{Scoped: c.scope(), Body: &api.Settings{Tools: &names}})
+	return err
 }
 
 // serverFor says how to start this knack. A project's settings are shared, so
 // they get no path of this machine.
-func serverFor(s *session, c *client.Client, opts connectOptions) *client.Server {
-	server := &client.Server{Command: "knack", Args: []string{"mcp", "--client", c.ID}}
-	if opts.agentGiven {
-		server.Args = append(server.Args, "--agent", s.agent)
-	}
+func serverFor(a *app.App, c *client.Client, opts *connectOptions) *client.Server {
+	args := append([]string{"mcp", "--client", c.ID}, opts.agentArgs()...)
+	server := &client.Server{Command: "knack", Args: args}
 	if !opts.project {
 		server.Command = executable()
 		if os.Getenv("KNACK_HOME") != "" { // clients pass on few variables
-			server.Env = map[string]string{"KNACK_HOME": s.app.Home()}
+			server.Env = map[string]string{"KNACK_HOME": a.Home()}
 		}
 	}
-	if _, err := exec.LookPath("knack"); err != nil && server.Command == "knack" {
-		s.warn("knack is not on PATH, where " + c.Title + " will look for it; install it with: go install ./cmd/knack")
+
+	_, err := exec.LookPath("knack")
+	if err != nil && server.Command == "knack" {
+		opts.out.warn("knack is not on PATH, where " + c.Title + " will look for it; install it with: go install ./cmd/knack")
 	}
 	return server
 }
@@ -182,11 +250,16 @@ func executable() string {
 	if err != nil || strings.Contains(self, string(filepath.Separator)+"go-build") {
 		return "knack"
 	}
-	if onPath, err := exec.LookPath("knack"); err == nil && filepath.IsAbs(onPath) {
-		a, _ := os.Stat(onPath)
-		if b, _ := os.Stat(self); os.SameFile(a, b) {
-			return onPath
-		}
+	onPath, err := exec.LookPath("knack")
+	if err != nil || !filepath.IsAbs(onPath) {
+		return self
+	}
+
+	// A file that cannot be read has no FileInfo, and is then the same as no other.
+	found, _ := os.Stat(onPath)
+	running, _ := os.Stat(self)
+	if os.SameFile(found, running) {
+		return onPath
 	}
 	return self
 }

@@ -3,17 +3,11 @@ package cli
 import (
 	"cmp"
 	"context"
-	"errors"
-	"os"
-	"os/signal"
 	"strings"
-	"syscall"
 
 	"github.com/spf13/cobra"
 
-	"github.com/knack/knack/internal/app"
-	"github.com/knack/knack/internal/learn"
-	"github.com/knack/knack/internal/learn/curator"
+	"github.com/knack/knack/internal/api"
 	"github.com/knack/knack/internal/model"
 	"github.com/knack/knack/internal/text"
 )
@@ -32,82 +26,96 @@ func (s *session) model(choice modelChoice) (*model.Client, error) {
 	if err != nil {
 		return nil, err
 	}
-	client, err := a.Model(choice.url, choice.name)
-	if err == nil {
-		client.Retrying = s.note
+	chosen, err := a.Model(choice.url, choice.name)
+	if err != nil {
+		return nil, err
 	}
-	return client, err
+	chosen.Retrying = s.note
+	return chosen, nil
+}
+
+type distillOptions struct {
+	changer
+	model func(modelChoice) (*model.Client, error)
+
+	choice        modelChoice
+	dryRun, ifDue bool
 }
 
 func newDistill(s *session) *cobra.Command {
-	var choice modelChoice
-	var dryRun, ifDue bool
-	cmd := choice.addFlags(&cobra.Command{
+	opts := &distillOptions{changer: s.changer(), model: s.model}
+	cmd := &cobra.Command{
 		Use:   "distill",
 		Short: "Have a model propose skills for work that has repeated",
 		Long: `Send the agent's recorded turns to your model, which proposes skills for the workflows
 that repeat in them. It writes nothing: 'knack proposals' has the results. Turns are
 recorded only after 'knack agent set ID --record-turns'.`,
 		Args: arity(0, 0),
-		RunE: s.run(func(ctx context.Context, _ []string) error {
-			if dryRun {
-				return printTurns(ctx, s)
-			}
-			return runDistill(ctx, s, choice, ifDue)
+		RunE: s.interruptible(func(ctx context.Context, _ []string) error {
+			return runDistill(ctx, opts)
 		}),
-	})
-	cmd.Flags().BoolVar(&dryRun, "dry-run", false, "show the recorded turns, and send nothing")
-	cmd.Flags().BoolVar(&ifDue, "if-due", false, "run only if the curator's interval and quiet hours have passed; for cron")
-	return cmd
+	}
+
+	flags := cmd.Flags()
+	flags.BoolVar(&opts.dryRun, "dry-run", false, "show the recorded turns, and send nothing")
+	flags.BoolVar(&opts.ifDue, "if-due", false, "run only if the curator's interval and quiet hours have passed; for cron")
+	return opts.choice.addFlags(cmd)
 }
 
-func runDistill(ctx context.Context, s *session, choice modelChoice, ifDue bool) error {
-	client, err := s.model(choice)
+func runDistill(ctx context.Context, opts *distillOptions) error {
+	client, err := opts.client()
 	if err != nil {
 		return err
 	}
-	ctx, stop := signal.NotifyContext(ctx, os.Interrupt, syscall.SIGTERM)
-	defer stop()
-	d := &app.Distilled{Proposals: []*learn.Proposal{}}
-	wait, err := s.app.Claim(ctx, s.agent, app.DistillJob, ifDue, curator.Options{})
-	if wait != "" {
-		s.note(wait)
-	} else if err == nil {
-		d, err = s.app.Distill(ctx, s.agent, client)
-	}
-	if errors.Is(err, learn.ErrTooFewTurns) {
-		s.report(err)
-		err = nil
-	}
 	switch {
-	case err != nil && len(d.Proposals) == 0:
-		return err
-	case s.json:
-		return cmp.Or(err, printJSON(s.output, d))
-	case d.Turns > 0:
-		s.block(strings.TrimLeft(strings.TrimSpace(d.Summary)+"\n", "\n"))
-		s.line(span{bold, text.Count(len(d.Proposals), "proposal") + " from " + text.Count(d.Turns, "turn")})
-		printProposals(s.output, d.Proposals)
+	case opts.dryRun:
+		return printTurns(ctx, opts, client)
+	case client.Service != nil:
+		client.Service.Model = func() (*model.Client, error) { return opts.model(opts.choice) }
+	case opts.choice != modelChoice{}:
+		return usagef("a gateway uses its own model; leave out --model-url and --model")
 	}
-	return err
-}
 
-func printTurns(ctx context.Context, s *session) error {
-	a, err := s.open()
+	input := api.DistillInput{Scoped: opts.scope(), Body: api.DistillRequest{IfDue: opts.ifDue}}
+	result, err := api.Distill.Call(ctx, client, input)
 	if err != nil {
 		return err
 	}
-	turns, err := a.Turns(ctx, s.agent)
-	switch {
-	case err != nil:
-		return err
-	case s.json:
-		return printJSON(s.output, turns)
-	case len(turns) == 0:
-		s.note("no turn is on record; they are kept after: knack agent set " + s.agent + " --record-turns")
+
+	out := opts.out
+	if result.Skipped != "" {
+		out.note(result.Skipped)
 	}
-	for _, t := range turns {
-		s.block(t.String())
+	if out.json {
+		return cmp.Or(result.Err(), printJSON(out, result.Distilled))
+	}
+	if result.Turns > 0 {
+		out.block(strings.TrimLeft(strings.TrimSpace(result.Summary)+"\n", "\n"))
+		out.line(span{bold, text.Count(len(result.Proposals), "proposal") + " from " + text.Count(result.Turns, "turn")})
+		printProposals(out, result.Proposals)
+	}
+	return result.Err()
+}
+
+func printTurns(ctx context.Context, opts *distillOptions, client *api.Client) error {
+	scope := opts.scope()
+	turns, err := api.ListTurns.Call(ctx, client, scope)
+	if err != nil {
+		return err
+	}
+	if opts.out.json {
+		return printJSON(opts.out, turns)
+	}
+
+	if len(turns) == 0 {
+		agent := scope.Agent
+		if agent == api.Own {
+			agent = "ID"
+		}
+		opts.out.note("no turn is on record; they are kept after: knack agent set " + agent + " --record-turns")
+	}
+	for _, turn := range turns {
+		opts.out.block(turn.String())
 	}
 	return nil
 }

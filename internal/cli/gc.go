@@ -2,17 +2,20 @@ package cli
 
 import (
 	"context"
-	"time"
 
 	"github.com/spf13/cobra"
 
-	"github.com/knack/knack/internal/install"
+	"github.com/knack/knack/internal/api"
 	"github.com/knack/knack/internal/text"
 )
 
+type gcOptions struct {
+	changer
+	request api.CollectRequest
+}
+
 func newGC(s *session) *cobra.Command {
-	var days int
-	var dryRun bool
+	opts := &gcOptions{changer: s.changer()}
 	cmd := &cobra.Command{
 		Use:   "gc",
 		Short: "Forget old history, and free its space",
@@ -20,31 +23,37 @@ func newGC(s *session) *cobra.Command {
 it needed. This is the only command that destroys anything. Current versions, merge
 bases, reviewed versions, snapshots and pending proposals stay.`,
 		Args: arity(0, 0),
-		RunE: s.manage(nil, func(ctx context.Context, m *install.Manager, _ []string) error {
-			if days < 0 || days > 100_000 {
-				return usagef("--keep-days is from 0 to 100000")
-			}
-			before := time.Now().AddDate(0, 0, -days)
-			c, err := m.Collect(ctx, before, dryRun)
-			if err != nil {
-				return err
-			}
-			verb := "Would delete"
-			if !dryRun {
-				s.app.SweepCache(before)
-				if err := s.app.ExpireTurns(ctx); err != nil {
-					return err
-				}
-				verb = "Deleted"
-			}
-			if s.json {
-				return printJSON(s.output, c)
-			}
-			s.linef("%s %s of history and %s (%s).", verb, text.Count(c.Entries, "change"), text.Count(c.Archives, "archive"), text.Size(c.Bytes))
-			return nil
+		RunE: s.interruptible(func(ctx context.Context, _ []string) error {
+			return runGC(ctx, opts)
 		}),
 	}
-	cmd.Flags().IntVar(&days, "keep-days", 90, "keep the history of this many `DAYS`")
-	cmd.Flags().BoolVar(&dryRun, "dry-run", false, "count, and delete nothing")
+	cmd.Flags().IntVar(&opts.request.KeepDays, "keep-days", 90, "keep the history of this many `DAYS`")
+	cmd.Flags().BoolVar(&opts.request.DryRun, "dry-run", false, "count, and delete nothing")
 	return cmd
+}
+
+func runGC(ctx context.Context, opts *gcOptions) error {
+	if opts.request.KeepDays < 0 || opts.request.KeepDays > api.MostKeepDays {
+		return usagef("--keep-days is from 0 to %d", api.MostKeepDays)
+	}
+	client, err := opts.client()
+	if err != nil {
+		return err
+	}
+	collected, err := api.Collect.Call(ctx, client, api.CollectInput{Body: opts.request})
+	if err != nil {
+		return err
+	}
+	if opts.out.json {
+		return printJSON(opts.out, collected)
+	}
+
+	verb := "Deleted"
+	if opts.request.DryRun {
+		verb = "Would delete"
+	}
+	changes := text.Count(collected.Entries, "change")
+	archives := text.Count(collected.Archives, "archive")
+	opts.out.linef("%s %s of history and %s (%s).", verb, changes, archives, text.Size(collected.Bytes))
+	return nil
 }

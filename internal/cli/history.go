@@ -8,7 +8,6 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/knack/knack/internal/api"
-	"github.com/knack/knack/internal/install"
 	"github.com/knack/knack/internal/text"
 )
 
@@ -73,7 +72,7 @@ History has the changes to skills, and not those to assignments, agents or setti
 			} else if !s.json {
 				s.linef("Undoing %d, %s", undone.Entry.ID, summarize(undone.Entry))
 			}
-			return s.finishReport(ctx, &install.Report{Skills: undone.Skills, History: undone.History}, false, nil)
+			return printOutcomes(s.output, api.Outcomes{Skills: undone.Skills, History: undone.History}, false)
 		}),
 	}
 	cmd.Flags().BoolVar(&force, "force", false, "go back even over later edits, which history then keeps")

@@ -6,20 +6,19 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/knack/knack/internal/app"
-	"github.com/knack/knack/internal/author"
-	"github.com/knack/knack/internal/catalog"
+	"github.com/knack/knack/internal/api"
 	"github.com/knack/knack/internal/format/layout"
+	"github.com/knack/knack/internal/text"
 )
 
 type newOptions struct {
-	author.Draft
-	dir             string
-	global, library bool
+	changer
+	request api.NewSkillRequest
+	dir     string
 }
 
 func newNew(s *session) *cobra.Command {
-	var opts newOptions
+	opts := &newOptions{changer: s.changer()}
 	cmd := &cobra.Command{
 		Use:   "new NAME",
 		Short: "Start a skill",
@@ -27,16 +26,17 @@ func newNew(s *session) *cobra.Command {
 project, and in your own skills folder elsewhere. Nothing is ever replaced.`,
 		Args:              arity(1, 1),
 		ValidArgsFunction: cobra.NoFileCompletions,
-		RunE: s.run(func(ctx context.Context, args []string) error {
-			opts.Name = args[0]
-			return runNew(ctx, s, opts)
+		RunE: s.interruptible(func(ctx context.Context, args []string) error {
+			opts.request.Name = args[0]
+			return runNew(ctx, opts)
 		}),
 	}
-	flags := cmd.Flags()
-	flags.StringVarP(&opts.Description, "description", "d", "", "what the skill does and when to use it")
-	flags.BoolVar(&opts.UserOnly, "user-only", false, "hide it from the model")
-	flags.BoolVarP(&opts.global, "global", "g", false, "put it in your own folder, even inside a project")
-	flags.BoolVar(&opts.library, "library", false, "put it in the folder that only knack reads")
+
+	flags, request := cmd.Flags(), &opts.request
+	flags.StringVarP(&request.Description, "description", "d", "", "what the skill does and when to use it")
+	flags.BoolVar(&request.UserOnly, "user-only", false, "hide it from the model")
+	flags.BoolVarP(&request.Global, "global", "g", false, "put it in your own folder, even inside a project")
+	flags.BoolVar(&request.Library, "library", false, "put it in the folder that only knack reads")
 	flags.StringVar(&opts.dir, "dir", "", "put it in the folder at this `PATH`")
 	cmd.MarkFlagsMutuallyExclusive("global", "library", "dir")
 	return cmd
@@ -47,42 +47,35 @@ type created struct {
 	Path string `json:"path"`
 }
 
-func runNew(ctx context.Context, s *session, opts newOptions) error {
-	dir, err := opts.destination(s)
+func runNew(ctx context.Context, opts *newOptions) error {
+	client, err := opts.client()
 	if err != nil {
 		return err
 	}
-	name, folder, err := author.Create(dir, opts.Draft)
-	if err != nil {
-		return err
-	}
-	if view, err := s.view(ctx); err == nil && opts.dir == "" {
-		if sk, err := view.Find(name, catalog.Person); err == nil && len(sk.Shadows) > 0 {
-			s.warn("the skill at " + sk.Location() + " shadows the one at " + sk.Shadows[0].Location())
+	request := opts.request
+	if opts.dir != "" {
+		request.Dir, err = filepath.Abs(withoutScope(opts.dir))
+		if err != nil {
+			return err
 		}
 	}
-	if s.json {
-		return printJSON(s.output, created{name, folder})
+	started, err := api.NewSkill.Call(ctx, client, api.NewSkillInput{Scoped: opts.scope(), Body: request})
+	if err != nil {
+		return err
 	}
-	s.linef("Created %s", s.short(filepath.Join(folder, layout.Entry)))
-	if opts.dir != "" {
-		name = folder
-	}
-	s.line(span{dim, "Edit it, then check it with: knack validate " + name})
-	return nil
-}
 
-func (opts newOptions) destination(s *session) (string, error) {
-	a, err := s.open()
-	switch {
-	case err != nil:
-		return "", err
-	case opts.dir != "":
-		return filepath.Abs(withoutScope(opts.dir))
-	case opts.library:
-		return a.FolderFor(s.agent, app.InLibrary)
-	case opts.global:
-		return a.FolderFor(s.agent, app.Private)
+	out := opts.out
+	if out.json {
+		return printJSON(out, created{Name: started.Name, Path: started.Path})
 	}
-	return a.FolderFor(s.agent, app.Nearest)
+	toCheck := started.Name
+	if opts.dir != "" {
+		toCheck = started.Path
+	}
+	if client.URL != "" {
+		toCheck += " --server " + text.ShellWord(client.URL)
+	}
+	out.linef("Created %s", out.short(filepath.Join(started.Path, layout.Entry)))
+	out.line(span{dim, "Edit it, then check it with: knack validate " + toCheck})
+	return nil
 }

@@ -20,6 +20,8 @@ const (
 	anywhere reach = "anywhere"
 	// thisMachine is about files or this machine, whatever KNACK_SERVER says.
 	thisMachine reach = "machine"
+	// whenAsked is about files, whatever KNACK_SERVER says, and acts on a gateway only with --server.
+	whenAsked reach = "asked"
 	// asClient is thisMachine with --client, and otherwise hereOnly. A client that 'knack connect'
 	// has set up inherits whatever its shell exports.
 	asClient reach = "client"
@@ -53,7 +55,9 @@ func reachOf(cmd *cobra.Command) reach {
 func (s *session) chooseServer(cmd *cobra.Command) error {
 	r := reachOf(cmd)
 	namesFiles := len(s.dirs) > 0 || s.refsFile != "" || s.clientID != "" && r == anywhere
-	ignoresEnvironment := r == thisMachine || r == asClient && s.clientID != "" || cmd.Flags().Changed("dir")
+	namesFiles = namesFiles || cmd.Flags().Changed("dir")
+	servesClient := r == asClient && s.clientID != ""
+	ignoresEnvironment := r == thisMachine || r == whenAsked || servesClient || cmd.Flags().Changed("dir")
 	if !cmd.Flags().Changed("server") && !ignoresEnvironment {
 		s.server = strings.TrimSpace(os.Getenv("KNACK_SERVER"))
 	}
@@ -62,7 +66,11 @@ func (s *session) chooseServer(cmd *cobra.Command) error {
 	}
 
 	const wayOut = "to act here, leave out --server and KNACK_SERVER, or give --server="
-	if r != anywhere {
+	if r == thisMachine {
+		return fmt.Errorf("'%s' cannot act on a gateway, since it is about this machine and its files; %s",
+			cmd.CommandPath(), wayOut)
+	}
+	if r != anywhere && r != whenAsked {
 		return fmt.Errorf("'%s' cannot act on a gateway; %s", cmd.CommandPath(), wayOut)
 	}
 	if namesFiles {

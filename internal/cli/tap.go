@@ -2,69 +2,119 @@ package cli
 
 import (
 	"context"
-	"fmt"
 
 	"github.com/spf13/cobra"
 
 	"github.com/knack/knack/internal/api"
-	"github.com/knack/knack/internal/install"
 	"github.com/knack/knack/internal/install/source"
 	"github.com/knack/knack/internal/text"
 )
 
+type tapOptions struct {
+	changer
+	tap   string // a source, or for remove also a name
+	name  string
+	paths pathGuard
+}
+
 func newTap(s *session) *cobra.Command {
-	var name string
+	opts := &tapOptions{changer: s.changer()}
 	add := &cobra.Command{
 		Use:   "add SOURCE",
 		Short: "Look names up in a repository of skills, or in a skills_registry.json",
 		Args:  arity(1, 1),
-		RunE: s.manage(nil, func(ctx context.Context, m *install.Manager, args []string) error {
-			tap, count, err := m.AddTap(ctx, args[0], name)
-			if err != nil {
-				return err
-			} else if s.json {
-				return printJSON(s.output, tap)
-			}
-			s.linef("The tap %s offers %s.", tap.Name, text.Count(count, "skill"))
-			return nil
+		RunE: s.interruptible(func(ctx context.Context, args []string) error {
+			opts.tap = args[0]
+			return runTapAdd(ctx, opts)
 		}),
 	}
-	add.Flags().StringVar(&name, "name", "", "call the tap by this `NAME`")
-	list := s.manage(nil, func(ctx context.Context, m *install.Manager, _ []string) error { return printTaps(ctx, s, m) })
-	cmd := &cobra.Command{Use: "tap", Short: "Choose where names are looked up", Args: arity(0, 0), RunE: list}
-	cmd.AddCommand(add,
-		&cobra.Command{Use: "list", Aliases: []string{"ls"}, Short: "List taps, in the order that they are asked", Args: arity(0, 0), RunE: list},
-		&cobra.Command{
-			Use: "remove NAME|SOURCE", Aliases: []string{"rm"}, Short: "Forget a tap; its skills stay", Args: arity(1, 1),
-			RunE: s.manage(nil, func(ctx context.Context, m *install.Manager, args []string) error {
-				given := source.Redact(args[0])
-				if removed, err := m.Gate.RemoveTap(ctx, m.Actor, given); err != nil {
-					return err
-				} else if !removed {
-					return fmt.Errorf("there is no tap %.200q; 'knack tap list' shows them", given)
-				} else if s.json {
-					return printJSON(s.output, api.OK{OK: true})
-				}
-				s.line(span{bold, given + ": "}, span{green, "removed"})
-				return nil
-			}),
-		})
+	add.Flags().StringVar(&opts.name, "name", "", "call the tap by this `NAME`")
+	opts.paths.addFlag(add)
+
+	list := &cobra.Command{
+		Use:     "list",
+		Aliases: []string{"ls"},
+		Short:   "List taps, in the order that they are asked",
+		Args:    arity(0, 0),
+		RunE: s.interruptible(func(ctx context.Context, _ []string) error {
+			return runTapList(ctx, opts)
+		}),
+	}
+	remove := &cobra.Command{
+		Use:     "remove NAME|SOURCE",
+		Aliases: []string{"rm"},
+		Short:   "Forget a tap; its skills stay",
+		Args:    arity(1, 1),
+		RunE: s.interruptible(func(ctx context.Context, args []string) error {
+			opts.tap = args[0]
+			return runTapRemove(ctx, opts)
+		}),
+	}
+
+	cmd := &cobra.Command{Use: "tap", Short: "Choose where names are looked up", Args: arity(0, 0), RunE: list.RunE}
+	cmd.AddCommand(add, list, remove)
 	return cmd
 }
 
-func printTaps(ctx context.Context, s *session, m *install.Manager) error {
-	taps, err := m.Store.Taps(ctx)
+func runTapAdd(ctx context.Context, opts *tapOptions) error {
+	client, err := opts.client()
 	if err != nil {
 		return err
-	} else if s.json {
-		return printJSON(s.output, taps)
 	}
+	err = opts.paths.checkSources(client, opts.tap)
+	if err != nil {
+		return err
+	}
+	added, err := api.AddTap.Call(ctx, client, api.AddTapInput{Body: api.AddTapRequest{Source: opts.tap, Name: opts.name}})
+	if err != nil {
+		return err
+	}
+
+	if opts.out.json {
+		return printJSON(opts.out, added.Tap)
+	}
+	opts.out.linef("The tap %s offers %s.", added.Name, text.Count(added.Skills, "skill"))
+	return nil
+}
+
+func runTapList(ctx context.Context, opts *tapOptions) error {
+	client, err := opts.client()
+	if err != nil {
+		return err
+	}
+	taps, err := api.ListTaps.Call(ctx, client, api.Paging{})
+	if err != nil {
+		return err
+	}
+	if opts.out.json {
+		return printJSON(opts.out, taps)
+	}
+
 	rows := make([]skillRow, len(taps))
-	for i, t := range taps {
-		rows[i] = skillRow{name: t.Name, description: t.Source}
+	for i, tap := range taps {
+		rows[i] = skillRow{name: tap.Name, description: tap.Source}
 	}
-	if printRows(s.output, rows); len(taps) == 0 {
-		s.note("there are no taps; add one with: knack tap add SOURCE")
+	printRows(opts.out, rows)
+	if len(taps) == 0 {
+		opts.out.note("there are no taps; add one with: knack tap add SOURCE")
 	}
+	return nil
+}
+
+func runTapRemove(ctx context.Context, opts *tapOptions) error {
+	client, err := opts.client()
+	if err != nil {
+		return err
+	}
+	given := source.Redact(opts.tap)
+	done, err := api.RemoveTap.Call(ctx, client, api.RemoveTapInput{Tap: given})
+	if err != nil {
+		return err
+	}
+
+	if opts.out.json {
+		return printJSON(opts.out, done)
+	}
+	opts.out.line(span{bold, given + ": "}, span{green, "removed"})
 	return nil
 }

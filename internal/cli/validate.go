@@ -5,21 +5,29 @@ import (
 	"errors"
 	"fmt"
 	"os"
+	"slices"
 	"strings"
 
 	"github.com/spf13/cobra"
 
+	"github.com/knack/knack/internal/api"
 	"github.com/knack/knack/internal/author"
 	"github.com/knack/knack/internal/storage/disk"
-	"github.com/knack/knack/internal/storage/parallel"
 	"github.com/knack/knack/internal/text"
 	"github.com/knack/knack/skill"
 )
 
-type validateOptions struct{ fix, strict bool }
+type validateOptions struct {
+	changer
+	// find resolves one argument on this machine.
+	find func(ctx context.Context, arg string) ([]author.Target, error)
+
+	args        []string
+	fix, strict bool
+}
 
 func newValidate(s *session) *cobra.Command {
-	var opts validateOptions
+	opts := &validateOptions{changer: s.changer(), find: s.target}
 	cmd := &cobra.Command{
 		Use:   "validate PATH|NAME...",
 		Short: "Check skills against the Agent Skills specification",
@@ -27,81 +35,56 @@ func newValidate(s *session) *cobra.Command {
 break the specification, so other tools may refuse the skill, and exit 1. Advice
 is knack's own. Neither keeps knack from loading a skill that it can read.`,
 		Args: arity(1, -1),
-		RunE: s.run(func(ctx context.Context, args []string) error { return runValidate(ctx, s, args, opts) }),
+		RunE: s.interruptible(func(ctx context.Context, args []string) error {
+			opts.args = args
+			return runValidate(ctx, opts)
+		}),
 	}
 	cmd.Flags().BoolVar(&opts.fix, "fix", false, "mend headers in place, with the smallest edit")
 	cmd.Flags().BoolVar(&opts.strict, "strict", false, "exit 1 on advice too")
 	return s.readsSkills(cmd)
 }
 
-// targets resolves arguments that are paths or names. It warns of each that is
-// neither, and reports whether all were found.
-func (s *session) targets(ctx context.Context, args []string) (targets []author.Target, complete bool, err error) {
-	if _, err := s.open(); err != nil {
-		return nil, false, err
-	}
-	complete = true
-	seen := map[string]bool{}
-	for _, arg := range args {
-		found, err := s.target(ctx, arg)
-		if err != nil {
-			s.report(err)
-			complete = false
-		}
-		for _, t := range found {
-			if !seen[t.Path] {
-				seen[t.Path], targets = true, append(targets, t)
-			}
-		}
-	}
-	return targets, complete, nil
-}
-
-// target prefers a path, but a bare word whose folder holds no skill is a name.
-func (s *session) target(ctx context.Context, arg string) ([]author.Target, error) {
-	_, pathErr := os.Lstat(arg)
-	if pathErr == nil {
-		var targets []author.Target
-		if targets, pathErr = author.AtPath(ctx, arg, s.app.Limits()); pathErr == nil {
-			return targets, nil
-		}
-	} else {
-		pathErr = fmt.Errorf("cannot read %s: %w", arg, disk.Cause(pathErr))
-	}
-	if strings.ContainsAny(arg, `/\`) || strings.HasPrefix(arg, ".") {
-		return nil, pathErr
-	}
-	view, err := s.view(ctx)
-	if err != nil {
-		return nil, err
-	}
-	t, err := author.Named(view, arg)
-	switch {
-	case err == nil:
-		return []author.Target{t}, nil
-	case errors.Is(pathErr, os.ErrNotExist):
-		return nil, fmt.Errorf("%w, and no such path", err)
-	}
-	return nil, pathErr
-}
-
-func runValidate(ctx context.Context, s *session, args []string, opts validateOptions) error {
-	targets, passed, err := s.targets(ctx, args)
+func runValidate(ctx context.Context, opts *validateOptions) error {
+	client, err := opts.client()
 	if err != nil {
 		return err
 	}
-	results, errs := make([]author.Result, len(targets)), make([]error, len(targets))
-	parallel.Each(len(targets), func(i int) { results[i], errs[i] = author.Check(targets[i], opts.fix) })
-	for i, r := range results {
-		if errs[i] != nil {
-			s.report(errs[i])
+
+	request := api.ValidateRequest{Fix: opts.fix}
+	passed := true
+	if client.URL == "" {
+		request.Targets, passed = opts.targets(ctx)
+	} else {
+		at := slices.IndexFunc(opts.args, isSpelledAsPath)
+		if at >= 0 {
+			return usagef("%s is a path, and a gateway checks skills by name; leave out --server", opts.args[at])
 		}
-		passed = passed && errs[i] == nil && len(r.Errors) == 0 && (!opts.strict || len(r.Advice) == 0)
+		request.Names = opts.args
 	}
-	if s.json {
-		err = printJSON(s.output, results)
+
+	answer, err := api.Validate.Call(ctx, client, api.ValidateInput{Scoped: opts.scope(), Body: request})
+	if err != nil {
+		return err
+	}
+	for _, failure := range answer.Failures {
+		opts.out.report(failure.Err())
+		passed = false
+	}
+
+	results := make([]author.Result, len(answer.Skills))
+	for i, validated := range answer.Skills {
+		results[i] = validated.Result
+		results[i].Document = validated.File
+		if len(validated.Errors) > 0 || opts.strict && len(validated.Advice) > 0 {
+			passed = false
+		}
+	}
+
+	if opts.out.json {
+		err = printJSON(opts.out, results)
 	} else if len(results) > 0 {
-		printResults(s.output, results)
+		printResults(opts.out, results)
 	}
 	if err == nil && !passed {
 		return errReported
@@ -109,35 +92,95 @@ func runValidate(ctx context.Context, s *session, args []string, opts validateOp
 	return err
 }
 
-func printResults(o *output, results []author.Result) {
+// targets resolves arguments that are paths or names. It tells of each that is
+// neither, and reports whether all were found.
+func (opts *validateOptions) targets(ctx context.Context) (targets []author.Target, complete bool) {
+	complete = true
+	seen := map[string]bool{}
+	for _, arg := range opts.args {
+		found, err := opts.find(ctx, arg)
+		if err != nil {
+			opts.out.report(err)
+			complete = false
+		}
+		for _, target := range found {
+			if !seen[target.Path] {
+				seen[target.Path] = true
+				targets = append(targets, target)
+			}
+		}
+	}
+	return targets, complete
+}
+
+func isSpelledAsPath(arg string) bool {
+	return strings.ContainsAny(arg, `/\`) || strings.HasPrefix(arg, ".")
+}
+
+// target prefers a path, but a bare word whose folder holds no skill is a name.
+func (s *session) target(ctx context.Context, arg string) ([]author.Target, error) {
+	targets, pathErr := targetsAt(ctx, arg, s.app.Limits())
+	if pathErr == nil || isSpelledAsPath(arg) {
+		return targets, pathErr
+	}
+
+	view, err := s.view(ctx)
+	if err != nil {
+		return nil, err
+	}
+	named, err := author.Named(view, arg)
+	switch {
+	case err == nil:
+		return []author.Target{named}, nil
+	case errors.Is(pathErr, os.ErrNotExist):
+		return nil, fmt.Errorf("%w, and no such path", err)
+	}
+	return nil, pathErr
+}
+
+func targetsAt(ctx context.Context, path string, limits skill.Limits) ([]author.Target, error) {
+	_, err := os.Lstat(path)
+	if err != nil {
+		return nil, fmt.Errorf("cannot read %s: %w", path, disk.Cause(err))
+	}
+	return author.AtPath(ctx, path, limits)
+}
+
+func printResults(out *output, results []author.Result) {
 	var errs, advice, fixed, fixable int
 	for _, r := range results {
-		printFindings(o, r.Document, span{green, "fixed"}, r.Fixed, false)
-		printFindings(o, r.Document, span{red, "error"}, r.Errors, true)
-		printFindings(o, r.Document, span{yellow, "advice"}, r.Advice, true)
-		errs, advice, fixed = errs+len(r.Errors), advice+len(r.Advice), fixed+len(r.Fixed)
+		printFindings(out, r.Document, span{green, "fixed"}, r.Fixed, false)
+		printFindings(out, r.Document, span{red, "error"}, r.Errors, true)
+		printFindings(out, r.Document, span{yellow, "advice"}, r.Advice, true)
+
+		errs += len(r.Errors)
+		advice += len(r.Advice)
+		fixed += len(r.Fixed)
 		if r.Fixable {
 			fixable++
 		}
 	}
-	summary := fmt.Sprintf("%s checked: %s, %s of advice", text.Count(len(results), "skill"), text.Count(errs, "error"), text.Count(advice, "piece"))
-	if errs+advice == 0 {
-		summary = text.Count(len(results), "skill") + " checked: valid"
+
+	verdict := "valid"
+	if errs+advice > 0 {
+		verdict = text.Count(errs, "error") + ", " + text.Count(advice, "piece") + " of advice"
 	}
+	summary := text.Count(len(results), "skill") + " checked: " + verdict
 	if fixed > 0 {
 		summary += fmt.Sprintf(", %d fixed", fixed)
 	}
 	if fixable > 0 {
 		summary += "; --fix can mend " + text.Count(fixable, "header")
 	}
-	o.line(span{bold, summary})
+	out.line(span{bold, summary})
 }
 
-func printFindings(o *output, document string, kind span, findings []skill.Finding, withRemedy bool) {
+func printFindings(out *output, document string, kind span, findings []skill.Finding, withRemedy bool) {
 	for _, f := range findings {
-		o.line(span{plain, fmt.Sprintf("%s:%d: ", o.short(document), f.Line)}, kind, span{plain, ": " + f.Message}, span{dim, " [" + f.Rule + "]"})
+		where := fmt.Sprintf("%s:%d: ", out.short(document), f.Line)
+		out.line(span{plain, where}, kind, span{plain, ": " + f.Message}, span{dim, " [" + f.Rule + "]"})
 		if withRemedy {
-			o.line(span{dim, "    → " + f.Remedy})
+			out.line(span{dim, "    → " + f.Remedy})
 		}
 	}
 }

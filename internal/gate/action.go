@@ -27,6 +27,8 @@ var (
 	InstallLocked = Action{name: "restore", kind: fetching}
 
 	Create   = Action{name: "create", kind: editing}
+	Start    = Action{name: "new", kind: editing}
+	Fix      = Action{name: "fix", kind: editing}
 	Edit     = Action{name: "edit", kind: editing}
 	Override = Action{name: "override", kind: editing}
 	Save     = Action{name: "save", kind: editing}

@@ -18,6 +18,7 @@ type Request struct {
 
 	mu      sync.Mutex
 	changes []string
+	notices []string
 }
 
 type requestKey struct{}

@@ -87,6 +87,9 @@ func (op Operation) commit(ctx context.Context, intent shelf.Intent, effects sto
 
 	// Once a commit has begun, an interrupt must not keep it from being recorded.
 	keeper := &keeper{gate: g, ctx: context.WithoutCancel(ctx), actor: op.actor, shelf: op.shelf, effects: effects}
+	if op.worksInPlace(changes) {
+		return keeper.commitInPlace(intent, changes)
+	}
 	id, err := g.writable(ctx, keeper).Commit(intent, changes)
 	if err != nil || id != 0 || effects.IsEmpty() {
 		return id, err
@@ -140,6 +143,9 @@ func (c *Checked) SkillName() string {
 		return ""
 	}
 	folder := layout.Stem(path.Base(c.change.Path), !state.Tree.IsFolder())
+	if layout.IsEntry(path.Base(c.change.Path)) { // a fix changes only the document
+		folder = path.Base(path.Dir(c.change.Path))
+	}
 	opened, err := state.Tree.Open(folder, c.operation.gate.limits)
 	if err != nil {
 		return ""
@@ -161,7 +167,7 @@ func (g *Gate) writable(ctx context.Context, k *keeper) shelf.Writable {
 		Await: func(what string, lock func() (func(), error)) (func(), error) {
 			return g.await(ctx, what, lock)
 		},
-		Notify: g.Notify,
+		Notify: g.notifier(ctx),
 	}
 }
 

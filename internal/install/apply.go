@@ -143,7 +143,7 @@ func (m *Manager) apply(ctx context.Context, d *desk, outcomes []*Outcome, opts 
 		o.DryRun = opts.DryRun && !opts.looking
 		permitted = append(permitted, o.checked...)
 	}
-	if opts.DryRun {
+	if opts.DryRun || m.Postponed != nil && m.Postponed() {
 		return report, nil
 	}
 

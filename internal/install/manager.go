@@ -40,6 +40,8 @@ type Manager struct {
 
 	// Confirm asks a person about one skill. It is nil if nobody can be asked.
 	Confirm func(*Outcome, Question) bool
+	// Postponed says that questions wait for an answer, so that nothing is committed yet. It may be nil.
+	Postponed func() bool
 	// MayAdd refuses a name that the actor may not bring in. It may be nil.
 	MayAdd func(name string) error
 

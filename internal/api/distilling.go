@@ -1,0 +1,79 @@
+package api
+
+import (
+	"context"
+	"errors"
+
+	"github.com/knack/knack/internal/app"
+	"github.com/knack/knack/internal/learn"
+	"github.com/knack/knack/internal/learn/curator"
+)
+
+// A DistillInput starts a run.
+type DistillInput struct {
+	Scoped
+	Body DistillRequest
+}
+
+// A DistillRequest is its body.
+type DistillRequest struct {
+	IfDue bool `json:"ifDue,omitempty" doc:"Run only if the curator's interval and quiet hours have passed."`
+}
+
+// A Distillation is what a run has proposed.
+type Distillation struct {
+	app.Distilled
+	Skipped string `json:"skipped,omitempty" doc:"Why nothing was sent to the model."`
+	Cutoff
+}
+
+// Distill uses the service's model, and only proposes.
+var Distill = define(&Route[DistillInput, Distillation]{
+	ID:      "distill",
+	Method:  "POST",
+	Path:    "/api/agents/{agentId}/distill",
+	Role:    Owner,
+	Summary: "Have a model propose skills for work that has repeated",
+	Handle:  distill,
+})
+
+func distill(ctx context.Context, c *Call, in *DistillInput) (Distillation, error) {
+	client, err := c.Model()
+	if err != nil {
+		return Distillation{}, err
+	}
+	wait, err := c.App.Claim(ctx, c.Agent, app.DistillJob, in.Body.IfDue, curator.Options{})
+	if err != nil {
+		return Distillation{}, err
+	}
+	if wait != "" {
+		return Distillation{Distilled: app.Distilled{Proposals: []*learn.Proposal{}}, Skipped: wait}, nil
+	}
+
+	distilled, err := c.App.Distill(ctx, c.Agent, client)
+	if errors.Is(err, learn.ErrTooFewTurns) {
+		return Distillation{Distilled: *distilled, Skipped: err.Error()}, nil
+	}
+	labels := c.labeller(ctx)
+	if err != nil && len(distilled.Proposals) == 0 {
+		return Distillation{}, err
+	}
+
+	distilled.Summary = labels.public(distilled.Summary)
+	for _, proposal := range distilled.Proposals {
+		proposal.Path = labels.public(proposal.Path)
+	}
+	return Distillation{Distilled: *distilled, Cutoff: c.cutoff(ctx, err)}, nil
+}
+
+// ListTurns is what a run would send, the latest first.
+var ListTurns = define(&Route[Scoped, []*learn.Turn]{
+	ID:      "list-turns",
+	Method:  "GET",
+	Path:    "/api/agents/{agentId}/distill/turns",
+	Role:    Owner,
+	Summary: "List an agent's recorded turns",
+	Handle: func(ctx context.Context, c *Call, _ *Scoped) ([]*learn.Turn, error) {
+		return c.App.Turns(ctx, c.Agent)
+	},
+})

@@ -1,0 +1,83 @@
+package api
+
+import (
+	"slices"
+
+	"github.com/knack/knack/internal/install"
+)
+
+// The topics of a question.
+const (
+	AboutIncomplete  = "incomplete"
+	AboutSelfRunning = "selfRunning"
+)
+
+// TopicOf names a manager's question.
+func TopicOf(question install.Question) string {
+	if question == install.AskSelfRunning {
+		return AboutSelfRunning
+	}
+	return AboutIncomplete
+}
+
+// A Question is something that only a person's yes lets through.
+type Question struct {
+	Topic string           `json:"topic" enum:"incomplete,selfRunning"`
+	Skill *install.Outcome `json:"skill" doc:"What to show: its scan, or what runs by itself."`
+}
+
+// A Reply answers a question. It counts only for the files that the question was about.
+type Reply struct {
+	Topic  string `json:"topic" enum:"incomplete,selfRunning"`
+	Name   string `json:"name"`
+	Digest string `json:"digest"`
+	Yes    bool   `json:"yes"`
+}
+
+// A Dialogue is how a person who is not at the gateway answers. With none of it, every answer is no.
+type Dialogue struct {
+	Yes     bool    `json:"yes,omitempty" doc:"Say yes beforehand to every question."`
+	Ask     bool    `json:"ask,omitempty" doc:"Stop at open questions and choices, and return them."`
+	Replies []Reply `json:"replies,omitempty"`
+}
+
+// An interview answers a manager from a dialogue, and collects the questions that are still open.
+type interview struct {
+	Dialogue
+	open []Question
+}
+
+// interview leaves alone a manager that can ask on the terminal.
+func (d Dialogue) interview(m *install.Manager) *interview {
+	i := &interview{Dialogue: d}
+	if m.Confirm == nil {
+		m.Confirm = i.confirm
+		m.Postponed = func() bool { return len(i.open) > 0 }
+	}
+	return i
+}
+
+func (i *interview) confirm(o *install.Outcome, question install.Question) bool {
+	topic := TopicOf(question)
+	for _, reply := range i.Replies {
+		if reply.Topic == topic && reply.Name == o.Name && reply.Digest == o.Digest {
+			return reply.Yes
+		}
+	}
+	if i.Yes || !i.Ask {
+		return i.Yes
+	}
+
+	// Going on as if the answer were yes brings out the next question. Nothing is committed while one is open.
+	i.open = append(i.open, Question{Topic: topic, Skill: o})
+	return true
+}
+
+// conclude adds the open questions, and then keeps only the outcomes that were committed before them.
+func (i *interview) conclude(out Outcomes, err error) (Outcomes, error) {
+	if len(i.open) > 0 {
+		out.Questions = i.open
+		out.Skills = slices.DeleteFunc(out.Skills, func(o *install.Outcome) bool { return o.History == 0 })
+	}
+	return out, err
+}

@@ -1,0 +1,154 @@
+package cli
+
+import (
+	"cmp"
+	"fmt"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"github.com/knack/knack/internal/api"
+	"github.com/knack/knack/internal/catalog"
+	"github.com/knack/knack/internal/format/autorun"
+	"github.com/knack/knack/internal/format/tree"
+	"github.com/knack/knack/internal/install"
+	"github.com/knack/knack/internal/text"
+	"github.com/knack/knack/scan"
+)
+
+// printOutcomes prints what was done, even if an error then cut the command short.
+func printOutcomes(out *output, report api.Outcomes, dryRun bool) error {
+	out.endProgress()
+	err := report.Err()
+
+	if out.json {
+		err = cmp.Or(err, printJSON(out, report.Skills))
+	} else {
+		for _, from := range report.Collections {
+			printRows(out, rowsOfCollection(from))
+		}
+	}
+	for _, o := range report.Skills {
+		if !out.json {
+			printOutcome(out, o, dryRun)
+		}
+		_ = out.flush() // keeps the two streams in order; the last flush tells of a failure
+		printComplaints(out, o)
+	}
+	if !out.json {
+		printAdvice(out, report)
+	}
+
+	if err == nil && slices.ContainsFunc(report.Skills, (*install.Outcome).Failed) {
+		return errReported
+	}
+	return err
+}
+
+func printComplaints(out *output, o *install.Outcome) {
+	for _, warning := range o.Warnings {
+		out.warn(o.Name + ": " + warning)
+	}
+	for _, link := range o.Links {
+		if link.Error != "" {
+			out.note(fmt.Sprintf("%s: %s: %s", o.Name, link.Path, link.Error))
+		}
+	}
+	if o.Error != "" {
+		out.note(o.Name + ": " + o.Error)
+		out.advise(o.Err())
+	}
+}
+
+func printOutcome(out *output, o *install.Outcome, dryRun bool) {
+	status := span{green, string(o.Status)}
+	if o.Error != "" {
+		status.style = red
+	} else if dryRun && o.Status != install.Current {
+		status.text = "would be " + status.text
+	}
+	out.line(span{bold, o.Name + ": "}, status, span{dim, factsOf(o)})
+	if o.Error == "" && o.Status != install.Current {
+		out.line(span{plain, "  " + out.short(o.Path)})
+	}
+
+	printChanges(out, o.Changes, o.Adds)
+	printSelfRunning(out, o.SelfRunning)
+	if o.Validation != nil {
+		document := "  " + o.Name + "/SKILL.md"
+		printFindings(out, document, span{red, "error"}, o.Validation.Errors, true)
+		printFindings(out, document, span{yellow, "advice"}, o.Validation.Advice, false)
+	}
+	if o.Scan != nil && o.Scan.Verdict != scan.Clean {
+		printScanFindings(out, o.Scan, func(file string) string { return filepath.Join(o.Name, file) })
+	}
+
+	for _, link := range o.Links {
+		if link.Error == "" && o.Status != install.Current {
+			how := fmt.Sprintf(" (%s; %s)", link.Client, link.How)
+			out.line(span{plain, "  " + out.short(link.Path)}, span{dim, how})
+		}
+	}
+}
+
+// factsOf returns an outcome's source, trust and checks in brackets, or "" if it has none.
+func factsOf(o *install.Outcome) string {
+	const fullCommit, shortCommit = 40, 12
+	commit := o.Commit
+	if len(commit) >= fullCommit {
+		commit = commit[:shortCommit]
+	}
+
+	facts := []string{strings.TrimSpace(o.Source + " " + commit), o.Trust}
+	if o.Scan != nil {
+		facts = append(facts, "scan "+string(o.Scan.Verdict))
+	}
+	if o.Validation != nil && len(o.Validation.Errors) == 0 {
+		facts = append(facts, "valid")
+	}
+
+	facts = slices.DeleteFunc(facts, func(fact string) bool { return fact == "" })
+	if len(facts) == 0 {
+		return ""
+	}
+	return " (" + strings.Join(facts, "; ") + ")"
+}
+
+func printSelfRunning(o *output, triggers []autorun.Trigger) {
+	for _, trigger := range triggers {
+		where := fmt.Sprintf(" (%s in %s)", trigger.Kind, trigger.File)
+		o.line(span{yellow, "  runs by itself: "}, span{plain, trigger.Detail}, span{dim, where})
+	}
+}
+
+func printChanges(o *output, changes []tree.Difference, adds *scan.Capabilities) {
+	const shown = 20
+	for _, c := range changes[:min(len(changes), shown)] {
+		o.line(span{dim, "  " + pad(c.Kind, len("modified"))}, span{plain, c.Path})
+	}
+	if len(changes) > shown {
+		o.line(span{dim, "  and " + text.Count(len(changes)-shown, "more file")})
+	}
+	if adds != nil {
+		for label, names := range adds.All() {
+			o.line(span{yellow, "  new " + label + ": "}, span{plain, strings.Join(names, ", ")})
+		}
+	}
+}
+
+func printAdvice(out *output, report api.Outcomes) {
+	isNewAndUnreviewed := func(o *install.Outcome) bool {
+		return o.Trust == string(catalog.Community) && o.Status != install.Current
+	}
+	if slices.ContainsFunc(report.Skills, isNewAndUnreviewed) {
+		out.line(span{dim, "knack marks a community skill as untrusted until 'knack review NAME'. " +
+			"A client that reads the files itself sees no such marker."})
+	}
+	if report.NewLock != "" {
+		out.line(span{plain, "Commit " + filepath.Base(report.NewLock) + ". Commit .agents/skills and the links too, " +
+			"or ignore them and let each teammate run 'knack install'."})
+	}
+	for _, id := range report.History {
+		out.line(span{dim, fmt.Sprintf("To go back: knack undo %d", id)})
+	}
+}

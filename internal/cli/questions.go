@@ -1,0 +1,139 @@
+package cli
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"os"
+	"path/filepath"
+	"slices"
+	"strconv"
+	"strings"
+
+	"github.com/knack/knack/internal/api"
+	"github.com/knack/knack/internal/install"
+	"github.com/knack/knack/internal/text"
+)
+
+// A prompter asks the person at the terminal.
+type prompter interface {
+	// dialogue says how a gateway is to treat its questions.
+	dialogue() api.Dialogue
+	answer(ctx context.Context, question api.Question) bool
+	choose(ctx context.Context, from api.Collection) []string
+}
+
+// attend lets a manager show its progress, and ask questions, on the terminal.
+func (s *session) attend(ctx context.Context, m *install.Manager) {
+	if isTerminal(s.stderr) {
+		m.Fetcher.Interactive = isTerminal(os.Stdin)
+		m.Fetcher.Progress = s.showProgress
+	}
+	m.Confirm = func(o *install.Outcome, question install.Question) bool {
+		return s.answer(ctx, api.Question{Topic: api.TopicOf(question), Skill: o})
+	}
+}
+
+func (s *session) dialogue() api.Dialogue { return api.Dialogue{Yes: s.yes, Ask: s.canAsk()} }
+
+// answer shows a person what a question is about, and asks it. With --yes the report shows it afterwards.
+func (s *session) answer(ctx context.Context, question api.Question) bool {
+	o := question.Skill
+	asking := !s.yes && s.canAsk()
+
+	if question.Topic == api.AboutSelfRunning {
+		if asking {
+			s.line(span{bold, o.Name})
+			printSelfRunning(s.output, o.SelfRunning)
+		}
+		return s.confirm(ctx, "Your coding agent would run this without asking you. Allow that?")
+	}
+
+	if asking {
+		printScanFindings(s.output, o.Scan, func(file string) string { return filepath.Join(o.Name, file) })
+	}
+	return s.confirm(ctx, "Part of "+text.Line(o.Name)+" could not be scanned. Take it anyway?")
+}
+
+// choose lists a collection, and asks which of its skills to take.
+func (s *session) choose(ctx context.Context, from api.Collection) []string {
+	s.endProgress()
+	rows := rowsOfCollection(from)
+	for i := range rows {
+		rows[i].name = fmt.Sprintf("%3d  %s", i+1, rows[i].name)
+	}
+	printRows(s.output, rows)
+
+	answer := s.ask(ctx, "Which? Give numbers or names, or all:")
+	words := strings.Fields(strings.ReplaceAll(answer, ",", " "))
+	if slices.Contains(words, "all") {
+		return from.Names()
+	}
+	for i, word := range words {
+		number, err := strconv.Atoi(word)
+		if err == nil && number >= 1 && number <= len(rows) {
+			words[i] = from.Skills[number-1].Name
+		}
+	}
+	return words
+}
+
+func rowsOfCollection(from api.Collection) []skillRow {
+	rows := make([]skillRow, len(from.Skills))
+	for i, offered := range from.Skills {
+		rows[i] = skillRow{name: offered.Name, description: offered.Description}
+	}
+	return rows
+}
+
+// The answers are what a person has said so far.
+type answers struct {
+	api.Dialogue
+	selections []api.Selection
+}
+
+// converse calls an operation until it has nothing left to ask. One on this machine asks by itself,
+// and so is called once.
+func (c changer) converse(ctx context.Context, call func(answers) (api.Outcomes, error)) (api.Outcomes, error) {
+	said := answers{Dialogue: c.person.dialogue()}
+	var earlier api.Outcomes
+
+	for {
+		latest, err := call(said)
+		if err != nil && len(earlier.Skills) == 0 {
+			return latest, err
+		}
+		if err != nil {
+			latest.Error = err.Error()
+		}
+
+		earlier = joinOutcomes(earlier, latest)
+		isOpen := said.Ask && len(latest.Questions)+len(latest.Collections) > 0
+		if !isOpen || latest.Err() != nil {
+			return earlier, nil
+		}
+
+		for _, from := range latest.Collections {
+			said.selections = append(said.selections, api.Selection{Source: from.Source, Names: c.person.choose(ctx, from)})
+		}
+		for _, question := range latest.Questions {
+			said.Replies = append(said.Replies, api.Reply{
+				Topic:  question.Topic,
+				Name:   question.Skill.Name,
+				Digest: question.Skill.Digest,
+				Yes:    c.person.answer(ctx, question),
+			})
+		}
+	}
+}
+
+// joinOutcomes keeps what an earlier call changed, which a later one finds to be current.
+func joinOutcomes(earlier, latest api.Outcomes) api.Outcomes {
+	for _, done := range earlier.Skills {
+		latest.Skills = slices.DeleteFunc(latest.Skills, func(o *install.Outcome) bool { return o.Path == done.Path })
+	}
+	latest.Skills = slices.Insert(latest.Skills, 0, earlier.Skills...)
+	latest.History = slices.Concat(earlier.History, latest.History)
+	latest.NewLock = cmp.Or(earlier.NewLock, latest.NewLock)
+	return latest
+}

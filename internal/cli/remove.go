@@ -1,0 +1,48 @@
+package cli
+
+import (
+	"context"
+
+	"github.com/spf13/cobra"
+
+	"github.com/knack/knack/internal/api"
+)
+
+// namesOptions are those of a command that takes only skills' names and a shelf.
+type namesOptions struct {
+	changer
+	names []string
+	where placement
+}
+
+func (opts *namesOptions) input() api.NamesInput {
+	request := api.NamesRequest{Placement: opts.where.request(), Names: opts.names}
+	return api.NamesInput{Scoped: opts.scope(), Body: request}
+}
+
+func newRemove(s *session) *cobra.Command {
+	opts := &namesOptions{changer: s.changer()}
+	return opts.where.addFlags(&cobra.Command{
+		Use:               "remove NAME...",
+		Aliases:           []string{"rm", "uninstall"},
+		Short:             "Remove skills and their links; history keeps them",
+		Args:              arity(1, -1),
+		ValidArgsFunction: s.completeNames,
+		RunE: s.interruptible(func(ctx context.Context, args []string) error {
+			opts.names = args
+			return runRemove(ctx, opts)
+		}),
+	})
+}
+
+func runRemove(ctx context.Context, opts *namesOptions) error {
+	client, err := opts.client()
+	if err != nil {
+		return err
+	}
+	report, err := api.RemoveSkills.Call(ctx, client, opts.input())
+	if err != nil {
+		return err
+	}
+	return printOutcomes(opts.out, report, false)
+}
