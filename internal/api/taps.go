@@ -2,6 +2,8 @@ package api
 
 import (
 	"context"
+	"fmt"
+	"slices"
 
 	"github.com/knack/knack/internal/install/source"
 	"github.com/knack/knack/internal/storage/store"
@@ -27,7 +29,10 @@ func listTaps(ctx context.Context, c *Call, in *Paging) ([]store.Tap, error) {
 	if err != nil {
 		return nil, err
 	}
-	return page(c, *in, taps, func(tap store.Tap) string { return tap.Name })
+
+	// A page is sorted by its key, and the order of taps matters.
+	position := func(tap store.Tap) string { return fmt.Sprintf("%06d", slices.Index(taps, tap)) }
+	return page(c, *in, slices.Clone(taps), position)
 }
 
 // An AddTapInput names a repository of skills, or a skills_registry.json.
