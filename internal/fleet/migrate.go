@@ -92,12 +92,14 @@ func (f *Fleet) unlink(ctx context.Context, m *Migration, r *registry.Row, files
 		if !old.Registered.Equal(r.Records.Registered) {
 			return old, fault.Conflictf("it has just been changed; try again")
 		}
+
 		said := *old.Registered
+		receipt := f.receiptFor(files, "", said.Link)
 		if said.Skip == files.ID() { // the folder still has the version that an operator went back from
-			files = old.Tree
+			files, receipt = old.Tree, old.Receipt
 		}
 		said.Link, said.Stamp, said.Skip = "", 0, ""
-		return shelf.State{Tree: files, Origin: shelf.Origin{Registered: &said}}, nil
+		return shelf.State{Tree: files, Origin: shelf.Origin{Registered: &said, Receipt: receipt}}, nil
 	})
 	packed, packErr := blob.Pack(files)
 	if err = cmp.Or(err, packErr); err == nil {

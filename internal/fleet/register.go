@@ -66,7 +66,8 @@ func (f *Fleet) Register(ctx context.Context, r Registration) (w Written, err er
 		return w, err
 	}
 
-	req := request{action: gate.Register, force: r.Force, review: r.Trust == catalog.Reviewed}
+	// The uploader's review is of the files that it sends, and says nothing of a folder on the server.
+	req := request{action: gate.Register, force: r.Force, review: r.Trust == catalog.Reviewed && r.Archive != nil}
 	w, err = f.change(ctx, r.ID, req, func(old shelf.State) (next shelf.State, err error) {
 		said := &origin.Registration{Name: r.Name, Description: r.Description}
 		if r.Link {
@@ -80,8 +81,8 @@ func (f *Fleet) Register(ctx context.Context, r Registration) (w Written, err er
 		if next.Tree, next.Registered = cmp.Or(files, old.Tree), said; next.Tree == nil {
 			return next, &UnknownError{ID: r.ID}
 		}
-		if files != nil {
-			next.Receipt = f.receiptFor(files, r.Trust, r.Path)
+		if files != nil || r.Trust != "" {
+			next.Receipt = f.receiptFor(next.Tree, r.Trust, r.Path)
 		}
 		return next, err
 	})

@@ -31,9 +31,13 @@ func (op Operation) keepThirdParty(ctx context.Context, checked *Checked) error 
 		return nil
 	}
 
-	inPlace := op.action.kind == editing || op.action == Migrate || old.Tree.ID() == next.Tree.ID()
+	inPlace := op.action.kind == editing || old.Tree.ID() == next.Tree.ID()
 	if old.Tree != nil && inPlace {
 		next.Receipt = old.Receipt
+		return nil
+	}
+	if old.Receipt != nil && op.rereadsLink(checked.change) {
+		next.Receipt = CopyReceipt(next.Tree)
 		return nil
 	}
 
@@ -50,6 +54,16 @@ func (op Operation) keepThirdParty(ctx context.Context, checked *Checked) error 
 		next.Receipt = CopyReceipt(next.Tree)
 	}
 	return nil
+}
+
+// rereadsLink reports whether a change takes a registered skill from the folder that it came from before.
+// A change in that folder is an edit of the same skill, which is no review of it.
+func (op Operation) rereadsLink(change shelf.Change) bool {
+	before, after := change.Old.Registered, change.New.Registered
+	if before == nil || after == nil || before.Link == "" {
+		return false
+	}
+	return op.action == Migrate || before.Link == after.Link
 }
 
 // logThirdParty remembers third parties' text before it reaches a folder, from where it could be moved.
