@@ -84,8 +84,13 @@ func previousVersion(history []store.Operation) store.Version {
 		version := op.Changes[0].New
 		at := lastIndexOf(stack, version)
 		goesBack := op.Undoes != 0 || op.Action == gate.Rollback.Name()
+		top := stack[len(stack)-1]
 		if at >= 0 && (goesBack || at == len(stack)-1) {
 			stack = stack[:at]
+		}
+		if goesBack && at >= 0 && !sameToAgents(top, version) {
+			// The version that is left may have been registered more than once.
+			stack = slices.DeleteFunc(stack, func(earlier store.Version) bool { return sameToAgents(earlier, top) })
 		}
 		stack = append(stack, version)
 	}
