@@ -72,6 +72,12 @@ func (m *Manager) findRemoval(r resolved) (Shelf, removal, error) {
 			continue
 		}
 
+		// A folder's name is enough to read a skill, but a repeated removal must not go on to another one.
+		if found.Name != r.name && !r.isRecordedOn(reader) {
+			return s, removal{}, notFoundf("no skill has that name; the folder %s holds %s, which goes with: knack remove %[2]s",
+				reader.Path(found.Path), found.Name)
+		}
+
 		first := r.skills[0]
 		if found != first && !m.Narrowed {
 			return s, removal{}, fault.Conflictf("that name means the %s skill at %s, which knack does not remove; "+
@@ -99,9 +105,13 @@ func (r resolved) leftoverOn(reader shelf.Reader) (removal, bool) {
 	if reader.Has(r.name + "/" + layout.Entry) {
 		return removal{}, false
 	}
+	return removal{name: r.name, path: r.name, record: r.name}, r.isRecordedOn(reader)
+}
+
+// isRecordedOn reports whether a skill was installed on a shelf under this name.
+func (r resolved) isRecordedOn(reader shelf.Reader) bool {
 	lock, _ := reader.ReadLock() // opening the shelf tells of a damaged lock
-	recorded := lock[r.name] != nil || reader.Receipt(r.name) != nil
-	return removal{name: r.name, path: r.name, record: r.name}, recorded
+	return lock[r.name] != nil || reader.Receipt(r.name) != nil
 }
 
 // unremovable reports a name that no shelf has, unless clients' links to it are left to remove.
