@@ -6,9 +6,11 @@ import (
 	"path/filepath"
 	"time"
 
+	"github.com/knack/knack/internal/format/autorun"
 	"github.com/knack/knack/internal/gate"
 	"github.com/knack/knack/internal/shelf"
 	"github.com/knack/knack/internal/storage/store"
+	"github.com/knack/knack/scan"
 	"github.com/knack/knack/skill"
 )
 
@@ -48,9 +50,21 @@ func (m *Manager) relinkPartial(reversal *gate.Reversal, failure error) {
 	for _, checked := range reversal.Changes {
 		change := checked.Change()
 		if m.wasMade(reversal.Shelf, change, reversal.ID, failure) {
-			m.relink(Shelf{Ref: reversal.Shelf}, change.Name, change.Old, change.New)
+			m.relinkRestored(Shelf{Ref: reversal.Shelf}, checked)
 		}
 	}
+}
+
+// relinkRestored mends the links of one skill that an undo has changed. A skill without a receipt came
+// with a clone, and an undo is no yes to linking it; 'knack install' asks for that.
+func (m *Manager) relinkRestored(s Shelf, checked *gate.Checked) []Link {
+	change := checked.Change()
+	if checked.Scan() != nil && change.New.Receipt == nil && m.lacksLink(s, change.Name, change.New) {
+		if checked.Scan().Verdict.AtLeast(scan.Incomplete) || len(autorun.Find(change.New.Tree)) > 0 {
+			return m.brokenLinks(s, change.Name, change.New)
+		}
+	}
+	return m.relink(s, change.Name, change.Old, change.New)
 }
 
 // reportReversal mends the links of what an undo has changed, and describes each skill.
@@ -80,7 +94,7 @@ func (m *Manager) reportReversal(reversal *gate.Reversal) *Report {
 		} else if change.New.Tree == nil {
 			o.Status = Removed
 		}
-		o.Links = m.relink(s, change.Name, change.Old, change.New)
+		o.Links = m.relinkRestored(s, checked)
 		report.Skills = append(report.Skills, o)
 	}
 	return report
