@@ -50,3 +50,41 @@ WITH owner_switches AS MATERIALIZED (
 UPDATE agents SET admin_authoring = 'on'
 WHERE authoring = 'auto' AND NOT EXISTS (
     SELECT 1 FROM owner_switches WHERE substr(detail, 1, length(agents.id) + 1) = agents.id || ':');
+
+-- An admin's last word on each assignment, schedule and switch, as the audit log has it. The detail
+-- of a change to switches is the agent's ID, a colon, and the switches as JSON.
+CREATE TABLE admin_words AS
+SELECT id, action, detail,
+    substr(detail, 1, length(detail) - length(ltrim(detail, 'abcdefghijklmnopqrstuvwxyz0123456789-_'))) AS agent
+FROM audit
+WHERE actor NOT LIKE 'owner:%' AND action IN (
+    'enable-skill', 'disable-skill', 'enable-agent-skill', 'disable-agent-skill', 'unassign-skill',
+    'pause-curator', 'resume-curator', 'put-agent', 'switch-agent');
+
+-- What an admin turned off last, and is still off, is not an owner's to turn on.
+UPDATE assignments SET admin_choice = 'off'
+WHERE NOT enabled AND skill || ' for ' || agent IN (
+    SELECT detail FROM admin_words WHERE action LIKE 'disable-%' AND id IN (
+        SELECT MAX(id) FROM admin_words WHERE action LIKE '%-skill' GROUP BY detail));
+
+UPDATE schedules SET admin_choice = 'off'
+WHERE paused AND job = 'curator' AND agent IN (
+    SELECT agent FROM admin_words WHERE action = 'pause-curator' AND id IN (
+        SELECT MAX(id) FROM admin_words WHERE action LIKE '%-curator' GROUP BY agent));
+
+UPDATE agents SET admin_learning = 'off'
+WHERE NOT skill_learning AND id IN (
+    SELECT agent FROM admin_words WHERE detail LIKE '%"skillLearning":false%' AND id IN (
+        SELECT MAX(id) FROM admin_words WHERE detail LIKE '%"skillLearning":%' GROUP BY agent));
+
+UPDATE agents SET admin_recording = 'off'
+WHERE NOT record_turns AND id IN (
+    SELECT agent FROM admin_words WHERE detail LIKE '%"recordTurns":false%' AND id IN (
+        SELECT MAX(id) FROM admin_words WHERE detail LIKE '%"recordTurns":%' GROUP BY agent));
+
+UPDATE agents SET admin_authoring = 'off'
+WHERE authoring = 'ask' AND id IN (
+    SELECT agent FROM admin_words WHERE detail LIKE '%"authoring":"ask"%' AND id IN (
+        SELECT MAX(id) FROM admin_words WHERE detail LIKE '%"authoring":%' GROUP BY agent));
+
+DROP TABLE admin_words;
