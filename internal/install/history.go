@@ -112,7 +112,17 @@ func (m *Manager) Subject(ctx context.Context, name string) (store.Subject, erro
 
 	// A name with no slug must match nothing, where an empty one would match everything.
 	subject := store.Subject{Name: cmp.Or(skill.Slug(name), name)}
-	for _, found := range view.Namesakes(name) {
+	namesakes := view.Namesakes(name)
+
+	// A removed skill keeps its name in history, even if another skill's folder is called the same.
+	if len(namesakes) > 0 && namesakes[0].Name != subject.Name {
+		entries, err := m.Store.CountHistory(ctx, m.InReach(store.Filter{Skill: subject}, false))
+		if err != nil || entries > 0 {
+			return subject, err
+		}
+	}
+
+	for _, found := range namesakes {
 		subject.Name = found.Name
 		subject.Places = append(subject.Places, store.Place{Shelf: found.Shelf.Path("."), Path: found.Path})
 	}
