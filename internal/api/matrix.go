@@ -8,6 +8,7 @@ import (
 
 	"github.com/knack/knack/internal/app"
 	"github.com/knack/knack/internal/catalog"
+	"github.com/knack/knack/internal/gate"
 	"github.com/knack/knack/internal/shelf/registry"
 	"github.com/knack/knack/internal/storage/store"
 )
@@ -41,6 +42,7 @@ type MatrixRow struct {
 type Cell struct {
 	Enabled bool `json:"enabled"`
 	Own     bool `json:"own"`
+	Locked  bool `json:"locked,omitempty" doc:"An admin has turned the skill off, so the calling owner cannot turn it on."`
 }
 
 // GetMatrix shows an owner only their agent, and only the skills that bear on it.
@@ -70,7 +72,7 @@ func matrixOf(ctx context.Context, c *Call, in *MatrixInput) (Matrix, error) {
 	wantedSkill := strings.Join(strings.Fields(strings.ToLower(in.Query)), "-")
 	var skills []*registry.Row
 	for _, r := range state.Rows(registry.System) {
-		visible := c.Caller.Role == Admin || cellOf(state, c.Agent, r) != Cell{}
+		visible := c.Caller.Role == Admin || r.BuiltIn() || cellOf(state, c.Agent, r) != Cell{}
 		if visible && strings.Contains(r.Path, wantedSkill) {
 			skills = append(skills, r)
 		}
@@ -93,7 +95,49 @@ func matrixOf(ctx context.Context, c *Call, in *MatrixInput) (Matrix, error) {
 		}
 		matrix.Skills = append(matrix.Skills, row)
 	}
-	return matrix, nil
+	if c.Caller.Role == Admin {
+		return matrix, nil
+	}
+	return matrix, c.markLocked(ctx, matrix)
+}
+
+// markLocked marks the cells of an owner's matrix that only an admin can turn on.
+func (c *Call) markLocked(ctx context.Context, matrix Matrix) error {
+	column := slices.Index(matrix.Agents, c.Agent)
+	if column < 0 {
+		return nil
+	}
+	own, err := c.assignmentsBySkill(ctx, c.Agent)
+	if err != nil {
+		return err
+	}
+	everyone, err := c.assignmentsBySkill(ctx, store.Everyone)
+	if err != nil {
+		return err
+	}
+
+	for _, row := range matrix.Skills {
+		cell := &row.Cells[column]
+		cell.Locked = !cell.Enabled && gate.AdminChoice(own[row.ID], everyone[row.ID]) == store.Off
+	}
+	return nil
+}
+
+func (c *Call) assignmentsBySkill(ctx context.Context, agent string) (map[string]*store.Assignment, error) {
+	db, err := c.App.Peek(ctx)
+	if err != nil {
+		return nil, err
+	}
+	assignments, err := db.Assignments(ctx, agent, "")
+	if err != nil {
+		return nil, err
+	}
+
+	bySkill := map[string]*store.Assignment{}
+	for _, assignment := range assignments {
+		bySkill[assignment.Skill] = &assignment
+	}
+	return bySkill, nil
 }
 
 func cellOf(state *registry.State, agent string, r *registry.Row) Cell {

@@ -133,7 +133,7 @@ func (g *Gate) Assign(ctx context.Context, actor Actor, agent, skill string, ena
 			next.AdminChoice = store.ChoiceOf(enabled)
 		}
 		if enabled && !next.Enabled {
-			err := mayTurnOn(actor, adminChoice(own, everyone), skill)
+			err := mayTurnOn(actor, AdminChoice(own, everyone), skill)
 			if err != nil {
 				return nil, err
 			}
@@ -143,8 +143,8 @@ func (g *Gate) Assign(ctx context.Context, actor Actor, agent, skill string, ena
 	})
 }
 
-// adminChoice returns an admin's last word on a skill for one agent, or else for all.
-func adminChoice(own, everyone *store.Assignment) store.Choice {
+// AdminChoice returns an admin's last word on a skill for one agent, or else for all.
+func AdminChoice(own, everyone *store.Assignment) store.Choice {
 	if own != nil && own.AdminChoice != store.Unchosen {
 		return own.AdminChoice
 	}

@@ -22,6 +22,7 @@ type editorPage struct {
 	Typed   bool // the form has what was sent, and not what is stored
 	Problem string
 	Checked *author.Saved
+	Waiver  string      // the label of the box that accepts the scan's verdict, if this person may
 	Theirs  *api.Detail // that a save ran into
 }
 
@@ -34,6 +35,7 @@ func (v *visit) showEditor(p editorPage, s *api.Detail) {
 	if s != nil && p.Version != "" {
 		p.Target, p.ByAgent = s.Target, s.Origin.Authored != nil
 	}
+	p.Waiver = waiverLabel(p.Checked, v.Admin)
 	v.Here = v.Base + p.Address()
 	show(v, "editor", "library", title, p)
 }
@@ -118,6 +120,9 @@ func save(v *visit) {
 	stored, missing := try(v, api.GetDetail, v.named(p.Name))
 	if err != nil {
 		p.Problem = v.explain(err)
+	}
+	if err != nil && p.Checked != nil && p.Checked.Blocked {
+		p.Problem = explainBlocked(p.Checked.Scan.Verdict, v.Admin)
 	}
 	if hasStatus(err, http.StatusConflict) {
 		v.compare(&p, stored, missing)

@@ -75,7 +75,11 @@ func assign(v *visit) {
 	case to != "on" && to != "off":
 		v.err = errNoAction
 	case forAll:
-		call(v, map[string]*api.Route[api.AssignInput, api.Assigned]{"on": api.Enable, "off": api.Disable}[to], all)
+		assigned := call(v, map[string]*api.Route[api.AssignInput, api.Assigned]{"on": api.Enable, "off": api.Disable}[to], all)
+		if len(assigned.Exceptions) > 0 {
+			message = describeExceptions(id, to, assigned.Exceptions)
+			v.warnings = nil // they repeat this for the command line, and the grid shows which sandboxes are behind
+		}
 	default:
 		call(v, map[string]*api.Route[api.OwnAssignInput, api.Assigned]{"on": api.EnableOwn, "off": api.DisableOwn}[to], own)
 	}
@@ -117,8 +121,39 @@ func addAgent(v *visit) {
 func syncSandboxes(v *visit) {
 	agent := v.r.PostFormValue("agent")
 	result := call(v, api.Sync, api.SyncInput{Body: &api.SyncRequest{Agent: agent}})
-	behind := slices.DeleteFunc(slices.Clone(result.Sandboxes), func(s delivery.Status) bool { return !s.Pending })
-	v.done(v.back(), notice{Text: fmt.Sprintf("Checked %s; %d still pending.", text.Count(len(result.Sandboxes), "sandbox"), len(behind))})
+	v.done(v.back(), syncNotice(agent, result.Sandboxes))
+}
+
+// syncNotice says how the check of one agent's sandbox ended.
+func syncNotice(agent string, checked []delivery.Status) notice {
+	if len(checked) == 0 {
+		return notice{Text: agent + " has no sandbox, so nothing was synced."}
+	}
+
+	status := checked[0]
+	subject := "The sandbox of " + agent
+	switch {
+	case !status.Pending:
+		const format = "%s was checked, and has its %s as registered. No new version was read from any source."
+		return notice{Text: fmt.Sprintf(format, subject, text.Count(status.Skills, "skill"))}
+	case status.Error != "":
+		return notice{Text: subject + " could not be synced: " + status.Error, Failed: true}
+	case status.Backend == delivery.Pull:
+		return notice{Text: subject + " is not synced yet. It is checked the next time that it pulls its skills."}
+	case status.State == "paused" || status.State == "cold":
+		return notice{Text: subject + " is not running, so it is not synced yet. It is checked when it runs again."}
+	}
+	return notice{Text: subject + " is not synced yet. Reload this page to see how the sync ends."}
+}
+
+// describeExceptions names the agents that a change for all agents did not reach.
+func describeExceptions(skill, state string, agents []string) string {
+	opposite := "on"
+	if state == "on" {
+		opposite = "off"
+	}
+	const format = "%s is %s for all agents, with %s. An agent's own assignment wins, so it is still %s for: %s."
+	return fmt.Sprintf(format, skill, state, text.Count(len(agents), "exception"), opposite, strings.Join(agents, ", "))
 }
 
 type commonsPage struct {

@@ -9,6 +9,7 @@ import (
 	"github.com/knack/knack/internal/install"
 	"github.com/knack/knack/internal/learn"
 	"github.com/knack/knack/internal/text"
+	"github.com/knack/knack/scan"
 )
 
 // Each item of the inbox is read and scanned, so a page has few.
@@ -28,6 +29,12 @@ type review struct {
 	Name    string
 }
 
+// Dangerous reports whether only an admin may approve the skill.
+func (r review) Dangerous() bool { return r.Scan.Verdict == scan.Danger }
+
+// OthersTooLong reports whether the files besides SKILL.md would swamp the page.
+func (r review) OthersTooLong() bool { return len(r.Others) > 200_000 }
+
 func inbox(v *visit) {
 	p := inboxPage{Proposals: call(v, api.ListProposals, api.ProposalsInput{Paging: api.Paging{Limit: 2 * inboxSize}})}
 	p.Later = call(v, api.CountWaiting, v.scope()).Proposals - len(p.Proposals)
@@ -38,7 +45,7 @@ func inbox(v *visit) {
 		r, err := try(v, api.GetReview, v.named(s.Name))
 		if err != nil {
 			p.Reviews = append(p.Reviews, review{Skill: s, Name: s.Name, Problem: sentence(v.caller.PublicError(err).Error())})
-		} else if s.Trust == catalog.Community {
+		} else if s.Trust == catalog.Community || s.Withheld != "" {
 			p.Reviews = append(p.Reviews, review{Review: r, Skill: s, Name: s.Name})
 		}
 	}

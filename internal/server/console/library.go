@@ -109,7 +109,11 @@ func actOnSkill(v *visit) {
 		}
 	case "accept":
 		call(v, api.AcceptReview, api.AcceptInput{NameInput: in, Body: api.Seen{Digest: v.r.PostFormValue("digest")}})
-		n = notice{Text: name + " is trusted, until it changes.", Button: "Undo", Action: v.Base + "skills/" + name + "/distrust"}
+		scope := v.Agent
+		if v.Admin {
+			scope = "every agent"
+		}
+		n = notice{Text: name + " is trusted for " + scope + ", until it changes.", Button: "Undo", Action: v.Base + "skills/" + name + "/distrust"}
 	case "distrust":
 		call(v, api.RevokeReview, in)
 		n.Text = name + " needs a review again."

@@ -19,12 +19,26 @@ type settingsPage struct {
 	Tokens   []store.Token
 	Issued   string
 	Problem  string
+	Locked   lockedSwitches
+}
+
+// lockedSwitches are those that an owner cannot turn on, because an admin has turned them off.
+type lockedSwitches struct {
+	Learning, Recording, Authoring bool
 }
 
 func (v *visit) showSettings(p settingsPage) {
 	p.Optional, p.Backends, p.Box = tools.Optional, delivery.Backends, *cmp.Or(p.Sandbox, &store.Sandbox{Backend: delivery.None})
 	if p.UserOnly = *cmp.Or(p.Box.UserOnly, new(false)); v.Admin {
 		p.Tokens = call(v, api.ListTokens, api.ScopedList{Scoped: v.scope()})
+	}
+	if !v.Admin {
+		choices := p.Agent.Admin
+		p.Locked = lockedSwitches{
+			Learning:  choices.SkillLearning == store.Off,
+			Recording: choices.RecordTurns == store.Off,
+			Authoring: choices.Authoring == store.Off,
+		}
 	}
 	show(v, "settings", "settings", "Settings", p)
 }
@@ -40,7 +54,9 @@ func saveSettings(v *visit) {
 	if typed.Sandbox.Backend == delivery.Docker {
 		typed.Sandbox.Mount = field("mount")
 	}
-	switches := changedSwitches(call(v, api.GetAgent, v.scope()), typed)
+	present := call(v, api.GetAgent, v.scope())
+	typed.Admin = present.Admin
+	switches := changedSwitches(present, typed)
 	var err error
 	if v.Admin {
 		_, err = try(v, api.PutAgent, api.PutAgentInput{Scoped: v.scope(), Body: &api.Settings{Switches: switches, Tools: &typed.Tools, Sandbox: typed.Sandbox}})

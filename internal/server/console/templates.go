@@ -20,10 +20,12 @@ var pages = sync.OnceValue(func() map[string]*template.Template {
 	shared := template.Must(template.New("").Funcs(template.FuncMap{
 		"static": static, "markdown": markdown, "diff": diffOf, "bars": barsOf, "fileLink": fileLink,
 		"count": text.Count, "number": text.Number, "line": text.Line, "printable": text.Printable, "shorten": text.Shorten, "sentence": sentence,
-		"size":   text.Size,
-		"moment": func(t time.Time) string { return t.UTC().Format(time.RFC3339) },
-		"day":    func(t time.Time) string { return t.UTC().Format("2 Jan 2006, 15:04 UTC") },
-		"join":   strings.Join, "fields": strings.Fields, "has": slices.Contains[[]string],
+		"size":         text.Size,
+		"consentLabel": consentLabel,
+		"triggerKind":  triggerKind,
+		"moment":       func(t time.Time) string { return t.UTC().Format(time.RFC3339) },
+		"day":          func(t time.Time) string { return t.UTC().Format("2 Jan 2006, 15:04 UTC") },
+		"join":         strings.Join, "fields": strings.Fields, "has": slices.Contains[[]string],
 	}).ParseFS(files, "pages/_*.html"))
 	byName := map[string]*template.Template{}
 	names, _ := fs.Glob(files, "pages/[a-z]*.html") // the pattern is sound

@@ -92,6 +92,9 @@ type page[T any] struct {
 	Data T
 }
 
+// With returns the frame with other data, for a template that shows one item of a list.
+func (f frame) With(item any) page[any] { return page[any]{frame: f, Data: item} }
+
 // show renders a page whole before it sends any of it.
 func show[T any](v *visit, name, section, title string, data T) {
 	if v.err != nil {
