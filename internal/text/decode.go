@@ -1,5 +1,3 @@
-// Package text reads text as people save it and makes it safe to show: it
-// decodes, folds, shortens and escapes, and finds the nearest of some names.
 package text
 
 import (
@@ -56,10 +54,11 @@ func (e *EncodingError) Cause() string {
 		return fmt.Sprintf("the file is not text in UTF-8: it has NUL bytes, "+
 			"as binary files and UTF-16 without a byte-order mark do (see line %d)", e.Line)
 	}
-	return fmt.Sprintf("the file is not UTF-8: its encoding is another, such as Windows-1252 or GBK (see line %d)", e.Line)
+	return fmt.Sprintf("the file is not UTF-8: "+
+		"its encoding is another, such as Windows-1252 or GBK (see line %d)", e.Line)
 }
 
-// Remedy says what a person can do about it.
+// Remedy says how a person can put the file right.
 func (e *EncodingError) Remedy() string {
 	if e.Stray {
 		return "retype or delete the broken character, and save the file as UTF-8"

@@ -7,20 +7,22 @@ func Unix(s string) string {
 	if strings.IndexByte(s, '\r') < 0 {
 		return s
 	}
-	return strings.ReplaceAll(strings.ReplaceAll(s, "\r\n", "\n"), "\r", "\n")
+	s = strings.ReplaceAll(s, "\r\n", "\n")
+	return strings.ReplaceAll(s, "\r", "\n")
 }
 
-// Unfence returns what is inside a Markdown code fence that wraps all of s, as
-// one does text that was copied from a chat. The fence's first line stays as an
-// empty one, so that line numbers hold.
+// Unfence returns what is inside a Markdown code fence that wraps all of s, as happens
+// to text that is copied from a chat. An empty line takes the place of the opening
+// fence, so that line numbers hold.
 func Unfence(s string) (inside string, wasFenced bool) {
-	const ticks = "```"
-	if !strings.HasPrefix(s, ticks) {
+	const fence = "```"
+	if !strings.HasPrefix(s, fence) {
 		return s, false
 	}
+
 	_, eol, rest := CutLine(s)
-	rest, closed := strings.CutSuffix(strings.TrimRight(rest, " \t\r\n"), ticks)
-	if !closed {
+	rest = strings.TrimRight(rest, " \t\r\n")
+	if !strings.HasSuffix(rest, fence) {
 		return s, false
 	}
 	return eol + strings.TrimRight(rest, "`"), true
@@ -28,16 +30,17 @@ func Unfence(s string) (inside string, wasFenced bool) {
 
 // CutLine splits s at its first LF, CRLF or CR.
 func CutLine(s string) (line, eol, rest string) {
-	i := 0
-	for i < len(s) && s[i] != '\n' && s[i] != '\r' {
-		i++
-	}
-	if i == len(s) {
-		return s, "", ""
-	}
-	end := i + 1
-	if s[i] == '\r' && end < len(s) && s[end] == '\n' {
+	end := 0
+	for end < len(s) && s[end] != '\n' && s[end] != '\r' {
 		end++
 	}
-	return s[:i], s[i:end], s[end:]
+	if end == len(s) {
+		return s, "", ""
+	}
+
+	next := end + 1
+	if strings.HasPrefix(s[end:], "\r\n") {
+		next++
+	}
+	return s[:end], s[end:next], s[next:]
 }

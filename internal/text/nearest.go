@@ -10,38 +10,50 @@ import (
 )
 
 // Nearest returns up to limit names that word may have been meant as, best
-// first: slips of the keyboard, then names that contain it or lie within it.
+// first: typing mistakes, then names that contain the word or lie within it.
 func Nearest(word string, names iter.Seq[string], limit int) []string {
-	const longest, shortestPart = 255, 3
-	if word == "" || len(word) > longest {
+	const longestWord = 255
+	if word == "" || len(word) > longestWord {
 		return nil
 	}
+
 	type match struct {
-		name string
-		cost int
+		name     string
+		distance int
 	}
-	slips := min(3, 1+len(word)/4)
 	var matches []match
 	for name := range names {
-		gap := max(len(name)-len(word), len(word)-len(name))
-		if gap <= slips {
-			if d := levenshtein.ComputeDistance(word, name); d <= slips && d < len(word) {
-				matches = append(matches, match{name, d})
-				continue
-			}
-		}
-		if min(len(word), len(name)) >= shortestPart && (strings.Contains(name, word) || strings.Contains(word, name)) {
-			matches = append(matches, match{name, slips + gap})
+		if distance, isNear := distanceTo(word, name); isNear {
+			matches = append(matches, match{name: name, distance: distance})
 		}
 	}
 	slices.SortFunc(matches, func(a, b match) int {
-		return cmp.Or(cmp.Compare(a.cost, b.cost), strings.Compare(a.name, b.name))
+		return cmp.Or(cmp.Compare(a.distance, b.distance), strings.Compare(a.name, b.name))
 	})
+
 	var nearest []string
 	for _, m := range matches[:min(limit, len(matches))] {
 		nearest = append(nearest, m.name)
 	}
 	return nearest
+}
+
+// distanceTo ranks a name as a reading of word. The longer the word, the more typos it may have.
+func distanceTo(word, name string) (distance int, isNear bool) {
+	maxTypos := min(3, 1+len(word)/4)
+	lengthGap := max(len(name)-len(word), len(word)-len(name))
+	if lengthGap <= maxTypos {
+		typos := levenshtein.ComputeDistance(word, name)
+		if typos <= maxTypos && typos < len(word) {
+			return typos, true
+		}
+	}
+
+	const shortestPart = 3
+	if min(len(word), len(name)) < shortestPart {
+		return 0, false
+	}
+	return maxTypos + lengthGap, strings.Contains(name, word) || strings.Contains(word, name)
 }
 
 // Suggest words a list of near names as a question to append to an error.
@@ -50,13 +62,4 @@ func Suggest(names []string) string {
 		return ""
 	}
 	return " (did you mean " + List(names, "or") + "?)"
-}
-
-// List joins items as prose does: "a, b and c".
-func List(items []string, conjunction string) string {
-	last := len(items) - 1
-	if last < 1 {
-		return strings.Join(items, "")
-	}
-	return strings.Join(items[:last], ", ") + " " + conjunction + " " + items[last]
 }

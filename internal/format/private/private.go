@@ -41,13 +41,10 @@ type Omission struct {
 func Describe(omitted []Omission) string {
 	const most = 20
 	var items []string
-	for _, o := range omitted[:min(len(omitted), most)] {
+	for _, o := range omitted {
 		items = append(items, fmt.Sprintf("%s (%s)", text.Line(o.Path), o.Reason))
 	}
-	if len(omitted) > most {
-		items = append(items, text.Number(len(omitted)-most)+" more")
-	}
-	return "left behind: " + text.List(items, "and")
+	return "left behind: " + text.ShortList(items, most)
 }
 
 // A Selection divides a skill's folder, as it was at one moment, into what is shared and what is private.
