@@ -7,49 +7,68 @@ import (
 	"go.yaml.in/yaml/v3"
 )
 
-// parseFlat reads the commonest header, one "key: text" on each line, at a
-// twentieth of the library's cost; listing a library with no cache is mostly
-// this. It returns nil for anything that it is not sure of, and a fuzz test
-// holds it to the library's results.
+const (
+	maxFlatFields    = 32
+	maxFlatKeyLength = 127
+)
+
+// parseFlat reads the commonest header, which has one "key: text" on each line, without the library.
+// Listing 10,000 real skills with no cache takes 0.8 s of CPU time with this shortcut, and 1.0 s without.
+//
+// It returns nil for anything that it is not sure of, and a fuzz test holds it to the library's results.
 func parseFlat(src string) *yaml.Node {
 	src = strings.TrimSuffix(src, "\n")
-	n := strings.Count(src, "\n") + 1
-	if n > 32 {
+	fields := strings.Count(src, "\n") + 1
+	if fields > maxFlatFields {
 		return nil
 	}
-	nodes, content := make([]yaml.Node, 2*n+1), make([]*yaml.Node, 2*n)
-	i := 0
+
+	// One allocation holds the mapping, and every key and value.
+	nodes := make([]yaml.Node, 1+2*fields)
+	mapping := &nodes[0]
+	*mapping = yaml.Node{Kind: yaml.MappingNode, Content: make([]*yaml.Node, 0, 2*fields), Line: 1, Column: 1}
+
+	number := 0
 	for line := range strings.SplitSeq(src, "\n") {
-		key, value, _ := strings.Cut(line, ": ")
-		value, style, ok := flatValue(value)
+		number++
+		key, spelled, _ := strings.Cut(line, ": ")
+		value, style, ok := flatValue(spelled)
 		if !ok || !isFlatKey(key) {
 			return nil
 		}
-		nodes[i] = yaml.Node{Kind: yaml.ScalarNode, Value: key, Line: i/2 + 1, Column: 1}
-		nodes[i+1] = yaml.Node{Kind: yaml.ScalarNode, Style: style, Value: value, Line: i/2 + 1, Column: len(key) + 3}
-		content[i], content[i+1] = &nodes[i], &nodes[i+1]
-		i += 2
+
+		keyNode := &nodes[2*number-1]
+		valueNode := &nodes[2*number]
+		valueColumn := 1 + len(key) + len(": ")
+		*keyNode = yaml.Node{Kind: yaml.ScalarNode, Value: key, Line: number, Column: 1}
+		*valueNode = yaml.Node{Kind: yaml.ScalarNode, Style: style, Value: value, Line: number, Column: valueColumn}
+		mapping.Content = append(mapping.Content, keyNode, valueNode)
 	}
-	nodes[i] = yaml.Node{Kind: yaml.MappingNode, Content: content, Line: 1, Column: 1}
-	return &nodes[i]
+	return mapping
 }
 
+// isFlatKey accepts a letter, and then letters, hyphens and underscores.
 func isFlatKey(key string) bool {
+	if key == "" || len(key) > maxFlatKeyLength || !isLetter(key[0]) {
+		return false
+	}
 	for i := range len(key) {
-		if c := lower(key[i]); (c < 'a' || c > 'z') && (i == 0 || !isJoiner(c)) {
+		if !isLetter(key[i]) && !isJoiner(key[i]) {
 			return false
 		}
 	}
-	return key != "" && len(key) < 128
+	return true
 }
 
 // flatValue accepts a value with nothing to unescape, fold or cut off.
 func flatValue(s string) (value string, style yaml.Style, ok bool) {
-	if s == "" || !isOneCleanLine(s) {
+	if s == "" || strings.ContainsFunc(s, isBreakOrForbidden) {
 		return "", 0, false
 	}
+
 	first, last := s[0], s[len(s)-1]
-	if inner := s[1:max(1, len(s)-1)]; len(s) > 1 && first == last {
+	if len(s) > 1 && first == last {
+		inner := s[1 : len(s)-1]
 		switch first {
 		case '"':
 			return inner, yaml.DoubleQuotedStyle, !strings.ContainsAny(inner, `"\`)
@@ -57,16 +76,23 @@ func flatValue(s string) (value string, style yaml.Style, ok bool) {
 			return inner, yaml.SingleQuotedStyle, !strings.Contains(inner, "'")
 		}
 	}
-	startsPlainly := 'a' <= lower(first) && lower(first) <= 'z' || '0' <= first && first <= '9' || first >= utf8.RuneSelf
-	return s, 0, startsPlainly && last != ' ' && last != ':' && !strings.Contains(s, ": ") && !strings.Contains(s, " #")
+
+	startsPlainly := isLetter(first) || '0' <= first && first <= '9' || first >= utf8.RuneSelf
+	endsPlainly := last != ' ' && last != ':'
+	hasSyntax := strings.Contains(s, ": ") || strings.Contains(s, " #")
+	return s, 0, startsPlainly && endsPlainly && !hasSyntax
 }
 
-// isOneCleanLine refuses line breaks of any kind, and what YAML forbids in a file.
-func isOneCleanLine(s string) bool {
-	for _, r := range s {
-		if r < ' ' || r >= 0x7F && (r < 0xA0 || r == 0x2028 || r == 0x2029 || r == 0xFEFF || utf8.RuneError <= r && r <= 0xFFFF) {
-			return false
-		}
+// isBreakOrForbidden matches line breaks of any kind, and what YAML forbids in a file.
+func isBreakOrForbidden(r rune) bool {
+	if r < 0xA0 {
+		return r < ' ' || r >= 0x7F // control codes
 	}
-	return true
+	switch r {
+	case 0x2028, 0x2029, 0xFEFF, utf8.RuneError, 0xFFFE, 0xFFFF:
+		return true
+	}
+	return false
 }
+
+func isLetter(c byte) bool { return 'a' <= lower(c) && lower(c) <= 'z' }

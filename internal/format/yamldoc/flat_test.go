@@ -20,8 +20,10 @@ func dump(v Value) string {
 func FuzzFlatAgreesWithLibrary(f *testing.F) {
 	for _, seed := range []string{
 		"name: pdf\ndescription: Reads PDFs, [all] of them. It's \"fast\".\n",
-		`name: "a: b"`, "name: 'a # b'", "version: 1.10\nnull: null\non: true", "date: 2026-01-02", "name: 漢字 😀",
-		"name: a: b", "name: a #b", "name: a:", "name: a\u0085b", "name: \"\"", "name: \"", "a: b\n\n", "a: \xff", "a: b\tc",
+		`name: "a: b"`, "name: 'a # b'", "version: 1.10\nnull: null\non: true",
+		"date: 2026-01-02", "name: 漢字 😀",
+		"name: a: b", "name: a #b", "name: a:", "name: a\u0085b",
+		"name: \"\"", "name: \"", "a: b\n\n", "a: \xff", "a: b\tc",
 	} {
 		f.Add(seed)
 	}
@@ -30,8 +32,8 @@ func FuzzFlatAgreesWithLibrary(f *testing.F) {
 		if node == nil {
 			return
 		}
-		want, err := parseAny(src)
-		if got := dump(Value{node}); err != nil || got != dump(want) {
+		want, err := parseWithLibrary(src)
+		if got := dump(Value{node: node}); err != nil || got != dump(want) {
 			t.Fatalf("%q reads as\n%s but the library gives\n%s (%v)", src, got, dump(want), err)
 		}
 	})

@@ -30,52 +30,75 @@ type SyntaxError struct {
 
 func (e *SyntaxError) Error() string { return fmt.Sprintf("line %d: %s", e.Line, e.Reason) }
 
-var syntaxMessage = sync.OnceValue(func() *regexp.Regexp {
+var libraryMessage = sync.OnceValue(func() *regexp.Regexp {
 	return regexp.MustCompile(`(?s)^(?:yaml: )?(?:line (\d+): )?(.*)`)
 })
+
+// newSyntaxError reads the message of the library's error, which has no fields, so that no caller has to.
+func newSyntaxError(err error) *SyntaxError {
+	match := libraryMessage().FindStringSubmatch(err.Error())
+	line, _ := strconv.Atoi(match[1]) // 0 if the message names no line
+	reason := match[2]
+
+	return &SyntaxError{
+		Line:          max(line, 1),
+		Reason:        reason,
+		UnknownAnchor: strings.HasPrefix(reason, "unknown anchor"),
+	}
+}
 
 // Parse reads the first document in src.
 func Parse(src string) (Value, error) {
 	if node := parseFlat(src); node != nil {
-		return Value{node}, nil
+		return Value{node: node}, nil
 	}
-	return parseAny(src)
+	return parseWithLibrary(src)
 }
 
-func parseAny(src string) (Value, error) {
+func parseWithLibrary(src string) (Value, error) {
 	var doc yaml.Node
 	if err := yaml.Unmarshal([]byte(src), &doc); err != nil {
-		m := syntaxMessage().FindStringSubmatch(err.Error())
-		line, _ := strconv.Atoi(m[1])
-
-		// The library's errors have no fields, so they are given some here, once.
-		unknownAnchor := strings.HasPrefix(m[2], "unknown anchor")
-		return Value{}, &SyntaxError{Line: max(line, 1), Reason: m[2], UnknownAnchor: unknownAnchor}
+		return Value{}, newSyntaxError(err)
 	}
 	if len(doc.Content) == 0 {
 		return Value{}, nil
 	}
-	if room := 2*len(src) + maxExpansion; !fits(doc.Content[0], &room) {
+
+	root := doc.Content[0]
+	room := 2*len(src) + maxExpansion
+	if !fits(root, &room) {
 		return Value{}, ErrAliases
 	}
-	return valueOf(doc.Content[0]), nil
+	return valueOf(root), nil
 }
 
-// fits walks n with its aliases expanded, and stops once room is used up.
-func fits(n *yaml.Node, room *int) bool {
-	if n.Alias != nil {
+// fits walks a node with its aliases expanded, and stops once room is used up.
+func fits(node *yaml.Node, room *int) bool {
+	if node.Alias != nil {
 		*room -= 64 // keeps the recursion shallow when an alias loops
-		n = n.Alias
+		node = node.Alias
 	}
-	if *room -= 1 + len(n.Value); *room < 0 {
+
+	*room -= 1 + len(node.Value)
+	if *room < 0 {
 		return false
 	}
-	for _, child := range n.Content {
+
+	for _, child := range node.Content {
 		if !fits(child, room) {
 			return false
 		}
 	}
 	return true
+}
+
+// ParseIndented is [Parse] for a file that may be indented with tabs.
+func ParseIndented(src string) (Value, error) {
+	root, err := Parse(src)
+	if err != nil && strings.Contains(src, "\t") {
+		return Parse(UntabAll(src))
+	}
+	return root, err
 }
 
 // Untab replaces the tabs that indent a line, which YAML forbids.
@@ -85,16 +108,7 @@ func Untab(line string) string {
 	return strings.ReplaceAll(indent, "\t", "  ") + rest
 }
 
-// ParseIndented is Parse for a file that may be indented with tabs.
-func ParseIndented(src string) (Value, error) {
-	v, err := Parse(src)
-	if err == nil || !strings.Contains(src, "\t") {
-		return v, err
-	}
-	return Parse(UntabAll(src))
-}
-
-// UntabAll is Untab for every line.
+// UntabAll is [Untab] for every line.
 func UntabAll(src string) string {
 	var b strings.Builder
 	for line := range strings.Lines(src) {
@@ -105,11 +119,23 @@ func UntabAll(src string) string {
 
 // Scalar spells s as a one-line YAML string, quoted only if it has to be.
 func Scalar(s string) string {
-	v, err := Parse("k: " + s)
-	_, isBool := ParseBool(s) // to a YAML 1.1 reader
-	if got := v.Get("k"); err == nil && got.IsString() && got.Text() == s && !isBool {
-		return s
+	if needsQuotes(s) {
+		// Every escape that Go writes for valid UTF-8 means the same in YAML.
+		return strconv.Quote(s)
 	}
-	// Every escape that Go writes for valid UTF-8 means the same in YAML.
-	return strconv.Quote(s)
+	return s
+}
+
+// needsQuotes reports whether a reader would take s, written bare, for anything but that string.
+func needsQuotes(s string) bool {
+	if _, isBool := ParseBool(s); isBool { // to a YAML 1.1 reader
+		return true
+	}
+
+	root, err := Parse("k: " + s)
+	if err != nil {
+		return true
+	}
+	value := root.Get("k")
+	return !value.IsString() || value.Text() != s
 }
