@@ -63,8 +63,12 @@ var formats = sync.OnceValue(func() []format {
 // keyBlock is the opening of a private key, with any headers, and the first line or two of its content.
 var keyBlock = sync.OnceValue(func() *regexp.Regexp {
 	const gap = `(?:\s|\\[rn]|["'+,])*`
-	return regexp.MustCompile(`-----BEGIN [A-Z ]*PRIVATE KEY[A-Z ]*-----` + gap + `(?:[\w-]+: [^\n]*\n` + gap + `)*` +
-		`([A-Za-z0-9+/]{60,}` + gap + `[A-Za-z0-9+/]*)`)
+	const (
+		opening = `-----BEGIN [A-Z ]*PRIVATE KEY[A-Z ]*-----` + gap
+		headers = `(?:[\w-]+: [^\n]*\n` + gap + `)*`
+		content = `([A-Za-z0-9+/]{60,}` + gap + `[A-Za-z0-9+/]*)`
+	)
+	return regexp.MustCompile(opening + headers + content)
 })
 
 // documented are the beginnings of the keys that their issuers print as examples, or build into emulators.
@@ -77,8 +81,8 @@ var documented = []string{
 }
 
 var placeholderWords = []string{
-	"example", "sample", "your", "xxxx", "00000", "fake", "dummy", "placeholder", "redacted", "changeme", "replace",
-	"test", "secret", "password", "token", "...",
+	"example", "sample", "your", "xxxx", "00000", "fake", "dummy", "placeholder", "redacted", "changeme",
+	"replace", "test", "secret", "password", "token", "...",
 }
 
 // Credentials returns the real-looking credentials in a text, at most one to a line.
