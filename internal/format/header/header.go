@@ -12,6 +12,9 @@ import (
 	"github.com/knack/knack/internal/text"
 )
 
+// fence is the line that opens and closes a header.
+const fence = "---"
+
 // ErrTooLarge is returned for a header longer than the limit given to Parse.
 var ErrTooLarge = errors.New("header too large")
 
@@ -30,7 +33,7 @@ const (
 	Unreadable             // lines that no repair helped, which are left out
 )
 
-// A Flaw is a mistake and where it is.
+// A Flaw is a mistake and its place in the file.
 type Flaw struct {
 	Kind Kind
 	Line int
@@ -45,149 +48,179 @@ type Header struct {
 	Body     string // with its line ends as they were
 	BodyLine int    // the file's line on which Body starts
 
-	preamble string   // what stood before the opening fence
-	lines    []string // the YAML, repaired
-	first    int      // the file's line for lines[0]
-	eol      string
-	typed    *typed    // only under a Document that is Verbatim
-	asked    []request // by edits, for a Document to verify
+	preamble  string   // what stood before the opening fence
+	lines     []string // the YAML, repaired
+	firstLine int      // the file's line for lines[0]
+	eol       string
+
+	unrepaired *unrepaired // set only under a Document that is Verbatim
+	requests   []request   // what edits have asked for, which a Document verifies
 }
 
-// Parse splits src. A file with no header is all body.
+// Parse splits src into a header of at most limit bytes, and a body. A file with no header is all body.
 func Parse(src string, limit int) (*Header, error) {
 	_, eol, _ := text.CutLine(src)
-	bare := &Header{Body: src, BodyLine: 1, eol: cmp.Or(eol, "\n")}
-	h := *bare
-	src, fenced := text.Unfence(src)
-	rest, skipped, heading := skipPreamble(src)
-	line, _, block := text.CutLine(rest)
-	if !isFence(line) {
-		return bare, nil
+	eol = cmp.Or(eol, "\n")
+	allBody := &Header{Body: src, BodyLine: 1, eol: eol}
+
+	src, inCodeFence := text.Unfence(src)
+	rest, preambleLines, afterHeading := skipPreamble(src)
+	opening, _, block := text.CutLine(rest)
+	if !isFence(opening) {
+		return allBody, nil
 	}
-	h.Present, h.preamble, h.first = true, src[:len(src)-len(rest)], skipped+2
+
+	openingLine := preambleLines + 1
+	h := &Header{
+		Present:   true,
+		preamble:  src[:len(src)-len(rest)],
+		firstLine: openingLine + 1,
+		eol:       eol,
+	}
 	if h.preamble != "" {
-		h.flaw(Preamble, 1, "")
+		h.addFlaw(Preamble, 1, "")
 	}
-	h.checkFence(line, h.first-1)
-	closed, err := h.readBlock(block, limit)
+	h.checkFence(opening, openingLine)
+
+	closed, err := h.readClosed(block, limit)
 	if err != nil {
 		return nil, err
 	}
-	if err := h.parse(); err != nil {
+	if !closed {
+		if err := h.readUnclosed(block, limit); err != nil {
+			return nil, err
+		}
+	}
+	if err := h.parseYAML(); err != nil {
 		return nil, err
 	}
-	// Dashes are also a Markdown rule, and "# x" a heading. Where either
-	// reading is possible, only a name or a description makes it a header.
-	identified := h.Root.Get("name").Exists() || h.Root.Get("description").Exists()
+
 	isYAML := h.Root.IsMap() || strings.TrimSpace(strings.Join(h.lines, "")) == ""
-	if !isYAML || !identified && (heading || fenced || !closed) {
-		return bare, nil
+	if !isYAML {
+		return allBody, nil
 	}
-	return &h, nil
+
+	// Dashes are also a Markdown rule, and "# x" a heading. Where either
+	// reading is possible, only a name or a description makes a header.
+	mayBeMarkdown := afterHeading || inCodeFence || !closed
+	if mayBeMarkdown && !h.Root.Get("name").Exists() && !h.Root.Get("description").Exists() {
+		return allBody, nil
+	}
+	return h, nil
 }
 
-// skipPreamble passes blank lines, HTML comments and lines that start with #.
-func skipPreamble(src string) (rest string, lines int, heading bool) {
+// skipPreamble passes blank lines, HTML comments and lines that start with #, which may be headings.
+func skipPreamble(src string) (rest string, skipped int, sawHeading bool) {
 	inComment := false
 	for src != "" {
 		line, _, next := text.CutLine(src)
-		switch line = strings.TrimSpace(line); {
+		line = strings.TrimSpace(line)
+		switch {
 		case inComment || strings.HasPrefix(line, "<!--"):
 			inComment = !strings.Contains(line, "-->")
 		case strings.HasPrefix(line, "#"):
-			heading = true
+			sawHeading = true
 		case line != "":
-			return src, lines, heading
+			return src, skipped, sawHeading
 		}
-		src, lines = next, lines+1
+		src = next
+		skipped++
 	}
-	return "", lines, heading
+	return "", skipped, sawHeading
 }
 
-func isFence(line string) bool {
-	line = strings.TrimSpace(line)
-	return len(line) >= 3 && strings.Trim(line, "-") == ""
-}
-
-func (h *Header) checkFence(line string, number int) {
-	if line != "---" {
-		h.flaw(Fence, number, "")
-	}
-}
-
-// readBlock takes the lines up to the closing fence, and the body after it.
-func (h *Header) readBlock(block string, limit int) (closed bool, err error) {
+// readClosed takes the lines up to the closing fence, and the body after that fence.
+// It reports false if the header is never closed.
+func (h *Header) readClosed(block string, limit int) (bool, error) {
+	var lines []string
 	for rest := block; rest != ""; {
 		line, _, next := text.CutLine(rest)
-		if !isIndented(line) && isFence(line) || line == "..." {
-			size := len(block) - len(rest)
-			if runsIntoBody(h.lines, size <= limit) {
-				break
-			}
-			if size > limit {
-				return false, ErrTooLarge
-			}
-			h.checkFence(line, h.first+len(h.lines))
-			h.Body, h.BodyLine = next, h.first+len(h.lines)+1
-			return true, nil
+		if !isClosingFence(line) {
+			lines = append(lines, line)
+			rest = next
+			continue
 		}
-		h.lines, rest = append(h.lines, line), next
-	}
-	// With no fence to end it, the header is the lines that look like one.
-	h.lines, h.Body = nil, block
-	for {
-		line, _, next := text.CutLine(h.Body)
-		if !looksLikeYAML(line) {
-			break
+
+		tooLarge := len(block)-len(rest) > limit
+		if runsIntoBody(lines, tooLarge) {
+			return false, nil
 		}
-		h.lines, h.Body = append(h.lines, line), next
+		if tooLarge {
+			return false, ErrTooLarge
+		}
+
+		closingLine := h.firstLine + len(lines)
+		h.checkFence(line, closingLine)
+		h.lines = lines
+		h.Body = next
+		h.BodyLine = closingLine + 1
+		return true, nil
 	}
-	if len(block)-len(h.Body) > limit {
-		return false, ErrTooLarge
-	}
-	h.BodyLine = h.first + len(h.lines)
-	h.flaw(Unclosed, h.first-1, "")
 	return false, nil
 }
 
-// runsIntoBody reports whether lines reach from an unclosed header to a rule
-// in the body: they hold a paragraph of prose, and so are not YAML.
-func runsIntoBody(lines []string, parsable bool) bool {
-	afterGap := false
-	for _, line := range lines {
-		switch {
-		case isComment(line):
-			afterGap = true
-		case afterGap && !looksLikeYAML(line):
-			if !parsable {
-				return true
-			}
-			_, err := yamldoc.Parse(strings.Join(lines, "\n"))
-			return err != nil && !errors.Is(err, yamldoc.ErrAliases)
-		default:
-			afterGap = false
+// readUnclosed takes the lines that look like a header, for a file with no fence to end them.
+func (h *Header) readUnclosed(block string, limit int) error {
+	body := block
+	for {
+		line, _, next := text.CutLine(body)
+		if !looksLikeYAML(line) {
+			break
+		}
+		h.lines = append(h.lines, line)
+		body = next
+	}
+	if len(block)-len(body) > limit {
+		return ErrTooLarge
+	}
+
+	h.Body = body
+	h.BodyLine = h.firstLine + len(h.lines)
+	h.addFlaw(Unclosed, h.firstLine-1, "")
+	return nil
+}
+
+// runsIntoBody reports whether lines reach from an unclosed header to a rule in the body:
+// they hold a paragraph of prose, and so are not YAML. Lines that are too large are not parsed.
+func runsIntoBody(lines []string, tooLarge bool) bool {
+	if !hasParagraph(lines) {
+		return false
+	}
+	if tooLarge {
+		return true
+	}
+	_, err := yamldoc.Parse(strings.Join(lines, "\n"))
+	return err != nil && !errors.Is(err, yamldoc.ErrAliases)
+}
+
+// hasParagraph reports whether prose follows a blank line or a heading.
+func hasParagraph(lines []string) bool {
+	for i := 1; i < len(lines); i++ {
+		if isBlankOrComment(lines[i-1]) && !isBlankOrComment(lines[i]) && !looksLikeYAML(lines[i]) {
+			return true
 		}
 	}
 	return false
 }
 
-func looksLikeYAML(line string) bool {
-	_, _, isKey := splitKey(line)
-	return isKey || isIndented(line) || strings.HasPrefix(line, "- ")
+func (h *Header) checkFence(line string, number int) {
+	if line != fence {
+		h.addFlaw(Fence, number, "")
+	}
 }
 
-func (h *Header) flaw(kind Kind, line int, key string) {
-	h.Flaws = append(h.Flaws, Flaw{kind, line, key})
+func (h *Header) addFlaw(kind Kind, line int, key string) {
+	h.Flaws = append(h.Flaws, Flaw{Kind: kind, Line: line, Key: key})
 }
 
 // BareCR reports whether the file's lines end in a carriage return alone.
 func (h *Header) BareCR() bool { return h.eol == "\r" }
 
-// Line returns the file's line for a value of this header.
+// Line returns the file's line for a value of this header, and 1 for an absent value.
 func (h *Header) Line(v yamldoc.Value) int {
 	line, _ := v.Position()
 	if line == 0 {
 		return 1
 	}
-	return h.first + line - 1
+	return h.firstLine + line - 1
 }
