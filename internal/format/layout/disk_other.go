@@ -15,7 +15,7 @@ func OpenDisk(path string) (*Disk, error) {
 	if _, err := os.Stat(path); err != nil {
 		return nil, err
 	}
-	return &Disk{fsTree{os.DirFS(path)}}, nil
+	return &Disk{fsTree: fsTree{fsys: os.DirFS(path)}}, nil
 }
 
 // Close releases the folder.

@@ -24,7 +24,7 @@ func OpenDisk(path string) (*Disk, error) {
 	if err != nil {
 		return nil, &fs.PathError{Op: "open", Path: path, Err: err}
 	}
-	return &Disk{path, fd}, nil
+	return &Disk{path: path, fd: fd}, nil
 }
 
 // Close releases the folder.
@@ -41,7 +41,7 @@ func (d *Disk) ReadDir(name string) ([]fs.DirEntry, error) {
 	return f.ReadDir(-1)
 }
 
-// Stat stamps a file.
+// Stat stamps a file, or the file that a link leads to.
 func (d *Disk) Stat(name string) (Stamp, error) { return d.stat(name, 0) }
 
 // Lstat stamps a file, or the link at that name.
@@ -67,7 +67,13 @@ func (d *Disk) stat(name string, flags int) (Stamp, error) {
 	if err != nil {
 		return Stamp{}, err
 	}
-	s := Stamp{ID: FileID{uint64(st.Dev), uint64(st.Ino)}, Size: st.Size, Mtime: st.Mtim.Nano(), Ctime: st.Ctim.Nano()}
+
+	s := Stamp{
+		ID:    FileID{Device: uint64(st.Dev), Inode: uint64(st.Ino)},
+		Size:  st.Size,
+		Mtime: st.Mtim.Nano(),
+		Ctime: st.Ctim.Nano(),
+	}
 	switch st.Mode & unix.S_IFMT {
 	case unix.S_IFREG:
 		s.HardLinked = st.Nlink > 1
@@ -81,6 +87,7 @@ func (d *Disk) stat(name string, flags int) (Stamp, error) {
 	return s, nil
 }
 
+// openAt opens a name in a folder for reading, and tries again if a signal interrupts it.
 func openAt(dir int, name string, flags int) (int, error) {
 	for {
 		fd, err := unix.Openat(dir, name, flags|unix.O_RDONLY|unix.O_CLOEXEC, 0)
@@ -93,7 +100,7 @@ func openAt(dir int, name string, flags int) (int, error) {
 //nolint:unconvert // the fields' types differ between systems
 func fileID(info fs.FileInfo) FileID {
 	if st, ok := info.Sys().(*syscall.Stat_t); ok {
-		return FileID{uint64(st.Dev), uint64(st.Ino)}
+		return FileID{Device: uint64(st.Dev), Inode: uint64(st.Ino)}
 	}
 	return FileID{}
 }

@@ -10,11 +10,8 @@ package layout
 
 import (
 	"io/fs"
-	"path"
-	"slices"
+	"os"
 	"strings"
-	"unicode"
-	"unicode/utf8"
 )
 
 const (
@@ -22,6 +19,8 @@ const (
 	Entry = "SKILL.md"
 	// Policy is the file in which Codex keeps a skill's invocation policy.
 	Policy = "agents/openai.yaml"
+	// HidingPolicy is the content of a Policy file that keeps a skill from Codex's model.
+	HidingPolicy = "policy:\n  allow_implicit_invocation: false\n"
 	// MaxDepth is how many folders deep a skill may lie.
 	MaxDepth = 6
 )
@@ -31,8 +30,8 @@ type Place struct {
 	Path   string // its folder or loose file, from the top, with slashes
 	Entry  string // its document's name in that folder; "" for a loose file
 	Doc    Stamp  // of the document
-	Policy Stamp  // zero if it has no policy file
-	Linked bool   // the way to it passes a link
+	Policy Stamp  // zero if the skill has no policy file
+	Linked bool   // the way to the skill passes a link
 }
 
 // Loose reports whether the skill is a single file.
@@ -41,7 +40,7 @@ func (p *Place) Loose() bool { return p.Entry == "" }
 // Document returns the path of the skill's document.
 func (p *Place) Document() string { return join(p.Path, p.Entry) }
 
-// Depth is 0 for the top folder, 1 for what lies in it, and so on.
+// Depth is 0 for the top folder, 1 for what lies in that folder, and so on.
 func (p *Place) Depth() int {
 	if p.Path == "." {
 		return 0
@@ -67,68 +66,27 @@ type Stamp struct {
 // A FileID tells files apart. It is zero where the system offers none.
 type FileID struct{ Device, Inode uint64 }
 
-// EntryIn picks the document from a folder's listing, or returns "".
-func EntryIn(files []fs.DirEntry) string {
-	best := ""
-	for _, f := range files {
-		// The specification's spelling sorts first.
-		if name := f.Name(); IsEntry(name) && !f.IsDir() && (best == "" || name == Entry || best != Entry && name < best) {
-			best = name
-		}
-	}
-	return best
-}
-
-// IsEntry reports whether a file name is SKILL.md in any letter case.
-func IsEntry(name string) bool { return strings.EqualFold(name, Entry) }
-
-// IsMarkdown reports whether a file name ends in .md.
-func IsMarkdown(name string) bool { return strings.EqualFold(path.Ext(name), ".md") }
-
-// Stem is the name by which a folder or loose file calls its skill.
-func Stem(name string, loose bool) string {
-	name = path.Base(name)
-	if loose {
-		return strings.TrimSuffix(name, path.Ext(name))
-	}
-	return name
-}
-
-var (
-	// Documents about a repository, in any case and any translation.
-	repositoryDocs = []string{"readme", "changelog", "license", "licence", "contributing", "code_of_conduct"}
-	// The same, in any case.
-	agentDocs = []string{"agents", "claude", "gemini", "copying", "notice", "authors"}
-	// The same, but only in capitals: security.md may well be a skill.
-	shoutedDocs = []string{
-		"SECURITY", "SUPPORT", "TODO", "NOTES", "INDEX", "INSTALL", "HISTORY", "CHANGES", "ROADMAP",
-		"GOVERNANCE", "MAINTAINERS", "CONTRIBUTORS", "CREDITS", "THIRD_PARTY_NOTICES", "SKILLS",
-	}
-	// Folders that hold a skill's own material, even in a collection's top.
-	supportFolders = []string{"assets", "examples", "references", "scripts", "templates"}
-)
-
-// isLoose reports whether a file at the top of a shelf is a skill.
-func isLoose(name string) bool {
-	if !IsMarkdown(name) || IsEntry(name) {
+// SameSkill reports whether two skills, given by their real paths and their
+// places, are one folder or file reached in two ways.
+func SameSkill(pathA, pathB string, a, b *Place) bool {
+	if a.Doc.ID != b.Doc.ID || a.Doc.Size != b.Doc.Size || a.Doc.Mtime != b.Doc.Mtime {
 		return false
 	}
-	stem := Stem(name, true)
-	lower := strings.ToLower(stem)
-	for _, doc := range repositoryDocs {
-		// README.zh-CN.md and LICENSE-MIT.md, but not changelog-writer.md.
-		if rest, ok := strings.CutPrefix(lower, doc); ok &&
-			(rest == "" || rest[0] == '.' || strings.HasPrefix(stem, strings.ToUpper(doc))) {
-			return false
-		}
-	}
-	base, _, _ := strings.Cut(lower, ".")
-	return !slices.Contains(agentDocs, base) && !slices.Contains(shoutedDocs, stem)
+
+	infoA, errA := os.Stat(pathA)
+	infoB, errB := os.Stat(pathB)
+	return errA == nil && errB == nil && os.SameFile(infoA, infoB)
 }
 
-// IsSkipped reports whether a walk passes over this name.
-func IsSkipped(name string) bool {
-	return strings.HasPrefix(name, ".") || strings.HasPrefix(name, "~$") || name == "node_modules" || name == "__MACOSX"
+// Below returns the paths of all places but the top folder.
+func Below(places []Place) []string {
+	var paths []string
+	for i := range places {
+		if places[i].Path != "." {
+			paths = append(paths, places[i].Path)
+		}
+	}
+	return paths
 }
 
 // join is path.Join for parts that are already clean, at a third of the cost.
@@ -140,17 +98,4 @@ func join(dir, name string) string {
 		return name
 	}
 	return dir + "/" + name
-}
-
-// HidingPolicy is a Policy that keeps a skill from Codex's model.
-const HidingPolicy = "policy:\n  allow_implicit_invocation: false\n"
-
-// IsLitter reports whether a name is one that is no part of any skill, and so never installed or counted.
-func IsLitter(name string) bool {
-	return strings.EqualFold(name, ".git") || name == "__pycache__" || name == ".DS_Store"
-}
-
-// IsPortable refuses the paths that sha256sum would escape, or JSON garble.
-func IsPortable(name string) bool {
-	return utf8.ValidString(name) && !strings.ContainsFunc(name, func(r rune) bool { return r == '\\' || unicode.IsControl(r) })
 }
