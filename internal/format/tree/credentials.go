@@ -21,17 +21,13 @@ type FileCredential struct {
 }
 
 func (e *CredentialError) Error() string {
-	const most = 10
 	var places []string
-	for _, found := range e.Found[:min(len(e.Found), most)] {
+	for _, found := range e.Found {
 		places = append(places, fmt.Sprintf("%s:%d (%s)", text.Line(found.Path), found.Line, found.Kind))
-	}
-	if len(e.Found) > most {
-		places = append(places, text.Number(len(e.Found)-most)+" more")
 	}
 	return fmt.Sprintf("the skill would take a credential along, at %s; read it from an environment variable, "+
 		"or list the file in .gitignore, or if the key is meant to be public, put %s on its line",
-		text.List(places, "and"), secret.AllowMark)
+		text.ShortList(places, mostNamed), secret.AllowMark)
 }
 
 // FaultKind says that the content is not acceptable.
@@ -43,8 +39,7 @@ func (t *Tree) CheckCredentials() error {
 	for _, f := range t.AsFolder().Files {
 		// Credentials are ASCII, so they show in a file whose other characters do not decode.
 		content, _ := text.Decode(f.Content)
-		const sample = 8000 // as far as git looks to tell binary from text
-		if strings.Count(content[:min(len(content), sample)], "\x00") > 1 {
+		if strings.Count(content[:min(len(content), binarySample)], "\x00") > 1 {
 			continue
 		}
 		for _, credential := range secret.Credentials(content) {

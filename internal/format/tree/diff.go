@@ -18,54 +18,122 @@ type Difference struct {
 	Kind string `json:"change"` // added, removed, modified or mode
 }
 
-// paths returns every path of some trees that is no folder, in order.
-func paths(trees ...*Tree) (all []string) {
-	for _, t := range trees {
-		for i := 0; t != nil && i < len(t.Files); i++ {
-			if !t.Files[i].Mode.IsDir() {
-				all = append(all, t.Files[i].Path)
-			}
-		}
-	}
-	slices.Sort(all)
-	return slices.Compact(all)
-}
+// The kinds of Difference.
+const (
+	added       = "added"
+	removed     = "removed"
+	modified    = "modified"
+	modeChanged = "mode"
+)
 
-// file is Find for what is no folder, and nil if there is none.
-func (t *Tree) file(name string) *File {
-	if f, ok := t.Find(name); ok && !f.Mode.IsDir() {
-		return &f
-	}
-	return nil
-}
-
-func sameContent(a, b *File) bool {
-	return a == nil && b == nil || a != nil && b != nil && a.Mode.Type() == b.Mode.Type() && bytes.Equal(a.Content, b.Content)
-}
-
-// Differences lists what turns one tree into another. Either may be nil.
+// Differences lists what turns one tree into another. Either tree may be nil.
 func Differences(from, to *Tree) []Difference {
-	from, to = from.AsFolder(), to.AsFolder()
+	from = from.AsFolder()
+	to = to.AsFolder()
+
 	differences := []Difference{}
-	for _, name := range paths(from, to) {
-		switch a, b := from.file(name), to.file(name); {
-		case a == nil:
-			differences = append(differences, Difference{name, "added"})
-		case b == nil:
-			differences = append(differences, Difference{name, "removed"})
-		case !sameContent(a, b):
-			differences = append(differences, Difference{name, "modified"})
-		case a.Executable() != b.Executable():
-			differences = append(differences, Difference{name, "mode"})
+	for _, name := range filePaths(from, to) {
+		if kind := compare(from.file(name), to.file(name)); kind != "" {
+			differences = append(differences, Difference{Path: name, Kind: kind})
 		}
 	}
 	return differences
 }
 
-func isBinary(content []byte) bool { return text.IsBinary(string(content[:min(len(content), 8000)])) }
+// compare returns the kind of difference between two versions of a file, or "" if there is none.
+func compare(before, after *File) string {
+	switch {
+	case before == nil:
+		return added
+	case after == nil:
+		return removed
+	case !sameContent(before, after):
+		return modified
+	case before.Executable() != after.Executable():
+		return modeChanged
+	}
+	return ""
+}
 
-// readable decodes UTF-16, which would otherwise pass for binary.
-func readable(content []byte) []byte {
+// Patch returns the differences between two trees in unified form.
+func Patch(from, to *Tree) string {
+	from = from.AsFolder()
+	to = to.AsFolder()
+
+	var patch strings.Builder
+	for _, d := range Differences(from, to) {
+		before, _ := from.Find(d.Path)
+		after, _ := to.Find(d.Path)
+		patch.WriteString(filePatch(d, before, after))
+	}
+	return patch.String()
+}
+
+// filePatch shows one difference. A file that is absent is the zero File.
+func filePatch(d Difference, before, after File) string {
+	if d.Kind == modeChanged {
+		return fmt.Sprintf("%s: mode %o, was %o\n", d.Path, after.Mode.Perm(), before.Mode.Perm())
+	}
+
+	oldText := decodeUTF16(before.Content)
+	newText := decodeUTF16(after.Content)
+	// SKILL.md is always shown, since the model gets that file whatever it holds.
+	if (isBinary(oldText) || isBinary(newText)) && !layout.IsEntry(d.Path) {
+		return fmt.Sprintf("%s: %s, and not shown as it is binary\n", d.Path, d.Kind)
+	}
+	if bytes.Equal(oldText, newText) {
+		return fmt.Sprintf("%s: %s, with no text changed\n", d.Path, d.Kind)
+	}
+
+	unified := diff.Diff("a/"+d.Path, oldText, "b/"+d.Path, newText)
+	_, unified, _ = bytes.Cut(unified, []byte("\n")) // the first line is a "diff" command
+	return string(unified)
+}
+
+// filePaths returns the path of every file and link in some trees, in order. A tree may be nil.
+func filePaths(trees ...*Tree) []string {
+	var paths []string
+	for _, t := range trees {
+		if t == nil {
+			continue
+		}
+		for _, f := range t.Files {
+			if !f.Mode.IsDir() {
+				paths = append(paths, f.Path)
+			}
+		}
+	}
+
+	slices.Sort(paths)
+	return slices.Compact(paths)
+}
+
+// file returns the file or link at a path, or nil if there is none.
+func (t *Tree) file(name string) *File {
+	f, ok := t.Find(name)
+	if !ok || f.Mode.IsDir() {
+		return nil
+	}
+	return &f
+}
+
+// sameContent ignores permissions. Two absent files are the same.
+func sameContent(a, b *File) bool {
+	if a == nil || b == nil {
+		return a == b
+	}
+	return a.Mode.Type() == b.Mode.Type() && bytes.Equal(a.Content, b.Content)
+}
+
+// binarySample is as far as git looks to tell a binary file from text.
+const binarySample = 8000
+
+func isBinary(content []byte) bool {
+	return text.IsBinary(string(content[:min(len(content), binarySample)]))
+}
+
+// decodeUTF16 turns UTF-16, which would pass for binary, into UTF-8. Other content stays as it is.
+func decodeUTF16(content []byte) []byte {
 	if !text.IsUTF16(content) {
 		return content
 	}
@@ -74,27 +142,4 @@ func readable(content []byte) []byte {
 		return content
 	}
 	return []byte(decoded)
-}
-
-// Patch returns the differences in unified form.
-func Patch(from, to *Tree) string {
-	from, to = from.AsFolder(), to.AsFolder()
-	var b strings.Builder
-	for _, d := range Differences(from, to) {
-		old, _ := from.Find(d.Path)
-		now, _ := to.Find(d.Path)
-		before, after := readable(old.Content), readable(now.Content)
-		switch {
-		case d.Kind == "mode":
-			fmt.Fprintf(&b, "%s: mode %o, was %o\n", d.Path, now.Mode.Perm(), old.Mode.Perm())
-		case (isBinary(before) || isBinary(after)) && !layout.IsEntry(d.Path): // which the model gets whatever it holds
-			fmt.Fprintf(&b, "%s: %s, and not shown as it is binary\n", d.Path, d.Kind)
-		case bytes.Equal(before, after):
-			fmt.Fprintf(&b, "%s: %s, with no text changed\n", d.Path, d.Kind)
-		default:
-			_, patch, _ := bytes.Cut(diff.Diff("a/"+d.Path, before, "b/"+d.Path, after), []byte("\n"))
-			b.Write(patch)
-		}
-	}
-	return b.String()
 }

@@ -8,16 +8,15 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
-	"slices"
-	"strings"
 
+	"github.com/knack/knack/internal/text"
 	"github.com/knack/knack/internal/text/fault"
 )
 
 // A Side is which of two conflicting edits to keep.
 type Side string
 
-// The sides.
+// The sides, named as git names them.
 const (
 	Neither Side = ""
 	Ours    Side = "ours"
@@ -28,36 +27,46 @@ const (
 type ConflictError struct{ Paths []string }
 
 func (e *ConflictError) Error() string {
-	return "your edits conflict with the new version in " + strings.Join(e.Paths, ", ")
+	return "your edits conflict with the new version in " + text.ShortList(e.Paths, mostNamed)
 }
 
 // FaultKind implements [fault.Error].
 func (e *ConflictError) FaultKind() fault.Kind { return fault.Conflict }
 
-// Merge applies to ours what turned base into theirs.
+// mostNamed is how many files an error names before it counts the rest.
+const mostNamed = 10
+
+// errConflict says that one file cannot be merged.
+var errConflict = errors.New("both sides changed the same place")
+
+// Merge applies to ours what turned base into theirs. Where both sides changed the same
+// place, the preferred side wins. With [Neither], the result is then a [*ConflictError].
 func Merge(ctx context.Context, base, ours, theirs *Tree, prefer Side) (*Tree, error) {
 	var files []File
 	var conflicts []string
-	for _, name := range paths(base, ours, theirs) {
-		b, o, t := base.file(name), ours.file(name), theirs.file(name)
-		merged, ok, err := mergeFile(ctx, b, o, t, prefer)
+	for _, name := range filePaths(base, ours, theirs) {
+		v := versions{base: base.file(name), ours: ours.file(name), theirs: theirs.file(name)}
+		merged, err := v.merge(ctx, prefer)
 		switch {
+		case errors.Is(err, errConflict):
+			conflicts = append(conflicts, name)
 		case err != nil:
 			return nil, err
-		case !ok:
-			conflicts = append(conflicts, name)
 		case merged != nil:
-			files = append(files, withMode(*merged, b, o, t))
+			files = append(files, v.withMergedMode(*merged))
 		}
 	}
-	if conflicts != nil {
-		return nil, &ConflictError{conflicts}
+	if len(conflicts) > 0 {
+		return nil, &ConflictError{Paths: conflicts}
 	}
+
+	// Our empty folders, and those with an unusual mode, stay unless a new file takes their place.
 	for _, f := range ours.Files {
 		if f.Mode.IsDir() && theirs.file(f.Path) == nil {
 			files = append(files, f)
 		}
 	}
+
 	merged, err := New(files)
 	if err != nil {
 		return nil, fault.Conflictf("your files are in the way of the new version's: %w; rename yours", err)
@@ -65,61 +74,87 @@ func Merge(ctx context.Context, base, ours, theirs *Tree, prefer Side) (*Tree, e
 	return merged, nil
 }
 
-// withMode keeps our permissions, unless only they changed whether it is executable.
-func withMode(f File, base, ours, theirs *File) File {
-	if ours != nil && theirs != nil && f.Mode.IsRegular() && ours.Mode.IsRegular() {
-		if f.Mode = ours.Mode; base != nil && theirs.Executable() != base.Executable() && theirs.Executable() != ours.Executable() {
-			f.Mode = theirs.Mode
-		}
-	}
-	return f
+// versions are one path in each of a merge's trees. Each is nil where its tree has no such file.
+type versions struct {
+	base, ours, theirs *File
 }
 
-func mergeFile(ctx context.Context, base, ours, theirs *File, prefer Side) (merged *File, ok bool, err error) {
+// merge returns the merged file, or nil if the file is to be deleted.
+func (v versions) merge(ctx context.Context, prefer Side) (*File, error) {
 	switch {
-	case sameContent(base, theirs), sameContent(ours, theirs):
-		return ours, true, nil
-	case sameContent(base, ours):
-		return theirs, true, nil
-	case !slices.ContainsFunc([]*File{base, ours, theirs}, func(f *File) bool { return f == nil || !f.Mode.IsRegular() || isBinary(f.Content) }):
-		content, ok, err := mergeLines(ctx, base.Content, ours.Content, theirs.Content, prefer)
-		return &File{ours.Path, ours.Mode, content}, ok, err
+	case sameContent(v.base, v.theirs), sameContent(v.ours, v.theirs):
+		return v.ours, nil
+	case sameContent(v.base, v.ours):
+		return v.theirs, nil
+	case isText(v.base) && isText(v.ours) && isText(v.theirs):
+		content, err := mergeLines(ctx, v.base.Content, v.ours.Content, v.theirs.Content, prefer)
+		if err != nil {
+			return nil, err
+		}
+		return &File{Path: v.ours.Path, Mode: v.ours.Mode, Content: content}, nil
 	case prefer == Ours:
-		return ours, true, nil
+		return v.ours, nil
+	case prefer == Theirs:
+		return v.theirs, nil
 	}
-	return theirs, prefer == Theirs, nil
+	return nil, errConflict
 }
 
-func mergeLines(ctx context.Context, base, ours, theirs []byte, prefer Side) (merged []byte, ok bool, err error) {
+func isText(f *File) bool {
+	return f != nil && f.Mode.IsRegular() && !isBinary(f.Content)
+}
+
+// withMergedMode keeps our permissions, unless only their side changed whether the file is executable.
+func (v versions) withMergedMode(merged File) File {
+	if v.ours == nil || v.theirs == nil || !merged.Mode.IsRegular() || !v.ours.Mode.IsRegular() {
+		return merged
+	}
+
+	merged.Mode = v.ours.Mode
+	theyChangedIt := v.base != nil && v.theirs.Executable() != v.base.Executable()
+	if theyChangedIt && v.theirs.Executable() != v.ours.Executable() {
+		merged.Mode = v.theirs.Mode
+	}
+	return merged
+}
+
+// mergeLines merges three versions of a text with git merge-file.
+func mergeLines(ctx context.Context, base, ours, theirs []byte, prefer Side) ([]byte, error) {
 	// An editor that saved with other line ends has not edited every line.
 	crlf, lf := []byte("\r\n"), []byte("\n")
-	if bytes.Count(ours, crlf) == bytes.Count(ours, lf) && !bytes.Contains(base, crlf) && !bytes.Contains(theirs, crlf) {
-		base, theirs = bytes.ReplaceAll(base, lf, crlf), bytes.ReplaceAll(theirs, lf, crlf)
+	oursIsCRLF := bytes.Count(ours, crlf) == bytes.Count(ours, lf)
+	if oursIsCRLF && !bytes.Contains(base, crlf) && !bytes.Contains(theirs, crlf) {
+		base = bytes.ReplaceAll(base, lf, crlf)
+		theirs = bytes.ReplaceAll(theirs, lf, crlf)
 	}
+
 	dir, err := os.MkdirTemp("", "knack-merge-")
 	if err != nil {
-		return nil, false, err
+		return nil, err
 	}
 	defer os.RemoveAll(dir)
+
+	for name, content := range map[string][]byte{"ours": ours, "base": base, "theirs": theirs} {
+		if err := os.WriteFile(filepath.Join(dir, name), content, 0o600); err != nil {
+			return nil, err
+		}
+	}
+
 	args := []string{"merge-file", "--stdout", "--quiet"}
 	if prefer != Neither {
 		args = append(args, "--"+string(prefer))
 	}
-	for i, name := range []string{"ours", "base", "theirs"} {
-		if args = append(args, name); err == nil {
-			err = os.WriteFile(filepath.Join(dir, name), [][]byte{ours, base, theirs}[i], 0o600)
-		}
-	}
-	if err != nil {
-		return nil, false, err
-	}
+	args = append(args, "ours", "base", "theirs")
 	cmd := exec.CommandContext(ctx, "git", args...)
 	cmd.Dir = dir
-	merged, err = cmd.Output()
-	if exit, failed := errors.AsType[*exec.ExitError](err); failed && exit.ExitCode() > 0 && exit.ExitCode() < 128 {
-		return nil, false, nil // the code counts the conflicts
-	} else if err != nil {
-		return nil, false, fmt.Errorf("merging your edits takes git: %w", err)
+
+	merged, err := cmd.Output()
+	// An exit code from 1 to 127 counts the conflicts.
+	if exit, ok := errors.AsType[*exec.ExitError](err); ok && exit.ExitCode() > 0 && exit.ExitCode() < 128 {
+		return nil, errConflict
 	}
-	return merged, true, nil
+	if err != nil {
+		return nil, fmt.Errorf("merging your edits takes git: %w", err)
+	}
+	return merged, nil
 }
