@@ -9,7 +9,14 @@ import (
 )
 
 func ExampleOpen() {
-	fsys := fstest.MapFS{"read-pdf/SKILL.md": {Data: []byte("---\nname: Read PDF\ndescription: Use when: a PDF arrives\n---\nRun pdftotext.\n")}}
+	const document = `---
+name: Read PDF
+description: Use when: a PDF arrives
+---
+Run pdftotext.
+`
+	fsys := fstest.MapFS{"read-pdf/SKILL.md": {Data: []byte(document)}}
+
 	s, err := skill.Open(fsys, "read-pdf")
 	if err != nil {
 		log.Fatal(err)

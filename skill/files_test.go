@@ -37,16 +37,21 @@ func TestDigestIsWhatSha256sumGives(t *testing.T) {
 		testkit.Lacking(t, "sha256sum", "install coreutils")
 	}
 	dir := testkit.Dir(t, testkit.Files{
-		"SKILL.md": testkit.Skill("x", "D"), "a/b": "1", "a-b": "2", "a.b": "", "Z z.txt": "3", ".hidden": "4", "é/SKILL.md": "5",
+		"SKILL.md": testkit.Skill("x", "D"),
+		"a/b":      "1", "a-b": "2", "a.b": "", "Z z.txt": "3", ".hidden": "4", "é/SKILL.md": "5",
 	})
-	cmd := exec.Command("sh", "-c", `find . -type f | cut -c3- | LC_ALL=C sort | tr '\n' '\0' | xargs -0 sha256sum -- | sha256sum`)
+	const documented = `find . -type f | cut -c3- | LC_ALL=C sort | tr '\n' '\0' | xargs -0 sha256sum -- | sha256sum`
+	cmd := exec.Command("sh", "-c", documented)
 	cmd.Dir = dir
 	out, err := cmd.Output()
 	testkit.Must(t, err)
 
 	testkit.Write(t, dir, testkit.Files{".git/HEAD": "x", "a/__pycache__/m.pyc": "x", "a/.DS_Store": "x"})
 	testkit.Must(t, os.Chmod(filepath.Join(dir, "a/b"), 0o755))
-	if got, want := tree(t, open(t, dir, ".")).Digest.String(), "sha256:"+strings.Fields(string(out))[0]; got != want {
+
+	got := tree(t, open(t, dir, ".")).Digest.String()
+	want := "sha256:" + strings.Fields(string(out))[0]
+	if got != want {
 		t.Errorf("got %s, want %s", got, want)
 	}
 }
@@ -66,7 +71,8 @@ func TestLinksAndSpecialFiles(t *testing.T) {
 	dir := testkit.Dir(t, testkit.Files{
 		"secret": "canary", "x/SKILL.md": "-> docs/main.md", "x/docs/main.md": testkit.Skill("x", "D"),
 		"x/same": "-> docs", "x/docs/up": "-> ..", "x/out": "-> ../secret", "x/around": "-> ../x/SKILL.md",
-		"x/parent": "-> ..", "x/loop": "-> loop", "x/gone": "-> nothing", "x/.git/config": "canary", "x/git": "-> .git/config",
+		"x/parent": "-> ..", "x/loop": "-> loop", "x/gone": "-> nothing",
+		"x/.git/config": "canary", "x/git": "-> .git/config",
 	})
 	testkit.Write(t, dir, testkit.Files{"x/absolute": "-> " + filepath.Join(dir, "secret")})
 	testkit.Must(t, syscall.Mkfifo(filepath.Join(dir, "x/fifo"), 0o644))
@@ -77,7 +83,8 @@ func TestLinksAndSpecialFiles(t *testing.T) {
 	for _, f := range got.Files {
 		paths = append(paths, f.Path)
 	}
-	if want := []string{"SKILL.md", "docs/main.md", "same/main.md"}; !slices.Equal(paths, want) || len(got.LeftOut) != 10 {
+	want := []string{"SKILL.md", "docs/main.md", "same/main.md"}
+	if !slices.Equal(paths, want) || len(got.LeftOut) != 10 {
 		t.Errorf("files %q, want %q; left out %v", paths, want, got.LeftOut)
 	}
 	for _, name := range []string{
@@ -96,7 +103,9 @@ func TestLinksAndSpecialFiles(t *testing.T) {
 func TestDocumentThatIsNoFileOfTheSkill(t *testing.T) {
 	dir := testkit.Dir(t, testkit.Files{"secret": "canary", "out/SKILL.md": "-> ../secret", "fifo/a": "", "none/a": ""})
 	testkit.Must(t, syscall.Mkfifo(filepath.Join(dir, "fifo/SKILL.md"), 0o644))
-	for name, cause := range map[string]string{"out": "outside the skill", "fifo": "not a regular file", "none": "no SKILL.md"} {
+
+	causes := map[string]string{"out": "outside the skill", "fifo": "not a regular file", "none": "no SKILL.md"}
+	for name, cause := range causes {
 		_, err := skill.Open(os.DirFS(dir), name)
 		testkit.WantError(t, err, cause)
 	}

@@ -1,6 +1,7 @@
 package skill
 
 import (
+	"bytes"
 	"slices"
 	"strings"
 
@@ -16,71 +17,101 @@ func (s *Skill) Mend() []byte {
 	if s.stray != nil {
 		return nil
 	}
-	// Without the policy file, which is not part of the document.
+
+	// Parsing again leaves out what the policy file said, which is not part of the document.
 	mended, err := parse(s.origin, s.raw)
 	if err != nil {
 		return nil
 	}
-	for _, edit := range s.edits() {
-		// Each edit gets a fresh copy, and is dropped if it does harm.
-		draft, err := parse(s.origin, mended.raw)
-		if err != nil {
-			return nil
-		}
-		before := draft.header.String()
-		edit(draft)
-		document := draft.header.String()
-		// Writing a clean file out again could still even out its line ends.
-		marked := text.HasUTF8Mark(draft.raw) || text.IsUTF16(draft.raw)
-		if document == before && !marked && len(draft.header.Flaws) == 0 && !draft.header.BareCR() {
-			continue
-		}
-		if draft.header.BareCR() {
-			document = text.Unix(document)
-		}
-		if next, err := parse(s.origin, []byte(document)); err == nil && next.keepsMeaningOf(mended) {
-			mended = next
-		}
+	for _, edit := range mendingEdits() {
+		mended = mended.tryEdit(edit)
 	}
-	if string(mended.raw) == string(s.raw) {
+
+	if bytes.Equal(mended.raw, s.raw) {
 		return nil
 	}
 	return mended.raw
 }
 
-func (s *Skill) keepsMeaningOf(old *Skill) bool {
-	return s.Name == old.Name && strings.HasPrefix(s.Description, old.Description) && s.UserOnly == old.UserOnly &&
-		strings.HasSuffix(s.Body, old.Body) && len(s.header.Root.Fields()) >= len(old.header.Root.Fields())
-}
-
-// edits lists the changes to try. The first only writes out what parsing has
-// repaired already.
-func (s *Skill) edits() []func(*Skill) {
-	edits := []func(*Skill){func(*Skill) {}, (*Skill).mendName, (*Skill).mendDescription}
+// mendingEdits lists the changes to try, in order.
+func mendingEdits() []func(*Skill) {
+	edits := []func(*Skill){
+		func(*Skill) {}, // only writes out what parsing has repaired already
+		(*Skill).mendName,
+		(*Skill).mendDescription,
+	}
 	for _, key := range specKeys {
-		edits = append(edits, func(s *Skill) {
-			if f := s.header.Root.Field(key); f.Key.Exists() && f.Key.Text() != key {
-				s.header.Rename(f, key)
-			}
-		})
+		edits = append(edits, func(s *Skill) { s.mendKey(key) })
 	}
 	return append(edits, (*Skill).mendTypes)
 }
 
+// tryEdit edits a copy of the skill and returns the result, or s itself if the edit does nothing or does harm.
+func (s *Skill) tryEdit(edit func(*Skill)) *Skill {
+	draft, err := parse(s.origin, s.raw)
+	if err != nil {
+		return s
+	}
+
+	before := draft.header.String()
+	edit(draft)
+	document := draft.header.String()
+
+	// A clean file is not written out again, since that could still even out its line ends.
+	if document == before && !draft.wasRepaired() {
+		return s
+	}
+	if draft.header.BareCR() {
+		document = text.Unix(document)
+	}
+
+	edited, err := parse(s.origin, []byte(document))
+	if err != nil || !edited.keepsMeaningOf(s) {
+		return s
+	}
+	return edited
+}
+
+// wasRepaired reports whether parsing forgave something that writing the document out again puts right.
+func (s *Skill) wasRepaired() bool {
+	hasByteOrderMark := text.HasUTF8Mark(s.raw) || text.IsUTF16(s.raw)
+	return hasByteOrderMark || len(s.header.Flaws) > 0 || s.header.BareCR()
+}
+
+// keepsMeaningOf allows the description to gain an ending that a comment had cut off,
+// and the body to gain a comment that stood before the header.
+func (s *Skill) keepsMeaningOf(old *Skill) bool {
+	return s.Name == old.Name &&
+		s.UserOnly == old.UserOnly &&
+		strings.HasPrefix(s.Description, old.Description) &&
+		strings.HasSuffix(s.Body, old.Body) &&
+		len(s.header.Root.Fields()) >= len(old.header.Root.Fields())
+}
+
 // mendName writes the name by which knack already knows the skill.
 func (s *Skill) mendName() {
-	if v := s.header.Root.Get("name"); !v.IsString() || v.Text() != s.Name {
+	name := s.header.Root.Get("name")
+	if !name.IsString() || name.Text() != s.Name {
 		s.header.Set("name", s.Name)
 	}
 }
 
+// mendDescription quotes a description that a "#" cuts short. If the header has no
+// description as a string, it writes the one that knack shows.
 func (s *Skill) mendDescription() {
-	f := s.header.Root.Field("description")
-	switch cut := s.header.CutOff(f); {
-	case isGlued(cut):
-		s.header.Set("description", s.header.Source(f))
-	case s.Description != "" && (!f.Value.IsString() || strings.TrimSpace(f.Value.Text()) == ""):
+	field := s.header.Root.Field("description")
+	switch {
+	case lacksSpace(s.header.CutOff(field)):
+		s.header.Set("description", s.header.Source(field))
+	case s.Description != "" && (!field.Value.IsString() || isBlank(field.Value)):
 		s.header.Set("description", s.Description)
+	}
+}
+
+// mendKey gives a key the specification's spelling.
+func (s *Skill) mendKey(key string) {
+	if field := s.header.Root.Field(key); isMisspelled(field, key) {
+		s.header.Rename(field, key)
 	}
 }
 
@@ -88,13 +119,14 @@ func (s *Skill) mendDescription() {
 func (s *Skill) mendTypes() {
 	root := s.header.Root
 	values := []yamldoc.Value{root.Get("license"), root.Get("compatibility")}
-	for _, f := range root.Get("metadata").Fields() {
-		values = append(values, f.Value)
+	for _, field := range root.Get("metadata").Fields() {
+		values = append(values, field.Value)
 	}
+
 	// Backwards, so that an edit moves no value that is still to come on its line.
-	for _, v := range slices.Backward(values) {
-		if v.IsScalar() && !v.IsString() {
-			s.header.Quote(v)
+	for _, value := range slices.Backward(values) {
+		if value.IsScalar() && !value.IsString() {
+			s.header.Quote(value)
 		}
 	}
 }

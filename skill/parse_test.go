@@ -41,7 +41,8 @@ func inUTF16(s string, bigEndian bool) string {
 const (
 	cleanDescription = "Résumé “review”: use when asked."
 	cleanBody        = "# Steps\n\nRead it – twice.\n"
-	clean            = "---\nname: cv-review\ndescription: \"" + cleanDescription + "\"\nmetadata:\n  tools: read\n---\n" + cleanBody
+	clean            = "---\nname: cv-review\ndescription: \"" + cleanDescription + "\"\n" +
+		"metadata:\n  tools: read\n---\n" + cleanBody
 )
 
 // savedForms are the clean document as people really save it.
@@ -72,8 +73,11 @@ func TestSavedFormsReadLikeTheCleanFile(t *testing.T) {
 	for form, document := range savedForms() {
 		t.Run(form, func(t *testing.T) {
 			s := parse(t, "other-folder", document)
-			if s.Name != "cv-review" || s.Description != cleanDescription || s.Body != cleanBody || !slices.Equal(s.Tools, []string{"read"}) {
-				t.Errorf("got %q, %q, %q, %q", s.Name, s.Description, s.Body, s.Tools)
+			if s.Name != "cv-review" || s.Description != cleanDescription || s.Body != cleanBody {
+				t.Errorf("got %q, %q, %q", s.Name, s.Description, s.Body)
+			}
+			if !slices.Equal(s.Tools, []string{"read"}) {
+				t.Errorf("got the tools %q", s.Tools)
 			}
 			if (len(s.Warnings) == 0) != (form == "CRLF") {
 				t.Errorf("warnings: %v", s.Warnings)
@@ -95,25 +99,45 @@ func TestNameAndDescription(t *testing.T) {
 		{"slug", "x", "---\nname: \"Ａ/B  Tests: ÉTÉ_2\"\ndescription: D\n---\n", "a-b-tests-été-2", "D"},
 		{"no path in a name", "x", "---\nname: ../../etc/passwd\ndescription: D\n---\n", "etc-passwd", "D"},
 		{"name of punctuation", "x", "---\nname: '???'\ndescription: D\n---\n", "x", "D"},
-		{"block scalar", "x", "---\ndescription: |-\n  One\n\n  two --- three\n  ---\n---\n", "x", "One two --- three ---"},
+		{
+			"block scalar",
+			"x", "---\ndescription: |-\n  One\n\n  two --- three\n  ---\n---\n",
+			"x", "One two --- three ---",
+		},
 		{"dashes in a value", "x", "---\ndescription: x --- y\n---\n", "x", "x --- y"},
 		{"a comment cuts, as in YAML", "x", "---\ndescription: Fix bug #12\n---\n", "x", "Fix bug"},
 		{"leading @", "x", "---\ndescription: @scope tools\n---\n", "x", "@scope tools"},
 		{"two brackets", "x", "---\nargument-hint: [a] [b]\ndescription: D\n---\n", "x", "D"},
 		{"inner quotes", "x", "---\ndescription: \"Say \"hi\" now\"\n---\n", "x", `Say "hi" now`},
-		{"two quotations", "x", "---\ndescription: \"Fast\" mode, for \"speed\"\n---\n", "x", `"Fast" mode, for "speed"`},
+		{
+			"two quotations",
+			"x", "---\ndescription: \"Fast\" mode, for \"speed\"\n---\n",
+			"x", `"Fast" mode, for "speed"`,
+		},
 		{"a quotation at the end", "x", "---\ndescription: \"Say \"hi\"\"\n---\n", "x", `Say "hi"`},
 		{"prose with a colon below", "x", "---\ndescription: One\n  Triggers: two\n---\n", "x", "One Triggers: two"},
 		{"backslashes", "x", "---\ndescription: \"In C:\\Users\\me\"\n---\n", "x", `In C:\Users\me`},
 		{"prose that parses as a mapping", "x", "---\ndescription:\n  Use when: asked\n---\n", "x", "Use when: asked"},
 		{"colon in a nested value", "x", "---\nmetadata:\n  a: b: c\ndescription: D\n---\n", "x", "D"},
-		{"a hopeless field costs only itself", "x", "---\nname: y\nmetadata:\n    a: 1\n  b: 2\ndescription: D\n---\n", "y", "D"},
+		{
+			"a hopeless field costs only itself",
+			"x", "---\nname: y\nmetadata:\n    a: 1\n  b: 2\ndescription: D\n---\n",
+			"y", "D",
+		},
 		{"unclosed", "x", "---\nname: y\ndescription: D\n\nBody.\n", "y", "D"},
-		{"unclosed, with a rule below", "x", "---\nname: y\ndescription: D\n\n# T\n\nBody text.\n\n---\nEnd.", "y", "D"},
+		{
+			"unclosed, with a rule below",
+			"x", "---\nname: y\ndescription: D\n\n# T\n\nBody text.\n\n---\nEnd.",
+			"y", "D",
+		},
 		{"flow style", "x", "---\n{name: y, description: D}\n---\n", "y", "D"},
 		{"aliases", "x", "---\nbase: &b {description: D}\n<<: *b\n---\n", "x", "D"},
 		{"the last repeat wins", "x", "---\ndescription: A\ndescription: B\n---\n", "x", "B"},
-		{"a miscased name that abbreviates its folder", "pen-designer", "---\nName: pen\ndescription: D\n---\n", "pen-designer", "D"},
+		{
+			"a miscased name that abbreviates its folder",
+			"pen-designer", "---\nName: pen\ndescription: D\n---\n",
+			"pen-designer", "D",
+		},
 		{"a name too long to use", "x", "---\nname: " + strings.Repeat("n", 300) + "\ndescription: D\n---\n", "x", "D"},
 	} {
 		t.Run(c.title, func(t *testing.T) {
@@ -173,7 +197,12 @@ func TestDialects(t *testing.T) {
 		{fields: "slash: '!!'"},
 		{fields: "slash: no", facing: new(false)},
 		{fields: "slash: My_Cmd!", slash: "my-cmd"},
-		{fields: `metadata: '{"user_only": true, "tools": ["a"]}'`, userOnly: true, facing: new(true), tools: []string{"a"}},
+		{
+			fields:   `metadata: '{"user_only": true, "tools": ["a"]}'`,
+			userOnly: true,
+			facing:   new(true),
+			tools:    []string{"a"},
+		},
 		{fields: "user-invocable: false", facing: new(false)},
 		{fields: "user_only: true\nuser_facing: false", userOnly: true, facing: new(true)},
 		{fields: "User-Only: 'Yes'", userOnly: true, facing: new(true)},
@@ -195,8 +224,11 @@ func TestDialects(t *testing.T) {
 			if c.slash == "" {
 				c.slash = "x"
 			}
-			if s.UserOnly != c.userOnly || !reflect.DeepEqual(s.UserFacing, c.facing) || s.Slash != c.slash || !slices.Equal(s.Tools, c.tools) {
-				t.Errorf("got UserOnly %v, UserFacing %v, Slash %q, Tools %q", s.UserOnly, s.UserFacing, s.Slash, s.Tools)
+			if s.UserOnly != c.userOnly || !reflect.DeepEqual(s.UserFacing, c.facing) {
+				t.Errorf("got UserOnly %v, UserFacing %v", s.UserOnly, s.UserFacing)
+			}
+			if s.Slash != c.slash || !slices.Equal(s.Tools, c.tools) {
+				t.Errorf("got Slash %q, Tools %q", s.Slash, s.Tools)
 			}
 		})
 	}
@@ -225,7 +257,8 @@ func TestRequirements(t *testing.T) {
 		"metadata: {requires: {bins: [a], skills: [My Dep]}}": {Commands: []string{"a"}, Skills: []string{"my-dep"}},
 		"metadata: {clawdis: {os: [win32], primaryEnv: K}}":   {Env: V{{Name: "K"}}, Platforms: []string{"windows"}},
 		`metadata: '{"clawdbot":{"requires":{"env":["K"]}}}'`: {Env: V{{Name: "K"}}},
-		"metadata: {openclaw: {requires: {anyBins: [rg, grep]}, primaryEnv: K, envVars: [{name: K, required: false}]}}": {
+		"metadata: {openclaw: {requires: {anyBins: [rg, grep]}, primaryEnv: K, " +
+			"envVars: [{name: K, required: false}]}}": {
 			Env: V{{Name: "K", Optional: true}}, AnyCommands: []string{"rg", "grep"},
 		},
 	} {

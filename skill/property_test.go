@@ -32,25 +32,35 @@ func TestMixedSavedForms(t *testing.T) {
 	testkit.Property(t, func(t *rapid.T) {
 		description := strings.Join(rapid.SliceOfN(word, 1, 8).Draw(t, "words"), " ")
 		pick := func(label string, choices ...string) string { return rapid.SampledFrom(choices).Draw(t, label) }
-		document := pick("preamble", "", "\n\n", "<!-- c -->\n", "# c\n") + pick("open", "---", "--- ") + "\n" +
-			pick("name", "name", "Name") + ": my-skill\n" +
-			pick("key", "description", "Description") + ": " + pick("value", description, strconv.Quote(description)) + "\n" +
-			"metadata:\n" + pick("indent", "  ", "\t") + "a: b\n" + pick("close", "---", "---\t") + "\nBody.\n"
-		document = pick("mark", "", "\uFEFF") + strings.ReplaceAll(document, "\n", pick("eol", "\n", "\r\n", "\r"))
+
+		lines := []string{
+			pick("preamble", "", "\n\n", "<!-- c -->\n", "# c\n") + pick("open", "---", "--- "),
+			pick("name", "name", "Name") + ": my-skill",
+			pick("key", "description", "Description") + ": " + pick("value", description, strconv.Quote(description)),
+			"metadata:",
+			pick("indent", "  ", "\t") + "a: b",
+			pick("close", "---", "---\t"),
+			"Body.\n",
+		}
+		document := pick("mark", "", "\uFEFF") + strings.Join(lines, "\n")
+		document = strings.ReplaceAll(document, "\n", pick("eol", "\n", "\r\n", "\r"))
 		if rapid.Bool().Draw(t, "UTF-16") {
 			document = inUTF16("\uFEFF"+document, false)
 		}
-		data := []byte(document)
-		for _, state := range []string{"saved", "mended"} {
+
+		read := func(data []byte) *skill.Skill {
 			s, err := skill.Parse("my-skill", data)
 			if err != nil || s.Name != "my-skill" || s.Description != description {
-				t.Fatalf("%s %q gives %+v, %v", state, data, s, err)
+				t.Fatalf("%q gives %+v, %v", data, s, err)
 			}
-			if mended := s.Mend(); state == "mended" && (mended != nil || len(s.Warnings) > 0) {
-				t.Fatalf("%q is still faulty: %v", data, s.Warnings)
-			} else if mended != nil {
-				data = mended
-			}
+			return s
+		}
+		s := read([]byte(document))
+		if mended := s.Mend(); mended != nil {
+			s = read(mended)
+		}
+		if s.Mend() != nil || len(s.Warnings) > 0 {
+			t.Fatalf("%q is still faulty after mending: %v", document, s.Warnings)
 		}
 	})
 }
@@ -66,7 +76,9 @@ func FuzzParse(f *testing.F) {
 		if err != nil {
 			return
 		}
-		if s.Name == "" || skill.Slug(s.Name) != s.Name || strings.ContainsAny(s.Description, "\r\n") || !utf8.ValidString(s.Body) {
+
+		isSlug := s.Name != "" && skill.Slug(s.Name) == s.Name
+		if !isSlug || strings.ContainsAny(s.Description, "\r\n") || !utf8.ValidString(s.Body) {
 			t.Fatalf("got %q, %q, %q", s.Name, s.Description, s.Body)
 		}
 		if header := s.Header(); header != nil && !json.Valid(header) {

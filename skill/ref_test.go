@@ -15,7 +15,8 @@ import (
 	"github.com/knack/knack/skill"
 )
 
-var refJSON = `{"skillId":"skill:review","scope":"repo","digest":{"algorithm":"sha-256","value":"` + strings.Repeat("a", 64) + `"}}`
+var refJSON = `{"skillId":"skill:review","scope":"repo",` +
+	`"digest":{"algorithm":"sha-256","value":"` + strings.Repeat("a", 64) + `"}}`
 
 func withField(field string) string { return strings.Replace(refJSON, "{", "{"+field+",", 1) }
 
@@ -46,8 +47,10 @@ func TestCandidateGivesAReferenceWithNoPath(t *testing.T) {
 		t.Errorf("got %s, %v", out, err)
 	}
 	var again []skill.Ref
-	if err := json.Unmarshal(out, &again); err != nil || !slices.Equal(again, refs) || skill.CheckRefs(again) != nil {
-		t.Errorf("got %v, %v", again, err)
+	testkit.Must(t, json.Unmarshal(out, &again))
+	testkit.Must(t, skill.CheckRefs(again))
+	if !slices.Equal(again, refs) {
+		t.Errorf("got %v", again)
 	}
 }
 
@@ -91,8 +94,10 @@ func TestCandidateIsClosed(t *testing.T) {
 }
 
 func TestLoadRefs(t *testing.T) {
-	a, b := candidate(t, "a", skill.ScopeRepo, 1), candidate(t, "b", skill.ScopeRepo, 1)
-	otherA, usersA := candidate(t, "a", skill.ScopeRepo, 2), candidate(t, "a", skill.ScopeUser, 1)
+	a := candidate(t, "a", skill.ScopeRepo, 1)
+	b := candidate(t, "b", skill.ScopeRepo, 1)
+	otherA := candidate(t, "a", skill.ScopeRepo, 2)
+	usersA := candidate(t, "a", skill.ScopeUser, 1)
 	blank := skill.Candidate{Ref: a.Ref, LocalPath: " "}
 	dirs := []string{"d"}
 	for _, c := range []struct {
@@ -101,23 +106,51 @@ func TestLoadRefs(t *testing.T) {
 		req         skill.Request
 		want, cause string
 	}{
-		{title: "loader's order", found: []skill.Candidate{b, usersA, a}, req: skill.Request{Directories: dirs}, want: "[repo:b user:a repo:a]"},
+		{
+			title: "loader's order",
+			found: []skill.Candidate{b, usersA, a},
+			req:   skill.Request{Directories: dirs},
+			want:  "[repo:b user:a repo:a]",
+		},
 		{title: "nothing", req: skill.Request{Directories: dirs}, want: "[]"},
 		{
 			title: "disabled in every scope, duplicates too", found: []skill.Candidate{a, otherA, usersA, b},
 			req: skill.Request{Directories: dirs, DisabledIDs: []string{"a"}}, want: "[repo:b]",
 		},
-		{title: "same reference twice", found: []skill.Candidate{a, a}, req: skill.Request{Directories: dirs}, cause: "unique"},
-		{title: "same identity", found: []skill.Candidate{a, otherA}, req: skill.Request{Directories: dirs}, cause: "duplicate skill identity repo:a"},
+		{
+			title: "same reference twice",
+			found: []skill.Candidate{a, a},
+			req:   skill.Request{Directories: dirs},
+			cause: "unique",
+		},
+		{
+			title: "same identity",
+			found: []skill.Candidate{a, otherA},
+			req:   skill.Request{Directories: dirs},
+			cause: "duplicate skill identity repo:a",
+		},
 		{
 			title: "a disabled candidate is still checked", found: []skill.Candidate{blank},
 			req: skill.Request{Directories: dirs, DisabledIDs: []string{"a"}}, cause: "nonblank path",
 		},
-		{title: "empty reference", found: []skill.Candidate{{LocalPath: "/x"}}, req: skill.Request{Directories: dirs}, cause: "empty"},
+		{
+			title: "empty reference",
+			found: []skill.Candidate{{LocalPath: "/x"}},
+			req:   skill.Request{Directories: dirs},
+			cause: "empty",
+		},
 		{title: "no directory", cause: "at least one directory"},
 		{title: "blank directory", req: skill.Request{Directories: []string{"d", " "}}, cause: "nonblank"},
-		{title: "bad disabled id", req: skill.Request{Directories: dirs, DisabledIDs: []string{"é"}}, cause: "skill id"},
-		{title: "repeated disabled id", req: skill.Request{Directories: dirs, DisabledIDs: []string{"a", "a"}}, cause: "unique"},
+		{
+			title: "bad disabled id",
+			req:   skill.Request{Directories: dirs, DisabledIDs: []string{"é"}},
+			cause: "skill id",
+		},
+		{
+			title: "repeated disabled id",
+			req:   skill.Request{Directories: dirs, DisabledIDs: []string{"a", "a"}},
+			cause: "unique",
+		},
 	} {
 		t.Run(c.title, func(t *testing.T) {
 			refs, err := skill.LoadRefs(t.Context(), giving(c.found...), c.req)
@@ -134,13 +167,15 @@ func TestLoadRefsSharesNothing(t *testing.T) {
 	type key struct{}
 	found := []skill.Candidate{candidate(t, "a", skill.ScopeRepo, 1), candidate(t, "off", skill.ScopeRepo, 1)}
 	req := skill.Request{Directories: []string{"d"}, DisabledIDs: []string{"off"}}
-	refs, err := skill.LoadRefs(context.WithValue(t.Context(), key{}, true), loaderFunc(func(ctx context.Context, req skill.Request) ([]skill.Candidate, error) {
+	loader := loaderFunc(func(ctx context.Context, req skill.Request) ([]skill.Candidate, error) {
 		if ctx.Value(key{}) == nil {
 			t.Error("the context was not delivered")
 		}
 		req.Directories[0], req.DisabledIDs[0] = "elsewhere", "a"
 		return found, nil
-	}), req)
+	})
+
+	refs, err := skill.LoadRefs(context.WithValue(t.Context(), key{}, true), loader, req)
 	testkit.Must(t, err)
 	found[0] = candidate(t, "swapped", skill.ScopeAdmin, 9)
 	if fmt.Sprint(req, refs) != "{[d] [off]} [repo:a]" || refs[0].Digest() != (skill.Digest{1}) {

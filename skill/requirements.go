@@ -35,74 +35,90 @@ func (r Requirements) IsZero() bool {
 // readRequirements merges every spelling. The first mention of a name wins.
 func readRequirements(root yamldoc.Value) Requirements {
 	var r Requirements
-	meta := metadataOf(root)
-	homes := []yamldoc.Value{meta.Get("pepe"), root, meta}
-	for _, home := range homes {
-		r.addEnv(home.Get("required_environment_variables"), "")
-		r.Commands = appendNew(r.Commands, names(home.Get("required_commands"))...)
+	metadata := metadataOf(root)
+
+	// The spellings of Pepe and Hermes.
+	for _, section := range []yamldoc.Value{metadata.Get("pepe"), root, metadata} {
+		r.addEnv(section.Get("required_environment_variables"), "")
+		r.addCommands(section.Get("required_commands"))
 	}
 	r.addEnv(root.Get("setup", "collect_secrets"), root.Get("setup", "help").Text())
 	r.addEnv(root.Get("prerequisites", "env_vars"), "")
-	r.Commands = appendNew(r.Commands, names(root.Get("prerequisites", "commands"))...)
+	r.addCommands(root.Get("prerequisites", "commands"))
 	r.addPlatforms(root.Get("platforms"))
 
-	for _, claw := range []yamldoc.Value{meta.Get("openclaw"), meta.Get("clawdbot"), meta.Get("clawdis"), meta} {
-		requires := claw.Get("requires")
-		r.addEnv(requires.Get("env"), "")
-		r.addEnv(claw.Get("envVars"), "")
-		r.addEnv(claw.Get("primaryEnv"), "")
-		r.Commands = appendNew(r.Commands, names(requires.Get("bins"))...)
-		r.AnyCommands = appendNew(r.AnyCommands, names(requires.Get("anyBins"))...)
-		r.addSkills(requires.Get("skills"))
-		r.addPlatforms(claw.Get("os"))
+	// OpenClaw's spelling, under each of its keys or under none.
+	for _, key := range []string{"openclaw", "clawdbot", "clawdis"} {
+		r.addOpenClaw(metadata.Get(key))
 	}
+	r.addOpenClaw(metadata)
 	return r
 }
 
-// metadataOf also reads metadata that was written as JSON inside a string.
-func metadataOf(root yamldoc.Value) yamldoc.Value {
-	meta := root.Get("metadata")
-	if inner := strings.TrimSpace(meta.Text()); strings.HasPrefix(inner, "{") {
-		meta, _ = yamldoc.Parse(inner) // on failure, no metadata
-	}
-	return meta
+func (r *Requirements) addOpenClaw(section yamldoc.Value) {
+	requires := section.Get("requires")
+	r.addEnv(requires.Get("env"), "")
+	r.addEnv(section.Get("envVars"), "")
+	r.addEnv(section.Get("primaryEnv"), "")
+	r.addCommands(requires.Get("bins"))
+	r.AnyCommands = appendNew(r.AnyCommands, names(requires.Get("anyBins"))...)
+	r.addSkills(requires.Get("skills"))
+	r.addPlatforms(section.Get("os"))
 }
 
-func (r *Requirements) addEnv(list yamldoc.Value, help string) {
+func (r *Requirements) addEnv(list yamldoc.Value, defaultHelp string) {
 	for _, item := range list.Items() {
-		v := Variable{Help: text.Fold(cmp.Or(firstText(item, "help", "url", "provider_url", "description"), help))}
-		v.Optional, _ = item.Get("optional").Bool()
-		if required, ok := item.Get("required").Bool(); ok && !required {
-			v.Optional = true
-		}
+		help := cmp.Or(firstText(item, "help", "url", "provider_url", "description"), defaultHelp)
 		for _, name := range names(item) {
-			// "KEY=value" must never bring the value along.
-			name, _, _ = strings.Cut(strings.Trim(name, "${}"), "=")
-			known := slices.ContainsFunc(r.Env, func(e Variable) bool { return e.Name == name })
-			if isVariableName(name) && !known {
-				v.Name = name
-				r.Env = append(r.Env, v)
+			name = strings.Trim(name, "${}")
+			name, _, _ = strings.Cut(name, "=") // "KEY=value" must never bring the value along
+			if isVariableName(name) && !r.hasVariable(name) {
+				r.Env = append(r.Env, Variable{Name: name, Help: text.Fold(help), Optional: isOptional(item)})
 			}
 		}
 	}
 }
 
+func (r *Requirements) hasVariable(name string) bool {
+	return slices.ContainsFunc(r.Env, func(v Variable) bool { return v.Name == name })
+}
+
+// isOptional reads both "optional: true" and "required: false".
+func isOptional(variable yamldoc.Value) bool {
+	if required, ok := variable.Get("required").Bool(); ok && !required {
+		return true
+	}
+	optional, _ := variable.Get("optional").Bool()
+	return optional
+}
+
+// isVariableName accepts ASCII letters, digits and underscores.
 func isVariableName(name string) bool {
-	return name != "" && !strings.ContainsFunc(name, func(r rune) bool {
-		return r != '_' && (r > unicode.MaxASCII || !unicode.IsLetter(r) && !unicode.IsDigit(r))
-	})
+	for _, r := range name {
+		isAllowed := r == '_' || unicode.IsLetter(r) || unicode.IsDigit(r)
+		if r > unicode.MaxASCII || !isAllowed {
+			return false
+		}
+	}
+	return name != ""
+}
+
+func (r *Requirements) addCommands(list yamldoc.Value) {
+	r.Commands = appendNew(r.Commands, names(list)...)
 }
 
 func (r *Requirements) addSkills(list yamldoc.Value) {
 	for _, item := range list.Items() {
-		for name := range strings.SplitSeq(cmp.Or(item.Text(), item.Get("name").Text()), ",") {
-			if name = Slug(name); name != "" {
-				r.Skills = appendNew(r.Skills, name)
+		listed := cmp.Or(item.Text(), item.Get("name").Text())
+		for name := range strings.SplitSeq(listed, ",") {
+			if slug := Slug(name); slug != "" {
+				r.Skills = appendNew(r.Skills, slug)
 			}
 		}
 	}
 }
 
+// platformNames gives the GOOS for each name of an operating system.
 var platformNames = map[string]string{
 	"darwin": "darwin", "macos": "darwin", "mac": "darwin", "osx": "darwin",
 	"windows": "windows", "win32": "windows", "win": "windows",
@@ -119,24 +135,27 @@ func (r *Requirements) addPlatforms(list yamldoc.Value) {
 	}
 }
 
-// names reads a string of names, or a list of names or of mappings with one.
+// names reads a string of names, or a list whose items are names or mappings with a name.
 // A list item such as "node >= 20" gives its first word.
 func names(list yamldoc.Value) []string {
 	if list.IsScalar() {
 		return words(list)
 	}
+
 	var all []string
 	for _, item := range list.Items() {
-		if name := strings.Fields(cmp.Or(item.Text(), firstText(item, "name", "env_var", "command"))); len(name) > 0 {
-			all = append(all, strings.TrimRight(name[0], ",:"))
+		written := cmp.Or(item.Text(), firstText(item, "name", "env_var", "command"))
+		if parts := strings.Fields(written); len(parts) > 0 {
+			all = append(all, strings.TrimRight(parts[0], ",:"))
 		}
 	}
 	return all
 }
 
-func firstText(v yamldoc.Value, keys ...string) string {
+// firstText returns the text of the first of some keys that has any.
+func firstText(mapping yamldoc.Value, keys ...string) string {
 	for _, key := range keys {
-		if s := v.Get(key).Text(); s != "" {
+		if s := mapping.Get(key).Text(); s != "" {
 			return s
 		}
 	}

@@ -14,19 +14,27 @@ import (
 func Slug(name string) string {
 	var b strings.Builder
 	b.Grow(len(name))
+
 	inWord := false
 	for _, r := range norm.NFKC.String(name) {
-		isMark := inWord && r > unicode.MaxASCII && unicode.In(r, unicode.Mn, unicode.Mc) && !unicode.Is(unicode.Variation_Selector, r)
-		if !unicode.IsLetter(r) && !unicode.IsDigit(r) && !isMark {
+		isKept := unicode.IsLetter(r) || unicode.IsDigit(r) || inWord && isCombiningMark(r)
+		if !isKept {
 			inWord = false
 			continue
 		}
+
 		if !inWord && b.Len() > 0 {
 			b.WriteByte('-')
 		}
 		b.WriteRune(unicode.ToLower(r))
 		inWord = true
 	}
+
 	// A small letter may compose with a mark that its capital did not.
 	return norm.NFKC.String(b.String())
+}
+
+// isCombiningMark leaves out variation selectors, which only choose how a character is drawn.
+func isCombiningMark(r rune) bool {
+	return r > unicode.MaxASCII && unicode.In(r, unicode.Mn, unicode.Mc) && !unicode.Is(unicode.Variation_Selector, r)
 }
