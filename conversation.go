@@ -62,7 +62,7 @@ func (c *Conversation) Begin(ctx context.Context, message string) (Turn, error) 
 	if err != nil {
 		return Turn{}, err
 	}
-	_, recordsTurns := c.agent.app.Learning(ctx, c.agent.id)
+	_, recordsTurns := c.agent.app.Learning.Switches(ctx, c.agent.id)
 
 	c.mu.Lock()
 	defer c.mu.Unlock()
@@ -88,7 +88,7 @@ func (c *Conversation) Distill(ctx context.Context) (Turn, error) {
 	if _, ok := findTool(c.Tools(), tools.SaveSkill); !ok {
 		return Turn{}, errors.New("distilling needs the tool save_skill, which this agent does not have")
 	}
-	request, _, err := c.agent.app.DistillRequest(ctx, c.agent.id, c.session)
+	request, _, err := c.agent.app.Tools.DistillRequest(ctx, c.agent.id, c.session)
 	if err != nil {
 		return Turn{}, err
 	}
@@ -164,7 +164,7 @@ func (c *Conversation) End(ctx context.Context, reply string) (*Offer, error) {
 	c.mu.Lock()
 	defer c.mu.Unlock()
 
-	offer, err := c.agent.app.EndTurn(ctx, c.agent.id, &c.observer, reply)
+	offer, err := c.agent.app.Learning.EndTurn(ctx, c.agent.id, &c.observer, reply)
 	if offer == nil {
 		return nil, err
 	}

@@ -8,6 +8,7 @@ import (
 
 	"github.com/knack/knack/internal/app"
 	"github.com/knack/knack/internal/app/config"
+	"github.com/knack/knack/internal/catalog/stack"
 	"github.com/knack/knack/internal/tools"
 	"github.com/knack/knack/skill"
 )
@@ -30,7 +31,7 @@ func WithDir(path string) Option {
 // WithScopedDir is like [WithDir], for a folder that a [skill.Ref] knows by another scope.
 func WithScopedDir(scope skill.Scope, path string) Option {
 	return func(o *options) {
-		o.Sources = append(o.Sources, app.Source{Dir: path, Scope: scope})
+		o.Sources = append(o.Sources, stack.Source{Dir: path, Scope: scope})
 	}
 }
 
@@ -41,7 +42,7 @@ func WithFS(fsys fs.FS) Option {
 			o.errs = append(o.errs, errors.New("WithFS was given no file system"))
 			return
 		}
-		o.Sources = append(o.Sources, app.Source{FS: fsys, Scope: skill.ScopeRepo})
+		o.Sources = append(o.Sources, stack.Source{FS: fsys, Scope: skill.ScopeRepo})
 	}
 }
 
@@ -87,7 +88,7 @@ func WithWatch() Option {
 // [WithDiscovery]. Without WithDiscovery, save_skill writes to agents/ID/skills in the home.
 func WithTools(names ...string) Option {
 	return func(o *options) {
-		checked, err := app.CheckTools(names)
+		checked, err := tools.CheckNames(names)
 		if err != nil {
 			o.errs = append(o.errs, err)
 			return

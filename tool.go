@@ -51,7 +51,7 @@ func runDirectly(ctx context.Context, tool tools.Tool, arguments json.RawMessage
 // bindTools returns the agent's tools for a session, with every call going through run.
 func (a *Agent) bindTools(session *tools.Session, run toolRunner) []Tool {
 	var bound []Tool
-	for _, tool := range a.app.Tools(context.Background(), a.id, session) {
+	for _, tool := range a.app.Tools.For(context.Background(), a.id, session) {
 		call := func(ctx context.Context, arguments json.RawMessage) (Result, error) {
 			a.app.Active(a.id)
 			result, err := run(ctx, tool, arguments)

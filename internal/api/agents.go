@@ -5,10 +5,11 @@ import (
 	"net/http"
 	"slices"
 
-	"github.com/knack/knack/internal/app"
+	"github.com/knack/knack/internal/catalog"
 	"github.com/knack/knack/internal/gate"
 	"github.com/knack/knack/internal/storage/store"
 	"github.com/knack/knack/internal/text/fault"
+	"github.com/knack/knack/internal/tools"
 )
 
 // ListAgents has those that were added, and the default one.
@@ -19,7 +20,7 @@ var ListAgents = define(&Route[Paging, []store.Agent]{
 	Role:    Admin,
 	Summary: "List agents",
 	Handle: func(ctx context.Context, c *Call, in *Paging) ([]store.Agent, error) {
-		agents, err := c.App.Agents(ctx)
+		agents, err := c.App.Agents.List(ctx)
 		if err != nil {
 			return nil, err
 		}
@@ -39,7 +40,7 @@ var GetAgent = define(&Route[Scoped, store.Agent]{
 	Role:    Owner,
 	Summary: "Get an agent's settings",
 	Handle: func(ctx context.Context, c *Call, _ *Scoped) (store.Agent, error) {
-		agent, exists, err := c.App.Agent(ctx, c.Agent)
+		agent, exists, err := c.App.Agents.Get(ctx, c.Agent)
 		if err == nil && !exists {
 			err = noAgent(c.Agent)
 		}
@@ -106,7 +107,7 @@ func (c *Call) changeAgent(ctx context.Context, only string, s Settings) (store.
 		Sandbox:       s.Sandbox,
 	}
 	if s.Tools != nil {
-		tools, err := app.CheckTools(*s.Tools)
+		tools, err := tools.CheckNames(*s.Tools)
 		if err != nil {
 			return store.Agent{}, err
 		}
@@ -114,7 +115,7 @@ func (c *Call) changeAgent(ctx context.Context, only string, s Settings) (store.
 	}
 
 	settings.Check = func(stored bool) error {
-		exists := stored || c.Agent == app.DefaultAgent
+		exists := stored || c.Agent == catalog.DefaultAgent
 		if exists && only == "create" {
 			return fault.Conflictf("the agent %s exists; change it with: knack agent set %[1]s", c.Agent)
 		}
@@ -123,7 +124,7 @@ func (c *Call) changeAgent(ctx context.Context, only string, s Settings) (store.
 		}
 		return nil
 	}
-	return c.App.SetAgent(ctx, c.Caller.Actor(), c.Agent, settings)
+	return c.App.Agents.Set(ctx, c.Caller.Actor(), c.Agent, settings)
 }
 
 // DeleteAgent forgets its settings, tokens and assignments, and keeps its skills.
@@ -138,11 +139,11 @@ var DeleteAgent = define(&Route[Scoped, OK]{
 		switch {
 		case err != nil:
 			return OK{}, err
-		case c.Agent == app.DefaultAgent:
+		case c.Agent == catalog.DefaultAgent:
 			return OK{}, fault.Invalidf("the agent %s always exists", c.Agent)
 		case !slices.Contains(state.Known(), c.Agent):
 			return OK{}, Errorf(http.StatusNotFound, "there is no agent %s; 'knack agent list' shows them", c.Agent)
 		}
-		return OK{true}, c.App.RemoveAgent(ctx, c.Caller.Actor(), c.Agent)
+		return OK{true}, c.App.Agents.Remove(ctx, c.Caller.Actor(), c.Agent)
 	},
 })

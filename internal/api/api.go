@@ -61,7 +61,7 @@ const Own = "~"
 // May returns the agent that a call is about, if the caller has the role for it.
 func (c Caller) May(role Role, agent string) (string, error) {
 	if agent == Own || agent == "" {
-		agent = cmp.Or(c.Agent, app.DefaultAgent)
+		agent = cmp.Or(c.Agent, catalog.DefaultAgent)
 	}
 	if c.Role < role {
 		return "", fault.Forbiddenf("this is an %s token, and that needs an %s token", c.Role, role)
@@ -69,7 +69,7 @@ func (c Caller) May(role Role, agent string) (string, error) {
 	if c.Role != Admin && agent != c.Agent {
 		return "", fault.Forbiddenf("this token is for %s, and not for %.64s", c.Agent, agent)
 	}
-	return agent, app.CheckAgent(agent)
+	return agent, catalog.CheckAgent(agent)
 }
 
 // A Service is what routes work on. It is safe for concurrent use.

@@ -5,7 +5,6 @@ import (
 	"context"
 	"strings"
 
-	"github.com/knack/knack/internal/app"
 	"github.com/knack/knack/internal/catalog"
 	"github.com/knack/knack/internal/fleet"
 	"github.com/knack/knack/internal/shelf/registry"
@@ -89,7 +88,7 @@ var (
 func assigning(enabled bool) func(context.Context, *Call, *AssignInput) (Assigned, error) {
 	return func(ctx context.Context, c *Call, in *AssignInput) (Assigned, error) {
 		agent := *cmp.Or(orZero(in.Body).Agent, new(store.Everyone)) // an empty one is a mistake, and not everyone
-		if err := app.CheckAgent(agent); err != nil && agent != store.Everyone {
+		if err := catalog.CheckAgent(agent); err != nil && agent != store.Everyone {
 			return Assigned{}, err
 		}
 		return c.assign(ctx, agent, in.ID, enabled)
@@ -113,7 +112,7 @@ func (c *Call) assign(ctx context.Context, agent, id string, enabled bool) (Assi
 	}
 
 	if agent != store.Everyone {
-		_, added, _ := c.App.Agent(ctx, agent) // this is only for a warning
+		_, added, _ := c.App.Agents.Get(ctx, agent) // this is only for a warning
 		if !added {
 			c.warn("no agent %s has been added; if that is no typo, add it with: knack agent add %[1]s", agent)
 		}

@@ -43,5 +43,5 @@ func collect(ctx context.Context, c *Call, in *CollectInput) (gate.Collected, er
 		return collected, err
 	}
 	c.App.SweepCache(before)
-	return collected, c.App.ExpireTurns(ctx)
+	return collected, c.App.Learning.ExpireTurns(ctx)
 }

@@ -7,7 +7,6 @@ import (
 	"slices"
 	"time"
 
-	"github.com/knack/knack/internal/app"
 	"github.com/knack/knack/internal/app/config"
 	"github.com/knack/knack/internal/catalog"
 	"github.com/knack/knack/internal/learn/curator"
@@ -26,7 +25,8 @@ func (c *Call) curator(ctx context.Context, tier string, onlyReads bool) (*curat
 	if tier == string(catalog.Private) && c.App.Config.Skills.Scope == config.Shared {
 		return nil, fault.Invalidf("skills.scope is shared, so the agent has no private tier; use --tier commons")
 	}
-	found, err := c.App.Curator(ctx, c.Caller.Actor(), c.Agent, tier == string(catalog.Commons), onlyReads)
+	choice := curator.Choice{Commons: tier == string(catalog.Commons), OnlyReads: onlyReads}
+	found, err := c.App.Curators.For(ctx, c.Caller.Actor(), c.Agent, choice)
 	if err == nil && found.Commons && c.Caller.Role != Admin && (!onlyReads || c.App.Config.Skills.Scope == config.Scoped) {
 		_, err = c.Caller.May(Admin, c.Agent)
 	}
@@ -94,7 +94,7 @@ func curatorStatus(ctx context.Context, c *Call, in *ShelfInput) (CuratorStatus,
 		return CuratorStatus{}, err
 	}
 	l, err := cur.Survey(ctx, time.Now())
-	schedule, scheduleErr := c.App.Schedule(ctx, c.Agent, app.CuratorJob)
+	schedule, scheduleErr := c.App.Curators.Schedule(ctx, c.Agent, curator.CuratorJob)
 	last, reportErr := cur.Report(ctx, 0)
 	snapshots, snapshotErr := cur.Store.Snapshots(ctx, cur.Shelf.Location())
 	if err := cmp.Or(err, scheduleErr, reportErr, snapshotErr); err != nil {
@@ -118,7 +118,7 @@ func pausing(paused bool) func(context.Context, *Call, *Scoped) (CuratorStatus, 
 		if err != nil {
 			return CuratorStatus{}, err
 		}
-		err = g.PauseJob(ctx, c.Caller.Actor(), c.Agent, app.CuratorJob, paused)
+		err = g.PauseJob(ctx, c.Caller.Actor(), c.Agent, curator.CuratorJob, paused)
 		if err != nil {
 			return CuratorStatus{}, err
 		}
@@ -193,7 +193,7 @@ var (
 		Handle: func(ctx context.Context, c *Call, in *RunInput) (*curator.Report, error) {
 			p := orZero(in.Body)
 			opts, consolidate := curator.Options{AsOf: p.AsOf, DryRun: p.DryRun, Force: p.Force}, *cmp.Or(p.Consolidate, &c.App.Config.Curator.Consolidate)
-			return reported(c.App.RunCurator(ctx, c.Caller.Actor(), c.Agent, app.RunRequest{Options: opts, IfDue: p.IfDue, Consolidate: consolidate, Model: c.Model}))
+			return reported(c.App.Curators.Run(ctx, c.Caller.Actor(), c.Agent, curator.RunRequest{Options: opts, IfDue: p.IfDue, Consolidate: consolidate, Model: c.Model}))
 		},
 	})
 	Curate = define(&Route[CurateInput, *curator.Report]{

@@ -4,9 +4,9 @@ import (
 	"context"
 	"errors"
 
-	"github.com/knack/knack/internal/app"
 	"github.com/knack/knack/internal/learn"
 	"github.com/knack/knack/internal/learn/curator"
+	"github.com/knack/knack/internal/tools"
 )
 
 // A DistillInput starts a run.
@@ -22,7 +22,7 @@ type DistillRequest struct {
 
 // A Distillation is what a run has proposed.
 type Distillation struct {
-	app.Distilled
+	tools.Distilled
 	Skipped string `json:"skipped,omitempty" doc:"Why nothing was sent to the model."`
 	Cutoff
 }
@@ -42,15 +42,15 @@ func distill(ctx context.Context, c *Call, in *DistillInput) (Distillation, erro
 	if err != nil {
 		return Distillation{}, err
 	}
-	wait, err := c.App.Claim(ctx, c.Agent, app.DistillJob, in.Body.IfDue, curator.Options{})
+	wait, err := c.App.Curators.Claim(ctx, c.Agent, curator.DistillJob, in.Body.IfDue, curator.Options{})
 	if err != nil {
 		return Distillation{}, err
 	}
 	if wait != "" {
-		return Distillation{Distilled: app.Distilled{Proposals: []*learn.Proposal{}}, Skipped: wait}, nil
+		return Distillation{Distilled: tools.Distilled{Proposals: []*learn.Proposal{}}, Skipped: wait}, nil
 	}
 
-	distilled, err := c.App.Distill(ctx, c.Agent, client)
+	distilled, err := c.App.Tools.Distill(ctx, c.Agent, client)
 	if errors.Is(err, learn.ErrTooFewTurns) {
 		return Distillation{Distilled: *distilled, Skipped: err.Error()}, nil
 	}
@@ -74,6 +74,6 @@ var ListTurns = define(&Route[Scoped, []*learn.Turn]{
 	Role:    Owner,
 	Summary: "List an agent's recorded turns",
 	Handle: func(ctx context.Context, c *Call, _ *Scoped) ([]*learn.Turn, error) {
-		return c.App.Turns(ctx, c.Agent)
+		return c.App.Learning.Turns(ctx, c.Agent)
 	},
 })

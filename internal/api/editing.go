@@ -6,7 +6,6 @@ import (
 	"net/http"
 	"slices"
 
-	"github.com/knack/knack/internal/app"
 	"github.com/knack/knack/internal/author"
 	"github.com/knack/knack/internal/catalog"
 	"github.com/knack/knack/internal/fleet"
@@ -101,7 +100,11 @@ func (c *Call) editor(ctx context.Context) (*author.Editor, error) {
 	if err != nil {
 		return nil, err
 	}
-	return c.App.Editor(ctx, c.Caller.Actor(), c.Agent, view)
+	g, err := c.App.Gate(ctx)
+	if err != nil {
+		return nil, err
+	}
+	return c.App.Editor(g, c.Caller.Actor(), c.Agent, view), nil
 }
 
 // A PublishInput names a skill to register, and what it may replace.
@@ -177,6 +180,6 @@ func (c *Call) replaced(ctx context.Context, id string, files *tree.Tree) (*Repl
 	if err != nil && !errors.Is(err, blob.ErrLost) || err == nil && old.Revision() == files.AsFolder().Revision() {
 		return nil, err
 	}
-	agents := slices.DeleteFunc(app.AgentIDs(state), func(agent string) bool { return !state.Selection(agent, row.BuiltIn()).Has(id) })
+	agents := slices.DeleteFunc(fleet.AgentIDs(state), func(agent string) bool { return !state.Selection(agent, row.BuiltIn()).Has(id) })
 	return &Replaced{row.Tree, row.BuiltIn(), agents, tree.Patch(old, files)}, nil
 }

@@ -3,12 +3,12 @@ package api
 import (
 	"context"
 
-	"github.com/knack/knack/internal/app"
+	"github.com/knack/knack/internal/author/doctor"
 )
 
 // An Explained says why an agent can or cannot use a skill.
 type Explained struct {
-	app.Explanation
+	doctor.Explanation
 	Agent string `json:"agentId"`
 }
 
@@ -29,16 +29,16 @@ var Why = define(&Route[NameInput, Explained]{
 	},
 })
 
-func (c *Call) explain(ctx context.Context, r *reading, name string) (app.Explanation, error) {
-	found, err := c.App.Why(ctx, c.Agent, r.catalog, name, c.Local.Client)
+func (c *Call) explain(ctx context.Context, r *reading, name string) (doctor.Explanation, error) {
+	found, err := c.App.Doctor().Why(ctx, c.Agent, r.catalog, name, c.Local.Client)
 	if err != nil {
-		return app.Explanation{}, r.publicError(err)
+		return doctor.Explanation{}, r.publicError(err)
 	}
 
 	explanation := *found
-	explanation.Checks = []app.Check{}
+	explanation.Checks = []doctor.Check{}
 	for _, check := range found.Checks {
-		if check.Topic == app.Elsewhere && c.Caller.Role != Admin {
+		if check.Topic == doctor.Elsewhere && c.Caller.Role != Admin {
 			continue
 		}
 		check.Message = r.public(check.Message)

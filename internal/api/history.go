@@ -50,7 +50,7 @@ func entryOf(op store.Operation) Entry {
 
 // manager reaches the shelves that the caller may write.
 func (c *Call) manager(ctx context.Context) (*install.Manager, error) {
-	return c.App.Manager(ctx, c.Caller.Actor(), c.Agent)
+	return c.App.Managers.For(ctx, c.Caller.Actor(), c.Agent)
 }
 
 // A HistoryInput chooses entries.

@@ -51,7 +51,7 @@ func (c *Call) indexOf(ctx context.Context, r *reading) (index Index, err error)
 		return index, err
 	}
 
-	omit, err := c.App.OmitFor(ctx, c.Local.Client)
+	omit, err := c.App.Catalogs.OmitFor(ctx, c.Local.Client)
 	if err != nil {
 		return index, err
 	}

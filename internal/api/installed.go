@@ -224,6 +224,10 @@ func verifySkills(ctx context.Context, c *Call, in *NamesInput) (Outcomes, error
 		return Outcomes{}, err
 	}
 
-	report, err := c.App.Verify(ctx, c.Agent, m, in.Body.Names, in.Body.Global || in.Body.Library)
+	agents, err := c.App.Catalog(c.Agent)
+	if err != nil {
+		return Outcomes{}, err
+	}
+	report, err := m.VerifyAll(ctx, agents, in.Body.Names, in.Body.Global || in.Body.Library)
 	return c.outcomes(ctx, report, err, false)
 }

@@ -7,8 +7,8 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/knack/knack/internal/app"
 	"github.com/knack/knack/internal/catalog"
+	"github.com/knack/knack/internal/catalog/stack"
 	"github.com/knack/knack/internal/install"
 	"github.com/knack/knack/internal/install/source"
 	"github.com/knack/knack/skill"
@@ -27,7 +27,7 @@ func (c *Call) fetchedOf(o *install.Outcome, dryRun bool) *Fetched {
 	if o.DryRun = dryRun; o.Status == install.Conflict { // there is no result, so the change itself is what can be declined
 		o.Digest = skill.Digest(sha256.Sum256([]byte(f.Patch))).String()
 	}
-	if c.Agent != app.DefaultAgent {
+	if c.Agent != catalog.DefaultAgent {
 		for _, command := range []string{"diff", "install", "remove", "update"} {
 			o.Error = strings.ReplaceAll(o.Error, "knack "+command+" ", "knack "+command+" --agent "+c.Agent+" ")
 		}
@@ -97,7 +97,7 @@ var Install = define(&Route[InstallInput, Installing]{
 
 func installOne(ctx context.Context, c *Call, in *InstallInput) (out Installing, err error) {
 	m, err := c.manager(ctx)
-	to, shelfErr := c.App.Shelf(c.Agent, app.Private)
+	to, shelfErr := c.App.Managers.Shelf(c.Agent, stack.Private)
 	if err = cmp.Or(err, shelfErr); err != nil {
 		return out, err
 	}

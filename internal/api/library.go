@@ -4,8 +4,8 @@ import (
 	"context"
 	"net/http"
 
-	"github.com/knack/knack/internal/app"
 	"github.com/knack/knack/internal/author"
+	"github.com/knack/knack/internal/author/doctor"
 	"github.com/knack/knack/internal/catalog"
 	"github.com/knack/knack/internal/format/layout"
 	"github.com/knack/knack/internal/format/tree"
@@ -18,7 +18,7 @@ import (
 
 // A Detail is all that is known of one skill.
 type Detail struct {
-	app.Row
+	Row
 	Version           string `json:"version" doc:"For a save to name."`
 	Digest            string `json:"digest"`
 	Document          string `json:"document"`
@@ -31,7 +31,7 @@ type Detail struct {
 	Validation skill.Report        `json:"validation"`
 	Scan       *scan.Report        `json:"scan"`
 	Origin     shelf.Origin        `json:"origin"`
-	Checks     []app.Check         `json:"checks"`
+	Checks     []doctor.Check      `json:"checks"`
 	Loads      []int64             `json:"dailyLoads" doc:"On each of the last 30 days, today last."`
 }
 
@@ -84,12 +84,12 @@ func detailOf(ctx context.Context, c *Call, in *NameInput) (*Detail, error) {
 		Body:              opened.Body,
 		HeaderDescription: author.DescriptionOf(opened),
 		Validation:        opened.Validate(),
-		Origin:            c.App.Provenance(s),
+		Origin:            c.App.Gates.WithoutStore().Provenance(s),
 	}
 	document, _ := opened.ReadFile(layout.Entry) // it is in memory
 	d.Document, _ = text.Decode(document)
 
-	d.Target, err = c.App.Locate(c.Caller.Actor(), c.Agent, view, s)
+	d.Target, err = c.editTarget(view, s)
 	if err != nil {
 		d.Fixed = r.public(err.Error())
 	} else {
@@ -111,6 +111,20 @@ func detailOf(ctx context.Context, c *Call, in *NameInput) (*Detail, error) {
 	why, err := c.explain(ctx, r, s.Name)
 	d.Checks = why.Checks
 	return d, err
+}
+
+// editTarget returns where the caller's edit of a skill would go. It opens no database.
+func (c *Call) editTarget(view *catalog.View, s *catalog.Skill) (*author.Destination, error) {
+	editor := c.App.Editor(c.App.Gates.WithoutStore(), c.Caller.Actor(), c.Agent, view)
+	to, err := editor.Locate(s.Name, s)
+	if err != nil {
+		return nil, err
+	}
+	err = to.CheckWritable()
+	if err != nil {
+		return nil, err
+	}
+	return to, nil
 }
 
 // A FileInput names one of a skill's files.

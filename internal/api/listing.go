@@ -5,7 +5,6 @@ import (
 	"fmt"
 	"strings"
 
-	"github.com/knack/knack/internal/app"
 	"github.com/knack/knack/internal/app/config"
 	"github.com/knack/knack/internal/catalog"
 	"github.com/knack/knack/internal/learn/curator"
@@ -24,11 +23,11 @@ type LibraryInput struct {
 
 // A Library is a page of an agent's skills: the best first, or without a query by name.
 type Library struct {
-	Skills   []app.Row         `json:"skills"`
+	Skills   []Row             `json:"skills"`
 	Matching int               `json:"matching"`
 	Total    int               `json:"total"`
 	Problems []catalog.Problem `json:"problems"`
-	Withheld []app.Row         `json:"withheld,omitempty" doc:"Those that scan as dangerous, which the agent does not get."`
+	Withheld []Row             `json:"withheld,omitempty" doc:"Those that scan as dangerous, which the agent does not get."`
 	Warnings []string          `json:"warnings,omitempty" doc:"Why some skills may be missing."`
 	Commons  string            `json:"commons,omitempty" doc:"For an admin: its folder, if agents read it."`
 }
@@ -65,7 +64,7 @@ func libraryOf(ctx context.Context, c *Call, in *LibraryInput) (Library, error) 
 		skills = append(skills, r.view.Withheld...)
 	}
 	if in.All && !searching && !r.catalog.Pinned() {
-		archived, err := c.App.Archived(ctx, c.Agent)
+		archived, err := c.App.Catalogs.Archived(ctx, c.Agent)
 		if err != nil {
 			return Library{}, err
 		}
@@ -90,7 +89,7 @@ func libraryOf(ctx context.Context, c *Call, in *LibraryInput) (Library, error) 
 		return Library{}, err
 	}
 
-	library.Skills = make([]app.Row, len(skills))
+	library.Skills = make([]Row, len(skills))
 	for i, s := range skills {
 		library.Skills[i] = rows.describe(s)
 	}
@@ -119,8 +118,8 @@ func (c *Call) describer(ctx context.Context, r *reading) *describer {
 	return &describer{
 		reading: r,
 		check:   c.checker(ctx, r),
-		pins:    c.App.Pins(c.Agent),
-		stateOf: c.App.States(ctx, c.Agent),
+		pins:    c.App.Curators.Pins(c.Agent),
+		stateOf: c.App.Curators.States(ctx, c.Agent),
 	}
 }
 
@@ -140,12 +139,12 @@ func (d *describer) addWithheld(library *Library) {
 	}
 }
 
-func (d *describer) describe(s *catalog.Skill) app.Row {
+func (d *describer) describe(s *catalog.Skill) Row {
 	state := curator.Archived
 	if !d.archived[s] {
 		state = d.stateOf(s)
 	}
-	return d.publicRow(app.RowOf(d.view, d.check, s, state, d.pins))
+	return d.publicRow(RowOf(d.view, d.check, s, state, d.pins))
 }
 
 func (in *LibraryInput) filter(skills []*catalog.Skill, rows *describer) []*catalog.Skill {
@@ -162,7 +161,7 @@ func (in *LibraryInput) filter(skills []*catalog.Skill, rows *describer) []*cata
 	return kept
 }
 
-func (in *LibraryInput) keeps(r app.Row) bool {
+func (in *LibraryInput) keeps(r Row) bool {
 	switch in.Only {
 	case "user-only":
 		return r.UserOnly

@@ -6,8 +6,8 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/knack/knack/internal/app"
 	"github.com/knack/knack/internal/catalog"
+	"github.com/knack/knack/internal/fleet"
 	"github.com/knack/knack/internal/gate"
 	"github.com/knack/knack/internal/shelf/registry"
 	"github.com/knack/knack/internal/storage/store"
@@ -63,7 +63,7 @@ func matrixOf(ctx context.Context, c *Call, in *MatrixInput) (Matrix, error) {
 
 	agents := []string{c.Agent}
 	if c.Caller.Role == Admin {
-		agents = app.AgentIDs(state)
+		agents = fleet.AgentIDs(state)
 	}
 	wantedAgent := strings.ToLower(strings.TrimSpace(in.AgentQuery))
 	agents = slices.DeleteFunc(agents, func(id string) bool { return !strings.Contains(id, wantedAgent) })

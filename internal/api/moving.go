@@ -41,7 +41,7 @@ var (
 			if err != nil {
 				return nil, err
 			}
-			return c.App.Promote(ctx, c.Caller.Actor(), c.Agent, view, in.Name, in.Force)
+			return c.App.Curators.Promote(ctx, c.Caller.Actor(), c.Agent, view, in.Name, in.Force)
 		},
 	})
 	Forget = define(&Route[NameInput, *curator.Change]{
@@ -107,7 +107,7 @@ var (
 
 func pinning(pinned bool) func(context.Context, *Call, *NameInput) (Pinned, error) {
 	return func(ctx context.Context, c *Call, in *NameInput) (Pinned, error) {
-		name, err := c.App.Pin(ctx, c.Caller.Actor(), c.Agent, in.Name, pinned)
+		name, err := c.App.Curators.Pin(ctx, c.Caller.Actor(), c.Agent, in.Name, pinned)
 		return Pinned{name, pinned}, err
 	}
 }

@@ -7,8 +7,8 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/knack/knack/internal/app"
 	"github.com/knack/knack/internal/catalog"
+	"github.com/knack/knack/internal/catalog/stack"
 	"github.com/knack/knack/internal/gate"
 	"github.com/knack/knack/internal/install"
 	"github.com/knack/knack/internal/text/fault"
@@ -22,16 +22,16 @@ type Placement struct {
 	Library bool `json:"library,omitempty" doc:"Use the folder that only knack reads."`
 }
 
-func (p Placement) destination() (app.Destination, error) {
+func (p Placement) destination() (stack.Destination, error) {
 	switch {
 	case p.Global && p.Library:
-		return app.Nearest, fault.Invalidf("give either global or library")
+		return stack.Nearest, fault.Invalidf("give either global or library")
 	case p.Global:
-		return app.Private, nil
+		return stack.Private, nil
 	case p.Library:
-		return app.InLibrary, nil
+		return stack.InLibrary, nil
 	}
-	return app.Nearest, nil
+	return stack.Nearest, nil
 }
 
 // isLocal reports whether the caller is the person at this machine, whose files these are.
@@ -47,11 +47,11 @@ func (c *Call) managerAt(ctx context.Context, where Placement) (*install.Manager
 	if err != nil {
 		return nil, err
 	}
-	if to == app.Nearest && len(m.Shelves) > 0 {
+	if to == stack.Nearest && len(m.Shelves) > 0 {
 		return m, nil
 	}
 
-	only, err := c.App.Shelf(c.Agent, to)
+	only, err := c.App.Managers.Shelf(c.Agent, to)
 	if err != nil {
 		return nil, err
 	}

@@ -172,7 +172,7 @@ func TestWhoMayChangeWhat(t *testing.T) {
 				actor := w.cast(who)
 				// Only an agent with a sandbox has a workspace.
 				settings := gate.AgentSettings{Sandbox: &store.Sandbox{Backend: "pull"}}
-				_, err := w.app.SetAgent(w.ctx, gate.Person(), thisAgent, settings)
+				_, err := w.app.Agents.Set(w.ctx, gate.Person(), thisAgent, settings)
 				w.must(err)
 
 				cells := 0
@@ -434,7 +434,7 @@ func editing(c *cell) {
 }
 
 func (c *cell) saveWithTheTool(circumstances learn.Circumstances) (*learn.Outcome, error) {
-	writer, err := c.app.Author(c.ctx, thisAgent)
+	writer, err := c.app.Learning.Author(c.ctx, thisAgent)
 	c.must(err)
 	patch := author.Patch{Name: c.name, Description: descriptionOf(c.name), Body: "Steps of " + c.name + "."}
 	return writer.Save(c.ctx, patch, circumstances)
@@ -470,7 +470,7 @@ func deciding(c *cell, decision string) {
 	outcome, err := c.saveWithTheTool(learn.Circumstances{MustAsk: true})
 	c.must(err)
 	id := outcome.Proposal.ID
-	writer, err := c.app.Author(c.ctx, thisAgent)
+	writer, err := c.app.Learning.Author(c.ctx, thisAgent)
 	c.must(err)
 
 	allowed := c.is(anAdmin) || c.is(theOwner) && (decision == store.Rejected || c.where == own)
@@ -523,7 +523,7 @@ func (c *cell) wantCopy(where string, files *tree.Tree) {
 func promoting(c *cell) {
 	files := c.seedReviewedByOwner()
 	c.attempt(c.is(anAdmin), func() error {
-		_, err := c.app.Promote(c.ctx, c.actor, thisAgent, c.view(thisAgent), c.name, false)
+		_, err := c.app.Curators.Promote(c.ctx, c.actor, thisAgent, c.view(thisAgent), c.name, false)
 		return err
 	})
 	c.wantCopy(commons, files)
@@ -578,10 +578,10 @@ func enablingAgainstAnAdmin(c *cell) {
 func (c *cell) switches(allowed bool, settings gate.AgentSettings) store.Agent {
 	c.t.Helper()
 	c.attempt(allowed, func() error {
-		_, err := c.app.SetAgent(c.ctx, c.actor, thisAgent, settings)
+		_, err := c.app.Agents.Set(c.ctx, c.actor, thisAgent, settings)
 		return err
 	})
-	agent, _, err := c.app.Agent(c.ctx, thisAgent)
+	agent, _, err := c.app.Agents.Get(c.ctx, thisAgent)
 	c.must(err)
 	return agent
 }
@@ -601,7 +601,7 @@ func switching(c *cell) {
 
 func switchingAgainstAnAdmin(c *cell) {
 	for _, turningOff := range []gate.Actor{gate.Person(), c.cast(theOwner)} {
-		_, err := c.app.SetAgent(c.ctx, turningOff, thisAgent, gate.AgentSettings{RecordTurns: new(false)})
+		_, err := c.app.Agents.Set(c.ctx, turningOff, thisAgent, gate.AgentSettings{RecordTurns: new(false)})
 		c.must(err)
 		c.must(c.gate.PauseJob(c.ctx, turningOff, thisAgent, "curator", true))
 	}

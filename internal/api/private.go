@@ -1,10 +1,15 @@
 package api
 
-import "context"
+import (
+	"context"
+
+	"github.com/knack/knack/internal/app"
+	"github.com/knack/knack/internal/gate"
+)
 
 // dropPrivateFiles comes before a delivery, for a home in which no gateway has done it as it started.
 func (c *Call) dropPrivateFiles(ctx context.Context) {
-	notes, err := c.App.DropPrivateFiles(ctx)
+	notes, err := dropAsServer(ctx, c.App)
 	if err != nil {
 		notes = append(notes, "cannot look for private files in the registered skills: "+err.Error())
 	}
@@ -14,4 +19,12 @@ func (c *Call) dropPrivateFiles(ctx context.Context) {
 	for _, note := range notes {
 		c.warn("%s", note)
 	}
+}
+
+func dropAsServer(ctx context.Context, a *app.App) (notes []string, err error) {
+	f, err := a.Fleet(ctx, gate.Server())
+	if err != nil {
+		return nil, err
+	}
+	return f.DropPrivateFiles(ctx)
 }

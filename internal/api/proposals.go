@@ -35,7 +35,7 @@ var ListProposals = define(&Route[ProposalsInput, []*learn.Proposal]{
 		if err = cmp.Or(err, pageErr); err != nil {
 			return nil, err
 		}
-		return c.App.Proposals(ctx, func(p store.Proposal) bool { return slices.Contains(ids, p.ID) })
+		return c.App.Learning.Proposals(ctx, func(p store.Proposal) bool { return slices.Contains(ids, p.ID) })
 	},
 })
 
@@ -80,7 +80,7 @@ type ProposalInput struct {
 
 // proposal treats another agent's as one that does not exist.
 func (c *Call) proposal(ctx context.Context, id int64) (*learn.Proposal, *learn.Author, error) {
-	p, author, err := c.App.Proposal(ctx, id)
+	p, author, err := c.App.Learning.Proposal(ctx, id)
 	if errors.Is(err, store.ErrNoProposal) || err == nil && c.Caller.Role != Admin && p.Agent != c.Agent {
 		return nil, nil, Errorf(http.StatusNotFound, "there is no proposal %d; 'knack proposals' lists them", id)
 	}

@@ -7,7 +7,6 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/knack/knack/internal/app"
 	"github.com/knack/knack/internal/catalog"
 	"github.com/knack/knack/internal/client"
 	"github.com/knack/knack/internal/fleet/delivery"
@@ -112,7 +111,7 @@ func (r *reading) publicError(err error) error {
 	return &told
 }
 
-func (r *reading) publicRow(row app.Row) app.Row {
+func (r *reading) publicRow(row Row) Row {
 	row.Path = r.public(row.Path)
 	row.ShadowedBy = r.public(row.ShadowedBy)
 	for i, warning := range row.Warnings {
@@ -147,7 +146,7 @@ func (r *reading) warnings() []string {
 func (c *Call) checker(ctx context.Context, r *reading) *catalog.Checker {
 	check := r.view.Checker()
 	if r.catalog.Settings().Remote && c.Caller.Role == Admin && !c.App.Shared() {
-		agent, _, _ := c.App.Agent(ctx, c.Agent) // the view has been read, so this can be
+		agent, _, _ := c.App.Agents.Get(ctx, c.Agent) // the view has been read, so this can be
 		check.Here = agent.Sandbox == nil || agent.Sandbox.Backend == delivery.Host
 	}
 	return check

@@ -69,7 +69,7 @@ func (c *Call) findToReview(ctx context.Context, name string) (s *catalog.Skill,
 	if err != nil {
 		return nil, false, err
 	}
-	return c.App.FindToReview(ctx, cat, name, c.Caller.Role == Admin)
+	return c.App.Catalogs.FindToReview(ctx, cat, name, c.Caller.Role == Admin)
 }
 
 func (c *Call) review(ctx context.Context, name string) (*install.Manager, *install.Review, error) {

@@ -81,7 +81,7 @@ var (
 
 func ensure(ctx context.Context, c *Call, in *EnsureInput) (delivery.Status, error) {
 	told := orZero(in.Body)
-	agent, _, err := c.App.Agent(ctx, c.Agent)
+	agent, _, err := c.App.Agents.Get(ctx, c.Agent)
 	if err == nil && agent.Sandbox != nil && cmp.Or(told.ID, agent.Sandbox.ID) != agent.Sandbox.ID {
 		if _, err = c.Caller.May(Admin, c.Agent); err == nil {
 			_, err = c.changeAgent(ctx, "update", Settings{Sandbox: &store.Sandbox{ID: told.ID}})

@@ -4,7 +4,6 @@ import (
 	"context"
 	"math"
 
-	"github.com/knack/knack/internal/app"
 	"github.com/knack/knack/internal/catalog"
 	"github.com/knack/knack/internal/install"
 	"github.com/knack/knack/internal/install/source"
@@ -126,6 +125,6 @@ func (r *reading) matchOf(f install.Found, check *catalog.Checker) Match {
 	match.Tier = f.Skill.Tier
 	match.Path = r.public(f.Skill.Location())
 	match.Missing = needs.Names()
-	match.Marks = app.MarksOf(f.Skill, needs)
+	match.Marks = MarksOf(f.Skill, needs)
 	return match
 }

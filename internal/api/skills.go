@@ -6,7 +6,6 @@ import (
 	"net/http"
 	"time"
 
-	"github.com/knack/knack/internal/app"
 	"github.com/knack/knack/internal/fleet"
 	"github.com/knack/knack/internal/format/private"
 	"github.com/knack/knack/internal/shelf/registry"
@@ -50,8 +49,8 @@ var ListSkills = define(&Route[ListInput, []fleet.Skill]{
 })
 
 func (c *Call) userSkills(ctx context.Context, state *registry.State) (skills []fleet.Skill, err error) {
-	for _, agent := range app.AgentIDs(state) {
-		own, err := c.App.OwnSkills(ctx, agent)
+	for _, agent := range fleet.AgentIDs(state) {
+		own, err := c.App.Catalogs.Saved(ctx, agent)
 		if err != nil {
 			return nil, err
 		}

@@ -4,9 +4,9 @@ import (
 	"context"
 	"path/filepath"
 
-	"github.com/knack/knack/internal/app"
 	"github.com/knack/knack/internal/author"
 	"github.com/knack/knack/internal/catalog"
+	"github.com/knack/knack/internal/catalog/stack"
 	"github.com/knack/knack/internal/gate"
 	"github.com/knack/knack/internal/shelf"
 )
@@ -84,14 +84,14 @@ func (c *Call) placeOfNew(g *gate.Gate, request NewSkillRequest, name string) (s
 		return shelf.Ref{}, "", err
 	}
 	if c.isLocal() {
-		dir, err := c.App.FolderFor(c.Agent, to)
+		dir, err := c.App.Folders.OnDisk(c.Agent, to)
 		return g.Shelf(dir), name, err
 	}
 
-	if to == app.Nearest {
-		to = app.Private
+	if to == stack.Nearest {
+		to = stack.Private
 	}
-	own, err := c.App.Shelf(c.Agent, to)
+	own, err := c.App.Managers.Shelf(c.Agent, to)
 	if err != nil {
 		return shelf.Ref{}, "", err
 	}

@@ -6,7 +6,6 @@ import (
 	"slices"
 	"time"
 
-	"github.com/knack/knack/internal/app"
 	"github.com/knack/knack/internal/catalog"
 	"github.com/knack/knack/internal/fleet"
 	"github.com/knack/knack/internal/fleet/delivery"
@@ -69,8 +68,8 @@ func syncSkills(ctx context.Context, c *Call, f *fleet.Fleet, in *SyncInput) (Sy
 }
 
 func (c *Call) checkSync(ctx context.Context, req SyncRequest, state *registry.State) error {
-	if req.Agent != "" && !slices.Contains(app.AgentIDs(state), req.Agent) {
-		return cmp.Or(app.CheckAgent(req.Agent), noAgent(req.Agent))
+	if req.Agent != "" && !slices.Contains(fleet.AgentIDs(state), req.Agent) {
+		return cmp.Or(catalog.CheckAgent(req.Agent), noAgent(req.Agent))
 	}
 	if req.Archive != nil && req.Agent != "" {
 		return fault.Invalidf("new files would reach every agent that has the skill, and not only %s, so nothing was changed; "+

@@ -14,7 +14,7 @@ import (
 	"time"
 	"unicode/utf8"
 
-	"github.com/knack/knack/internal/app"
+	"github.com/knack/knack/internal/fleet"
 	"github.com/knack/knack/internal/shelf/registry"
 	"github.com/knack/knack/internal/storage/store"
 	"github.com/knack/knack/internal/text"
@@ -178,7 +178,7 @@ var (
 			}
 			if state, err := c.App.Registry.Now(ctx); err != nil {
 				return Issued{}, err
-			} else if !slices.Contains(app.AgentIDs(state), c.Agent) {
+			} else if !slices.Contains(fleet.AgentIDs(state), c.Agent) {
 				return Issued{}, noAgent(c.Agent)
 			}
 			return c.issue(ctx, in.Body.Role, c.Agent)

@@ -15,7 +15,6 @@ import (
 	"pgregory.net/rapid"
 
 	"github.com/knack/knack/internal/api"
-	"github.com/knack/knack/internal/app"
 	"github.com/knack/knack/internal/app/config"
 	"github.com/knack/knack/internal/author"
 	"github.com/knack/knack/internal/catalog"
@@ -123,7 +122,7 @@ func (w *walk) wantUnreviewed() {
 		}
 	}
 
-	for _, agent := range []string{thisAgent, app.DefaultAgent} {
+	for _, agent := range []string{thisAgent, catalog.DefaultAgent} {
 		for _, winner := range w.view(agent).Skills {
 			for _, s := range append([]*catalog.Skill{winner}, winner.Shadows...) {
 				if s.Trust() != catalog.Community && strings.Contains(w.documentOf(s), theirLine) {
@@ -190,7 +189,7 @@ func (w *walk) byHand(move bool) error {
 }
 
 func (w *walk) someAgent() string {
-	return rapid.SampledFrom([]string{thisAgent, otherAgent, app.DefaultAgent}).Draw(w.t, "agent")
+	return rapid.SampledFrom([]string{thisAgent, otherAgent, catalog.DefaultAgent}).Draw(w.t, "agent")
 }
 
 func (w *walk) someID() string { return rapid.SampledFrom([]string{theirs, linkedID}).Draw(w.t, "id") }
@@ -222,7 +221,7 @@ func (w *walk) edit() error {
 }
 
 func (w *walk) drawOn() error {
-	writer, err := w.app.Author(w.ctx, thisAgent)
+	writer, err := w.app.Learning.Author(w.ctx, thisAgent)
 	w.must(err)
 	patch := author.Patch{Name: "derived", Description: descriptionOf("derived"), Body: w.nextEdit()}
 	_, err = writer.Save(w.ctx, patch, learn.Circumstances{Unreviewed: []string{theirs}})
@@ -231,7 +230,7 @@ func (w *walk) drawOn() error {
 
 func (w *walk) someSkill() api.NameInput {
 	return rapid.SampledFrom([]api.NameInput{
-		named(thisAgent, theirs), named(thisAgent, "derived"), named(otherAgent, theirs), named(app.DefaultAgent, theirs),
+		named(thisAgent, theirs), named(thisAgent, "derived"), named(otherAgent, theirs), named(catalog.DefaultAgent, theirs),
 	}).Draw(w.t, "skill")
 }
 

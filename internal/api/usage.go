@@ -41,7 +41,7 @@ func usageOf(ctx context.Context, c *Call, in *ScopedList) ([]*Use, error) {
 	if err != nil {
 		return nil, err
 	}
-	c.App.FlushUsage()
+	c.App.Usage.Flush()
 	var loads []store.Loads
 	if c.App.Loads.HasStore() {
 		db, err := c.App.Loads.Store(ctx)
@@ -75,7 +75,7 @@ func usageOf(ctx context.Context, c *Call, in *ScopedList) ([]*Use, error) {
 
 func (c *Call) dailyLoads(ctx context.Context, name string) ([]int64, error) {
 	const days = 30
-	c.App.FlushUsage()
+	c.App.Usage.Flush()
 	db, err := c.App.Loads.Peek(ctx)
 	if err != nil {
 		return nil, err

@@ -10,7 +10,6 @@ import (
 	"time"
 	"weak"
 
-	"github.com/knack/knack/internal/app"
 	"github.com/knack/knack/internal/catalog"
 	"github.com/knack/knack/internal/shelf"
 	"github.com/knack/knack/internal/shelf/registry"
@@ -56,7 +55,7 @@ func (c *Call) index(ctx context.Context) (*Answer, error) {
 	if err != nil {
 		return nil, err
 	}
-	day, pins := store.Day(time.Now()), c.App.Pins(c.Agent)
+	day, pins := store.Day(time.Now()), c.App.Curators.Pins(c.Agent)
 	held, _ := c.indexes.Load(c.Agent)
 	known, _ := held.(*indexAnswer)
 	if known == nil || known.view.Value() != view || known.day != day || !maps.Equal(known.pins, pins) {
@@ -80,7 +79,7 @@ func (c *Call) tools(ctx context.Context) ([]tools.Tool, error) {
 	if err != nil {
 		return nil, err
 	}
-	return c.App.Tools(ctx, c.Agent, c.App.RemoteSession(c.Agent, cat)), nil
+	return c.App.Tools.For(ctx, c.Agent, c.App.Tools.RemoteSession(c.Agent, cat)), nil
 }
 
 // ListTools never has run_script.
@@ -267,14 +266,14 @@ var Resolve = define(&Route[ResolveInput, Invocation]{
 		if started == nil {
 			return Invocation{}, cmp.Or(err, error(Errorf(http.StatusNotFound, "the message is no skill's command")))
 		}
-		return Invocation{started.Name, started.Arguments, started.Text(), started.Inline()}, c.App.RemoteSession(c.Agent, cat).Read(ctx, started.Loaded)
+		return Invocation{started.Name, started.Arguments, started.Text(), started.Inline()}, c.App.Tools.RemoteSession(c.Agent, cat).Read(ctx, started.Loaded)
 	},
 })
 
 // A TurnInput tells of a turn that has ended.
 type TurnInput struct {
 	Scoped
-	Body app.TurnReport
+	Body TurnReport
 }
 
 // A TurnResult has the offer that it earned, if any.
@@ -301,7 +300,7 @@ var ReportTurn = define(&Route[TurnInput, TurnResult]{
 		if err != nil {
 			return TurnResult{}, err
 		}
-		offer, note, err := c.App.ReportTurn(ctx, c.Agent, view, in.Body)
+		offer, note, err := c.App.Learning.ReportTurn(ctx, c.Agent, in.Body.resolve(view))
 		if offer == nil {
 			return TurnResult{}, err
 		}

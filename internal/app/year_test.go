@@ -67,9 +67,9 @@ func newYear(t *testing.T, seed uint64) *year {
 	a, err := Open(Options{Home: filepath.Join(home, ".knack"), UserHome: home, Discover: true})
 	testkit.Must(t, err)
 	t.Cleanup(func() { testkit.Must(t, a.Close()) })
-	_, err = a.SetAgent(t.Context(), gate.Person(), ops, gate.AgentSettings{Authoring: new(store.Auto)})
+	_, err = a.Agents.Set(t.Context(), gate.Person(), ops, gate.AgentSettings{Authoring: new(store.Auto)})
 	testkit.Must(t, err)
-	y := &year{T: t, Rand: rand.New(rand.NewPCG(seed, 7)), app: a, shelf: a.ownDirs(ops)[0], agents: map[string]bool{}, pinned: map[string]bool{}, lastUsed: map[string]time.Time{}}
+	y := &year{T: t, Rand: rand.New(rand.NewPCG(seed, 7)), app: a, shelf: a.Folders.Saving(ops)[0], agents: map[string]bool{}, pinned: map[string]bool{}, lastUsed: map[string]time.Time{}}
 	var names []string
 	for i := range 60 {
 		names = append(names, fmt.Sprint("s", i))
@@ -79,7 +79,7 @@ func newYear(t *testing.T, seed uint64) *year {
 	for _, content := range y.picture() {
 		y.agents[content] = true
 	}
-	a.beginUsage(t.Context())
+	a.Learning.BeginUsage(t.Context())
 	return y
 }
 
@@ -117,7 +117,7 @@ func (y *year) step() {
 		testkit.Write(y, y.shelf, testkit.Files{name + "/SKILL.md": testkit.Skill(name, y.description()) + fmt.Sprint("By hand ", y.Int())})
 	case n < 60:
 		pin := y.IntN(3) > 0
-		if _, err := y.app.Pin(ctx, gate.Person(), ops, name, pin); err == nil {
+		if _, err := y.app.Curators.Pin(ctx, gate.Person(), ops, name, pin); err == nil {
 			y.pinned[name] = pin
 		}
 	case n < 65:
@@ -128,8 +128,8 @@ func (y *year) step() {
 			})
 		}
 	case n < 66:
-		y.app.usage.Flush()
-		testkit.Must(y, os.RemoveAll(y.app.Loads.path))
+		y.app.Usage.Flush()
+		testkit.Must(y, os.RemoveAll(y.app.Loads.Path()))
 		for i := range 70 {
 			y.lastUsed[fmt.Sprint("s", i)] = time.Now() // for all that anyone knows
 		}
@@ -144,7 +144,7 @@ func (y *year) step() {
 }
 
 func (y *year) curator() *curator.Curator {
-	c, err := y.app.Curator(y.Context(), gate.Person(), ops, false, false)
+	c, err := y.app.Curators.For(y.Context(), gate.Person(), ops, curator.Choice{})
 	testkit.Must(y, err)
 	return c
 }
@@ -160,7 +160,7 @@ func (y *year) use(name string) {
 }
 
 func (y *year) save(name string) {
-	saver, err := y.app.Author(y.Context(), ops)
+	saver, err := y.app.Learning.Author(y.Context(), ops)
 	testkit.Must(y, err)
 	edit := author.Patch{Name: name, Description: y.description(), Body: fmt.Sprint("Do ", y.Int()), Files: []author.PatchFile{{Path: "run.sh", Content: "#!/bin/sh\n"}}}
 	if o, err := saver.Save(y.Context(), edit, learn.Circumstances{}); err == nil && o.Proposal == nil { // or it is a twin, or the person's

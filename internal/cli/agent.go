@@ -10,7 +10,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/knack/knack/internal/api"
-	"github.com/knack/knack/internal/app"
+	"github.com/knack/knack/internal/catalog"
 	"github.com/knack/knack/internal/fleet/delivery"
 	"github.com/knack/knack/internal/storage/store"
 	"github.com/knack/knack/internal/text"
@@ -37,7 +37,7 @@ func listAgents(ctx context.Context, s *session) error {
 }
 
 func agentIn(arg string) (api.Scoped, error) {
-	if err := app.CheckAgent(arg); err != nil {
+	if err := catalog.CheckAgent(arg); err != nil {
 		return api.Scoped{}, usageError{err}
 	}
 	return api.Scoped{Agent: arg}, nil
@@ -62,7 +62,7 @@ func newAgentSetter(s *session, verb, short string) *cobra.Command {
 	userOnly := flags.Bool("deliver-user-only", false, "also put user-only skills in its sandbox, where the model can read them")
 	cmd.RunE = s.run(func(ctx context.Context, args []string) error {
 		agent, err := agentIn(args[0])
-		if _, unknown := app.CheckTools(given.Tools); unknown != nil {
+		if _, unknown := tools.CheckNames(given.Tools); unknown != nil {
 			return usageError{unknown}
 		} else if err != nil {
 			return err

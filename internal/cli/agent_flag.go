@@ -6,7 +6,7 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/knack/knack/internal/app"
+	"github.com/knack/knack/internal/catalog"
 )
 
 // agentFlag refuses a second agent, which would silently replace the first.
@@ -51,5 +51,5 @@ func (s *session) checkAgent(cmd *cobra.Command) error {
 			s.warn(fmt.Sprintf("'%s' concerns every agent, and not only %.64s", name, s.agent))
 		}
 	}
-	return app.CheckAgent(s.agent)
+	return catalog.CheckAgent(s.agent)
 }

@@ -13,7 +13,6 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/knack/knack"
-	"github.com/knack/knack/internal/app"
 	"github.com/knack/knack/internal/cli/chat"
 	"github.com/knack/knack/internal/tools"
 )
@@ -44,7 +43,7 @@ command, and /help lists them.`,
 }
 
 func runChat(ctx context.Context, s *session, opts chatOptions) (err error) {
-	if _, err := app.CheckTools(opts.tools); err != nil {
+	if _, err := tools.CheckNames(opts.tools); err != nil {
 		return usageError{err}
 	}
 	if strings.TrimSpace(opts.prompt) == "" && (opts.once || s.json) {
@@ -54,7 +53,7 @@ func runChat(ctx context.Context, s *session, opts chatOptions) (err error) {
 	if err != nil {
 		return err
 	}
-	if _, exists, err := s.app.Agent(ctx, s.agent); err == nil && !exists {
+	if _, exists, err := s.app.Agents.Get(ctx, s.agent); err == nil && !exists {
 		s.warn("the agent " + s.agent + " was never added; 'knack agent list' shows those that were")
 	}
 	if s.app.Shared() {
@@ -82,7 +81,7 @@ func runChat(ctx context.Context, s *session, opts chatOptions) (err error) {
 		return chatOnce(ctx, s, c, opts.prompt)
 	}
 	defer s.app.KeepSchedule(ctx, func() []string { return []string{s.agent} }, s.note)()
-	if tier := s.app.TierNote(s.agent); tier != "" {
+	if tier := s.app.Folders.TierNote(s.agent); tier != "" {
 		s.note(tier)
 	}
 	if s.canAsk() {

@@ -112,7 +112,7 @@ func planConnection(a *app.App, c *client.Client, opts *connectOptions) (connect
 
 	var err error
 	if !opts.remove || !opts.hooks {
-		plan.settings, err = c.Connect(a.Places(), opts.project, plan.server)
+		plan.settings, err = c.Connect(a.Folders.Places(), opts.project, plan.server)
 		if err != nil {
 			return plan, err
 		}
@@ -120,11 +120,11 @@ func planConnection(a *app.App, c *client.Client, opts *connectOptions) (connect
 
 	switch {
 	case opts.remove && c.HasHooks():
-		plan.hooks, err = c.Hook(a.Places(), opts.project, nil)
+		plan.hooks, err = c.Hook(a.Folders.Places(), opts.project, nil)
 	case opts.hooks:
 		args := append([]string{hookCommand}, opts.agentArgs()...)
 		command := &client.Server{Command: plan.server.Command, Args: args, Env: plan.server.Env}
-		plan.hooks, err = c.Hook(a.Places(), opts.project, command)
+		plan.hooks, err = c.Hook(a.Folders.Places(), opts.project, command)
 	}
 	return plan, err
 }
@@ -199,7 +199,7 @@ func printHooksChange(opts *connectOptions, hooks *client.Edit) {
 func allowSaving(ctx context.Context, a *app.App, opts *connectOptions, isNew bool) {
 	out, id := opts.out, opts.scope().Agent
 
-	agent, _, err := a.Agent(ctx, id)
+	agent, _, err := a.Agents.Get(ctx, id)
 	if err == nil && isNew && !slices.Contains(agent.Tools, tools.SaveSkill) {
 		err = setTools(ctx, opts.changer, append(slices.Clone(agent.Tools), tools.SaveSkill))
 		if err == nil && !out.json && agent.Authoring == store.Ask {

@@ -6,7 +6,7 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/knack/knack/internal/app"
+	"github.com/knack/knack/internal/author/doctor"
 	"github.com/knack/knack/internal/text"
 )
 
@@ -33,7 +33,7 @@ func runDoctor(ctx context.Context, s *session, opts doctorOptions) error {
 	if err != nil {
 		return err
 	}
-	h, err := s.app.Doctor(ctx, c)
+	h, err := s.app.Doctor().Examine(ctx, c)
 	if err != nil {
 		return err
 	}
@@ -42,13 +42,13 @@ func runDoctor(ctx context.Context, s *session, opts doctorOptions) error {
 	} else {
 		printHealth(s.output, s.agent, h, opts.all)
 	}
-	if err == nil && (h.Level == app.Blocked || h.Level == app.Warning && opts.strict) {
+	if err == nil && (h.Level == doctor.Blocked || h.Level == doctor.Warning && opts.strict) {
 		return errReported
 	}
 	return err
 }
 
-func printHealth(o *output, agent string, h *app.Health, all bool) {
+func printHealth(o *output, agent string, h *doctor.Health, all bool) {
 	o.line(span{bold, fmt.Sprintf("The agent %s has %s.", agent, text.Count(h.Skills, "skill"))})
 	width, hidden := 0, 0
 	for _, c := range h.Checks {
@@ -73,7 +73,7 @@ func printHealth(o *output, agent string, h *app.Health, all bool) {
 }
 
 // itemsPerCheck shares a screen evenly, and gives each check at least one item.
-func itemsPerCheck(h *app.Health) int {
+func itemsPerCheck(h *doctor.Health) int {
 	const room = 8 // of two lines each
 	for each := room; each > 1; each-- {
 		shown := 0

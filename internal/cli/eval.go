@@ -56,7 +56,7 @@ func runEval(ctx context.Context, s *session, args []string, opts evalOptions) e
 	for _, arg := range args {
 		more, folder, err := s.cases(ctx, arg)
 		if err == nil && folder != "" {
-			c, err = s.app.WithFolder(c, folder)
+			c, err = s.app.Catalogs.WithFolder(c, folder)
 		}
 		if err != nil {
 			return err

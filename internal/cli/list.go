@@ -8,7 +8,6 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/knack/knack/internal/api"
-	"github.com/knack/knack/internal/app"
 	"github.com/knack/knack/internal/text"
 )
 
@@ -51,7 +50,7 @@ func runList(ctx context.Context, opts *listOptions) error {
 	out := opts.out
 	out.warnAll(library.Warnings)
 	if out.json {
-		return printJSONList(out, len(library.Skills), func(i int) app.Row { return library.Skills[i] })
+		return printJSONList(out, len(library.Skills), func(i int) api.Row { return library.Skills[i] })
 	}
 
 	printLibrary(out, library)

@@ -42,7 +42,7 @@ func runMCP(ctx context.Context, s *session) error {
 	}
 	ctx, stop := signal.NotifyContext(ctx, os.Interrupt, syscall.SIGTERM, syscall.SIGHUP)
 	defer stop()
-	if tier := s.app.TierNote(s.agent); tier != "" {
+	if tier := s.app.Folders.TierNote(s.agent); tier != "" {
 		s.note(tier)
 	}
 	defer s.app.KeepSchedule(ctx, func() []string { return []string{s.agent} }, s.note)()

@@ -42,7 +42,7 @@ func (s *session) upload(ctx context.Context, dir string) (upload, error) {
 	if err != nil {
 		return upload{}, err
 	}
-	trust, err := a.ThirdPartyTrust(ctx, dir)
+	trust, err := a.Catalogs.ThirdPartyTrust(ctx, dir)
 	if err != nil {
 		return upload{}, err
 	}

@@ -12,7 +12,7 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/knack/knack/internal/app"
+	"github.com/knack/knack/internal/catalog"
 )
 
 // The exit codes.
@@ -76,7 +76,7 @@ one line each, and loads when a task calls for one.`,
 	}
 	root.SetVersionTemplate("knack {{.Version}}\n")
 	flags := root.PersistentFlags()
-	s.agent = app.DefaultAgent
+	s.agent = catalog.DefaultAgent
 	flags.Var(agentFlag{s}, "agent", "act for the agent with this `ID`")
 	flags.BoolVar(&s.json, "json", false, "print one JSON value")
 	flags.StringVar(&s.server, "server", "", "act on the gateway at this `URL`, with the token in KNACK_TOKEN; also KNACK_SERVER")

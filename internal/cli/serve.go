@@ -16,7 +16,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/knack/knack/internal/api"
-	"github.com/knack/knack/internal/app"
+	"github.com/knack/knack/internal/catalog"
 	"github.com/knack/knack/internal/server/console"
 	"github.com/knack/knack/internal/server/gateway"
 	"github.com/knack/knack/internal/storage/s3"
@@ -150,7 +150,7 @@ func startService(ctx context.Context, s *session, opts serveOptions, log *slog.
 	for _, note := range notes {
 		log.Warn(note)
 	}
-	log.Info(a.TierNote(app.DefaultAgent), "database", a.Where(), "version", version())
+	log.Info(a.Folders.TierNote(catalog.DefaultAgent), "database", a.Where(), "version", version())
 
 	service := api.NewService(a, opts.skillsDir, version())
 	made, err := service.EnsureAdmin(ctx, adminToken)

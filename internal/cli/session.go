@@ -13,6 +13,7 @@ import (
 	"github.com/knack/knack/internal/api"
 	"github.com/knack/knack/internal/app"
 	"github.com/knack/knack/internal/catalog"
+	"github.com/knack/knack/internal/catalog/stack"
 	"github.com/knack/knack/internal/client"
 	"github.com/knack/knack/internal/storage/disk"
 	"github.com/knack/knack/internal/text"
@@ -68,13 +69,13 @@ func (s *session) client() (*client.Client, error) {
 }
 
 // sources reads each --dir as [SCOPE=]PATH. A folder may itself have = in its name.
-func (s *session) sources() ([]app.Source, error) {
-	sources := make([]app.Source, len(s.dirs))
+func (s *session) sources() ([]stack.Source, error) {
+	sources := make([]stack.Source, len(s.dirs))
 	for i, dir := range s.dirs {
-		sources[i] = app.Source{Dir: dir, Scope: skill.ScopeRepo}
+		sources[i] = stack.Source{Dir: dir, Scope: skill.ScopeRepo}
 		scope, path, scoped := strings.Cut(dir, "=")
 		if withoutScope(dir) != dir {
-			sources[i] = app.Source{Dir: path, Scope: skill.Scope(scope)}
+			sources[i] = stack.Source{Dir: path, Scope: skill.Scope(scope)}
 		} else if _, err := os.Stat(dir); scoped && err != nil && !strings.ContainsAny(scope, `/\`) {
 			return nil, usagef("the scope %q is not admin, repo, user or system", scope)
 		}
@@ -93,7 +94,7 @@ func withoutScope(dir string) string {
 	return dir
 }
 
-func (s *session) options(sources []app.Source) app.Options {
+func (s *session) options(sources []stack.Source) app.Options {
 	opts := app.Options{Sources: sources, Discover: len(sources) == 0, Bundled: len(sources) == 0, Watch: s.watch, Serving: s.serving}
 	opts.Home, opts.UserHome = app.UserHomes()
 	if opts.WorkDir = s.workDir; s.workDir == "" {
@@ -120,7 +121,7 @@ func (s *session) open() (*app.App, error) {
 		s.warn(w)
 	}
 	if !s.readOnly {
-		if err := s.app.Recover(context.Background(), s.agent); err != nil {
+		if err := s.app.Curators.Recover(context.Background(), s.agent); err != nil {
 			s.warn(err.Error())
 			s.advise(err)
 		}

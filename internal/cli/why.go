@@ -6,7 +6,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/knack/knack/internal/api"
-	"github.com/knack/knack/internal/app"
+	"github.com/knack/knack/internal/author/doctor"
 )
 
 type whyOptions struct {
@@ -61,11 +61,11 @@ func printExplanation(out *output, why api.Explained) {
 	printChecks(out, why.Checks)
 }
 
-var levelMarks = map[app.Level]span{
-	app.Info: {plain, "    "}, app.OK: {green, "  ✓ "}, app.Warning: {yellow, "  ! "}, app.Blocked: {red, "  ✗ "},
+var levelMarks = map[doctor.Level]span{
+	doctor.Info: {plain, "    "}, doctor.OK: {green, "  ✓ "}, doctor.Warning: {yellow, "  ! "}, doctor.Blocked: {red, "  ✗ "},
 }
 
-func printChecks(o *output, checks []app.Check) {
+func printChecks(o *output, checks []doctor.Check) {
 	width := 0
 	for _, c := range checks {
 		width = max(width, len(c.Topic))
@@ -75,7 +75,7 @@ func printChecks(o *output, checks []app.Check) {
 	}
 }
 
-func printCheck(o *output, c app.Check, topicWidth int) {
+func printCheck(o *output, c doctor.Check, topicWidth int) {
 	o.line(levelMarks[c.Level], span{bold, pad(c.Topic, topicWidth)}, span{plain, o.short(c.Message)})
 	if c.Remedy != "" {
 		o.line(span{plain, "    " + pad("", topicWidth)}, span{dim, "→ " + o.short(c.Remedy)})

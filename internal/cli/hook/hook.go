@@ -79,7 +79,7 @@ func (h handler) beginTurn(ctx context.Context) (*Answer, error) {
 	// This comes first because it counts the skill's load, even for an agent that does not learn.
 	command := h.promptCall(ctx)
 
-	makesOffers, recordsTurns := h.app.Learning(ctx, h.agent)
+	makesOffers, recordsTurns := h.app.Learning.Switches(ctx, h.agent)
 	if !makesOffers && !recordsTurns {
 		return nil, h.state.remove()
 	}
@@ -114,7 +114,7 @@ func (h handler) endTurn(ctx context.Context) (*Answer, error) {
 	var offer *learn.Offer
 	var recordErr error
 	stateErr := h.state.update(func(observer *learn.Observer) {
-		offer, recordErr = h.app.EndTurn(ctx, h.agent, observer, h.event.Reply)
+		offer, recordErr = h.app.Learning.EndTurn(ctx, h.agent, observer, h.event.Reply)
 	})
 
 	err := errors.Join(stateErr, recordErr)

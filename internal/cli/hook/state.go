@@ -23,7 +23,7 @@ const abandonedAfter = 24 * time.Hour
 type stateFile string
 
 func stateFileOf(a *app.App, agent, session string) stateFile {
-	return stateFile(filepath.Join(a.HookDir(agent), cachefile.Name(session)))
+	return stateFile(filepath.Join(a.Learning.HookDir(agent), cachefile.Name(session)))
 }
 
 // createOrUpdate changes the observer, and starts a new one if the file is absent.

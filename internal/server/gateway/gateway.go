@@ -19,7 +19,7 @@ import (
 	"time"
 
 	"github.com/knack/knack/internal/api"
-	"github.com/knack/knack/internal/app"
+	"github.com/knack/knack/internal/fleet"
 	"github.com/knack/knack/internal/text"
 )
 
@@ -165,7 +165,7 @@ func (g *Gateway) Serve(ctx context.Context, l net.Listener, config *tls.Config)
 			}
 		})
 	})
-	defer a.KeepSchedule(ctx, func() []string { return app.AgentIDs(a.Registry.Last()) }, func(what string) { g.Log.Info(what) })()
+	defer a.KeepSchedule(ctx, func() []string { return fleet.AgentIDs(a.Registry.Last()) }, func(what string) { g.Log.Info(what) })()
 	server := &http.Server{
 		Handler: g, TLSConfig: config, ReadHeaderTimeout: headerTime, ReadTimeout: bodyTime, WriteTimeout: api.LongestCall + time.Minute, IdleTimeout: 2 * time.Minute,
 		MaxHeaderBytes: 64 << 10, ErrorLog: slog.NewLogLogger(g.Log.Handler(), slog.LevelWarn), BaseContext: func(net.Listener) context.Context { return life },

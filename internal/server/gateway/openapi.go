@@ -56,7 +56,7 @@ func operation(id, method, path string, role api.Role, summary string) huma.Oper
 // namesakes has the types whose own names are taken or say too little. Generated clients use
 // these names, so no package's name is part of one.
 var namesakes = map[string]string{
-	"app.Row": "LibrarySkill", "author.Save": "SaveRequest", "author.Destination": "SaveTarget", "catalog.Problem": "SkippedSkill",
+	"api.Row": "LibrarySkill", "author.Save": "SaveRequest", "author.Destination": "SaveTarget", "catalog.Problem": "SkippedSkill",
 	"config.Curator": "CuratorSettings", "curator.Action": "CuratorAction", "curator.Change": "Moved", "curator.Report": "CuratorReport",
 	"curator.Skill": "CuratedSkill", "delivery.Order": "PullOrder", "delivery.Report": "PullReport", "delivery.Status": "SandboxStatus",
 	"fleet.Entry": "ScannedSkill", "fleet.Skill": "RegisteredSkill", "install.Link": "ClientLink", "origin.Record": "Receipt",

@@ -12,7 +12,7 @@ import (
 	"github.com/danielgtaylor/huma/v2"
 
 	"github.com/knack/knack/internal/api"
-	"github.com/knack/knack/internal/app"
+	"github.com/knack/knack/internal/catalog"
 	"github.com/knack/knack/internal/server/console"
 	"github.com/knack/knack/internal/server/mcpserver"
 )
@@ -118,7 +118,7 @@ func (g *Gateway) mcp() func(*exchange, *http.Request) {
 	a := g.Service.App
 	handler := mcpserver.Handler(func(r *http.Request) mcpserver.Options {
 		caller := exchangeOf(r.Context()).caller
-		agent := cmp.Or(caller.Agent, app.DefaultAgent)
+		agent := cmp.Or(caller.Agent, catalog.DefaultAgent)
 		c, _ := a.Catalog(agent) // a token's agent is valid
 		return mcpserver.Options{App: a, Catalog: c, Agent: agent, Version: g.Service.Version, Owner: caller.Role >= api.Owner,
 			Tell: func(err error) error {

@@ -115,7 +115,7 @@ func (s *Server) getPrompt(ctx context.Context, req *mcp.GetPromptRequest) (*mcp
 
 func (s *Server) promptText(ctx context.Context, name string, arguments map[string]string) (string, error) {
 	if s.distills && name == learn.Distill {
-		request, _, err := s.App.DistillRequest(ctx, s.Agent, s.session)
+		request, _, err := s.App.Tools.DistillRequest(ctx, s.Agent, s.session)
 		return request, err
 	}
 	view, err := s.Catalog.View(ctx)

@@ -68,11 +68,11 @@ func New(ctx context.Context, opts Options) (*Server, error) {
 	capabilities.AddExtension(extensionID, map[string]any{"directoryRead": true})
 	s := &Server{Options: opts, session: &tools.Session{Catalog: opts.Catalog}, reported: map[string]bool{}, asked: map[string]*tools.Question{}}
 	if opts.Remote {
-		s.session = opts.App.RemoteSession(opts.Agent, opts.Catalog)
+		s.session = opts.App.Tools.RemoteSession(opts.Agent, opts.Catalog)
 		capabilities.Tools.ListChanged, capabilities.Prompts.ListChanged, capabilities.Resources.ListChanged = false, false, false
 	}
-	s.tools = opts.App.Tools(ctx, opts.Agent, s.session)
-	_, records := opts.App.Learning(ctx, opts.Agent)
+	s.tools = opts.App.Tools.For(ctx, opts.Agent, s.session)
+	_, records := opts.App.Learning.Switches(ctx, opts.Agent)
 	s.distills = records && !opts.Remote && slices.ContainsFunc(s.tools, func(t tools.Tool) bool { return t.Name == tools.SaveSkill })
 	sdk := &mcp.ServerOptions{
 		Capabilities: capabilities,
@@ -212,7 +212,7 @@ func (s *Server) current(ctx context.Context) (*catalog.View, func(*catalog.Skil
 	if err != nil {
 		return nil, nil, err
 	}
-	omit, err := s.App.OmitFor(ctx, s.Client)
+	omit, err := s.App.Catalogs.OmitFor(ctx, s.Client)
 	if err != nil {
 		return nil, nil, err
 	}
