@@ -10,86 +10,62 @@ import (
 )
 
 const (
-	minOverlap    = 0.7 // Jaccard
+	// minOverlap is the share of their words that alike texts have in common, as a Jaccard index.
+	minOverlap = 0.7
+	// minAlikeTerms is the fewest words from which a text's likeness can be told.
 	minAlikeTerms = 3
 )
 
-// Alike groups the texts that use nearly the same words, as indexes in order.
-// Each text of a group is like its first, so unlike ones are never chained.
-func Alike(texts []string) [][]int { return AlikeFrom(minOverlap, texts) }
-
-// AlikeFrom is Alike from another share of words.
-func AlikeFrom(share float64, texts []string) [][]int {
-	return group(termSets(texts), share, minAlikeTerms, func(_, _ int) bool { return true })
+// Alike groups the texts that use nearly the same words, and gives each group as indexes in order.
+// Every text of a group is like the group's first, so unlike texts are never chained.
+func Alike(texts []string) [][]int {
+	return AlikeFrom(minOverlap, texts)
 }
 
-// Duplicates is Alike by protoAgent's rule: 60% of the tokens between spaces. Half of the
-// words that carry meaning must be shared too, or a common phrase alone would do.
+// AlikeFrom is [Alike] for texts that have at least some share of their words in common.
+func AlikeFrom(share float64, texts []string) [][]int {
+	return groupSets(termSets(texts), share, minAlikeTerms, nil)
+}
+
+// Duplicates is [Alike] by protoAgent's rule: texts share 60% of the tokens between spaces. They must also
+// share half of the words that carry meaning, or a common phrase alone would do.
 func Duplicates(texts []string) [][]int {
 	const tokenShare, termShare = 0.6, 0.5
-	tokens, terms := make([][]words.Term, len(texts)), make([][]words.Term, len(texts))
+
+	// Few pairs pass the first test, so a text's terms are worked out only when they are needed.
+	splitter := words.NewSplitter()
+	terms := make([][]words.Term, len(texts))
+	termsOf := func(i int) []words.Term {
+		if terms[i] == nil {
+			terms[i] = distinct(withoutBoilerplate(splitter.Append(nil, texts[i])))
+		}
+		return terms[i]
+	}
+
+	shareTerms := func(a, b int) bool { return overlap(termsOf(a), termsOf(b)) >= termShare }
+	return groupSets(tokenSets(texts), tokenShare, 1, shareTerms)
+}
+
+// tokenSets returns each text's distinct tokens between spaces, numbered, and rarest first.
+func tokenSets(texts []string) [][]words.Term {
+	sets := make([][]words.Term, len(texts))
 	numbers := map[string]words.Term{}
 	for i, text := range texts {
 		for token := range strings.FieldsSeq(strings.ToLower(text)) {
 			if numbers[token] == 0 {
-				numbers[token] = words.Term(len(numbers)+1) << 16
+				numbers[token] = words.Term(len(numbers)+1) << 16 // rarestFirst drops the low 16 bits
 			}
-			tokens[i] = append(tokens[i], numbers[token])
+			sets[i] = append(sets[i], numbers[token])
 		}
 	}
-	splitter := words.NewSplitter()
-	termsOf := func(i int) []words.Term {
-		if terms[i] == nil {
-			terms[i] = distinct(telling(splitter.Append(nil, texts[i])))
-		}
-		return terms[i]
-	}
-	return group(rarestFirst(tokens), tokenShare, 1, func(a, b int) bool { return overlap(termsOf(a), termsOf(b)) >= termShare })
+	return rarestFirst(sets)
 }
 
-// A lead is a group whose first set has a term, and how many terms it has from there on.
-type lead struct{ group, rest, size int32 }
-
-func group(sets [][]words.Term, share float64, least int, also func(a, b int) bool) [][]int {
-	const slack = 1e-9
-	var groups [][]int
-	var seenBy []int32
-	// Two sets that overlap enough must share one of their few rarest terms.
-	byRareTerm := map[words.Term][]lead{}
-	for i, set := range sets {
-		if len(set) < least {
-			continue
-		}
-		rare, match := set[:len(set)-int(math.Ceil(share*float64(len(set))-slack))+1], len(groups)
-		for at, term := range rare {
-			for _, p := range byRareTerm[term] {
-				if seenBy[p.group] == int32(i) || int(p.group) >= match {
-					continue
-				}
-				// This is the first term that they share, so only the rest of each can add to it.
-				seenBy[p.group] = int32(i)
-				most := min(len(set)-at, int(p.rest))
-				if first := groups[p.group][0]; float64(most) >= share*float64(len(set)+int(p.size)-most)-slack && overlap(set, sets[first]) >= share && also(i, first) {
-					match = int(p.group)
-				}
-			}
-		}
-		if match < len(groups) {
-			groups[match] = append(groups[match], i)
-			continue
-		}
-		for at, term := range rare {
-			byRareTerm[term] = append(byRareTerm[term], lead{int32(len(groups)), int32(len(set) - at), int32(len(set))})
-		}
-		groups, seenBy = append(groups, []int{i}), append(seenBy, int32(i))
-	}
-	return slices.DeleteFunc(groups, func(g []int) bool { return len(g) < 2 })
-}
-
-// Overlaps returns, for each of others, the share of words that it has in common
-// with text. It is 0 for texts too short to tell.
+// Overlaps returns, for each of others, the share of words that it has in common with text.
+// The share is 0 for texts that are too short to tell.
 func Overlaps(text string, others []string) []float64 {
-	sets, shares := termSets(append([]string{text}, others...)), make([]float64, len(others))
+	sets := termSets(append([]string{text}, others...))
+	shares := make([]float64, len(others))
 	for i, set := range sets[1:] {
 		if min(len(set), len(sets[0])) >= minAlikeTerms {
 			shares[i] = overlap(sets[0], set)
@@ -103,18 +79,18 @@ func termSets(texts []string) [][]words.Term {
 	splitter := words.NewSplitter()
 	sets := make([][]words.Term, len(texts))
 	for i, text := range texts {
-		sets[i] = telling(splitter.Append(nil, text))
+		sets[i] = withoutBoilerplate(splitter.Append(nil, text))
 	}
 	return rarestFirst(sets)
 }
 
-var formula = sync.OnceValue(func() []words.Term {
+var boilerplate = sync.OnceValue(func() []words.Term {
 	return words.NewSplitter().Append(nil, "use user asks wants needs requests mentions says whenever skill")
 })
 
-// telling drops the words of "use when the user asks", which any two descriptions may share.
-func telling(terms []words.Term) []words.Term {
-	return slices.DeleteFunc(terms, func(t words.Term) bool { return slices.Contains(formula(), t) })
+// withoutBoilerplate drops the words of "use when the user asks", which any two descriptions may share.
+func withoutBoilerplate(terms []words.Term) []words.Term {
+	return slices.DeleteFunc(terms, func(t words.Term) bool { return slices.Contains(boilerplate(), t) })
 }
 
 func distinct(terms []words.Term) []words.Term {
@@ -122,6 +98,7 @@ func distinct(terms []words.Term) []words.Term {
 	return slices.Compact(terms)
 }
 
+// rarestFirst makes each list a sorted set, whose terms are renumbered so that the rarest sort first.
 func rarestFirst(sets [][]words.Term) [][]words.Term {
 	counts := map[words.Term]int{}
 	for i := range sets {
@@ -130,6 +107,7 @@ func rarestFirst(sets [][]words.Term) [][]words.Term {
 			counts[term]++
 		}
 	}
+
 	// The count replaces the hash's top bits, so plain order is rarest first.
 	for _, set := range sets {
 		for i, term := range set {
@@ -140,6 +118,7 @@ func rarestFirst(sets [][]words.Term) [][]words.Term {
 	return sets
 }
 
+// overlap returns the Jaccard index of two sorted sets.
 func overlap(a, b []words.Term) float64 {
 	shared := 0
 	for i, j := 0, 0; i < len(a) && j < len(b); {
@@ -149,7 +128,9 @@ func overlap(a, b []words.Term) float64 {
 		case a[i] > b[j]:
 			j++
 		default:
-			i, j, shared = i+1, j+1, shared+1
+			i++
+			j++
+			shared++
 		}
 	}
 	return float64(shared) / float64(len(a)+len(b)-shared)

@@ -1,6 +1,7 @@
 package search
 
 import (
+	"hash/crc32"
 	"math/bits"
 	"slices"
 
@@ -8,15 +9,24 @@ import (
 )
 
 // A Document is the text by which a skill is found.
-type Document struct{ Name, Description, Body string }
+type Document struct {
+	Name        string
+	Description string
+	Body        string
+}
 
-// analysed is a document as terms.
-type analysed [fields][]words.Term
+// documentTerms are the terms of each field of a document, in order.
+type documentTerms [fieldCount][]words.Term
 
-func (a *analysed) split(sp *words.Splitter, d Document) {
-	a[inName] = words.AppendIdeographs(sp.Append(a[inName][:0], d.Name), d.Name)
-	a[inDescription] = words.AppendIdeographs(sp.Append(a[inDescription][:0], d.Description), d.Description)
-	a[inBody] = sp.Append(a[inBody][:0], d.Body)
+// split replaces the terms with those of a document, and reuses their memory.
+func (t *documentTerms) split(splitter *words.Splitter, d Document) {
+	t[inName] = splitter.Append(t[inName][:0], d.Name)
+	t[inName] = words.AppendIdeographs(t[inName], d.Name)
+
+	t[inDescription] = splitter.Append(t[inDescription][:0], d.Description)
+	t[inDescription] = words.AppendIdeographs(t[inDescription], d.Description)
+
+	t[inBody] = splitter.Append(t[inBody][:0], d.Body)
 }
 
 // These end a segment early, which bounds a builder's memory for any text.
@@ -25,24 +35,26 @@ const (
 	maxTerms     = 1 << 18
 )
 
-// A builder makes one segment after another.
+// A builder makes one segment after another, and reuses its memory.
 type builder struct {
-	file    []byte // the text blocks so far
-	offsets []byte
-	docs    []byte // their part of the head
-	count   int
+	file    []byte // the blocks so far
+	offsets []byte // where each of those starts
+	docs    []byte // the documents' part of the head
+	count   int    // of documents
 
-	numbers map[words.Term]uint32
+	numbers map[words.Term]uint32 // each term's index in terms
 	terms   []builtTerm
 	hits    []hit // in the order of their documents
 }
 
+// A builtTerm is a term in the segment that is being built.
 type builtTerm struct {
-	term words.Term
-	docs uint32
-	last uint32 // its latest hit, counted from 1
+	term    words.Term
+	docs    uint32 // how many documents have it
+	lastHit uint32 // its latest entry in the builder's hits, counted from 1
 }
 
+// A hit is a posting, and the number of its term.
 type hit struct {
 	number  uint32
 	posting posting
@@ -52,120 +64,130 @@ func (b *builder) full() bool {
 	return b.count == maxDocs || len(b.file) >= maxTextBytes || len(b.terms) >= maxTerms
 }
 
-func (b *builder) add(key Key, a *analysed) {
+// add writes a document's text block, and counts its terms.
+func (b *builder) add(key Key, document *documentTerms) {
 	if b.numbers == nil {
 		b.numbers = map[words.Term]uint32{}
 	}
-	start, firstHit := len(b.file), uint32(len(b.hits))
+	start := len(b.file)
+	earlierHits := uint32(len(b.hits))
+
 	b.docs = le.AppendUint64(b.docs, uint64(key))
-	for _, term := range a[inName] {
+	for _, term := range document[inName] {
 		b.file = le.AppendUint64(b.file, uint64(term))
 	}
-	for field, terms := range a {
+	for field, terms := range document {
 		b.docs = le.AppendUint32(b.docs, uint32(len(terms)))
-		for _, term := range terms {
-			number, known := b.numbers[term]
-			if !known {
-				number = uint32(len(b.terms))
-				b.numbers[term], b.terms = number, append(b.terms, builtTerm{term: term})
-			}
-			b.file = appendNumber(b.file, number)
-			t := &b.terms[number]
-			if t.last <= firstHit {
-				b.hits = append(b.hits, hit{number, posting(b.count)})
-				t.docs, t.last = t.docs+1, uint32(len(b.hits))
-			}
-			if p := &b.hits[t.last-1].posting; p.count(field) < countMax[field] {
-				*p += 1 << countShift[field]
-			}
-		}
+		b.addField(field, terms, earlierHits)
 	}
+
 	b.file = le.AppendUint32(b.file, checksum(b.file[start:], int64(start)))
 	b.offsets = le.AppendUint32(b.offsets, uint32(start))
 	b.count++
 }
 
-// finish returns the segment's bytes, which last until the next add.
+// addField writes and counts the terms of one field. The first earlierHits hits are other documents'.
+func (b *builder) addField(field int, terms []words.Term, earlierHits uint32) {
+	for _, term := range terms {
+		number, known := b.numbers[term]
+		if !known {
+			number = uint32(len(b.terms))
+			b.numbers[term] = number
+			b.terms = append(b.terms, builtTerm{term: term})
+		}
+		b.file = appendNumber(b.file, number)
+
+		t := &b.terms[number]
+		if t.lastHit <= earlierHits { // the term is new to this document
+			b.hits = append(b.hits, hit{number: number, posting: posting(b.count)})
+			t.docs++
+			t.lastHit = uint32(len(b.hits))
+		}
+
+		p := &b.hits[t.lastHit-1].posting
+		if p.count(field) < countMax[field] {
+			*p += 1 << countShift[field]
+		}
+	}
+}
+
+// finish returns the segment's bytes, which last until the next add, and empties the builder.
 func (b *builder) finish() []byte {
 	const termsPerBucket = 8
 	bucketBits := uint(bits.Len(uint(len(b.terms) / termsPerBucket)))
 	b.writeBuckets(bucketBits)
-
-	file, start := b.file, len(b.file)
-	for _, n := range [...]int{b.count, len(b.terms), int(bucketBits)} {
-		file = le.AppendUint32(file, uint32(n))
-	}
-	file = le.AppendUint32(append(append(file, b.docs...), b.offsets...), uint32(start))
-	file = le.AppendUint32(file, checksum(file[start:], int64(start)))
-	file = append(le.AppendUint32(file, uint32(len(file)-start)), format...)
+	b.writeHead(bucketBits)
+	file := b.file
 
 	clear(b.numbers)
-	*b = builder{file: file[:0], offsets: b.offsets[:0], docs: b.docs[:0], numbers: b.numbers, terms: b.terms[:0], hits: b.hits[:0]}
+	*b = builder{
+		file:    file[:0],
+		offsets: b.offsets[:0],
+		docs:    b.docs[:0],
+		numbers: b.numbers,
+		terms:   b.terms[:0],
+		hits:    b.hits[:0],
+	}
 	return file
+}
+
+// writeHead writes the head block and the trailer.
+func (b *builder) writeHead(bucketBits uint) {
+	start := len(b.file)
+	b.file = le.AppendUint32(b.file, uint32(b.count))
+	b.file = le.AppendUint32(b.file, uint32(len(b.terms)))
+	b.file = le.AppendUint32(b.file, uint32(bucketBits))
+	b.file = append(b.file, b.docs...)
+	b.file = append(b.file, b.offsets...)
+	b.file = le.AppendUint32(b.file, uint32(start)) // where the last bucket ends
+	b.file = le.AppendUint32(b.file, checksum(b.file[start:], int64(start)))
+
+	b.file = le.AppendUint32(b.file, uint32(len(b.file)-start))
+	b.file = append(b.file, format...)
 }
 
 // writeBuckets lays the dictionary out with room for the postings, drops each
 // hit into its place, and then seals the blocks.
 func (b *builder) writeBuckets(bucketBits uint) {
-	const entrySize, crcSize = 16, 4
-	buckets := 1 << bucketBits
-	ends := make([]uint32, buckets) // first of each bucket's size, then of what it holds so far
-	for _, t := range b.terms {
-		ends[t.term>>(64-bucketBits)] += entrySize + 4*t.docs
-	}
-	starts, at := make([]uint32, buckets), uint32(len(b.file))
-	for i, size := range ends {
-		starts[i], ends[i] = at, at
-		at += size + crcSize
-	}
-	b.file = slices.Grow(b.file, int(at)-len(b.file))[:at]
-	next := make([]uint32, len(b.terms)) // where each term's next posting goes
+	starts := b.reserveBuckets(bucketBits)
+	ends := slices.Clone(starts) // of what each bucket holds so far
+
+	nextPosting := make([]uint32, len(b.terms))
 	for number, t := range b.terms {
-		end := &ends[t.term>>(64-bucketBits)]
-		le.PutUint64(b.file[*end:], uint64(t.term))
-		le.PutUint32(b.file[*end+8:], uint32(number))
-		le.PutUint32(b.file[*end+12:], t.docs)
-		next[number] = *end + entrySize
-		*end += entrySize + 4*t.docs
+		bucket := bucketOf(t.term, bucketBits)
+		at := ends[bucket]
+		le.PutUint64(b.file[at:], uint64(t.term))
+		le.PutUint32(b.file[at+8:], uint32(number))
+		le.PutUint32(b.file[at+12:], t.docs)
+		nextPosting[number] = at + entryHeaderSize
+		ends[bucket] += entryHeaderSize + postingSize*t.docs
 	}
+
 	for _, h := range b.hits {
-		le.PutUint32(b.file[next[h.number]:], uint32(h.posting))
-		next[h.number] += 4
+		le.PutUint32(b.file[nextPosting[h.number]:], uint32(h.posting))
+		nextPosting[h.number] += postingSize
 	}
-	for i, start := range starts {
-		le.PutUint32(b.file[ends[i]:], checksum(b.file[start:ends[i]], int64(start)))
+
+	for bucket, start := range starts {
+		end := ends[bucket]
+		le.PutUint32(b.file[end:], checksum(b.file[start:end], int64(start)))
 		b.offsets = le.AppendUint32(b.offsets, start)
 	}
 }
 
-// eachDocument gives back chosen documents as they were added, for a merge.
-func (s *segment) eachDocument(docs []int, visit func(doc int, a *analysed)) error {
-	r, err := s.open()
-	if err != nil {
-		return err
+// reserveBuckets extends the file by the size of the bucket blocks, and returns where each starts.
+func (b *builder) reserveBuckets(bucketBits uint) []uint32 {
+	sizes := make([]uint32, 1<<bucketBits)
+	for _, t := range b.terms {
+		sizes[bucketOf(t.term, bucketBits)] += entryHeaderSize + postingSize*t.docs
 	}
-	defer r.close()
-	terms := make([]words.Term, s.terms)
-	for bucket := range 1 << s.bucketBits {
-		if err := r.eachEntry(bucket, func(e entry) bool { terms[e.number] = e.term; return true }); err != nil {
-			return err
-		}
+
+	starts := make([]uint32, len(sizes))
+	end := uint32(len(b.file))
+	for bucket, size := range sizes {
+		starts[bucket] = end
+		end += size + crc32.Size
 	}
-	var a analysed
-	var numbers []uint32
-	for _, doc := range docs {
-		if _, numbers, err = r.text(doc, numbers); err != nil {
-			return err
-		}
-		rest := numbers
-		for field, length := range s.lengths[doc] {
-			a[field] = a[field][:0]
-			for _, number := range rest[:length] {
-				a[field] = append(a[field], terms[number])
-			}
-			rest = rest[length:]
-		}
-		visit(doc, &a)
-	}
-	return nil
+	b.file = slices.Grow(b.file, int(end)-len(b.file))[:end]
+	return starts
 }

@@ -26,23 +26,32 @@ type library struct {
 
 func (l *library) add(d Document) {
 	l.next++
-	l.keys, l.docs = append(l.keys, l.next), append(l.docs, d)
+	l.keys = append(l.keys, l.next)
+	l.docs = append(l.docs, d)
 }
 
 func (l *library) remove(i int) {
-	l.keys, l.docs = slices.Delete(l.keys, i, i+1), slices.Delete(l.docs, i, i+1)
+	l.keys = slices.Delete(l.keys, i, i+1)
+	l.docs = slices.Delete(l.docs, i, i+1)
 }
 
 func numbered(n int) *library {
 	l := &library{}
 	for i := range n {
-		l.add(Document{fmt.Sprint("skill-", i), fmt.Sprint("topic", i%7, " common"), fmt.Sprint("step word", i, " common step")})
+		l.add(Document{
+			Name:        fmt.Sprint("skill-", i),
+			Description: fmt.Sprint("topic", i%7, " common"),
+			Body:        fmt.Sprint("step word", i, " common step"),
+		})
 	}
 	return l
 }
 
 func (l *library) source() Source {
-	return Source{Keys: l.keys, Read: func(i int) (Document, bool) { l.reads.Add(1); return l.docs[i], true }}
+	return Source{Keys: l.keys, Read: func(i int) (Document, bool) {
+		l.reads.Add(1)
+		return l.docs[i], true
+	}}
 }
 
 func (l *library) score(x *Index, query string) ([]float64, error) {
@@ -60,14 +69,19 @@ func segmentsIn(t *testing.T, dir string) []string {
 }
 
 func TestAnUpdatedIndexScoresAsANewOne(t *testing.T) {
-	text := rapid.Map(rapid.SliceOfN(rapid.SampledFrom(strings.Fields("red green blue cyan pink grey 数据 отчет")), 0, 8),
-		func(words []string) string { return strings.Join(words, " ") })
+	word := rapid.SampledFrom(strings.Fields("red green blue cyan pink grey 数据 отчет"))
+	text := rapid.Map(rapid.SliceOfN(word, 0, 8), func(words []string) string { return strings.Join(words, " ") })
 	testkit.Property(t, func(rt *rapid.T) {
-		dir, l := t.TempDir(), numbered(minStored)
+		dir := t.TempDir()
+		l := numbered(minStored)
 		processes := []*Index{NewIndex(dir), NewIndex(dir)}
 		for range rapid.IntRange(1, 6).Draw(rt, "rounds") {
 			for range rapid.IntRange(0, 9).Draw(rt, "added") {
-				l.add(Document{text.Draw(rt, "name"), text.Draw(rt, "description"), text.Draw(rt, "body")})
+				l.add(Document{
+					Name:        text.Draw(rt, "name"),
+					Description: text.Draw(rt, "description"),
+					Body:        text.Draw(rt, "body"),
+				})
 			}
 			for range min(len(l.keys), rapid.IntRange(0, 6).Draw(rt, "removed")) {
 				l.remove(rapid.IntRange(0, len(l.keys)-1).Draw(rt, "which"))
@@ -83,7 +97,8 @@ func TestAnUpdatedIndexScoresAsANewOne(t *testing.T) {
 }
 
 func TestOnlyWhatChangedIsRead(t *testing.T) {
-	dir, l := t.TempDir(), numbered(2*maxDocs+100)
+	dir := t.TempDir()
+	l := numbered(2*maxDocs + 100)
 	_, err := l.score(NewIndex(dir), "common")
 	testkit.Must(t, err)
 	for edit := range 60 {
@@ -113,7 +128,8 @@ func TestDamageNeverGivesAWrongAnswer(t *testing.T) {
 		testkit.Must(t, err)
 		file := segmentsIn(t, dir)[0]
 		data, _ := os.ReadFile(file)
-		switch at := rapid.IntRange(0, len(data)-1).Draw(rt, "at"); rapid.IntRange(0, 2).Draw(rt, "how") {
+		at := rapid.IntRange(0, len(data)-1).Draw(rt, "at")
+		switch rapid.IntRange(0, 2).Draw(rt, "how") {
 		case 0:
 			data[at] ^= 0x80
 		case 1:
@@ -140,7 +156,8 @@ func TestDamageNeverGivesAWrongAnswer(t *testing.T) {
 }
 
 func TestACancelledBuildKeepsItsWork(t *testing.T) {
-	l, x := numbered(50), NewIndex(t.TempDir())
+	l := numbered(50)
+	x := NewIndex(t.TempDir())
 	ctx, cancel := context.WithCancel(t.Context())
 	src := l.source()
 	src.Read = func(i int) (Document, bool) {
@@ -173,7 +190,8 @@ func TestAHugeVocabulary(t *testing.T) {
 
 func TestAlike(t *testing.T) {
 	got := Alike([]string{
-		"Extract text and tables from PDF files", "Deploy the service to staging", "Extracts tables and text from a PDF file.",
+		"Extract text and tables from PDF files", "Deploy the service to staging",
+		"Extracts tables and text from a PDF file.",
 		"Deploy the docs site", "PDF", "PDF", "Extract text, tables and images from PDF files",
 	})
 	if fmt.Sprint(got) != "[[0 2 6]]" {
@@ -192,13 +210,16 @@ func TestDuplicatesAreThoseThatComparingEveryPairFinds(t *testing.T) {
 			for _, word := range set {
 				fmt.Fprintf(&b, "zq%c ", 'f'+word)
 			}
-			texts, sets = append(texts, b.String()), append(sets, set)
+			texts = append(texts, b.String())
+			sets = append(sets, set)
 			at := slices.IndexFunc(want, func(g []int) bool {
-				shared := len(slices.DeleteFunc(slices.Clone(set), func(word int) bool { return !slices.Contains(sets[g[0]], word) }))
+				isMissing := func(word int) bool { return !slices.Contains(sets[g[0]], word) }
+				shared := len(slices.DeleteFunc(slices.Clone(set), isMissing))
 				return 10*shared >= 6*(len(set)+len(sets[g[0]])-shared)
 			})
 			if at < 0 {
-				at, want = len(want), append(want, nil)
+				at = len(want)
+				want = append(want, nil)
 			}
 			want[at] = append(want[at], i)
 		}

@@ -8,43 +8,66 @@ import (
 	"github.com/knack/knack/skill"
 )
 
-// Names are the documents' names by id, for a query that is one or the start of one.
-type Names struct{ exact, bare []string }
+const (
+	maxNameQuery = 1024 // a longer query is no name
+	minPrefix    = 3
 
-// NewNames takes slugs.
+	// A name that a query spells gets these multiples of the best score. A mere prefix gets at most 2.
+	exactNameFactor      = 2.2
+	unaccentedNameFactor = 2.1
+)
+
+// Names holds the documents' names by id, to serve a query that is a name or the start of one.
+type Names struct {
+	exact      []string
+	unaccented []string
+}
+
+// NewNames returns the Names for some slugs.
 func NewNames(names []string) *Names {
-	n := &Names{names, make([]string, len(names))}
+	unaccented := make([]string, len(names))
 	for id, name := range names {
-		n.bare[id] = words.Unaccent(name)
+		unaccented[id] = words.Unaccent(name)
 	}
-	return n
+	return &Names{exact: names, unaccented: unaccented}
 }
 
-// With returns the names, and more after them.
+// With returns a copy that has more names after the present ones.
 func (n *Names) With(more []string) *Names {
-	return &Names{slices.Concat(n.exact, more), slices.Concat(n.bare, NewNames(more).bare)}
+	added := NewNames(more)
+	return &Names{
+		exact:      slices.Concat(n.exact, added.exact),
+		unaccented: slices.Concat(n.unaccented, added.unaccented),
+	}
 }
 
-// Favour puts the document that a query names first, and next those with a word
-// in their name that it starts, as "kube" does in "deploy-kubernetes".
+// Favour changes scores so that the document which a query names comes first. Next come those whose name
+// has a word that starts with the query, as "deploy-kubernetes" does for "kube".
 func (n *Names) Favour(query string, scores []float64) {
-	const longestName, shortestStart = 1024, 3
-	// A slug drops the signs that tell C++ from C.
-	if query = strings.TrimSpace(query); len(query) > longestName || len(scores) == 0 || strings.HasSuffix(query, "+") || strings.HasSuffix(query, "#") {
+	query = strings.TrimSpace(query)
+	if len(query) > maxNameQuery || len(scores) == 0 {
 		return
 	}
+	if strings.HasSuffix(query, "+") || strings.HasSuffix(query, "#") {
+		return // a slug drops the signs that tell C++ from C
+	}
+
 	slug := skill.Slug(query)
-	bare, best := words.Unaccent(slug), max(slices.Max(scores), 1)
-	starts := len(bare) >= shortestStart && len(words.NewSplitter().Append(nil, query)) > 0
-	laterWord := "-" + bare
-	for id, name := range n.bare {
+	wanted := words.Unaccent(slug)
+	asLaterWord := "-" + wanted
+	mayBePrefix := len(wanted) >= minPrefix && len(words.NewSplitter().Append(nil, query)) > 0
+	best := max(slices.Max(scores), 1)
+
+	for id, name := range n.unaccented {
+		if len(name) < len(wanted) {
+			continue
+		}
 		switch {
-		case len(name) < len(bare):
-		case name == bare && n.exact[id] == slug:
-			scores[id] = 2.2 * best
-		case name == bare:
-			scores[id] = 2.1 * best
-		case starts && (strings.HasPrefix(name, bare) || strings.Contains(name, laterWord)):
+		case name == wanted && n.exact[id] == slug:
+			scores[id] = exactNameFactor * best
+		case name == wanted:
+			scores[id] = unaccentedNameFactor * best
+		case mayBePrefix && (strings.HasPrefix(name, wanted) || strings.Contains(name, asLaterWord)):
 			scores[id] += best
 		}
 	}

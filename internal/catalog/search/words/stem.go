@@ -11,13 +11,14 @@ import (
 	"github.com/blevesearch/snowballstem/russian"
 )
 
-// functionWords are of English, Spanish, French and Russian, without accents.
+// functionWords are the commonest words of English, Spanish, French and Russian, without accents.
 // Those that are also names in computing, such as go, c, r and ai, are not here.
 var functionWords = sync.OnceValue(func() map[string]bool {
 	set := map[string]bool{}
 	for word := range strings.FieldsSeq(`
-		a about after all also am an and any are as at be because been before being both but by can could did do does
-		doing don each for from had has have having he her here him his how i if in into is it its itself just ll m me
+		a about after all also am an and any are as at be because been before being both but by can could did do
+		does doing don
+		each for from had has have having he her here him his how i if in into is it its itself just ll m me
 		more most must my no nor not of on once only or other our own please re s same shall she should so some such t
 		than that the their them then there these they this those through to too until us ve very was we were what when
 		where which while who whom whose why will with would you your
@@ -34,37 +35,58 @@ var functionWords = sync.OnceValue(func() map[string]bool {
 // leaves, longest first. It already takes -s, -er and -e.
 var romanceEndings = []string{"ando", "ado", "ada", "ido", "ida", "ar", "ir", "ez", "a", "o"}
 
-// respellings turn other such endings into ones that it knows.
-var respellings = [][2]string{{"ciones", "tion"}, {"cion", "tion"}, {"eaux", "eau"}, {"aux", "al"}, {"dades", "dad"}}
+// respellings turn other Spanish and French endings into endings that the English stemmer knows.
+var respellings = []struct{ from, to string }{
+	{"ciones", "tion"},
+	{"cion", "tion"},
+	{"eaux", "eau"},
+	{"aux", "al"},
+	{"dades", "dad"},
+}
 
-// minRomanceStem keeps the rule above from joining short English words.
-const minRomanceStem = 5
+// An ending is changed or cut only if this many letters stay, so that short English words are not joined.
+const (
+	minRespelledStem = 3
+	minRomanceStem   = 5
+)
 
 // stem returns a folded word's stem, or "" for a function word.
 func stem(word string) string {
 	if functionWords()[word] {
 		return ""
 	}
+
 	first, _ := utf8.DecodeRuneInString(word)
-	env := snowballstem.NewEnv(word)
-	switch {
-	case unicode.Is(unicode.Cyrillic, first):
+	if unicode.Is(unicode.Cyrillic, first) {
+		env := snowballstem.NewEnv(word)
 		russian.Stem(env)
 		return env.Current()
-	case strings.ContainsFunc(word, func(r rune) bool { return r < 'a' || r > 'z' }):
+	}
+	if strings.ContainsFunc(word, func(r rune) bool { return r < 'a' || r > 'z' }) {
 		return word
 	}
-	for _, swap := range respellings {
-		if rest, ok := strings.CutSuffix(word, swap[0]); ok && len(rest) >= 3 {
-			env.SetCurrent(rest + swap[1])
-			break
+
+	env := snowballstem.NewEnv(respell(word))
+	english.Stem(env)
+	return trimRomanceEnding(env.Current())
+}
+
+func respell(word string) string {
+	for _, respelling := range respellings {
+		rest, ok := strings.CutSuffix(word, respelling.from)
+		if ok && len(rest) >= minRespelledStem {
+			return rest + respelling.to
 		}
 	}
-	english.Stem(env)
+	return word
+}
+
+func trimRomanceEnding(word string) string {
 	for _, ending := range romanceEndings {
-		if rest, ok := strings.CutSuffix(env.Current(), ending); ok && len(rest) >= minRomanceStem {
+		rest, ok := strings.CutSuffix(word, ending)
+		if ok && len(rest) >= minRomanceStem {
 			return rest
 		}
 	}
-	return env.Current()
+	return word
 }

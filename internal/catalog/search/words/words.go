@@ -23,10 +23,10 @@ const maxWord = 48
 // A Splitter remembers the stems that it has made, so one should serve for many
 // texts. It is not safe for concurrent use.
 type Splitter struct {
-	stems map[uint64]Term
+	stems map[uint64]Term // by the hash of the word
 	folds map[rune]string
-	word  []byte
-	run   []rune // of a script that is written without spaces
+	word  []byte // the word being read, folded
+	run   []rune // the characters being read of a script that is written without spaces
 }
 
 // NewSplitter returns an empty splitter.
@@ -38,16 +38,18 @@ func NewSplitter() *Splitter {
 func (sp *Splitter) Append(terms []Term, s string) []Term {
 	for i := 0; i < len(s); {
 		if s[i] < utf8.RuneSelf {
-			terms, i = sp.ascii(sp.endRun(terms), s, i)
+			terms = sp.endRun(terms)
+			terms, i = sp.readASCII(terms, s, i)
 			continue
 		}
+
 		// An accent that would compose with an ASCII letter is dropped anyway.
 		end := i
 		for end < len(s) && s[end] >= utf8.RuneSelf {
 			end++
 		}
 		for _, r := range norm.NFKC.String(s[i:end]) {
-			terms = sp.other(terms, r)
+			terms = sp.readRune(terms, r)
 		}
 		i = end
 	}
@@ -57,33 +59,41 @@ func (sp *Splitter) Append(terms []Term, s string) []Term {
 // lowered has each ASCII letter in lower case, each digit, and 0 for the rest.
 var lowered = func() (table [256]byte) {
 	for _, c := range []byte("abcdefghijklmnopqrstuvwxyz0123456789") {
-		table[c], table[unicode.ToUpper(rune(c))] = c, c
+		table[c] = c
+		table[unicode.ToUpper(rune(c))] = c
 	}
 	return table
 }()
 
-// ascii reads s from i for as long as it is ASCII, and returns where that ends.
-func (sp *Splitter) ascii(terms []Term, s string, i int) ([]Term, int) {
+// readASCII reads s from i for as long as it is ASCII, and returns where that ends.
+// Most text passes through here, so the word is kept in a local variable.
+func (sp *Splitter) readASCII(terms []Term, s string, i int) ([]Term, int) {
 	word := sp.word
 	for ; i < len(s); i++ {
 		c := s[i]
 		if lower := lowered[c]; lower != 0 {
 			word = append(word, lower)
-		} else if c >= utf8.RuneSelf {
-			break
-		} else if len(word) > 0 {
-			if (c == '+' || c == '#') && isLanguage(append(word, c)) {
-				word = append(word, c)
-			} else {
-				terms, word = sp.appendWord(terms, word), word[:0]
-			}
+			continue
 		}
+		if c >= utf8.RuneSelf {
+			break
+		}
+		if len(word) == 0 {
+			continue
+		}
+
+		if (c == '+' || c == '#') && isLanguage(append(word, c)) {
+			word = append(word, c)
+			continue
+		}
+		terms = sp.appendWord(terms, word)
+		word = word[:0]
 	}
 	sp.word = word
 	return terms, i
 }
 
-// isLanguage reports whether a word is, or starts, a name with a sign in it.
+// isLanguage reports whether a word is, or starts, the name of a programming language with a sign in it.
 func isLanguage(word []byte) bool {
 	switch string(word) {
 	case "c+", "c++", "c#", "f#":
@@ -92,41 +102,50 @@ func isLanguage(word []byte) bool {
 	return false
 }
 
-func (sp *Splitter) other(terms []Term, r rune) []Term {
+// readRune reads one character of normalised text.
+func (sp *Splitter) readRune(terms []Term, r rune) []Term {
 	switch {
 	case r < utf8.RuneSelf:
-		terms, _ = sp.ascii(sp.endRun(terms), string(r), 0)
+		terms = sp.endRun(terms)
+		terms, _ = sp.readASCII(terms, string(r), 0)
 	case isUnspaced(r):
 		terms = sp.endWord(terms)
 		sp.run = append(sp.run, r)
 	case isAccent(r):
+		// An accent neither adds to a word nor ends it.
 	case unicode.IsLetter(r) || unicode.IsDigit(r) || unicode.IsMark(r):
 		terms = sp.endRun(terms)
 		sp.word = append(sp.word, sp.fold(r)...)
 	default:
-		terms = sp.endRun(sp.endWord(terms))
+		terms = sp.endWord(terms)
+		terms = sp.endRun(terms)
 	}
 	return terms
 }
 
-// isAccent also covers soft hyphens and variation selectors, which are as silent.
+// isAccent reports whether r is a combining accent, or a soft hyphen or variation selector, which are as silent.
 func isAccent(r rune) bool {
 	return 0x300 <= r && r <= 0x36F || r == 0xAD || 0xFE00 <= r && r <= 0xFE0F
 }
 
-var unaccented = strings.NewReplacer("ß", "ss", "æ", "ae", "œ", "oe", "ø", "o", "ł", "l", "đ", "d", "ı", "i", "ς", "σ")
+// plainLetters replaces the letters that do not decompose into a plain letter and an accent.
+var plainLetters = strings.NewReplacer(
+	"ß", "ss", "æ", "ae", "œ", "oe", "ø", "o", "ł", "l", "đ", "d", "ı", "i", "ς", "σ",
+)
 
 // Unaccent returns lower-case text without its accents.
 func Unaccent(s string) string {
 	if !strings.ContainsFunc(s, func(r rune) bool { return r >= utf8.RuneSelf }) {
 		return s
 	}
-	return unaccented.Replace(strings.Map(func(r rune) rune {
+
+	dropAccent := func(r rune) rune {
 		if isAccent(r) {
 			return -1
 		}
 		return r
-	}, norm.NFD.String(s)))
+	}
+	return plainLetters.Replace(strings.Map(dropAccent, norm.NFD.String(s)))
 }
 
 // fold returns a letter in lower case and without its accents.
@@ -135,24 +154,28 @@ func (sp *Splitter) fold(r rune) string {
 	if known {
 		return folded
 	}
-	// Й is a letter of its own, and Russian endings depend on it.
-	if folded = string(unicode.ToLower(r)); folded != "й" {
+
+	folded = string(unicode.ToLower(r))
+	if folded != "й" { // that is a letter of its own, and Russian endings depend on it
 		folded = Unaccent(folded)
 	}
 	sp.folds[r] = folded
 	return folded
 }
 
+// endWord appends the term of the word read so far.
 func (sp *Splitter) endWord(terms []Term) []Term {
 	word := sp.word
 	sp.word = word[:0]
 	return sp.appendWord(terms, word)
 }
 
+// appendWord appends a folded word's term, unless the word is a function word or too long.
 func (sp *Splitter) appendWord(terms []Term, word []byte) []Term {
 	if len(word) == 0 || len(word) > maxWord {
 		return terms
 	}
+
 	key := hash(word)
 	term, known := sp.stems[key]
 	if !known {
