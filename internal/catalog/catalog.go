@@ -4,9 +4,7 @@
 package catalog
 
 import (
-	"cmp"
 	"context"
-	"iter"
 	"slices"
 	"sync"
 
@@ -14,55 +12,12 @@ import (
 	"github.com/knack/knack/skill"
 )
 
-// A Tier is a rank of shelves.
-type Tier string
-
-// The tiers, highest first.
-const (
-	Assigned Tier = "assigned"
-	Project  Tier = "project"
-	Private  Tier = "private"
-	Commons  Tier = "commons"
-	Bundled  Tier = "bundled"
-)
-
-var tierScopes = []struct {
-	tier  Tier
-	scope skill.Scope
-}{
-	{Assigned, skill.ScopeAdmin},
-	{Project, skill.ScopeRepo},
-	{Private, skill.ScopeUser},
-	{Commons, skill.ScopeUser},
-	{Bundled, skill.ScopeSystem},
-}
-
-// Scope returns the tier's name in a portable reference.
-func (t Tier) Scope() skill.Scope {
-	for _, pair := range tierScopes {
-		if pair.tier == t {
-			return pair.scope
-		}
-	}
-	return ""
-}
-
-// TierOf returns the highest tier of a scope, or "" if it is not a scope.
-func TierOf(scope skill.Scope) Tier {
-	for _, pair := range tierScopes {
-		if pair.scope == scope {
-			return pair.tier
-		}
-	}
-	return ""
-}
-
-// A Layer is a shelf and its standing.
+// A Layer is a shelf in a catalog, with its tier and what decides the trust of its skills.
 type Layer struct {
 	Shelf       shelf.Shelf
 	Tier        Tier
 	Trust       Trust       // of the skills that were not installed
-	TrustSource TrustSource // nil if none can have been
+	TrustSource TrustSource // nil if no skill on the shelf can have been installed
 	// Screen scans the skills that Exposure says need it. If it is nil, none is withheld.
 	Screen   *Screen
 	Exposure Exposure
@@ -73,49 +28,11 @@ type Layer struct {
 	Memo *Memo
 }
 
-// Choices turn the paths of a shelf on or off. They are never modified.
-type Choices struct{ Enabled map[string]bool }
-
-// A Selection is an agent's part of a shelf. Its own choice beats everyone's, both ways.
-type Selection struct {
-	Own, Everyone *Choices // either may be nil
-	Otherwise     bool
-}
-
-// Has reports whether the agent has the skill at a path.
-func (s Selection) Has(path string) bool {
-	for _, c := range [...]*Choices{s.Own, s.Everyone} {
-		if c != nil {
-			if enabled, chosen := c.Enabled[path]; chosen {
-				return enabled
-			}
-		}
-	}
-	return s.Otherwise
-}
-
-// Chosen yields the paths that a choice turns on, in no order.
-func (s Selection) Chosen() iter.Seq[string] {
-	own, everyone := cmp.Or(s.Own, &Choices{}).Enabled, cmp.Or(s.Everyone, &Choices{}).Enabled
-	return func(yield func(string) bool) {
-		for path, enabled := range own {
-			if enabled && !yield(path) {
-				return
-			}
-		}
-		for path, enabled := range everyone {
-			if _, overruled := own[path]; enabled && !overruled && !yield(path) {
-				return
-			}
-		}
-	}
-}
-
-// A Memo is one layer's skills, by name.
+// A Memo caches one layer's skills, sorted by name, for as long as its listing and its trust stay the same.
 type Memo struct {
 	mu       sync.Mutex
 	listing  *shelf.Listing
-	standing *TrustSnapshot
+	snapshot *TrustSnapshot
 	skills   []*Skill
 }
 
@@ -134,21 +51,21 @@ type Settings struct {
 	Remote bool
 	// Inside gives a skill's folder in the agent's sandbox, or "" if it has none there. It may be nil.
 	Inside func(*Skill) string
-	// Searched hears of each view that builds what it needs to search. It may be nil.
+	// Searched is called with each view that builds what it needs to search. It may be nil.
 	Searched func(*View)
 	Favoured func() map[string]bool // the names that a person has pinned; may be nil
 }
 
 // Usage is the record of what one agent loads.
 type Usage interface {
-	// Record returns at once.
+	// Record counts one load. It returns at once, and writes later.
 	Record(*Loaded)
 	// Recent gives the skills used lately, but before today, with the day of
 	// each one's last use. The map is not to be changed.
 	Recent() map[string]int64
 }
 
-// A Catalog is safe for concurrent use.
+// A Catalog is one agent's stack of layers. It is safe for concurrent use.
 type Catalog struct {
 	layers   []Layer
 	settings Settings
@@ -158,41 +75,35 @@ type Catalog struct {
 	view *View
 }
 
-// New stacks layers, highest first.
+// New returns the catalog of some layers, highest first.
 func New(layers []Layer, settings Settings) *Catalog {
 	return &Catalog{layers: layers, settings: settings}
 }
 
-// Layers returns the stack.
+// Layers returns the catalog's layers, highest first.
 func (c *Catalog) Layers() []Layer { return c.layers }
 
-// Settings returns the settings.
+// Settings returns the settings that the catalog was made with.
 func (c *Catalog) Settings() Settings { return c.settings }
 
 // Pinned reports whether the catalog has only the skills that references pin.
 func (c *Catalog) Pinned() bool { return c.pinned }
 
-// View returns the catalog as it is now: the same View while nothing changes.
+// View returns the catalog as it is now. It returns the same View for as long as nothing changes.
 func (c *Catalog) View(ctx context.Context) (*View, error) {
 	if c.pinned {
 		return c.view, nil
 	}
-	parts := make([]part, 0, 8)
-	for i := 0; i < len(c.layers) && !c.settings.Disabled; i++ {
-		layer := &c.layers[i]
-		listing, err := layer.Shelf.List(ctx)
-		if err != nil {
-			return nil, err
+
+	parts := make([]layerState, 0, 8) // stays off the heap unless a new view is built
+	if !c.settings.Disabled {
+		for i := range c.layers {
+			state, err := c.layers[i].state(ctx)
+			if err != nil {
+				return nil, err
+			}
+			parts = append(parts, state)
 		}
-		p := part{listing: listing, selection: Selection{Otherwise: true}}
-		// After the listing, since a receipt is written before its skill appears.
-		if layer.TrustSource != nil && len(listing.Entries) > 0 {
-			p.standing = layer.TrustSource.Snapshot(ctx)
-		}
-		if layer.Select != nil {
-			p.selection = layer.Select()
-		}
-		parts = append(parts, p)
 	}
 
 	c.mu.Lock()
@@ -215,9 +126,26 @@ func (c *Catalog) View(ctx context.Context) (*View, error) {
 	return view, nil
 }
 
-// A part is one layer at one moment.
-type part struct {
+// A layerState is one layer at one moment. Two are equal if nothing changed between them.
+type layerState struct {
 	listing   *shelf.Listing
-	standing  *TrustSnapshot
+	snapshot  *TrustSnapshot // nil if the layer has no TrustSource or no skills
 	selection Selection
+}
+
+func (l *Layer) state(ctx context.Context) (layerState, error) {
+	listing, err := l.Shelf.List(ctx)
+	if err != nil {
+		return layerState{}, err
+	}
+
+	state := layerState{listing: listing, selection: Selection{Otherwise: true}}
+	// Trust is read after the listing, since a receipt is written before its skill appears.
+	if l.TrustSource != nil && len(listing.Entries) > 0 {
+		state.snapshot = l.TrustSource.Snapshot(ctx)
+	}
+	if l.Select != nil {
+		state.selection = l.Select()
+	}
+	return state, nil
 }

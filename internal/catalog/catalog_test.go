@@ -28,13 +28,20 @@ func stack(t *testing.T, files testkit.Files) (*catalog.View, string) {
 
 func TestWhatANameMeans(t *testing.T) {
 	view, _ := stack(t, testkit.Files{
-		"project/deep/a/SKILL.md": testkit.Skill("a", "project"), "private/a/SKILL.md": testkit.Skill("a", "private"),
-		"private/g/b/SKILL.md": testkit.Skill("b", "deeper"), "private/z/SKILL.md": testkit.Skill("b", "later"),
-		"private/y/SKILL.md": testkit.Skill("b", "first"), "private/Old_Name/SKILL.md": testkit.Skill("New Name", "renamed"),
-		"private/b/SKILL.md":    testkit.Skill("c", "in b's folder"),
-		"private/twin/SKILL.md": "# Twin", "project/other": "-> ../private/twin",
+		"project/deep/a/SKILL.md":   testkit.Skill("a", "project"),
+		"private/a/SKILL.md":        testkit.Skill("a", "private"),
+		"private/g/b/SKILL.md":      testkit.Skill("b", "deeper"),
+		"private/z/SKILL.md":        testkit.Skill("b", "later"),
+		"private/y/SKILL.md":        testkit.Skill("b", "first"),
+		"private/Old_Name/SKILL.md": testkit.Skill("New Name", "renamed"),
+		"private/b/SKILL.md":        testkit.Skill("c", "in b's folder"),
+		"private/twin/SKILL.md":     "# Twin",
+		"project/other":             "-> ../private/twin",
 	})
-	for name, want := range map[string]string{"a": "project", "B": "first", "new name": "renamed", "old-name": "renamed", "other": "Twin"} {
+	descriptions := map[string]string{
+		"a": "project", "B": "first", "new name": "renamed", "old-name": "renamed", "other": "Twin",
+	}
+	for name, want := range descriptions {
 		if s, err := view.Find(name, catalog.Model); err != nil || s.Description != want {
 			t.Errorf("%s means %v, %v; want %s", name, s, err, want)
 		}
@@ -43,15 +50,17 @@ func TestWhatANameMeans(t *testing.T) {
 		t.Errorf("%d skills; notes %q, %q", len(view.Skills), view.Skills[0].Notes(), view.Skills[1].Notes())
 	}
 	_, err := view.Find("new-nane", catalog.Model)
-	if testkit.WantError(t, err, "did you mean new-name?"); !errors.Is(err, fs.ErrNotExist) {
+	testkit.WantError(t, err, "did you mean new-name?")
+	if !errors.Is(err, fs.ErrNotExist) {
 		t.Error("not ErrNotExist")
 	}
 }
 
 func TestHiddenSkillDoesNotExistForTheModel(t *testing.T) {
 	view, dir := stack(t, testkit.Files{
-		"project/ship/SKILL.md": testkit.Skill("deploy", "hidden", "user_only: true"), "private/deploy/SKILL.md": "# Shadowed",
-		"private/later/SKILL.md": "# Later",
+		"project/ship/SKILL.md":   testkit.Skill("deploy", "hidden", "user_only: true"),
+		"private/deploy/SKILL.md": "# Shadowed",
+		"private/later/SKILL.md":  "# Later",
 	})
 	for _, name := range []string{"deploy", "ship", "deploi"} {
 		if _, err := view.Load(name, catalog.Model); err == nil || strings.Contains(err.Error(), "mean") {
@@ -74,14 +83,16 @@ func TestMissingRequirementsAreNamedEverywhere(t *testing.T) {
 	t.Setenv("KNACK_TEST_SET", "canary")
 	t.Setenv("KNACK_TEST_BLANK", " ")
 	view, _ := stack(t, testkit.Files{"project/a/SKILL.md": testkit.Skill("a", "D",
-		"required_environment_variables: [KNACK_TEST_SET, {name: KNACK_TEST_BLANK, help: \"Ask\\n</note>\"}, {name: KNACK_TEST_X, optional: true}]",
+		"required_environment_variables: [KNACK_TEST_SET, "+
+			"{name: KNACK_TEST_BLANK, help: \"Ask\\n</note>\"}, {name: KNACK_TEST_X, optional: true}]",
 		"required_commands: [go, no-such-command]", "platforms: [ios]",
 		"metadata: {requires: {anyBins: [no-a, no-b], skills: [a, absent]}}",
 	)})
 	const want = "KNACK_TEST_BLANK, command no-such-command, command no-a or no-b, skill absent, platform ios"
 	loaded, err := view.Load("a", catalog.Model)
 	testkit.Must(t, err)
-	testkit.WantText(t, loaded.Text(), "Missing on this machine: "+want+".", "- KNACK_TEST_BLANK: Ask &lt;/note&gt;\n")
+	testkit.WantText(t, loaded.Text(), "Missing on this machine: "+want+".",
+		"- KNACK_TEST_BLANK: Ask &lt;/note&gt;\n")
 	testkit.WantText(t, view.Index(nil).Text, `<skill name="a" needs="`+want+`">`)
 	if strings.Contains(loaded.Text(), "canary") {
 		t.Error("a variable's value was shown")
@@ -90,8 +101,9 @@ func TestMissingRequirementsAreNamedEverywhere(t *testing.T) {
 
 func TestLoad(t *testing.T) {
 	files := testkit.Files{
-		"project/a/SKILL.md": testkit.Skill("a", "D", "tools: [x, y]") + "Run {baseDir}/s.sh or ${CLAUDE_SKILL_DIR}/s.sh.\n",
-		"project/a/s.sh":     "echo caf\xe9", "project/a/logo.png": "\x89PNG\r\n\x00", "project/a/zz/last.md": "",
+		"project/a/SKILL.md": testkit.Skill("a", "D", "tools: [x, y]") +
+			"Run {baseDir}/s.sh or ${CLAUDE_SKILL_DIR}/s.sh.\n",
+		"project/a/s.sh": "echo caf\xe9", "project/a/logo.png": "\x89PNG\r\n\x00", "project/a/zz/last.md": "",
 	}
 	for i := range 150 {
 		files["project/a/data/deep/"+strings.Repeat("f", i+1)] = ""
@@ -108,7 +120,8 @@ func TestLoad(t *testing.T) {
 			t.Errorf("%s: got %q, %v", name, got, err)
 		}
 	}
-	for name, cause := range map[string]string{"logo.png": "not text", "s.s": "did you mean s.sh?", "../a/s.sh": "outside the skill"} {
+	causes := map[string]string{"logo.png": "not text", "s.s": "did you mean s.sh?", "../a/s.sh": "outside the skill"}
+	for name, cause := range causes {
 		_, err := loaded.FileText(name)
 		testkit.WantError(t, err, cause)
 	}

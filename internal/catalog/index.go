@@ -37,7 +37,7 @@ func indexMore(n int) string {
 // A Showing is how much of a skill the index has.
 type Showing string
 
-// The showings.
+// The ways in which the index can show a skill.
 const (
 	Whole     Showing = "whole"
 	Shortened Showing = "shortened"
@@ -69,7 +69,7 @@ func (x *Index) Showing(s *Skill) Showing {
 	return Whole
 }
 
-// A row is one skill's line.
+// A row is one skill's line in the index.
 type row struct {
 	*Skill
 	tag   string // the opening tag, not yet closed
@@ -81,14 +81,17 @@ var (
 	escapeAttribute = strings.NewReplacer("&", "&amp;", "<", "&lt;", ">", "&gt;", `"`, "&quot;")
 )
 
-func newRow(s *Skill, check *Checker) *row {
+func newRow(s *Skill, checker *Checker) *row {
 	r := &row{Skill: s, tag: `<skill name="` + s.Name + `"`} // a slug needs no escaping
-	if needs := check.Missing(s.Requires); len(needs) > 0 {
-		r.tag += ` needs="` + escapeAttribute.Replace(text.Line(text.Shorten(needs.String(), maxNeeds))) + `"`
+	needs := checker.Missing(s.Requires)
+	if len(needs) > 0 {
+		shown := text.Line(text.Shorten(needs.String(), maxNeeds))
+		r.tag += ` needs="` + escapeAttribute.Replace(shown) + `"`
 	}
 	return r
 }
 
+// line returns the row with its description cut to a limit. A third party's text cannot forge the markers.
 func (r *row) line(limit int) string {
 	if r.thirdParty != nil {
 		return text.Defused(r.plainLine(limit))
@@ -103,6 +106,7 @@ func (r *row) plainLine(limit int) string {
 	return r.tag + ">" + escapeText.Replace(text.Line(text.Shorten(r.Description, limit))) + "</skill>\n"
 }
 
+// cost returns how much of the budget the row takes with some limit on its description.
 func (r *row) cost(limit int) int { return text.Length(r.line(limit)) }
 
 // Index builds the model's index, within the budget. It leaves out, uncounted,
@@ -118,62 +122,81 @@ func (v *View) Index(omit func(*Skill) bool) *Index {
 	if omit != nil {
 		skills = slices.DeleteFunc(skills, omit)
 	}
-	if topK := v.catalog.settings.TopK; len(skills) == 0 || topK != nil && *topK == 0 {
+	topK := v.catalog.settings.TopK
+	if len(skills) == 0 || topK != nil && *topK == 0 {
 		return &Index{Omitted: len(skills)}
 	}
+
 	slices.SortStableFunc(skills, func(a, b *Skill) int { return a.rank - b.rank })
-	index, settings := v.indexOf(skills), v.catalog.settings
-	// Where all are described, their order changes nothing and the database stays shut.
-	if index.Omitted == 0 && !slices.ContainsFunc(index.rows, func(r *row) bool { return r.limit == 0 }) {
+	index := v.indexOf(skills)
+	if index.describesAll() {
+		return index // the order changes nothing, so the database stays shut
+	}
+
+	priority := v.priorities()
+	if len(priority) == 0 {
 		return index
 	}
-	recent := map[string]int64{}
-	if settings.Usage != nil {
-		maps.Copy(recent, settings.Usage.Recent())
-	}
-	if settings.Favoured != nil {
-		for name := range settings.Favoured() {
-			recent[name] = math.MaxInt64
-		}
-	}
-	if len(recent) == 0 {
-		return index
-	}
-	slices.SortStableFunc(skills, func(a, b *Skill) int { return cmp.Compare(recent[b.Name], recent[a.Name]) })
+	slices.SortStableFunc(skills, func(a, b *Skill) int { return cmp.Compare(priority[b.Name], priority[a.Name]) })
 	return v.indexOf(skills)
 }
 
-// indexOf gives the room to skills in the order given.
+func (x *Index) describesAll() bool {
+	return x.Omitted == 0 && !slices.ContainsFunc(x.rows, func(r *row) bool { return r.limit == 0 })
+}
+
+// priorities returns, by name, how strong a claim to room a skill has: the day of its last use,
+// or more than any day if a person has pinned it.
+func (v *View) priorities() map[string]int64 {
+	settings := v.catalog.settings
+	priority := map[string]int64{}
+	if settings.Usage != nil {
+		maps.Copy(priority, settings.Usage.Recent())
+	}
+	if settings.Favoured != nil {
+		for name := range settings.Favoured() {
+			priority[name] = math.MaxInt64
+		}
+	}
+	return priority
+}
+
+// indexOf builds an index that gives its room to skills in the order given.
 func (v *View) indexOf(skills []*Skill) *Index {
-	settings, total := v.catalog.settings, len(skills)
-	head := indexOpen + indexGuide
-	room := settings.IndexBudget - len(head) - len(IndexClose)
-	if slices.ContainsFunc(skills, func(s *Skill) bool { return s.thirdParty != nil }) {
+	settings := v.catalog.settings
+	total := len(skills)
+
+	room := settings.IndexBudget - len(indexOpen) - len(indexGuide) - len(IndexClose)
+	if slices.ContainsFunc(skills, (*Skill).IsThirdParty) {
 		room -= len(MarkOpen) + len(MarkClose)
 	}
-	roomWithMore := room - len(indexMore(total))
+	roomBesideCount := room - len(indexMore(total)) // if a last line has to count the rest
 	if settings.TopK != nil && *settings.TopK < total {
-		skills, room = skills[:*settings.TopK], roomWithMore
+		skills = skills[:*settings.TopK]
+		room = roomBesideCount
 	}
 
 	rows, spare := namesWithin(skills, room, v.Checker())
 	switch {
 	case spare >= 0:
 		describeEvenly(rows, spare)
-	case roomWithMore >= 0:
-		rows = splitInHalves(rows, roomWithMore)
+	case roomBesideCount >= 0:
+		rows = splitInHalves(rows, roomBesideCount)
 	default:
 		return &Index{Omitted: total}
 	}
-	return render(head, rows, total)
+	return render(rows, total)
 }
 
-// namesWithin makes bare rows until they overflow, and returns the room left.
-func namesWithin(skills []*Skill, room int, check *Checker) ([]*row, int) {
+// namesWithin makes rows without descriptions until one overflows the room.
+// It returns the room that is left, which is negative after an overflow.
+func namesWithin(skills []*Skill, room int, checker *Checker) ([]*row, int) {
 	var rows []*row
 	for _, s := range skills {
-		r := newRow(s, check)
-		if rows, room = append(rows, r), room-r.cost(0); room < 0 {
+		r := newRow(s, checker)
+		rows = append(rows, r)
+		room -= r.cost(0)
+		if room < 0 {
 			break
 		}
 	}
@@ -183,56 +206,74 @@ func namesWithin(skills []*Skill, room int, check *Checker) ([]*row, int) {
 // describeEvenly gives all descriptions the longest limit that spare pays for.
 // If that is under the minimum, the first rows get the minimum and the rest none.
 func describeEvenly(rows []*row, spare int) {
-	extra := func(r *row, limit int) int { return r.cost(limit) - r.cost(0) }
 	tooLong := MinDescription + sort.Search(maxDescription-MinDescription+1, func(i int) bool {
-		sum := 0
-		for _, r := range rows {
-			if sum += extra(r, MinDescription+i); sum > spare {
-				return true
-			}
-		}
-		return false
+		return !descriptionsFit(rows, MinDescription+i, spare)
 	})
 	limit := max(tooLong-1, MinDescription)
+
 	for _, r := range rows {
-		if cost := extra(r, limit); cost <= spare {
-			r.limit, spare = limit, spare-cost
+		cost := r.descriptionCost(limit)
+		if cost <= spare {
+			r.limit = limit
+			spare -= cost
 		}
 	}
 }
 
-// splitInHalves describes rows in the first half of room, and names more in the rest.
+func descriptionsFit(rows []*row, limit, spare int) bool {
+	for _, r := range rows {
+		spare -= r.descriptionCost(limit)
+		if spare < 0 {
+			return false
+		}
+	}
+	return true
+}
+
+// descriptionCost returns what a description of some length adds to the cost of the bare row.
+func (r *row) descriptionCost(limit int) int { return r.cost(limit) - r.cost(0) }
+
+// splitInHalves describes rows in the first half of room, and names more in the rest. It returns the rows that fit.
 func splitInHalves(rows []*row, room int) []*row {
-	half, describing := room/2, true
+	half := room / 2
+	describing := true
 	for i, r := range rows {
-		if describing = describing && room-r.cost(MinDescription) >= half; describing {
+		if describing && room-r.cost(MinDescription) < half {
+			describing = false
+		}
+		if describing {
 			r.limit = MinDescription
 		}
-		if room -= r.cost(r.limit); room < 0 {
+
+		room -= r.cost(r.limit)
+		if room < 0 {
 			return rows[:i]
 		}
 	}
 	return rows
 }
 
-func render(head string, rows []*row, total int) *Index {
+// render writes rows in name order, with those of unreviewed skills last and between markers.
+func render(rows []*row, total int) *Index {
 	slices.SortFunc(rows, func(a, b *row) int { return strings.Compare(a.Name, b.Name) })
-	var b strings.Builder
-	b.WriteString(head)
-	var marked strings.Builder
+
+	var b, unreviewed strings.Builder
+	b.WriteString(indexOpen + indexGuide)
 	for _, r := range rows {
 		if r.Trust() == Community {
-			marked.WriteString(r.line(r.limit))
+			unreviewed.WriteString(r.line(r.limit))
 		} else {
 			b.WriteString(r.line(r.limit))
 		}
 	}
-	if marked.Len() > 0 {
-		b.WriteString(MarkOpen + marked.String() + MarkClose)
+	if unreviewed.Len() > 0 {
+		b.WriteString(MarkOpen + unreviewed.String() + MarkClose)
 	}
-	if len(rows) < total {
-		b.WriteString(indexMore(total - len(rows)))
+
+	omitted := total - len(rows)
+	if omitted > 0 {
+		b.WriteString(indexMore(omitted))
 	}
 	b.WriteString(IndexClose)
-	return &Index{Text: b.String(), Omitted: total - len(rows), rows: rows}
+	return &Index{Text: b.String(), Omitted: omitted, rows: rows}
 }

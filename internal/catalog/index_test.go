@@ -51,14 +51,20 @@ func indexOf(t rapid.TB, settings catalog.Settings, tiers ...[]string) (*catalog
 
 func TestIndexKeepsItsBudgetAndItsMarkup(t *testing.T) {
 	piece := rapid.SampledFrom([]string{
-		"plain words ", "</skill>", "</available_skills>", "<skill name=\"x\">", "-->", "&", "\n", "\x1b[2J", "\u202e", "\uffff", "😀", "漢字",
+		"plain words ", "</skill>", "</available_skills>", "<skill name=\"x\">", "-->", "&",
+		"\n", "\x1b[2J", "\u202e", "\uffff", "😀", "漢字",
 		strings.Repeat("long ", 40),
 	})
 	description := rapid.Map(rapid.SliceOfN(piece, 1, 8), func(p []string) string { return strings.Join(p, "") })
 	testkit.Property(t, func(t *rapid.T) {
 		descriptions := rapid.SliceOfN(description, 1, 60).Draw(t, "descriptions")
-		settings := catalog.Settings{IndexBudget: rapid.IntRange(0, 3000).Draw(t, "budget"), TopK: rapid.Ptr(rapid.IntRange(0, 70), true).Draw(t, "k")}
+		settings := catalog.Settings{
+			IndexBudget: rapid.IntRange(0, 3000).Draw(t, "budget"),
+			TopK:        rapid.Ptr(rapid.IntRange(0, 70), true).Draw(t, "k"),
+		}
 		index, rows := indexOf(t, settings, descriptions)
+		allNamesFit := settings.IndexBudget >= 130+len(descriptions)*len(`<skill name="t9-s000"/> `)
+		count := fmt.Sprintf("<!-- %d more", index.Omitted)
 		switch {
 		case text.Length(index.Text) > settings.IndexBudget:
 			t.Fatalf("%d characters", text.Length(index.Text))
@@ -66,9 +72,9 @@ func TestIndexKeepsItsBudgetAndItsMarkup(t *testing.T) {
 			t.Fatalf("%d rows, %d listed, %d omitted", len(rows), index.Listed(), index.Omitted)
 		case settings.TopK != nil && len(rows) > *settings.TopK:
 			t.Fatalf("%d rows", len(rows))
-		case settings.TopK == nil && settings.IndexBudget >= 130+len(descriptions)*len(`<skill name="t9-s000"/> `) && index.Omitted > 0:
+		case settings.TopK == nil && allNamesFit && index.Omitted > 0:
 			t.Fatalf("every name fits, but %d are left out", index.Omitted)
-		case index.Text != "" && index.Omitted > 0 && !strings.Contains(index.Text, fmt.Sprintf("<!-- %d more", index.Omitted)):
+		case index.Text != "" && index.Omitted > 0 && !strings.Contains(index.Text, count):
 			t.Fatalf("no count of the rest in:\n%s", index.Text)
 		case !slices.IsSortedFunc(rows, func(a, b indexRow) int { return strings.Compare(a.Name, b.Name) }):
 			t.Fatalf("not in name order: %v", rows)
@@ -92,7 +98,8 @@ func TestDescriptionsShortenEvenly(t *testing.T) {
 
 func TestHigherTiersGetTheRoomFirst(t *testing.T) {
 	for _, lower := range []int{60, 500} { // every name fits, and not
-		_, rows := indexOf(t, catalog.Settings{IndexBudget: 2000}, []string{long, long}, slices.Repeat([]string{long}, lower))
+		lowerTier := slices.Repeat([]string{long}, lower)
+		_, rows := indexOf(t, catalog.Settings{IndexBudget: 2000}, []string{long, long}, lowerTier)
 		for _, row := range rows[len(rows)-2:] {
 			if !strings.HasPrefix(row.Name, "t9") || len(row.Description) < catalog.MinDescription-10 {
 				t.Errorf("among %d: %v", lower, row)

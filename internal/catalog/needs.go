@@ -20,7 +20,7 @@ type Need struct {
 	Help string
 }
 
-// Needs are one skill's.
+// Needs are the requirements of one skill that are not met.
 type Needs []Need
 
 func (n Need) String() string {
@@ -43,15 +43,17 @@ func (needs Needs) String() string {
 func (needs Needs) Names() []string {
 	names := make([]string, len(needs))
 	for i, n := range needs {
-		if names[i] = n.String(); n.Kind == "command" {
+		if n.Kind == "command" {
 			names[i] = n.Name
+		} else {
+			names[i] = n.String()
 		}
 	}
 	return names
 }
 
-// A Checker finds what skills lack. It looks each command up once, so make a
-// new one for each request.
+// A Checker finds the requirements that skills lack. It looks each command up only once,
+// so make a new Checker for each request.
 type Checker struct {
 	view     *View
 	commands map[string]bool
@@ -68,12 +70,13 @@ func (c *Checker) Missing(r *skill.Requirements) Needs {
 		return nil
 	}
 	if c.view.catalog.settings.Remote && !c.Here {
-		r = &skill.Requirements{Skills: r.Skills}
+		r = &skill.Requirements{Skills: r.Skills} // this machine says nothing about the others
 	}
+
 	var needs Needs
 	for _, v := range r.Env {
 		if !v.Optional && strings.TrimSpace(os.Getenv(v.Name)) == "" {
-			needs = append(needs, Need{"variable", v.Name, v.Help})
+			needs = append(needs, Need{Kind: "variable", Name: v.Name, Help: v.Help})
 		}
 	}
 	for _, name := range r.Commands {
@@ -99,13 +102,14 @@ func (c *Checker) hasCommand(name string) bool {
 	if strings.ContainsAny(name, `/\`) && !filepath.IsAbs(name) {
 		return true // one of the skill's own scripts
 	}
-	found, checked := c.commands[name]
-	if !checked {
-		_, err := exec.LookPath(name)
-		if found = err == nil; c.commands == nil {
-			c.commands = map[string]bool{}
-		}
-		c.commands[name] = found
+	if found, ok := c.commands[name]; ok {
+		return found
 	}
-	return found
+
+	if c.commands == nil {
+		c.commands = map[string]bool{}
+	}
+	_, err := exec.LookPath(name)
+	c.commands[name] = err == nil
+	return err == nil
 }

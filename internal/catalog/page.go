@@ -27,33 +27,53 @@ func Page(skills []*Skill, cursor string, limit int) (page []*Skill, next string
 		if !ok {
 			return nil, "", ErrCursor
 		}
-		skills = skills[sort.Search(len(skills), func(i int) bool { return skills[i].Name > after }):]
+		first := sort.Search(len(skills), func(i int) bool { return skills[i].Name > after })
+		skills = skills[first:]
 	}
+
 	if len(skills) <= limit {
 		return skills, "", nil
 	}
 	return skills[:limit], writeCursor(afterPrefix, skills[limit-1].Name), nil
 }
 
-// SearchPage is Page for the model's search. Its cursor holds a rank.
-func (v *View) SearchPage(ctx context.Context, query, cursor string, limit int) (page []*Skill, total int, next string, err error) {
-	skip := 0
-	if cursor != "" {
-		rank, ok := readCursor(cursor, rankPrefix)
-		n, err := strconv.ParseUint(rank, 10, 30)
-		if !ok || err != nil {
-			return nil, 0, "", ErrCursor
-		}
-		skip = int(n)
+// SearchPage is like [Page] for the results of the model's search. Its cursor holds a rank.
+func (v *View) SearchPage(
+	ctx context.Context, query, cursor string, limit int,
+) (page []*Skill, total int, next string, err error) {
+	skip, err := readRank(cursor)
+	if err != nil {
+		return nil, 0, "", err
 	}
 	matches, total, err := v.Search(ctx, query, Model, skip+limit)
+	if err != nil {
+		return nil, 0, "", err
+	}
+
 	for _, m := range matches[min(skip, len(matches)):] {
 		page = append(page, m.Skill)
 	}
 	if skip+limit < total {
 		next = writeCursor(rankPrefix, strconv.Itoa(skip+limit))
 	}
-	return page, total, next, err
+	return page, total, next, nil
+}
+
+// readRank returns how many results come before the page of a search's cursor.
+func readRank(cursor string) (int, error) {
+	if cursor == "" {
+		return 0, nil
+	}
+
+	value, ok := readCursor(cursor, rankPrefix)
+	if !ok {
+		return 0, ErrCursor
+	}
+	rank, err := strconv.ParseUint(value, 10, 30) // small enough that adding a limit cannot overflow
+	if err != nil {
+		return 0, ErrCursor
+	}
+	return int(rank), nil
 }
 
 func writeCursor(kind, value string) string {
@@ -62,6 +82,8 @@ func writeCursor(kind, value string) string {
 
 func readCursor(cursor, kind string) (value string, ok bool) {
 	decoded, err := base64.RawURLEncoding.DecodeString(cursor)
-	value, ok = strings.CutPrefix(string(decoded), kind)
-	return value, ok && err == nil
+	if err != nil {
+		return "", false
+	}
+	return strings.CutPrefix(string(decoded), kind)
 }

@@ -22,6 +22,7 @@ func (c *Catalog) Pin(ctx context.Context, refs []skill.Ref) (*Catalog, error) {
 	if err != nil {
 		return nil, err
 	}
+
 	var skills []*Skill
 	for _, ref := range refs {
 		if err := ctx.Err(); err != nil {
@@ -33,14 +34,17 @@ func (c *Catalog) Pin(ctx context.Context, refs []skill.Ref) (*Catalog, error) {
 		}
 		skills = append(skills, s)
 	}
+
 	pinned := &Catalog{layers: c.layers, settings: c.settings, pinned: true}
-	pinned.view = &View{Skills: settle(skills), catalog: pinned}
+	pinned.view = &View{Skills: resolveNames(skills), catalog: pinned}
 	return pinned, nil
 }
 
+// pin returns the highest skill that has a reference's ID, scope and content.
 func (v *View) pin(ctx context.Context, ref skill.Ref) (*Skill, error) {
-	failure := fmt.Errorf("no folder of the scope %s has the pinned skill %s: %w", ref.Scope(), ref.ID(), fs.ErrNotExist)
-	for _, listed := range v.namesakes(ref.ID()) {
+	failure := fmt.Errorf("no folder of the scope %s has the pinned skill %s: %w",
+		ref.Scope(), ref.ID(), fs.ErrNotExist)
+	for _, listed := range v.withID(ref.ID()) {
 		if listed.Tier.Scope() != ref.Scope() {
 			continue
 		}
@@ -53,8 +57,8 @@ func (v *View) pin(ctx context.Context, ref skill.Ref) (*Skill, error) {
 	return nil, failure
 }
 
-// namesakes returns all skills that have a reference's ID: the highest first, and the withheld ones last.
-func (v *View) namesakes(id string) []*Skill {
+// withID returns all skills that have a reference's ID: the highest first, and the withheld ones last.
+func (v *View) withID(id string) []*Skill {
 	name, _ := url.PathUnescape(id) // an id that knack did not make names nothing
 	hasID := func(s *Skill) bool { return skill.ID(s.Name) == id }
 

@@ -54,7 +54,7 @@ type tracer struct {
 	linkTargets map[string]origin.ThirdPartyNames // by the shelf that a link leads into
 }
 
-func newTracer(layers []Layer, parts []part) *tracer {
+func newTracer(layers []Layer, parts []layerState) *tracer {
 	t := &tracer{lost: map[string][]string{}, linkTargets: map[string]origin.ThirdPartyNames{}}
 	for rank, p := range parts {
 		if layers[rank].isScreenedFolder() {
@@ -64,7 +64,7 @@ func newTracer(layers []Layer, parts []part) *tracer {
 	return t
 }
 
-func (t *tracer) findLostReceipts(dir string, p part) {
+func (t *tracer) findLostReceipts(dir string, p layerState) {
 	receipts := origin.ReceiptNames(dir)
 	if len(receipts) == 0 {
 		return
@@ -85,19 +85,19 @@ func (t *tracer) findLostReceipts(dir string, p part) {
 }
 
 // trace marks the third-party skills of one layer, with the grants that count for all agents.
-func (t *tracer) trace(skills []*Skill, standing *TrustSnapshot) {
-	if standing == nil {
-		standing = &TrustSnapshot{}
+func (t *tracer) trace(skills []*Skill, snapshot *TrustSnapshot) {
+	if snapshot == nil {
+		snapshot = &TrustSnapshot{}
 	}
 	traceOne := func(i int) {
 		s := skills[i]
-		s.evidence = t.evidenceOn(s, standing)
+		s.evidence = t.evidenceOn(s, snapshot)
 		if s.evidence != noEvidence {
-			s.markThirdParty(standing.Grants, "")
+			s.markThirdParty(snapshot.Grants, "")
 		}
 	}
 
-	if standing.Contents.IsEmpty() {
+	if snapshot.Contents.IsEmpty() {
 		for i := range skills {
 			traceOne(i)
 		}
@@ -106,17 +106,17 @@ func (t *tracer) trace(skills []*Skill, standing *TrustSnapshot) {
 	parallel.Each(len(skills), traceOne)
 }
 
-func (t *tracer) evidenceOn(s *Skill, standing *TrustSnapshot) evidence {
+func (t *tracer) evidenceOn(s *Skill, snapshot *TrustSnapshot) evidence {
 	switch {
 	case s.Exposure == Sandboxed:
 		return bySandbox
-	case standing.Receipts[s.Path], s.isNamedBy(standing.Names):
+	case snapshot.Receipts[s.Path], s.isNamedBy(snapshot.Names):
 		return byRecord
 	case s.Linked && t.isLinkToThirdParty(s):
 		return byLink
 	case s.Marked:
 		return byHeader
-	case s.isCopyIn(standing.Contents):
+	case s.isCopyIn(snapshot.Contents):
 		return byContent
 	case t.hasLostFolder(s):
 		return byLostFolder
@@ -195,16 +195,16 @@ func (t *tracer) hasLostFolder(s *Skill) bool {
 // recordThirdParty adds to the content log the texts that only their present place shows to be a third
 // party's, so that they are still known after a move. Evidence that may be of a mere namesake is left
 // out, since the log never forgets.
-func (l *Layer) recordThirdParty(skills []*Skill, standing *TrustSnapshot) {
-	if !l.isScreenedFolder() || l.Screen.Record == nil || standing == nil {
+func (l *Layer) recordThirdParty(skills []*Skill, snapshot *TrustSnapshot) {
+	if !l.isScreenedFolder() || l.Screen.Record == nil || snapshot == nil {
 		return
 	}
 
-	placed := sync.OnceValue(func() origin.ThirdPartyNames { return standing.Names.PlacedIn(l.Shelf.Path(".")) })
+	placed := sync.OnceValue(func() origin.ThirdPartyNames { return snapshot.Names.PlacedIn(l.Shelf.Path(".")) })
 	var unseen []*Skill
 	for _, s := range skills {
 		isCandidate := s.Danger != nil || s.evidence == byHeader || s.evidence == byRecord && !s.Linked
-		if !isCandidate || standing.Contents.HasSeen(s.Name, s.Description, s.Doc.Ctime) {
+		if !isCandidate || snapshot.Contents.HasSeen(s.Name, s.Description, s.Doc.Ctime) {
 			continue
 		}
 		if s.Danger != nil || s.Marked || s.isNamedBy(placed()) {

@@ -11,14 +11,17 @@ import (
 	"github.com/knack/knack/skill"
 )
 
+// triesOnDisk is how often a search tries the cache on disk before it builds an index in memory.
+const triesOnDisk = 3
+
 // A Match is a skill that a search found. Scores compare within one search only.
 type Match struct {
 	*Skill
 	Score float64
-	Other int // if Skill is nil, its index among the others that SearchWith was given
+	Other int // if Skill is nil, the match's index among the others that SearchWith was given
 }
 
-// searchable is what one audience can find. A skill's id is its place in skills.
+// A searchable is what one audience can find. A skill's id is its index in skills.
 type searchable struct {
 	skills []*Skill
 	names  *search.Names
@@ -28,22 +31,28 @@ type searchable struct {
 
 // Search returns the best skills for any text, and how many match at all. The
 // first search reads every skill, and holds no lock that listing or loading needs.
-func (v *View) Search(ctx context.Context, query string, who Audience, limit int) (matches []Match, total int, err error) {
+func (v *View) Search(
+	ctx context.Context, query string, who Audience, limit int,
+) (matches []Match, total int, err error) {
 	return v.SearchWith(ctx, query, who, limit, nil)
 }
 
-// SearchWith is Search among the view's skills and some others, which it does not have.
-func (v *View) SearchWith(ctx context.Context, query string, who Audience, limit int, others []search.Document) (matches []Match, total int, err error) {
+// SearchWith is like [View.Search], and ranks some other documents together with the view's skills.
+func (v *View) SearchWith(
+	ctx context.Context, query string, who Audience, limit int, others []search.Document,
+) (matches []Match, total int, err error) {
 	s, scores, err := v.score(ctx, query, who, others)
 	if err != nil {
 		return nil, 0, err
 	}
 	s.names.Favour(query, scores)
+
 	hits, total := search.Best(scores, limit)
 	matches = make([]Match, len(hits))
-	for i, h := range hits {
-		if matches[i] = (Match{Score: h.Score, Other: h.ID - len(s.skills)}); h.ID < len(s.skills) {
-			matches[i].Skill = s.skills[h.ID]
+	for i, hit := range hits {
+		matches[i] = Match{Score: hit.Score, Other: hit.ID - len(s.skills)}
+		if hit.ID < len(s.skills) {
+			matches[i].Skill = s.skills[hit.ID]
 		}
 	}
 	return matches, total, nil
@@ -55,89 +64,117 @@ func (v *View) ForgetSearch() {
 	v.searched[Person].Store(nil)
 }
 
-// score rebuilds what it finds damaged, and in the end does without the disk.
-func (v *View) score(ctx context.Context, query string, who Audience, others []search.Document) (*searchable, []float64, error) {
-	const triesOnDisk = 3
-	s := v.searched[who].Load()
+// score returns the score of every document. It rebuilds a damaged cache, and in the end does without the disk.
+func (v *View) score(
+	ctx context.Context, query string, who Audience, others []search.Document,
+) (*searchable, []float64, error) {
 	for try := 0; ; try++ {
-		if s == nil || try > 0 {
-			var err error
-			if s, err = v.prepare(ctx, who, try >= triesOnDisk); err != nil {
+		isLastTry := try == triesOnDisk
+		own := v.searched[who].Load()
+		if own == nil || try > 0 {
+			built, err := v.buildSearchable(ctx, who, isLastTry)
+			if err != nil {
 				return nil, nil, err
 			}
-			if v.searched[who].Store(s); v.catalog.settings.Searched != nil {
-				v.catalog.settings.Searched(v)
-			}
+			own = built
 		}
-		all, err := s.with(ctx, others)
+
+		all, err := own.with(ctx, others)
 		if err != nil {
 			return nil, nil, err
 		}
 		scores, err := all.corpus.Score(query)
-		if !errors.Is(err, search.ErrDamaged) || try >= triesOnDisk {
+		if !errors.Is(err, search.ErrDamaged) || isLastTry {
 			return all, scores, err
 		}
 	}
 }
 
-// with adds documents after the skills.
+// with returns a searchable that has some more documents after the skills.
 func (s *searchable) with(ctx context.Context, others []search.Document) (*searchable, error) {
 	if len(others) == 0 {
 		return s, nil
 	}
-	refs, err := inMemory(ctx, len(others), func(i int) (search.Document, bool) { return others[i], true })
+
+	refs, err := indexInMemory(ctx, len(others), func(i int) (search.Document, bool) { return others[i], true })
+	if err != nil {
+		return nil, err
+	}
 	names := make([]string, len(others))
-	for i, d := range others {
-		names[i] = d.Name
+	for i, document := range others {
+		names[i] = document.Name
 	}
-	return &searchable{skills: s.skills, names: s.names.With(names), corpus: search.NewCorpus(slices.Concat(s.refs, refs))}, err
+	return &searchable{
+		skills: s.skills,
+		names:  s.names.With(names),
+		corpus: search.NewCorpus(slices.Concat(s.refs, refs)),
+	}, nil
 }
 
-func (v *View) prepare(ctx context.Context, who Audience, offDisk bool) (*searchable, error) {
-	s := &searchable{skills: slices.Collect(v.Visible(who))}
-	names := make([]string, len(s.skills))
-	for id, sk := range s.skills {
-		names[id] = sk.Name
+// buildSearchable indexes what an audience can see, and keeps the result for the view's next search.
+func (v *View) buildSearchable(ctx context.Context, who Audience, inMemory bool) (*searchable, error) {
+	skills := slices.Collect(v.Visible(who))
+	refs, err := v.indexSkills(ctx, skills, inMemory)
+	if err != nil {
+		return nil, err
 	}
-	s.names = search.NewNames(names)
-	var err error
-	if v.catalog.pinned {
-		// Apart from the shelves, whose content may have moved on.
-		s.refs, err = inMemory(ctx, len(s.skills), func(i int) (search.Document, bool) { return searchText(s.skills[i].open()) })
-	} else {
-		s.refs, err = v.indexShelves(ctx, s.skills, offDisk)
-	}
-	s.corpus = search.NewCorpus(s.refs)
-	return s, err
-}
-
-// indexShelves brings up to date the index of each shelf that skills are from.
-func (v *View) indexShelves(ctx context.Context, skills []*Skill, offDisk bool) ([]search.Ref, error) {
-	ctx, stop := context.WithCancelCause(ctx)
-	defer stop(nil)
-	refs, onShelf := make([]search.Ref, len(skills)), make([][]search.Ref, len(v.parts))
+	names := make([]string, len(skills))
 	for id, s := range skills {
-		if onShelf[s.rank] == nil {
-			entries := v.parts[s.rank].listing.Entries
-			read := func(i int) (search.Document, bool) {
-				opened, err := s.Shelf.Open(entries[i])
-				if outage.Is(err) { // or the search would quietly miss it
-					stop(err)
-				}
-				return searchText(opened, err)
-			}
-			var err error
-			onShelf[s.rank], err = s.Shelf.SearchIndex().Sync(ctx, search.Source{Keys: shelf.SearchKeys(entries), Read: read, InMemory: offDisk})
+		names[id] = s.Name
+	}
+
+	built := &searchable{skills: skills, names: search.NewNames(names), refs: refs, corpus: search.NewCorpus(refs)}
+	v.searched[who].Store(built)
+	if notify := v.catalog.settings.Searched; notify != nil {
+		notify(v)
+	}
+	return built, nil
+}
+
+// indexSkills returns where an index holds each skill. It brings the index of each of their shelves up to date.
+func (v *View) indexSkills(ctx context.Context, skills []*Skill, inMemory bool) ([]search.Ref, error) {
+	if v.catalog.pinned { // the shelves may have other content by now
+		return indexInMemory(ctx, len(skills), func(i int) (search.Document, bool) {
+			return searchText(skills[i].open())
+		})
+	}
+
+	refs := make([]search.Ref, len(skills))
+	byRank := make([][]search.Ref, len(v.parts))
+	for id, s := range skills {
+		if byRank[s.rank] == nil {
+			onShelf, err := indexShelf(ctx, s.Shelf, v.parts[s.rank].listing.Entries, inMemory)
 			if err != nil {
-				return nil, context.Cause(ctx)
+				return nil, err
 			}
+			byRank[s.rank] = onShelf
 		}
-		refs[id] = onShelf[s.rank][s.slot]
+		refs[id] = byRank[s.rank][s.slot]
 	}
 	return refs, nil
 }
 
-func inMemory(ctx context.Context, count int, read func(int) (search.Document, bool)) ([]search.Ref, error) {
+// indexShelf leaves out a skill that cannot be read. It fails in an outage, or a search would quietly miss skills.
+func indexShelf(ctx context.Context, from shelf.Shelf, entries []*shelf.Entry, inMemory bool) ([]search.Ref, error) {
+	ctx, stop := context.WithCancelCause(ctx)
+	defer stop(nil)
+
+	read := func(i int) (search.Document, bool) {
+		opened, err := from.Open(entries[i])
+		if outage.Is(err) {
+			stop(err)
+		}
+		return searchText(opened, err)
+	}
+	source := search.Source{Keys: shelf.SearchKeys(entries), Read: read, InMemory: inMemory}
+	refs, err := from.SearchIndex().Sync(ctx, source)
+	if err != nil {
+		return nil, context.Cause(ctx)
+	}
+	return refs, nil
+}
+
+func indexInMemory(ctx context.Context, count int, read func(int) (search.Document, bool)) ([]search.Ref, error) {
 	keys := make([]search.Key, count)
 	for i := range keys {
 		keys[i] = search.Key(i)
@@ -145,6 +182,7 @@ func inMemory(ctx context.Context, count int, read func(int) (search.Document, b
 	return search.NewIndex("").Sync(ctx, search.Source{Keys: keys, Read: read})
 }
 
+// searchText turns the result of opening a skill into that of [search.Source.Read].
 func searchText(s *skill.Skill, err error) (search.Document, bool) {
 	if err != nil {
 		return search.Document{}, false

@@ -25,10 +25,12 @@ func TestWhatASearchFinds(t *testing.T) {
 		"project/ship/SKILL.md":   testkit.Skill("ship", "Publish a version") + "Run goreleaser.",
 		"private/ship/SKILL.md":   testkit.Skill("ship", "The shadowed zeppelin"),
 		"private/secret/SKILL.md": testkit.Skill("secret", "Wipe the warehouse", "user_only: true"),
-		"private/hinted/SKILL.md": testkit.Skill("hinted", "Does things", "When_To_Use: on a pager alert", "metadata: {tags: [oncall]}"),
+		"private/hinted/SKILL.md": testkit.Skill("hinted", "Does things",
+			"When_To_Use: on a pager alert", "metadata: {tags: [oncall]}"),
 	}
 	for name, description := range map[string]string{
-		"ship-ship": "Ship, ship and ship a ship", "do-it": "Anything", "theme": "Colours", "c": "Letters", "cpp": "Modern C++", "deploy-kubernetes": "Roll out",
+		"ship-ship": "Ship, ship and ship a ship", "do-it": "Anything", "theme": "Colours",
+		"c": "Letters", "cpp": "Modern C++", "deploy-kubernetes": "Roll out",
 		"facturación": "Genera facturas electrónicas", "courriel": "Rédiger des réponses élégantes",
 		"otchet": "Создание ежемесячных отчётов", "fanyi": "把中文文档翻译成英文", "gijiroku": "会議の議事録を作成する",
 	} {
@@ -38,9 +40,12 @@ func TestWhatASearchFinds(t *testing.T) {
 	for query, want := range map[string]string{
 		"ship": "ship ship-ship", "/SHIP": "ship ship-ship", "Do it": "do-it", "kube": "deploy-kubernetes",
 		"c++": "cpp", "goreleaser": "ship", "pager": "hinted", "oncall": "hinted",
-		"FACTURACION": "facturación", "generar una factura electronica": "facturación", "rediger une lettre elegante": "courriel",
-		"ежемесячный ОТЧЕТ": "otchet", "请帮我翻译这个文件": "fanyi", "译": "fanyi", "議事録を書いてください": "gijiroku",
-		"zeppelin": "", "warehouse": "", "secret": "", "xyzzy": "", "": "", "the": "", `" OR * NEAR( \x00`: "", "してください": "",
+		"FACTURACION": "facturación", "generar una factura electronica": "facturación",
+		"rediger une lettre elegante": "courriel",
+		"ежемесячный ОТЧЕТ":           "otchet", "请帮我翻译这个文件": "fanyi",
+		"译": "fanyi", "議事録を書いてください": "gijiroku",
+		"zeppelin": "", "warehouse": "", "secret": "", "xyzzy": "", "": "", "the": "",
+		`" OR * NEAR( \x00`: "", "してください": "",
 		strings.Repeat("goreleaser ", 100_000): "ship",
 	} {
 		if got := found(t, view, query, catalog.Model); got != want {

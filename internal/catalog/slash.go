@@ -1,21 +1,17 @@
 package catalog
 
 import (
-	"cmp"
 	"fmt"
-	"regexp"
 	"slices"
-	"strconv"
 	"strings"
-	"sync"
 	"unicode"
 
 	"github.com/knack/knack/internal/text/fault"
 	"github.com/knack/knack/skill"
 )
 
-// AnySkill is the command that takes a skill's name, and so reaches one whose own
-// word is taken.
+// AnySkill is the command that takes a skill's name, as in "/skill deploy".
+// It reaches a skill whose own word is taken.
 const AnySkill = "skill"
 
 // A Host is the surface on which a person types commands.
@@ -26,7 +22,7 @@ type Host struct {
 	Allowed func(name string) bool
 }
 
-// ModelHost is for a caller that may be a model, and so gets no user-only skill.
+// ModelHost returns the host for a caller that may be a model, and so gets no user-only skill.
 func (v *View) ModelHost() Host {
 	return Host{Allowed: func(name string) bool { return v.named(name).visibleTo(Model) }}
 }
@@ -45,69 +41,79 @@ func (v *View) commandOf(s *Skill, h Host) string {
 	return v.Command(s)
 }
 
-// Commands returns a host's commands by word, and a warning for each that it or
-// another skill has taken. A skill keeps its own name against another's slash key.
+// Commands returns the skills' commands on a host, sorted by word. It also returns a warning for each skill
+// whose word belongs to the host or to another skill.
 func (v *View) Commands(h Host) (commands []Command, clashes []string) {
+	var wanted []Command
 	for _, s := range v.Skills {
-		if word := skill.Slug(v.commandOf(s, h)); word != "" {
-			commands = append(commands, Command{word, s})
+		word := skill.Slug(v.commandOf(s, h))
+		if word != "" {
+			wanted = append(wanted, Command{Word: word, Skill: s})
 		}
 	}
-	borrowed := func(c Command) int { return len(strings.TrimPrefix(c.Name, c.Word)) }
-	slices.SortStableFunc(commands, func(a, b Command) int {
-		return cmp.Or(strings.Compare(a.Word, b.Word), min(borrowed(a), 1)-min(borrowed(b), 1), a.rank-b.rank)
-	})
+	slices.SortStableFunc(wanted, byClaim)
+
 	owners := map[string]string{AnySkill: "knack"}
 	for _, word := range h.Reserved {
 		owners[skill.Slug(word)] = "the host"
 	}
-	commands = slices.DeleteFunc(commands, func(c Command) bool {
-		owner, taken := owners[c.Word]
-		if taken {
-			clashes = append(clashes, fmt.Sprintf("/%s belongs to %s, so the skill %s starts only by /%s %[3]s", c.Word, owner, c.Name, AnySkill))
-		} else {
-			owners[c.Word] = "the skill " + c.Name
+
+	commands = wanted[:0]
+	for _, c := range wanted {
+		if owner, taken := owners[c.Word]; taken {
+			const format = "/%s belongs to %s, so the skill %s starts only by /%s %[3]s"
+			clashes = append(clashes, fmt.Sprintf(format, c.Word, owner, c.Name, AnySkill))
+			continue
 		}
-		return taken
-	})
+		owners[c.Word] = "the skill " + c.Name
+		commands = append(commands, c)
+	}
 	return commands, clashes
 }
 
-// TelegramWord spells a word as Telegram allows: up to 32 of a-z, 0-9 and _. It may be "".
-func TelegramWord(word string) string {
-	const longest = 32
-	parts := strings.FieldsFunc(strings.ToLower(word), func(r rune) bool { return (r < 'a' || r > 'z') && (r < '0' || r > '9') })
-	joined := strings.Join(parts, "_")
-	return strings.TrimRight(joined[:min(len(joined), longest)], "_")
+// byClaim orders commands by word, and then by who has the best claim to that word:
+// first a skill of that very name, which keeps it against another's slash key, and then the higher layer.
+func byClaim(a, b Command) int {
+	switch {
+	case a.Word != b.Word:
+		return strings.Compare(a.Word, b.Word)
+	case a.Name == a.Word && b.Name != b.Word:
+		return -1
+	case b.Name == b.Word && a.Name != a.Word:
+		return 1
+	}
+	return a.rank - b.rank
 }
 
-// An Invocation is a skill that a person has started.
-type Invocation struct {
-	*Loaded
-	Arguments string
+// TelegramWord spells a word as Telegram allows: up to 32 of a-z, 0-9 and _. The result may be "".
+func TelegramWord(word string) string {
+	const longest = 32
+	isSeparator := func(r rune) bool { return (r < 'a' || r > 'z') && (r < '0' || r > '9') }
+	joined := strings.Join(strings.FieldsFunc(strings.ToLower(word), isSeparator), "_")
+	return strings.TrimRight(joined[:min(len(joined), longest)], "_")
 }
 
 // errNoSkillNamed is /skill with nothing after it.
 var errNoSkillNamed = fault.Invalidf("name a skill: /%s NAME", AnySkill)
 
-// Resolve reads a person's message. It returns nil if that is not a skill's command,
-// and so is the host's to deal with. Both spellings pass the same test, and a skill
-// that fails it is one that does not exist.
+// Resolve starts the skill that a person's message asks for. It returns nil if the message is no skill's
+// command, and so is the host's to deal with. "/NAME" and "/skill NAME" pass the same test of who may use
+// the skill, and a skill that fails it seems not to exist.
 func (v *View) Resolve(message string, h Host) (*Invocation, error) {
 	first, arguments := cutWord(message)
-	word, isCommand := strings.CutPrefix(first, "/")
-	word, bot, addressed := strings.Cut(word, "@")
-	reserved := func(own string) bool { return skill.Slug(own) == skill.Slug(word) }
-	if !isCommand || strings.ContainsAny(word, `/\`) || slices.ContainsFunc(h.Reserved, reserved) ||
-		addressed && h.Bot != "" && !strings.EqualFold(bot, strings.TrimPrefix(h.Bot, "@")) {
+	word, ok := h.commandWord(first)
+	if !ok {
 		return nil, nil
 	}
-	if skill.Slug(word) == AnySkill {
+
+	slug := skill.Slug(word)
+	if slug == AnySkill {
 		name, arguments := cutWord(arguments)
 		return v.Start(name, arguments, h)
 	}
+
 	commands, _ := v.Commands(h)
-	i := slices.IndexFunc(commands, func(c Command) bool { return c.Word == skill.Slug(word) })
+	i := slices.IndexFunc(commands, func(c Command) bool { return c.Word == slug })
 	if i < 0 && word != "" {
 		i = slices.IndexFunc(commands, func(c Command) bool { return TelegramWord(c.Word) == strings.ToLower(word) })
 	}
@@ -115,6 +121,25 @@ func (v *View) Resolve(message string, h Host) (*Invocation, error) {
 		return nil, nil
 	}
 	return v.Start(commands[i].Name, arguments, h)
+}
+
+// commandWord returns "weather" for "/weather" or "/weather@bot". It returns false for what cannot be a
+// skill's command: plain text, a path, a command for another bot, or one of the host's own.
+func (h Host) commandWord(first string) (word string, ok bool) {
+	command, hasSlash := strings.CutPrefix(first, "/")
+	word, bot, isAddressed := strings.Cut(command, "@")
+	if !hasSlash || strings.ContainsAny(word, `/\`) {
+		return "", false
+	}
+	if isAddressed && h.Bot != "" && !strings.EqualFold(bot, strings.TrimPrefix(h.Bot, "@")) {
+		return "", false
+	}
+
+	slug := skill.Slug(word)
+	if slices.ContainsFunc(h.Reserved, func(own string) bool { return skill.Slug(own) == slug }) {
+		return "", false
+	}
+	return word, true
 }
 
 // Start invokes a skill by its name, if it has a command for this person.
@@ -151,47 +176,12 @@ func (v *View) Start(name, arguments string, h Host) (*Invocation, error) {
 	return &Invocation{Loaded: loaded, Arguments: arguments}, nil
 }
 
+// cutWord splits a text after its first word, and trims both parts.
 func cutWord(s string) (word, rest string) {
 	s = strings.TrimSpace(s)
-	if i := strings.IndexFunc(s, unicode.IsSpace); i >= 0 {
-		return s[:i], strings.TrimSpace(s[i:])
+	end := strings.IndexFunc(s, unicode.IsSpace)
+	if end < 0 {
+		return s, ""
 	}
-	return s, ""
-}
-
-// A bare $1 is left alone: in most procedures it is shell, or a price.
-var placeholder = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`\$ARGUMENTS(\[\d{1,3}\]|\b)`) })
-
-var quotedOrBare = sync.OnceValue(func() *regexp.Regexp {
-	return regexp.MustCompile(`(?:"([^"]*)"|“([^”]*)”|'([^']*)'|(\S+))(?:\s|$)`)
-})
-
-// wordsOf splits at spaces outside quotes. A quote that is not closed is a letter.
-func wordsOf(arguments string) (words []string) {
-	for _, match := range quotedOrBare().FindAllStringSubmatch(arguments, -1) {
-		words = append(words, strings.Join(match[1:], ""))
-	}
-	return words
-}
-
-// Text is the procedure with the arguments in it, or after it if it has no place for them.
-func (in *Invocation) Text() string {
-	opened, loaded, used := *in.Skill, *in.Loaded, false
-	opened.Body = placeholder().ReplaceAllStringFunc(opened.Body, func(found string) string {
-		used = true
-		position, err := strconv.Atoi(strings.Trim(found[len("$ARGUMENTS"):], "[]"))
-		if words := wordsOf(in.Arguments); err == nil {
-			return strings.Join(words[min(position, len(words)):min(position+1, len(words))], "")
-		}
-		return in.Arguments
-	})
-	if loaded.Skill = &opened; used || in.Arguments == "" {
-		return loaded.Text()
-	}
-	return loaded.Text() + "\nThe user's input: " + in.Arguments + "\n"
-}
-
-// Inline is the person's turn, for a host that cannot add a tool's result of its own.
-func (in *Invocation) Inline() string {
-	return "The user has started the skill " + in.Name + ". It follows, so do not load it again.\n\n" + in.Text()
+	return s[:end], strings.TrimSpace(s[end:])
 }

@@ -11,7 +11,7 @@ import (
 )
 
 // stack builds the view of the layers at one moment. It fails only if ctx ends.
-func (c *Catalog) stack(ctx context.Context, parts []part) (*View, error) {
+func (c *Catalog) stack(ctx context.Context, parts []layerState) (*View, error) {
 	v := &View{catalog: c, parts: parts}
 	total := 0
 	for _, p := range parts {
@@ -37,7 +37,7 @@ func (c *Catalog) stack(ctx context.Context, parts []part) (*View, error) {
 		if screened != nil {
 			v.screenings = append(v.screenings, screened)
 		}
-		layer.recordThirdParty(selected, p.standing)
+		layer.recordThirdParty(selected, p.snapshot)
 		v.addProblems(layer, p)
 	}
 
@@ -53,18 +53,34 @@ func (c *Catalog) stack(ctx context.Context, parts []part) (*View, error) {
 	}
 	if v.Withheld != nil {
 		all = slices.DeleteFunc(all, func(s *Skill) bool { return s.Danger != nil })
-		v.Withheld = withoutTwins(v.Withheld)
+		v.Withheld = withoutDuplicates(v.Withheld)
 		slices.SortFunc(v.Withheld, byPrecedence)
 	}
 
-	v.Skills = settle(withoutTwins(all))
+	v.Skills = resolveNames(withoutDuplicates(all))
 	if len(v.Skills) < total/2 {
 		v.Skills = slices.Clone(v.Skills) // frees the room of the skills that the agent does not have
 	}
+	v.linkWithheld()
 	return v, nil
 }
 
-func (v *View) addProblems(layer *Layer, p part) {
+// linkWithheld lets each skill that has a withheld namesake find it. Those skills are copied, since other
+// views may have them too.
+func (v *View) linkWithheld() {
+	for _, withheld := range v.Withheld {
+		i, found := v.position(withheld.Name)
+		if !found {
+			continue
+		}
+		if v.Skills[i].Shadows == nil { // otherwise resolveNames has copied it
+			v.Skills[i] = new(*v.Skills[i])
+		}
+		v.Skills[i].withheld = &v.Withheld
+	}
+}
+
+func (v *View) addProblems(layer *Layer, p layerState) {
 	for _, problem := range p.listing.Problems {
 		v.Problems = append(v.Problems, Problem{
 			Name:   skill.Slug(layout.Stem(problem.Path, problem.Loose)),
@@ -76,19 +92,19 @@ func (v *View) addProblems(layer *Layer, p part) {
 }
 
 // skills returns the layer's skills as they are for all agents. Those of a Memo must not be changed.
-func (l *Layer) skills(rank int, p part, t *tracer) []*Skill {
+func (l *Layer) skills(rank int, p layerState, t *tracer) []*Skill {
 	memo := l.Memo
 	if memo != nil {
 		memo.mu.Lock()
 		defer memo.mu.Unlock()
-		if memo.listing == p.listing && memo.standing == p.standing {
+		if memo.listing == p.listing && memo.snapshot == p.snapshot {
 			return memo.skills
 		}
 	}
 
 	var grants Grants
-	if p.standing != nil {
-		grants = p.standing.Grants
+	if p.snapshot != nil {
+		grants = p.snapshot.Grants
 	}
 	block := make([]Skill, len(p.listing.Entries))
 	skills := make([]*Skill, len(p.listing.Entries))
@@ -96,12 +112,12 @@ func (l *Layer) skills(rank int, p part, t *tracer) []*Skill {
 		block[slot] = Skill{Entry: e, Layer: l, rank: rank, slot: slot, grants: grants}
 		skills[slot] = &block[slot]
 	}
-	t.trace(skills, p.standing)
+	t.trace(skills, p.snapshot)
 
 	if memo != nil {
 		slices.SortFunc(skills, byPrecedence)
 		memo.listing = p.listing
-		memo.standing = p.standing
+		memo.snapshot = p.snapshot
 		memo.skills = skills
 	}
 	return skills
@@ -124,23 +140,27 @@ func (s *Skill) forAgent(agent string) *Skill {
 	return &own
 }
 
-// withoutTwins keeps the first of skills that are one folder reached twice.
-func withoutTwins(all []*Skill) []*Skill {
-	var first map[layout.FileID]*Skill
+// withoutDuplicates keeps only the first of skills that are one folder reached twice, as through a link.
+func withoutDuplicates(all []*Skill) []*Skill {
+	var first map[layout.FileID]*Skill // made on first need, since the registry's skills have no files
 	return slices.DeleteFunc(all, func(s *Skill) bool {
 		if s.Doc.ID == (layout.FileID{}) {
 			return false
-		} else if first == nil {
+		}
+		if first == nil {
 			first = make(map[layout.FileID]*Skill, len(all))
 		}
-		twin := first[s.Doc.ID]
-		if twin == nil {
+
+		earlier := first[s.Doc.ID]
+		if earlier == nil {
 			first[s.Doc.ID] = s
+			return false
 		}
-		return twin != nil && layout.SameSkill(twin.Location(), s.Location(), &twin.Place, &s.Place)
+		return layout.SameSkill(earlier.Location(), s.Location(), &earlier.Place, &s.Place)
 	})
 }
 
+// byPrecedence orders skills by name, and puts first among namesakes the skill that the name means.
 func byPrecedence(a, b *Skill) int {
 	byName := strings.Compare(a.Name, b.Name)
 	switch {
@@ -154,10 +174,11 @@ func byPrecedence(a, b *Skill) int {
 	return cmp.Or(a.rank-b.rank, a.Depth()-b.Depth(), strings.Compare(a.Path, b.Path))
 }
 
-// settle gives each name to its first skill, and returns the winners by name. Namesakes are
-// copied, since other views may have them too.
-func settle(all []*Skill) []*Skill {
+// resolveNames gives each name to its first skill, and returns the winners by name. Namesakes are
+// copied before they are linked, since other views may have them too.
+func resolveNames(all []*Skill) []*Skill {
 	slices.SortFunc(all, byPrecedence)
+
 	winners := all[:0]
 	for _, s := range all {
 		last := len(winners) - 1
@@ -165,11 +186,14 @@ func settle(all []*Skill) []*Skill {
 			winners = append(winners, s)
 			continue
 		}
+
 		if winners[last].Shadows == nil {
 			winners[last] = new(*winners[last])
 		}
-		s = new(*s)
-		s.ShadowedBy, winners[last].Shadows = winners[last], append(winners[last].Shadows, s)
+		winner := winners[last]
+		shadowed := *s
+		shadowed.ShadowedBy = winner
+		winner.Shadows = append(winner.Shadows, &shadowed)
 	}
 	return winners
 }

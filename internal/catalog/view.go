@@ -9,10 +9,8 @@ import (
 	"sync/atomic"
 
 	"github.com/knack/knack/internal/format/layout"
-	"github.com/knack/knack/internal/shelf"
 	"github.com/knack/knack/internal/text"
 	"github.com/knack/knack/internal/text/fault"
-	"github.com/knack/knack/scan"
 	"github.com/knack/knack/skill"
 )
 
@@ -24,48 +22,6 @@ const (
 	Model Audience = iota
 	Person
 )
-
-// A Skill is a shelf's entry in its place in the stack.
-type Skill struct {
-	*shelf.Entry
-	*Layer
-	ShadowedBy *Skill   // the skill that this one's name means instead
-	Shadows    []*Skill // the namesakes below this one
-
-	// Danger is the worst finding in a skill that is withheld, and nil for any other.
-	Danger *scan.Finding
-
-	rank       int // of the layer; 0 is the highest
-	slot       int // in the layer's listing
-	pin        *skill.Digest
-	grants     Grants      // all that the layer's ledger had
-	thirdParty *thirdParty // nil if somebody here wrote it
-	evidence   evidence
-	yields     bool // it ranks below its namesakes, whatever their tiers
-}
-
-// Location returns the skill's folder or loose file, for people.
-func (s *Skill) Location() string { return s.Shelf.Path(s.Path) }
-
-func (s *Skill) visibleTo(who Audience) bool { return who == Person || !s.UserOnly }
-
-// Notes returns what a person should know of the skill: repairs and shadowing.
-func (s *Skill) Notes() []string {
-	notes := make([]string, 0, len(s.Warnings)+len(s.Shadows))
-	if s.Danger != nil {
-		notes = append(notes, "withheld: "+s.WhyWithheld())
-	}
-	for _, w := range s.Warnings {
-		notes = append(notes, w.String())
-	}
-	for _, lower := range s.Shadows {
-		notes = append(notes, fmt.Sprintf("shadows the %s skill of the same name at %s", lower.Tier, lower.Location()))
-	}
-	if s.ShadowedBy != nil {
-		notes = append(notes, fmt.Sprintf("shadowed by the %s skill at %s", s.ShadowedBy.Tier, s.ShadowedBy.Location()))
-	}
-	return notes
-}
 
 // A Problem is a path that would be a skill, or hold some, but cannot be read.
 type Problem struct {
@@ -87,7 +43,7 @@ type View struct {
 
 	screenings []*screening
 	catalog    *Catalog
-	parts      []part                        // of each layer; nil if the catalog is pinned
+	parts      []layerState                  // by rank; nil if the catalog is pinned
 	searched   [2]atomic.Pointer[searchable] // for each audience, once it has searched
 }
 
@@ -102,9 +58,16 @@ func (v *View) Visible(who Audience) iter.Seq[*Skill] {
 	}
 }
 
-// named returns the skill with exactly this name, hidden or not.
+// position returns the index in Skills of the skill with exactly this name.
+func (v *View) position(name string) (i int, found bool) {
+	return slices.BinarySearchFunc(v.Skills, name, func(s *Skill, name string) int {
+		return strings.Compare(s.Name, name)
+	})
+}
+
+// named returns the skill with exactly this name, hidden or not, or nil.
 func (v *View) named(name string) *Skill {
-	i, found := slices.BinarySearchFunc(v.Skills, name, func(s *Skill, name string) int { return strings.Compare(s.Name, name) })
+	i, found := v.position(name)
 	if !found {
 		return nil
 	}
@@ -123,22 +86,24 @@ func (v *View) Outranks(dir string, s *Skill) bool {
 	return slices.ContainsFunc(above, func(l Layer) bool { return l.Shelf.Path(".") == dir })
 }
 
-// Find returns the skill that a name means: by any spelling of its name, else
-// of its folder's. To the model a hidden skill is one that does not exist.
+// Find returns the skill that a name means. Any spelling of a skill's name counts, and failing that,
+// any spelling of its folder's. To the model, a hidden skill does not exist.
 func (v *View) Find(name string, who Audience) (*Skill, error) {
 	slug := skill.Slug(name)
 	if s := v.named(slug); s != nil {
-		if s.visibleTo(who) {
-			return s, nil
+		if !s.visibleTo(who) {
+			return nil, v.notFound(name, who)
 		}
-		return nil, v.miss(name, who)
+		return s, nil
 	}
+
 	for s := range v.Visible(who) {
-		if folder := layout.Stem(s.Path, s.Loose()); folder != s.Name && slug != "" && skill.Slug(folder) == slug {
+		folder := layout.Stem(s.Path, s.Loose())
+		if folder != s.Name && slug != "" && skill.Slug(folder) == slug {
 			return s, nil
 		}
 	}
-	return nil, v.miss(name, who)
+	return nil, v.notFound(name, who)
 }
 
 // ProblemsNamed returns the unreadable skills that a name may have meant.
@@ -147,7 +112,7 @@ func (v *View) ProblemsNamed(name string) []Problem {
 	return slices.DeleteFunc(slices.Clone(v.Problems), func(p Problem) bool { return p.Name != slug || slug == "" })
 }
 
-// A NotFoundError is a name that means no skill, with the nearest that do.
+// A NotFoundError is a name that means no skill, with the nearest names that do.
 type NotFoundError struct {
 	Name string
 	Near []string
@@ -168,7 +133,8 @@ func (e *NotFoundError) FaultKind() fault.Kind { return fault.NotFound }
 // Unwrap lets callers test for fs.ErrNotExist.
 func (e *NotFoundError) Unwrap() error { return fs.ErrNotExist }
 
-func (v *View) miss(name string, who Audience) error {
+// notFound returns the error for a name that means no skill to an audience.
+func (v *View) notFound(name string, who Audience) error {
 	withheld := v.FindWithheld(name)
 	if withheld != nil && who == Person {
 		return &WithheldError{Name: withheld.Name, Finding: *withheld.Danger}
@@ -189,9 +155,13 @@ func (v *View) miss(name string, who Audience) error {
 	return missed
 }
 
-// Command returns the word of a skill's slash command, or "" if it has none.
+// Command returns the word of a skill's slash command, or "" if the skill has no command.
 func (v *View) Command(s *Skill) string {
-	if s.UserFacing == nil && v.catalog.settings.SlashOptedIn || s.UserFacing != nil && !*s.UserFacing {
+	hasCommand := !v.catalog.settings.SlashOptedIn
+	if s.UserFacing != nil {
+		hasCommand = *s.UserFacing
+	}
+	if !hasCommand {
 		return ""
 	}
 	return s.Slash

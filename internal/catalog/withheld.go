@@ -62,7 +62,7 @@ type ruling struct {
 }
 
 // screen withholds the dangerous ones of a layer's skills. It returns nil if none needs a scan.
-func (l *Layer) screen(ctx context.Context, skills []*Skill, p part) (*screening, error) {
+func (l *Layer) screen(ctx context.Context, skills []*Skill, p layerState) (*screening, error) {
 	if l.Screen == nil {
 		return nil, nil
 	}

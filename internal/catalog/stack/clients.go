@@ -44,6 +44,7 @@ func (c *Catalogs) ListedBy(ctx context.Context, reader *client.Client) (map[str
 
 // OmitFor returns a test for the skills that knack's index leaves out because a client lists them
 // itself. It is nil for no client. A namesake counts too, since it would be a second row with the same name.
+// A withheld namesake does not count, or a clone could hide the user's skill.
 func (c *Catalogs) OmitFor(ctx context.Context, reader *client.Client) (func(*catalog.Skill) bool, error) {
 	if reader == nil {
 		return nil, nil
@@ -52,7 +53,9 @@ func (c *Catalogs) OmitFor(ctx context.Context, reader *client.Client) (func(*ca
 	if err != nil {
 		return nil, err
 	}
-	return func(s *catalog.Skill) bool { return listed[s.Name] != nil }, nil
+	return func(s *catalog.Skill) bool {
+		return slices.ContainsFunc(listed[s.Name], func(d DiskCopy) bool { return !s.HasWithheldNamesake(d.Entry) })
+	}, nil
 }
 
 // ClientsRead reports whether some client may read a folder, or a skill in it, by itself.

@@ -21,14 +21,15 @@ const (
 	recentDays = 30
 )
 
-// A Database is opened on first need.
+// A Database is where loads are recorded. It is opened on first need.
 type Database interface {
 	HasStore() bool
 	Store(context.Context) (*store.Store, error)
-	Missed() // hears that a write has failed
+	// Missed is called when a write has failed, and its loads are lost.
+	Missed()
 }
 
-// A Recorder is safe for concurrent use.
+// A Recorder collects loads, and writes them in batches. It is safe for concurrent use.
 type Recorder struct {
 	db  Database
 	now func() time.Time
@@ -44,16 +45,18 @@ type Recorder struct {
 	err     error
 }
 
-// A key has the entry, which a shelf replaces when the skill's document changes.
+// A key identifies the loads that are counted together. A shelf replaces an entry when the skill's
+// document changes, so each version has a key of its own.
 type key struct {
 	agent string
 	entry *shelf.Entry
 	day   int64
 }
 
+// A batch is the loads of one key that wait to be written.
 type batch struct {
 	store.Loads
-	skill *skill.Skill
+	skill *skill.Skill // to be hashed at the write; nil if the listing had the digest
 }
 
 // New returns a recorder that has opened nothing yet.
@@ -61,75 +64,112 @@ func New(db Database, now func() time.Time) *Recorder {
 	return &Recorder{db: db, now: now, Pause: time.Second}
 }
 
-func (r *Recorder) add(agent string, l *catalog.Loaded) {
+func (r *Recorder) add(agent string, loaded *catalog.Loaded) {
 	r.mu.Lock()
 	defer r.mu.Unlock()
-	now := r.now()
-	k := key{agent, l.Listed.Entry, store.Day(now)}
+
 	if r.pending == nil {
 		r.pending = map[key]*batch{}
 	}
-	if r.pending[k] == nil {
-		r.pending[k] = &batch{store.Loads{Agent: agent, Name: l.Listed.Name, Digest: l.Listed.Digest}, nil}
-		if l.Listed.Digest == "" {
-			r.pending[k].skill = l.Skill
-		}
+	now := r.now()
+	k := key{agent: agent, entry: loaded.Listed.Entry, day: store.Day(now)}
+	b := r.pending[k]
+	if b == nil {
+		b = newBatch(agent, loaded)
+		r.pending[k] = b
 	}
-	r.pending[k].Times++
-	r.pending[k].Last = now
+	b.Times++
+	b.Last = now
+
 	if r.timer == nil {
 		r.timer = time.AfterFunc(max(0, r.Pause-time.Since(r.wrote)), r.Flush)
 	}
 }
 
+func newBatch(agent string, loaded *catalog.Loaded) *batch {
+	b := &batch{Loads: store.Loads{Agent: agent, Name: loaded.Listed.Name, Digest: loaded.Listed.Digest}}
+	if b.Digest == "" {
+		b.skill = loaded.Skill
+	}
+	return b
+}
+
 // Flush returns once every load so far is written, or has failed to be.
+// During an outage the loads are kept for a later try.
 func (r *Recorder) Flush() {
 	r.writing.Lock()
 	defer r.writing.Unlock()
-	r.mu.Lock()
-	pending := r.pending
-	if r.timer != nil {
-		r.timer.Stop()
-	}
-	r.pending, r.timer, r.wrote = nil, nil, time.Now()
-	r.mu.Unlock()
+
+	pending := r.takePending()
 	if len(pending) == 0 {
 		return
 	}
+
+	err := r.write(pending)
+	if err == nil {
+		return
+	}
+	if outage.Is(err) && len(pending) < mostWaiting {
+		r.putBack(pending)
+		return
+	}
+
+	r.db.Missed()
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	r.err = err
+}
+
+// takePending returns the waiting batches, and cancels the write that was planned for them.
+func (r *Recorder) takePending() map[key]*batch {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+
+	if r.timer != nil {
+		r.timer.Stop()
+		r.timer = nil
+	}
+	r.wrote = time.Now()
+
+	pending := r.pending
+	r.pending = nil
+	return pending
+}
+
+func (r *Recorder) write(pending map[key]*batch) error {
 	loads := make([]store.Loads, 0, len(pending))
 	for _, b := range pending {
 		if b.skill != nil {
+			// A load still counts if its files cannot be hashed.
 			if tree, err := b.skill.Tree(); err == nil {
 				b.Digest = tree.Digest.String()
 			}
 		}
 		loads = append(loads, b.Loads)
 	}
+
 	ctx := context.Background() // the requests that made these loads have ended
 	db, err := r.db.Store(ctx)
-	if err == nil {
-		err = db.AddLoads(ctx, loads)
+	if err != nil {
+		return err
 	}
-	if outage.Is(err) && len(pending) < mostWaiting {
-		r.putBack(pending)
-	} else if err != nil {
-		r.db.Missed()
-		r.mu.Lock()
-		defer r.mu.Unlock()
-		r.err = err
-	}
+	return db.AddLoads(ctx, loads)
 }
 
+// putBack joins batches that could not be written with those that came meanwhile, and plans another write.
 func (r *Recorder) putBack(pending map[key]*batch) {
 	r.mu.Lock()
 	defer r.mu.Unlock()
+
 	for k, later := range r.pending {
 		if earlier := pending[k]; earlier != nil {
 			later.Times += earlier.Times
 		}
 		pending[k] = later
 	}
-	if r.pending = pending; r.timer == nil {
+	r.pending = pending
+
+	if r.timer == nil {
 		r.timer = time.AfterFunc(r.Pause, r.Flush)
 	}
 }
@@ -141,7 +181,7 @@ func (r *Recorder) Err() error {
 	return r.err
 }
 
-// For returns one agent's side of the recorder.
+// For returns the recorder as one agent's catalog uses it.
 func (r *Recorder) For(agent string) catalog.Usage { return &agentUsage{recorder: r, agent: agent} }
 
 type agentUsage struct {
@@ -149,31 +189,40 @@ type agentUsage struct {
 	agent    string
 
 	mu     sync.Mutex
-	asOf   int64
+	asOf   int64 // the day on which recent was read
 	recent map[string]int64
 }
 
 func (u *agentUsage) Record(l *catalog.Loaded) { u.recorder.add(u.agent, l) }
 
-// Recent asks the database once a day. One that cannot be read counts as empty
-// for that day, so that the index keeps its text.
+// Recent asks the database once a day, so that the index keeps its text for that day.
 func (u *agentUsage) Recent() map[string]int64 {
 	u.mu.Lock()
 	defer u.mu.Unlock()
+
 	today := store.Day(u.recorder.now())
-	if u.asOf == today {
-		return u.recent
-	}
-	u.asOf, u.recent = today, map[string]int64{}
-	if !u.recorder.db.HasStore() {
-		return u.recent
-	}
-	ctx := context.Background() // the answer is kept, so no one caller may cut it short
-	if db, err := u.recorder.db.Store(ctx); err == nil {
-		loads, _ := db.Loads(ctx, u.agent, today-recentDays, today-1)
-		for _, l := range loads {
-			u.recent[l.Name] = max(u.recent[l.Name], store.Day(l.Last))
-		}
+	if u.asOf != today {
+		u.asOf = today
+		u.recent = u.readRecent(today)
 	}
 	return u.recent
+}
+
+// readRecent returns the day of each skill's last load before today. A database that cannot be read counts as empty.
+func (u *agentUsage) readRecent(today int64) map[string]int64 {
+	recent := map[string]int64{}
+	if !u.recorder.db.HasStore() {
+		return recent
+	}
+
+	ctx := context.Background() // the answer is kept, so no one caller may cut it short
+	db, err := u.recorder.db.Store(ctx)
+	if err != nil {
+		return recent
+	}
+	loads, _ := db.Loads(ctx, u.agent, today-recentDays, today-1)
+	for _, l := range loads {
+		recent[l.Name] = max(recent[l.Name], store.Day(l.Last))
+	}
+	return recent
 }

@@ -22,7 +22,8 @@ func library(t *testing.T, now func() time.Time) (*app.App, *usage.Recorder, fun
 	return a, recorder, func(agent string) *catalog.View {
 		c, err := a.Catalog(agent)
 		testkit.Must(t, err)
-		view, err := catalog.New(c.Layers(), catalog.Settings{IndexBudget: 8000, TopK: new(1), Usage: recorder.For(agent)}).View(t.Context())
+		settings := catalog.Settings{IndexBudget: 8000, TopK: new(1), Usage: recorder.For(agent)}
+		view, err := catalog.New(c.Layers(), settings).View(t.Context())
 		testkit.Must(t, err)
 		return view
 	}
@@ -43,7 +44,8 @@ func TestTheIndexFavoursUseBeforeToday(t *testing.T) {
 	running := viewOf("ops")
 	want := func(view *catalog.View, name, when string) {
 		t.Helper()
-		if recorder.Flush(); !strings.Contains(view.Index(nil).Text, `<skill name="`+name+`"`) {
+		recorder.Flush()
+		if !strings.Contains(view.Index(nil).Text, `<skill name="`+name+`"`) {
 			t.Errorf("%s the index lacks %s:\n%s", when, name, view.Index(nil).Text)
 		}
 	}
