@@ -1,7 +1,6 @@
 package delivery
 
 import (
-	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -16,9 +15,18 @@ import (
 	"github.com/knack/knack/internal/text/fault"
 )
 
-// A sandbox that pulls runs the reconciler itself. These are the three steps that it asks a gateway for.
+// A sandbox that pulls runs the reconciler itself, and asks a gateway for three things in turn:
+// its plan (Order), the skills that it lacks (Parcel), and to record the result (Report).
 
-// An Order is the first.
+const (
+	orderPollInterval = 2 * tick
+	maxReportedSum    = 64
+)
+
+// ErrMoved is returned when skills are requested for an [Order] that is out of date.
+var ErrMoved = fault.Conflictf("the agent's skills have changed meanwhile")
+
+// An Order tells a sandbox that pulls what it should hold, and where.
 type Order struct {
 	Plan  *sandbox.Plan `json:"plan"`
 	Home  string        `json:"home,omitempty"`
@@ -28,59 +36,7 @@ type Order struct {
 	Tag   string        `json:"tag" doc:"Changes whenever there is more to do."`
 }
 
-// ErrMoved is an order that is out of date.
-var ErrMoved = fault.Conflictf("the agent's skills have changed meanwhile")
-
-func (c *Syncer) beginPull(ctx context.Context, agent string, reread bool) (*run, error) {
-	r, state, err := c.begin(ctx, agent)
-	if err != nil {
-		return nil, err
-	} else if !r.site.pulls() {
-		return nil, fault.Invalidf("the gateway writes to this agent's %s sandbox itself; to pull instead, an admin runs: knack agent set %s --sandbox pull", r.site.backend, agent)
-	}
-	r.want, err = c.want(ctx, state, agent, r.site, reread)
-	return r, err
-}
-
-func tagOf(sum string, s site, request store.Request) string {
-	return fmt.Sprintf("%s-%d-%08x", sum, request.Asked, crc32.ChecksumIEEE([]byte(s.place())))
-}
-
-// Order waits, until wait ends, for one whose tag is not after.
-func (c *Syncer) Order(ctx, wait context.Context, agent, after string) (*Order, error) {
-	for after != "" && wait.Err() == nil {
-		state, err := c.Registry.State(ctx)
-		if err != nil {
-			return nil, err
-		}
-		s := c.site(state, agent)
-		if summary, err := c.summary(ctx, state, agent, s); err != nil || tagOf(summary.sum, s, state.Requests[agent]) != after {
-			break
-		}
-		time.Sleep(2 * tick)
-	}
-	r, err := c.beginPull(ctx, agent, true)
-	if err != nil {
-		return nil, err
-	}
-	plan, err := r.plan(ctx)
-	return &Order{plan, r.site.Home, r.site.Dir, r.want.sum, r.request.Asked, tagOf(r.want.sum, r.site, r.request)}, err
-}
-
-// Parcel returns some of an order's skills.
-func (c *Syncer) Parcel(ctx context.Context, agent, sum string, paths []string) ([]byte, error) {
-	r, err := c.beginPull(ctx, agent, false)
-	if err != nil || r.want.sum != sum {
-		return nil, cmp.Or(err, ErrMoved)
-	}
-	trees, err := r.fetch(ctx, paths)
-	if err != nil {
-		return nil, err
-	}
-	return sandbox.Pack(trees)
-}
-
-// A Report is the last step.
+// A Report is how a sandbox that pulls says that its sync ended.
 type Report struct {
 	Outcome
 	Home      string            `json:"home,omitempty" maxLength:"4096"`
@@ -88,25 +44,122 @@ type Report struct {
 	Workspace sandbox.Workspace `json:"workspace,omitzero" doc:"The SKILL.md of each of the agent's own folders."`
 }
 
-// Report takes a sandbox's word, which can mislead only about that sandbox.
-func (c *Syncer) Report(ctx context.Context, agent string, report Report) error {
-	r, err := c.beginPull(ctx, agent, false)
+// Order returns an agent's current order. If after is the tag of an earlier order, it first waits
+// until the tag changes or wait ends.
+func (s *Syncer) Order(ctx, wait context.Context, agent, after string) (*Order, error) {
+	if after != "" {
+		err := s.awaitNewTag(ctx, wait, agent, after)
+		if err != nil {
+			return nil, err
+		}
+	}
+
+	r, err := s.beginPull(ctx, agent, true)
+	if err != nil {
+		return nil, err
+	}
+	plan, err := r.plan(ctx)
+	if err != nil {
+		return nil, err
+	}
+	return &Order{
+		Plan:  plan,
+		Home:  r.target.Home,
+		Dir:   r.target.Dir,
+		Sum:   r.wanted.sum,
+		Asked: r.request.Asked,
+		Tag:   tagOf(r.wanted.sum, r.target, r.request),
+	}, nil
+}
+
+func (s *Syncer) awaitNewTag(ctx, wait context.Context, agent, old string) error {
+	for wait.Err() == nil {
+		state, err := s.Registry.State(ctx)
+		if err != nil {
+			return err
+		}
+
+		// After an error the sum is empty, so the tag differs, and Order meets the error again.
+		t := s.targetOf(state, agent)
+		summary, _ := s.summarize(ctx, state, agent, t)
+		if tagOf(summary.sum, t, state.Requests[agent]) != old {
+			break
+		}
+		time.Sleep(orderPollInterval)
+	}
+	return nil
+}
+
+func tagOf(sum string, t target, request store.Request) string {
+	return fmt.Sprintf("%s-%d-%08x", sum, request.Asked, crc32.ChecksumIEEE([]byte(t.place())))
+}
+
+// beginPull starts a run for one of the three steps, and refuses a sandbox that a gateway writes to.
+func (s *Syncer) beginPull(ctx context.Context, agent string, reread bool) (*syncRun, error) {
+	r, err := s.begin(ctx, agent)
+	if err != nil {
+		return nil, err
+	}
+	if !r.target.pulls() {
+		return nil, fault.Invalidf("the gateway writes to this agent's %s sandbox itself; "+
+			"to pull instead, an admin runs: knack agent set %s --sandbox pull", r.target.backend, agent)
+	}
+
+	err = r.loadWanted(ctx, reread)
+	if err != nil {
+		return nil, err
+	}
+	return r, nil
+}
+
+// Parcel returns an archive of the skills at some paths of the order that has a sum.
+func (s *Syncer) Parcel(ctx context.Context, agent, sum string, paths []string) ([]byte, error) {
+	r, err := s.beginPull(ctx, agent, false)
+	if err != nil {
+		return nil, err
+	}
+	if r.wanted.sum != sum {
+		return nil, ErrMoved
+	}
+
+	trees, err := r.fetch(ctx, paths)
+	if err != nil {
+		return nil, err
+	}
+	return sandbox.Pack(trees)
+}
+
+// Report records what a sandbox says of its own sync. A false report can mislead only about that sandbox.
+func (s *Syncer) Report(ctx context.Context, agent string, report Report) error {
+	r, err := s.beginPull(ctx, agent, false)
 	if err != nil {
 		return err
 	}
-	if r.row.State = running; report.Workspace != nil && r.site.backend != "" {
-		c.mirror(ctx, agent, report.Workspace.Within)
+
+	r.row.State = stateRunning
+	if report.Workspace != nil && r.target.exists() {
+		s.mirror(ctx, agent, report.Workspace.WithinLimits)
 	}
 	if report.Error != "" {
-		cause := errors.New(report.Error)
-		if err := r.fail(ctx, cause); !errors.Is(err, cause) {
-			return err
-		}
-		return nil
+		r.noteFailure(errors.New(report.Error))
+		return r.save(ctx)
 	}
-	if db, err := c.store(ctx); err == nil && r.site.backend != "" && report.Home != r.request.Home && !strings.ContainsFunc(report.Home, unicode.IsControl) {
-		_ = db.SetPulledHome(ctx, agent, report.Home) // or the next report does
-	}
-	report.Asked, report.Sum = min(report.Asked, r.request.Asked), text.Line(text.Shorten(report.Sum, 64))
+
+	r.recordHome(ctx, report.Home)
+	report.Asked = min(report.Asked, r.request.Asked)
+	report.Sum = text.Line(text.Shorten(report.Sum, maxReportedSum))
 	return r.succeed(ctx, report.Outcome, false)
+}
+
+// recordHome stores the home that a sandbox reports. If that fails, the next report tries again.
+func (r *syncRun) recordHome(ctx context.Context, home string) {
+	if !r.target.exists() || home == r.request.Home || strings.ContainsFunc(home, unicode.IsControl) {
+		return
+	}
+
+	db, err := r.syncer.store(ctx)
+	if err != nil {
+		return
+	}
+	_ = db.SetPulledHome(ctx, r.row.Agent, home)
 }

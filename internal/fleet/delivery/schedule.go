@@ -2,260 +2,258 @@ package delivery
 
 import (
 	"context"
-	"errors"
-	"fmt"
 	"maps"
-	"math/rand/v2"
 	"slices"
 	"sync"
 	"time"
 
-	"github.com/knack/knack/internal/fleet/sandbox"
 	"github.com/knack/knack/internal/shelf/registry"
 	"github.com/knack/knack/internal/storage/store"
 )
 
-// A sync that outlasts slowAfter moves to a slow slot, so hung sandboxes hold up no others.
 const (
-	quickSlots = 64
-	slowSlots  = 1024
-	slowAfter  = time.Second
-
-	firstRetry = 500 * time.Millisecond
-	lastRetry  = 5 * time.Minute
-	tick       = 100 * time.Millisecond
-	folderTime = 2 * time.Second  // between looks at shelves that are folders
-	sweepTime  = 30 * time.Second // between looks for what a replica that died has left
+	tick = 100 * time.Millisecond
+	// folderInterval is the time between looks at shelves that are folders, whose changes the database misses.
+	folderInterval = 2 * time.Second
+	// sweepInterval is the time between looks for work that a replica left when it died.
+	sweepInterval = 30 * time.Second
 )
 
-type schedule struct {
-	life        context.Context
-	end         context.CancelFunc
-	working     sync.WaitGroup
-	quick, slow chan struct{}
-	scanning    sync.Mutex
+// A scheduler holds the state that decides when each sandbox is synced.
+type scheduler struct {
+	lifetime context.Context // ends when the Syncer is closed
+	stop     context.CancelFunc
+	workers  sync.WaitGroup
+	quick    chan struct{} // the semaphores of takeSlot
+	slow     chan struct{}
+	scanning sync.Mutex // taken before mu
 
-	mu      sync.Mutex
-	errands map[string]*errand
-	tell    func(agent string, err error) // nil unless this is a server
+	mu        sync.Mutex
+	sandboxes map[string]*syncState         // by agent; only those that this process writes to
+	notify    func(agent string, err error) // nil unless this process is a server
 }
 
-// A goal is all that a sync depends on.
+// A goal is all that a sync depends on. A sandbox is synced whenever its goal changes.
 type goal struct {
-	sum, place string
-	store.Request
+	sum     string
+	place   string
+	request store.Request
 }
 
-// An errand is one sandbox, as this process last saw it.
-type errand struct {
+// A syncState is what this process knows of one sandbox. The scheduler's lock guards it.
+type syncState struct {
 	goal     goal
-	due      bool
-	mood     mood
-	expected bool          // a look is about to start it
-	done     chan struct{} // nil unless a worker is on it
-	since    time.Time     // when that began; the zero time for a retry
-	failure  error
-	failures int
-	retry    time.Time // the zero time for none
-	calm     time.Time // until which the provider has asked to be left alone
+	due      bool          // another sync is to start
+	depth    depth         // of that sync
+	reserved bool          // Ensure is about to start a sync, so a scan need not
+	done     chan struct{} // closed when the worker ends; nil if there is no worker
+	started  time.Time     // when the worker began; the zero time for a retry
+
+	failure        error
+	failures       int       // in a row
+	retryAt        time.Time // the zero time if no retry is planned
+	throttledUntil time.Time // the provider has asked for no request before this
 }
 
-// scan starts a sync for each sandbox whose goal has moved.
-func (c *Syncer) scan(ctx context.Context) error {
-	c.scanning.Lock()
-	defer c.scanning.Unlock()
-	state, err := c.Registry.State(ctx)
-	if err != nil {
-		return err
-	}
-	goals := map[string]goal{}
-	for agent := range state.Agents {
-		if s := c.site(state, agent); c.reaches(s) {
-			summary, _ := c.summary(ctx, state, agent, s) // the sync meets the error again, and records it
-			goals[agent] = goal{summary.sum, s.place(), state.Requests[agent]}
+func (s *Syncer) isClosed() bool { return s.lifetime.Err() != nil }
+
+// Run follows the database and syncs sandboxes until ctx ends.
+// It calls notify when a sandbox starts to fail, and with a nil error when the sandbox works again.
+func (s *Syncer) Run(ctx context.Context, notify func(agent string, err error)) {
+	s.mu.Lock()
+	s.notify = notify
+	s.mu.Unlock()
+
+	ticker := time.NewTicker(tick)
+	defer ticker.Stop()
+
+	var scanned *registry.State
+	var lastFolderCheck, lastSweep time.Time
+	for ctx.Err() == nil {
+		state := s.Registry.Last()
+		now := time.Now()
+
+		if now.Sub(lastFolderCheck) > folderInterval {
+			s.refreshNodeWorkspaces(ctx, state)
+			scanned = nil
+			lastFolderCheck = now
 		}
-	}
-	c.mu.Lock()
-	defer c.mu.Unlock()
-	maps.DeleteFunc(c.errands, func(agent string, e *errand) bool { return goals[agent] == goal{} && e.done == nil })
-	for agent, g := range goals {
-		e := c.errands[agent]
-		if e == nil {
-			// A folder may have lost its last writes with the machine's power.
-			if e = new(errand); c.tell != nil && IsLocal(c.site(state, agent).backend) {
-				e.mood = checking
+		if state != scanned {
+			if err := s.scan(ctx); err == nil {
+				scanned = state
 			}
-			c.errands[agent] = e
 		}
-		if e.goal != g && !e.expected {
-			e.goal, e.failures = g, 0
-			c.start(agent, e, time.Now())
+		if now.Sub(lastSweep) > sweepInterval {
+			s.sweep(ctx)
+			lastSweep = now
 		}
-	}
-	return nil
-}
+		s.startRetries()
 
-// start needs the lock.
-func (c *Syncer) start(agent string, e *errand, since time.Time) {
-	if e.due, e.retry = true, (time.Time{}); e.done == nil && c.life.Err() == nil {
-		e.done, e.since = make(chan struct{}), since
-		c.working.Go(func() { c.work(agent, e) })
+		<-ticker.C
 	}
 }
 
-func (c *Syncer) work(agent string, e *errand) {
-	c.mu.Lock()
-	defer c.mu.Unlock()
-	for e.due && c.life.Err() == nil {
-		if e.due = false; time.Now().Before(e.calm) {
-			e.retry = e.calm
-			break
-		}
-		m := e.mood
-		e.mood = trusting
-		c.mu.Unlock()
-		reached, err := c.attempt(agent, m)
-		c.mu.Lock()
-		if !e.due && reached != (goal{}) { // which may be later than the last scan's
-			e.goal = reached
-		}
-		c.backOff(agent, e, err)
-	}
-	close(e.done)
-	e.done = nil
-}
-
-func (c *Syncer) backOff(agent string, e *errand, err error) {
-	_, dormant := errors.AsType[sandbox.Dormant](err)
-	if c.tell != nil && !dormant && c.life.Err() == nil && fmt.Sprint(err) != fmt.Sprint(e.failure) {
-		c.tell(agent, err)
-	}
-	wait := lastRetry // in case the host wakes it and does not say so
-	if !dormant || errors.Is(err, sandbox.Starting) {
-		wait = min(lastRetry, firstRetry<<min(e.failures, 10))
-	}
-	if !dormant {
-		e.failure = err
-	}
-	if e.failures++; err == nil {
-		e.failures = 0
-		return
-	}
-	if throttled, ok := errors.AsType[*sandbox.ThrottledError](err); ok {
-		e.calm = time.Now().Add(min(lastRetry, throttled.Wait))
-	}
-	e.retry = time.Now().Add(wait - rand.N(wait/4))
-}
-
-// attempt waits for its turn, and then for any rival process.
-func (c *Syncer) attempt(agent string, m mood) (goal, error) {
-	select {
-	case c.quick <- struct{}{}:
-	case <-c.life.Done():
-		return goal{}, c.life.Err()
-	}
-	ctx, cancel := context.WithTimeout(c.life, sandbox.SyncTimeout)
-	defer cancel()
-	moved := make(chan chan struct{})
-	timer := time.AfterFunc(slowAfter, func() {
-		select {
-		case c.slow <- struct{}{}:
-			<-c.quick
-			moved <- c.slow
-		case moved <- c.quick:
-		}
-	})
-	defer func() {
-		if timer.Stop() {
-			<-c.quick
-		} else {
-			<-<-moved
-		}
-	}()
-	for pause := 10 * time.Millisecond; ; pause = min(2*pause, tick) {
-		if reached, err := c.sync(ctx, agent, m); !errors.Is(err, errBusy) || ctx.Err() != nil {
-			return reached, err
-		}
-		time.Sleep(pause)
-	}
-}
-
-// Push starts the syncs that a change calls for, and gives each some time from its start.
+// Push starts the syncs that a change calls for, and waits for each until patience has passed since its start.
 // It returns how many have failed or are still under way.
-func (c *Syncer) Push(ctx context.Context, patience time.Duration) (behind int) {
-	if c.scan(ctx) != nil {
+func (s *Syncer) Push(ctx context.Context, patience time.Duration) (behind int) {
+	err := s.scan(ctx)
+	if err != nil {
 		return 0 // the database has only just gone, and the next scan finds the change
 	}
-	c.mu.Lock()
-	defer c.mu.Unlock()
-	for _, e := range slices.Collect(maps.Values(c.errands)) {
-		if c.await(ctx, e, e.since.Add(patience)); e.done != nil || e.failure != nil {
+
+	s.mu.Lock()
+	defer s.mu.Unlock()
+
+	// The map is copied, since await lets go of the lock.
+	for _, box := range slices.Collect(maps.Values(s.sandboxes)) {
+		s.await(ctx, box, box.started.Add(patience))
+		if box.done != nil || box.failure != nil {
 			behind++
 		}
 	}
 	return behind
 }
 
-// await needs the lock, and lets go of it meanwhile.
-func (c *Syncer) await(ctx context.Context, e *errand, until time.Time) {
-	done := e.done
+// Close cuts off the syncs that are under way. Their sandboxes stay pending.
+func (s *Syncer) Close() {
+	s.mu.Lock()
+	s.stop()
+	s.mu.Unlock()
+
+	s.workers.Wait()
+}
+
+// scan starts a sync for each sandbox whose goal has changed.
+func (s *Syncer) scan(ctx context.Context) error {
+	s.scanning.Lock()
+	defer s.scanning.Unlock()
+
+	state, err := s.Registry.State(ctx)
+	if err != nil {
+		return err
+	}
+	goals := s.goals(ctx, state)
+
+	s.mu.Lock()
+	defer s.mu.Unlock()
+
+	maps.DeleteFunc(s.sandboxes, func(agent string, box *syncState) bool {
+		_, isOurs := goals[agent]
+		return !isOurs && box.done == nil
+	})
+	for agent, g := range goals {
+		box := s.track(state, agent)
+		if box.goal != g && !box.reserved {
+			box.goal = g
+			box.failures = 0
+			s.start(agent, box, time.Now())
+		}
+	}
+	return nil
+}
+
+// goals returns the goal of each sandbox that this process writes to, by agent.
+func (s *Syncer) goals(ctx context.Context, state *registry.State) map[string]goal {
+	goals := map[string]goal{}
+	for agent := range state.Agents {
+		t := s.targetOf(state, agent)
+		if !s.writesTo(t) {
+			continue
+		}
+		summary, _ := s.summarize(ctx, state, agent, t) // the sync meets any error again, and records it
+		goals[agent] = goal{sum: summary.sum, place: t.place(), request: state.Requests[agent]}
+	}
+	return goals
+}
+
+// track returns the state of an agent's sandbox, and creates it the first time. The caller holds the lock.
+func (s *Syncer) track(state *registry.State, agent string) *syncState {
+	if box, ok := s.sandboxes[agent]; ok {
+		return box
+	}
+
+	// A server checks each folder once, which may have lost its last writes in a power cut.
+	box := &syncState{}
+	if s.notify != nil && IsLocal(s.targetOf(state, agent).backend) {
+		box.depth = readContent
+	}
+	s.sandboxes[agent] = box
+	return box
+}
+
+// sweep plans a retry for each pending sandbox that has none, such as one that another replica left unfinished.
+func (s *Syncer) sweep(ctx context.Context) {
+	statuses, err := s.Statuses(ctx)
+	if err != nil {
+		return // the next sweep tries again
+	}
+
+	s.mu.Lock()
+	defer s.mu.Unlock()
+
+	now := time.Now()
+	for _, status := range statuses {
+		box := s.sandboxes[status.Agent]
+		if box != nil && status.Pending && box.retryAt.IsZero() && !box.goal.request.Paused {
+			box.retryAt = now
+		}
+	}
+}
+
+// startRetries starts the retries whose time has come.
+func (s *Syncer) startRetries() {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+
+	now := time.Now()
+	for agent, box := range s.sandboxes {
+		isDue := !box.retryAt.IsZero() && !now.Before(box.retryAt)
+		if isDue && box.done == nil {
+			s.start(agent, box, time.Time{})
+		}
+	}
+}
+
+// reserve keeps scans from starting a sync that syncNow is about to repeat, or lets them again.
+func (s *Syncer) reserve(agent string, reserved bool) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+
+	if box, ok := s.sandboxes[agent]; ok {
+		box.reserved = reserved
+	}
+}
+
+// syncNow starts a sync that reads at least the manifest, and waits for it until a deadline.
+// It does nothing for a sandbox that this process does not write to.
+func (s *Syncer) syncNow(ctx context.Context, agent string, deadline time.Time) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+
+	box, ok := s.sandboxes[agent]
+	if !ok {
+		return
+	}
+	box.depth = max(box.depth, readManifest)
+	box.failures = 0
+	box.reserved = false
+	s.start(agent, box, time.Now())
+	s.await(ctx, box, deadline)
+}
+
+// await waits until a sandbox's worker ends or a deadline passes.
+// The caller holds the lock, which is released during the wait.
+func (s *Syncer) await(ctx context.Context, box *syncState, deadline time.Time) {
+	done := box.done
 	if done == nil {
 		return
 	}
-	c.mu.Unlock()
-	defer c.mu.Lock()
+
+	s.mu.Unlock()
+	defer s.mu.Lock()
 	select {
 	case <-done:
 	case <-ctx.Done():
-	case <-time.After(time.Until(until)):
+	case <-time.After(time.Until(deadline)):
 	}
-}
-
-// Run follows the database until ctx ends. Tell hears when a sandbox starts to fail, and with nil when it works again.
-func (c *Syncer) Run(ctx context.Context, tell func(agent string, err error)) {
-	c.mu.Lock()
-	c.tell = tell
-	c.mu.Unlock()
-	var seen *registry.State
-	var scanned, swept time.Time
-	for ticks := time.Tick(tick); ctx.Err() == nil; <-ticks {
-		state, now := c.Registry.Last(), time.Now()
-		if now.Sub(scanned) > folderTime {
-			c.glanceAtAll(ctx, state)
-			seen, scanned = nil, now
-		}
-		if state != seen && c.scan(ctx) == nil {
-			seen = state
-		}
-		var pending []Status
-		if now.Sub(swept) > sweepTime {
-			pending, _ = c.Statuses(ctx) // or the next sweep does
-			swept = now
-		}
-		c.retry(pending)
-	}
-}
-
-func (c *Syncer) retry(statuses []Status) {
-	c.mu.Lock()
-	defer c.mu.Unlock()
-	now := time.Now()
-	for _, s := range statuses {
-		if e := c.errands[s.Agent]; e != nil && s.Pending && e.retry.IsZero() && !e.goal.Paused {
-			e.retry = now
-		}
-	}
-	for agent, e := range c.errands {
-		if e.done == nil && !e.retry.IsZero() && !now.Before(e.retry) {
-			c.start(agent, e, time.Time{})
-		}
-	}
-}
-
-// Close cuts off the syncs under way. They stay pending.
-func (c *Syncer) Close() {
-	c.mu.Lock()
-	c.end()
-	c.mu.Unlock()
-	c.working.Wait()
 }

@@ -15,55 +15,63 @@ import (
 
 func TestBackingOff(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
-		c, e := New(Options{}), &errand{}
-		waits := func(err error, most time.Duration) {
+		syncer := New(Options{})
+		box := &syncState{}
+		wantWait := func(err error, most time.Duration) {
 			t.Helper()
-			if c.backOff("ops", e, err); time.Until(e.retry) > most || time.Until(e.retry) < most*3/4 {
-				t.Fatalf("after %v it waits %v, and not about %v", err, time.Until(e.retry), most)
+			syncer.noteResult("ops", box, err)
+			wait := time.Until(box.retryAt)
+			if wait > most || wait < most*3/4 {
+				t.Fatalf("after %v it waits %v, and not about %v", err, wait, most)
 			}
 		}
+
 		for n := range 20 {
-			waits(io.EOF, min(lastRetry, firstRetry<<n))
+			wantWait(io.EOF, min(lastRetry, firstRetry<<n))
 		}
-		c.backOff("ops", e, nil)
-		waits(sandbox.Starting, firstRetry)
-		waits(sandbox.Paused, lastRetry)
+		syncer.noteResult("ops", box, nil)
+		wantWait(sandbox.Starting, firstRetry)
+		wantWait(sandbox.Paused, lastRetry)
 
 		// No change gets past a provider's request to wait. With no database, a sync would panic.
-		c.backOff("ops", e, &sandbox.ThrottledError{Wait: time.Minute})
-		c.mu.Lock()
-		c.start("ops", e, time.Now())
-		c.mu.Unlock()
-		if c.working.Wait(); time.Until(e.retry) != time.Minute {
-			t.Errorf("it waits %v", time.Until(e.retry))
+		syncer.noteResult("ops", box, &sandbox.ThrottledError{Wait: time.Minute})
+		syncer.mu.Lock()
+		syncer.start("ops", box, time.Now())
+		syncer.mu.Unlock()
+		syncer.workers.Wait()
+		if wait := time.Until(box.retryAt); wait != time.Minute {
+			t.Errorf("it waits %v", wait)
 		}
 	})
 }
 
-// stuck is a database that never answers, and counts those who wait.
-type stuck struct{ waiting atomic.Int64 }
+// stuckDatabase never answers, and counts those who wait.
+type stuckDatabase struct{ waiting atomic.Int64 }
 
-func (*stuck) HasStore() bool { return true }
+func (*stuckDatabase) HasStore() bool { return true }
 
-func (s *stuck) Store(ctx context.Context) (*store.Store, error) {
-	s.waiting.Add(1)
+func (db *stuckDatabase) Store(ctx context.Context) (*store.Store, error) {
+	db.waiting.Add(1)
 	<-ctx.Done()
 	return nil, ctx.Err()
 }
 
 func TestSyncsAreBounded(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
-		db := &stuck{}
-		c := New(Options{Registry: registry.New(registry.Options{Database: db})})
-		defer c.Close()
-		c.mu.Lock()
+		db := &stuckDatabase{}
+		syncer := New(Options{Registry: registry.New(registry.Options{Database: db})})
+		defer syncer.Close()
+
+		syncer.mu.Lock()
 		for range 2000 {
-			c.start("ops", &errand{}, time.Now())
+			syncer.start("ops", &syncState{}, time.Now())
 		}
-		c.mu.Unlock()
+		syncer.mu.Unlock()
+
 		for _, want := range []int64{64, 64 + 1024} {
-			if synctest.Wait(); db.waiting.Load() != want {
-				t.Errorf("%d run, and not %d", db.waiting.Load(), want)
+			synctest.Wait()
+			if got := db.waiting.Load(); got != want {
+				t.Errorf("%d run, and not %d", got, want)
 			}
 			time.Sleep(time.Minute)
 		}

@@ -1,203 +1,258 @@
 package delivery
 
 import (
-	"cmp"
 	"context"
 	"crypto/sha256"
 	"encoding/hex"
 	"errors"
 	"fmt"
 	"maps"
-	"path"
 	"slices"
 
 	"github.com/knack/knack/internal/catalog"
 	"github.com/knack/knack/internal/fleet/sandbox"
 	"github.com/knack/knack/internal/format/tree"
-	"github.com/knack/knack/internal/shelf"
 	"github.com/knack/knack/internal/shelf/registry"
 	"github.com/knack/knack/internal/storage/outage"
 	"github.com/knack/knack/internal/text"
 	"github.com/knack/knack/internal/text/fault"
 )
 
-// A want is what an agent's sandbox should hold.
-type want struct {
+// A wantedSet is what an agent's sandbox should hold. Its paths are below the skills' folder.
+type wantedSet struct {
 	summary
-	skills map[string]string // the revision at each path
-	own    map[string]*catalog.Skill
-	keep   []string
+	skills map[string]string         // the revision at each path
+	own    map[string]*catalog.Skill // the agent's own skills, by path
+	keep   []string                  // paths whose source cannot be read, which stay as they are
 }
 
-// A summary holds for as long as its inputs are the same.
+// A summary is the part of a wantedSet that is cached. It holds for as long as its inputs are the same.
 type summary struct {
-	inputs
-	sum   string
-	count int
-	notes []string
+	inputs inputs
+	sum    string // the hash of the set; "" if the set could not be worked out
+	count  int
+	notes  []string // why each other skill is not delivered
 }
 
+// inputs are all that a wantedSet depends on, in a form that is cheap to compare.
 type inputs struct {
 	system    registry.Stamp
 	grants    registry.GrantsStamp
 	selection catalog.Selection
-	view      *catalog.View
+	view      *catalog.View // of the agent's own shelves
 	userOnly  bool
 }
 
-func (c *Syncer) inputs(ctx context.Context, state *registry.State, agent string, s site) (inputs, error) {
-	view, err := c.Own(agent).View(ctx)
+func (s *Syncer) inputsOf(ctx context.Context, state *registry.State, agent string, t target) (inputs, error) {
+	view, err := s.Own(agent).View(ctx)
+	if err != nil {
+		return inputs{}, err
+	}
 	return inputs{
 		system:    state.Stamp(registry.System),
 		grants:    state.GrantsStamp(),
 		selection: state.Selection(agent, false),
 		view:      view,
-		userOnly:  s.userOnly,
-	}, err
+		userOnly:  t.userOnly,
+	}, nil
 }
 
-func (c *Syncer) summary(ctx context.Context, state *registry.State, agent string, s site) (*summary, error) {
-	in, err := c.inputs(ctx, state, agent, s)
-	held, _ := c.summaries.Load(agent)
-	if known, ok := held.(*summary); ok && err == nil && known.inputs == in {
-		return known, nil
+// summarize returns the summary of what a sandbox should hold. The summary is not nil even after an error.
+func (s *Syncer) summarize(ctx context.Context, state *registry.State, agent string, t target) (*summary, error) {
+	current, err := s.inputsOf(ctx, state, agent, t)
+	if err != nil {
+		return &summary{}, err
 	}
-	w, err := c.want(ctx, state, agent, s, false)
-	return &w.summary, err
+
+	value, _ := s.summaries.Load(agent)
+	if cached, ok := value.(*summary); ok && cached.inputs == current {
+		return cached, nil
+	}
+	wanted, err := s.wantedBy(ctx, state, agent, t, false)
+	return &wanted.summary, err
 }
 
-// withheld says why a skill stays out of a sandbox, where the model could read it unmarked.
-func (s site) withheld(e *shelf.Entry, trust catalog.Trust) string {
-	switch {
-	case e.UserOnly && !s.userOnly:
-		return "it is user-only"
-	case trust == catalog.Community:
-		return "it has not been reviewed"
+// wantedBy works out what a sandbox should hold. After an error, the set has no sum but may have notes.
+// With reread, skills that lie in folders are read again, since a listing sees only their documents change.
+func (s *Syncer) wantedBy(
+	ctx context.Context, state *registry.State, agent string, t target, reread bool,
+) (*wantedSet, error) {
+	wanted := &wantedSet{skills: map[string]string{}, own: map[string]*catalog.Skill{}}
+	current, err := s.inputsOf(ctx, state, agent, t)
+	if err != nil {
+		return wanted, err
 	}
-	return ""
-}
+	wanted.inputs = current
 
-// want rereads skills that lie in folders if told to, since a listing sees only their documents change.
-func (c *Syncer) want(ctx context.Context, state *registry.State, agent string, s site, reread bool) (*want, error) {
-	w := &want{skills: map[string]string{}, own: map[string]*catalog.Skill{}}
-	var err error
-	if w.inputs, err = c.inputs(ctx, state, agent, s); err != nil {
-		return w, err
-	}
-	assigned := map[string]bool{}
-	for id := range w.selection.Chosen() {
-		r := state.Row(registry.System, id)
-		if r == nil || c.Disabled {
+	assigned := s.addAssigned(wanted, state, agent, t)
+	for _, own := range current.view.Skills {
+		if assigned[own.Name] {
 			continue
 		}
-		assigned[r.Entry.Name] = assigned[r.Entry.Name] || !r.BuiltIn()
-		why := s.withheld(r.Entry, state.Trust(r, agent))
-		if why != "" {
-			w.notes = append(w.notes, id+" is not delivered: "+why)
-		} else {
-			w.skills[sandbox.System+"/"+id] = r.Tree
+		err = s.addOwn(wanted, t, own, reread)
+		if err != nil {
+			return wanted, err
 		}
 	}
-	for _, own := range w.view.Skills {
-		if !assigned[own.Name] {
-			err = cmp.Or(err, c.addOwn(w, s, own, reread))
-		}
+	for _, withheld := range current.view.Withheld {
+		wanted.exclude(withheld.Name, withheld.WhyWithheld())
 	}
-	for _, withheld := range w.view.Withheld {
-		w.notes = append(w.notes, withheld.Name+" is not delivered: "+withheld.WhyWithheld())
-	}
-	for _, p := range w.view.Problems {
-		if w.keep, w.notes = append(w.keep, sandbox.User+"/"+p.Name), append(w.notes, p.String()); p.Whole {
-			err = errors.New(p.String())
-		}
-	}
+	err = wanted.keepUnreadable(current.view.Problems)
 	if err != nil {
-		return w, err
+		return wanted, err
 	}
-	h := sha256.New()
-	for _, p := range slices.Concat(slices.Sorted(maps.Keys(w.skills)), w.keep) {
-		h.Write([]byte(p + " " + w.skills[p] + "\n"))
-	}
-	slices.Sort(w.notes)
-	w.sum, w.count = hex.EncodeToString(h.Sum(nil)[:16]), len(w.skills)
-	c.summaries.Store(agent, new(w.summary))
-	return w, nil
+
+	slices.Sort(wanted.notes)
+	wanted.sum = wanted.hash()
+	wanted.count = len(wanted.skills)
+	s.summaries.Store(agent, new(wanted.summary))
+	return wanted, nil
 }
 
-// addOwn fails only in an outage. One bad skill is left as the sandbox has it, and stops no other.
-func (c *Syncer) addOwn(w *want, s site, own *catalog.Skill, reread bool) error {
-	p, why := sandbox.User+"/"+own.Name, s.withheld(own.Entry, own.Trust())
-	revision, known := c.revisions.Get(own.Entry)
-	if why == "" && !sandbox.IsID(own.Name) {
-		why = "its name cannot be a folder's"
+// addAssigned adds the registry's skills that an agent has. It returns the names that shadow
+// the agent's own skills, which those of bundled skills do not.
+func (s *Syncer) addAssigned(wanted *wantedSet, state *registry.State, agent string, t target) map[string]bool {
+	if s.Disabled {
+		return nil
 	}
-	if why == "" && (!known || reread && own.Tree == "") {
-		t, err := c.read(own)
-		if outage.Is(err) {
-			return err
-		} else if revision = t.ID(); err != nil {
-			w.keep, why = append(w.keep, p), err.Error()
+
+	shadowing := map[string]bool{}
+	for id := range wanted.inputs.selection.Chosen() {
+		row := state.Row(registry.System, id)
+		if row == nil {
+			continue
 		}
+		if !row.BuiltIn() {
+			shadowing[row.Entry.Name] = true
+		}
+
+		why := t.whyExcluded(row.Entry, state.Trust(row, agent))
+		if why != "" {
+			wanted.exclude(id, why)
+			continue
+		}
+		wanted.skills[sandbox.System+"/"+id] = row.Tree
 	}
+	return shadowing
+}
+
+// addOwn adds one of the agent's own skills, and fails only in an outage.
+// A skill that cannot be read stays as the sandbox has it, and stops no other.
+func (s *Syncer) addOwn(wanted *wantedSet, t target, own *catalog.Skill, reread bool) error {
+	why := t.whyExcluded(own.Entry, own.Trust())
 	if why != "" {
-		w.notes = append(w.notes, own.Name+" is not delivered: "+why)
-	} else {
-		w.skills[p], w.own[p] = revision, own
+		wanted.exclude(own.Name, why)
+		return nil
 	}
+	if !sandbox.IsID(own.Name) {
+		wanted.exclude(own.Name, "its name cannot be a folder's")
+		return nil
+	}
+
+	path := sandbox.User + "/" + own.Name
+	revision, err := s.revisionOf(own, reread)
+	if outage.Is(err) {
+		return err
+	}
+	if err != nil {
+		wanted.keep = append(wanted.keep, path)
+		wanted.exclude(own.Name, err.Error())
+		return nil
+	}
+
+	wanted.skills[path] = revision
+	wanted.own[path] = own
 	return nil
 }
 
-func (c *Syncer) read(own *catalog.Skill) (*tree.Tree, error) {
-	t, err := own.Shelf.Tree(own.Entry)
-	if err == nil {
-		t, err = t.Plain(c.Registry.Shelves.Limits)
+// exclude notes why a skill is not delivered.
+func (w *wantedSet) exclude(name, why string) {
+	w.notes = append(w.notes, name+" is not delivered: "+why)
+}
+
+// keepUnreadable leaves unreadable skills as the sandbox has them. It fails if a whole shelf is
+// unreadable, since all of that shelf's skills would seem to have been removed.
+func (w *wantedSet) keepUnreadable(problems []catalog.Problem) error {
+	var failure error
+	for _, problem := range problems {
+		w.keep = append(w.keep, sandbox.User+"/"+problem.Name)
+		w.notes = append(w.notes, problem.String())
+		if problem.Whole {
+			failure = errors.New(problem.String())
+		}
 	}
+	return failure
+}
+
+// hash identifies the set. It is stored, so changing it would make every sandbox pending.
+func (w *wantedSet) hash() string {
+	h := sha256.New()
+	delivered := slices.Sorted(maps.Keys(w.skills))
+	for _, path := range slices.Concat(delivered, w.keep) {
+		h.Write([]byte(path + " " + w.skills[path] + "\n"))
+	}
+	return hex.EncodeToString(h.Sum(nil)[:16])
+}
+
+// revisionOf returns the revision that one of an agent's own skills has in a sandbox.
+func (s *Syncer) revisionOf(own *catalog.Skill, reread bool) (string, error) {
+	revision, known := s.revisions.Get(own.Entry)
+	mayHaveChanged := reread && own.Tree == "" // a registry's entry names its whole content
+	if known && !mayHaveChanged {
+		return revision, nil
+	}
+
+	files, err := s.readOwn(own)
+	if err != nil {
+		return "", err
+	}
+	return files.ID(), nil
+}
+
+// readOwn returns one of an agent's own skills as it is delivered: plain files, less the private ones.
+func (s *Syncer) readOwn(own *catalog.Skill) (*tree.Tree, error) {
+	shared, _, err := own.SharedTree()
 	if err != nil {
 		return nil, err
 	}
-	c.revisions.Put(own.Entry, t.ID(), 1)
-	return t, nil
+	plain, err := shared.Plain(s.Registry.Shelves.Limits)
+	if err != nil {
+		return nil, err
+	}
+
+	s.revisions.Put(own.Entry, plain.ID(), 1)
+	return plain, nil
 }
 
-// trees reads some of the wanted skills.
-func (c *Syncer) trees(w *want, paths []string) (map[string]*tree.Tree, error) {
-	trees, size := make(map[string]*tree.Tree, len(paths)), 0
-	for _, p := range paths {
-		var err error
-		switch {
-		case w.skills[p] == "":
-			err = fault.Invalidf("the agent does not have it")
-		case w.own[p] != nil:
-			trees[p], err = c.read(w.own[p])
-		default:
-			trees[p], err = c.Registry.Tree(w.skills[p])
-		}
+// readWanted reads the skills at some of a set's paths.
+func (s *Syncer) readWanted(wanted *wantedSet, paths []string) (map[string]*tree.Tree, error) {
+	trees := make(map[string]*tree.Tree, len(paths))
+	size := 0
+	for _, path := range paths {
+		files, err := s.readAt(wanted, path)
 		if err != nil {
-			return nil, fmt.Errorf("cannot send %.300s, so nothing was changed: %w", p, err)
+			return nil, fmt.Errorf("cannot send %.300s, so nothing was changed: %w", path, err)
 		}
-		for _, f := range trees[p].Files {
-			size += len(f.Content)
+		trees[path] = files
+
+		for _, file := range files.Files {
+			size += len(file.Content)
 		}
 		if size > sandbox.MaxChange {
-			return nil, fault.Invalidf("one sync sends at most %s; disable some skills, and enable them in turns", text.Size(sandbox.MaxChange))
+			return nil, fault.Invalidf("one sync sends at most %s; disable some skills, and enable them in turns",
+				text.Size(sandbox.MaxChange))
 		}
 	}
 	return trees, nil
 }
 
-// Inside returns a skill's folder as its agent sees it, or "" if it has none in a sandbox.
-func (c *Syncer) Inside(agent string, skill *catalog.Skill) string {
-	state := c.Registry.Last()
-	s := c.site(state, agent)
-	switch {
-	case s.backend == "":
-	case skill.Shelf.Path(".") == registry.Workspace(agent):
-		return path.Join(s.inside(), skill.Path)
-	case s.withheld(skill.Entry, skill.Trust()) != "":
-	case skill.Tier == catalog.Private || skill.Tier == catalog.Commons:
-		return path.Join(s.inside(), sandbox.User, skill.Name)
-	case skill.Tier != catalog.Project && state.Selection(agent, false).Has(skill.Path):
-		return path.Join(s.inside(), sandbox.System, skill.Path)
+func (s *Syncer) readAt(wanted *wantedSet, path string) (*tree.Tree, error) {
+	revision := wanted.skills[path]
+	if revision == "" {
+		return nil, fault.Invalidf("the agent does not have it")
 	}
-	return ""
+	if own, ok := wanted.own[path]; ok {
+		return s.readOwn(own)
+	}
+	return s.Registry.Tree(revision)
 }

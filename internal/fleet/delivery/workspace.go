@@ -16,66 +16,109 @@ import (
 	"github.com/knack/knack/internal/storage/store"
 )
 
-// An agent's own skills in its sandbox are mirrored on a shelf of the registry, so that every
-// replica can index them. Only their documents are: the agent has the rest where it is.
+// The skills that an agent keeps in its sandbox are mirrored on a shelf of the registry, so that every
+// replica can index them. Only their documents are mirrored: the agent reads the other files in place.
 
-// A glance is the last workspace that was found to be mirrored.
-type glance struct {
-	sync.Mutex
+// A mirroredWorkspace is the last workspace that was found to match its shelf, and that shelf's stamp.
+type mirroredWorkspace struct {
+	mu        sync.Mutex
 	workspace sandbox.Workspace
 	stamp     registry.Stamp
 }
 
-// RefreshWorkspace reads an agent's workspace again, if that is a folder on this machine.
-func (c *Syncer) RefreshWorkspace(ctx context.Context, agent string) {
-	if s := c.site(c.Registry.Last(), agent); IsLocal(s.backend) && c.reaches(s) {
-		c.mirror(ctx, agent, sandbox.Folder(s.Address).Workspace)
+// RefreshWorkspace mirrors an agent's workspace again, if the workspace is a folder on this machine.
+func (s *Syncer) RefreshWorkspace(ctx context.Context, agent string) {
+	t := s.targetOf(s.Registry.Last(), agent)
+	if IsLocal(t.backend) && s.writesTo(t) {
+		s.mirror(ctx, agent, sandbox.Folder(t.Address).Workspace)
 	}
 }
 
-// glanceAtAll is for the other replicas, which cannot read this node's folders when they are asked.
-func (c *Syncer) glanceAtAll(ctx context.Context, state *registry.State) {
+// refreshNodeWorkspaces mirrors the workspaces that belong to this node. Other replicas depend on that,
+// since they cannot read this node's folders when a request comes.
+func (s *Syncer) refreshNodeWorkspaces(ctx context.Context, state *registry.State) {
 	for id, agent := range state.Agents {
 		if agent.Sandbox != nil && agent.Sandbox.Node != "" {
-			c.RefreshWorkspace(ctx, id)
+			s.RefreshWorkspace(ctx, id)
 		}
 	}
 }
 
-// mirror leaves the shelf as it is after any failure, for the next time to try again.
-func (c *Syncer) mirror(ctx context.Context, agent string, read func() sandbox.Workspace) {
-	held, _ := c.glances.LoadOrStore(agent, &glance{})
-	last, _ := held.(*glance)
-	last.Lock()
-	defer last.Unlock()
-	w, name := read(), registry.Workspace(agent)
-	if w == nil || last.stamp == c.Registry.Last().Stamp(name) && maps.EqualFunc(w, last.workspace, bytes.Equal) {
+// mirror makes an agent's workspace shelf match what read returns. It calls read under a lock, so that an
+// older reading never replaces a newer one. After a failure the shelf stays as it is, and the next call tries again.
+func (s *Syncer) mirror(ctx context.Context, agent string, read func() sandbox.Workspace) {
+	value, _ := s.workspaces.LoadOrStore(agent, &mirroredWorkspace{})
+	last, _ := value.(*mirroredWorkspace)
+	last.mu.Lock()
+	defer last.mu.Unlock()
+
+	workspace := read()
+	if workspace == nil {
 		return
 	}
-	var rows []store.Row
-	var trees []*tree.Tree
-	for _, id := range slices.Sorted(maps.Keys(w)) {
-		t, _ := tree.New([]tree.File{tree.Plain(layout.Entry, w[id], false)}) // its one path is valid
-		if facts, err := registry.Facts(id, shelf.State{Tree: t}, c.Registry.Shelves.Limits); err == nil {
-			rows, trees = append(rows, store.Row{Path: id, Version: registry.VersionOf(shelf.State{Tree: t}), Facts: facts, Updated: time.Now()}), append(trees, t)
-		}
+	name := registry.Workspace(agent)
+	if last.stamp == s.Registry.Last().Stamp(name) && maps.EqualFunc(workspace, last.workspace, bytes.Equal) {
+		return
 	}
-	same := func(state *registry.State) bool {
-		return slices.EqualFunc(state.Rows(name), rows, func(a *registry.Row, b store.Row) bool { return a.Path == b.Path && a.Tree == b.Tree })
-	}
-	state, err := c.Registry.State(ctx)
-	if err == nil && !same(state) && c.replace(ctx, agent, rows, trees) == nil {
-		state, err = c.Registry.State(ctx)
-	}
-	if err == nil && same(state) {
-		last.workspace, last.stamp = w, state.Stamp(name)
+
+	rows, trees := s.rowsOf(workspace)
+	state, err := s.storeRows(ctx, agent, rows, trees)
+	if err == nil && hasRows(state, name, rows) {
+		last.workspace = workspace
+		last.stamp = state.Stamp(name)
 	}
 }
 
-func (c *Syncer) replace(ctx context.Context, agent string, rows []store.Row, trees []*tree.Tree) error {
-	g, err := c.Gate(ctx)
-	if err != nil {
-		return err
+// rowsOf returns a row and a tree for each document of a workspace that can be read as a skill.
+func (s *Syncer) rowsOf(workspace sandbox.Workspace) ([]store.Row, []*tree.Tree) {
+	var rows []store.Row
+	var trees []*tree.Tree
+	for _, id := range slices.Sorted(maps.Keys(workspace)) {
+		document := tree.Plain(layout.Entry, workspace[id], false)
+		files, _ := tree.New([]tree.File{document}) // the only path is valid
+		content := shelf.State{Tree: files}
+
+		facts, err := registry.Facts(id, content, s.Registry.Shelves.Limits)
+		if err != nil {
+			continue
+		}
+		rows = append(rows, store.Row{
+			Path:    id,
+			Version: registry.VersionOf(content),
+			Facts:   facts,
+			Updated: time.Now(),
+		})
+		trees = append(trees, files)
 	}
-	return g.MirrorWorkspace(ctx, agent, rows, trees)
+	return rows, trees
+}
+
+// storeRows replaces an agent's workspace shelf unless it has the rows already. It returns the state after that.
+func (s *Syncer) storeRows(
+	ctx context.Context, agent string, rows []store.Row, trees []*tree.Tree,
+) (*registry.State, error) {
+	state, err := s.Registry.State(ctx)
+	if err != nil {
+		return nil, err
+	}
+	if hasRows(state, registry.Workspace(agent), rows) {
+		return state, nil
+	}
+
+	g, err := s.Gate(ctx)
+	if err != nil {
+		return nil, err
+	}
+	err = g.MirrorWorkspace(ctx, agent, rows, trees)
+	if err != nil {
+		return nil, err
+	}
+	return s.Registry.State(ctx)
+}
+
+// hasRows reports whether a shelf has exactly the paths and contents of some rows.
+func hasRows(state *registry.State, name string, rows []store.Row) bool {
+	return slices.EqualFunc(state.Rows(name), rows, func(stored *registry.Row, row store.Row) bool {
+		return stored.Path == row.Path && stored.Tree == row.Tree
+	})
 }

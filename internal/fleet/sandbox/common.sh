@@ -1,4 +1,4 @@
-# What look.sh and apply.sh share. It is put before each.
+# What inspect.sh and apply.sh share. It is put before each.
 set -eu
 umask 022
 

@@ -1,7 +1,6 @@
 package sandbox
 
 import (
-	"cmp"
 	"context"
 	"crypto/sha256"
 	"encoding/hex"
@@ -12,7 +11,6 @@ import (
 	"os"
 	"path"
 	"path/filepath"
-	"slices"
 	"strings"
 	"syscall"
 
@@ -27,40 +25,59 @@ import (
 // It does not wait for the disk: after a power cut, a check mends the skills that are wanted.
 type Folder Address
 
-// Look is part of [Sandbox].
-func (f Folder) Look(ctx context.Context, check bool) (*Sight, error) {
-	s := &Sight{Folders: map[string]Held{}, Workspace: Workspace{}}
+// Inspect is part of [Sandbox].
+func (f Folder) Inspect(ctx context.Context, check bool) (*Snapshot, error) {
 	root, err := f.open(false)
 	if errors.Is(err, fs.ErrNotExist) {
-		return s, nil
-	} else if err != nil {
+		return &Snapshot{Folders: map[string]SkillFolder{}, Workspace: Workspace{}}, nil
+	}
+	if err != nil {
 		return nil, f.failure(err)
 	}
 	defer root.Close()
 
-	var errs [2]error
-	s.Manifest, errs[0] = readIn(root, manifestFile, maxManifest)
-	s.Next, errs[1] = readIn(root, nextFile, maxManifest)
-	err = errors.Join(errs[:]...)
+	snapshot, err := snapshotIn(ctx, root, check)
+	return snapshot, f.failure(err)
+}
 
+func snapshotIn(ctx context.Context, root *os.Root, check bool) (*Snapshot, error) {
+	manifest, err := readIn(root, manifestFile, maxManifest)
+	if err != nil {
+		return nil, err
+	}
+	next, err := readIn(root, nextFile, maxManifest)
+	if err != nil {
+		return nil, err
+	}
+
+	folders := map[string]SkillFolder{}
 	for _, dir := range []string{System, User} {
-		ids, listErr := namesIn(root, dir)
-		err = cmp.Or(err, listErr)
+		ids, err := namesIn(root, dir)
+		if err != nil {
+			return nil, err
+		}
 		for _, id := range ids {
 			p := dir + "/" + id
-			s.Folders[p] = heldIn(root, p, check && ctx.Err() == nil)
+			folders[p] = skillFolderIn(root, p, check && ctx.Err() == nil)
 		}
+	}
+	if err := ctx.Err(); err != nil {
+		return nil, err
 	}
 
 	changes, _ := namesIn(root, KeptDir) // most sandboxes have none
-	s.Kept = keptIn(root, changes...)
-	s.Workspace = workspaceIn(root)
-	return s, f.failure(cmp.Or(err, ctx.Err()))
+	return &Snapshot{
+		Manifest:  manifest,
+		Next:      next,
+		Folders:   folders,
+		Kept:      keptIn(root, changes...),
+		Workspace: workspaceIn(root),
+	}, nil
 }
 
-func heldIn(root *os.Root, p string, check bool) Held {
+func skillFolderIn(root *os.Root, p string, check bool) SkillFolder {
 	list := listIn(root, p)
-	held := Held{Listed: listedRevision(string(list))}
+	held := SkillFolder{Listed: listedRevision(string(list))}
 	switch {
 	case !check:
 	case held.Listed == "":
@@ -77,18 +94,7 @@ func listIn(root *os.Root, p string) []byte {
 	return list
 }
 
-// Workspace reads only that. It is nil if the folder is there and cannot be read.
-func (f Folder) Workspace() Workspace {
-	root, err := f.open(false)
-	if errors.Is(err, fs.ErrNotExist) {
-		return Workspace{}
-	} else if err != nil {
-		return nil
-	}
-	defer root.Close()
-	return workspaceIn(root)
-}
-
+// failure adds the folder's path to an error, and the way out if something is in the way.
 func (f Folder) failure(err error) error {
 	if err == nil {
 		return nil
@@ -112,88 +118,38 @@ func (f Folder) escapes(err error) bool {
 	return errors.Is(err, disk.Cause(escape))
 }
 
+// open opens the skills' folder. With create, it first makes the folders that are missing below the home.
 func (f Folder) open(create bool) (*os.Root, error) {
-	// With a separator after it, a FIFO in its place is an error and no wait.
+	// With a separator after the path, a FIFO in the home's place is an error and no wait.
 	home, err := os.OpenRoot(f.Home + string(filepath.Separator))
 	if err != nil {
 		return nil, err
 	}
 	defer home.Close()
+
 	root, err := home.OpenRoot(f.Dir + "/.")
 	if !create || !errors.Is(err, fs.ErrNotExist) {
 		return root, err
 	}
-	// These folders are the agent's, which keeps its own skills in the last.
+
+	// The new folders belong to the home's owner, since the agent keeps its own skills in the last of them.
 	owner, err := home.Stat(".")
-	for dir, parts := "", strings.Split(f.Dir, "/"); err == nil && len(parts) > 0; parts = parts[1:] {
-		dir = path.Join(dir, parts[0])
-		err = makeDir(home, dir, owner)
-	}
 	if err != nil {
 		return nil, err
+	}
+	dir := ""
+	for part := range strings.SplitSeq(f.Dir, "/") {
+		dir = path.Join(dir, part)
+		err = makeDir(home, dir, owner)
+		if err != nil {
+			return nil, err
+		}
 	}
 	return home.OpenRoot(f.Dir + "/.")
 }
 
-// openIn does not wait for a writer, should the name be a FIFO's.
-func openIn(root *os.Root, name string) (*os.File, error) {
-	return root.OpenFile(name, os.O_RDONLY|syscall.O_NONBLOCK, 0)
-}
-
-// readIn returns nil if no file is there, and at most one byte past the limit.
-func readIn(root *os.Root, name string, limit int64) ([]byte, error) {
-	file, err := openIn(root, name)
-	if disk.IsAbsent(err) {
-		return nil, nil
-	} else if err != nil {
-		return nil, err
-	}
-	defer file.Close()
-	if info, err := file.Stat(); err != nil || !info.Mode().IsRegular() {
-		return nil, err
-	}
-	return io.ReadAll(io.LimitReader(file, limit+1))
-}
-
-func entriesIn(root *os.Root, dir string) ([]fs.DirEntry, error) {
-	file, err := openIn(root, dir)
-	if err != nil {
-		return nil, err
-	}
-	defer file.Close()
-	return file.ReadDir(-1)
-}
-
-func namesIn(root *os.Root, dir string) ([]string, error) {
-	file, err := openIn(root, dir)
-	if errors.Is(err, fs.ErrNotExist) {
-		return nil, nil
-	} else if err != nil {
-		return nil, err
-	}
-	defer file.Close()
-	return file.Readdirnames(-1)
-}
-
-func workspaceIn(root *os.Root) Workspace {
-	w, size := Workspace{}, 0
-	ids, _ := namesIn(root, ".") // the agent's own skills never fail a sync
-	slices.Sort(ids)
-	for _, id := range ids {
-		if !isOwn(id) || len(w) == maxOwnSkills || size > maxWorkspaceSize {
-			continue
-		}
-		files, _ := entriesIn(root, id)
-		if entry := layout.EntryIn(files); entry != "" {
-			if doc, _ := readIn(root, id+"/"+entry, maxOwnDocument); doc != nil {
-				w[id], size = doc, size+len(doc)
-			}
-		}
-	}
-	return w.Within()
-}
-
-// sumsIn hashes the regular files in a folder that can be read: those in a set, or all if it is nil.
+// sumsIn hashes the regular files in a skill's folder: those in a set, or all if the set is nil.
+// A file that cannot be read counts as missing.
 func sumsIn(root *os.Root, folder string, only *fileSet) []tree.Sum {
 	info, err := root.Lstat(folder)
 	if err != nil || !info.IsDir() {
@@ -201,39 +157,53 @@ func sumsIn(root *os.Root, folder string, only *fileSet) []tree.Sum {
 	}
 
 	var sums []tree.Sum
-	left := int64(MaxChange)
-	for dirs := []string{"."}; len(dirs) > 0; dirs = dirs[1:] {
-		entries, _ := entriesIn(root, path.Join(folder, dirs[0])) // what cannot be read counts as missing
-		for _, e := range entries {
-			sum := tree.Sum{Path: path.Join(dirs[0], e.Name())}
-			switch {
-			case layout.IsLitter(e.Name()):
-			case only != nil && !only.folders[sum.Path] && only.hashes[sum.Path] == nil:
-			case e.IsDir():
-				dirs = append(dirs, sum.Path)
-			case e.Type().IsRegular() && hashIn(root, folder, &sum, &left) == nil:
-				sums = append(sums, sum)
+	budget := int64(MaxChange)
+	queue := []string{"."}
+	for len(queue) > 0 {
+		dir := queue[0]
+		queue = queue[1:]
+
+		entries, _ := entriesIn(root, path.Join(folder, dir))
+		for _, entry := range entries {
+			name := path.Join(dir, entry.Name())
+			isUnlisted := only != nil && !only.folders[name] && only.hashes[name] == nil
+			if isUnlisted || layout.IsLitter(entry.Name()) {
+				continue
+			}
+
+			if entry.IsDir() {
+				queue = append(queue, name)
+			} else if entry.Type().IsRegular() {
+				if sum, err := hashIn(root, folder, name, &budget); err == nil {
+					sums = append(sums, sum)
+				}
 			}
 		}
 	}
 	return sums
 }
 
-func hashIn(root *os.Root, folder string, sum *tree.Sum, left *int64) error {
-	file, err := openIn(root, folder+"/"+sum.Path)
+// hashIn hashes a regular file of a skill. It takes the file's size from a budget, and fails once that is spent.
+func hashIn(root *os.Root, folder, name string, budget *int64) (tree.Sum, error) {
+	file, err := openIn(root, folder+"/"+name)
 	if err != nil {
-		return err
+		return tree.Sum{}, err
 	}
 	defer file.Close()
+
 	info, err := file.Stat()
 	if err != nil {
-		return err
+		return tree.Sum{}, err
 	}
-	if *left -= info.Size(); *left < 0 || !info.Mode().IsRegular() {
-		return fs.ErrInvalid
+	*budget -= info.Size()
+	if *budget < 0 || !info.Mode().IsRegular() {
+		return tree.Sum{}, fs.ErrInvalid
 	}
+
 	h := sha256.New()
 	_, err = io.Copy(h, io.LimitReader(file, info.Size()+1))
-	sum.Hex, sum.Executable = hex.EncodeToString(h.Sum(nil)), info.Mode()&0o100 != 0
-	return err
+	if err != nil {
+		return tree.Sum{}, err
+	}
+	return tree.Sum{Path: name, Hex: hex.EncodeToString(h.Sum(nil)), Executable: info.Mode()&0o100 != 0}, nil
 }

@@ -2,10 +2,8 @@ package sandbox
 
 import (
 	"bytes"
-	"cmp"
 	"context"
 	"crypto/rand"
-	"errors"
 	"io/fs"
 	"os"
 	"path"
@@ -15,7 +13,8 @@ import (
 	"github.com/knack/knack/internal/storage/disk"
 )
 
-const stage = control + "/stage"
+// stagePrefix begins the name of the folder in which a change is written before it takes effect.
+const stagePrefix = controlDir + "/stage"
 
 // Apply is part of [Sandbox].
 func (f Folder) Apply(ctx context.Context, c *Change) (kept []string, err error) {
@@ -25,11 +24,11 @@ func (f Folder) Apply(ctx context.Context, c *Change) (kept []string, err error)
 	}
 	defer root.Close()
 
-	err = makeDir(root, control, nil)
+	err = makeDir(root, controlDir, nil)
 	if err != nil {
 		return nil, f.failure(err)
 	}
-	lock, err := openIn(root, control)
+	lock, err := openIn(root, controlDir)
 	if err != nil {
 		return nil, f.failure(err)
 	}
@@ -37,17 +36,20 @@ func (f Folder) Apply(ctx context.Context, c *Change) (kept []string, err error)
 
 	free := disk.TryLock(lock)
 	seen, err := readIn(root, manifestFile, maxManifest)
-	if err != nil || !free || !bytes.Equal(seen, c.Seen) {
-		return nil, f.failure(cmp.Or(err, errRival))
+	if err != nil {
+		return nil, f.failure(err)
+	}
+	if !free || !bytes.Equal(seen, c.Seen) {
+		return nil, f.failure(errConcurrentSync)
 	}
 	defer clearStages(root)
 
-	name := stamp()
+	name := newChangeName()
 	w := &writer{
 		root: root,
-		dir:  stage + "-" + name,
+		dir:  stagePrefix + "-" + name,
 		kept: KeptDir + "/" + name,
-		made: map[string]bool{".": true, control: true},
+		made: map[string]bool{".": true, controlDir: true},
 	}
 	w.stage(ctx, c)
 	if w.err == nil {
@@ -62,38 +64,44 @@ func (f Folder) Apply(ctx context.Context, c *Change) (kept []string, err error)
 	return keptIn(root, name), f.failure(w.err)
 }
 
-// clearStages may leave one, since a container's root can make files that a gateway cannot remove.
+// clearStages removes this change's stage, and any that a crash has left. A stage may stay,
+// since a container's root can make files that a gateway cannot remove.
 func clearStages(root *os.Root) {
-	names, _ := namesIn(root, control)
+	names, _ := namesIn(root, controlDir)
 	for _, name := range names {
-		if name = control + "/" + name; strings.HasPrefix(name, stage) {
-			_ = removeIn(root, name)
+		p := controlDir + "/" + name
+		if strings.HasPrefix(p, stagePrefix) {
+			_ = removeIn(root, p)
 		}
 	}
 }
 
-// A writer keeps its first error, and does nothing after it.
+// A writer makes one change to a Folder. It keeps its first error, and does nothing after that.
 type writer struct {
 	root *os.Root
-	dir  string // the stage
-	kept string // where old folders go
-	made map[string]bool
+	dir  string          // the stage
+	kept string          // where old folders go
+	made map[string]bool // the folders that are known to exist
 	err  error
 }
 
-// staged names a skill's folder in the stage, which is flat since each folder costs.
+// staged names a skill's folder in the stage, which is flat since making a folder takes time.
 func (w *writer) staged(p string) string { return w.dir + "/" + strings.Replace(p, "/", ".", 1) }
 
+// stage writes the new skills and the new manifest where the agent does not yet read them.
 func (w *writer) stage(ctx context.Context, c *Change) {
 	for p, t := range c.Place {
 		for _, f := range t.Files {
-			w.err = cmp.Or(w.err, ctx.Err())
+			if w.err == nil {
+				w.err = ctx.Err()
+			}
 			w.write(w.staged(p)+"/"+f.Path, f.Content, f.Mode)
 		}
 	}
 	w.write(w.dir+"/next.json", c.Manifest, 0o644)
 }
 
+// commit puts a staged change into effect, in the order that the package's comment gives.
 func (w *writer) commit(c *Change) {
 	for p, list := range c.Lists {
 		w.writeList(p, list)
@@ -156,48 +164,31 @@ func (w *writer) sortOut(p string, oldList, newList []byte) {
 	s.sortOut(".", newList != nil)
 }
 
-// stamp names what one change makes.
-func stamp() string {
+// newChangeName returns the name of one change's stage and kept folder. Names sort by time.
+func newChangeName() string {
 	return time.Now().UTC().Format("20060102-150405-") + strings.ToLower(rand.Text()[:6])
 }
 
+// mkdir makes a folder and its parents.
 func (w *writer) mkdir(dir string) {
-	if w.err == nil && !w.made[dir] {
-		if w.mkdir(path.Dir(dir)); w.err == nil {
-			w.made[dir], w.err = true, makeDir(w.root, dir, nil)
-		}
+	if w.err != nil || w.made[dir] {
+		return
 	}
-}
 
-// makeDir sets the mode itself, since the agent may be another user than a gateway with a strict umask.
-func makeDir(root *os.Root, dir string, owner fs.FileInfo) error {
-	if err := root.Mkdir(dir, 0o755); errors.Is(err, fs.ErrExist) {
-		return nil
-	} else if err != nil {
-		return err
+	w.mkdir(path.Dir(dir))
+	if w.err != nil {
+		return
 	}
-	made, err := openIn(root, dir)
-	if err != nil {
-		return err
-	}
-	defer made.Close()
-	if owner != nil {
-		disk.KeepOwner(made, owner)
-	}
-	_ = made.Chmod(0o755) // some file systems have no modes
-	return nil
+	w.made[dir] = true
+	w.err = makeDir(w.root, dir, nil)
 }
 
 func (w *writer) write(name string, content []byte, mode fs.FileMode) {
-	var file *os.File
-	if w.mkdir(path.Dir(name)); w.err == nil {
-		file, w.err = w.root.OpenFile(name, os.O_WRONLY|os.O_CREATE|os.O_EXCL, mode)
+	w.mkdir(path.Dir(name))
+	if w.err != nil {
+		return
 	}
-	if w.err == nil {
-		_, w.err = file.Write(content)
-		_ = file.Chmod(mode) // as for a folder
-		w.err = cmp.Or(w.err, file.Close())
-	}
+	w.err = createIn(w.root, name, content, mode)
 }
 
 func (w *writer) move(from, to string) {
@@ -207,9 +198,9 @@ func (w *writer) move(from, to string) {
 	}
 
 	// A read-only folder cannot change its parent, and a file cannot replace a folder.
-	unlock(w.root, from)
+	makeWritable(w.root, from)
 	if to == nextFile || to == manifestFile || strings.HasPrefix(to, listsDir+"/") {
-		_ = removeIn(w.root, to) // the rename tells
+		_ = removeIn(w.root, to) // if this fails, so does the rename
 	}
 	w.err = w.root.Rename(from, to)
 }
@@ -226,27 +217,4 @@ func (w *writer) swap(p string) {
 	w.move(kept, w.staged(p))
 	w.move(p, kept)
 	w.move(w.staged(p), p)
-}
-
-// unlock makes a folder and those below it writable.
-func unlock(root *os.Root, name string) {
-	if info, err := root.Lstat(name); err != nil || !info.IsDir() {
-		return
-	}
-	if dir, err := openIn(root, name); err == nil {
-		_ = dir.Chmod(0o755) // what needed it tells
-		dir.Close()
-	}
-	names, _ := namesIn(root, name)
-	for _, child := range names {
-		unlock(root, name+"/"+child)
-	}
-}
-
-func removeIn(root *os.Root, name string) error {
-	if root.RemoveAll(name) == nil {
-		return nil
-	}
-	unlock(root, name)
-	return root.RemoveAll(name)
 }

@@ -6,7 +6,6 @@ import (
 	"path"
 	"slices"
 
-	"github.com/knack/knack/internal/format/tree"
 	"github.com/knack/knack/internal/storage/disk"
 )
 
@@ -73,9 +72,8 @@ func (s sorter) deleteIfUnchanged(name string, entry fs.DirEntry) {
 	isOpen := disk.HasWriter(file)
 	file.Close()
 
-	sum := tree.Sum{Path: name}
-	left := int64(MaxChange)
-	err = hashIn(s.root, s.old, &sum, &left)
+	budget := int64(MaxChange)
+	sum, err := hashIn(s.root, s.old, name, &budget)
 	if err == nil && !isOpen && slices.Contains(s.delivered.hashes[name], sum.Hex) {
 		_ = s.root.Remove(old)
 	}

@@ -106,18 +106,27 @@ func TestWhatTheAgentWroteIsNeverDestroyed(t *testing.T) {
 		check, noLists bool
 		stays, kept    files
 	}{
-		"an update":                      {next: two},
-		"a removal":                      {},
-		"added, and an update":           {written: added, next: two, stays: added},
-		"added, and a check":             {written: added, next: one, check: true, stays: added},
-		"added, and a removal":           {written: added, kept: added},
-		"changed, and an update":         {written: files{"SKILL.md": "x", "old/a": "y"}, next: two, kept: files{"SKILL.md": "x", "old/a": "y"}},
-		"changed, and a repair":          {written: files{"SKILL.md": "x", "n": "y"}, next: one, check: true, stays: files{"n": "y"}, kept: files{"SKILL.md": "x"}},
-		"changed, and a removal":         {written: files{"bin/run it.sh": "x"}, kept: files{"bin/run it.sh": "x"}},
-		"added where a file comes":       {written: files{"new/a": "x"}, next: two, kept: files{"new/a": "x"}},
-		"added where a folder comes":     {written: files{"new": "x"}, next: two, kept: files{"new": "x"}},
-		"a folder where a file comes":    {written: files{"new/a/b": "x"}, next: two, kept: files{"new/a/b": "x"}},
-		"a link in place of a folder":    {written: files{"bin": "-> mine", "mine/run it.sh": "1"}, next: one, check: true, stays: files{"mine/run it.sh": "1"}, kept: files{"bin": "-> mine"}},
+		"an update":            {next: two},
+		"a removal":            {},
+		"added, and an update": {written: added, next: two, stays: added},
+		"added, and a check":   {written: added, next: one, check: true, stays: added},
+		"added, and a removal": {written: added, kept: added},
+		"changed, and an update": {
+			written: files{"SKILL.md": "x", "old/a": "y"}, next: two,
+			kept: files{"SKILL.md": "x", "old/a": "y"},
+		},
+		"changed, and a repair": {
+			written: files{"SKILL.md": "x", "n": "y"}, next: one, check: true,
+			stays: files{"n": "y"}, kept: files{"SKILL.md": "x"},
+		},
+		"changed, and a removal":      {written: files{"bin/run it.sh": "x"}, kept: files{"bin/run it.sh": "x"}},
+		"added where a file comes":    {written: files{"new/a": "x"}, next: two, kept: files{"new/a": "x"}},
+		"added where a folder comes":  {written: files{"new": "x"}, next: two, kept: files{"new": "x"}},
+		"a folder where a file comes": {written: files{"new/a/b": "x"}, next: two, kept: files{"new/a/b": "x"}},
+		"a link in place of a folder": {
+			written: files{"bin": "-> mine", "mine/run it.sh": "1"}, next: one, check: true,
+			stays: files{"mine/run it.sh": "1"}, kept: files{"bin": "-> mine"},
+		},
 		"no lists, and an update":        {noLists: true, next: two},
 		"no lists, and a removal":        {noLists: true},
 		"no lists, added, a check":       {noLists: true, written: added, next: one, check: true, stays: added},
@@ -137,11 +146,14 @@ func TestWhatTheAgentWroteIsNeverDestroyed(t *testing.T) {
 				result := deliver(t, box, test.next, test.check, nil)
 				wantContents(t, dir, "system/a", union(test.next, test.stays))
 				wantContents(t, dir, KeptDir+"/*/system/a", test.kept)
-				if (result.Kept == nil) != (test.kept == nil) || disk.Exists(filepath.Join(dir, KeptDir)) != (test.kept != nil) {
+				wantsKept := test.kept != nil
+				if (result.Kept != nil) != wantsKept || disk.Exists(filepath.Join(dir, KeptDir)) != wantsKept {
 					t.Errorf("it reports %q as kept", result.Kept)
 				}
 
-				again := deliver(t, box, test.next, true, func() { t.Error("the next check changed the sandbox again") })
+				again := deliver(t, box, test.next, true, func() {
+					t.Error("the next check changed the sandbox again")
+				})
 				if again.Kept != nil || !slices.Equal(again.AllKept, result.AllKept) {
 					t.Errorf("%+v, and then %+v", result, again)
 				}

@@ -2,7 +2,6 @@ package sandbox
 
 import (
 	"encoding/json"
-	"errors"
 	"fmt"
 	"maps"
 )
@@ -18,13 +17,17 @@ type Manifest struct {
 	Skills       map[string]string `json:"skills" doc:"The revision of each, by its path."`
 }
 
-// parse returns nil for what is no manifest, and leaves out paths that knack cannot have written.
-func parse(data []byte) *Manifest {
+// parseManifest returns nil for data that is no manifest, and leaves out paths that knack cannot have written.
+// A later version need not fit the struct: its number is enough to refuse it.
+func parseManifest(data []byte) *Manifest {
 	var m Manifest
-	if err := json.Unmarshal(data, &m); m.Version < 1 || err != nil && m.Version <= manifestVersion {
+	err := json.Unmarshal(data, &m)
+	isDamaged := err != nil && m.Version <= manifestVersion
+	if m.Version < 1 || isDamaged {
 		return nil
 	}
-	maps.DeleteFunc(m.Skills, func(p, _ string) bool { return !isPath(p) })
+
+	maps.DeleteFunc(m.Skills, func(p, _ string) bool { return !isSkillPath(p) })
 	return &m
 }
 
@@ -44,22 +47,30 @@ type Plan struct {
 	Adopt     bool     `json:"adopt,omitempty"`
 }
 
-// refuse keeps a lost or wrong database from emptying a sandbox.
-func (p *Plan) refuse(m *Manifest) error {
-	var why string
+// checkOwnership refuses to change a sandbox whose manifest this database did not write for this agent.
+// That keeps a lost or wrong database from emptying the sandbox.
+func (p *Plan) checkOwnership(m *Manifest) error {
 	switch {
-	case m != nil && m.Version > manifestVersion:
-		return errors.New("the sandbox's skills were put there by a newer knack, so they were left alone; upgrade this one, or remove " + manifestFile + " there")
-	case m == nil || p.Adopt:
+	case m == nil:
+		return nil
+	case m.Version > manifestVersion:
+		return fmt.Errorf("the sandbox's skills were put there by a newer knack, so they were left alone; "+
+			"upgrade this one, or remove %s there", manifestFile)
+	case p.Adopt:
 		return nil
 	case m.Installation != p.Installation:
-		why = "came from another installation's database"
+		return p.wrongDatabase("came from another installation's database")
 	case m.Agent != p.Agent:
-		return fmt.Errorf("the sandbox's skills are those of the agent %.64q, so they were left alone; check the token, or to give it to %s, run: knack fleet sync --adopt --agent %[2]s", m.Agent, p.Agent)
+		return fmt.Errorf("the sandbox's skills are those of the agent %.64q, so they were left alone; "+
+			"check the token, or to give it to %s, run: knack fleet sync --adopt --agent %[2]s", m.Agent, p.Agent)
 	case m.Revision > p.Sent:
-		why = fmt.Sprintf("are at revision %d, which is newer than this database's %d", m.Revision, p.Sent)
-	default:
-		return nil
+		why := fmt.Sprintf("are at revision %d, which is newer than this database's %d", m.Revision, p.Sent)
+		return p.wrongDatabase(why)
 	}
-	return fmt.Errorf("the sandbox's skills %s, so they were left alone; if this database is the right one, run: knack fleet sync --adopt --agent %s", why, p.Agent)
+	return nil
+}
+
+func (p *Plan) wrongDatabase(why string) error {
+	return fmt.Errorf("the sandbox's skills %s, so they were left alone; "+
+		"if this database is the right one, run: knack fleet sync --adopt --agent %s", why, p.Agent)
 }

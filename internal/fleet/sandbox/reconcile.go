@@ -27,48 +27,37 @@ type Result struct {
 	Workspace Workspace `json:"-"` // nil if the sandbox could not be read
 }
 
-// Reconcile brings a sandbox to a plan. It looks once or twice and changes at most once,
+// Reconcile brings a sandbox to a plan. It inspects the sandbox once or twice and changes it at most once,
 // however many skills differ, and removes nothing before it holds all that it has to send.
 func Reconcile(ctx context.Context, box Sandbox, plan *Plan, fetch Fetch) (Result, error) {
-	r := Result{Placed: []string{}, Removed: []string{}, SetAside: []string{}}
+	result := Result{Placed: []string{}, Removed: []string{}, SetAside: []string{}}
 	for p := range plan.Skills {
-		if !isPath(p) {
-			return r, fmt.Errorf("%.300q cannot be a skill's folder", p)
+		if !isSkillPath(p) {
+			return result, fmt.Errorf("%.300q cannot be a skill's folder", p)
 		}
 	}
 
-	s, err := survey(ctx, box, plan, plan.Check)
-	if err == nil && !s.checked && s.isDoubtful(plan) {
-		s, err = survey(ctx, box, plan, true)
-	}
+	s, err := readState(ctx, box, plan)
 	if err != nil {
-		return r, err
+		return result, err
 	}
-
-	r.Workspace = s.Workspace.Within()
-	r.AllKept = newestKept(s.Kept)
-	for _, p := range slices.Sorted(maps.Keys(s.Folders)) {
-		if s.manifest == nil && plan.Skills[p] == "" && s.owned(p) == "" {
-			r.Unknown = append(r.Unknown, p)
-		}
-	}
+	result.Workspace = s.Workspace.WithinLimits()
+	result.AllKept = newestKept(s.Kept)
+	result.Unknown = s.unknownFolders(plan)
 
 	change, paths := s.difference(plan)
 	if change == nil {
-		return r, nil
+		return result, nil
 	}
 
 	change.Place, err = fetch(ctx, paths)
 	if err != nil {
-		return r, err
+		return result, err
 	}
-	for _, p := range paths {
-		t := change.Place[p]
-		if t == nil || t.ID() != plan.Skills[p] || t.Revision().String() != t.ID() || len(change.Place) != len(paths) {
-			return r, fmt.Errorf("%s changed while it was being sent", p)
-		}
+	err = checkFetched(change.Place, paths, plan)
+	if err != nil {
+		return result, err
 	}
-
 	for _, p := range slices.Concat(paths, change.Remove) {
 		if s.lacksList(p) {
 			change.Lists[p] = inferList(s.Folders[p].Files, change.Place[p], s.delivered[p])
@@ -77,42 +66,71 @@ func Reconcile(ctx context.Context, box Sandbox, plan *Plan, fetch Fetch) (Resul
 
 	kept, err := box.Apply(ctx, change)
 	if err != nil {
-		return r, err
+		return result, err
 	}
 
-	r.Placed = append(r.Placed, paths...)
-	r.Removed = append(r.Removed, change.Remove...)
-	r.SetAside = append(r.SetAside, change.SetAside...)
-	r.Kept = slices.Sorted(slices.Values(kept))
-	r.AllKept = newestKept(slices.Concat(s.Kept, kept))
-	return r, nil
+	result.Placed = append(result.Placed, paths...)
+	result.Removed = append(result.Removed, change.Remove...)
+	result.SetAside = append(result.SetAside, change.SetAside...)
+	result.Kept = slices.Sorted(slices.Values(kept))
+	result.AllKept = newestKept(slices.Concat(s.Kept, kept))
+	return result, nil
 }
 
-// newestKept relies on each change's name beginning with its time.
+// checkFetched makes sure that the trees are exactly the plain trees that a plan has at some paths.
+func checkFetched(trees map[string]*tree.Tree, paths []string, plan *Plan) error {
+	for _, p := range paths {
+		t := trees[p]
+		isPlanned := t != nil && t.ID() == plan.Skills[p] && t.Revision().String() == t.ID()
+		if !isPlanned || len(trees) != len(paths) {
+			return fmt.Errorf("%s changed while it was being sent", p)
+		}
+	}
+	return nil
+}
+
+// newestKept returns up to [MaxKept] paths, newest first. Each change's name begins with its time.
 func newestKept(kept []string) []string {
 	kept = slices.Sorted(slices.Values(kept))
 	slices.Reverse(kept)
 	return kept[:min(len(kept), MaxKept)]
 }
 
-// A state is a sight, understood.
+// A state is a snapshot with its manifests parsed.
 type state struct {
-	*Sight
-	checked  bool
+	*Snapshot
+	checked  bool // the snapshot has the files' hashes
 	manifest *Manifest
 	// delivered has the revision that knack put at each path, and then any that it was cut off from putting there.
 	delivered map[string][]string
 }
 
-func survey(ctx context.Context, box Sandbox, plan *Plan, check bool) (*state, error) {
-	sight, err := box.Look(ctx, check)
+// readState inspects a sandbox, and does so again with a check if its manifest cannot tell what is there.
+func readState(ctx context.Context, box Sandbox, plan *Plan) (*state, error) {
+	s, err := inspect(ctx, box, plan, plan.Check)
+	if err != nil {
+		return nil, err
+	}
+	if !s.checked && s.isDoubtful(plan) {
+		return inspect(ctx, box, plan, true)
+	}
+	return s, nil
+}
+
+func inspect(ctx context.Context, box Sandbox, plan *Plan, check bool) (*state, error) {
+	snapshot, err := box.Inspect(ctx, check)
 	if err != nil {
 		return nil, err
 	}
 
-	s := &state{Sight: sight, checked: check, manifest: parse(sight.Manifest), delivered: map[string][]string{}}
-	for _, m := range []*Manifest{s.manifest, parse(sight.Next)} {
-		err := plan.refuse(m)
+	s := &state{
+		Snapshot:  snapshot,
+		checked:   check,
+		manifest:  parseManifest(snapshot.Manifest),
+		delivered: map[string][]string{},
+	}
+	for _, m := range []*Manifest{s.manifest, parseManifest(snapshot.Next)} {
+		err := plan.checkOwnership(m)
 		if err != nil {
 			return nil, err
 		}
@@ -134,6 +152,21 @@ func (s *state) owned(p string) string {
 		return ""
 	}
 	return revisions[len(revisions)-1]
+}
+
+// unknownFolders returns the folders that a lost manifest may have named.
+func (s *state) unknownFolders(plan *Plan) []string {
+	if s.manifest != nil {
+		return nil
+	}
+
+	var unknown []string
+	for _, p := range slices.Sorted(maps.Keys(s.Folders)) {
+		if plan.Skills[p] == "" && s.owned(p) == "" {
+			unknown = append(unknown, p)
+		}
+	}
+	return unknown
 }
 
 // lacksList reports whether a folder of knack's has no file list that fits it.
@@ -166,7 +199,8 @@ func (s *state) holds(p, revision string) bool {
 	return there && tree.RevisionOf(held.Files).String() == revision
 }
 
-// difference returns nil if there is none, and else also the paths to send.
+// difference returns the change that brings the sandbox to a plan, and the paths whose skills must be sent.
+// The change is nil if there is nothing to do.
 func (s *state) difference(plan *Plan) (*Change, []string) {
 	c := &Change{Seen: s.Manifest, Lists: map[string][]byte{}}
 	next := plan.Manifest

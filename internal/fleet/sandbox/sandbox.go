@@ -22,44 +22,41 @@ import (
 	"errors"
 	"fmt"
 	"io/fs"
-	"maps"
-	"slices"
 	"strings"
 	"time"
 	"unicode"
-	"unicode/utf8"
 
-	"github.com/knack/knack/internal/format/layout"
 	"github.com/knack/knack/internal/format/tree"
 )
 
-// A Sandbox is one that is running.
+// A Sandbox is the skills' folder in an agent's running sandbox.
 type Sandbox interface {
-	// Look changes no skill. With check, it also reads the content of each.
-	Look(ctx context.Context, check bool) (*Sight, error)
-	// Apply fails if the manifest is no longer the one that was seen. It returns what it has left in [KeptDir].
+	// Inspect returns what the folder holds, and changes no skill. With check, it also hashes each skill's files.
+	Inspect(ctx context.Context, check bool) (*Snapshot, error)
+	// Apply makes a change, and returns what it has left in [KeptDir].
+	// It fails if the manifest is no longer the one that the change was worked out from.
 	Apply(context.Context, *Change) (kept []string, err error)
 }
 
 // An Address is where a sandbox's skills lie.
 type Address struct {
-	ID   string // the provider's
+	ID   string // the provider's name for the sandbox
 	User string // for E2B, whom commands run as
 	Home string
 	Dir  string // below Home, with slashes
 }
 
-// A Provider opens a sandbox without waking it. For one that is not running it returns a [Dormant].
+// A Provider opens a sandbox without waking it. If the sandbox is not running, the error is a [Dormant].
 type Provider func(context.Context, Address) (Sandbox, error)
 
 // A Dormant is the state of a sandbox that cannot take skills now.
 type Dormant string
 
-// The states.
+// The states in which a sandbox takes no skills.
 const (
 	Paused   Dormant = "paused"
 	Starting Dormant = "starting"
-	Cold     Dormant = "cold" // it is not there
+	Cold     Dormant = "cold" // the sandbox does not exist
 )
 
 func (d Dormant) Error() string { return "the sandbox is " + string(d) }
@@ -67,28 +64,25 @@ func (d Dormant) Error() string { return "the sandbox is " + string(d) }
 // A ThrottledError is a provider's request to wait.
 type ThrottledError struct {
 	Provider string
-	Wait     time.Duration // 0 if it does not say
+	Wait     time.Duration // 0 if the provider does not say how long
 }
 
 func (e *ThrottledError) Error() string { return e.Provider + " is limiting the rate of requests" }
 
-// A Sight is what a sandbox holds. The agent can write all of it, so none of it is trusted.
-type Sight struct {
-	Manifest, Next []byte          // nil if absent
-	Folders        map[string]Held // by each path in system and user
-	Kept           []string        // the top entries of each skill's folder in [KeptDir]
+// A Snapshot is what a sandbox holds. The agent can write all of it, so none of it is trusted.
+type Snapshot struct {
+	Manifest, Next []byte                 // nil if absent
+	Folders        map[string]SkillFolder // by each path in system and user
+	Kept           []string               // the top entries of each skill's folder in [KeptDir]
 	Workspace      Workspace
 }
 
-// Held is what is known of one skill's folder.
-type Held struct {
+// A SkillFolder is what is known of one skill's folder.
+type SkillFolder struct {
 	Listed string // the revision that its file list is of; "" if it has no list
 	// Files are set by a check: the regular files that its list names, or all of them if it has no list.
 	Files []tree.Sum
 }
-
-// A Workspace is the SKILL.md of each of the agent's own folders.
-type Workspace map[string][]byte
 
 // A Change is all that one sync does.
 type Change struct {
@@ -103,14 +97,14 @@ type Change struct {
 }
 
 const (
-	control      = ".knack-sync"
-	manifestFile = control + "/manifest.json"
-	nextFile     = control + "/next.json"
-	listsDir     = control + "/files"
+	controlDir   = ".knack-sync"
+	manifestFile = controlDir + "/manifest.json"
+	nextFile     = controlDir + "/next.json"
+	listsDir     = controlDir + "/files"
 )
 
 // KeptDir is in the skills' folder, and has a folder for each change that had to move the agent's files.
-const KeptDir = control + "/kept"
+const KeptDir = controlDir + "/kept"
 
 // MaxKept is how many paths in [KeptDir] a sandbox's status names.
 const MaxKept = 100
@@ -123,47 +117,34 @@ const (
 
 // Limits on what is read from a sandbox, and on what one change sends.
 const (
-	maxManifest      = 8 << 20
-	maxOwnSkills     = 200
-	maxOwnDocument   = 256 << 10
-	maxWorkspaceSize = 4 << 20
-	MaxChange        = 512 << 20
+	maxManifest = 8 << 20
+	maxName     = 255
+	MaxChange   = 512 << 20
 )
 
-var errRival = errors.New("another sync is changing the sandbox")
+var errConcurrentSync = errors.New("another sync is changing the sandbox")
 
 // IsID reports whether a name is safe as one folder, to a file system and to a shell alike.
 func IsID(id string) bool {
-	return id != "" && len(id) <= 255 && id[0] != '-' && !strings.ContainsFunc(id, func(r rune) bool {
+	if id == "" || len(id) > maxName || id[0] == '-' {
+		return false
+	}
+	return !strings.ContainsFunc(id, func(r rune) bool {
 		return !unicode.In(r, unicode.Letter, unicode.Number, unicode.Mark) && r != '-' && r != '_'
 	})
 }
 
-func isPath(p string) bool {
+// isSkillPath reports whether a path is one at which knack can have delivered a skill.
+func isSkillPath(p string) bool {
 	dir, id, _ := strings.Cut(p, "/")
 	return (dir == System || dir == User) && IsID(id)
 }
 
-// CheckDir refuses a folder that is not below the home.
+// CheckDir refuses a skills' folder that is not below the home.
 func CheckDir(dir string) error {
-	if !fs.ValidPath(dir) || dir == "." || strings.ContainsRune(dir, '\\') || strings.ContainsFunc(dir, unicode.IsControl) {
+	isBelowHome := fs.ValidPath(dir) && dir != "."
+	if !isBelowHome || strings.ContainsRune(dir, '\\') || strings.ContainsFunc(dir, unicode.IsControl) {
 		return fmt.Errorf("the skills folder %.100q is not a path below the home, such as .knack/skills", dir)
 	}
 	return nil
-}
-
-// Within returns as much of a workspace as the limits allow.
-func (w Workspace) Within() Workspace {
-	kept, size := Workspace{}, 0
-	for _, id := range slices.Sorted(maps.Keys(w)) {
-		if doc := w[id]; isOwn(id) && len(doc) <= maxOwnDocument && size+len(doc) <= maxWorkspaceSize && len(kept) < maxOwnSkills {
-			kept[id], size = doc, size+len(doc)
-		}
-	}
-	return kept
-}
-
-func isOwn(id string) bool {
-	return id != System && id != User && id != "" && len(id) <= 255 && !layout.IsSkipped(id) && utf8.ValidString(id) &&
-		!strings.ContainsAny(id, `/\`) && !strings.ContainsFunc(id, unicode.IsControl)
 }

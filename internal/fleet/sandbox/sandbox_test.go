@@ -16,23 +16,26 @@ import (
 	"github.com/knack/knack/internal/testkit"
 )
 
-// here is this machine, as a provider's.
-type here struct{}
+// localMachine is this machine, as a provider would reach it.
+type localMachine struct{}
 
-func (here) Upload(_ context.Context, path string, content []byte) error {
+func (localMachine) Upload(_ context.Context, path string, content []byte) error {
 	return os.WriteFile(path, content, 0o644)
 }
 
-func (here) Run(ctx context.Context, argv ...string) ([]byte, int, error) {
+func (localMachine) Run(ctx context.Context, argv ...string) ([]byte, int, error) {
 	cmd := exec.CommandContext(ctx, argv[0], argv[1:]...)
 	out, _ := cmd.CombinedOutput()
 	return out, cmd.ProcessState.ExitCode(), nil
 }
 
+// onBoth runs a test on a Folder and on a Shell. Dir is the skills' folder.
 func onBoth(t *testing.T, test func(t *testing.T, box Sandbox, dir string)) {
-	for name, open := range map[string]func(Address) Sandbox{
-		"folder": func(at Address) Sandbox { return Folder(at) }, "shell": func(at Address) Sandbox { return Shell{here{}, at} },
-	} {
+	kinds := map[string]func(Address) Sandbox{
+		"folder": func(at Address) Sandbox { return Folder(at) },
+		"shell":  func(at Address) Sandbox { return Shell{Machine: localMachine{}, Address: at} },
+	}
+	for name, open := range kinds {
 		t.Run(name, func(t *testing.T) {
 			home := t.TempDir()
 			test(t, open(Address{Home: home, Dir: "skills"}), filepath.Join(home, "skills"))
@@ -43,12 +46,14 @@ func onBoth(t *testing.T, test func(t *testing.T, box Sandbox, dir string)) {
 func TestARivalsChangeIsNotOverwritten(t *testing.T) {
 	onBoth(t, func(t *testing.T, box Sandbox, dir string) {
 		files, _ := tree.New([]tree.File{tree.Plain("SKILL.md", []byte("Do it."), false)})
-		plan := &Plan{Manifest: Manifest{Installation: "x", Agent: "ops", Skills: map[string]string{"system/a": files.ID()}}}
+		skills := map[string]string{"system/a": files.ID()}
+		plan := &Plan{Manifest: Manifest{Installation: "x", Agent: "ops", Skills: skills}}
 		_, err := Reconcile(t.Context(), box, plan, func(context.Context, []string) (map[string]*tree.Tree, error) {
 			testkit.Write(t, dir, testkit.Files{manifestFile: `{"version":1,"agent":"rival"}`})
 			return map[string]*tree.Tree{"system/a": files}, nil
 		})
-		if testkit.WantError(t, err, "another sync"); disk.Exists(filepath.Join(dir, "system/a")) {
+		testkit.WantError(t, err, "another sync")
+		if disk.Exists(filepath.Join(dir, "system/a")) {
 			t.Error("it was placed")
 		}
 	})
@@ -59,9 +64,11 @@ func TestAHugeWorkspaceIsCutShort(t *testing.T) {
 		for n := range 60 {
 			testkit.Write(t, dir, testkit.Files{fmt.Sprint(n, "/SKILL.md"): strings.Repeat("x", maxOwnDocument)})
 		}
-		sight, err := box.Look(t.Context(), false)
-		if testkit.Must(t, err); len(sight.Workspace) > 30 || len(sight.Workspace.Within()) != maxWorkspaceSize/maxOwnDocument {
-			t.Errorf("%d were read, and %d kept", len(sight.Workspace), len(sight.Workspace.Within()))
+		snapshot, err := box.Inspect(t.Context(), false)
+		testkit.Must(t, err)
+		kept := snapshot.Workspace.WithinLimits()
+		if len(snapshot.Workspace) > 30 || len(kept) != maxWorkspaceSize/maxOwnDocument {
+			t.Errorf("%d were read, and %d kept", len(snapshot.Workspace), len(kept))
 		}
 	})
 }
@@ -69,7 +76,8 @@ func TestAHugeWorkspaceIsCutShort(t *testing.T) {
 func TestALaterManifestIsNeverAdopted(t *testing.T) {
 	onBoth(t, func(t *testing.T, box Sandbox, dir string) {
 		testkit.Write(t, dir, testkit.Files{manifestFile: `{"version":2,"installation":"x","agent":"ops"}`})
-		_, err := Reconcile(t.Context(), box, &Plan{Manifest: Manifest{Installation: "x", Agent: "ops"}, Adopt: true}, nil)
+		plan := &Plan{Manifest: Manifest{Installation: "x", Agent: "ops"}, Adopt: true}
+		_, err := Reconcile(t.Context(), box, plan, nil)
 		testkit.WantError(t, err, "upgrade")
 	})
 }

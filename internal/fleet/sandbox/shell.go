@@ -28,10 +28,11 @@ type Machine interface {
 // MaxOutput is the most that a Machine need keep of what a program prints.
 const MaxOutput = 64 << 20
 
-// How long one sync may take, and one step of it that moves little.
 const (
+	// SyncTimeout is how long one sync may take.
 	SyncTimeout = 10 * time.Minute
-	Brief       = 20 * time.Second
+	// StepTimeout is how long one step may take if it moves little data.
+	StepTimeout = 20 * time.Second
 )
 
 // A Shell is a [Sandbox] on any machine with a POSIX shell. Its scripts are constant, and
@@ -44,62 +45,77 @@ type Shell struct {
 var (
 	//go:embed common.sh
 	commonScript string
-	//go:embed look.sh
-	lookScript string
+	//go:embed inspect.sh
+	inspectScript string
 	//go:embed apply.sh
 	applyScript string
 )
 
-// run does not take a script's word before its last line, since a stream may be cut off.
+// run runs a script, and returns what it printed. The script has succeeded only if it printed
+// its last line, since a stream may be cut off.
 func (s Shell) run(ctx context.Context, script string, args ...string) (string, error) {
-	out, code, err := s.Run(ctx, append([]string{"/bin/sh", "-c", commonScript + script, "knack", s.Home, "./" + s.Dir}, args...)...)
-	printed := string(out)
-	if err != nil || code == 0 && strings.Contains("\n"+printed, "\n@end\n") {
-		return printed, err
+	argv := []string{"/bin/sh", "-c", commonScript + script, "knack", s.Home, "./" + s.Dir}
+	out, code, err := s.Run(ctx, append(argv, args...)...)
+	if err != nil {
+		return "", err
 	}
-	said := slices.DeleteFunc(strings.Split(printed, "\n"), func(line string) bool { return line == "" || line[0] == '@' })
-	return "", fmt.Errorf("a command in the sandbox ended with %d: %s", code, text.Line(text.Shorten(strings.Join(said[max(0, len(said)-3):], "; "), 400)))
+
+	printed := string(out)
+	if code != 0 || !strings.Contains("\n"+printed, "\n@end\n") {
+		return "", fmt.Errorf("a command in the sandbox ended with %d: %s", code, lastMessages(printed))
+	}
+	return printed, nil
 }
 
-// Look is part of [Sandbox].
-func (s Shell) Look(ctx context.Context, check bool) (*Sight, error) {
-	patience := Brief
+// lastMessages returns, on one line, the end of a script's output without its data lines.
+func lastMessages(printed string) string {
+	const maxLines, maxLength = 3, 400
+	messages := slices.DeleteFunc(strings.Split(printed, "\n"), func(line string) bool {
+		return line == "" || line[0] == '@'
+	})
+	last := messages[max(0, len(messages)-maxLines):]
+	return text.Line(text.Shorten(strings.Join(last, "; "), maxLength))
+}
+
+// Inspect is part of [Sandbox].
+func (s Shell) Inspect(ctx context.Context, check bool) (*Snapshot, error) {
+	timeout := StepTimeout
 	if check {
-		patience = SyncTimeout / 2
+		timeout = SyncTimeout / 2
 	}
-	ctx, cancel := context.WithTimeout(ctx, patience)
+	ctx, cancel := context.WithTimeout(ctx, timeout)
 	defer cancel()
 
-	printed, err := s.run(ctx, lookScript, strconv.FormatBool(check), strconv.Itoa(maxManifest+1),
+	printed, err := s.run(ctx, inspectScript, strconv.FormatBool(check), strconv.Itoa(maxManifest+1),
 		strconv.Itoa(maxOwnSkills), strconv.Itoa(maxOwnDocument+1), strconv.Itoa(maxWorkspaceSize))
 	if err != nil {
 		return nil, err
 	}
-	return parseSight(printed), nil
+	return parseSnapshot(printed), nil
 }
 
-// parseSight reads what the scripts print.
-func parseSight(printed string) *Sight {
-	sight := &Sight{Folders: map[string]Held{}, Workspace: Workspace{}}
+// parseSnapshot reads what the scripts print.
+func parseSnapshot(printed string) *Snapshot {
+	snapshot := &Snapshot{Folders: map[string]SkillFolder{}, Workspace: Workspace{}}
 	hashes := map[string]string{}
 	executable := map[string]bool{}
 	for line := range strings.SplitSeq(printed, "\n") {
 		tag, rest, _ := strings.Cut(line, " ")
 		switch tag {
 		case "@manifest":
-			sight.Manifest = decode(rest)
+			snapshot.Manifest = decodeBase64(rest)
 		case "@next":
-			sight.Next = decode(rest)
+			snapshot.Next = decodeBase64(rest)
 		case "@own":
 			id, doc, _ := strings.Cut(rest, "/")
-			sight.Workspace[id] = decode(doc)
+			snapshot.Workspace[id] = decodeBase64(doc)
 		case "@has":
-			sight.Folders[rest] = Held{}
+			snapshot.Folders[rest] = SkillFolder{}
 		case "@list":
-			folder, header := split(rest)
-			sight.Folders[folder] = Held{Listed: listedRevision(header)}
+			folder, header := splitSkillPath(rest)
+			snapshot.Folders[folder] = SkillFolder{Listed: listedRevision(header)}
 		case "@kept":
-			sight.Kept = append(sight.Kept, rest)
+			snapshot.Kept = append(snapshot.Kept, rest)
 		case "@executable":
 			executable[rest] = true
 		default: // sha256sum's, with a backslash first if it has escaped the name
@@ -111,34 +127,36 @@ func parseSight(printed string) *Sight {
 	}
 
 	for file, hash := range hashes {
-		folder, rest := split(file)
-		held, there := sight.Folders[folder]
+		folder, rest := splitSkillPath(file)
+		held, there := snapshot.Folders[folder]
 		if there {
 			held.Files = append(held.Files, tree.Sum{Path: rest, Hex: hash, Executable: executable[file]})
-			sight.Folders[folder] = held
+			snapshot.Folders[folder] = held
 		}
 	}
-	return sight
+	return snapshot
 }
 
-func decode(words string) []byte {
-	data, _ := base64.StdEncoding.DecodeString(strings.ReplaceAll(words, " ", "")) // what is damaged is not understood
+func decodeBase64(words string) []byte {
+	// Damaged data is cut short, and then fails to parse.
+	data, _ := base64.StdEncoding.DecodeString(strings.ReplaceAll(words, " ", ""))
 	return data
 }
 
 // Apply is part of [Sandbox]. It is one upload and one command.
 func (s Shell) Apply(ctx context.Context, c *Change) (kept []string, err error) {
-	parcel, err := Pack(c.Place, instructions(c)...)
+	archive, err := Pack(c.Place, instructions(c)...)
 	if err != nil {
 		return nil, err
 	}
 
-	seconds := (len(c.Place)+len(c.Remove))/10 + len(parcel)>>18
-	ctx, cancel := context.WithTimeout(ctx, 2*Brief+time.Duration(seconds)*time.Second)
+	// Allow a second more for every ten skills, and for every 256 KiB.
+	seconds := (len(c.Place)+len(c.Remove))/10 + len(archive)>>18
+	ctx, cancel := context.WithTimeout(ctx, 2*StepTimeout+time.Duration(seconds)*time.Second)
 	defer cancel()
 
-	name := stamp()
-	err = s.Upload(ctx, path.Join(s.Home, s.Dir, stage+"-"+name+".tgz"), parcel)
+	name := newChangeName()
+	err = s.Upload(ctx, path.Join(s.Home, s.Dir, stagePrefix+"-"+name+".tgz"), archive)
 	if err != nil {
 		return nil, err
 	}
@@ -148,7 +166,7 @@ func (s Shell) Apply(ctx context.Context, c *Change) (kept []string, err error) 
 	if err != nil {
 		return nil, err
 	}
-	return parseSight(printed).Kept, nil
+	return parseSnapshot(printed).Kept, nil
 }
 
 // instructions returns the files that apply.sh expects beside the skills.

@@ -6,20 +6,48 @@ import (
 	"encoding/json"
 	"net/http"
 	"net/url"
-	"slices"
 	"strings"
 
 	"github.com/knack/knack/internal/fleet/sandbox"
 	"github.com/knack/knack/internal/text"
 )
 
-// daytona follows the OpenAPI documents of daytonaio/daytona at v0.190.0.
+// daytona is the client of Daytona. It follows the OpenAPI documents of daytonaio/daytona at v0.190.0.
 type daytona struct {
 	service
 	organization string
 }
 
-// A toolbox is the daemon in one sandbox.
+func newDaytona(env environment) daytona {
+	return daytona{
+		service: service{
+			name:        "Daytona",
+			keyVariable: "DAYTONA_API_KEY",
+			key:         env.get("DAYTONA_API_KEY"),
+			url:         cmp.Or(env.get("DAYTONA_API_URL"), "https://app.daytona.io/api"),
+		},
+		organization: env.get("DAYTONA_ORGANIZATION_ID"),
+	}
+}
+
+// daytonaSandbox is what the control plane says of one sandbox.
+type daytonaSandbox struct {
+	ID              string
+	State           string
+	ToolboxProxyURL string
+}
+
+type executeRequest struct {
+	Command string `json:"command"`
+	Timeout int    `json:"timeout"` // in seconds
+}
+
+type executeResponse struct {
+	ExitCode int
+	Result   string
+}
+
+// A toolbox is the [sandbox.Machine] of Daytona: the daemon in one sandbox.
 type toolbox struct {
 	daytona
 	base string
@@ -34,24 +62,28 @@ func (p daytona) header() http.Header {
 }
 
 func (p daytona) open(ctx context.Context, at sandbox.Address) (sandbox.Sandbox, error) {
-	details, err := describe[struct{ ID, State, ToolboxProxyURL string }](ctx, p.service, "/sandbox/"+url.PathEscape(at.ID), p.header())
-	switch {
-	case err != nil:
+	details, err := describe[daytonaSandbox](ctx, p.service, "/sandbox/"+url.PathEscape(at.ID), p.header())
+	if err != nil {
 		return nil, err
-	case slices.Contains(strings.Fields("stopped stopping paused pausing archived archiving"), details.State):
-		return nil, sandbox.Paused
-	case slices.Contains(strings.Fields("creating starting resuming restoring resizing snapshotting forking pulling_snapshot"), details.State):
-		return nil, sandbox.Starting
-	case details.State != "started":
-		return nil, sandbox.Cold
 	}
-	// The address may give a sandbox's name, and the proxy knows only its ID.
-	base := strings.TrimRight(details.ToolboxProxyURL, "/") + "/" + url.PathEscape(cmp.Or(details.ID, at.ID))
-	return sandbox.Shell{Machine: toolbox{p, base}, Address: at}, nil
+
+	switch details.State {
+	case "started":
+		// The address may give a sandbox's name, and the proxy knows only its ID.
+		id := cmp.Or(details.ID, at.ID)
+		base := strings.TrimRight(details.ToolboxProxyURL, "/") + "/" + url.PathEscape(id)
+		return sandbox.Shell{Machine: toolbox{daytona: p, base: base}, Address: at}, nil
+	case "stopped", "stopping", "paused", "pausing", "archived", "archiving":
+		return nil, sandbox.Paused
+	case "creating", "starting", "resuming", "restoring", "resizing", "snapshotting", "forking", "pulling_snapshot":
+		return nil, sandbox.Starting
+	}
+	return nil, sandbox.Cold
 }
 
 func (t toolbox) Upload(ctx context.Context, path string, content []byte) error {
-	_, _, err := t.do(ctx, uploading(t.base+"/files/upload?"+url.Values{"path": {path}}.Encode(), t.header(), path, content))
+	query := url.Values{"path": {path}}
+	_, _, err := t.do(ctx, newUpload(t.base+"/files/upload?"+query.Encode(), t.header(), path, content))
 	return err
 }
 
@@ -61,20 +93,21 @@ func (t toolbox) Run(ctx context.Context, argv ...string) ([]byte, int, error) {
 	for i, arg := range argv {
 		words[i] = text.ShellWord(arg)
 	}
-	x := exchange{method: http.MethodPost, url: t.base + "/process/execute", header: t.header()}
-	x.header.Set("Content-Type", "application/json")
-	x.body, _ = json.Marshal(struct { // plain data
-		Command string `json:"command"`
-		Timeout int    `json:"timeout"`
-	}{strings.Join(words, " "), int(sandbox.SyncTimeout.Seconds())})
-	_, body, err := t.do(ctx, x)
+	command := executeRequest{Command: strings.Join(words, " "), Timeout: int(sandbox.SyncTimeout.Seconds())}
+	encoded, _ := json.Marshal(command) // plain data
+
+	header := t.header()
+	header.Set("Content-Type", "application/json")
+	req := request{method: http.MethodPost, url: t.base + "/process/execute", header: header, body: encoded}
+	_, body, err := t.do(ctx, req)
 	if err != nil {
 		return nil, 0, err
 	}
-	var answer struct {
-		ExitCode int
-		Result   string
-	}
+
+	var answer executeResponse
 	err = json.Unmarshal(body, &answer)
-	return []byte(answer.Result), answer.ExitCode, t.failure(err, "")
+	if err != nil {
+		return nil, 0, t.failure(err, "")
+	}
+	return []byte(answer.Result), answer.ExitCode, nil
 }

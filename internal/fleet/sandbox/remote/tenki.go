@@ -1,6 +1,7 @@
 package remote
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -17,19 +18,43 @@ import (
 	"github.com/knack/knack/internal/fleet/sandbox/wire"
 )
 
-// tenki speaks gRPC. Tenki publishes no .proto, so the numbers of the fields are those in the
-// generated code of LuxorLabs/tenki-sdk-go.
-type tenki struct{ service }
-
-// A dataPlane is the way into one session.
-type dataPlane struct {
-	service
-	endpoint, id, credential string
-}
-
+// The paths of Tenki's two gRPC services.
 const (
 	tenkiControl = "/tenki.sandbox.v1.SandboxService/"
 	tenkiData    = "/tenki.sandbox.v1.SandboxSessionDataPlaneService/"
+)
+
+// The numbers of the fields that knack uses, by message. Tenki publishes no .proto,
+// so they are those in the generated code of LuxorLabs/tenki-sdk-go.
+const (
+	fieldSessionID = 1 // in every request that names a session
+	fieldPayload   = 1 // in a request or response that only wraps another message
+
+	sessionState = 2
+
+	issuedCredential = 1
+	issuedEndpoint   = 2
+	credentialText   = 1
+
+	writePath    = 2
+	writeContent = 3
+
+	sendStart      = 1
+	sendStdin      = 2
+	sendCloseStdin = 4
+
+	startArgument    = 2
+	startStreamStdin = 6
+	startTimeout     = 7 // in milliseconds
+
+	receiveStdout = 2
+	receiveStderr = 3
+	receiveExit   = 4
+
+	exitCode     = 1
+	exitSignal   = 2
+	exitTimedOut = 3
+	exitReason   = 5
 )
 
 // The states of a session that matter here.
@@ -41,64 +66,136 @@ const (
 	sessionResuming = 8
 )
 
-// http2 also speaks it without TLS, as Tenki's SDK does to an http: address.
-var http2 = newClient(func(t *http.Transport) {
-	t.Protocols = new(http.Protocols)
-	t.Protocols.SetHTTP2(true)
-	t.Protocols.SetUnencryptedHTTP2(true)
-})
+const (
+	// maxWrite is the largest file that is sent as one gRPC message.
+	maxWrite   = 3 << 20
+	stdinChunk = 32 << 10
+)
 
-func method(url string) *connect.Client[wire.Message, wire.Message] {
-	return connect.NewClient[wire.Message, wire.Message](http2, url, connect.WithGRPC(), connect.WithCodec(wire.Codec{}), connect.WithReadMaxBytes(sandbox.MaxOutput))
+// tenki is the client of Tenki, which speaks gRPC and calls a sandbox a session.
+type tenki struct{ service }
+
+func newTenki(env environment) tenki {
+	return tenki{service: service{
+		name:        "Tenki",
+		keyVariable: "TENKI_API_KEY",
+		key:         env.get("TENKI_AUTH_TOKEN", "TENKI_API_KEY"),
+		url:         cmp.Or(env.get("TENKI_API_ENDPOINT", "TENKI_API_URL"), "https://api.tenki.cloud"),
+	}}
 }
 
-func unary(ctx context.Context, url string, header http.Header, m wire.Message) (wire.Message, error) {
+// A dataPlane is the [sandbox.Machine] of Tenki: the route into one session.
+type dataPlane struct {
+	service
+	endpoint   string
+	id         string
+	credential string
+}
+
+type runStream = connect.BidiStreamForClient[wire.Message, wire.Message]
+
+var grpcClient = newClient(http2Only())
+
+// http2Only includes HTTP/2 without TLS, which Tenki's SDK speaks to an http: address.
+func http2Only() *http.Protocols {
+	var protocols http.Protocols
+	protocols.SetHTTP2(true)
+	protocols.SetUnencryptedHTTP2(true)
+	return &protocols
+}
+
+func grpcMethod(url string) *connect.Client[wire.Message, wire.Message] {
+	return connect.NewClient[wire.Message, wire.Message](grpcClient, url,
+		connect.WithGRPC(), connect.WithCodec(wire.Codec{}), connect.WithReadMaxBytes(sandbox.MaxOutput))
+}
+
+func callUnary(ctx context.Context, url string, header http.Header, m wire.Message) (wire.Message, error) {
 	req := connect.NewRequest(&m)
 	maps.Copy(req.Header(), header)
-	resp, err := method(url).CallUnary(ctx, req)
+	resp, err := grpcMethod(url).CallUnary(ctx, req)
 	if err != nil {
 		return nil, err
 	}
 	return *resp.Msg, nil
 }
 
-func (p tenki) open(ctx context.Context, at sandbox.Address) (sandbox.Sandbox, error) {
-	if err := p.check(); err != nil {
-		return nil, err
+// call calls a method of the control plane on one session.
+func (p tenki) call(ctx context.Context, method, id string) (wire.Message, error) {
+	header := http.Header{
+		"Authorization":             {"Bearer " + p.key},
+		"X-Tenki-Client-Generation": {"workspace_v1"},
 	}
-	header, session := http.Header{"Authorization": {"Bearer " + p.key}, "X-Tenki-Client-Generation": {"workspace_v1"}}, wire.Bytes(1, at.ID)
-	found, err := unary(ctx, p.url+tenkiControl+"GetSession", header, session)
-	switch state := found.Get(1).Number(2); {
-	case err != nil && connect.CodeOf(err) != connect.CodeNotFound:
-		return nil, p.failure(err, "")
-	case state == sessionPaused || state == sessionPausing:
-		return nil, sandbox.Paused
-	case state == sessionCreating || state == sessionResuming:
-		return nil, sandbox.Starting
-	case state != sessionRunning:
-		return nil, sandbox.Cold
-	}
-	issued, err := unary(ctx, p.url+tenkiControl+"CreateSessionCredential", header, session)
-	plane := dataPlane{p.service, strings.TrimRight(string(issued.Get(2)), "/"), at.ID, string(issued.Get(1).Get(1))}
-	if err == nil && plane.endpoint == "" {
-		err = errors.New("the session has no route yet")
-	}
-	return sandbox.Shell{Machine: plane, Address: at}, p.failure(err, "")
+	return callUnary(ctx, p.url+tenkiControl+method, header, wire.Bytes(fieldSessionID, id))
 }
 
-func (d dataPlane) header() http.Header { return http.Header{"X-Tenki-Session-Cert": {d.credential}} }
+func (p tenki) open(ctx context.Context, at sandbox.Address) (sandbox.Sandbox, error) {
+	err := p.checkKey()
+	if err != nil {
+		return nil, err
+	}
+	err = p.checkRunning(ctx, at.ID)
+	if err != nil {
+		return nil, err
+	}
 
-// Upload streams what may be too much for one message of gRPC.
+	issued, err := p.call(ctx, "CreateSessionCredential", at.ID)
+	if err != nil {
+		return nil, p.failure(err, "")
+	}
+	plane := dataPlane{
+		service:    p.service,
+		endpoint:   strings.TrimRight(string(issued.Get(issuedEndpoint)), "/"),
+		id:         at.ID,
+		credential: string(issued.Get(issuedCredential).Get(credentialText)),
+	}
+	if plane.endpoint == "" {
+		return nil, p.failure(errors.New("the session has no route yet"), "")
+	}
+	return sandbox.Shell{Machine: plane, Address: at}, nil
+}
+
+// checkRunning returns a [sandbox.Dormant] for a session that is not running.
+func (p tenki) checkRunning(ctx context.Context, id string) error {
+	found, err := p.call(ctx, "GetSession", id)
+	if connect.CodeOf(err) == connect.CodeNotFound {
+		return sandbox.Cold
+	}
+	if err != nil {
+		return p.failure(err, "")
+	}
+
+	switch found.Get(fieldPayload).Number(sessionState) {
+	case sessionRunning:
+		return nil
+	case sessionPaused, sessionPausing:
+		return sandbox.Paused
+	case sessionCreating, sessionResuming:
+		return sandbox.Starting
+	}
+	return sandbox.Cold
+}
+
+func (d dataPlane) header() http.Header {
+	return http.Header{"X-Tenki-Session-Cert": {d.credential}}
+}
+
+// Upload streams a file through cat if it may be too large for one gRPC message.
 func (d dataPlane) Upload(ctx context.Context, path string, content []byte) error {
-	if len(content) <= 3<<20 {
-		_, err := unary(ctx, d.endpoint+tenkiData+"WriteFile", d.header(), wire.Nested(1, wire.Bytes(1, d.id), wire.Bytes(2, path), wire.Bytes(3, content)))
+	if len(content) <= maxWrite {
+		write := wire.Nested(fieldPayload,
+			wire.Bytes(fieldSessionID, d.id), wire.Bytes(writePath, path), wire.Bytes(writeContent, content))
+		_, err := callUnary(ctx, d.endpoint+tenkiData+"WriteFile", d.header(), write)
 		return d.failure(err, d.credential)
 	}
+
 	out, code, err := d.run(ctx, content, "/bin/sh", "-c", `cat >"$1"`, "knack", path)
-	if err == nil && code != 0 {
-		err = fmt.Errorf("the upload ended with %d: %s", code, out)
+	if err != nil {
+		return d.failure(err, d.credential)
 	}
-	return d.failure(err, d.credential)
+	if code != 0 {
+		return d.failure(fmt.Errorf("the upload ended with %d: %s", code, out), d.credential)
+	}
+	return nil
 }
 
 func (d dataPlane) Run(ctx context.Context, argv ...string) ([]byte, int, error) {
@@ -106,43 +203,75 @@ func (d dataPlane) Run(ctx context.Context, argv ...string) ([]byte, int, error)
 	return out, code, d.failure(err, d.credential)
 }
 
+// run runs a program with some input, which is sent while the output is received.
 func (d dataPlane) run(ctx context.Context, input []byte, argv ...string) ([]byte, int, error) {
 	ctx, cancel := context.WithCancel(ctx)
-	stream := method(d.endpoint + tenkiData + "Run").CallBidiStream(ctx)
+	stream := grpcMethod(d.endpoint + tenkiData + "Run").CallBidiStream(ctx)
 	maps.Copy(stream.RequestHeader(), d.header())
-	start := []wire.Message{wire.Bytes(1, d.id), wire.Number(6, 1), wire.Number(7, uint64(sandbox.SyncTimeout.Milliseconds()))}
-	for _, arg := range argv {
-		start = append(start, wire.Bytes(2, arg))
-	}
-	send := func(frame wire.Message) { _ = stream.Send(new(wire.Nested(1, frame))) } // Receive tells why one failed
-	send(wire.Nested(1, start...))
+	sendFrame(stream, d.startFrame(argv))
+
 	var sending sync.WaitGroup
 	sending.Go(func() {
-		for chunk := range slices.Chunk(input, 32<<10) {
-			send(wire.Bytes(2, chunk))
+		for chunk := range slices.Chunk(input, stdinChunk) {
+			sendFrame(stream, wire.Bytes(sendStdin, chunk))
 		}
-		send(wire.Number(4, 1))
+		sendFrame(stream, wire.Number(sendCloseStdin, 1))
 	})
 	defer func() {
 		cancel()
 		sending.Wait()
-		_, _ = stream.CloseRequest(), stream.CloseResponse() // it is over
+		// The result is known by now, so a failure to close changes nothing.
+		_ = stream.CloseRequest()
+		_ = stream.CloseResponse()
 	}()
-	for out := output(nil); ; {
-		m, err := stream.Receive()
+
+	return receiveFrames(stream)
+}
+
+func (d dataPlane) startFrame(argv []string) wire.Message {
+	fields := []wire.Message{
+		wire.Bytes(fieldSessionID, d.id),
+		wire.Number(startStreamStdin, 1),
+		wire.Number(startTimeout, uint64(sandbox.SyncTimeout.Milliseconds())),
+	}
+	for _, arg := range argv {
+		fields = append(fields, wire.Bytes(startArgument, arg))
+	}
+	return wire.Nested(sendStart, fields...)
+}
+
+// sendFrame drops any error, since connect gives the cause of a failed Send to the next Receive.
+func sendFrame(stream *runStream, frame wire.Message) {
+	message := wire.Nested(fieldPayload, frame)
+	_ = stream.Send(&message)
+}
+
+// receiveFrames collects a program's output until it exits, and returns its exit code too.
+func receiveFrames(stream *runStream) ([]byte, int, error) {
+	var out output
+	for {
+		message, err := stream.Receive()
 		if errors.Is(err, io.EOF) {
 			return nil, 0, errCutOff
-		} else if err != nil {
+		}
+		if err != nil {
 			return nil, 0, err
 		}
-		frame := m.Get(1)
-		err = out.add(frame.Get(2), frame.Get(3))
-		exit := frame.Get(4)
-		if why := slices.Concat(exit.Get(2), exit.Get(5)); len(exit.Get(2)) > 0 || exit.Number(3) != 0 {
-			err = fmt.Errorf("a command was ended or timed out: %s", string(why))
+
+		frame := message.Get(fieldPayload)
+		err = out.add(frame.Get(receiveStdout), frame.Get(receiveStderr))
+		if err != nil {
+			return nil, 0, err
 		}
-		if err != nil || exit != nil {
-			return out, int(int32(exit.Number(1))), err
+		exit := frame.Get(receiveExit)
+		if exit == nil {
+			continue
 		}
+
+		signal := exit.Get(exitSignal)
+		if len(signal) > 0 || exit.Number(exitTimedOut) != 0 {
+			return nil, 0, fmt.Errorf("a command was ended or timed out: %s%s", signal, exit.Get(exitReason))
+		}
+		return out, int(int32(exit.Number(exitCode))), nil
 	}
 }

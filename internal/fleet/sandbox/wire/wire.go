@@ -9,22 +9,24 @@ import (
 	"google.golang.org/protobuf/encoding/protowire"
 )
 
-// A Message is encoded. Two put together are one with the fields of both.
+// A Message is an encoded protocol buffer. Two messages joined end to end make one with the fields of both.
 type Message []byte
 
-// Bytes returns a field of text or bytes.
+// Bytes returns a message with one field of text or bytes.
 func Bytes[T ~string | ~[]byte](field protowire.Number, value T) Message {
-	return protowire.AppendBytes(protowire.AppendTag(nil, field, protowire.BytesType), []byte(value))
+	tag := protowire.AppendTag(nil, field, protowire.BytesType)
+	return protowire.AppendBytes(tag, []byte(value))
 }
 
-// Nested returns a field that is a message.
+// Nested returns a message with one field, which is itself a message with the given fields.
 func Nested(field protowire.Number, fields ...Message) Message {
 	return Bytes(field, slices.Concat(fields...))
 }
 
-// Number returns a field that is a number, an enum or a bool.
+// Number returns a message with one field that is a number, an enum or a bool.
 func Number(field protowire.Number, value uint64) Message {
-	return protowire.AppendVarint(protowire.AppendTag(nil, field, protowire.VarintType), value)
+	tag := protowire.AppendTag(nil, field, protowire.VarintType)
+	return protowire.AppendVarint(tag, value)
 }
 
 // All returns each value of a field: its content, or a number's encoding. It stops at any damage.
@@ -47,15 +49,16 @@ func (m Message) All(field protowire.Number) (values []Message) {
 	return values
 }
 
-// Get returns a field's last value. It is nil only if there is none.
+// Get returns a field's last value, or nil if the message lacks the field. An empty value is not nil.
 func (m Message) Get(field protowire.Number) Message {
-	if values := m.All(field); values != nil {
-		return values[len(values)-1]
+	values := m.All(field)
+	if values == nil {
+		return nil
 	}
-	return nil
+	return values[len(values)-1]
 }
 
-// Number returns 0 for a field that is left out.
+// Number returns the value of a numeric field, or 0 if the message lacks the field.
 func (m Message) Number(field protowire.Number) uint64 {
 	n, _ := protowire.ConsumeVarint(m.Get(field))
 	return n
@@ -66,7 +69,7 @@ type Codec struct{}
 
 var errType = errors.New("not a *wire.Message")
 
-// Name is that of the encoding.
+// Name returns the encoding's name in a request's content type.
 func (Codec) Name() string { return "proto" }
 
 // Marshal returns the message as it is.
@@ -77,7 +80,7 @@ func (Codec) Marshal(v any) ([]byte, error) {
 	return nil, errType
 }
 
-// Unmarshal copies, since connect reuses its buffers.
+// Unmarshal copies data into a *Message, since connect reuses its buffers.
 func (Codec) Unmarshal(data []byte, into any) error {
 	m, ok := into.(*Message)
 	if !ok {
