@@ -1,83 +1,53 @@
 package gateway
 
 import (
-	"cmp"
-	"fmt"
-	"maps"
 	"net/http"
 	"runtime"
 	runtimemetrics "runtime/metrics"
-	"slices"
-	"sync"
+	"strconv"
 	"time"
+
+	"github.com/VictoriaMetrics/metrics"
 
 	"github.com/knack/knack/internal/shelf/registry"
 )
 
-// The few metrics are written by hand: Prometheus's client would add a fifth to the time
-// that every command takes to start.
+// durationBuckets are the upper ends of the request histogram's buckets, in seconds.
+var durationBuckets = []float64{0.001, 0.005, 0.025, 0.1, 1, 10}
 
-// bounds are the upper ends of the histogram's buckets.
-var bounds = [...]time.Duration{time.Millisecond, 5 * time.Millisecond, 25 * time.Millisecond, 100 * time.Millisecond, time.Second, 10 * time.Second}
-
-type series struct {
-	route  string
-	status int
+// requestMetrics has a histogram of durations for each route and status.
+type requestMetrics struct {
+	set *metrics.Set
 }
 
-type tally struct {
-	within [len(bounds)]int64
-	count  int64
-	total  time.Duration
+func newRequestMetrics() *requestMetrics {
+	metrics.ExposeMetadata(true) // Prometheus needs the TYPE lines to tell a histogram
+	return &requestMetrics{set: metrics.NewSet()}
 }
 
-type metrics struct {
-	mu       sync.Mutex
-	requests map[series]tally
+// record counts a request. The route is "" for a request that was refused before it was routed.
+func (m *requestMetrics) record(route string, status int, took time.Duration) {
+	// A route is one of the gateway's own patterns, and so needs no escaping.
+	name := `knack_request_duration_seconds{route="` + route + `",status="` + strconv.Itoa(status) + `"}`
+	m.set.GetOrCreatePrometheusHistogramExt(name, durationBuckets).Update(took.Seconds())
 }
 
-func (m *metrics) count(route string, status int, took time.Duration) {
-	m.mu.Lock()
-	defer m.mu.Unlock()
-	if m.requests == nil {
-		m.requests = map[series]tally{}
-	}
-	t := m.requests[series{route, status}]
-	for i, bound := range bounds {
-		if took <= bound {
-			t.within[i]++
-		}
-	}
-	t.count, t.total = t.count+1, t.total+took
-	m.requests[series{route, status}] = t
+// serveMetrics answers in Prometheus's text format.
+func (g *Gateway) serveMetrics(resp *response, _ *http.Request) {
+	resp.Header().Set("Content-Type", "text/plain; version=0.0.4; charset=utf-8")
+	g.requests.set.WritePrometheus(resp)
+
+	state := g.Service.App.Registry.Last()
+	metrics.WriteGaugeUint64(resp, "knack_revision", uint64(state.Revision))
+	metrics.WriteGaugeUint64(resp, "knack_skills", uint64(len(state.Rows(registry.System))))
+	metrics.WriteGaugeUint64(resp, "knack_agents", uint64(len(state.Known())))
+	metrics.WriteGaugeUint64(resp, "knack_live_heap_bytes", liveHeapBytes())
+	metrics.WriteGaugeUint64(resp, "go_goroutines", uint64(runtime.NumGoroutine()))
 }
 
-func (g *Gateway) writeMetrics(x *exchange, _ *http.Request) {
-	g.metrics.mu.Lock()
-	requests := maps.Clone(g.metrics.requests)
-	g.metrics.mu.Unlock()
-	x.Header().Set("Content-Type", "text/plain; version=0.0.4; charset=utf-8")
-	const name = "knack_request_duration_seconds"
-	fmt.Fprintf(x, "# HELP %s Requests, by route and status. One that was not admitted has no route.\n# TYPE %[1]s histogram\n", name)
-	for _, s := range slices.SortedFunc(maps.Keys(requests), func(a, b series) int { return cmp.Or(cmp.Compare(a.route, b.route), a.status-b.status) }) {
-		t, labels := requests[s], fmt.Sprintf(`route=%q,status="%d"`, s.route, s.status)
-		for i, bound := range bounds {
-			fmt.Fprintf(x, "%s_bucket{%s,le=\"%g\"} %d\n", name, labels, bound.Seconds(), t.within[i])
-		}
-		fmt.Fprintf(x, "%s_bucket{%s,le=\"+Inf\"} %d\n%[1]s_count{%[2]s} %[3]d\n%[1]s_sum{%[2]s} %[4]g\n", name, labels, t.count, t.total.Seconds())
-	}
-	state, heap := g.Service.App.Registry.Last(), []runtimemetrics.Sample{{Name: "/gc/heap/live:bytes"}}
-	runtimemetrics.Read(heap)
-	for _, gauge := range []struct {
-		name, help string
-		value      int64
-	}{
-		{"knack_revision", "The database's revision, as this replica last read it.", state.Revision},
-		{"knack_skills", "Registered skills.", int64(len(state.Rows(registry.System)))},
-		{"knack_agents", "Agents that were added or have an assignment.", int64(len(state.Known()))},
-		{"knack_live_heap_bytes", "Memory in use after the last collection.", int64(heap[0].Value.Uint64())},
-		{"go_goroutines", "Goroutines.", int64(runtime.NumGoroutine())},
-	} {
-		fmt.Fprintf(x, "# HELP %s %s\n# TYPE %[1]s gauge\n%[1]s %[3]d\n", gauge.name, gauge.help, gauge.value)
-	}
+// liveHeapBytes returns the memory that was in use after the last garbage collection.
+func liveHeapBytes() uint64 {
+	samples := []runtimemetrics.Sample{{Name: "/gc/heap/live:bytes"}}
+	runtimemetrics.Read(samples)
+	return samples[0].Value.Uint64()
 }

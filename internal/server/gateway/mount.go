@@ -1,14 +1,12 @@
 package gateway
 
 import (
-	"cmp"
 	"context"
+	"errors"
 	"net/http"
 	"net/url"
-	"reflect"
-	"slices"
-	"strconv"
 	"strings"
+	"sync"
 	"unicode/utf8"
 
 	"github.com/danielgtaylor/huma/v2"
@@ -19,87 +17,107 @@ import (
 	"github.com/knack/knack/internal/text/fault"
 )
 
-// Limits on bodies. An upload is base64, so its archive may have three quarters of that.
+// Limits on bodies. An upload is base64, so its archive may have three quarters of its limit.
 const (
-	bodyBytes   = 16 << 20
-	uploadBytes = 128 << 20
+	maxBodyBytes   = 16 << 20
+	maxUploadBytes = 128 << 20
 )
 
-// mount serves one route of package api, and adds it to the OpenAPI document.
-func (g *Gateway) mount(h huma.API, route api.Operation) {
-	spec := route.Spec()
-	op := describe(h, spec)
-	op.Middlewares = huma.Middlewares{beforeBody(spec.Role, op.MaxBodyBytes)}
+// configureHuma sets huma's package variables, which all gateways in a process share.
+var configureHuma = sync.OnceFunc(func() {
+	huma.DefaultArrayNullable = false
+	huma.NewError = newHumaError
+})
 
-	timeout := api.LongestCall
-	if spec.Role == api.Agent {
-		timeout = agentCallTime
+// newHumaError gives huma's own errors the form of package api's.
+func newHumaError(status int, message string, details ...error) huma.StatusError {
+	parts := []string{message}
+	for _, err := range details {
+		// The detail's value is left out, since it may be huge.
+		detail, ok := errors.AsType[*huma.ErrorDetail](err)
+		if !ok {
+			continue
+		}
+		if detail.Location == "" {
+			parts = append(parts, detail.Message)
+		} else {
+			parts = append(parts, detail.Location+": "+detail.Message)
+		}
 	}
 
-	route.Register(h, op, func(ctx context.Context, handle api.Handler) *api.Response {
-		ctx, cancel := context.WithTimeout(ctx, timeout)
-		defer cancel()
-
-		x := exchangeOf(ctx)
-		call := &api.Call{Service: g.Service, Caller: x.caller}
-		err := handle(ctx, call)
-		return &api.Response{Body: func(hc huma.Context) { x.answer(hc, op.DefaultStatus, call, err) }}
-	})
-
-	// huma documents a raw body as required bytes, but this one is an optional JSON object.
-	if spec.UncheckedBody {
-		body := h.OpenAPI().Paths[spec.Path].Post.RequestBody
-		body.Required = false
-		body.Content["application/json"].Schema = &huma.Schema{Type: "object"}
+	if status == http.StatusUnprocessableEntity {
+		status = http.StatusBadRequest
 	}
+	return api.Errorf(status, "%s", text.Shorten(strings.Join(parts, "; "), 1000))
 }
 
-// describe turns a route's fields into huma's.
-func describe(h huma.API, spec api.Spec) huma.Operation {
-	op := operation(spec.ID, spec.Method, spec.Path, spec.Role, spec.Summary)
-	op.DefaultStatus = cmp.Or(spec.Status, http.StatusOK)
+// newRouter returns a huma API that registers its routes on the gateway's mux.
+func (g *Gateway) newRouter() huma.API {
+	configureHuma()
+	return humago.New(g.mux, huma.Config{
+		OpenAPI:       newDocument(g.Service.Version),
+		Formats:       huma.DefaultFormats,
+		DefaultFormat: "application/json",
+	})
+}
+
+// mount serves one route of package api, and adds it to the OpenAPI document.
+func (g *Gateway) mount(router huma.API, route api.Operation) {
+	spec := route.Spec()
+
+	op := newOperation(spec)
+	op.DefaultStatus = successStatus(spec)
+	op.Responses = describeResponses(router.OpenAPI(), spec)
 	op.SkipValidateBody = spec.UncheckedBody
-	op.BodyReadTimeout = -1 // the server has its own
-	op.MaxBodyBytes = bodyBytes
+	op.BodyReadTimeout = -1 // the server has a timeout of its own
+	op.MaxBodyBytes = maxBodyBytes
 	if spec.Upload {
-		op.MaxBodyBytes = uploadBytes
+		op.MaxBodyBytes = maxUploadBytes
 	}
+	op.Middlewares = huma.Middlewares{checkBeforeBody(spec.Role, op.MaxBodyBytes)}
 
 	// A change must not ignore a parameter that was meant to narrow it.
 	op.RejectUnknownQueryParameters = spec.Method != http.MethodGet
 
-	content := func(t reflect.Type, hint string) map[string]*huma.MediaType {
-		schema := h.OpenAPI().Components.Schemas.Schema(t, true, hint)
-		return map[string]*huma.MediaType{"application/json": {Schema: schema}}
+	timeout := api.LongestCall
+	if spec.Role == api.Agent {
+		timeout = agentCallTimeout
 	}
-	op.Responses = map[string]*huma.Response{
-		strconv.Itoa(op.DefaultStatus): {
-			Description: http.StatusText(op.DefaultStatus),
-			Content:     content(spec.Out, spec.ID),
-		},
-		"default": {Description: "An error", Content: content(reflect.TypeFor[api.Error](), "")},
+
+	route.Register(router, op, func(ctx context.Context, handle api.Handler) *api.Response {
+		ctx, cancel := context.WithTimeout(ctx, timeout)
+		defer cancel()
+
+		resp := responseOf(ctx)
+		call := &api.Call{Service: g.Service, Caller: resp.caller}
+		if err := handle(ctx, call); err != nil {
+			return &api.Response{Body: func(huma.Context) { resp.fail(err) }}
+		}
+		return &api.Response{Body: func(request huma.Context) { resp.sendResult(request, op.DefaultStatus, call) }}
+	})
+
+	if spec.UncheckedBody {
+		describeUncheckedBody(router.OpenAPI(), spec)
 	}
-	declareHeaders(op.Responses, op.DefaultStatus, spec.Method, spec.In)
-	return op
 }
 
-// beforeBody refuses what it can without reading a request's body.
-func beforeBody(role api.Role, maxBytes int64) func(huma.Context, func(huma.Context)) {
+// checkBeforeBody returns middleware that refuses what it can without reading a request's body.
+func checkBeforeBody(role api.Role, maxBytes int64) func(huma.Context, func(huma.Context)) {
 	return func(ctx huma.Context, next func(huma.Context)) {
-		x := exchangeOf(ctx.Context())
-		_, err := x.caller.May(role, ctx.Param("agentId"))
-		if err != nil {
-			x.fail(err)
+		resp := responseOf(ctx.Context())
+		if _, err := resp.caller.May(role, ctx.Param("agentId")); err != nil {
+			resp.fail(err)
 			return
 		}
 
 		r, _ := humago.Unwrap(ctx)
-		if !isText(r.URL) {
-			x.fail(fault.Invalidf("the path or the query has a NUL character, or is not UTF-8"))
+		if !hasOnlyText(r.URL) {
+			resp.fail(fault.Invalidf("the path or the query has a NUL character, or is not UTF-8"))
 			return
 		}
 		if r.ContentLength > maxBytes {
-			x.fail(api.Errorf(http.StatusRequestEntityTooLarge, "the body is over the limit of %s", text.Size(maxBytes)))
+			const format = "the body is over the limit of %s"
+			resp.fail(api.Errorf(http.StatusRequestEntityTooLarge, format, text.Size(maxBytes)))
 			return
 		}
 
@@ -111,13 +129,18 @@ func beforeBody(role api.Role, maxBytes int64) func(huma.Context, func(huma.Cont
 	}
 }
 
-// isText reports whether every parameter is text, which is all that databases and file systems take.
-func isText(u *url.URL) bool {
-	values := []string{u.Path}
-	for _, repeated := range u.Query() {
-		values = append(values, repeated...)
+// hasOnlyText reports whether every parameter is text, which is all that databases and file systems take.
+func hasOnlyText(address *url.URL) bool {
+	for _, values := range address.Query() {
+		for _, value := range values {
+			if !isText(value) {
+				return false
+			}
+		}
 	}
-	return !slices.ContainsFunc(values, func(v string) bool {
-		return !utf8.ValidString(v) || strings.ContainsRune(v, 0)
-	})
+	return isText(address.Path)
+}
+
+func isText(value string) bool {
+	return utf8.ValidString(value) && !strings.ContainsRune(value, 0)
 }

@@ -1,20 +1,13 @@
 package gateway
 
 import (
-	"cmp"
-	"context"
 	"net/http"
-	"net/url"
-	"strconv"
-	"strings"
 	"sync"
 
 	"github.com/danielgtaylor/huma/v2"
 
 	"github.com/knack/knack/internal/api"
-	"github.com/knack/knack/internal/catalog"
 	"github.com/knack/knack/internal/server/console"
-	"github.com/knack/knack/internal/server/mcpserver"
 )
 
 const (
@@ -22,120 +15,111 @@ const (
 	metricsPath = "/metrics"
 )
 
+// A plainHandler serves a route whose bodies are not those of package api.
+type plainHandler func(*response, *http.Request)
+
+// mountAll registers the routes of package api, the gateway's own routes, and the console.
 func (g *Gateway) mountAll() {
-	h := g.newAPI()
+	router := g.newRouter()
 	for _, route := range api.Operations() {
-		g.mount(h, route)
+		g.mount(router, route)
 	}
 
-	g.mountPlain(h, "get-health", "GET", healthPath, api.Agent, "Say whether this replica can answer; needs no token", g.health)
-	g.mountPlain(h, "get-metrics", "GET", metricsPath, api.Admin, "Get metrics in Prometheus's text format", g.writeMetrics)
-	g.mountPlain(h, "mcp", "POST", "/mcp", api.Agent, "MCP over streamable HTTP, for the token's agent", g.mcp())
-	document := sync.OnceValues(func() (*api.Answer, error) { return api.Encode(h.OpenAPI()) })
-	g.mountPlain(h, "get-openapi", "GET", "/openapi.json", api.Agent, "Get this document", func(x *exchange, _ *http.Request) {
-		if answer, err := document(); err != nil {
-			x.fail(err)
-		} else {
-			x.send(http.StatusOK, answer)
-		}
+	g.mountPlain(router, g.serveHealth, api.Spec{
+		ID:      "get-health",
+		Method:  http.MethodGet,
+		Path:    healthPath,
+		Role:    api.Agent,
+		Summary: "Say whether this replica can answer; needs no token",
 	})
-	g.mux.Handle(console.Path, &console.Console{Service: g.Service, Limiter: g.failures, Note: func(r *http.Request, caller api.Caller, problem string) {
-		x := exchangeOf(r.Context())
-		x.caller, x.problem = caller, problem
-	}})
+	g.mountPlain(router, g.serveMetrics, api.Spec{
+		ID:      "get-metrics",
+		Method:  http.MethodGet,
+		Path:    metricsPath,
+		Role:    api.Admin,
+		Summary: "Get metrics in Prometheus's text format",
+	})
+	g.mountPlain(router, g.mcpHandler(), api.Spec{
+		ID:      "mcp",
+		Method:  http.MethodPost,
+		Path:    "/mcp",
+		Role:    api.Agent,
+		Summary: "MCP over streamable HTTP, for the token's agent",
+	})
+	g.mountPlain(router, documentHandler(router), api.Spec{
+		ID:      "get-openapi",
+		Method:  http.MethodGet,
+		Path:    "/openapi.json",
+		Role:    api.Agent,
+		Summary: "Get this document",
+	})
+
+	g.mux.Handle(console.Path, &console.Console{Service: g.Service, Limiter: g.wrongTokens, Note: noteForLog})
 	g.mux.Handle("GET /{$}", http.RedirectHandler(console.Path, http.StatusFound))
-	g.mux.HandleFunc("/", g.noRoute)
+	g.mux.HandleFunc("/", g.serveNoRoute)
 }
 
-// noRoute answers in JSON, where the mux would in text.
-func (g *Gateway) noRoute(_ http.ResponseWriter, r *http.Request) {
-	x, status := exchangeOf(r.Context()), http.StatusNotFound
-	for _, method := range []string{"GET", "POST", "PUT", "PATCH", "DELETE"} {
-		if _, pattern := g.mux.Handler(&http.Request{Method: method, URL: r.URL}); pattern != "/" {
-			status = http.StatusMethodNotAllowed
-			x.Header().Add("Allow", method)
-		}
-	}
-	x.fail(api.Errorf(status, "there is no route %s %.200s; /openapi.json lists them", r.Method, r.URL.Path))
-}
-
-// mountPlain is for a route whose bodies are not those of package api.
-func (g *Gateway) mountPlain(h huma.API, id, method, path string, role api.Role, summary string, handle func(*exchange, *http.Request)) {
-	op := operation(id, method, path, role, summary)
+// mountPlain serves one of the gateway's own routes, and adds it to the OpenAPI document.
+func (g *Gateway) mountPlain(router huma.API, handle plainHandler, spec api.Spec) {
+	op := newOperation(spec)
 	op.Responses = map[string]*huma.Response{"200": {Description: "OK"}}
-	h.OpenAPI().AddOperation(&op)
-	g.mux.HandleFunc(method+" "+path, func(_ http.ResponseWriter, r *http.Request) {
-		x := exchangeOf(r.Context())
-		if _, err := x.caller.May(role, ""); err != nil && path != healthPath {
-			x.fail(err)
-			return
+	router.OpenAPI().AddOperation(&op)
+
+	g.mux.HandleFunc(spec.Method+" "+spec.Path, func(_ http.ResponseWriter, r *http.Request) {
+		resp := responseOf(r.Context())
+		if spec.Path != healthPath {
+			if _, err := resp.caller.May(spec.Role, ""); err != nil {
+				resp.fail(err)
+				return
+			}
 		}
-		handle(x, r)
+		handle(resp, r)
 	})
 }
 
-var revalidate = []string{"private, no-cache"}
-
-func (x *exchange) answer(hc huma.Context, status int, c *api.Call, err error) {
-	if err != nil {
-		x.fail(err)
-		return
-	}
-	h := x.Header()
-	if x.changed = c.Changed; c.Changed != "" {
-		h.Set(api.ChangedHeader, "true")
-	}
-	for _, warning := range c.Warnings {
-		h.Add(api.WarningHeader, url.PathEscape(warning))
-	}
-	if c.Page != nil {
-		h.Set(api.TotalHeader, strconv.Itoa(c.Page.Total))
-		if c.Page.Next != "" {
-			h.Set(api.NextHeader, c.Page.Next)
-		}
-	}
-	if hc.Method() == http.MethodGet {
-		h["Etag"], h["Cache-Control"] = []string{c.Answer.ETag}, revalidate
-		if strings.Contains(hc.Header("If-None-Match"), c.Answer.ETag) {
-			x.WriteHeader(http.StatusNotModified)
-			return
-		}
-	}
-	x.send(status, c.Answer)
+// noteForLog takes from the console whose a request was, and what went wrong with it.
+func noteForLog(r *http.Request, caller api.Caller, problem string) {
+	resp := responseOf(r.Context())
+	resp.caller = caller
+	resp.problem = problem
 }
 
-func (g *Gateway) health(x *exchange, r *http.Request) {
+// serveNoRoute answers 404 or 405 in JSON, where the mux would answer in text.
+func (g *Gateway) serveNoRoute(_ http.ResponseWriter, r *http.Request) {
+	resp := responseOf(r.Context())
+
+	status := http.StatusNotFound
+	for _, method := range []string{"GET", "POST", "PUT", "PATCH", "DELETE"} {
+		_, pattern := g.mux.Handler(&http.Request{Method: method, URL: r.URL})
+		if pattern != "/" {
+			status = http.StatusMethodNotAllowed
+			resp.Header().Add("Allow", method)
+		}
+	}
+	resp.fail(api.Errorf(status, "there is no route %s %.200s; /openapi.json lists them", r.Method, r.URL.Path))
+}
+
+func (g *Gateway) serveHealth(resp *response, r *http.Request) {
 	_, err := g.Service.App.Registry.State(r.Context())
 	if err != nil || g.stopping.Load() {
-		x.fail(api.Errorf(http.StatusServiceUnavailable, "it is stopping, or the database is away"))
+		resp.fail(api.Errorf(http.StatusServiceUnavailable, "the gateway is stopping, or the database is away"))
 		return
 	}
-	answer, _ := api.Encode(api.OK{OK: true}) // plain data
-	x.send(http.StatusOK, answer)
+
+	answer, _ := api.Encode(api.OK{OK: true}) // a boolean always encodes
+	resp.sendJSON(http.StatusOK, answer)
 }
 
-func (g *Gateway) mcp() func(*exchange, *http.Request) {
-	a := g.Service.App
-	handler := mcpserver.Handler(func(r *http.Request) mcpserver.Options {
-		caller := exchangeOf(r.Context()).caller
-		agent := cmp.Or(caller.Agent, catalog.DefaultAgent)
-		c, _ := a.Catalog(agent) // a token's agent is valid
-		return mcpserver.Options{App: a, Catalog: c, Agent: agent, Version: g.Service.Version, Owner: caller.Role >= api.Owner,
-			Tell: func(err error) error {
-				if api.ErrorOf(err).Status < http.StatusInternalServerError {
-					return err
-				}
-				g.Log.Error("mcp", "caller", caller.Name, "error", err.Error())
-				return caller.PublicError(err)
-			},
-			Track: func(ctx context.Context, callTool func(context.Context)) {
-				call := api.Call{Service: g.Service, Caller: caller}
-				call.Track(ctx, "mcp", callTool)
-			}}
-	})
-	return func(x *exchange, r *http.Request) {
-		ctx, cancel := context.WithTimeout(r.Context(), agentCallTime)
-		defer cancel()
-		handler.ServeHTTP(x, r.WithContext(ctx))
+// documentHandler serves the OpenAPI document, which it encodes at the first request.
+func documentHandler(router huma.API) plainHandler {
+	encode := sync.OnceValues(func() (*api.Answer, error) { return api.Encode(router.OpenAPI()) })
+
+	return func(resp *response, _ *http.Request) {
+		document, err := encode()
+		if err != nil {
+			resp.fail(err)
+			return
+		}
+		resp.sendJSON(http.StatusOK, document)
 	}
 }

@@ -11,66 +11,88 @@ import (
 	"github.com/knack/knack/internal/tools"
 )
 
-// A question goes to the client as an elicitation. From this version of the protocol on
-// it is the call's result, and the client calls again with the answer.
-const roundTrips = "2026-07-28"
+// A tool's question, whether to save a skill, goes to the client as an elicitation.
 
 const (
+	// firstRoundTripVersion is the first version of the protocol in which an elicitation is the
+	// call's result, and the client calls again with the answer.
+	firstRoundTripVersion = "2026-07-28"
+
+	// maxQuestionBytes is what a dialog can be expected to show. Nobody should agree to what they
+	// were not shown, so a longer proposal waits for 'knack proposals'.
+	maxQuestionBytes = 32 << 10
+
 	saveField = "save"
-	// longestQuestion is what a dialog can be expected to show. Nobody should agree to
-	// what they were not shown, so a longer proposal waits.
-	longestQuestion = 32 << 10
 )
 
-// Some clients accept a form without fields by themselves.
-var saveForm = json.RawMessage(`{"type":"object","properties":{"` + saveField + `":{"type":"boolean","title":"Save it","default":true}}}`)
+// saveForm has a field, since some clients accept a form without fields by themselves.
+var saveForm = json.RawMessage(`{"type":"object","properties":{"` + saveField +
+	`":{"type":"boolean","title":"Save it","default":true}}}`)
 
-func canAsk(req *mcp.CallToolRequest, q *tools.Question) bool {
-	c := req.ClientCapabilities()
-	return q != nil && len(q.Diff) <= longestQuestion && c != nil && c.Elicitation != nil && (c.Elicitation.Form != nil || c.Elicitation.URL == nil)
+// canAsk reports whether there is a question, and a client with these capabilities can show all of it.
+func canAsk(client *mcp.ClientCapabilities, question *tools.Question) bool {
+	if question == nil || len(question.Diff) > maxQuestionBytes {
+		return false
+	}
+	if client == nil || client.Elicitation == nil {
+		return false
+	}
+	// A client that names no mode has forms.
+	return client.Elicitation.Form != nil || client.Elicitation.URL == nil
 }
 
-// call runs a tool. If it returns a request for input, that is all of the answer.
-func (s *Server) call(ctx context.Context, t tools.Tool, req *mcp.CallToolRequest) (tools.Result, *mcp.CallToolResult, error) {
-	if req.Params.RequestState != "" {
-		result, err := s.resume(ctx, req.Params)
-		return result, nil, err
+// ask puts a tool's question to the person, in the way that the client's version of the protocol has.
+func (s *Server) ask(ctx context.Context, session *mcp.ServerSession, question *tools.Question) *mcp.CallToolResult {
+	form := &mcp.ElicitParams{Mode: "form", Message: question.Text(), RequestedSchema: saveForm}
+
+	initialized := session.InitializeParams()
+	if initialized != nil && initialized.ProtocolVersion < firstRoundTripVersion {
+		answer, _ := session.Elicit(ctx, form) // a failure counts as no answer
+		return s.toolResult(applyAnswer(ctx, question, answer))
 	}
-	result, err := t.Call(ctx, req.Params.Arguments)
-	q := result.Question
-	if s.Remote || !canAsk(req, q) {
-		return result, nil, err
-	}
-	form := &mcp.ElicitParams{Mode: "form", Message: q.Text(), RequestedSchema: saveForm}
-	if p := req.Session.InitializeParams(); p != nil && p.ProtocolVersion < roundTrips {
-		answer, _ := req.Session.Elicit(ctx, form) // a failure is no answer
-		result, err = decide(ctx, q, answer)
-		return result, nil, err
-	}
-	s.mu.Lock()
-	defer s.mu.Unlock()
+
 	state := rand.Text()
-	s.asked[state] = q
-	return result, &mcp.CallToolResult{RequestState: state, InputRequests: mcp.InputRequestMap{saveField: form}}, nil
+	s.mu.Lock()
+	s.openQuestions[state] = question
+	s.mu.Unlock()
+	return &mcp.CallToolResult{RequestState: state, InputRequests: mcp.InputRequestMap{saveField: form}}
 }
 
+// resume finishes a call that the client repeats with the answer to its question.
 func (s *Server) resume(ctx context.Context, params *mcp.CallToolParamsRaw) (tools.Result, error) {
 	s.mu.Lock()
-	q := s.asked[params.RequestState]
-	delete(s.asked, params.RequestState)
+	question := s.openQuestions[params.RequestState]
+	delete(s.openQuestions, params.RequestState)
 	s.mu.Unlock()
-	if q == nil {
-		return tools.Result{}, fault.Invalidf("this server has no such question open; the user can answer it with: knack proposals")
+
+	if question == nil {
+		const message = "this server has no such question open; the user can answer it with: knack proposals"
+		return tools.Result{}, fault.Invalidf(message)
 	}
 	answer, _ := params.InputResponses[saveField].(*mcp.ElicitResult)
-	return decide(ctx, q, answer)
+	return applyAnswer(ctx, question, answer)
 }
 
-// decide takes a field that was left out as its default, as the protocol has it.
-func decide(ctx context.Context, q *tools.Question, answer *mcp.ElicitResult) (tools.Result, error) {
-	if answer == nil || answer.Action != "accept" && answer.Action != "decline" {
-		return q.Unanswered, nil
+func applyAnswer(ctx context.Context, question *tools.Question, answer *mcp.ElicitResult) (tools.Result, error) {
+	yes, answered := readAnswer(answer)
+	if !answered {
+		return question.Unanswered, nil
 	}
-	ticked, given := answer.Content[saveField]
-	return q.Answer(ctx, answer.Action == "accept" && (!given || ticked == true))
+	return question.Answer(ctx, yes)
+}
+
+// readAnswer takes a field that was left out as its default, as the protocol has it.
+func readAnswer(answer *mcp.ElicitResult) (yes, answered bool) {
+	if answer == nil {
+		return false, false
+	}
+
+	switch answer.Action {
+	case "accept":
+		ticked, given := answer.Content[saveField]
+		return !given || ticked == true, true
+	case "decline":
+		return false, true
+	}
+	return false, false
 }

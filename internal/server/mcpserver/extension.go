@@ -13,24 +13,25 @@ import (
 	"github.com/knack/knack/skill"
 )
 
-// The skills extension: https://github.com/modelcontextprotocol/ext-skills
+// extensionID names the skills extension: https://github.com/modelcontextprotocol/ext-skills
 const extensionID = "io.modelcontextprotocol/skills"
 
 func (s *Server) addExtension() error {
 	return errors.Join(
-		mcp.AddReceivingCustomMethod(s.mcp, "skills/list", s.listSkills),
-		mcp.AddReceivingCustomMethod(s.mcp, "skills/get", s.getSkill),
-		mcp.AddReceivingCustomMethod(s.mcp, "resources/directory/read", s.readDirectory),
+		mcp.AddReceivingCustomMethod(s.sdk, "skills/list", s.listSkills),
+		mcp.AddReceivingCustomMethod(s.sdk, "skills/get", s.getSkill),
+		mcp.AddReceivingCustomMethod(s.sdk, "resources/directory/read", s.readDirectory),
 	)
 }
 
-// params are those of all three methods. The SDK passes nil if none were sent.
+// params are the parameters of all three methods of the extension.
 type params struct {
 	mcp.ParamsBase
 	URI    string `json:"uri,omitempty"`
 	Cursor string `json:"cursor,omitempty"`
 }
 
+// orEmpty stands in for the nil that the SDK passes if a client sent no parameters.
 func (p *params) orEmpty() *params {
 	if p == nil {
 		return &params{}
@@ -38,14 +39,16 @@ func (p *params) orEmpty() *params {
 	return p
 }
 
-// complete has the fields that the SDK fills in only for its own results.
-type complete struct {
+// resultFields are the fields that the SDK fills in only for its own results.
+type resultFields struct {
 	mcp.ResultBase
 	mcp.Cacheable
 	ResultType string `json:"resultType"`
 }
 
-func completed() complete { return complete{Cacheable: uncached, ResultType: "complete"} }
+func completeResult() resultFields {
+	return resultFields{Cacheable: uncached, ResultType: "complete"}
+}
 
 type skillEntry struct {
 	URI         string          `json:"uri"`
@@ -59,8 +62,9 @@ type skillResource struct {
 	Size   int64        `json:"size"`
 }
 
-func (sv *served) entry() (skillEntry, error) {
-	shared, err := sv.Shared()
+// entry describes the skill with the digest of each file, less its private files.
+func (served *servedSkill) entry() (skillEntry, error) {
+	shared, err := served.Shared()
 	if err != nil {
 		return skillEntry{}, err
 	}
@@ -68,83 +72,102 @@ func (sv *served) entry() (skillEntry, error) {
 	if err != nil {
 		return skillEntry{}, err
 	}
-	entry := skillEntry{URI: sv.uri(layout.Entry), Frontmatter: sv.frontmatter}
-	for _, f := range tree.Files {
-		entry.Resources = append(entry.Resources, skillResource{URI: sv.uri(f.Path), Digest: f.Digest, Size: f.Size})
+
+	entry := skillEntry{URI: served.uri(layout.Entry), Frontmatter: served.frontmatter}
+	for _, file := range tree.Files {
+		resource := skillResource{URI: served.uri(file.Path), Digest: file.Digest, Size: file.Size}
+		entry.Resources = append(entry.Resources, resource)
 	}
 	return entry, nil
 }
 
 type listSkillsResult struct {
-	complete
+	resultFields
 	Skills     []skillEntry `json:"skills"`
 	NextCursor string       `json:"nextCursor,omitempty"`
 }
 
 func (s *Server) listSkills(ctx context.Context, _ *mcp.ServerSession, p *params) (*listSkillsResult, error) {
-	page, next, err := s.page(ctx, p.orEmpty().Cursor)
+	page, next, err := s.servedPage(ctx, p.orEmpty().Cursor)
 	if err != nil {
 		return nil, err
 	}
-	result := &listSkillsResult{complete: completed(), Skills: []skillEntry{}, NextCursor: next}
-	for _, sv := range page {
-		if entry, err := sv.entry(); err == nil { // a listing may be partial
-			result.Skills = append(result.Skills, entry)
+
+	entries := []skillEntry{}
+	for _, served := range page {
+		entry, err := served.entry()
+		if err != nil {
+			continue // the extension allows a listing to be partial
 		}
+		entries = append(entries, entry)
 	}
-	return result, nil
+	return &listSkillsResult{resultFields: completeResult(), Skills: entries, NextCursor: next}, nil
 }
 
 type getSkillResult struct {
-	complete
+	resultFields
 	Skill skillEntry `json:"skill"`
 }
 
 func (s *Server) getSkill(ctx context.Context, _ *mcp.ServerSession, p *params) (*getSkillResult, error) {
-	sv, name, err := s.locate(ctx, p.orEmpty().URI)
+	uri := p.orEmpty().URI
+	served, name, err := s.locate(ctx, uri)
 	if err != nil {
 		return nil, err
 	}
 	if name != layout.Entry {
-		return nil, notFound(p.URI)
+		return nil, notFound(uri)
 	}
-	entry, err := sv.entry()
+
+	entry, err := served.entry()
 	if err != nil {
 		return nil, err
 	}
-	return &getSkillResult{completed(), entry}, nil
+	return &getSkillResult{resultFields: completeResult(), Skill: entry}, nil
 }
 
 type readDirectoryResult struct {
-	complete
+	resultFields
 	Resources []*mcp.Resource `json:"resources"`
 }
 
-// readDirectory needs no paging: a served skill has at most maxFiles.
+// readDirectory needs no paging, since a served skill has at most maxFiles.
 func (s *Server) readDirectory(ctx context.Context, _ *mcp.ServerSession, p *params) (*readDirectoryResult, error) {
-	sv, dir, err := s.locate(ctx, p.orEmpty().URI)
+	uri := p.orEmpty().URI
+	served, dir, err := s.locate(ctx, uri)
 	if err != nil {
 		return nil, err
 	}
-	if dir != "" {
-		dir += "/"
+
+	children := served.children(dir)
+	if len(children) == 0 {
+		return nil, notFound(uri)
 	}
-	result := &readDirectoryResult{complete: completed()}
+	return &readDirectoryResult{resultFields: completeResult(), Resources: children}, nil
+}
+
+// children returns the files and folders directly inside one of the skill's folders, which is "" for the top.
+func (served *servedSkill) children(dir string) []*mcp.Resource {
+	prefix := ""
+	if dir != "" {
+		prefix = dir + "/"
+	}
+
+	var children []*mcp.Resource
 	listed := map[string]bool{}
-	for _, f := range sv.files {
-		below, inside := strings.CutPrefix(f.Path, dir)
+	for _, file := range served.files {
+		below, inside := strings.CutPrefix(file.Path, prefix)
 		name, _, isFolder := strings.Cut(below, "/")
 		if !inside || listed[name] {
 			continue
 		}
-		child := &mcp.Resource{URI: sv.uri(path.Join(dir, name)), Name: name, MIMEType: mimeType(name)}
-		if listed[name] = true; isFolder {
+		listed[name] = true
+
+		child := &mcp.Resource{URI: served.uri(path.Join(dir, name)), Name: name, MIMEType: mimeType(name)}
+		if isFolder {
 			child.MIMEType = "inode/directory"
 		}
-		result.Resources = append(result.Resources, child)
+		children = append(children, child)
 	}
-	if result.Resources == nil {
-		return nil, notFound(p.URI)
-	}
-	return result, nil
+	return children
 }

@@ -7,15 +7,24 @@ import (
 )
 
 // Handler serves streamable HTTP with no sessions, so that any replica can take any request.
-// Its caller has checked the request's token, Host and Origin.
-func Handler(options func(*http.Request) Options) http.Handler {
-	return mcp.NewStreamableHTTPHandler(func(r *http.Request) *mcp.Server {
-		opts := options(r)
-		opts.Remote, opts.Warn = true, func(string) {}
-		s, err := New(r.Context(), opts)
+// Its caller must have checked the request's token, Host and Origin.
+func Handler(optionsFor func(*http.Request) Options) http.Handler {
+	serverFor := func(r *http.Request) *mcp.Server {
+		opts := optionsFor(r)
+		opts.Remote = true
+		opts.Warn = func(string) {}
+
+		server, err := New(r.Context(), opts)
 		if err != nil {
-			return nil
+			return nil // the SDK then refuses the request
 		}
-		return s.mcp
-	}, &mcp.StreamableHTTPOptions{Stateless: true, JSONResponse: true, DisableLocalhostProtection: true, MaxRequestBodyBytes: 16 << 20})
+		return server.sdk
+	}
+
+	return mcp.NewStreamableHTTPHandler(serverFor, &mcp.StreamableHTTPOptions{
+		Stateless:                  true,
+		JSONResponse:               true,
+		DisableLocalhostProtection: true,
+		MaxRequestBodyBytes:        maxMessageBytes,
+	})
 }

@@ -15,72 +15,112 @@ import (
 )
 
 func (s *Server) addResources() {
-	s.mcp.AddResourceTemplate(&mcp.ResourceTemplate{
-		Name: "skill", URITemplate: scheme + "{+path}",
+	template := &mcp.ResourceTemplate{
+		Name:        "skill",
+		URITemplate: scheme + "{+path}",
 		Description: "A file of a skill, as skill://<name>/<path>. The procedure is SKILL.md.",
-	}, s.readResource)
+	}
+	s.sdk.AddResourceTemplate(template, s.readResource)
 }
 
+// readResource returns one file of a skill. Reading SKILL.md counts as a use of the skill.
 func (s *Server) readResource(ctx context.Context, req *mcp.ReadResourceRequest) (*mcp.ReadResourceResult, error) {
 	uri := req.Params.URI
-	sv, name, err := s.locate(ctx, uri)
+	served, name, err := s.locate(ctx, uri)
 	if err != nil {
 		return nil, err
 	}
-	if name != layout.Entry && !slices.ContainsFunc(sv.files, func(f skill.File) bool { return f.Path == name }) {
+
+	isListed := slices.ContainsFunc(served.files, func(file skill.File) bool { return file.Path == name })
+	if !isListed && name != layout.Entry {
 		return nil, notFound(uri)
 	}
-	data, err := sv.ReadFile(name)
+	data, err := served.ReadFile(name)
 	if err != nil {
 		return nil, err
 	}
+
 	if name == layout.Entry {
-		sv.view.Used(sv.Loaded)
+		served.view.Used(served.Loaded)
 	}
-	contents := &mcp.ResourceContents{URI: uri, MIMEType: mimeType(name)}
-	// Only text that survives JSON unchanged keeps its digest. The SDK drops an
-	// empty text, and keeps an empty blob.
-	if content := string(data); content != "" && utf8.ValidString(content) && !text.IsBinary(content) {
-		contents.Text = content
-	} else {
-		contents.Blob = append([]byte{}, data...)
-	}
-	return &mcp.ReadResourceResult{Contents: []*mcp.ResourceContents{contents}}, nil
+	return &mcp.ReadResourceResult{Contents: []*mcp.ResourceContents{contentsOf(uri, name, data)}}, nil
 }
 
-// mimeTypes is fixed, where the mime package would answer by the machine.
+// contentsOf sends a file as text only if it survives JSON unchanged, and so keeps its digest.
+func contentsOf(uri, name string, data []byte) *mcp.ResourceContents {
+	contents := &mcp.ResourceContents{URI: uri, MIMEType: mimeType(name)}
+
+	content := string(data)
+	switch {
+	case content == "":
+		contents.Blob = []byte{} // the SDK drops an empty text, and keeps an empty blob
+	case utf8.ValidString(content) && !text.IsBinary(content):
+		contents.Text = content
+	default:
+		contents.Blob = data
+	}
+	return contents
+}
+
+// mimeTypes is a fixed table, since package mime answers differently on each machine.
 var mimeTypes = map[string]string{
-	".md": "text/markdown", ".txt": "text/plain", ".csv": "text/csv", ".html": "text/html", ".css": "text/css",
-	".py": "text/x-python", ".sh": "text/x-shellscript", ".js": "text/javascript", ".mjs": "text/javascript",
-	".ts": "text/x-typescript", ".json": "application/json", ".yaml": "application/yaml", ".yml": "application/yaml",
-	".xml": "application/xml", ".pdf": "application/pdf", ".zip": "application/zip",
-	".png": "image/png", ".jpg": "image/jpeg", ".jpeg": "image/jpeg", ".gif": "image/gif", ".svg": "image/svg+xml",
+	".css":  "text/css",
+	".csv":  "text/csv",
+	".gif":  "image/gif",
+	".html": "text/html",
+	".jpeg": "image/jpeg",
+	".jpg":  "image/jpeg",
+	".js":   "text/javascript",
+	".json": "application/json",
+	".md":   "text/markdown",
+	".mjs":  "text/javascript",
+	".pdf":  "application/pdf",
+	".png":  "image/png",
+	".py":   "text/x-python",
+	".sh":   "text/x-shellscript",
+	".svg":  "image/svg+xml",
+	".ts":   "text/x-typescript",
+	".txt":  "text/plain",
+	".xml":  "application/xml",
+	".yaml": "application/yaml",
+	".yml":  "application/yaml",
+	".zip":  "application/zip",
 }
 
 func mimeType(name string) string { return mimeTypes[strings.ToLower(path.Ext(name))] }
 
-// listResources lists each skill's document. The SDK's own list is of fixed
-// resources, and would have to be rebuilt on every change.
-func (s *Server) listResources(next mcp.MethodHandler) mcp.MethodHandler {
+// offerResources is middleware that answers resources/list from the catalog. The SDK's own list
+// is of fixed resources, and would have to be rebuilt on every change.
+func (s *Server) offerResources(next mcp.MethodHandler) mcp.MethodHandler {
 	return func(ctx context.Context, method string, req mcp.Request) (mcp.Result, error) {
-		asked, ok := req.(*mcp.ListResourcesRequest)
+		listRequest, ok := req.(*mcp.ListResourcesRequest)
 		if !ok {
 			return next(ctx, method, req)
 		}
+
 		cursor := ""
-		if asked.Params != nil {
-			cursor = asked.Params.Cursor
+		if listRequest.Params != nil {
+			cursor = listRequest.Params.Cursor
 		}
-		page, nextCursor, err := s.page(ctx, cursor)
-		if err != nil {
-			return nil, err
-		}
-		result := &mcp.ListResourcesResult{Cacheable: uncached, NextCursor: nextCursor, Resources: make([]*mcp.Resource, len(page))}
-		for i, sv := range page {
-			result.Resources[i] = &mcp.Resource{
-				URI: sv.uri(layout.Entry), Name: sv.Name, Description: sv.Description, MIMEType: mimeType(layout.Entry),
-			}
-		}
-		return result, nil
+		return s.listResources(ctx, cursor)
 	}
+}
+
+// listResources lists the SKILL.md of each served skill.
+func (s *Server) listResources(ctx context.Context, cursor string) (mcp.Result, error) {
+	page, next, err := s.servedPage(ctx, cursor)
+	if err != nil {
+		return nil, err
+	}
+
+	resources := make([]*mcp.Resource, len(page))
+	for i, served := range page {
+		resources[i] = &mcp.Resource{
+			URI:         served.uri(layout.Entry),
+			Name:        served.Name,
+			Description: served.Description,
+			MIMEType:    mimeType(layout.Entry),
+		}
+	}
+	return &mcp.ListResourcesResult{Cacheable: uncached, NextCursor: next, Resources: resources}, nil
 }
