@@ -69,20 +69,20 @@ func allowingTriggers(c tour) {
 
 	publish("\n!`" + longCommand + "`\n")
 	scan("status")
-	c.stop("install-triggers", "when the skill is loaded", "SKILL.md", longCommand, "Install, and allow this to run")
+	c.stop("install-triggers", "when the skill is loaded", "SKILL.md", longCommand, "Install, and allow the command above")
 	c.isBelowTriggers("#install")
 	c.Follow("#install")
 
 	publish("\n!`echo first`\n\n!`echo second`\n")
 	c.open("ops/inbox/updates")
-	c.stop("update-triggers", "echo first", "Update, and allow these 2 to run")
+	c.stop("update-triggers", "echo first", "Update, and allow the 2 commands above")
 	c.isBelowTriggers("#update-status")
 	c.Follow("#update-status")
 
 	scan("wipe")
 	c.Follow("button.danger")
 	c.open("ops/inbox")
-	c.stop("review-admin", "Approve, and allow these 2 to run", "counts for every agent", "Approve anyway")
+	c.stop("review-admin", "Approve, and allow the 2 commands above", "counts for every agent", "Approve anyway")
 	c.isBelowTriggers("#trust-status")
 }
 
@@ -115,7 +115,7 @@ func acceptingAnIncompleteScan(c tour) {
 func seeingLocks(c tour) {
 	c.admin(`PUT /api/admin/agents/ops {"skillLearning":false,"authoring":"ask"}`, 200)
 	c.open("ops/settings")
-	c.stop("settings-locked", "an admin has turned this off", "saving without asking off")
+	c.stop("settings-locked", "an admin has turned this off", "requires the agent to ask first")
 	c.Until(`[...document.querySelectorAll(":disabled")].map(e => e.id || e.value).join()`, "learning,auto")
 	c.Click("#record")
 	c.Follow("#save")

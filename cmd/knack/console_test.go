@@ -278,7 +278,7 @@ func curating(c tour) {
 	c.open("ops/curator")
 	c.Follow("#pause")
 	c.Follow("#dry-run")
-	c.Sees("Dry run", "nothing to change")
+	c.Sees("Preview", "nothing to change")
 	c.admin(`POST /api/agents/ops/curator/run {"asOf":"2999-01-01T00:00:00Z"}`, 200, "archive")
 	c.open("ops/curator")
 	c.stop("curator", "paused", "archived")

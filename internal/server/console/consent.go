@@ -14,9 +14,9 @@ func consentLabel(verb string, triggers []autorun.Trigger) string {
 	case 0:
 		return verb
 	case 1:
-		return verb + ", and allow this to run by itself"
+		return verb + ", and allow the command above to run"
 	}
-	return verb + ", and allow these " + text.Number(len(triggers)) + " to run by themselves"
+	return verb + ", and allow the " + text.Number(len(triggers)) + " commands above to run"
 }
 
 var triggerKinds = map[autorun.Kind]string{

@@ -9,70 +9,122 @@ import (
 	"github.com/knack/knack/internal/learn/curator"
 )
 
-type curatorStatus struct {
+const (
+	curatedPerPage = 25
+	snapshotsShown = 10
+)
+
+var reportView = view{Template: "report", Title: "Report", Section: sectionCurator}
+
+type curatorPage struct {
 	api.CuratorStatus
 	Settings config.Curator
 	Reports  []*curator.Report
 	Pager    pager
 }
 
-func curatorPage(v *visit) {
-	in := api.ShelfInput{Scoped: v.scope()}
-	p := curatorStatus{CuratorStatus: call(v, api.GetCurator, in), Settings: call(v, api.GetCuratorSettings, v.scope()), Reports: call(v, api.ListReports, api.ReportsInput{ShelfInput: in})}
-	// Those that it may act on, or has: the stale first, and then the archived.
+func (r *request) ownSkills() api.ShelfInput { return api.ShelfInput{Scoped: r.scope()} }
+
+func showCurator(r *request) error {
+	status, err := call(r, api.GetCurator, r.ownSkills())
+	if err != nil {
+		return err
+	}
+	settings, err := call(r, api.GetCuratorSettings, r.scope())
+	if err != nil {
+		return err
+	}
+	reports, err := call(r, api.ListReports, api.ReportsInput{ShelfInput: r.ownSkills()})
+	if err != nil {
+		return err
+	}
+
+	p := curatorPage{CuratorStatus: status, Settings: settings, Reports: reports}
+	p.Skills, p.Pager = paginate(r, curatedPerPage, curatedSkills(status.Skills))
+	p.Snapshots = status.Snapshots[:min(len(status.Snapshots), snapshotsShown)]
+	return show(r, view{Template: "curator", Title: "Curator", Section: sectionCurator}, p)
+}
+
+// curatedSkills keeps the skills that the curator may act on, or has acted on: stale, archived, and then active.
+func curatedSkills(skills []*curator.Skill) []*curator.Skill {
+	skills = slices.DeleteFunc(skills, func(s *curator.Skill) bool { return !s.Eligible && s.State == curator.Active })
+
 	order := []curator.State{curator.Stale, curator.Archived, curator.Active}
-	p.Skills = slices.DeleteFunc(p.Skills, func(s *curator.Skill) bool { return !s.Eligible && s.State == curator.Active })
-	slices.SortStableFunc(p.Skills, func(a, b *curator.Skill) int { return slices.Index(order, a.State) - slices.Index(order, b.State) })
-	p.Skills, p.Pager = paged(v, 25, p.Skills)
-	p.Snapshots = p.Snapshots[:min(len(p.Snapshots), 10)]
-	show(v, "curator", "curator", "Curator", p)
+	slices.SortStableFunc(skills, func(a, b *curator.Skill) int {
+		return slices.Index(order, a.State) - slices.Index(order, b.State)
+	})
+	return skills
 }
 
 type reportPage struct {
 	*curator.Report
-	// Again is the action that a dry run previews, and From the snapshot of a rollback.
-	Again string
-	From  int64
+	Previewed    string // the form's action that a preview is of
+	FromSnapshot int64  // the snapshot that a previewed rollback returns to
 }
 
-func report(v *visit) {
-	show(v, "report", "curator", "Report", reportPage{Report: call(v, api.GetReport, api.ReportInput{ShelfInput: api.ShelfInput{Scoped: v.scope()}, ID: v.number("id")})})
-}
-
-// curate makes a dry run of any pass first.
-func curate(v *visit) {
-	in, action, to := api.ShelfInput{Scoped: v.scope()}, v.r.PathValue("action"), v.Base+"curator"
-	var message string
-	switch action {
-	case "pause":
-		call(v, api.Pause, in.Scoped)
-		message = "Scheduled runs are paused."
-	case "resume":
-		call(v, api.Resume, in.Scoped)
-		message = "Scheduled runs are on again."
-	case "backup":
-		message = fmt.Sprintf("Snapshot %d is taken.", call(v, api.TakeBackup, in).Snapshot)
-	default:
-		r := startPass(v, action, in)
-		if v.err == nil && (r.ID == 0 || r.Error != "") {
-			show(v, "report", "curator", "Report", reportPage{r, action, v.number("snapshot")})
-			return
-		} else if v.err == nil {
-			to, message = fmt.Sprint(to, "/reports/", r.ID), "It is done."
-		}
+func showReport(r *request) error {
+	report, err := call(r, api.GetReport, api.ReportInput{ShelfInput: r.ownSkills(), ID: r.number("id")})
+	if err != nil {
+		return err
 	}
-	v.done(to, notice{Text: message})
+	return show(r, reportView, reportPage{Report: report})
 }
 
-func startPass(v *visit, action string, in api.ShelfInput) *curator.Report {
-	switch pass := (api.Pass{DryRun: !v.checked("apply")}); action {
-	case "run":
-		return call(v, api.RunCurator, api.RunInput{Scoped: in.Scoped, Body: &api.RunRequest{Pass: pass}})
-	case "curate":
-		return call(v, api.Curate, api.CurateInput{ShelfInput: in, Body: &api.CurateRequest{Pass: pass}})
-	case "rollback":
-		return call(v, api.RollbackShelf, api.SnapshotInput{ShelfInput: in, Body: &api.SnapshotRequest{Pass: pass, Snapshot: v.number("snapshot")}})
+func pauseCurator(r *request) error {
+	if _, err := call(r, api.Pause, r.scope()); err != nil {
+		return err
 	}
-	v.err = errNoAction
-	return nil
+	return r.finish(r.Base+"curator", notice{Text: "Scheduled runs are paused."})
+}
+
+func resumeCurator(r *request) error {
+	if _, err := call(r, api.Resume, r.scope()); err != nil {
+		return err
+	}
+	return r.finish(r.Base+"curator", notice{Text: "Scheduled runs are on again."})
+}
+
+func createSnapshot(r *request) error {
+	backup, err := call(r, api.TakeBackup, r.ownSkills())
+	if err != nil {
+		return err
+	}
+	return r.finish(r.Base+"curator", notice{Text: fmt.Sprintf("Snapshot %d is created.", backup.Snapshot)})
+}
+
+// pass asks for a preview, unless the form is the one that confirms a preview.
+func (r *request) pass() api.Pass { return api.Pass{DryRun: !r.checked("apply")} }
+
+func runCurator(r *request) error {
+	report, err := call(r, api.RunCurator, api.RunInput{Scoped: r.scope(), Body: &api.RunRequest{Pass: r.pass()}})
+	if err != nil {
+		return err
+	}
+	return r.finishPass("run", report)
+}
+
+func findDuplicates(r *request) error {
+	in := api.CurateInput{ShelfInput: r.ownSkills(), Body: &api.CurateRequest{Pass: r.pass()}}
+	report, err := call(r, api.Curate, in)
+	if err != nil {
+		return err
+	}
+	return r.finishPass("curate", report)
+}
+
+func rollBack(r *request) error {
+	body := &api.SnapshotRequest{Pass: r.pass(), Snapshot: r.number("snapshot")}
+	report, err := call(r, api.RollbackShelf, api.SnapshotInput{ShelfInput: r.ownSkills(), Body: body})
+	if err != nil {
+		return err
+	}
+	return r.finishPass("rollback", report)
+}
+
+// finishPass leads to a stored report. A preview, or a pass that failed, is shown at once.
+func (r *request) finishPass(action string, report *curator.Report) error {
+	if report.ID == 0 || report.Error != "" {
+		return show(r, reportView, reportPage{Report: report, Previewed: action, FromSnapshot: r.number("snapshot")})
+	}
+	return r.finish(fmt.Sprintf("%scurator/reports/%d", r.Base, report.ID), notice{Text: "It is done."})
 }

@@ -2,9 +2,8 @@ package console
 
 import (
 	"crypto/sha256"
-	"fmt"
+	"encoding/hex"
 	"net/url"
-	"slices"
 	"strconv"
 	"strings"
 
@@ -12,24 +11,26 @@ import (
 	"github.com/knack/knack/internal/author"
 )
 
-// A draft is the editor's form.
+// A draft is the content of the editor's form. The server keeps nothing between requests: the form
+// carries a hash of each part as it was opened, and a save sends only the parts that differ.
 type draft struct {
 	author.Parts
 	Name    string
-	ID      string // of a new skill's draft, since its name may change
-	Version string // that was opened
+	ID      string // identifies a new skill's draft, whose name may still change
+	Version string // the version that was opened, or "" for a new skill
 	// Over is a later version that the page shows, and so may replace. No browser keeps it with the draft.
 	Over string
-	// Opened has a mark of each part as the person found it, to tell which they have changed.
+	// Opened has the hashes of the parts as the person found them.
 	Opened string
-	// Raw edits the whole file. Without it, Document is what was typed there, if anything was.
-	Raw, Force bool
+	// Raw edits the whole file. Without it, Document is what was typed as a file, if anything was.
+	Raw   bool
+	Force bool
 }
 
-// deleted is the version of a skill that has gone.
-const deleted = "deleted"
+// deletedVersion is a draft's Over when someone has deleted the skill.
+const deletedVersion = "deleted"
 
-// The parts, in the order of their marks.
+// The parts, in the order of their hashes.
 const (
 	partDocument = iota
 	partDescription
@@ -39,106 +40,192 @@ const (
 	partCount
 )
 
-func marksOf(p author.Parts) (marks [partCount]string) {
-	for i, part := range [partCount]string{p.Document, p.Description, p.Body, strconv.FormatBool(p.Command), strconv.FormatBool(p.UserOnly)} {
-		sum := sha256.Sum256([]byte(author.AsShown(part)))
-		marks[i] = fmt.Sprintf("%x", sum[:8])
+// changedParts says, by part, whether the person has changed it.
+type changedParts [partCount]bool
+
+func hashParts(parts author.Parts) []string {
+	values := [partCount]string{
+		partDocument:    parts.Document,
+		partDescription: parts.Description,
+		partBody:        parts.Body,
+		partCommand:     strconv.FormatBool(parts.Command),
+		partUserOnly:    strconv.FormatBool(parts.UserOnly),
 	}
-	return marks
+
+	hashes := make([]string, partCount)
+	for i, value := range values {
+		sum := sha256.Sum256([]byte(author.AsShown(value)))
+		hashes[i] = hex.EncodeToString(sum[:8])
+	}
+	return hashes
 }
 
-func partsOf(s *api.Detail) author.Parts {
-	return author.Parts{Document: s.Document, Description: s.HeaderDescription, Body: strings.Trim(s.Body, "\n"), Command: s.Slash != "", UserOnly: s.UserOnly}
+func partsOf(skill *api.Detail) author.Parts {
+	return author.Parts{
+		Document:    skill.Document,
+		Description: skill.HeaderDescription,
+		Body:        strings.Trim(skill.Body, "\n"),
+		Command:     skill.Slash != "",
+		UserOnly:    skill.UserOnly,
+	}
 }
 
-func draftOf(s *api.Detail, raw bool) draft {
-	d := draft{Parts: partsOf(s), Name: s.Name, Version: s.Version, Raw: raw}
-	if d.startFrom(d.Parts); !raw {
+// openDraft returns the form for a stored skill.
+func openDraft(skill *api.Detail, raw bool) draft {
+	d := draft{Parts: partsOf(skill), Name: skill.Name, Version: skill.Version, Raw: raw}
+	d.setOpened(d.Parts)
+	if !raw {
 		d.Document = ""
 	}
 	return d
 }
 
-func (v *visit) draft() draft {
-	field := v.r.PostFormValue
+// postedDraft reads the editor's form.
+func (r *request) postedDraft() draft {
 	return draft{
-		author.Parts{Document: field("document"), Description: field("description"), Body: field("body"), Command: v.checked("command"), UserOnly: v.checked("hidden")},
-		field("name"), field("draft"), field("version"), field("over"), field("opened"), v.checked("raw"), v.checked("force"),
+		Parts: author.Parts{
+			Document:    r.field("document"),
+			Description: r.field("description"),
+			Body:        r.field("body"),
+			Command:     r.checked("command"),
+			UserOnly:    r.checked("hidden"),
+		},
+		Name:    r.field("name"),
+		ID:      r.field("draft"),
+		Version: r.field("version"),
+		Over:    r.field("over"),
+		Opened:  r.field("opened"),
+		Raw:     r.checked("raw"),
+		Force:   r.checked("force"),
 	}
 }
 
-func (d *draft) startFrom(p author.Parts) {
-	marks := marksOf(p)
-	d.Opened = strings.Join(marks[:], " ")
-}
+// setOpened sets what the person's changes are measured from.
+func (d *draft) setOpened(parts author.Parts) { d.Opened = strings.Join(hashParts(parts), " ") }
 
-// changed says which of the parts that the form has are not as they were found.
-func (d draft) changed() (is [partCount]bool) {
+// IsNew reports whether the draft is of a skill that has never been saved.
+func (d draft) IsNew() bool { return d.Version == "" }
+
+// changed says which of the parts that the form shows differ from how they were opened.
+func (d draft) changed() changedParts {
 	opened := strings.Fields(d.Opened)
-	for i, mark := range marksOf(d.Parts) {
-		is[i] = len(opened) != partCount || opened[i] != mark || d.Over == deleted
+	allAreNew := len(opened) != partCount || d.Over == deletedVersion
+
+	var changed changedParts
+	for i, hash := range hashParts(d.Parts) {
+		changed[i] = allAreNew || opened[i] != hash
 	}
-	is[partDocument] = is[partDocument] && (d.Raw || d.Document != "")
-	is[partDescription], is[partBody] = is[partDescription] && !d.Raw, is[partBody] && !d.Raw
-	return is
-}
 
-// Edited reports whether there is anything to lose.
-func (d draft) Edited() bool {
-	is := d.changed()
-	return slices.Contains(is[:], true)
-}
-
-func given[T any](value T, changed bool) *T {
-	if !changed {
-		return nil
+	if d.Raw {
+		changed[partDescription] = false
+		changed[partBody] = false
+	} else if d.Document == "" {
+		changed[partDocument] = false
 	}
-	return &value
+	return changed
 }
 
-// save has only what the person changed, so that the rest stays as anyone else left it.
-func (d draft) save(dryRun bool) author.Save {
-	is := d.changed()
-	s := author.Save{Version: d.Version, DryRun: dryRun, Force: d.Force, Edit: author.Edit{
-		Document: given(d.Document, is[partDocument]), Description: given(d.Description, is[partDescription]), Body: given(d.Body, is[partBody]),
-		Command: given(d.Command, is[partCommand]), UserOnly: given(d.UserOnly, is[partUserOnly]),
-	}}
-	if d.Over == deleted {
-		s.Version = ""
+// Edited reports whether the draft has anything to lose.
+func (d draft) Edited() bool { return d.changed() != changedParts{} }
+
+// toSave has only what the person changed, so that the rest stays as anyone else left it.
+func (d draft) toSave() author.Save {
+	save := author.Save{Version: d.Version, Force: d.Force}
+	if d.Over == deletedVersion {
+		save.Version = ""
 	} else if d.Over != "" {
-		s.Version = d.Over
+		save.Version = d.Over
 	}
-	return s
-}
 
-// rebase keeps what the person changed, and takes the rest from other parts.
-func (d *draft) rebase(onto author.Parts) {
-	is := d.changed()
-	take(&d.Document, onto.Document, d.Raw && !is[partDocument])
-	take(&d.Description, onto.Description, !is[partDescription])
-	take(&d.Body, onto.Body, !is[partBody])
-	take(&d.Command, onto.Command, !is[partCommand])
-	take(&d.UserOnly, onto.UserOnly, !is[partUserOnly])
-	d.startFrom(onto)
-}
-
-func take[T any](part *T, value T, wanted bool) {
-	if wanted {
-		*part = value
+	changed := d.changed()
+	if changed[partDocument] {
+		save.Document = &d.Document
 	}
+	if changed[partDescription] {
+		save.Description = &d.Description
+	}
+	if changed[partBody] {
+		save.Body = &d.Body
+	}
+	if changed[partCommand] {
+		save.Command = &d.Command
+	}
+	if changed[partUserOnly] {
+		save.UserOnly = &d.UserOnly
+	}
+	return save
 }
 
-// Address is the editor's own, from the agent's.
+// toDryRun is toSave for a check that writes nothing.
+func (d draft) toDryRun() author.Save {
+	save := d.toSave()
+	save.DryRun = true
+	return save
+}
+
+// rebase keeps what the person changed, and takes the rest from another version.
+func (d *draft) rebase(theirs author.Parts) {
+	changed := d.changed()
+	if d.Raw && !changed[partDocument] {
+		d.Document = theirs.Document
+	}
+	if !changed[partDescription] {
+		d.Description = theirs.Description
+	}
+	if !changed[partBody] {
+		d.Body = theirs.Body
+	}
+	if !changed[partCommand] {
+		d.Command = theirs.Command
+	}
+	if !changed[partUserOnly] {
+		d.UserOnly = theirs.UserOnly
+	}
+	d.setOpened(theirs)
+}
+
+// switched returns the draft in the other view: as a file if it was in fields, and the reverse.
+// Preview is the result of a dry run of the draft's text.
+func (d draft) switched(preview *author.Saved) draft {
+	next := d
+	next.Raw = !d.Raw
+	next.Parts = preview.Parts
+
+	changed := d.changed()
+	if changed[partCommand] {
+		next.Command = d.Command
+	}
+	if changed[partUserOnly] {
+		next.UserOnly = d.UserOnly
+	}
+
+	opened := preview.Parts
+	if preview.Patch != "" {
+		opened.Document = "" // the document holds what was typed, and so must count as changed
+	} else if !next.Raw {
+		next.Document = ""
+	}
+	next.setOpened(opened)
+	return next
+}
+
+// Address returns the editor's address for the draft, relative to the agent's base address.
 func (d draft) Address() string {
-	if d.Version == "" {
+	if d.IsNew() {
 		return "new?draft=" + url.QueryEscape(d.ID)
 	}
-	return "skills/" + url.PathEscape(d.Name) + "/edit" + map[bool]string{true: "?raw"}[d.Raw]
+
+	address := "skills/" + url.PathEscape(d.Name) + "/edit"
+	if d.Raw {
+		address += "?raw"
+	}
+	return address
 }
 
-// key is where a browser keeps it: one for a skill, in fields or as a file, and one for each that is new.
-func (d draft) key(agent string) string {
-	if d.Version == "" {
+// storageKey says where a browser keeps the draft. A stored skill has one key for both views, and
+// each new skill has its own.
+func (d draft) storageKey(agent string) string {
+	if d.IsNew() {
 		return agent + "/new/" + d.ID
 	}
 	return agent + "/skills/" + d.Name

@@ -4,174 +4,176 @@ import (
 	"cmp"
 	"crypto/rand"
 	"net/http"
-	"slices"
-	"strings"
 
 	"github.com/knack/knack/internal/api"
 	"github.com/knack/knack/internal/author"
-	"github.com/knack/knack/internal/format/layout"
-	"github.com/knack/knack/internal/text"
-	"github.com/knack/knack/skill"
+	"github.com/knack/knack/internal/text/fault"
 )
 
 type editorPage struct {
 	draft
-	Key     string // under which a browser keeps what is typed
-	Target  *author.Destination
-	ByAgent bool
-	Typed   bool // the form has what was sent, and not what is stored
-	Problem string
-	Checked *author.Saved
-	Waiver  string      // the label of the box that accepts the scan's verdict, if this person may
-	Theirs  *api.Detail // that a save ran into
+	Key       string // under which a browser keeps what is typed
+	CancelURL string
+	Target    *author.Destination
+	ByAgent   bool
+	Typed     bool // the form has what was posted, and not what is stored
+	Problem   string
+	Checked   *author.Saved
+	Waiver    string      // the label of the box that accepts the scan's verdict, if this person may
+	Theirs    *api.Detail // the version that a save ran into
 }
 
-// showEditor takes the skill as it is stored, if it is.
-func (v *visit) showEditor(p editorPage, s *api.Detail) {
+func showNewSkill(r *request) error {
+	id := cmp.Or(r.param("draft"), rand.Text()[:10])
+	return r.showEditor(editorPage{draft: draft{Parts: author.Parts{Command: true}, ID: id}}, nil)
+}
+
+func showEditSkill(r *request) error {
+	stored, err := call(r, api.GetDetail, r.named(r.skillName()))
+	if err != nil {
+		return err
+	}
+	if stored.Target == nil {
+		return fault.Forbiddenf("%s", stored.Fixed)
+	}
+
+	raw := r.req.URL.Query().Has("raw")
+	return r.showEditor(editorPage{draft: openDraft(stored, raw)}, stored)
+}
+
+// showEditor takes the skill as it is stored, or nil.
+func (r *request) showEditor(p editorPage, stored *api.Detail) error {
+	p.Key = p.storageKey(r.Agent)
+	p.Waiver = waiverLabel(p.Checked, r.Admin)
+
 	title := "New skill"
-	if p.Key = p.key(v.Agent); p.Version != "" {
+	p.CancelURL = r.Base
+	if !p.IsNew() {
 		title = "Edit " + p.Name
+		p.CancelURL = r.SkillURL(p.Name)
 	}
-	if s != nil && p.Version != "" {
-		p.Target, p.ByAgent = s.Target, s.Origin.Authored != nil
+	if !p.IsNew() && stored != nil {
+		p.Target = stored.Target
+		p.ByAgent = stored.Origin.Authored != nil
 	}
-	p.Waiver = waiverLabel(p.Checked, v.Admin)
-	v.Here = v.Base + p.Address()
-	show(v, "editor", "library", title, p)
+
+	r.Here = r.Base + p.Address()
+	return show(r, view{Template: "editor", Title: title, Section: sectionLibrary}, p)
 }
 
-func newSkill(v *visit) {
-	v.showEditor(editorPage{draft: draft{Parts: author.Parts{Command: true}, ID: cmp.Or(v.r.FormValue("draft"), rand.Text()[:10])}}, nil)
-}
-
-func editSkill(v *visit) {
-	s := call(v, api.GetDetail, v.named(v.r.PathValue("name")))
-	if v.err == nil && s.Target == nil {
-		v.err = api.Errorf(http.StatusForbidden, "%s", s.Fixed)
-	}
-	if v.err != nil {
-		v.fail(v.err)
-		return
-	}
-	v.showEditor(editorPage{draft: draftOf(s, v.r.URL.Query().Has("raw"))}, s)
-}
-
-func (v *visit) saving(d draft, s author.Save) (*author.Saved, error) {
-	saved, err := try(v, api.SaveSkill, api.SaveInput{NameInput: v.named(d.Name), Body: s})
+// save sends a draft's edit. An edit that the scan blocks has both a result and an error.
+func (r *request) save(d draft, edit author.Save) (*author.Saved, error) {
+	saved, err := call(r, api.SaveSkill, api.SaveInput{NameInput: r.named(d.Name), Body: edit})
 	if saved != nil && !d.Raw {
-		countInBox(saved, d.Body)
+		renumberFindings(saved, d.Body)
 	}
 	return saved, err
 }
 
-// countInBox numbers findings by the lines of the procedure's box. Those in the header have none.
-func countInBox(saved *author.Saved, box string) {
-	parts, box := saved.Parts, text.Unix(box)
-	above := strings.Count(parts.Document[:max(strings.LastIndex(parts.Document, parts.Body), 0)], "\n")
-	inBox := func(line int) int {
-		if line <= above {
-			return 0
-		}
-		return line - above + len(box) - len(strings.TrimLeft(box, "\n"))
-	}
-	validation, report := *saved.Validation, *saved.Scan
-	for _, findings := range []*[]skill.Finding{&validation.Errors, &validation.Advice} {
-		*findings = slices.Clone(*findings)
-		for i, f := range *findings {
-			(*findings)[i].Line = inBox(f.Line)
-		}
-	}
-	report.Findings = slices.Clone(report.Findings)
-	for i := range report.Findings {
-		if f := &report.Findings[i]; layout.IsEntry(f.File) {
-			f.Line = inBox(f.Line)
-			f.File = map[bool]string{true: "Procedure", false: "Header"}[f.Line > 0]
-		}
-	}
-	saved.Validation, saved.Scan = &validation, &report
-}
+// checkDraft answers the editor's script with the part of the page that shows the checks.
+func checkDraft(r *request) error {
+	d := r.postedDraft()
+	checked, err := r.save(d, d.toDryRun())
 
-// check answers the editor's script with the part of the page that it replaces.
-func check(v *visit) {
-	p := editorPage{draft: v.draft()}
-	var err error
-	if p.Checked, err = v.saving(p.draft, p.save(true)); hasStatus(err, http.StatusConflict) && p.Version == "" {
+	p := editorPage{draft: d, Checked: checked}
+	switch {
+	case hasStatus(err, http.StatusConflict) && d.IsNew():
 		p.Problem = "That name is taken."
-	} else if hasStatus(err, http.StatusConflict) {
+	case hasStatus(err, http.StatusConflict):
 		p.Problem = "Someone has changed this skill since you opened it. Saving shows both versions first."
-	} else if err != nil {
-		p.Problem = sentence(v.caller.PublicError(err).Error())
+	case err != nil:
+		p.Problem = r.describe(err)
 	}
-	render(v, "editor", "report", page[editorPage]{v.frame, p})
+	return render(r, "editor", "report", p)
 }
 
-func save(v *visit) {
-	p := editorPage{draft: v.draft(), Typed: true}
-	var err error
-	if v.checked("switch") {
-		err = v.switchView(&p)
-	} else if p.Checked, err = v.saving(p.draft, p.save(false)); err == nil {
-		saved := p.Checked
-		n := v.undoing(map[bool]string{false: saved.Name + " is saved, and live.", true: "Nothing had changed."}[saved.History == 0], saved.History)
-		n.Saved = p.key(v.Agent)
-		v.done(v.skillAt(saved.Name), n)
+// submitEditor saves the form, or switches it between fields and the file.
+func submitEditor(r *request) error {
+	p := editorPage{draft: r.postedDraft(), Typed: true}
+	if r.checked("switch") {
+		err := r.switchView(&p)
+		return r.reopenEditor(p, err)
+	}
+
+	saved, err := r.save(p.draft, p.toSave())
+	if err != nil {
+		p.Checked = saved
+		return r.reopenEditor(p, err)
+	}
+
+	n := notice{Text: "Nothing had changed."}
+	if saved.History != 0 {
+		n = r.undoable(saved.Name+" is saved, and live.", saved.History)
+	}
+	n.Saved = p.storageKey(r.Agent)
+	return r.finish(r.SkillURL(saved.Name), n)
+}
+
+// reopenEditor shows what was typed again, with the reason why it was refused, if it was.
+// It never fails for want of the stored skill, since that would lose what was typed.
+func (r *request) reopenEditor(p editorPage, refusal error) error {
+	stored, readErr := call(r, api.GetDetail, r.named(p.Name))
+	if refusal == nil {
+		return r.showEditor(p, stored)
+	}
+
+	p.Problem = r.report(refusal)
+	conflict := hasStatus(refusal, http.StatusConflict)
+	switch {
+	case p.Checked != nil && p.Checked.Blocked:
+		p.Problem = explainBlocked(p.Checked.Scan.Verdict, r.Admin)
+	case conflict && readErr == nil:
+		r.compare(&p, stored)
+	case conflict && hasStatus(readErr, http.StatusNotFound) && !p.IsNew():
+		p.Over = deletedVersion
+		p.Problem = "Someone has deleted this skill, so nothing was saved. Saving again creates it anew, " +
+			"without its other files or any header keys that are not on this page. " +
+			"To keep those, first undo the deletion in History."
+	}
+	return r.showEditor(p, stored)
+}
+
+// compare shows the version that a save ran into, and lets the next save from this page replace it.
+func (r *request) compare(p *editorPage, theirs *api.Detail) {
+	p.Theirs = theirs
+	if p.IsNew() {
+		p.Problem = "That name is taken, so nothing was saved. Choose another."
 		return
 	}
-	stored, missing := try(v, api.GetDetail, v.named(p.Name))
-	if err != nil {
-		p.Problem = v.explain(err)
+
+	p.Over = theirs.Version
+	p.Problem = "Someone has changed this skill since you opened it, so nothing was saved. " +
+		"Take what you need from their version, and save again."
+
+	// A whole file that was typed stands on its own.
+	if !p.changed()[partDocument] {
+		p.rebase(partsOf(theirs))
 	}
-	if err != nil && p.Checked != nil && p.Checked.Blocked {
-		p.Problem = explainBlocked(p.Checked.Scan.Verdict, v.Admin)
-	}
-	if hasStatus(err, http.StatusConflict) {
-		v.compare(&p, stored, missing)
-	}
-	v.showEditor(p, stored)
+	p.Checked, _ = r.save(p.draft, p.toDryRun()) // without the diff, the page still has both versions
 }
 
-// switchView goes from fields to the file or back, with what has been typed. The switches stay
-// apart from the text, since hiding changes another file too.
-func (v *visit) switchView(p *editorPage) error {
-	next, s := p.draft, p.save(true)
-	s.Command, s.UserOnly, next.Raw = nil, nil, !p.Raw
-	checked, err := v.saving(next, s)
-	if hasStatus(err, http.StatusBadRequest) && s.Description != nil { // the file is the way out of that refusal
-		s.Description, p.Problem = nil, "The description could not be put in this header, so write it in yourself: "+p.Description
-		checked, err = v.saving(next, s)
+// switchView goes from fields to the file or back, with what has been typed.
+func (r *request) switchView(p *editorPage) error {
+	target := p.draft
+	target.Raw = !p.Raw
+
+	// The switches stay apart from the text, since hiding a skill changes another file too.
+	edit := p.toDryRun()
+	edit.Command = nil
+	edit.UserOnly = nil
+	preview, err := r.save(target, edit)
+
+	// Editing the file is the way out of a description that does not fit the header.
+	if hasStatus(err, http.StatusBadRequest) && edit.Description != nil {
+		p.Problem = "The description could not be put in this header, so write it in yourself: " + p.Description
+		edit.Description = nil
+		preview, err = r.save(target, edit)
 	}
 	if err != nil {
 		return err
 	}
-	found, is := checked.Parts, p.changed()
-	next.Parts = found
-	take(&next.Command, p.Command, is[partCommand])
-	take(&next.UserOnly, p.UserOnly, is[partUserOnly])
-	if checked.Patch != "" {
-		found.Document = "" // so that it counts as changed
-	} else if !next.Raw {
-		next.Document = ""
-	}
-	next.startFrom(found)
-	p.draft, p.Checked = next, checked
-	return nil
-}
 
-// compare shows the other version, and lets the next save from this page replace it.
-func (v *visit) compare(p *editorPage, theirs *api.Detail, err error) {
-	switch {
-	case hasStatus(err, http.StatusNotFound) && p.Version != "":
-		p.Over, p.Problem = deleted, "Someone has deleted this skill, so nothing was saved. Saving again creates it anew, without its other files or any header keys "+
-			"that are not on this page. To keep those, first undo the deletion in History."
-	case err != nil:
-	case p.Version == "":
-		p.Theirs, p.Problem = theirs, "That name is taken, so nothing was saved. Choose another."
-	default:
-		p.Theirs, p.Over = theirs, theirs.Version
-		p.Problem = "Someone has changed this skill since you opened it, so nothing was saved. Take what you need from their version, and save again."
-		if !p.changed()[partDocument] { // a whole file that was typed stands on its own
-			p.rebase(partsOf(theirs))
-		}
-		p.Checked, _ = v.saving(p.draft, p.save(true)) // the page has both versions without it
-	}
+	p.draft = p.switched(preview)
+	p.Checked = preview
+	return nil
 }

@@ -1,7 +1,6 @@
 package console
 
 import (
-	"cmp"
 	"errors"
 	"fmt"
 	"slices"
@@ -17,32 +16,63 @@ type historyPage struct {
 	Pager   pager
 }
 
-func history(v *visit) {
-	var p historyPage
-	in := api.HistoryInput{Scoped: v.scope(), Paging: v.paging("page", pageSize)}
-	p.Entries, p.Pager = callPage(v, api.History, in, in.Paging)
-	show(v, "history", "history", "History", p)
+func showHistory(r *request) error {
+	in := api.HistoryInput{Scoped: r.scope(), Paging: r.paging("page", pageSize)}
+	entries, pager, err := callPage(r, api.History, in, in.Paging)
+	if err != nil {
+		return err
+	}
+
+	p := historyPage{Entries: entries, Pager: pager}
+	return show(r, view{Template: "history", Title: "History", Section: sectionHistory}, p)
 }
 
-func entry(v *visit) {
-	e := call(v, api.GetEntry, api.EntryInput{Scoped: v.scope(), ID: v.number("id")})
-	show(v, "entry", "history", fmt.Sprint("Change ", e.ID), e)
+func showEntry(r *request) error {
+	entry, err := call(r, api.GetEntry, api.EntryInput{Scoped: r.scope(), ID: r.number("id")})
+	if err != nil {
+		return err
+	}
+	return show(r, view{Template: "entry", Title: fmt.Sprintf("Change %d", entry.ID), Section: sectionHistory}, entry)
 }
 
-func undo(v *visit) {
-	id := cmp.Or(v.number("id"), -1) // 0 would be whatever is the latest
-	undone, err := try(v, api.Undo, api.UndoInput{Scoped: v.scope(), Body: &api.UndoRequest{ID: id, Force: v.checked("force")}})
+func undo(r *request) error {
+	id := r.number("id")
+	if id == 0 {
+		id = -1 // the route would take 0 for whichever change is the latest
+	}
+
+	in := api.UndoInput{Scoped: r.scope(), Body: &api.UndoRequest{ID: id, Force: r.checked("force")}}
+	undone, err := call(r, api.Undo, in)
 	if _, edited := errors.AsType[*gate.EditedError](err); edited {
-		n := v.undoing("The skill has changed since then, so nothing was undone. If you undo anyway, history keeps the later change.", id)
-		n.Failed, n.Button, n.Fields["force"] = true, "Undo anyway", "yes"
-		v.done(v.back(), n)
-		return
+		return r.offerForcedUndo(id)
 	}
-	to := v.back()
-	if v.err = err; strings.Contains(to, "/skills/") && slices.ContainsFunc(undone.Skills, func(o *install.Outcome) bool { return o.Status == install.Removed }) {
-		to = v.Base
+	if err != nil {
+		return err
 	}
-	n := v.undoing(fmt.Sprintf("Change %d is undone.", id), append(undone.History, 0)[0])
-	n.Button = strings.Replace(n.Button, "Undo", "Redo", 1)
-	v.done(to, n)
+
+	// The page of a skill that the undo removed no longer exists.
+	next := r.back()
+	isRemoved := func(outcome *install.Outcome) bool { return outcome.Status == install.Removed }
+	if strings.Contains(next, "/skills/") && slices.ContainsFunc(undone.Skills, isRemoved) {
+		next = r.Base
+	}
+
+	message := fmt.Sprintf("Change %d is undone.", id)
+	if len(undone.History) == 0 {
+		return r.finish(next, notice{Text: message})
+	}
+	redo := r.undoable(message, undone.History[0])
+	redo.Button = "Redo"
+	return r.finish(next, redo)
+}
+
+func (r *request) offerForcedUndo(id int64) error {
+	const message = "The skill has changed since then, so nothing was undone. " +
+		"If you undo anyway, history keeps the later change."
+
+	offer := r.undoable(message, id)
+	offer.Failed = true
+	offer.Button = "Undo anyway"
+	offer.Fields["force"] = "yes"
+	return r.finish(r.back(), offer)
 }

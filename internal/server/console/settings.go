@@ -1,8 +1,7 @@
 package console
 
 import (
-	"cmp"
-	"strings"
+	"slices"
 
 	"github.com/knack/knack/internal/api"
 	"github.com/knack/knack/internal/fleet/delivery"
@@ -11,15 +10,15 @@ import (
 )
 
 type settingsPage struct {
-	store.Agent
-	Box      store.Sandbox
-	UserOnly bool
-	Optional []string
-	Backends []string
-	Tokens   []store.Token
-	Issued   string
-	Problem  string
+	Agent    store.Agent
 	Locked   lockedSwitches
+	Tools    []toolSwitch
+	Sandbox  store.Sandbox
+	Backends []option
+	UserOnly bool // the sandbox gets user-only skills too
+	Tokens   []store.Token
+	Issued   string // the secret of a token that was just made
+	Problem  string
 }
 
 // lockedSwitches are those that an owner cannot turn on, because an admin has turned them off.
@@ -27,47 +26,97 @@ type lockedSwitches struct {
 	Learning, Recording, Authoring bool
 }
 
-func (v *visit) showSettings(p settingsPage) {
-	p.Optional, p.Backends, p.Box = tools.Optional, delivery.Backends, *cmp.Or(p.Sandbox, &store.Sandbox{Backend: delivery.None})
-	if p.UserOnly = *cmp.Or(p.Box.UserOnly, new(false)); v.Admin {
-		p.Tokens = call(v, api.ListTokens, api.ScopedList{Scoped: v.scope()})
-	}
-	if !v.Admin {
-		choices := p.Agent.Admin
-		p.Locked = lockedSwitches{
-			Learning:  choices.SkillLearning == store.Off,
-			Recording: choices.RecordTurns == store.Off,
-			Authoring: choices.Authoring == store.Off,
-		}
-	}
-	show(v, "settings", "settings", "Settings", p)
+type toolSwitch struct {
+	Name    string
+	Purpose string
+	On      bool
 }
 
-func settings(v *visit) { v.showSettings(settingsPage{Agent: call(v, api.GetAgent, v.scope())}) }
+var toolPurposes = map[string]string{
+	"save_skill":   "Write skills of its own.",
+	"manage_skill": "Find and install public skills.",
+	"run_script":   "Run scripts, where knack runs beside it. Never on the gateway.",
+}
 
-func saveSettings(v *visit) {
-	field := func(name string) string { return strings.TrimSpace(v.r.PostFormValue(name)) }
-	typed := store.Agent{
-		ID: v.Agent, Tools: append([]string{}, v.r.PostForm["tools"]...), SkillLearning: v.checked("learning"), Authoring: field("authoring"), RecordTurns: v.checked("record"),
-		Sandbox: &store.Sandbox{Backend: field("backend"), Home: field("home"), ID: field("sandbox"), UserOnly: new(v.checked("user-only"))},
+func showSettings(r *request) error {
+	agent, err := call(r, api.GetAgent, r.scope())
+	if err != nil {
+		return err
 	}
-	if typed.Sandbox.Backend == delivery.Docker {
-		typed.Sandbox.Mount = field("mount")
+	return r.showSettingsPage(settingsPage{Agent: agent})
+}
+
+// showSettingsPage fills in the rest of a page from its Agent.
+func (r *request) showSettingsPage(p settingsPage) error {
+	for _, name := range tools.Optional {
+		on := slices.Contains(p.Agent.Tools, name)
+		p.Tools = append(p.Tools, toolSwitch{Name: name, Purpose: toolPurposes[name], On: on})
 	}
-	present := call(v, api.GetAgent, v.scope())
+
+	p.Sandbox = store.Sandbox{Backend: delivery.None}
+	if p.Agent.Sandbox != nil {
+		p.Sandbox = *p.Agent.Sandbox
+	}
+	p.Backends = options(delivery.Backends, p.Sandbox.Backend)
+	p.UserOnly = p.Sandbox.UserOnly != nil && *p.Sandbox.UserOnly
+
+	if r.Admin {
+		tokens, err := call(r, api.ListTokens, api.ScopedList{Scoped: r.scope()})
+		if err != nil {
+			return err
+		}
+		p.Tokens = tokens
+	} else {
+		p.Locked = lockedSwitches{
+			Learning:  p.Agent.Admin.SkillLearning == store.Off,
+			Recording: p.Agent.Admin.RecordTurns == store.Off,
+			Authoring: p.Agent.Admin.Authoring == store.Off,
+		}
+	}
+	return show(r, view{Template: "settings", Title: "Settings", Section: sectionSettings}, p)
+}
+
+func saveSettings(r *request) error {
+	present, err := call(r, api.GetAgent, r.scope())
+	if err != nil {
+		return err
+	}
+	typed := r.typedSettings()
 	typed.Admin = present.Admin
 	switches := changedSwitches(present, typed)
-	var err error
-	if v.Admin {
-		_, err = try(v, api.PutAgent, api.PutAgentInput{Scoped: v.scope(), Body: &api.Settings{Switches: switches, Tools: &typed.Tools, Sandbox: typed.Sandbox}})
+
+	if r.Admin {
+		settings := &api.Settings{Switches: switches, Tools: &typed.Tools, Sandbox: typed.Sandbox}
+		_, err = call(r, api.PutAgent, api.PutAgentInput{Scoped: r.scope(), Body: settings})
 	} else {
-		_, err = try(v, api.SwitchAgent, api.SwitchInput{Scoped: v.scope(), Body: switches})
+		_, err = call(r, api.SwitchAgent, api.SwitchInput{Scoped: r.scope(), Body: switches})
 	}
 	if err != nil {
-		v.showSettings(settingsPage{Agent: typed, Problem: v.explain(err)})
-		return
+		return r.showSettingsPage(settingsPage{Agent: typed, Problem: r.report(err)})
 	}
-	v.done(v.Base+"settings", notice{Text: "The settings are saved."})
+	return r.finish(r.Base+"settings", notice{Text: "The settings are saved."})
+}
+
+// typedSettings reads the settings form.
+func (r *request) typedSettings() store.Agent {
+	sandbox := &store.Sandbox{
+		Backend:  r.trimmedField("backend"),
+		Home:     r.trimmedField("home"),
+		ID:       r.trimmedField("sandbox"),
+		UserOnly: new(r.checked("user-only")),
+	}
+	if sandbox.Backend == delivery.Docker {
+		sandbox.Mount = r.trimmedField("mount")
+	}
+
+	return store.Agent{
+		ID:            r.Agent,
+		Tools:         append([]string{}, r.req.PostForm["tools"]...),
+		SkillLearning: r.checked("learning"),
+		Authoring:     r.trimmedField("authoring"),
+		RecordTurns:   r.checked("record"),
+		Sandbox:       sandbox,
+	}
 }
 
 // changedSwitches leaves out the switches that stay as they are. An admin who sets one to off also
@@ -86,13 +135,32 @@ func changedSwitches(present, typed store.Agent) api.Switches {
 	return switches
 }
 
-// tokens shows a new one in its own answer, so that it is in no cookie.
-func tokens(v *visit) {
-	if id := v.r.PostFormValue("revoke"); id != "" {
-		call(v, api.RevokeToken, api.AgentTokenInput{Scoped: v.scope(), TokenInput: api.TokenInput{ID: id}})
-		v.done(v.back(), notice{Text: "The token is revoked."})
-		return
+func submitTokens(r *request) error {
+	if r.checked("revoke") {
+		return action(revokeToken)(r)
 	}
-	issued := call(v, api.IssueToken, api.IssueInput{Scoped: v.scope(), Body: api.TokenRole{Role: v.r.PostFormValue("role")}})
-	v.showSettings(settingsPage{Agent: call(v, api.GetAgent, v.scope()), Issued: issued.Secret})
+	return issueToken(r)
+}
+
+func revokeToken(r *request) error {
+	in := api.AgentTokenInput{Scoped: r.scope(), TokenInput: api.TokenInput{ID: r.field("revoke")}}
+	if _, err := call(r, api.RevokeToken, in); err != nil {
+		return err
+	}
+	return r.finish(r.back(), notice{Text: "The token is revoked."})
+}
+
+// issueToken shows the new token in its own answer and not in a notice, so that it is in no cookie.
+func issueToken(r *request) error {
+	agent, err := call(r, api.GetAgent, r.scope())
+	if err != nil {
+		return err
+	}
+
+	in := api.IssueInput{Scoped: r.scope(), Body: api.TokenRole{Role: r.field("role")}}
+	issued, err := call(r, api.IssueToken, in)
+	if err != nil {
+		return err
+	}
+	return r.showSettingsPage(settingsPage{Agent: agent, Issued: issued.Secret})
 }

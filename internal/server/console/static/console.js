@@ -1,122 +1,201 @@
-// Conveniences over pages that work without them. All that is shown is rendered by the server.
+// Conveniences over pages that work without them. The server renders all that is shown.
+// Pages opt in with data attributes, which start() at the end of this file looks for.
+
+const SEARCH_DELAY_MS = 80;
+const CHECK_DELAY_MS = 250;
+
+// Fetching and showing parts of pages
 
 /**
- * Returns a function that fetches a page after a pause, and drops any fetch that it supersedes.
- * @param {number} pause
+ * Returns a function that fetches a page after a delay. Each call aborts the call before it.
+ * The function resolves to undefined if it was aborted, or if the gateway does not answer.
+ * @param {number} delayMs
  * @returns {(url: string, init?: RequestInit) => Promise<Document | undefined>}
  */
-function latest(pause) {
-  let running = new AbortController();
+function debouncedFetcher(delayMs) {
+  let controller = new AbortController();
+
   return async (url, init) => {
-    running.abort();
-    const { signal } = (running = new AbortController());
-    await new Promise((resume) => setTimeout(resume, pause));
+    controller.abort();
+    controller = new AbortController();
+    const { signal } = controller;
+    await new Promise((resolve) => setTimeout(resolve, delayMs));
+
     try {
       const response = await fetch(url, { ...init, signal });
       return new DOMParser().parseFromString(await response.text(), "text/html");
     } catch {
-      if (!signal.aborted) say("The gateway does not answer. Check that it runs, and try again.");
+      if (!signal.aborted) showError("The gateway does not answer. Check that it runs, and try again.");
       return undefined;
     }
   };
 }
 
 /** @param {string} message */
-function say(message) {
-  const notice = Object.assign(document.createElement("div"), { className: "notice bad", textContent: message });
+function showError(message) {
+  const notice = document.createElement("div");
+  notice.className = "notice bad";
+  notice.textContent = message;
   document.getElementById("notice")?.replaceChildren(notice);
 }
 
 /**
- * Gives elements the content of their namesakes in another page, and reports whether that had them all.
+ * Replaces the content of some elements with that of the same IDs in a fetched page.
  * @param {Document} page
  * @param {string[]} ids
+ * @returns {boolean} false, with nothing replaced, if the page lacks any of the IDs
  */
-function adopt(page, ...ids) {
+function replaceParts(page, ids) {
   if (!ids.every((id) => page.getElementById(id))) return false;
-  for (const id of ids) document.getElementById(id)?.replaceChildren(...(page.getElementById(id)?.childNodes ?? []));
-  enliven();
+
+  for (const id of ids) {
+    const content = page.getElementById(id)?.childNodes ?? [];
+    document.getElementById(id)?.replaceChildren(...content);
+  }
+  localizeTimes();
+  addCloseButton();
   return true;
 }
 
+/** Shows times in the reader's zone. */
+function localizeTimes() {
+  for (const time of document.querySelectorAll("time")) {
+    const moment = new Date(time.dateTime);
+    time.textContent = moment.toLocaleString(undefined, { dateStyle: "medium", timeStyle: "short" });
+  }
+}
+
+/** Lets the reader close the notice, if there is one. */
+function addCloseButton() {
+  const notice = document.querySelector("#notice .notice:not(:has(.quiet))");
+  if (!notice) return;
+
+  const button = document.createElement("button");
+  button.className = "quiet";
+  button.textContent = "✕";
+  button.ariaLabel = "Close";
+  button.addEventListener("click", () => notice.remove());
+  notice.append(button);
+}
+
 /**
+ * Fills in a part of the page that is slow to make, from the address in its data-load.
+ * @param {HTMLElement} part
+ */
+async function loadLater(part) {
+  const placeholder = part.firstElementChild;
+  placeholder?.replaceChildren("Asking the sources…");
+
+  const page = await debouncedFetcher(0)(part.dataset.load ?? "");
+  if (page && replaceParts(page, [part.id])) return;
+
+  const reason = page?.querySelector(".empty p")?.textContent;
+  placeholder?.replaceChildren(reason ?? "Reload to try again.");
+}
+
+// Forms
+
+/**
+ * Returns what a form would post.
  * @param {HTMLFormElement} form
  * @param {HTMLElement | null} [submitter]
  */
 function fieldsOf(form, submitter) {
-  return new URLSearchParams([...new FormData(form, submitter)].map(([name, value]) => [name, String(value)]));
+  const entries = [...new FormData(form, submitter)];
+  return new URLSearchParams(entries.map(([name, value]) => [name, String(value)]));
 }
 
-/** Shows times in the reader's zone, and lets a notice be closed. */
-function enliven() {
-  for (const time of document.querySelectorAll("time")) {
-    time.textContent = new Date(time.dateTime).toLocaleString(undefined, { dateStyle: "medium", timeStyle: "short" });
-  }
-  const notice = document.querySelector("#notice .notice:not(:has(.quiet))");
-  const close = Object.assign(document.createElement("button"), { className: "quiet", textContent: "✕", ariaLabel: "Close" });
-  close.addEventListener("click", () => notice?.remove());
-  notice?.append(close);
-}
-
-/** @param {HTMLFormElement} form */
+/**
+ * Refreshes the element that the form's data-live names as the reader types.
+ * @param {HTMLFormElement} form
+ */
 function searchAsTyped(form) {
-  const get = latest(80);
-  const results = document.getElementById(form.dataset.live ?? "");
-  let asked = 0;
+  const fetchPage = debouncedFetcher(SEARCH_DELAY_MS);
+  const resultsId = form.dataset.live ?? "";
+  const results = document.getElementById(resultsId);
+  let latestSearch = 0;
+
   form.addEventListener("input", async () => {
-    const url = `?${new URLSearchParams([...fieldsOf(form)].filter(([, value]) => value))}`;
-    const mine = ++asked;
+    const filled = [...fieldsOf(form)].filter(([, value]) => value);
+    const url = `?${new URLSearchParams(filled)}`;
+    latestSearch += 1;
+    const thisSearch = latestSearch;
+
     results?.setAttribute("aria-busy", "true");
-    const page = await get(url);
-    if (mine === asked) results?.removeAttribute("aria-busy");
+    const page = await fetchPage(url);
+    if (thisSearch === latestSearch) results?.removeAttribute("aria-busy");
     if (!page) return;
+
     history.replaceState(null, "", url);
-    if (!adopt(page, form.dataset.live ?? "")) location.reload();
+    if (!replaceParts(page, [resultsId])) location.reload();
   });
 }
 
 /**
- * Goes at once to an agent that the pointer chose. Keys pass each agent on their way, so they end with Enter or Go.
+ * Goes at once to an agent that the pointer chose. Arrow keys pass each agent on their way, so a
+ * choice by keyboard ends with Enter or the Go button.
  * @param {HTMLFormElement} form
  */
 function switchAgents(form) {
-  const go = form.querySelector("button");
-  if (!go) return;
-  let byKey = false;
-  go.hidden = true;
-  form.addEventListener("pointerdown", () => (byKey = false));
+  const goButton = form.querySelector("button");
+  if (!goButton) return;
+  goButton.hidden = true;
+
+  let usingKeyboard = false;
+  form.addEventListener("pointerdown", () => {
+    usingKeyboard = false;
+  });
   form.addEventListener("keydown", (event) => {
-    byKey = true;
-    if (event.key !== "Enter" || go.hidden) return;
+    usingKeyboard = true;
+    if (event.key !== "Enter" || goButton.hidden) return;
     event.preventDefault();
     form.requestSubmit();
   });
-  form.addEventListener("change", () => (byKey ? (go.hidden = false) : form.requestSubmit()));
+  form.addEventListener("change", () => {
+    if (usingKeyboard) {
+      goButton.hidden = false;
+    } else {
+      form.requestSubmit();
+    }
+  });
 }
 
 /**
- * Keeps the place, and the focus, in a long form.
+ * Submits a form that has data-in-place without leaving the page, which keeps the scroll position and the focus.
  * @param {SubmitEvent} event
  */
 async function submitInPlace(event) {
   const form = event.target;
   if (!(form instanceof HTMLFormElement) || !form.dataset.inPlace) return;
   event.preventDefault();
-  const focused = event.submitter?.closest("td")?.querySelector("button")?.id ?? "";
+
+  const switchId = event.submitter?.closest("td")?.querySelector("button")?.id ?? "";
   const { scrollLeft } = form;
-  const page = await latest(0)(form.action, { method: "POST", body: fieldsOf(form, event.submitter) });
-  if (page && !adopt(page, form.dataset.inPlace, "notice")) location.reload();
-  const button = document.getElementById(focused);
-  button?.closest("form")?.scrollTo({ left: scrollLeft });
-  button?.focus();
+  const body = fieldsOf(form, event.submitter);
+  const page = await debouncedFetcher(0)(form.action, { method: "POST", body });
+  if (page && !replaceParts(page, [form.dataset.inPlace, "notice"])) location.reload();
+
+  const newSwitch = document.getElementById(switchId);
+  newSwitch?.closest("form")?.scrollTo({ left: scrollLeft });
+  newSwitch?.focus();
 }
+
+// Drafts, which are the editor's fields in local storage
+
+const ALL_DRAFTS = "draft:";
+const OWN_DRAFTS = `${ALL_DRAFTS}${document.body.dataset.person}/`;
+
+// The fields "over" and "force" are a yes to replacing another's version, or to a finding. Each holds
+// only on the page that shows what it agrees to.
+const UNSTORED_FIELDS = ["csrf", "back", "over", "force"];
 
 /**
  * Runs something that needs storage, which a browser may refuse or have filled.
  * @template T
  * @param {(storage: Storage) => T} use
+ * @returns {T | null} null if the storage failed
  */
-function stored(use) {
+function withStorage(use) {
   try {
     return use(localStorage);
   } catch {
@@ -124,91 +203,137 @@ function stored(use) {
   }
 }
 
-const ownDrafts = `draft:${document.body.dataset.person}/`;
-
 /** @param {string} prefix */
-function draftsUnder(prefix) {
-  return stored((storage) => Object.keys(storage).filter((key) => key.startsWith(prefix))) ?? [];
+function draftKeys(prefix) {
+  const keys = withStorage((storage) => Object.keys(storage)) ?? [];
+  return keys.filter((key) => key.startsWith(prefix));
 }
 
 /** @param {string} key */
-function draftAt(key) {
-  return new URLSearchParams(stored((storage) => storage.getItem(key)) ?? "");
+function readDraft(key) {
+  return new URLSearchParams(withStorage((storage) => storage.getItem(key)) ?? "");
 }
 
-/** @param {string[]} keys */
-function forget(...keys) {
-  for (const key of keys) stored((storage) => storage.removeItem(key));
+/** @param {HTMLFormElement} form */
+function encodeDraft(form) {
+  const stored = [...fieldsOf(form)].filter(([name]) => !UNSTORED_FIELDS.includes(name));
+  return String(new URLSearchParams(stored));
 }
 
 /**
- * Links to the agent's other new skills, which may be open in other tabs.
- * @param {HTMLElement} list
  * @param {string} key
+ * @param {HTMLFormElement} form
  */
-function offerDrafts(list, key) {
-  for (const draft of draftsUnder(key.slice(0, key.lastIndexOf("/") + 1)).filter((other) => other !== key).map(draftAt)) {
-    const href = `?${new URLSearchParams({ draft: draft.get("draft") ?? "" })}`;
-    list.firstElementChild?.append(Object.assign(document.createElement("a"), { href, textContent: draft.get("name") || "one with no name" }));
+function writeDraft(key, form) {
+  withStorage((storage) => storage.setItem(key, encodeDraft(form)));
+}
+
+/** @param {string} key */
+function deleteDraft(key) {
+  withStorage((storage) => storage.removeItem(key));
+}
+
+// The editor
+
+/**
+ * Links to the agent's other new skills, which may be open in other tabs.
+ * @param {string} key of the draft on this page
+ */
+function offerOtherDrafts(key) {
+  const list = document.getElementById("drafts");
+  if (!list) return;
+
+  const newSkills = key.slice(0, key.lastIndexOf("/") + 1);
+  for (const otherKey of draftKeys(newSkills)) {
+    if (otherKey === key) continue;
+    const draft = readDraft(otherKey);
+
+    const link = document.createElement("a");
+    link.href = `?${new URLSearchParams({ draft: draft.get("draft") ?? "" })}`;
+    link.textContent = draft.get("name") || "one with no name";
+    list.firstElementChild?.append(link);
     list.hidden = false;
   }
 }
 
 /**
- * Fills the form with a draft, and with the version that it was typed over, so that a save still notices another's change.
+ * Fills the form with a draft. That includes the version that the draft was typed over, so that a
+ * save still notices another person's change.
  * @param {HTMLFormElement} form
  * @param {URLSearchParams} draft
  */
-function restore(form, draft) {
-  if (draft.has("raw") !== fieldsOf(form).has("raw")) {
-    location.replace(location.pathname + (draft.has("raw") ? "?raw" : ""));
+function restoreDraft(form, draft) {
+  const isFile = draft.has("raw");
+  if (isFile !== fieldsOf(form).has("raw")) {
+    location.replace(location.pathname + (isFile ? "?raw" : ""));
     return;
   }
+
   for (const field of form.querySelectorAll("input:not([name=csrf], [name=back]), textarea")) {
-    if (field instanceof HTMLInputElement && field.type === "checkbox") field.checked = draft.has(field.name);
-    else if (field instanceof HTMLInputElement || field instanceof HTMLTextAreaElement) field.value = draft.get(field.name) ?? "";
+    if (field instanceof HTMLInputElement && field.type === "checkbox") {
+      field.checked = draft.has(field.name);
+    } else if (field instanceof HTMLInputElement || field instanceof HTMLTextAreaElement) {
+      field.value = draft.get(field.name) ?? "";
+    }
   }
   document.getElementById("restored")?.removeAttribute("hidden");
+}
+
+/**
+ * Returns a function that has the server check the form, and shows the result.
+ * @param {HTMLFormElement} form
+ */
+function draftChecker(form) {
+  const fetchPage = debouncedFetcher(CHECK_DELAY_MS);
+
+  return async () => {
+    const body = fieldsOf(form);
+    if (!body.get("name")) return;
+    const page = await fetchPage(form.dataset.check ?? "", { method: "POST", body });
+    if (!page) return;
+
+    // The checks are a fragment, so a whole page is the sign-in page.
+    if (page.querySelector("main")) {
+      showError("You are signed out. What you type is kept in this browser; reload to sign in.");
+      return;
+    }
+    document.getElementById("report")?.replaceChildren(...page.body.childNodes);
+  };
 }
 
 /**
  * Checks the editor's text as it is typed, and keeps it until it has been saved or cancelled.
  * @param {HTMLFormElement} form
  */
-function edit(form) {
-  const key = ownDrafts + form.dataset.key;
-  // A yes to replacing another's version, or to a finding, holds only on the page that shows it.
-  const typed = () => String(new URLSearchParams([...fieldsOf(form)].filter(([name]) => !["csrf", "back", "over", "force"].includes(name))));
-  const keep = () => stored((storage) => storage.setItem(key, typed()));
-  const post = latest(250);
-  const check = async () => {
-    if (!fieldsOf(form).get("name")) return;
-    const page = await post(form.dataset.check ?? "", { method: "POST", body: fieldsOf(form) });
-    if (page?.querySelector("main")) say("You are signed out. What you type is kept in this browser; reload to sign in.");
-    else if (page) document.getElementById("report")?.replaceChildren(...page.body.childNodes);
-  };
+function startEditor(form) {
+  const key = OWN_DRAFTS + form.dataset.key;
+  const check = draftChecker(form);
 
-  const draft = draftAt(key);
-  const others = document.getElementById("drafts");
-  if (others) offerDrafts(others, key);
+  offerOtherDrafts(key);
   history.replaceState(null, "", form.action); // so that reloading finds this draft
+
+  // Only a form that came back from a post has data-typed, and that form is newer than any draft.
   if (form.dataset.typed === undefined) {
-    if (draft.size > 0 && String(draft) !== typed()) restore(form, draft);
+    const draft = readDraft(key);
+    if (draft.size > 0 && String(draft) !== encodeDraft(form)) restoreDraft(form, draft);
     void check();
-  } else if (form.dataset.typed) {
-    keep();
+  } else if (form.dataset.typed === "edited") {
+    writeDraft(key, form);
   } else {
-    forget(key);
+    deleteDraft(key);
   }
+
   form.addEventListener("input", () => {
-    keep();
+    writeDraft(key, form);
     void check();
   });
   document.querySelector("#restored button")?.addEventListener("click", () => {
-    forget(key);
+    deleteDraft(key);
     location.assign(location.href);
   });
-  document.getElementById("cancel")?.addEventListener("click", () => forget(key));
+  document.getElementById("cancel")?.addEventListener("click", () => deleteDraft(key));
+
+  // Enter in the name would save a skill that has nothing else yet.
   document.getElementById("name")?.addEventListener("keydown", (event) => {
     if (event.key !== "Enter" || event.isComposing) return;
     event.preventDefault();
@@ -216,12 +341,15 @@ function edit(form) {
   });
 }
 
+// Every page
+
 /** @param {KeyboardEvent} event */
-function shortcut(event) {
-  const typing = event.target instanceof Element && event.target.matches("input, textarea, select");
+function handleShortcut(event) {
+  const isTyping = event.target instanceof Element && event.target.matches("input, textarea, select");
   const search = document.getElementById("q");
   const editor = document.querySelector("form#editor");
-  if (event.key === "/" && !typing && search) {
+
+  if (event.key === "/" && !isTyping && search) {
     event.preventDefault();
     search.focus();
   } else if (event.key === "s" && (event.ctrlKey || event.metaKey) && editor instanceof HTMLFormElement) {
@@ -232,25 +360,34 @@ function shortcut(event) {
   }
 }
 
-/** @param {HTMLElement} part */
-async function loadLater(part) {
-  part.firstElementChild?.replaceChildren("Asking the sources…");
-  const page = await latest(0)(part.dataset.load ?? "");
-  if (!page || !adopt(page, part.id)) part.firstElementChild?.replaceChildren(page?.querySelector(".empty p")?.textContent ?? "Reload to try again.");
+/** Deletes the drafts of whoever was signed in before, and the draft that has just been saved. */
+function deleteObsoleteDrafts() {
+  if (!document.body.dataset.person) return;
+
+  for (const key of draftKeys(ALL_DRAFTS)) {
+    if (!key.startsWith(OWN_DRAFTS)) deleteDraft(key);
+  }
+  const saved = document.querySelector("[data-saved]")?.getAttribute("data-saved");
+  if (saved) deleteDraft(OWN_DRAFTS + saved);
 }
 
-if (document.body.dataset.person) forget(...draftsUnder("draft:").filter((key) => !key.startsWith(ownDrafts)));
-for (const element of document.querySelectorAll("[data-load], [data-saved]")) {
-  if (!(element instanceof HTMLElement)) continue;
-  if (element.dataset.load) void loadLater(element);
-  else forget(ownDrafts + element.dataset.saved);
+function start() {
+  deleteObsoleteDrafts();
+
+  for (const part of document.querySelectorAll("[data-load]")) {
+    if (part instanceof HTMLElement) void loadLater(part);
+  }
+  for (const form of document.forms) {
+    if (form.dataset.live) searchAsTyped(form);
+    if (form.dataset.check) startEditor(form);
+    if (form.matches(".switcher")) switchAgents(form);
+    if (form.matches(".leave")) form.addEventListener("submit", () => draftKeys(ALL_DRAFTS).forEach(deleteDraft));
+  }
+  document.addEventListener("submit", submitInPlace);
+  document.addEventListener("keydown", handleShortcut);
+
+  localizeTimes();
+  addCloseButton();
 }
-for (const form of document.forms) {
-  if (form.dataset.live) searchAsTyped(form);
-  if (form.dataset.check) edit(form);
-  if (form.matches(".switcher")) switchAgents(form);
-  if (form.matches(".leave")) form.addEventListener("submit", () => forget(...draftsUnder("draft:")));
-}
-document.addEventListener("submit", submitInPlace);
-document.addEventListener("keydown", shortcut);
-enliven();
+
+start();
