@@ -7,8 +7,6 @@ import (
 	"path/filepath"
 	"time"
 
-	"github.com/rogpeppe/go-internal/lockedfile"
-
 	"github.com/knack/knack/internal/app"
 	"github.com/knack/knack/internal/learn"
 	"github.com/knack/knack/internal/storage/cachefile"
@@ -51,7 +49,7 @@ func (s stateFile) update(change func(*learn.Observer)) error {
 // rewrite opens the file with a flag, and changes the observer in it. The file is locked meanwhile,
 // because tools run in parallel, and so do their hooks.
 func (s stateFile) rewrite(flag int, change func(*learn.Observer)) error {
-	file, err := lockedfile.OpenFile(string(s), flag, 0o600)
+	file, err := disk.OpenLocked(string(s), flag, 0o600)
 	if err != nil {
 		return err
 	}

@@ -13,9 +13,8 @@ import (
 	"strings"
 	"time"
 
-	"github.com/rogpeppe/go-internal/lockedfile"
-
 	"github.com/knack/knack/internal/storage/cachefile"
+	"github.com/knack/knack/internal/storage/disk"
 )
 
 // A repository is a git repository that is being read.
@@ -105,7 +104,7 @@ func (r *repository) lock() (unlock func(), err error) {
 	if err := os.MkdirAll(r.Cache, 0o700); err != nil {
 		return nil, err
 	}
-	return lockedfile.MutexAt(r.dir + ".lock").Lock()
+	return disk.LockFile(r.dir + ".lock")
 }
 
 // open finds the commit that a spec names, and lists its files.

@@ -1,9 +1,8 @@
-// Package disk holds the two ways in which knack touches files that it does
-// not own: reads that cannot leave a folder, and writes that cannot be torn.
+// Package disk is how knack touches files that others use too: reads that cannot leave a folder,
+// writes that cannot be torn, and locks among processes.
 package disk
 
 import (
-	"errors"
 	"io/fs"
 	"os"
 	"syscall"
@@ -15,11 +14,13 @@ type Dir string
 
 var _ fs.ReadLinkFS = Dir("")
 
+// inRoot runs one operation on a name in a root that is opened for that operation alone.
 func inRoot[T any](d Dir, name string, op func(*os.Root, string) (T, error)) (T, error) {
 	var none T
 	if !fs.ValidPath(name) {
 		return none, &fs.PathError{Op: "open", Path: name, Err: fs.ErrInvalid}
 	}
+
 	root, err := os.OpenRoot(string(d))
 	if err != nil {
 		return none, err
@@ -47,21 +48,3 @@ func (d Dir) Lstat(name string) (fs.FileInfo, error) { return inRoot(d, name, (*
 
 // ReadLink returns a link's target.
 func (d Dir) ReadLink(name string) (string, error) { return inRoot(d, name, (*os.Root).Readlink) }
-
-// Cause strips the operation and path from a file error, for a message that
-// names the file itself.
-func Cause(err error) error {
-	if pathErr, ok := errors.AsType[*fs.PathError](err); ok {
-		return pathErr.Err
-	}
-	if linkErr, ok := errors.AsType[*os.LinkError](err); ok {
-		return linkErr.Err
-	}
-	return err
-}
-
-// IsAbsent reports whether err says that nothing is at a path, which includes
-// a path that leads through a file.
-func IsAbsent(err error) bool {
-	return errors.Is(err, fs.ErrNotExist) || errors.Is(err, syscall.ENOTDIR)
-}

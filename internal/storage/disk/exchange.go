@@ -24,14 +24,17 @@ func renameExclusiveIn(root *os.Root, from, to string) error {
 }
 
 func renameIn(root *os.Root, a, b string, flag uint32) error {
-	var dirs [2]int
-	for i, name := range []string{a, b} {
-		dir, err := root.OpenFile(path.Dir(name), os.O_RDONLY|unix.O_DIRECTORY, 0)
-		if err != nil {
-			return err
-		}
-		defer dir.Close()
-		dirs[i] = int(dir.Fd())
+	dirA, err := root.OpenFile(path.Dir(a), os.O_RDONLY|unix.O_DIRECTORY, 0)
+	if err != nil {
+		return err
 	}
-	return renameAt(dirs[0], path.Base(a), dirs[1], path.Base(b), flag)
+	defer dirA.Close()
+
+	dirB, err := root.OpenFile(path.Dir(b), os.O_RDONLY|unix.O_DIRECTORY, 0)
+	if err != nil {
+		return err
+	}
+	defer dirB.Close()
+
+	return renameAt(int(dirA.Fd()), path.Base(a), int(dirB.Fd()), path.Base(b), flag)
 }

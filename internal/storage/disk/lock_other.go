@@ -1,18 +1,17 @@
-//go:build !windows
+//go:build !unix && !windows
 
 package disk
 
-import "os"
+import (
+	"errors"
+	"os"
+)
 
-// tryFolder returns nil if another has the lock. A folder that cannot be locked is edited without.
-func tryFolder(dir string) (unlock func()) {
-	f, err := os.Open(dir)
-	if err != nil {
-		return func() {}
-	}
-	if !TryLock(f) {
-		f.Close()
-		return nil
-	}
-	return func() { f.Close() }
-}
+// TryLock always succeeds, since this system cannot lock a folder.
+func TryLock(*os.File) bool { return true }
+
+func tryLockOpen(*os.File) (bool, error) { return false, errors.ErrUnsupported }
+
+func unlockOpen(*os.File) error { return errors.ErrUnsupported }
+
+func tryLockFolder(string) (unlock func()) { return func() {} }

@@ -10,8 +10,5 @@ import (
 // KeepOwner does nothing on a system without owners.
 func KeepOwner(*os.File, fs.FileInfo) {}
 
-// TryLock always succeeds, since this system cannot lock a folder.
-func TryLock(*os.File) bool { return true }
-
-// MayEdit cannot tell here.
+// MayEdit returns nil, since this system cannot tell without opening the file.
 func MayEdit(string) error { return nil }
