@@ -3,11 +3,8 @@
 package blob
 
 import (
-	"bytes"
-	"compress/gzip"
 	"errors"
 	"fmt"
-	"math"
 	"path"
 	"strings"
 	"time"
@@ -16,65 +13,52 @@ import (
 	"github.com/knack/knack/skill"
 )
 
-// A Store is safe for concurrent use, by many processes too.
+// A Store holds archives. It is safe for concurrent use, by many processes too.
 type Store interface {
 	// Put stores a tree under its ID, durably, and mends a damaged archive of it.
 	Put(*tree.Tree) error
-	// PutAll is Put for many. It may call each concurrently.
+	// PutAll stores the n trees that each returns. It may call each concurrently.
 	PutAll(n int, each func(i int) (*tree.Tree, error)) error
-	// Get returns the tree with an ID, once it has checked that it is that tree.
+	// Get returns the tree with an ID, once it has checked that the content matches the ID.
 	Get(id string) (*tree.Tree, error)
 	// Has reports whether an archive is there, without reading it.
 	Has(id string) bool
 	// Hold keeps Sweep away, from before an archive is put until it is recorded.
-	// Exclusive is for the sweeper.
+	// Writers share the hold, and whoever sweeps takes it exclusively.
 	Hold(exclusive bool) (release func(), err error)
 	// Sweep deletes the archives that are not kept and were last stored before a time.
 	Sweep(keep map[string]bool, before time.Time, dryRun bool) (count int, size int64, err error)
 }
 
-// ErrFailed is a bucket that refuses, or an ErrLost.
+// ErrFailed is wrapped by the errors of a bucket that refuses a request, and by ErrLost.
 var ErrFailed = errors.New("the store of archives has failed")
 
-// ErrLost is an archive that is missing or damaged.
+// ErrLost is wrapped by the errors for an archive that is missing or damaged.
 var ErrLost = fmt.Errorf("%w", ErrFailed)
 
-// Lost returns an ErrLost, with the way out.
+// Lost returns an ErrLost for the archive at a path or URL, with the way out.
 func Lost(where string, cause error) error {
-	return fmt.Errorf("%w: %s: %w; a backup's copy mends it, as does registering or installing that version again", ErrLost, where, cause)
+	const remedy = "a backup's copy mends it, as does registering or installing that version again"
+	return fmt.Errorf("%w: %s: %w; %s", ErrLost, where, cause, remedy)
 }
 
 const suffix = ".tar.gz"
 
-// Key returns an archive's path, with slashes.
+// Key returns the path of an ID's archive within a store, with slashes.
 func Key(id string) (string, error) {
-	d, err := skill.ParseDigest(id)
-	return path.Join("v1", d.Hex()[:2], d.Hex()+suffix), err
+	digest, err := skill.ParseDigest(id)
+	if err != nil {
+		return "", err
+	}
+	digits := digest.Hex()
+	return path.Join("v1", digits[:2], digits+suffix), nil
 }
 
-// IDOf is the inverse. It is "" for what is no archive's path.
+// IDOf is the inverse of Key. It returns "" for a path that does not end as an archive's does.
 func IDOf(key string) string {
-	if digits, whole := strings.CutSuffix(path.Base(key), suffix); whole {
-		return "sha256:" + digits
+	digits, ok := strings.CutSuffix(path.Base(key), suffix)
+	if !ok {
+		return ""
 	}
-	return ""
-}
-
-// Pack returns a tree's archive.
-func Pack(t *tree.Tree) ([]byte, error) {
-	var packed bytes.Buffer
-	w, _ := packers.Get().(*gzip.Writer)
-	defer packers.Put(w)
-	w.Reset(&packed)
-	err := errors.Join(t.WriteTar(w), w.Close())
-	return packed.Bytes(), err
-}
-
-// Unpack reads an archive that should be of an ID. Where names it in an error.
-func Unpack(id, where string, data []byte) (*tree.Tree, error) {
-	t, err := tree.Unpack(data, skill.Limits{SkillBytes: 1 << 40, Files: math.MaxInt32})
-	if err != nil || t.ID() != id {
-		return nil, Lost(where, errors.New("it is damaged"))
-	}
-	return t, nil
+	return "sha256:" + digits
 }

@@ -30,12 +30,15 @@ func TestEveryStore(t *testing.T) {
 		testkit.Must(t, err)
 		testkit.Must(t, bucket.Check())
 		suite(t, bucket, func(key string) {
-			_, err := server.Client.PutObject(t.Context(), name, "skills/"+key, strings.NewReader("rotten"), -1, minio.PutObjectOptions{PartSize: 5 << 20})
+			opts := minio.PutObjectOptions{PartSize: 5 << 20}
+			_, err := server.Client.PutObject(t.Context(), name, "skills/"+key, strings.NewReader("rotten"), -1, opts)
 			testkit.Must(t, err)
 		})
 		absent, _ := s3.Open(strings.Replace(url, name, "absent", 1), nil)
 		testkit.WantError(t, absent.Check(), "check KNACK_BLOB_URL")
-		if server.Stop(); !outage.Is(bucket.Check()) {
+
+		server.Stop()
+		if !outage.Is(bucket.Check()) {
 			t.Error("a stopped server is no outage")
 		}
 		testkit.WantError(t, bucket.Check(), "the store of archives is unavailable", "KNACK_BLOB_URL")
@@ -45,7 +48,10 @@ func TestEveryStore(t *testing.T) {
 func suite(t *testing.T, s blob.Store, damage func(key string)) {
 	trees := make([]*tree.Tree, 120)
 	for i := range trees {
-		trees[i], _ = tree.New([]tree.File{tree.Plain("SKILL.md", fmt.Append(nil, i), false), tree.Plain("é/run", nil, true)})
+		trees[i], _ = tree.New([]tree.File{
+			tree.Plain("SKILL.md", fmt.Append(nil, i), false),
+			tree.Plain("é/run", nil, true),
+		})
 	}
 	first := trees[0].ID()
 	if _, err := s.Get(first); err == nil || s.Has(first) {
@@ -61,7 +67,9 @@ func suite(t *testing.T, s blob.Store, damage func(key string)) {
 	key, _ := blob.Key(first)
 	damage(key)
 	_, err = s.Get(first)
-	testkit.WantError(t, err, "is damaged")
+	if !errors.Is(err, blob.ErrLost) {
+		t.Errorf("a damaged archive gave %v, want ErrLost", err)
+	}
 	testkit.Must(t, s.Put(trees[0]))
 
 	later := time.Now().Add(time.Hour)

@@ -29,7 +29,7 @@ type Writer struct{ buf []byte }
 
 // NewWriter starts a file, with room for about size bytes.
 func NewWriter(version string, size int) *Writer {
-	w := &Writer{make([]byte, 0, size)}
+	w := &Writer{buf: make([]byte, 0, size)}
 	w.String(version)
 	return w
 }
@@ -61,13 +61,18 @@ type Reader struct {
 	failed bool
 }
 
-// Open returns nil unless the file is whole and of this version.
+// Open returns a reader of a file's values, or nil unless the file is whole and of this version.
 func Open(path, version string) *Reader {
 	data, err := disk.ReadFile(path, maxSize)
-	end := len(data) - crc32.Size
-	if err != nil || end < 0 || binary.LittleEndian.Uint32(data[end:]) != checksum(data[:end]) {
+	if err != nil || len(data) < crc32.Size {
 		return nil
 	}
+
+	end := len(data) - crc32.Size
+	if binary.LittleEndian.Uint32(data[end:]) != checksum(data[:end]) {
+		return nil
+	}
+
 	r := &Reader{buf: data[:end]}
 	if r.String() != version {
 		return nil
@@ -79,7 +84,7 @@ func Open(path, version string) *Reader {
 func (r *Reader) Uint() uint64 {
 	n, size := binary.Uvarint(r.buf)
 	if size <= 0 {
-		r.buf, r.failed = nil, true
+		r.fail()
 		return 0
 	}
 	r.buf = r.buf[size:]
@@ -90,7 +95,7 @@ func (r *Reader) Uint() uint64 {
 func (r *Reader) Count() int {
 	n := r.Uint()
 	if n > uint64(len(r.buf)) {
-		r.buf, r.failed = nil, true
+		r.fail()
 		return 0
 	}
 	return int(n)
@@ -106,3 +111,8 @@ func (r *Reader) String() string {
 
 // Failed reports whether the file ended too soon.
 func (r *Reader) Failed() bool { return r.failed }
+
+func (r *Reader) fail() {
+	r.buf = nil
+	r.failed = true
+}

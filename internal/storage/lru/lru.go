@@ -1,4 +1,4 @@
-// Package lru is a cache with a budget in bytes.
+// Package lru is a cache in memory with a budget in bytes.
 package lru
 
 import (
@@ -12,7 +12,7 @@ import (
 type Cache[K comparable, V any] struct {
 	mu    sync.Mutex
 	items *simplelru.LRU[K, sized[V]]
-	room  int
+	room  int // the bytes of the budget that are free
 }
 
 type sized[V any] struct {
@@ -20,28 +20,32 @@ type sized[V any] struct {
 	size  int
 }
 
-// New returns an empty one.
+// New returns an empty cache that holds values of up to budget bytes in all.
 func New[K comparable, V any](budget int) *Cache[K, V] {
 	c := &Cache[K, V]{room: budget}
-	c.items, _ = simplelru.NewLRU(math.MaxInt, func(_ K, v sized[V]) { c.room += v.size }) // the count is positive
+	onEvict := func(_ K, item sized[V]) { c.room += item.size }
+	c.items, _ = simplelru.NewLRU(math.MaxInt, onEvict) // it fails only for a count below 1
 	return c
 }
 
-// Get returns a value, if it is there.
+// Get returns a key's value, and whether the cache has it.
 func (c *Cache[K, V]) Get(key K) (V, bool) {
 	c.mu.Lock()
 	defer c.mu.Unlock()
-	v, ok := c.items.Get(key)
-	return v.value, ok
+
+	item, ok := c.items.Get(key)
+	return item.value, ok
 }
 
-// Put adds or replaces one.
+// Put adds or replaces a key's value, and drops the oldest values until the budget holds.
 func (c *Cache[K, V]) Put(key K, value V, size int) {
 	c.mu.Lock()
 	defer c.mu.Unlock()
+
 	c.items.Remove(key)
-	c.items.Add(key, sized[V]{value, size})
-	for c.room -= size; c.room < 0; {
+	c.items.Add(key, sized[V]{value: value, size: size})
+	c.room -= size
+	for c.room < 0 {
 		c.items.RemoveOldest()
 	}
 }
