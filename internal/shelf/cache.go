@@ -33,8 +33,8 @@ func newListCache(dir string, opts Options) *listCache {
 	}
 }
 
-// rarities are the fields that few skills have, stored as JSON when they do.
-type rarities struct {
+// rareFields are the fields that few skills have, stored as JSON when they do.
+type rareFields struct {
 	Slash      string              `json:",omitempty"`
 	UserFacing *bool               `json:",omitempty"`
 	UserOnly   bool                `json:",omitempty"`
@@ -46,6 +46,7 @@ type rarities struct {
 	Nested     []string            `json:",omitempty"`
 }
 
+// load returns the stored entries, or nil if there are none or they cannot be read.
 func (c *listCache) load() []*Entry {
 	if c == nil {
 		return nil
@@ -54,10 +55,12 @@ func (c *listCache) load() []*Entry {
 	if r == nil {
 		return nil
 	}
-	block := make([]Entry, r.Count())
+
+	block := make([]Entry, r.Count()) // one allocation for all
 	entries := make([]*Entry, len(block))
 	for i := range block {
-		if entries[i] = &block[i]; !readEntry(r, entries[i]) {
+		entries[i] = &block[i]
+		if !readEntry(r, entries[i]) {
 			return nil
 		}
 	}
@@ -69,20 +72,24 @@ func (c *listCache) save(before, now []*Entry) {
 	if c == nil || len(now) < minCached {
 		return
 	}
-	settled := func(entries []*Entry) []*Entry {
-		return slices.DeleteFunc(slices.Clone(entries), func(e *Entry) bool { return !e.Settled })
-	}
-	if now = settled(now); slices.Equal(settled(before), now) {
+	settled := settledEntries(now)
+	if slices.Equal(settledEntries(before), settled) {
 		return
 	}
-	w := cachefile.NewWriter(c.version, 512*len(now))
-	w.Uint(uint64(len(now)))
-	for _, e := range now {
+
+	w := cachefile.NewWriter(c.version, 512*len(settled))
+	w.Uint(uint64(len(settled)))
+	for _, e := range settled {
 		writeEntry(w, e)
 	}
 	w.Save(c.path)
 }
 
+func settledEntries(entries []*Entry) []*Entry {
+	return slices.DeleteFunc(slices.Clone(entries), func(e *Entry) bool { return !e.Settled })
+}
+
+// sameRecord reports whether two entries have the same version, and would be stored alike.
 func sameRecord(a, b *Entry) bool {
 	var wa, wb cachefile.Writer
 	writeEntry(&wa, a)
@@ -91,49 +98,94 @@ func sameRecord(a, b *Entry) bool {
 }
 
 func writeEntry(w *cachefile.Writer, e *Entry) {
-	for _, s := range [...]string{e.Path, e.Entry, e.Name, e.Description} {
-		w.String(s)
-	}
+	w.String(e.Path)
+	w.String(e.Entry)
+	w.String(e.Name)
+	w.String(e.Description)
 	writeStamp(w, e.Doc)
 	writeStamp(w, e.Policy)
-	var rare []byte
-	if e.Slash != e.Name || e.UserFacing != nil || e.Summarized || e.Linked || e.Marked || e.Requires != nil || e.Warnings != nil || e.nested != nil {
-		rare, _ = json.Marshal(rarities{e.Slash, e.UserFacing, e.UserOnly, e.Summarized, e.Linked, e.Marked, e.Requires, e.Warnings, e.nested}) // plain data
-	}
-	w.String(string(rare))
+	w.String(encodeRareFields(e))
 }
 
-func readEntry(r *cachefile.Reader, e *Entry) bool {
-	e.Path, e.Entry, e.Name, e.Description = r.String(), r.String(), r.String(), r.String()
-	e.Doc, e.Policy = readStamp(r), readStamp(r)
-	e.Slash, e.Settled = e.Name, true
-	if data := r.String(); data != "" {
-		var rare rarities
-		if json.Unmarshal([]byte(data), &rare) != nil {
-			return false
-		}
-		e.Slash, e.UserFacing, e.UserOnly, e.Summarized = rare.Slash, rare.UserFacing, rare.UserOnly, rare.Summarized
-		e.Linked, e.Marked, e.Requires, e.Warnings, e.nested = rare.Linked, rare.Marked, rare.Requires, rare.Warnings, rare.Nested
+// encodeRareFields returns "" for an entry that has none.
+func encodeRareFields(e *Entry) string {
+	hasAny := e.Slash != e.Name || e.UserFacing != nil || e.Summarized || e.Linked || e.Marked ||
+		e.Requires != nil || e.Warnings != nil || e.nested != nil
+	if !hasAny {
+		return ""
 	}
+
+	data, _ := json.Marshal(rareFields{ // plain data
+		Slash:      e.Slash,
+		UserFacing: e.UserFacing,
+		UserOnly:   e.UserOnly,
+		Summarized: e.Summarized,
+		Linked:     e.Linked,
+		Marked:     e.Marked,
+		Requires:   e.Requires,
+		Warnings:   e.Warnings,
+		Nested:     e.nested,
+	})
+	return string(data)
+}
+
+// readEntry fills e with what writeEntry wrote, and reports whether the record was whole.
+func readEntry(r *cachefile.Reader, e *Entry) bool {
+	e.Path = r.String()
+	e.Entry = r.String()
+	e.Name = r.String()
+	e.Description = r.String()
+	e.Doc = readStamp(r)
+	e.Policy = readStamp(r)
+	e.Slash = e.Name
+	e.Settled = true // only settled entries are stored
+
+	encoded := r.String()
+	if encoded == "" {
+		return !r.Failed()
+	}
+
+	var rare rareFields
+	if err := json.Unmarshal([]byte(encoded), &rare); err != nil {
+		return false
+	}
+	e.Slash = rare.Slash
+	e.UserFacing = rare.UserFacing
+	e.UserOnly = rare.UserOnly
+	e.Summarized = rare.Summarized
+	e.Linked = rare.Linked
+	e.Marked = rare.Marked
+	e.Requires = rare.Requires
+	e.Warnings = rare.Warnings
+	e.nested = rare.Nested
 	return !r.Failed()
 }
 
 func writeStamp(w *cachefile.Writer, s layout.Stamp) {
+	w.Uint(s.ID.Device)
+	w.Uint(s.ID.Inode)
+	w.Uint(uint64(s.Size))
+	w.Uint(uint64(s.Mtime))
+	w.Uint(uint64(s.Ctime))
+
+	// The file's type and whether it has a second name share one number.
 	kind := uint64(s.Type) << 1
 	if s.HardLinked {
 		kind |= 1
 	}
-	for _, n := range [...]uint64{s.ID.Device, s.ID.Inode, uint64(s.Size), uint64(s.Mtime), uint64(s.Ctime), kind} {
-		w.Uint(n)
-	}
+	w.Uint(kind)
 }
 
 func readStamp(r *cachefile.Reader) layout.Stamp {
-	s := layout.Stamp{
-		ID:   layout.FileID{Device: r.Uint(), Inode: r.Uint()},
-		Size: int64(r.Uint()), Mtime: int64(r.Uint()), Ctime: int64(r.Uint()),
-	}
+	var s layout.Stamp
+	s.ID.Device = r.Uint()
+	s.ID.Inode = r.Uint()
+	s.Size = int64(r.Uint())
+	s.Mtime = int64(r.Uint())
+	s.Ctime = int64(r.Uint())
+
 	kind := r.Uint()
-	s.Type, s.HardLinked = fs.FileMode(kind>>1), kind&1 != 0
+	s.Type = fs.FileMode(kind >> 1)
+	s.HardLinked = kind&1 != 0
 	return s
 }

@@ -20,14 +20,7 @@ import (
 	"github.com/knack/knack/skill"
 )
 
-// Options are what all shelves of one home share.
-type Options struct {
-	Limits  skill.Limits
-	Cache   string         // a folder for disposable files; "" to write nothing
-	Watcher *watch.Watcher // nil to look at the disk on every List
-}
-
-// A Folder is a shelf on disk. The files are the truth, and it need not exist.
+// A Folder is a shelf on disk. Its files are the only record of its skills, and the folder need not exist.
 type Folder struct {
 	dir   string
 	opts  Options
@@ -42,7 +35,13 @@ type Folder struct {
 
 // NewFolder returns the shelf at an absolute path. It touches nothing yet.
 func NewFolder(dir string, opts Options) *Folder {
-	return &Folder{dir: dir, opts: opts, watch: opts.Watcher.NewSet(), cache: newListCache(dir, opts), index: NewSearchIndex(dir, opts)}
+	return &Folder{
+		dir:   dir,
+		opts:  opts,
+		watch: opts.Watcher.NewSet(),
+		cache: newListCache(dir, opts),
+		index: NewSearchIndex(dir, opts),
+	}
 }
 
 // SearchIndex returns an index that is kept in the cache.
@@ -76,16 +75,21 @@ func (f *Folder) Files(e *Entry) (fs.FS, string) {
 	return layout.Without(fsys, e.nested), name
 }
 
-// Tree follows a link to the skill, and none in it.
-func (f *Folder) Tree(e *Entry) (t *tree.Tree, err error) {
-	path, err := filepath.EvalSymlinks(f.Path(e.Path))
-	if err == nil {
-		t, _, err = tree.Read(path, f.opts.Limits)
+// Tree reads a skill's files. It follows a link to the skill, and no link in the skill.
+func (f *Folder) Tree(e *Entry) (*tree.Tree, error) {
+	dir, err := filepath.EvalSymlinks(f.Path(e.Path))
+	if err != nil {
+		return nil, err
 	}
-	if err == nil && t == nil {
-		err = &ChangedError{path}
+
+	t, _, err := tree.Read(dir, f.opts.Limits)
+	if err != nil {
+		return nil, err
 	}
-	return t, err
+	if t == nil {
+		return nil, &ChangedError{Path: dir}
+	}
+	return t, nil
 }
 
 func (f *Folder) folderName(e *Entry) string {
@@ -95,70 +99,81 @@ func (f *Folder) folderName(e *Entry) string {
 	return layout.Stem(e.Path, e.Loose())
 }
 
-// List stats every skill, unless a watch vouches that none has changed.
+// List looks at every skill's stamp, unless the watcher knows that none has changed.
 func (f *Folder) List(ctx context.Context) (*Listing, error) {
 	f.mu.Lock()
 	defer f.mu.Unlock()
 	if !f.watch.Stale() && !f.failed {
 		return f.listing, nil
 	}
+
 	var fresh *Listing
 	var err error
 	f.watch.Renew(func() { fresh, err = f.scan(ctx) })
-	if f.failed = err != nil; f.failed {
+	f.failed = err != nil
+	if err != nil {
 		return nil, err
 	}
-	f.listing = replace(f.listing, fresh)
+
+	f.listing = reuseIfEqual(f.listing, fresh)
 	return f.listing, nil
 }
 
+// scan walks the folder, setting watches as it goes, and reads the skills that are new or changed.
 func (f *Folder) scan(ctx context.Context) (*Listing, error) {
 	s := scan{began: time.Now()}
 	f.watch.Path(f.dir)
-	tree, err := layout.OpenDisk(f.dir)
+
+	root, err := layout.OpenDisk(f.dir)
 	if os.IsNotExist(err) {
 		return &Listing{}, nil
-	} else if err != nil {
-		return &Listing{Problems: []Problem{{Path: ".", Reason: fmt.Sprintf("cannot read the folder: %v", disk.Cause(err))}}}, nil
 	}
-	defer tree.Close()
-	s.read = func(e *Entry) (*skill.Skill, error) { return f.peek(tree, e) }
+	if err != nil {
+		problem := Problem{Path: ".", Reason: fmt.Sprintf("cannot read the folder: %v", disk.Cause(err))}
+		return &Listing{Problems: []Problem{problem}}, nil
+	}
+	defer root.Close()
+	s.read = func(e *Entry) (*skill.Skill, error) { return f.peek(root, e) }
 
-	// Listing the top folder keeps one processor busy, so the other has time.
+	// Listing the top folder keeps only one processor busy, so another can load the cache meanwhile.
 	var loading sync.WaitGroup
 	if f.listing != nil {
 		s.known = f.listing.Entries
 	} else {
 		loading.Go(func() { s.known = f.cache.load() })
 	}
+
 	var observer layout.Observer
 	if f.watch != nil {
-		observer = folderObserver{f}
+		observer = folderObserver{folder: f}
 	}
-	places, problems := layout.Walk(tree, observer)
+	places, problems := layout.Walk(root, observer)
 	loading.Wait()
+
 	listing, err := s.list(ctx, places, problems)
-	if err == nil {
-		f.cache.save(s.known, listing.Entries)
+	if err != nil {
+		return nil, err
 	}
-	return listing, err
+	f.cache.save(s.known, listing.Entries)
+	return listing, nil
 }
 
-// startSize holds the whole of nearly every real document.
-const startSize = 64 << 10
+// peekSize holds the whole of nearly every real document.
+const peekSize = 64 << 10
 
-var starts = sync.Pool{New: func() any { return new([startSize]byte) }}
+var peekBuffers = sync.Pool{New: func() any { return new([peekSize]byte) }}
 
 // peek learns a skill's header without parsing its body. Anything out of the
 // ordinary, such as a bad byte anywhere in the document, is left to Open.
-func (f *Folder) peek(tree *layout.Disk, e *Entry) (*skill.Skill, error) {
-	if !e.Doc.Type.IsRegular() || e.Policy != (layout.Stamp{}) || e.Doc.Size > min(f.opts.Limits.FileBytes, startSize) {
+func (f *Folder) peek(root *layout.Disk, e *Entry) (*skill.Skill, error) {
+	hasPolicy := e.Policy != layout.Stamp{}
+	if !e.Doc.Type.IsRegular() || hasPolicy || e.Doc.Size > min(f.opts.Limits.FileBytes, peekSize) {
 		return f.Open(e)
 	}
 
-	buf, _ := starts.Get().(*[startSize]byte)
-	defer starts.Put(buf)
-	n, err := tree.ReadStart(e.Document(), buf[:])
+	buf, _ := peekBuffers.Get().(*[peekSize]byte)
+	defer peekBuffers.Put(buf)
+	n, err := root.ReadStart(e.Document(), buf[:])
 	if err != nil || int64(n) != e.Doc.Size || !text.IsPlainUTF8(buf[:n]) {
 		return f.Open(e)
 	}
@@ -177,18 +192,23 @@ func (f *Folder) peek(tree *layout.Disk, e *Entry) (*skill.Skill, error) {
 }
 
 // folderObserver sets watches as a walk goes.
-type folderObserver struct{ f *Folder }
-
-func (o folderObserver) Link(name string) { o.f.watch.Path(o.f.Path(name)) }
-
-func (o folderObserver) Folder(name string, listed bool) {
-	if listed {
-		o.f.watch.Folder(o.f.Path(name), func(name string) bool { return !layout.IsSkipped(name) })
-	} else {
-		o.f.watch.Folder(o.f.Path(name), isSkillDocument)
-	}
+type folderObserver struct {
+	folder *Folder
 }
 
+func (o folderObserver) Link(name string) { o.folder.watch.Path(o.folder.Path(name)) }
+
+func (o folderObserver) Folder(name string, listed bool) {
+	filter := isSkillDocument
+	if listed {
+		filter = mayBeSkill
+	}
+	o.folder.watch.Folder(o.folder.Path(name), filter)
+}
+
+func mayBeSkill(name string) bool { return !layout.IsSkipped(name) }
+
+// isSkillDocument reports whether a name in a skill's folder bears on the skill's entry.
 func isSkillDocument(name string) bool {
 	return layout.IsEntry(name) || name == path.Dir(layout.Policy) || name == path.Base(layout.Policy)
 }

@@ -2,7 +2,6 @@ package shelf
 
 import (
 	"os"
-	"path"
 	"path/filepath"
 	"strings"
 
@@ -11,48 +10,44 @@ import (
 	"github.com/knack/knack/internal/storage/disk"
 )
 
-// Archive is the folder in a shelf for skills that are put away. It is a shelf itself,
-// with receipts of its own, so a stranger's skill is one when it comes back.
+// Archive is the folder in a shelf for skills that are put away. It is a shelf itself, with receipts of
+// its own, so a third party's skill is still known as such when it comes back.
 const Archive = origin.ArchiveDir
 
-// IsArchived takes a path in a shelf.
+// IsArchived reports whether a path in a shelf lies in the shelf's archive.
 func IsArchived(path string) bool { return strings.HasPrefix(path, Archive+"/") }
 
-// records returns the shelf whose state folder has a path's records.
-func (w *Writer) records(path string) string {
-	if IsArchived(path) {
-		return w.Path(Archive)
-	}
-	return w.Dir
-}
-
-// movesIn pairs each change that puts a skill in an empty place with one that removes the
-// same skill, if that is into or out of the archive. Such a pair is one rename,
-// so the skill is never in both places or in neither.
-func movesIn(changes []Change) (partner map[int]int) {
-	partner = map[int]int{}
-	leaving := map[string][]int{}
+// movesIn pairs each change that puts a skill in an empty place with one that removes the same skill, if
+// the move is into or out of the archive. Such a pair is one rename, so the skill is never in both places
+// or in neither. The result maps the index of each paired change to that of its partner.
+func movesIn(changes []Change) map[int]int {
+	removals := map[string][]int{} // by the ID of the tree that is removed
 	for i, c := range changes {
 		if c.New.Tree == nil && c.Old.Tree != nil {
-			leaving[c.Old.Tree.ID()] = append(leaving[c.Old.Tree.ID()], i)
+			id := c.Old.Tree.ID()
+			removals[id] = append(removals[id], i)
 		}
 	}
+
+	partners := map[int]int{}
 	for i, c := range changes {
-		from := leaving[c.New.Tree.ID()]
-		if c.Old.Tree == nil && len(from) > 0 && IsArchived(c.Path) != IsArchived(changes[from[0]].Path) {
-			partner[i], partner[from[0]], leaving[c.New.Tree.ID()] = from[0], i, from[1:]
+		id := c.New.Tree.ID()
+		if c.Old.Tree != nil || len(removals[id]) == 0 {
+			continue
 		}
+		from := removals[id][0]
+		if IsArchived(c.Path) == IsArchived(changes[from].Path) {
+			continue
+		}
+
+		partners[i] = from
+		partners[from] = i
+		removals[id] = removals[id][1:]
 	}
-	return partner
+	return partners
 }
 
-// A Move is the other end of a step that is half of a rename.
-type Move struct {
-	Path string `json:"path"`
-	Name string `json:"name"`
-}
-
-// rename replaces nothing, and makes the folders above to.
+// rename moves a file or folder without replacing anything, and makes the folders above its new path.
 func rename(from, to string) error {
 	err := disk.RenameNew(from, to)
 	if disk.IsAbsent(err) && os.MkdirAll(filepath.Dir(to), 0o755) == nil {
@@ -61,37 +56,36 @@ func rename(from, to string) error {
 	return err
 }
 
-// moved reports whether a rename was made.
+// moved reports whether the rename that a step is half of was made.
 func (w *Writer) moved(s *Step) bool {
-	from, to, id := s.Move.Path, s.Path, s.NewTree
-	if id == "" {
-		from, to, id = to, from, s.OldTree
+	from, to := w.Path(s.Move.Path), w.Path(s.Path)
+	id := s.NewTree
+	if id == "" { // this is the half that the skill leaves
+		from, to = to, from
+		id = s.OldTree
 	}
-	if there := disk.Exists(w.Path(to)); !there || !disk.Exists(w.Path(from)) {
-		return there
+
+	if !disk.Exists(to) {
+		return false
 	}
-	arrived, _, _ := tree.Read(w.Path(to), unlimited) // somebody has made one of the two since
+	if !disk.Exists(from) {
+		return true
+	}
+
+	// Somebody has made one of the two since, so only the content can tell.
+	arrived, _, _ := tree.Read(to, unlimited)
 	return arrived.ID() == id
 }
 
+// moveAuthorship takes a moved skill's authorship along. If that fails, writeOrigin writes it anew.
 func (w *Writer) moveAuthorship(s *Step) {
-	if to := w.records(s.Path); s.New.Authored != nil && s.Move.Name != "" && os.MkdirAll(origin.AuthorshipDir(to), 0o755) == nil {
-		_ = origin.MoveAuthorship(w.records(s.Move.Path), s.Move.Name, to, s.Name) // or else it is written anew
+	if s.New.Authored == nil || s.Move.Name == "" {
+		return
 	}
-}
 
-// syncFolders waits for the names that some steps have changed.
-func (w *Writer) syncFolders(steps []Step) error {
-	dirs := map[string]bool{w.Dir: true}
-	for _, s := range steps {
-		if s.Move != nil {
-			dirs[w.Path(path.Dir(s.Path))], dirs[origin.AuthorshipDir(w.records(s.Path))] = true, true
-		}
+	to := w.records(s.Path)
+	if err := os.MkdirAll(origin.AuthorshipDir(to), 0o755); err != nil {
+		return
 	}
-	for dir := range dirs {
-		if err := disk.SyncDir(dir); err != nil && !disk.IsAbsent(err) {
-			return err
-		}
-	}
-	return nil
+	_ = origin.MoveAuthorship(w.records(s.Move.Path), s.Move.Name, to, s.Name)
 }

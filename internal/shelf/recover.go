@@ -90,6 +90,7 @@ func (w *Writer) clearStage() error {
 	return disk.RemoveAll(w.state("stage"))
 }
 
+// clearSlot recovers each folder of a step's slot whose content history does not have.
 func (w *Writer) clearSlot(s Step) error {
 	slot := w.slot(s.Slot)
 	for _, folder := range []string{slot, slot + aside, slot + withdrawn} {

@@ -111,7 +111,7 @@ func (l Locations) Recorded(location, lockFile string) Ref {
 	return l.At(location)
 }
 
-// IsCommons also recognises a folder that a link or a setting has made the same as the commons.
+// IsCommons reports whether a shelf is the commons, or a folder that a link or a setting has made the same.
 func (l Locations) IsCommons(ref Ref) bool {
 	if ref.kind == Commons {
 		return true
@@ -126,6 +126,7 @@ func (l Locations) IsCommons(ref Ref) bool {
 	return os.SameFile(folder, commons)
 }
 
+// agentOf returns the agent whose own folder in the home a location is, or "".
 func (l Locations) agentOf(location string) string {
 	agent := filepath.Base(filepath.Dir(location))
 	if l.Home == "" || location != filepath.Join(l.Home, "agents", agent, "skills") {

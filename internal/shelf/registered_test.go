@@ -26,13 +26,20 @@ func newRegistered(t *testing.T, dir string) shelf.Shelf {
 	a, err := app.Open(app.Options{Home: t.TempDir()})
 	testkit.Must(t, err)
 	t.Cleanup(func() { testkit.Must(t, a.Close()) })
-	name := registry.Private("ops")
+
 	db, err := a.Store(t.Context())
 	testkit.Must(t, err)
 	commit := func(op store.Operation, facts []string) (int64, error) {
 		return db.Writer(store.Event{}, nil).Commit(t.Context(), op, facts, store.Effects{})
 	}
-	return registered{a.Registry.Shelf(name, registry.Live), t, shelf.NewFolder(dir, options(t)), a.Registry.Writable(t.Context(), name, commit)}
+
+	name := registry.Private("ops")
+	return registered{
+		Shelf:    a.Registry.Shelf(name, registry.Live),
+		t:        t,
+		folder:   shelf.NewFolder(dir, options(t)),
+		writable: a.Registry.Writable(t.Context(), name, commit),
+	}
 }
 
 func (r registered) List(ctx context.Context) (*shelf.Listing, error) {
@@ -48,7 +55,8 @@ func (r registered) List(ctx context.Context) (*shelf.Listing, error) {
 	for path, files := range wanted {
 		old, err := r.writable.Read(path, "", nil)
 		testkit.Must(r.t, err)
-		_, err = r.writable.Commit(shelf.Intent{}, []shelf.Change{{Path: path, Old: old, New: shelf.State{Tree: files}}})
+		change := shelf.Change{Path: path, Old: old, New: shelf.State{Tree: files}}
+		_, err = r.writable.Commit(shelf.Intent{}, []shelf.Change{change})
 		testkit.Must(r.t, err)
 	}
 	return r.Shelf.List(ctx)

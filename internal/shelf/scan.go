@@ -2,6 +2,7 @@ package shelf
 
 import (
 	"context"
+	"hash/fnv"
 	"math/rand/v2"
 	"slices"
 	"time"
@@ -26,47 +27,67 @@ func (s scan) list(ctx context.Context, places []layout.Place, problems []layout
 	for _, e := range s.known {
 		known[e.Path] = e
 	}
-	entries, errs := make([]*Entry, len(places)), make([]error, len(places))
+
+	entries := make([]*Entry, len(places))
+	errs := make([]error, len(places))
 	parallel.Each(len(places), func(i int) {
-		p := &places[i]
-		e := &Entry{}
-		if p.Path == "." {
-			e.nested = layout.Below(places)
+		place := &places[i]
+		var nested []string
+		if place.Path == "." {
+			nested = layout.Below(places)
 		}
-		if old := known[p.Path]; old != nil && old.Settled && old.Place == *p && slices.Equal(old.nested, e.nested) {
+
+		old := known[place.Path]
+		if old != nil && old.Settled && old.Place == *place && slices.Equal(old.nested, nested) {
 			entries[i] = old
 		} else if ctx.Err() == nil {
-			entries[i], errs[i] = s.describe(e, p)
+			entries[i], errs[i] = s.describe(place, nested)
 		}
 	})
 	if err := ctx.Err(); err != nil {
 		return nil, err
 	}
+
 	listing := &Listing{}
 	for _, p := range problems {
 		listing.Problems = append(listing.Problems, Problem{Path: p.Path, Reason: p.Err.Error()})
 	}
 	for i, err := range errs {
 		if err != nil {
-			listing.Problems = append(listing.Problems, Problem{places[i].Path, places[i].Loose(), err.Error()})
+			problem := Problem{Path: places[i].Path, Loose: places[i].Loose(), Reason: err.Error()}
+			listing.Problems = append(listing.Problems, problem)
 		}
 	}
 	listing.Entries = slices.DeleteFunc(entries, func(e *Entry) bool { return e == nil })
 	return listing, nil
 }
 
-func (s scan) describe(e *Entry, p *layout.Place) (*Entry, error) {
-	e.Place, e.Settled = *p, s.isSettled(p.Doc) && s.isSettled(p.Policy)
+// describe reads the skill at a place, and returns its entry.
+func (s scan) describe(place *layout.Place, nested []string) (*Entry, error) {
+	e := &Entry{
+		Place:   *place,
+		Settled: s.isSettled(place.Doc) && s.isSettled(place.Policy),
+		nested:  nested,
+	}
 	opened, err := s.read(e)
 	if err != nil {
 		return nil, err
 	}
+
 	if s.byContent {
 		e.version = contentVersion(opened)
 	} else if !e.Settled {
-		e.version = rand.Uint64()
+		e.version = rand.Uint64() // the stamp may stand for other content too
 	}
 	return e.Redescribe(opened), nil
+}
+
+// contentVersion returns a hash of a skill's document.
+func contentVersion(s *skill.Skill) uint64 {
+	document, _ := s.ReadFile(layout.Entry) // it is in memory
+	h := fnv.New64a()
+	h.Write(document)
+	return h.Sum64()
 }
 
 // isSettled reports whether a file is older than its file system's clock tick.
@@ -79,9 +100,8 @@ func (s scan) isSettled(stamp layout.Stamp) bool {
 	return stamp.Ctime < s.began.Add(-tick).UnixNano()
 }
 
-// replace returns old if the new listing says the same, so that callers can
-// compare pointers.
-func replace(old, fresh *Listing) *Listing {
+// reuseIfEqual returns old if the fresh listing says the same, so that callers can compare pointers.
+func reuseIfEqual(old, fresh *Listing) *Listing {
 	if old != nil && slices.Equal(old.Entries, fresh.Entries) && slices.Equal(old.Problems, fresh.Problems) {
 		return old
 	}

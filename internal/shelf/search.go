@@ -9,42 +9,35 @@ import (
 	"strings"
 
 	"github.com/knack/knack/internal/catalog/search"
-	"github.com/knack/knack/internal/format/layout"
 	"github.com/knack/knack/internal/storage/cachefile"
 	"github.com/knack/knack/skill"
 )
 
-// NewSearchIndex returns the index of the shelf with a name, which is kept in any cache.
-func NewSearchIndex(dir string, opts Options) *search.Index {
+// NewSearchIndex returns the search index of the shelf with a name. It is kept in the cache, if there is one.
+func NewSearchIndex(name string, opts Options) *search.Index {
 	if opts.Cache == "" {
 		return search.NewIndex("")
 	}
-	return search.NewIndex(filepath.Join(opts.Cache, "search", cachefile.Name(dir)))
+	return search.NewIndex(filepath.Join(opts.Cache, "search", cachefile.Name(name)))
 }
 
 // SearchKeys returns for each entry a key that changes whenever its document does.
 func SearchKeys(entries []*Entry) []search.Key {
 	keys := make([]search.Key, len(entries))
-	var w cachefile.Writer
-	h := fnv.New64a()
+	var record cachefile.Writer
+	hash := fnv.New64a()
 	for i, e := range entries {
-		w.Reset()
-		w.Uint(cacheVersion)
-		w.Uint(e.version)
-		w.String(e.Path)
-		writeStamp(&w, e.Doc)
-		h.Reset()
-		h.Write(w.Bytes())
-		keys[i] = search.Key(h.Sum64())
+		record.Reset()
+		record.Uint(cacheVersion)
+		record.Uint(e.version)
+		record.String(e.Path)
+		writeStamp(&record, e.Doc)
+
+		hash.Reset()
+		hash.Write(record.Bytes())
+		keys[i] = search.Key(hash.Sum64())
 	}
 	return keys
-}
-
-func contentVersion(s *skill.Skill) uint64 {
-	document, _ := s.ReadFile(layout.Entry) // it is in memory
-	h := fnv.New64a()
-	h.Write(document)
-	return h.Sum64()
 }
 
 // SearchText returns the text by which a skill is found.
@@ -54,7 +47,8 @@ func SearchText(s *skill.Skill) search.Document {
 		Metadata hints
 	}
 	_ = json.Unmarshal(s.Header(), &header) // what has another shape stays empty
-	parts := append(append([]string{s.Description}, header.all()...), header.Metadata.all()...)
+
+	parts := slices.Concat([]string{s.Description}, header.all(), header.Metadata.all())
 	return search.Document{Name: s.Name, Description: strings.Join(parts, "\n"), Body: s.Body}
 }
 
@@ -74,10 +68,13 @@ type phrases []string
 
 func (p *phrases) UnmarshalJSON(data []byte) error {
 	dec := json.NewDecoder(bytes.NewReader(data))
-	for token, err := dec.Token(); err == nil; token, err = dec.Token() {
+	for {
+		token, err := dec.Token()
+		if err != nil {
+			return nil //nolint:nilerr // the value has ended
+		}
 		if s, ok := token.(string); ok {
 			*p = append(*p, s)
 		}
 	}
-	return nil
 }

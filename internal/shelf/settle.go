@@ -1,29 +1,17 @@
 package shelf
 
 import (
-	"encoding/json"
 	"errors"
-	"fmt"
 	"math"
 	"os"
 	"path"
 	"path/filepath"
-	"slices"
-	"time"
 
 	"github.com/knack/knack/internal/format/tree"
 	"github.com/knack/knack/internal/shelf/origin"
-	"github.com/knack/knack/internal/storage/cachefile"
 	"github.com/knack/knack/internal/storage/disk"
 	"github.com/knack/knack/internal/storage/parallel"
 	"github.com/knack/knack/skill"
-)
-
-const (
-	intentFile    = "intent.json"
-	finishedFile  = "finished.json" // the intent, in the stage, once it is on record
-	intentVersion = 1
-	maxIntent     = 1 << 30
 )
 
 // The suffixes of a slot's name in the stage.
@@ -32,45 +20,32 @@ const (
 	withdrawn = ".withdrawn" // the new folder, after its exchange was taken back
 )
 
-// An Intent is an operation that a writer has begun.
-type Intent struct {
-	Version  int       `json:"version"`
-	Token    string    `json:"token"`
-	Time     time.Time `json:"time"`
-	Action   string    `json:"action"`
-	Actor    string    `json:"actor"`
-	Undoes   int64     `json:"undoes,omitempty"`
-	Reverses string    `json:"reverses,omitempty"` // the token of the operation that it undoes
-	LockFile string    `json:"lockFile,omitempty"` // from the shelf
-	// Whole says that after a crash the rest of it is made, as far as nothing has changed.
-	Whole bool   `json:"whole,omitempty"`
-	Steps []Step `json:"steps"`
-	// Live says that this process began the intent, and did not find it on the disk.
-	Live bool `json:"-"`
-}
-
-// A Step is a Change with its trees by ID.
-type Step struct {
-	Slot    int    `json:"slot"`
-	Path    string `json:"path"`
-	Name    string `json:"name"`
-	OldTree string `json:"oldTree"`
-	NewTree string `json:"newTree"`
-	Old     Origin `json:"old"`
-	New     Origin `json:"new"`
-	Move    *Move  `json:"move,omitempty"`
-}
-
+// unlimited is for reading what is on the shelf already, which must be kept whatever its size.
 var unlimited = skill.Limits{SkillBytes: 1 << 40, Files: math.MaxInt32}
 
-// settle may itself be cut off at any point, and be run again.
+// Unsettled reports whether a writer has left anything behind, or is at work.
+func (w *Writer) Unsettled() bool {
+	return disk.Exists(w.state("stage")) || disk.Exists(w.state(intentFile))
+}
+
+// Settle completes or takes back whatever a writer was doing when it died.
+func (w *Writer) Settle() error {
+	unlock, err := w.lock()
+	if err != nil {
+		return err
+	}
+	defer unlock()
+	return w.settle()
+}
+
+// settle is Settle under the lock. It may itself be cut off at any point, and be run again.
 func (w *Writer) settle() error {
 	intent, err := w.Intent()
 	if err != nil {
 		return w.unfinished(err)
 	}
 	if intent != nil && intent.Whole {
-		w.goOn(intent)
+		w.resume(intent)
 	}
 	_, err = w.conclude(intent)
 	return err
@@ -78,6 +53,7 @@ func (w *Writer) settle() error {
 
 func (w *Writer) unfinished(err error) error { return &UnsettledError{Dir: w.Dir, Err: err} }
 
+// conclude finishes an intent, which may be nil, and clears the stage. It returns the intent's ID in history.
 func (w *Writer) conclude(intent *Intent) (id int64, err error) {
 	if intent != nil {
 		id, err = w.finish(intent)
@@ -90,53 +66,39 @@ func (w *Writer) conclude(intent *Intent) (id int64, err error) {
 	return id, w.clearStage()
 }
 
-// goOn makes the exchanges that a crash cut off. It stops at the first that it cannot
+// resume makes the exchanges that a crash cut off. It stops at the first that it cannot
 // make, since later ones may rest on it.
-func (w *Writer) goOn(intent *Intent) {
-	holds := func(path, id string) bool {
-		now, _, err := tree.Read(path, unlimited)
-		return err == nil && now.ID() == id
-	}
+func (w *Writer) resume(intent *Intent) {
 	for _, s := range intent.Steps {
-		source, target := w.slot(s.Slot), w.Path(s.Path)
+		source := w.slot(s.Slot)
+		target := w.Path(s.Path)
 		if s.Move != nil {
-			if source = w.Path(s.Move.Path); s.NewTree == "" || w.moved(&s) {
+			// The step that receives the skill makes the rename.
+			if s.NewTree == "" || w.moved(&s) {
 				continue
 			}
-		} else if holds(target, s.NewTree) {
+			source = w.Path(s.Move.Path)
+		} else if holdsTree(target, s.NewTree) {
 			continue
 		}
-		if !holds(source, s.NewTree) || !holds(target, s.OldTree) || w.exchange(s) != nil {
+
+		if !holdsTree(source, s.NewTree) || !holdsTree(target, s.OldTree) {
+			return
+		}
+		if err := w.exchange(s); err != nil {
 			return
 		}
 	}
 }
 
-// Intent returns the one that stands, or nil.
-func (w *Writer) Intent() (*Intent, error) {
-	data, err := disk.ReadFile(w.state(intentFile), maxIntent)
-	if disk.IsAbsent(err) {
-		return nil, nil
-	} else if errors.Is(err, os.ErrPermission) {
-		return nil, err
-	}
-	var intent Intent
-	if err == nil {
-		err = json.Unmarshal(data, &intent)
-	}
-	// A repository can bring such a file with it, so its paths are not believed.
-	escapes := func(s Step) bool {
-		return slices.ContainsFunc([]*Move{{s.Path, s.Name}, s.Move}, func(at *Move) bool {
-			return at != nil && (!filepath.IsLocal(filepath.FromSlash(at.Path)) || at.Name != skill.Slug(at.Name))
-		})
-	}
-	if err != nil || intent.Version != intentVersion || slices.ContainsFunc(intent.Steps, escapes) ||
-		intent.LockFile != "" && intent.Whole || intent.LockFile != "" && filepath.Clean(intent.LockFile) != filepath.Join("..", "..", origin.LockName) {
-		return nil, fmt.Errorf("%s is damaged, or from a newer knack; keep what you need of the stage beside it, and delete both", w.state(intentFile))
-	}
-	return &intent, nil
+// holdsTree reports whether a path holds the tree with an ID, or for "" nothing.
+func holdsTree(path, id string) bool {
+	current, _, err := tree.Read(path, unlimited)
+	return err == nil && current.ID() == id
 }
 
+// finish finds out which of an intent's exchanges were made, brings the records into line with the folders,
+// and retires the intent. It returns the operation's ID in history, or 0 if no step was made.
 func (w *Writer) finish(intent *Intent) (id int64, err error) {
 	err = os.MkdirAll(w.state("stage"), 0o755)
 	if err != nil {
@@ -241,81 +203,71 @@ func (w *Writer) finishStep(intent *Intent, s *Step) (made bool, err error) {
 	return true, w.carryLitter(intent, *s, folder, held, litter)
 }
 
-func (w *Writer) writeOrigin(s Step, o Origin) (err error) {
+// writeOrigin brings a step's receipt and authorship into line with an origin.
+func (w *Writer) writeOrigin(s Step, o Origin) error {
 	if s.Name == "" {
 		return nil
 	}
 	dir := w.records(s.Path)
-	if now, _ := origin.ReadReceipt(dir, s.Name); !now.Equal(o.Receipt) {
-		err = origin.WriteReceipt(dir, s.Name, w.state("stage"), o.Receipt)
-	}
-	if now, _ := origin.ReadAuthorship(dir, s.Name); err == nil && !now.Equal(o.Authored) {
-		err = origin.WriteAuthorship(dir, s.Name, w.state("stage"), o.Authored)
-	}
-	return err
-}
 
-// carryLitter saves what no archive has, such as .git. It goes to the new skill, or waits for an undo.
-func (w *Writer) carryLitter(intent *Intent, s Step, folder string, old *tree.Tree, litter []string) error {
-	kept := func(token string) string {
-		return w.state("kept", path.Base(s.Path)+"."+cachefile.Name(token+s.Path))
-	}
-
-	target := w.Path(s.Path)
-	info, err := os.Lstat(target)
-	if s.NewTree == "" || err != nil || !info.IsDir() {
-		moveLitter(folder, kept(intent.Token), old, litter)
-		return nil //nolint:nilerr // no folder is there to take it
-	}
-
-	moveLitter(folder, target, old, litter)
-	if intent.Reverses == "" {
-		return nil
-	}
-
-	waiting := kept(intent.Reverses)
-	held, litter, err := tree.Read(waiting, unlimited)
-	if err != nil {
-		return err
-	}
-	moveLitter(waiting, target, held, litter)
-	_ = os.Remove(waiting) // unless something could not be moved
-	return nil
-}
-
-// moveLitter leaves behind what it cannot move. It removes the folders that held only litter, so that
-// from still reads as the tree that it was.
-func moveLitter(from, to string, was *tree.Tree, litter []string) {
-	for _, name := range litter {
-		local := filepath.FromSlash(name)
-		err := rename(filepath.Join(from, local), filepath.Join(to, local))
-
-		for dir := path.Dir(name); err == nil && dir != "."; dir = path.Dir(dir) {
-			_, inTree := was.Find(dir)
-			if inTree {
-				break
-			}
-			err = os.Remove(filepath.Join(from, filepath.FromSlash(dir)))
+	// A record that cannot be read counts as absent.
+	receipt, _ := origin.ReadReceipt(dir, s.Name)
+	if !receipt.Equal(o.Receipt) {
+		if err := origin.WriteReceipt(dir, s.Name, w.state("stage"), o.Receipt); err != nil {
+			return err
 		}
 	}
+
+	authored, _ := origin.ReadAuthorship(dir, s.Name)
+	if authored.Equal(o.Authored) {
+		return nil
+	}
+	return origin.WriteAuthorship(dir, s.Name, w.state("stage"), o.Authored)
 }
 
+// updateLock enters an intent's steps in the project's knack.lock, if they change it.
 func (w *Writer) updateLock(intent *Intent) error {
 	if intent.LockFile == "" {
 		return nil
 	}
 	lock, err := origin.ReadLock(intent.LockFile)
+	if err != nil {
+		return err
+	}
+
 	changed := false
 	for _, s := range intent.Steps {
-		if err != nil || s.Name == "" || lock[s.Name].Equal(s.New.Locked) {
+		if s.Name == "" || lock[s.Name].Equal(s.New.Locked) {
 			continue
 		}
-		if lock[s.Name], changed = s.New.Locked, true; s.New.Locked == nil {
+
+		changed = true
+		if s.New.Locked == nil {
 			delete(lock, s.Name)
+		} else {
+			lock[s.Name] = s.New.Locked
 		}
 	}
 	if !changed {
-		return err
+		return nil
 	}
 	return lock.Write(intent.LockFile, w.state("stage"))
+}
+
+// syncFolders waits until the names that some steps have changed are on the disk.
+func (w *Writer) syncFolders(steps []Step) error {
+	dirs := map[string]bool{w.Dir: true}
+	for _, s := range steps {
+		if s.Move != nil {
+			dirs[w.Path(path.Dir(s.Path))] = true
+			dirs[origin.AuthorshipDir(w.records(s.Path))] = true
+		}
+	}
+
+	for dir := range dirs {
+		if err := disk.SyncDir(dir); err != nil && !disk.IsAbsent(err) {
+			return err
+		}
+	}
+	return nil
 }

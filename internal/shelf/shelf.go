@@ -1,6 +1,6 @@
-// Package shelf is a place that holds skills: a folder on disk, a bundle in any
-// other file system, or one of the registry's. A shelf lists and opens; which skill a name means, and
-// who may see it, is for the catalog to say.
+// Package shelf is a place that holds skills: a folder on disk, a bundle in any other file system, or a
+// shelf in the registry. A shelf lists and opens its skills, and a [Writer] changes a folder's. Which skill
+// a name means, and who may see it, is for the catalog to say.
 package shelf
 
 import (
@@ -12,10 +12,11 @@ import (
 	"github.com/knack/knack/internal/format/layout"
 	"github.com/knack/knack/internal/format/tree"
 	"github.com/knack/knack/internal/shelf/origin"
+	"github.com/knack/knack/internal/shelf/watch"
 	"github.com/knack/knack/skill"
 )
 
-// A Shelf is safe for concurrent use.
+// A Shelf lists skills and opens them. It is safe for concurrent use.
 type Shelf interface {
 	// List returns the shelf as it is now. It returns the same Listing for as
 	// long as nothing has changed, and callers must not modify it. A skill that
@@ -23,9 +24,9 @@ type Shelf interface {
 	List(ctx context.Context) (*Listing, error)
 	// Open reads a skill afresh.
 	Open(e *Entry) (*skill.Skill, error)
-	// Files returns a skill's files as they lie, and its folder or loose file among them.
+	// Files returns a file system with a skill's files, and the name in it of the skill's folder or loose file.
 	Files(e *Entry) (fs.FS, string)
-	// Tree returns them in memory, exactly, or for a link those that it leads to.
+	// Tree returns an exact copy of a skill's files in memory. For a linked skill it follows the link.
 	Tree(e *Entry) (*tree.Tree, error)
 	// Path names a path of this shelf for people.
 	Path(rel string) string
@@ -72,16 +73,35 @@ type Entry struct {
 
 // Redescribe returns a copy of e with the fields of a skill just opened from it.
 func (e *Entry) Redescribe(s *skill.Skill) *Entry {
-	d := &Entry{
-		Place: e.Place, Settled: e.Settled, nested: e.nested, version: e.version, Tree: e.Tree, Digest: e.Digest,
-		Name: s.Name, Description: s.Description, Slash: s.Slash,
-		UserFacing: s.UserFacing, UserOnly: s.UserOnly, Summarized: s.Summarized, Warnings: s.Warnings,
-		Marked: origin.IsMarked(s), Replaces: e.Replaces,
+	described := &Entry{
+		Place:    e.Place,
+		Settled:  e.Settled,
+		Replaces: e.Replaces,
+		Tree:     e.Tree,
+		Digest:   e.Digest,
+		nested:   e.nested,
+		version:  e.version,
+
+		Name:        s.Name,
+		Description: s.Description,
+		Slash:       s.Slash,
+		UserFacing:  s.UserFacing,
+		UserOnly:    s.UserOnly,
+		Summarized:  s.Summarized,
+		Warnings:    s.Warnings,
+		Marked:      origin.IsMarked(s),
 	}
 	if !s.Requires.IsZero() {
-		d.Requires = new(s.Requires)
+		described.Requires = new(s.Requires)
 	}
-	return d
+	return described
+}
+
+// Options are what all shelves of one home share.
+type Options struct {
+	Limits  skill.Limits
+	Cache   string         // a folder for disposable files; "" to write nothing
+	Watcher *watch.Watcher // nil to look at the disk on every List
 }
 
 // open reads the skill at name in fsys, which holds the entry's folder.

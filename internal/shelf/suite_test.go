@@ -4,6 +4,7 @@ package shelf_test
 
 import (
 	"context"
+	"errors"
 	"os"
 	"path/filepath"
 	"slices"
@@ -71,9 +72,11 @@ func wantListed(t *testing.T, sh shelf.Shelf, want ...string) {
 	t.Helper()
 	var got []string
 	for _, e := range list(t, sh).Entries {
-		if got = append(got, e.Name+"="+e.Description); e.UserOnly {
-			got[len(got)-1] += " hidden"
+		item := e.Name + "=" + e.Description
+		if e.UserOnly {
+			item += " hidden"
 		}
+		got = append(got, item)
 	}
 	if !slices.Equal(got, want) {
 		t.Fatalf("listed %q\n  want %q", got, want)
@@ -87,11 +90,15 @@ func TestForms(t *testing.T) {
 	eachKind(t, testkit.Files{
 		"b/SKILL.md": testkit.Skill("named", "B"), "b/inner/SKILL.md": "# A file of b",
 		"a.md": "# Loose", "security.md": "# Security", "changelog-writer.md": "# Writer", "dir.md/SKILL.md": "# Dir",
-		"README.md": "# No", "Readme.zh-CN.md": "# No", "AGENTS.md": "# No", "LICENSE-MIT.md": "# No", "SECURITY.MD": "# No", "n.txt": "No",
-		"c/skill.MD": "# Miscased", "group/loose.md": "# No", "1/2/3/4/5/six/SKILL.md": "# Six", "1/2/3/4/5/6/seven/SKILL.md": "# No",
-		".archive/x/SKILL.md": "# No", "node_modules/x/SKILL.md": "# No", ".store/real/SKILL.md": "# Linked", "linked": "-> .store/real",
+		"README.md": "# No", "Readme.zh-CN.md": "# No", "AGENTS.md": "# No",
+		"LICENSE-MIT.md": "# No", "SECURITY.MD": "# No", "n.txt": "No",
+		"c/skill.MD": "# Miscased", "group/loose.md": "# No",
+		"1/2/3/4/5/six/SKILL.md": "# Six", "1/2/3/4/5/6/seven/SKILL.md": "# No",
+		".archive/x/SKILL.md": "# No", "node_modules/x/SKILL.md": "# No",
+		".store/real/SKILL.md": "# Linked", "linked": "-> .store/real",
 	}, func(t *testing.T, _ string, sh shelf.Shelf) {
-		wantListed(t, sh, "a=Loose", "named=B", "c=Miscased", "changelog-writer=Writer", "dir-md=Dir", "linked=Linked", "security=Security", "six=Six")
+		wantListed(t, sh, "a=Loose", "named=B", "c=Miscased", "changelog-writer=Writer",
+			"dir-md=Dir", "linked=Linked", "security=Security", "six=Six")
 		for _, e := range list(t, sh).Entries {
 			if s, err := sh.Open(e); err != nil || s.Name != e.Name {
 				t.Errorf("%s opens as %v, %v", e.Name, s, err)
@@ -121,9 +128,11 @@ func TestTopThatIsASkillAndACollection(t *testing.T) {
 
 func TestABadSkillCostsOnlyItself(t *testing.T) {
 	eachKindOfFiles(t, testkit.Files{
-		"good/SKILL.md": "# Good", "empty/SKILL.md": "", "huge/SKILL.md": testkit.Skill("huge", "D") + strings.Repeat("x", 2<<20),
+		"good/SKILL.md": "# Good", "empty/SKILL.md": "",
+		"huge/SKILL.md": testkit.Skill("huge", "D") + strings.Repeat("x", 2<<20),
 		"bomb/SKILL.md": "---\na: &a [*a]\n---\n", "loop": "-> loop", "group/up": "-> ..", "gone": "-> nowhere",
-		"../secret": "canary", "out/SKILL.md": "-> ../../secret", "leak.md": "-> ../secret", "fifo/x": "", "folder/SKILL.md/x": "",
+		"../secret": "canary", "out/SKILL.md": "-> ../../secret", "leak.md": "-> ../secret",
+		"fifo/x": "", "folder/SKILL.md/x": "",
 	}, func(t *testing.T, dir string, sh shelf.Shelf) {
 		testkit.Must(t, syscall.Mkfifo(filepath.Join(dir, "fifo/SKILL.md"), 0o644))
 		wantListed(t, sh, "good=Good")
@@ -132,7 +141,8 @@ func TestABadSkillCostsOnlyItself(t *testing.T) {
 			reasons[p.Path] = p.Reason
 		}
 		for path, cause := range map[string]string{
-			"empty": "empty", "huge": "limit of 2 MiB", "bomb": "aliases", "loop": "loops", "group/up": "loops", "gone": "link to nothing",
+			"empty": "empty", "huge": "limit of 2 MiB", "bomb": "aliases",
+			"loop": "loops", "group/up": "loops", "gone": "link to nothing",
 			"out": "outside", "leak.md": "outside", "fifo": "not a regular file", "folder": "not a regular file",
 		} {
 			testkit.WantText(t, path+": "+reasons[path], cause)
@@ -180,7 +190,8 @@ func TestEveryChangeShowsAtOnce(t *testing.T) {
 func TestChangesBehindLinksShowAtOnce(t *testing.T) {
 	eachKind(t, testkit.Files{
 		"../v1/a/SKILL.md": "# One", "../v2/a/SKILL.md": "# Two", "../current": "-> v1", "a": "-> ../current/a",
-		"b/docs/main.md": "# B", "b/SKILL.md": "-> docs/main.md", "c/x": "", "../other-name": "# C", "late": "-> ../later/x",
+		"b/docs/main.md": "# B", "b/SKILL.md": "-> docs/main.md",
+		"c/x": "", "../other-name": "# C", "late": "-> ../later/x",
 	}, func(t *testing.T, dir string, sh shelf.Shelf) {
 		in := func(name string) string { return filepath.Join(dir, name) }
 		testkit.Must(t, os.Link(in("../other-name"), in("c/SKILL.md")))
@@ -213,13 +224,16 @@ func TestCancelledListingIsNotKept(t *testing.T) {
 		ctx, cancel := context.WithCancel(t.Context())
 		cancel()
 		_, err := sh.List(ctx)
-		testkit.WantError(t, err, "canceled")
+		if !errors.Is(err, context.Canceled) {
+			t.Errorf("got %v, want context.Canceled", err)
+		}
 		wantListed(t, sh, "a=A")
 	})
 }
 
 func TestFolderHoldsTheSkillsFiles(t *testing.T) {
-	eachKind(t, testkit.Files{"a/SKILL.md": "# A", "a/scripts/run": "#!/bin/sh\n"}, func(t *testing.T, dir string, sh shelf.Shelf) {
+	files := testkit.Files{"a/SKILL.md": "# A", "a/scripts/run": "#!/bin/sh\n"}
+	eachKind(t, files, func(t *testing.T, dir string, sh shelf.Shelf) {
 		testkit.Must(t, os.Chmod(filepath.Join(dir, "a/scripts/run"), 0o755))
 		e := list(t, sh).Entries[0]
 		s, err := sh.Open(e)

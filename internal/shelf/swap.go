@@ -62,8 +62,9 @@ func (w *Writer) swapAll(steps []Step) error {
 	return changed
 }
 
+// exchange makes one step on the shelf: it puts the new skill in place, and the old one in the stage.
 func (w *Writer) exchange(s Step) error {
-	// A stranger's skill must never appear without its receipt.
+	// A third party's skill must never appear without its receipt.
 	if s.Old.Receipt == nil && s.New.Receipt != nil {
 		err := origin.WriteReceipt(w.records(s.Path), s.Name, w.state("stage"), s.New.Receipt)
 		if err != nil {

@@ -20,13 +20,13 @@ import (
 type race struct {
 	*Writer
 	t       *testing.T
-	history *diary
+	history *memoryKeeper
 	notices []string
 }
 
 func newRace(t *testing.T, swap func(r *race, slot, target string) error) *race {
 	files := testkit.Files{"x/SKILL.md": "old", "x/.git/HEAD": "mine", "x/bin/__pycache__/a.pyc": "", "y/SKILL.md": "y"}
-	r := &race{t: t, history: &diary{archived: map[string]*tree.Tree{}}}
+	r := &race{t: t, history: &memoryKeeper{archived: map[string]*tree.Tree{}}}
 	r.Writer = &Writer{Dir: testkit.Dir(t, files), Limits: skill.DefaultLimits(), Keeper: r.history}
 	r.Notify = func(message string) { r.notices = append(r.notices, message) }
 

@@ -2,12 +2,8 @@ package shelf
 
 import (
 	"context"
-	"fmt"
-
-	"github.com/gofrs/flock"
 
 	"github.com/knack/knack/internal/shelf/origin"
-	"github.com/knack/knack/internal/storage/disk"
 )
 
 // A Reader reads a shelf as a change needs it: exactly, and with the records of each skill.
@@ -18,16 +14,19 @@ type Reader interface {
 	Has(path string) bool
 	// List returns the skills on the shelf, or those in its archive with paths from there.
 	List(ctx context.Context, archived bool) (*Listing, error)
-	// Read returns what a path holds now. Name is that of its records.
+	// Read returns what a path holds now. Name is the name that the skill's records are kept under.
 	Read(path, name string, lock origin.Lock) (State, error)
 	// Stat is Read without keeping the files.
 	Stat(path, name string) (Stat, error)
+	// ReadLock returns the project's knack.lock, which is empty outside a project.
 	ReadLock() (origin.Lock, error)
-	// Receipts and Authored return the names that have such a record, outside the archive.
+	// Receipts returns the names that have a receipt, outside the archive.
 	Receipts() []string
+	// Authored returns the names that an agent is on record as having written, outside the archive.
 	Authored() []string
-	// Receipt returns nil if there is none, or if it cannot be read.
+	// Receipt returns a skill's receipt, or nil if there is none or it cannot be read.
 	Receipt(name string) *origin.Record
+	// Pins returns the names that are pinned.
 	Pins() (map[string]bool, error)
 	// Intent returns the operation that a crash has left unfinished, or nil.
 	Intent() (*Intent, error)
@@ -43,65 +42,12 @@ type Writable interface {
 	// Commit makes changes, and returns their ID in history, or 0 if all were made already.
 	// It fails with a ChangedError if a path is no longer what was read.
 	Commit(Intent, []Change) (int64, error)
+	// Unsettled reports whether a writer has left anything behind, or is at work.
 	Unsettled() bool
+	// Settle completes or takes back whatever a writer was doing when it died.
 	Settle() error
+	// Acknowledge rewrites a receipt, for a skill that something else has brought up to date.
 	Acknowledge(name string, r *origin.Record) error
-	// TryLock takes a lock of the shelf's among all processes, or returns nil if another has it.
+	// TryLock takes the shelf's lock with a name, among all processes, or returns nil if another has it.
 	TryLock(name string) (release func(), err error)
-}
-
-// A Stat is a State with its tree by ID.
-type Stat struct {
-	Tree string
-	Origin
-	ByAgent, ReadOnly bool
-}
-
-// Has counts a link to nothing.
-func (w *Writer) Has(path string) bool { return disk.Exists(w.Path(path)) }
-
-// List reads the folder.
-func (w *Writer) List(ctx context.Context, archived bool) (*Listing, error) {
-	dir := w.Dir
-	if archived {
-		dir = w.Path(Archive)
-	}
-	return NewFolder(dir, Options{Limits: w.Limits, Cache: w.Cache}).List(ctx)
-}
-
-// Stat hashes the files.
-func (w *Writer) Stat(path, name string) (Stat, error) {
-	s, err := w.Read(path, name, nil)
-	top, listed := s.Tree.Find(".")
-	return Stat{s.Tree.ID(), s.Origin, s.ByAgent(), listed && top.Mode&0o200 == 0}, err
-}
-
-// Receipts lists the state folder.
-func (w *Writer) Receipts() []string { return origin.ReceiptNames(w.Dir) }
-
-// Authored lists it too.
-func (w *Writer) Authored() []string { return origin.AuthoredNames(w.Dir) }
-
-// Receipt reads one.
-func (w *Writer) Receipt(name string) *origin.Record {
-	r, _ := origin.ReadReceipt(w.Dir, name) // Read tells of a failure
-	return r
-}
-
-// Pins returns the names that are pinned here.
-func (w *Writer) Pins() (map[string]bool, error) { return origin.Pins(w.Dir) }
-
-// TryLock locks a file in the shelf, since homes share shelves.
-func (w *Writer) TryLock(name string) (release func(), err error) {
-	lock := flock.New(w.state(name+".lock"), flock.SetPermissions(0o666))
-	got, err := false, origin.MakeStateDir(w.Dir)
-	if err == nil {
-		got, err = lock.TryLock()
-	}
-	if err != nil {
-		return nil, fmt.Errorf("cannot write in %s: %w", w.Dir, disk.Cause(err))
-	} else if !got {
-		return nil, nil
-	}
-	return func() { lock.Close() }, nil
 }

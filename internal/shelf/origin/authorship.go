@@ -2,7 +2,6 @@ package origin
 
 import (
 	"encoding/json"
-	"fmt"
 	"os"
 	"path/filepath"
 	"slices"
@@ -10,10 +9,6 @@ import (
 
 	"github.com/knack/knack/internal/storage/disk"
 )
-
-// ByAgent is the kind of a receipt for what a model wrote from a stranger's text.
-// Such a skill has no source to update from.
-const ByAgent = "agent"
 
 // An Authorship says that an agent wrote a skill. It holds only while the skill has
 // this revision: an edit by other means makes the skill a person's.
@@ -26,12 +21,15 @@ type Authorship struct {
 	Absorbed []string  `json:"absorbed,omitempty"` // the skills that were merged into it
 }
 
-// Equal reports whether two, which may be nil, say the same.
+// Equal reports whether two authorships, which may be nil, say the same.
 func (a *Authorship) Equal(other *Authorship) bool {
 	if a == nil || other == nil {
 		return a == other
 	}
-	return a.Agent == other.Agent && a.Revision == other.Revision && a.Written.Equal(other.Written) && a.Approved == other.Approved &&
+	return a.Agent == other.Agent &&
+		a.Revision == other.Revision &&
+		a.Written.Equal(other.Written) &&
+		a.Approved == other.Approved &&
 		slices.Equal(a.Absorbed, other.Absorbed)
 }
 
@@ -49,31 +47,41 @@ func authorshipPath(shelf, name string) string {
 	return filepath.Join(AuthorshipDir(shelf), name+".json")
 }
 
-// AuthoredNames returns the names that have one.
-func AuthoredNames(shelf string) []string { return namesIn(AuthorshipDir(shelf), ".json") }
+// AuthoredNames returns the names of the skills in a shelf that have an authorship.
+func AuthoredNames(shelf string) []string { return recordNames(AuthorshipDir(shelf)) }
 
-// MoveAuthorship is quicker than writing one anew. The folder must exist.
+// MoveAuthorship renames an authorship, which is quicker than writing it anew. The new folder must exist.
 func MoveAuthorship(fromShelf, fromName, shelf, name string) error {
 	return os.Rename(authorshipPath(fromShelf, fromName), authorshipPath(shelf, name))
 }
 
-// ReadAuthorship returns nil if there is none, or if it is damaged: the skill is then a person's.
+// ReadAuthorship returns a skill's authorship, or nil if there is none or it is damaged: the skill is
+// then a person's.
 func ReadAuthorship(shelf, name string) (*Authorship, error) {
-	data, err := disk.ReadFile(authorshipPath(shelf, name), 1<<20)
+	path := authorshipPath(shelf, name)
+	data, err := disk.ReadFile(path, maxRecordBytes)
 	if disk.IsAbsent(err) {
 		return nil, nil
 	}
-	file := authorshipFile{Authorship: &Authorship{}}
-	if err != nil || json.Unmarshal(data, &file) != nil {
+	if err != nil {
 		return nil, err
 	}
+
+	file := authorshipFile{Authorship: &Authorship{}}
+	if err := json.Unmarshal(data, &file); err != nil {
+		return nil, nil //nolint:nilerr // see above
+	}
 	if file.Version > authorshipVersion {
-		return nil, fmt.Errorf("a newer knack wrote %s; upgrade knack", authorshipPath(shelf, name))
+		return nil, newerVersionError(path)
 	}
 	return file.Authorship, nil
 }
 
-// WriteAuthorship stores one durably, or removes it if it is nil.
+// WriteAuthorship stores a skill's authorship durably, or removes it if a is nil.
 func WriteAuthorship(shelf, name, scratch string, a *Authorship) error {
-	return writeOrRemove(authorshipPath(shelf, name), scratch, authorshipFile{authorshipVersion, a}, a == nil)
+	path := authorshipPath(shelf, name)
+	if a == nil {
+		return removeRecordFile(path)
+	}
+	return writeRecordFile(path, scratch, authorshipFile{Version: authorshipVersion, Authorship: a})
 }

@@ -28,30 +28,36 @@ const (
 // A Lock is a project's skills, by name.
 type Lock map[string]*Record
 
-// ReadLock returns an empty lock for a missing file, and refuses a damaged one. A blank
-// file only marks a project, unless skills were installed there: then it was cut short.
+// ReadLock reads a knack.lock. It returns an empty lock for a missing file, and refuses a damaged one.
+// A blank file only marks a project, unless skills were installed there: then it was cut short.
 func ReadLock(path string) (Lock, error) {
-	data, err := disk.ReadFile(path, 64<<20)
+	data, err := disk.ReadFile(path, maxLockBytes)
 	if disk.IsAbsent(err) {
 		return Lock{}, nil
-	} else if err != nil {
+	}
+	if err != nil {
 		return nil, fmt.Errorf("cannot read %s: %w", path, disk.Cause(err))
 	}
+
 	src, err := text.Decode(data)
 	if err != nil {
 		return nil, fmt.Errorf("%s was left as it is: %w", path, err)
 	}
+
 	lock, err := parseLock(text.Unix(src))
 	if errors.Is(err, errBlank) && !hasInstalled(filepath.Join(filepath.Dir(path), ".agents", "skills")) {
 		return Lock{}, nil
-	} else if err != nil {
+	}
+	if err != nil {
 		return nil, fault.Invalidf("%s is damaged, and was left as it is: %w", path, err)
 	}
 	return lock, nil
 }
 
-var errBlank = errors.New("it is empty, though skills are installed beside it; restore it from version control, or delete it and install them from their sources again")
+var errBlank = errors.New("it is empty, though skills are installed beside it; " +
+	"restore it from version control, or delete it and install them from their sources again")
 
+// hasInstalled reports whether any skill in a shelf was installed from a source.
 func hasInstalled(shelf string) bool {
 	return slices.ContainsFunc(ReceiptNames(shelf), func(name string) bool {
 		r, _ := ReadReceipt(shelf, name) // whoever needs it tells of a failure
@@ -60,35 +66,56 @@ func hasInstalled(shelf string) bool {
 }
 
 func parseLock(src string) (Lock, error) {
-	if at := regexp.MustCompile(`(?m)^(<{7}|={7}|>{7})`).FindStringIndex(src); at != nil {
-		return nil, fmt.Errorf("line %d has a merge conflict's marker; keep the entries that you want, and delete the markers", 1+strings.Count(src[:at[0]], "\n"))
+	if line := conflictLine(src); line != 0 {
+		const remedy = "keep the entries that you want, and delete the markers"
+		return nil, fmt.Errorf("line %d has a merge conflict's marker; %s", line, remedy)
 	}
-	const mend = "; mend it, or restore it from version control"
+
 	var file struct {
 		Version int
 		Skills  Lock
 	}
 	dec := yaml.NewDecoder(strings.NewReader(src))
 	dec.KnownFields(true)
-	switch err := dec.Decode(&file); {
+	err := dec.Decode(&file)
+
+	const remedy = "mend it, or restore it from version control"
+	switch {
 	case errors.Is(err, io.EOF):
 		return nil, errBlank
-	case file.Version > lockVersion:
+	case file.Version > lockVersion: // before err, since a newer file may have unknown fields
 		return nil, errors.New("a newer knack wrote it; upgrade knack")
 	case err != nil:
-		return nil, errors.New(text.Shorten(text.Fold(err.Error()), 200) + mend)
+		return nil, fmt.Errorf("%s; %s", text.Shorten(text.Fold(err.Error()), 200), remedy)
 	case file.Version != lockVersion:
-		return nil, errors.New("it has no version" + mend)
+		return nil, fmt.Errorf("it has no version; %s", remedy)
 	}
+
 	for name, r := range file.Skills {
-		if name == "" || skill.Slug(name) != name || r == nil || r.Source == "" || !isDigest(r.Digest) || !isDigest(r.Revision) {
-			return nil, fmt.Errorf("the entry %.60q lacks a proper name, source, digest or revision%s", name, mend)
+		if !isValidEntry(name, r) {
+			return nil, fmt.Errorf("the entry %.60q lacks a proper name, source, digest or revision; %s", name, remedy)
 		}
 	}
 	if file.Skills == nil {
 		return Lock{}, nil
 	}
 	return file.Skills, nil
+}
+
+// conflictLine returns the number of the first line with a merge conflict's marker, or 0.
+func conflictLine(src string) int {
+	at := regexp.MustCompile(`(?m)^(<{7}|={7}|>{7})`).FindStringIndex(src)
+	if at == nil {
+		return 0
+	}
+	return 1 + strings.Count(src[:at[0]], "\n")
+}
+
+func isValidEntry(name string, r *Record) bool {
+	if name == "" || skill.Slug(name) != name || r == nil {
+		return false
+	}
+	return r.Source != "" && isDigest(r.Digest) && isDigest(r.Revision)
 }
 
 func isDigest(s string) bool {
@@ -101,17 +128,30 @@ func isDigest(s string) bool {
 func (l Lock) Write(path, scratch string) error {
 	var b strings.Builder
 	fmt.Fprintf(&b, "%sversion: %d\nskills:\n", lockHeading, lockVersion)
+
 	for _, name := range slices.Sorted(maps.Keys(l)) {
-		var entry strings.Builder
-		enc := yaml.NewEncoder(&entry)
-		enc.SetIndent(2)
-		if err := errors.Join(enc.Encode(Lock{name: l[name]}), enc.Close()); err != nil {
+		entry, err := encodeEntry(name, l[name])
+		if err != nil {
 			return err
 		}
+
 		b.WriteByte('\n')
-		for line := range strings.Lines(entry.String()) {
+		for line := range strings.Lines(entry) {
 			b.WriteString("  " + line)
 		}
 	}
 	return disk.WriteDurably(path, scratch, []byte(b.String()), 0o644)
+}
+
+func encodeEntry(name string, r *Record) (string, error) {
+	var entry strings.Builder
+	enc := yaml.NewEncoder(&entry)
+	enc.SetIndent(2)
+	if err := enc.Encode(Lock{name: r}); err != nil {
+		return "", err
+	}
+	if err := enc.Close(); err != nil {
+		return "", err
+	}
+	return entry.String(), nil
 }

@@ -1,7 +1,7 @@
-// Package origin records where installed skills came from: in a receipt beside
-// each, and in a project's knack.lock. Neither can raise a skill's trust. Being
-// named in one is what makes a skill a stranger's. It also records which skills an
-// agent wrote.
+// Package origin records where skills came from. An installed skill has a receipt beside it, and in a
+// project an entry in knack.lock. Neither can raise a skill's trust: being named in one is what makes a
+// skill a third party's. The package also records which skills an agent wrote, which are pinned, and
+// which texts of third parties have been on this machine.
 package origin
 
 import (
@@ -10,7 +10,6 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
-	"reflect"
 	"strings"
 
 	"github.com/knack/knack/internal/storage/disk"
@@ -23,104 +22,10 @@ const StateDir = ".knack"
 // ArchiveDir is the folder in a shelf for skills that are put away.
 const ArchiveDir = ".archive"
 
-// Copied is the kind of a receipt for a copy of a stranger's skill that had none.
-const Copied = "copy"
-
-// HasSource reports whether the skill can be updated from somewhere.
-func (r *Record) HasSource() bool { return r.Kind != ByAgent && r.Kind != Copied }
-
-// Damaged reports whether a record, which may be nil, is all that is left of a receipt.
-func (r *Record) Damaged() bool { return r != nil && r.Kind == "" && r.Source == "" && r.Digest == "" }
-
-// A Record is one skill's origin. It holds no time, no credential, and in a
-// project no absolute path.
-type Record struct {
-	Source string `json:"source" yaml:"source"`
-	Kind   string `json:"kind" yaml:"kind"`
-	Ref    string `json:"ref,omitempty" yaml:"ref,omitempty"`   // that updates follow
-	Path   string `json:"path,omitempty" yaml:"path,omitempty"` // in the source
-	Tap    string `json:"tap,omitempty" yaml:"tap,omitempty"`   // that gave the source
-	// Commit is git's, or the hub's version.
-	Commit string `json:"commit,omitempty" yaml:"commit,omitempty"`
-	// Digest and Revision are of the source's files, before any local edit.
-	Digest   string   `json:"digest" yaml:"digest"`
-	Revision string   `json:"revision" yaml:"revision"`
-	Clients  []string `json:"clients,omitempty" yaml:"clients,omitempty,flow"`
-	// Adopted says that they are of files found in place, which may have been edited already.
-	Adopted bool   `json:"adopted,omitempty" yaml:"adopted,omitempty"`
-	Author  string `json:"author,omitempty" yaml:"-"` // who installed it
-}
-
-// Equal reports whether two records, which may be nil, say the same.
-func (r *Record) Equal(other *Record) bool {
-	if r == nil || other == nil {
-		return r == other
-	}
-	a, b := *r, *other
-	a.Clients, b.Clients = append([]string{}, a.Clients...), append([]string{}, b.Clients...)
-	return reflect.DeepEqual(a, b)
-}
-
-const receiptVersion = 1
-
-type receipt struct {
-	Version int `json:"version"`
-	*Record
-}
-
-// ReceiptDir returns the folder of a shelf's receipts.
-func ReceiptDir(shelf string) string { return filepath.Join(shelf, StateDir, "receipts") }
-
-// ReceiptPath returns where a skill's receipt lies. The name is a slug.
-func ReceiptPath(shelf, name string) string { return filepath.Join(ReceiptDir(shelf), name+".json") }
-
-// ReadReceipt returns nil if there is none. One that is damaged still says that
-// the skill is a stranger's, and so reads as a record with no source.
-func ReadReceipt(shelf, name string) (*Record, error) {
-	data, err := disk.ReadFile(ReceiptPath(shelf, name), 1<<20)
-	if disk.IsAbsent(err) {
-		return nil, nil
-	} else if err != nil {
-		return nil, err
-	}
-	r := receipt{Record: &Record{}}
-	if json.Unmarshal(data, &r) != nil {
-		return &Record{}, nil //nolint:nilerr // see above
-	}
-	if r.Version > receiptVersion {
-		return nil, fmt.Errorf("a newer knack wrote %s; upgrade knack", ReceiptPath(shelf, name))
-	}
-	return r.Record, nil
-}
-
-// WriteReceipt stores a record durably, or removes the receipt if it is nil.
-func WriteReceipt(shelf, name, scratch string, r *Record) error {
-	return writeOrRemove(ReceiptPath(shelf, name), scratch, receipt{receiptVersion, r}, r == nil)
-}
-
-func writeOrRemove[File receipt | authorshipFile](path, scratch string, file File, remove bool) error {
-	if remove {
-		if err := os.Remove(path); !errors.Is(err, os.ErrNotExist) {
-			return err
-		}
-		return nil
-	}
-	data, _ := json.MarshalIndent(file, "", "  ") // plain data
-	return disk.WriteDurably(path, scratch, append(data, '\n'), 0o644)
-}
-
-// ReceiptNames returns the names that have one.
-func ReceiptNames(shelf string) []string { return namesIn(ReceiptDir(shelf), ".json") }
-
-func namesIn(dir, suffix string) (names []string) {
-	files, _ := os.ReadDir(dir) // no folder, no records
-	for _, f := range files {
-		if name, ok := strings.CutSuffix(f.Name(), suffix); ok && name != "" && name == skill.Slug(name) {
-			names = append(names, name)
-		}
-	}
-	return names
-}
+const (
+	maxRecordBytes = 1 << 20  // of a receipt or an authorship
+	maxLockBytes   = 64 << 20 // of knack.lock, or another installer's lock file
+)
 
 // MakeStateDir makes a shelf's state folder, which ignores itself in git.
 func MakeStateDir(shelf string) error {
@@ -129,4 +34,37 @@ func MakeStateDir(shelf string) error {
 		return nil
 	}
 	return disk.WriteDurably(ignore, filepath.Dir(ignore), []byte("*\n"), 0o644)
+}
+
+// writeRecordFile stores a receipt or an authorship durably.
+func writeRecordFile[File receipt | authorshipFile](path, scratch string, file File) error {
+	data, _ := json.MarshalIndent(file, "", "  ") // plain data
+	return disk.WriteDurably(path, scratch, append(data, '\n'), 0o644)
+}
+
+// removeRecordFile deletes a receipt or an authorship, if it exists.
+func removeRecordFile(path string) error {
+	err := os.Remove(path)
+	if errors.Is(err, os.ErrNotExist) {
+		return nil
+	}
+	return err
+}
+
+// recordNames returns the names of the skills that have a file in a folder of receipts or authorships.
+func recordNames(dir string) []string {
+	files, _ := os.ReadDir(dir) // no folder, no records
+
+	var names []string
+	for _, f := range files {
+		name, isJSON := strings.CutSuffix(f.Name(), ".json")
+		if isJSON && name != "" && name == skill.Slug(name) {
+			names = append(names, name)
+		}
+	}
+	return names
+}
+
+func newerVersionError(path string) error {
+	return fmt.Errorf("a newer knack wrote %s; upgrade knack", path)
 }

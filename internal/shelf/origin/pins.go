@@ -1,7 +1,6 @@
 package origin
 
 import (
-	"cmp"
 	"os"
 	"path/filepath"
 
@@ -19,21 +18,30 @@ func Pins(shelf string) (map[string]bool, error) {
 	if disk.IsAbsent(err) {
 		return nil, nil
 	}
+	if err != nil {
+		return nil, err
+	}
+
 	pins := map[string]bool{}
 	for _, f := range files {
 		pins[f.Name()] = true
 	}
-	return pins, err
+	return pins, nil
 }
 
-// SetPin takes a slug.
+// SetPin pins or unpins a skill. The name must be a slug.
 func SetPin(shelf, name string, pinned bool) error {
 	path := filepath.Join(pinDir(shelf), name)
-	if pinned {
-		return cmp.Or(MakeStateDir(shelf), disk.WriteDurably(path, pinDir(shelf), nil, 0o644))
-	}
-	if err := os.Remove(path); !disk.IsAbsent(err) {
+	if !pinned {
+		err := os.Remove(path)
+		if disk.IsAbsent(err) {
+			return nil
+		}
 		return err
 	}
-	return nil
+
+	if err := MakeStateDir(shelf); err != nil {
+		return err
+	}
+	return disk.WriteDurably(path, pinDir(shelf), nil, 0o644)
 }

@@ -1,9 +1,6 @@
 package origin
 
 import (
-	"bytes"
-	"encoding/json"
-	"fmt"
 	"maps"
 	"os"
 	"path/filepath"
@@ -11,85 +8,57 @@ import (
 	"strings"
 
 	"github.com/knack/knack/internal/storage/disk"
-	"github.com/knack/knack/internal/text"
 	"github.com/knack/knack/skill"
 )
 
-// The lock files of the npm program skills, in a project and in a home.
-const (
-	SkillsLock       = "skills-lock.json"
-	SkillsGlobalLock = ".skill-lock.json"
-)
-
-// A SkillsEntry is one skill in either of those.
-type SkillsEntry struct {
-	Source, SourceURL, SourceType, Ref, SkillPath string
-	SourceBaseURL                                 string // the site, for a well-known source in a home
-	ComputedHash, SkillFolderHash                 string
-}
-
-// ReadSkillsLock reads one of them.
-func ReadSkillsLock(path string) (map[string]SkillsEntry, error) {
-	data, err := disk.ReadFile(path, 64<<20)
-	var file struct{ Skills map[string]SkillsEntry }
-	if err == nil {
-		src, _ := text.Decode(data)
-		err = json.Unmarshal([]byte(src), &file)
-	}
-	if err != nil {
-		return nil, fmt.Errorf("cannot read %s: %w", path, disk.Cause(err))
-	}
-	return file.Skills, nil
-}
-
-// ProvenanceFiles returns the files and folders that may name a shelf's skills as
-// installed. Clients' folders such as .claude/skills hold links to, and copies
-// of, the skills in .agents/skills beside them, so they share its witnesses.
+// ProvenanceFiles returns the files and folders that may name a shelf's skills as installed. Clients'
+// folders such as .claude/skills hold links to, and copies of, the skills in .agents/skills beside them,
+// so they share that folder's provenance files.
 func ProvenanceFiles(shelf string) []string {
-	witnesses := []string{ReceiptDir(shelf), ReceiptDir(filepath.Join(shelf, ArchiveDir))} // a skill may be dragged back
+	// The archive's receipts count too, since a person may drag a skill back from there.
+	files := []string{ReceiptDir(shelf), ReceiptDir(filepath.Join(shelf, ArchiveDir))}
 	if filepath.Base(shelf) != "skills" {
-		return witnesses
+		return files
 	}
+
 	top := filepath.Dir(shelf)
 	if strings.HasPrefix(filepath.Base(top), ".") {
 		top = filepath.Dir(top)
 	}
-	witnesses = append(witnesses, ReceiptDir(filepath.Join(top, ".agents", "skills")),
-		filepath.Join(top, LockName), filepath.Join(top, SkillsLock), filepath.Join(top, ".agents", SkillsGlobalLock))
-	if state := os.Getenv("XDG_STATE_HOME"); state != "" {
-		if home, _ := os.UserHomeDir(); home == top {
-			witnesses = append(witnesses, filepath.Join(state, "skills", SkillsGlobalLock))
-		}
+	files = append(files,
+		ReceiptDir(filepath.Join(top, ".agents", "skills")),
+		filepath.Join(top, LockName),
+		filepath.Join(top, SkillsLock),
+		filepath.Join(top, ".agents", SkillsGlobalLock),
+	)
+
+	stateHome := os.Getenv("XDG_STATE_HOME")
+	home, _ := os.UserHomeDir() // without a home, top is not the home
+	if stateHome != "" && home == top {
+		files = append(files, filepath.Join(stateHome, "skills", SkillsGlobalLock))
 	}
-	return witnesses
+	return files
 }
 
-// ThirdPartyNames are the names that some witnesses give.
+// ThirdPartyNames are the names that some provenance files give as installed.
 type ThirdPartyNames struct {
-	names     map[string]bool
-	byWitness map[string][]string
-	all       bool // a witness cannot be read, and may have named any
+	names  map[string]bool
+	byFile map[string][]string
+	all    bool // a file cannot be read, and may have given any name
 }
 
 // Has reports whether a name may be that of an installed skill.
 func (s ThirdPartyNames) Has(name string) bool { return s.all || s.names[name] }
 
-// None reports whether no name is.
+// None reports whether no name can be that of an installed skill.
 func (s ThirdPartyNames) None() bool { return !s.all && len(s.names) == 0 }
 
 // PlacedIn keeps the names that are sure to mean the skills in a shelf. It drops those that may be of
 // namesakes: the archive's, and those that knack has installed in the folder beside a client's.
 func (s ThirdPartyNames) PlacedIn(shelf string) ThirdPartyNames {
 	placed := ThirdPartyNames{names: map[string]bool{}}
-	for witness, names := range s.byWitness {
-		isOwn := witness == ReceiptDir(shelf)
-		switch filepath.Base(witness) {
-		case SkillsLock, SkillsGlobalLock:
-			isOwn = true
-		case LockName:
-			isOwn = shelf == filepath.Join(filepath.Dir(witness), ".agents", "skills")
-		}
-		if !isOwn {
+	for file, names := range s.byFile {
+		if !describesShelf(file, shelf) {
 			continue
 		}
 		for _, name := range names {
@@ -99,12 +68,23 @@ func (s ThirdPartyNames) PlacedIn(shelf string) ThirdPartyNames {
 	return placed
 }
 
-// ReadThirdPartyNames asks each witness.
-func ReadThirdPartyNames(witnesses []string) ThirdPartyNames {
-	s := ThirdPartyNames{names: map[string]bool{}, byWitness: map[string][]string{}}
-	for _, path := range witnesses {
-		_, asked := s.byWitness[path]
-		if asked {
+// describesShelf reports whether the names in one of a shelf's provenance files mean that shelf's own skills.
+func describesShelf(file, shelf string) bool {
+	switch filepath.Base(file) {
+	case SkillsLock, SkillsGlobalLock:
+		return true
+	case LockName:
+		return shelf == filepath.Join(filepath.Dir(file), ".agents", "skills")
+	default:
+		return file == ReceiptDir(shelf)
+	}
+}
+
+// ReadThirdPartyNames reads some provenance files, and returns all the names that they give.
+func ReadThirdPartyNames(files []string) ThirdPartyNames {
+	s := ThirdPartyNames{names: map[string]bool{}, byFile: map[string][]string{}}
+	for _, path := range files {
+		if _, seen := s.byFile[path]; seen {
 			continue
 		}
 
@@ -113,7 +93,7 @@ func ReadThirdPartyNames(witnesses []string) ThirdPartyNames {
 			s.all = true
 		}
 		slices.Sort(names) // so that two readings of the same files are equal
-		s.byWitness[path] = names
+		s.byFile[path] = names
 		for _, name := range names {
 			s.names[name] = true
 		}
@@ -121,53 +101,53 @@ func ReadThirdPartyNames(witnesses []string) ThirdPartyNames {
 	return s
 }
 
-// ReadProvenanceFile returns the names that one gives. One that is absent gives none.
-func ReadProvenanceFile(path string) (names []string, err error) {
+// ReadProvenanceFile returns the names that a lock file or a folder of receipts gives, and none if it is absent.
+func ReadProvenanceFile(path string) ([]string, error) {
+	read := namesInReceiptDir
 	switch filepath.Base(path) {
 	case LockName:
-		var lock Lock
-		lock, err = ReadLock(path)
-		names = slices.Collect(maps.Keys(lock))
+		read = namesInLock
 	case SkillsLock, SkillsGlobalLock:
-		var entries map[string]SkillsEntry
-		entries, err = ReadSkillsLock(path)
-		for name := range entries {
-			names = append(names, skill.Slug(name))
-		}
-	default:
-		var files []os.DirEntry
-		files, err = os.ReadDir(path)
-		for _, f := range files {
-			names = append(names, strings.TrimSuffix(f.Name(), ".json"))
-		}
+		read = namesInSkillsLock
 	}
+
+	names, err := read(path)
 	if disk.IsAbsent(err) {
-		err = nil
+		return nil, nil
 	}
 	return names, err
 }
 
-// A Provenance is what gh skill writes into a header's metadata.
-type Provenance struct {
-	Repo      string `json:"github-repo"`
-	Ref       string `json:"github-ref"`
-	Path      string `json:"github-path"`
-	LocalPath string `json:"local-path"`
-}
-
-// ProvenanceIn reads a header, given as JSON.
-func ProvenanceIn(header json.RawMessage) Provenance {
-	var fields struct{ Metadata Provenance }
-	_ = json.Unmarshal(header, &fields) // what has another shape stays empty
-	return fields.Metadata
-}
-
-// IsMarked reports whether a skill's header says that an installer put it there.
-func IsMarked(s *skill.Skill) bool {
-	document, _ := s.ReadFile("SKILL.md") // it is in memory
-	if !bytes.Contains(document, []byte("github-repo")) && !bytes.Contains(document, []byte("local-path")) && bytes.IndexByte(document, 0) < 0 {
-		return false
+func namesInLock(path string) ([]string, error) {
+	lock, err := ReadLock(path)
+	if err != nil {
+		return nil, err
 	}
-	p := ProvenanceIn(s.Header())
-	return p.Repo != "" || p.LocalPath != ""
+	return slices.Collect(maps.Keys(lock)), nil
+}
+
+func namesInSkillsLock(path string) ([]string, error) {
+	entries, err := ReadSkillsLock(path)
+	if err != nil {
+		return nil, err
+	}
+
+	var names []string
+	for name := range entries {
+		names = append(names, skill.Slug(name))
+	}
+	return names, nil
+}
+
+func namesInReceiptDir(dir string) ([]string, error) {
+	files, err := os.ReadDir(dir)
+	if err != nil {
+		return nil, err
+	}
+
+	var names []string
+	for _, f := range files {
+		names = append(names, strings.TrimSuffix(f.Name(), ".json"))
+	}
+	return names, nil
 }

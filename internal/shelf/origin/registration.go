@@ -12,7 +12,7 @@ type Registration struct {
 	Metadata    json.RawMessage `json:"metadata,omitempty"`
 	Link        string          `json:"link,omitempty"` // the folder on a server that sync rereads
 	BuiltIn     bool            `json:"builtIn,omitempty"`
-	// Standard has replaced a built-in skill, and so is on unless it is disabled, as that was.
+	// Standard says that the skill has replaced a built-in one, and so is likewise on unless it is disabled.
 	Standard bool `json:"standard,omitempty"`
 	// Stamp dates what a server registers as it starts: by its build, or its newest file.
 	Stamp int64 `json:"stamp,omitempty"`
@@ -21,7 +21,7 @@ type Registration struct {
 	Skip string `json:"skip,omitempty"`
 }
 
-// Equal reports whether two, which may be nil, say the same.
+// Equal reports whether two registrations, which may be nil, say the same.
 func (r *Registration) Equal(other *Registration) bool { return reflect.DeepEqual(r, other) }
 
 // SaysSame is Equal for what an operator sees, without the bookkeeping of syncs.

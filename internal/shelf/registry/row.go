@@ -29,7 +29,7 @@ func Private(agent string) string { return shelf.OwnPrefix + agent }
 // Workspace returns the name of the shelf that mirrors an agent's own skills in its sandbox.
 func Workspace(agent string) string { return shelf.WorkspacePrefix + agent }
 
-// A Row is one skill.
+// A Row is one skill on a shelf in the database.
 type Row struct {
 	Path string
 	store.Version
@@ -39,11 +39,12 @@ type Row struct {
 	Created, Updated time.Time
 }
 
+// factsVersion lets a release that reads skills otherwise tell which rows to read again.
 const factsVersion = 1
 
 // facts are what a listing needs of a skill, so that listing reads no archive.
 type facts struct {
-	Version     int                 `json:"version"` // so that a release which reads skills otherwise can tell the rows to read again
+	Version     int                 `json:"version"`
 	Name        string              `json:"name"`
 	Description string              `json:"description"`
 	Slash       string              `json:"slash"`
@@ -59,20 +60,24 @@ type facts struct {
 }
 
 // open reads a tree under the name and description that it was registered with, if any.
-func open(at string, t *tree.Tree, r *origin.Registration, limits skill.Limits) (*skill.Skill, error) {
-	s, err := t.Open(layout.Stem(path.Base(at), !t.IsFolder()), limits)
+func open(rowPath string, t *tree.Tree, r *origin.Registration, limits skill.Limits) (*skill.Skill, error) {
+	s, err := t.Open(layout.Stem(path.Base(rowPath), !t.IsFolder()), limits)
 	if err != nil || r == nil {
 		return s, err
 	}
-	name := cmp.Or(skill.Slug(r.Name), skill.Slug(at))
+
+	name := cmp.Or(skill.Slug(r.Name), skill.Slug(rowPath))
 	if s.Slash == s.Name {
 		s.Slash = name
 	}
-	s.Name, s.Description, s.Summarized = name, text.Fold(r.Description), false
+	s.Name = name
+	s.Description = text.Fold(r.Description)
+	s.Summarized = false
 	return s, nil
 }
 
-// Facts returns what is stored beside a row.
+// Facts returns what a listing needs of a skill, as the JSON that is stored beside its row. It returns ""
+// for a state without a skill.
 func Facts(at string, state shelf.State, limits skill.Limits) (string, error) {
 	if state.Tree == nil {
 		return "", nil
@@ -101,25 +106,63 @@ func Facts(at string, state shelf.State, limits skill.Limits) (string, error) {
 	return string(data), err
 }
 
+// rowOf decodes a stored row.
 func rowOf(stored store.Row) *Row {
 	var f facts
 	_ = json.Unmarshal([]byte(stored.Facts), &f) // Facts wrote it
-	e := &shelf.Entry{
-		Name: f.Name, Description: f.Description, Slash: f.Slash, UserFacing: f.UserFacing, UserOnly: f.UserOnly, Summarized: f.Summarized,
-		Marked: f.Marked, Requires: f.Requires, Warnings: f.Warnings, Tree: stored.Tree, Digest: f.Digest, Settled: true,
-	}
-	if e.Path = strings.TrimPrefix(stored.Path, shelf.Archive+"/"); !f.Loose {
-		e.Entry = layout.Entry
-	}
-	// The search index knows a version by its stamp.
-	e.Doc = layout.Stamp{Size: int64(crc32.ChecksumIEEE([]byte(stored.Tree + stored.Origin))), Mtime: stored.Updated.UnixNano()}
 	records := shelf.DecodeOrigin(stored.Origin)
-	e.Replaces = records.Registered != nil && records.Registered.Standard
-	return &Row{stored.Path, stored.Version, records, e, f.Revision, stored.Created, stored.Updated}
+
+	place := layout.Place{
+		Path: strings.TrimPrefix(stored.Path, shelf.Archive+"/"),
+		// The search index knows a version by its stamp, so a row is given one that changes with it.
+		Doc: layout.Stamp{
+			Size:  int64(crc32.ChecksumIEEE([]byte(stored.Tree + stored.Origin))),
+			Mtime: stored.Updated.UnixNano(),
+		},
+	}
+	if !f.Loose {
+		place.Entry = layout.Entry
+	}
+
+	entry := &shelf.Entry{
+		Place:       place,
+		Name:        f.Name,
+		Description: f.Description,
+		Slash:       f.Slash,
+		UserFacing:  f.UserFacing,
+		UserOnly:    f.UserOnly,
+		Summarized:  f.Summarized,
+		Marked:      f.Marked,
+		Replaces:    records.Registered != nil && records.Registered.Standard,
+		Settled:     true,
+		Requires:    f.Requires,
+		Warnings:    f.Warnings,
+		Tree:        stored.Tree,
+		Digest:      f.Digest,
+	}
+	return &Row{
+		Path:     stored.Path,
+		Version:  stored.Version,
+		Records:  records,
+		Entry:    entry,
+		Revision: f.Revision,
+		Created:  stored.Created,
+		Updated:  stored.Updated,
+	}
 }
 
-// BuiltIn reports whether it is one of knack's own skills, or has replaced one.
+// BuiltIn reports whether the row is one of knack's own skills, or has replaced one.
 func (r *Row) BuiltIn() bool {
-	said := r.Records.Registered
-	return said != nil && (said.BuiltIn || said.Standard)
+	registered := r.Records.Registered
+	return registered != nil && (registered.BuiltIn || registered.Standard)
+}
+
+func (r *Row) part() Part {
+	switch {
+	case shelf.IsArchived(r.Path):
+		return Archived
+	case r.BuiltIn():
+		return BuiltIn
+	}
+	return Live
 }

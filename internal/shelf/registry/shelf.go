@@ -1,7 +1,6 @@
 package registry
 
 import (
-	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -29,14 +28,15 @@ const (
 	BuiltIn
 )
 
-type facet struct {
+// A shelfKey names one part of one shelf.
+type shelfKey struct {
 	name string
 	part Part
 }
 
-// A Shelf is a shelf.Shelf, and its own catalog.TrustSource.
+// A Shelf is one part of a shelf in the database, as a [shelf.Shelf]. It is also its own [catalog.TrustSource].
 type Shelf struct {
-	facet
+	shelfKey
 	mirror *Mirror
 	index  *search.Index
 	view   atomic.Pointer[view]
@@ -45,50 +45,46 @@ type Shelf struct {
 
 // A view is a Shelf at one state.
 type view struct {
-	rows     *rows
-	grants   *grants
-	listing  *shelf.Listing
-	standing *catalog.TrustSnapshot
+	rows    *rows
+	grants  *grants
+	listing *shelf.Listing
+	trust   *catalog.TrustSnapshot
 }
 
-// Shelf returns the one Shelf for a part of a shelf.
+// Shelf returns a part of a shelf. Every call with the same arguments returns the same Shelf.
 func (m *Mirror) Shelf(name string, part Part) *Shelf {
 	m.mu.Lock()
 	defer m.mu.Unlock()
-	f := facet{name, part}
-	if m.shelves[f] == nil {
-		m.shelves[f] = &Shelf{facet: f, mirror: m, index: shelf.NewSearchIndex(fmt.Sprint(f), m.Shelves)}
+
+	key := shelfKey{name: name, part: part}
+	if m.shelves[key] == nil {
+		index := shelf.NewSearchIndex(fmt.Sprint(key), m.Shelves)
+		m.shelves[key] = &Shelf{shelfKey: key, mirror: m, index: index}
 	}
-	return m.shelves[f]
+	return m.shelves[key]
 }
 
-func (r *Row) part() Part {
-	switch {
-	case shelf.IsArchived(r.Path):
-		return Archived
-	case r.BuiltIn():
-		return BuiltIn
-	}
-	return Live
-}
-
-// List reads no archive.
+// List returns the shelf's skills from the mirror, without reading any archive.
 func (s *Shelf) List(ctx context.Context) (*shelf.Listing, error) {
 	state, err := s.mirror.State(ctx)
-	if err = cmp.Or(ctx.Err(), err); err == nil {
-		return s.at(state).listing, nil
-	} else if !s.mirror.Lenient || ctx.Err() != nil {
+	switch {
+	case ctx.Err() != nil:
+		return nil, ctx.Err()
+	case err != nil && s.mirror.Lenient:
+		return &shelf.Listing{Problems: []shelf.Problem{{Path: ".", Reason: err.Error()}}}, nil
+	case err != nil:
 		return nil, err
 	}
-	return &shelf.Listing{Problems: []shelf.Problem{{Path: ".", Reason: err.Error()}}}, nil
+	return s.viewAt(state).listing, nil
 }
 
-// Snapshot names the skills that have a receipt.
+// Snapshot returns the skills that have a receipt, and the grants, as the mirror last read them.
 func (s *Shelf) Snapshot(context.Context) *catalog.TrustSnapshot {
-	return s.at(s.mirror.Last()).standing
+	return s.viewAt(s.mirror.Last()).trust
 }
 
-func (s *Shelf) at(state *State) *view {
+// viewAt returns the shelf as it is in a state. The view is made anew only if the rows or grants have changed.
+func (s *Shelf) viewAt(state *State) *view {
 	rows := state.shelves[s.name]
 	if v := s.view.Load(); v != nil && v.rows == rows && v.grants == state.grants {
 		return v
@@ -96,30 +92,47 @@ func (s *Shelf) at(state *State) *view {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 
-	v := &view{rows: rows, grants: state.grants, listing: &shelf.Listing{}}
-	receipts := map[string]bool{}
-	for _, r := range state.Rows(s.name) {
+	listing, receipts := s.listRows(state.Rows(s.name))
+
+	// Callers compare pointers, so a listing that says the same is kept.
+	old := s.view.Load()
+	if old != nil && slices.Equal(old.listing.Entries, listing.Entries) &&
+		slices.Equal(old.listing.Problems, listing.Problems) {
+		listing = old.listing
+	}
+
+	v := &view{
+		rows:    rows,
+		grants:  state.grants,
+		listing: listing,
+		trust:   &catalog.TrustSnapshot{Receipts: receipts, Grants: state.allGrants()},
+	}
+	s.view.Store(v)
+	return v
+}
+
+// listRows returns a listing of the rows in this shelf's part, and the paths of those with a receipt.
+func (s *Shelf) listRows(all []*Row) (listing *shelf.Listing, receipts map[string]bool) {
+	listing = &shelf.Listing{}
+	receipts = map[string]bool{}
+	for _, r := range all {
 		if r.part() != s.part {
 			continue
 		}
 		if err := s.checkEncoding(r.Entry); err != nil {
 			problem := shelf.Problem{Path: r.Entry.Path, Loose: r.Entry.Loose(), Reason: err.Error()}
-			v.listing.Problems = append(v.listing.Problems, problem)
+			listing.Problems = append(listing.Problems, problem)
 			continue
 		}
-		v.listing.Entries = append(v.listing.Entries, r.Entry)
+
+		listing.Entries = append(listing.Entries, r.Entry)
 		if r.Records.Receipt != nil {
 			receipts[r.Entry.Path] = true
 		}
 	}
-	slices.SortStableFunc(v.listing.Entries, func(a, b *shelf.Entry) int { return a.Depth() - b.Depth() })
-	if old := s.view.Load(); old != nil && slices.Equal(old.listing.Entries, v.listing.Entries) &&
-		slices.Equal(old.listing.Problems, v.listing.Problems) {
-		v.listing = old.listing
-	}
-	v.standing = &catalog.TrustSnapshot{Receipts: receipts, Grants: state.allGrants()}
-	s.view.Store(v)
-	return v
+
+	slices.SortStableFunc(listing.Entries, func(a, b *shelf.Entry) int { return a.Depth() - b.Depth() })
+	return listing, receipts
 }
 
 // checkEncoding finds a row that is not Unicode. No such skill can be stored now, but the first
@@ -136,7 +149,7 @@ func (s *Shelf) checkEncoding(e *shelf.Entry) error {
 	return nil // any other failure is told when the skill is loaded
 }
 
-// Path names a row.
+// Path names a row for people, by its shelf and path.
 func (s *Shelf) Path(rel string) string { return path.Join(s.name, s.rowPath(rel)) }
 
 func (s *Shelf) rowPath(rel string) string {
@@ -149,33 +162,41 @@ func (s *Shelf) rowPath(rel string) string {
 // Tree returns the version that was listed, though the row may have moved on.
 func (s *Shelf) Tree(e *shelf.Entry) (*tree.Tree, error) { return s.mirror.Tree(e.Tree) }
 
-// Open reads the skill from its archive.
+// Open reads a skill from its archive, under the name and description that it is listed with.
 func (s *Shelf) Open(e *shelf.Entry) (*skill.Skill, error) {
 	t, err := s.Tree(e)
 	if err != nil {
 		return nil, err
 	}
 	opened, err := open(e.Path, t, nil, s.mirror.Shelves.Limits)
-	if err == nil {
-		opened.Name, opened.Description, opened.Slash, opened.Summarized = e.Name, e.Description, e.Slash, e.Summarized
+	if err != nil {
+		return nil, err
 	}
-	return opened, err
+
+	opened.Name = e.Name
+	opened.Description = e.Description
+	opened.Slash = e.Slash
+	opened.Summarized = e.Summarized
+	return opened, nil
 }
 
-// Files returns a file system that tells of any failure when it is read.
+// Files returns a skill's files. If the archive cannot be read, every read of the file system says why.
 func (s *Shelf) Files(e *shelf.Entry) (fs.FS, string) {
 	t, err := s.Tree(e)
 	if err != nil {
-		return broken{err}, "."
+		return failingFS{err: err}, "."
 	}
 	return t.AsFolder().FS(), "."
 }
 
-type broken struct{ err error }
+// A failingFS answers every Open with one error.
+type failingFS struct {
+	err error
+}
 
-func (b broken) Open(string) (fs.File, error) { return nil, b.err }
+func (f failingFS) Open(string) (fs.File, error) { return nil, f.err }
 
-// Folder unpacks the skill.
+// Folder unpacks the skill into the cache; see [shelf.Options.Unpack].
 func (s *Shelf) Folder(_ *shelf.Entry, opened *skill.Skill) string {
 	return s.mirror.Shelves.Unpack(opened)
 }

@@ -37,7 +37,7 @@ func (s *State) allGrants() catalog.Grants {
 // A GrantsStamp is equal in two states only if the grants are the same in both.
 type GrantsStamp struct{ grants *grants }
 
-// GrantsStamp returns the state's.
+// GrantsStamp returns a value by which to tell whether the grants have changed between two states.
 func (s *State) GrantsStamp() GrantsStamp { return GrantsStamp{grants: s.grants} }
 
 // IsThirdParty reports whether a receipt, or another installer's mark, says that nobody here wrote the skill.

@@ -38,41 +38,52 @@ func (w *writable) List(ctx context.Context, archived bool) (*shelf.Listing, err
 	if err != nil {
 		return nil, err
 	}
+
+	part := Live
 	if archived {
-		return w.Shelf(w.name, Archived).at(state).listing, nil
+		part = Archived
 	}
-	return w.Shelf(w.name, Live).at(state).listing, nil
+	return w.Shelf(w.name, part).viewAt(state).listing, nil
 }
 
 func (w *writable) Has(path string) bool { return w.Last().Row(w.name, path) != nil }
 
-func (w *writable) Read(path, _ string, _ origin.Lock) (s shelf.State, err error) {
+func (w *writable) Read(path, _ string, _ origin.Lock) (shelf.State, error) {
 	state, err := w.Now(w.ctx)
 	if err != nil {
-		return s, err
+		return shelf.State{}, err
 	}
-	if r := state.Row(w.name, path); r != nil {
-		s.Origin = r.Records
-		s.Tree, err = w.Tree(r.Tree)
+	row := state.Row(w.name, path)
+	if row == nil {
+		return shelf.State{}, nil
 	}
-	return s, err
+
+	// If the archive is lost, the records are returned with the error.
+	files, err := w.Tree(row.Tree)
+	return shelf.State{Tree: files, Origin: row.Records}, err
 }
 
 func (w *writable) Stat(path, _ string) (shelf.Stat, error) {
-	r := w.Last().Row(w.name, path)
-	if r == nil {
+	row := w.Last().Row(w.name, path)
+	if row == nil {
 		return shelf.Stat{}, nil
 	}
-	return shelf.Stat{Tree: r.Tree, Origin: r.Records, ByAgent: r.Records.Authored != nil && r.Records.Authored.Revision == r.Revision}, nil
+
+	authored := row.Records.Authored
+	byAgent := authored != nil && authored.Revision == row.Revision
+	return shelf.Stat{Tree: row.Tree, Origin: row.Records, ByAgent: byAgent}, nil
 }
 
 func (w *writable) ReadLock() (origin.Lock, error) { return origin.Lock{}, nil }
 
-func (w *writable) named(has func(shelf.Origin) bool) (names []string) {
+// namesWith returns the paths of the live rows whose records pass a test.
+func (w *writable) namesWith(has func(shelf.Origin) bool) []string {
 	state, err := w.State(w.ctx)
-	if err != nil { // whatever is read next tells of it
+	if err != nil { // whatever is read next reports the failure
 		state = w.Last()
 	}
+
+	var names []string
 	for _, r := range state.Rows(w.name) {
 		if r.part() == Live && has(r.Records) {
 			names = append(names, r.Path)
@@ -82,11 +93,11 @@ func (w *writable) named(has func(shelf.Origin) bool) (names []string) {
 }
 
 func (w *writable) Receipts() []string {
-	return w.named(func(o shelf.Origin) bool { return o.Receipt != nil })
+	return w.namesWith(func(o shelf.Origin) bool { return o.Receipt != nil })
 }
 
 func (w *writable) Authored() []string {
-	return w.named(func(o shelf.Origin) bool { return o.Authored != nil })
+	return w.namesWith(func(o shelf.Origin) bool { return o.Authored != nil })
 }
 
 func (w *writable) Receipt(name string) *origin.Record {
@@ -95,33 +106,51 @@ func (w *writable) Receipt(name string) *origin.Record {
 }
 
 func (w *writable) Commit(intent shelf.Intent, changes []shelf.Change) (int64, error) {
-	op := store.Operation{Token: rand.Text(), Time: time.Now(), Action: intent.Action, Actor: intent.Actor, Shelf: w.name, Undoes: intent.Undoes}
-	var all []string
-	var fresh []*tree.Tree
-	staying := map[string]bool{}
-	for _, c := range changes {
-		staying[c.Old.Tree.ID()] = c.Old.Tree != nil && c.New.Tree == nil
+	op := store.Operation{
+		Token:  rand.Text(),
+		Time:   time.Now(),
+		Action: intent.Action,
+		Actor:  intent.Actor,
+		Shelf:  w.name,
+		Undoes: intent.Undoes,
 	}
+
+	// A tree that one change removes and another adds is being moved, and has its archive already.
+	removed := map[string]bool{}
 	for _, c := range changes {
-		if c.Old.Equal(c.New) || c.Old.Tree == nil && c.New.Tree == nil {
+		removed[c.Old.Tree.ID()] = c.Old.Tree != nil && c.New.Tree == nil
+	}
+
+	var allFacts []string
+	var newTrees []*tree.Tree
+	for _, c := range changes {
+		if c.Old.Equal(c.New) || (c.Old.Tree == nil && c.New.Tree == nil) {
 			continue
 		}
 		facts, err := Facts(c.Path, c.New, w.Shelves.Limits)
 		if err != nil {
 			return 0, fmt.Errorf("%s: %w", c.Path, err)
 		}
-		if c.New.Tree != nil && !staying[c.New.Tree.ID()] {
-			fresh = append(fresh, c.New.Tree)
+
+		change := store.Change{Path: c.Path, Name: c.Name, Old: VersionOf(c.Old), New: VersionOf(c.New)}
+		op.Changes = append(op.Changes, change)
+		allFacts = append(allFacts, facts)
+		if c.New.Tree != nil && !removed[c.New.Tree.ID()] {
+			newTrees = append(newTrees, c.New.Tree)
 		}
-		all, op.Changes = append(all, facts), append(op.Changes, store.Change{Path: c.Path, Name: c.Name, Old: VersionOf(c.Old), New: VersionOf(c.New)})
 	}
-	err := w.Archives.PutAll(len(fresh), func(i int) (*tree.Tree, error) { return fresh[i], nil })
-	if err != nil || all == nil {
+	if len(op.Changes) == 0 {
+		return 0, nil
+	}
+
+	err := w.Archives.PutAll(len(newTrees), func(i int) (*tree.Tree, error) { return newTrees[i], nil })
+	if err != nil {
 		return 0, err
 	}
-	id, err := w.commit(op, all)
+
+	id, err := w.commit(op, allFacts)
 	if changed, ok := errors.AsType[*store.ChangedError](err); ok {
-		err = &shelf.ChangedError{Path: w.Path(changed.Path)}
+		return id, &shelf.ChangedError{Path: w.Path(changed.Path)}
 	}
 	return id, err
 }
@@ -141,11 +170,16 @@ func (w *writable) Acknowledge(string, *origin.Record) error {
 
 func (w *writable) Pins() (map[string]bool, error) {
 	state, err := w.State(w.ctx)
-	if err != nil || len(state.Pins(w.name)) == 0 {
+	if err != nil {
 		return nil, err
 	}
-	pins := map[string]bool{}
-	for _, name := range state.Pins(w.name) {
+	names := state.Pins(w.name)
+	if len(names) == 0 {
+		return nil, nil
+	}
+
+	pins := make(map[string]bool, len(names))
+	for _, name := range names {
 		pins[name] = true
 	}
 	return pins, nil
@@ -160,8 +194,11 @@ func (w *writable) TryLock(name string) (release func(), err error) {
 	if err != nil {
 		return nil, err
 	}
-	if db.Server().Lock == nil {
-		return nil, errors.New("only PostgreSQL keeps agents' shelves in the registry")
+	lock := db.Server().Lock
+	if lock == nil {
+		return nil, errors.New("only PostgreSQL keeps agents' skills in the registry")
 	}
-	return db.Server().Lock(w.ctx, w.name+" "+name, false, false)
+
+	const shared, wait = false, false
+	return lock(w.ctx, w.name+" "+name, shared, wait)
 }

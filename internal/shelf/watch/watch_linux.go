@@ -35,26 +35,36 @@ func (w *Watcher) Close() error {
 	}
 	w.mu.Lock()
 	defer w.mu.Unlock()
-	fd := w.fd
-	if w.fd = -1; fd < 0 {
+	if w.fd < 0 {
 		return nil
 	}
-	return unix.Close(fd)
+
+	err := unix.Close(w.fd)
+	w.fd = -1
+	return err
 }
 
 // A Set is the paths that one reader depends on. A nil Set is always stale.
 type Set struct {
-	w       *Watcher
-	watches map[int32]interest
-	steps   map[string]string // what each path seen by Path is a link to, or ""
-	stale   bool
-	blind   bool // some path cannot be watched, so none is
+	w           *Watcher
+	watches     map[int32]interest // by watch descriptor
+	targets     map[string]string  // during Renew, what each path seen by Path is a link to, or ""
+	stale       bool
+	unwatchable bool // some path cannot be watched, so none is
 }
 
 // An interest is the names that matter in one folder.
 type interest struct {
 	filters []Filter
 	names   map[string]bool
+}
+
+// matches reports whether an event concerns the interest. The name "" stands for the watched path itself.
+func (in interest) matches(name string) bool {
+	if name == "" || in.names[name] {
+		return true
+	}
+	return slices.ContainsFunc(in.filters, func(matters Filter) bool { return matters(name) })
 }
 
 // NewSet returns a set that is stale until its first Renew.
@@ -77,7 +87,7 @@ func (s *Set) Stale() bool {
 	s.w.mu.Lock()
 	defer s.w.mu.Unlock()
 	s.w.drain()
-	return s.stale || s.blind || s.w.fd < 0
+	return s.stale || s.unwatchable || s.w.fd < 0
 }
 
 // Renew calls read, which announces each path before it looks there, and then
@@ -87,16 +97,20 @@ func (s *Set) Renew(read func()) {
 		read()
 		return
 	}
+
 	s.w.mu.Lock()
 	old := s.watches
-	s.watches, s.steps, s.stale = make(map[int32]interest, len(old)), map[string]string{}, false
+	s.watches = make(map[int32]interest, len(old))
+	s.targets = map[string]string{}
+	s.stale = false
 	s.w.mu.Unlock()
 
 	read()
 
 	s.w.mu.Lock()
 	defer s.w.mu.Unlock()
-	if s.steps = nil; s.blind {
+	s.targets = nil
+	if s.unwatchable {
 		// Hand the watches back: other programs share the user's limit.
 		held := s.watches
 		s.watches = nil
@@ -105,18 +119,32 @@ func (s *Set) Renew(read func()) {
 	s.w.release(old)
 }
 
+// release removes those of some watches that no set uses any longer.
 func (w *Watcher) release(watches map[int32]interest) {
 	for wd := range watches {
-		if !slices.ContainsFunc(w.sets, func(s *Set) bool { _, ok := s.watches[wd]; return ok }) {
+		if !w.isInUse(wd) {
 			_, _ = unix.InotifyRmWatch(w.fd, uint32(wd)) // fails if the folder is gone, which is as good
 		}
 	}
 }
 
+func (w *Watcher) isInUse(wd int32) bool {
+	for _, s := range w.sets {
+		if _, ok := s.watches[wd]; ok {
+			return true
+		}
+	}
+	return false
+}
+
 const (
-	nameEvents = unix.IN_CREATE | unix.IN_DELETE | unix.IN_MOVE | unix.IN_ATTRIB | unix.IN_DELETE_SELF | unix.IN_MOVE_SELF
-	allEvents  = nameEvents | unix.IN_MODIFY | unix.IN_CLOSE_WRITE
+	nameEvents = unix.IN_CREATE | unix.IN_DELETE | unix.IN_MOVE | unix.IN_ATTRIB |
+		unix.IN_DELETE_SELF | unix.IN_MOVE_SELF
+	allEvents = nameEvents | unix.IN_MODIFY | unix.IN_CLOSE_WRITE
 )
+
+// lostEvents is the watch descriptor with which the kernel reports that its queue has overflowed.
+const lostEvents = -1
 
 // Folder watches the names in a folder that pass the filter, if it exists.
 func (s *Set) Folder(path string, filter Filter) {
@@ -128,8 +156,9 @@ func (s *Set) Folder(path string, filter Filter) {
 	s.add(path, allEvents|unix.IN_ONLYDIR, func(in *interest) { in.filters = append(in.filters, filter) })
 }
 
+// add watches a path for some events, and calls note to record which names matter there.
 func (s *Set) add(path string, events uint32, note func(*interest)) {
-	if s.blind {
+	if s.unwatchable {
 		return
 	}
 	wd, err := unix.InotifyAddWatch(s.w.fd, path, events|unix.IN_MASK_ADD)
@@ -143,7 +172,7 @@ func (s *Set) add(path string, events uint32, note func(*interest)) {
 	case errors.Is(err, unix.EACCES):
 		s.stale = true // look again each time, until it can be read
 	default:
-		s.blind = true
+		s.unwatchable = true
 	}
 }
 
@@ -155,24 +184,29 @@ func (w *Watcher) drain() {
 			return
 		}
 		if err != nil {
-			w.deliver(-1, "")
+			w.deliver(lostEvents, "")
 			return
 		}
-		for events := w.buf[:n]; len(events) >= unix.SizeofInotifyEvent; {
+
+		// An event is a watch descriptor, a mask, a cookie and a length, each of four bytes, and then
+		// a name that is padded with zeros to that length; see inotify(7).
+		events := w.buf[:n]
+		for len(events) >= unix.SizeofInotifyEvent {
+			wd := int32(binary.NativeEndian.Uint32(events))
 			end := unix.SizeofInotifyEvent + int(binary.NativeEndian.Uint32(events[12:]))
 			name := bytes.TrimRight(events[unix.SizeofInotifyEvent:end], "\x00")
-			w.deliver(int32(binary.NativeEndian.Uint32(events)), string(name))
+
+			w.deliver(wd, string(name))
 			events = events[end:]
 		}
 	}
 }
 
-// deliver takes one event. A watch of -1 means that events were lost, and an
-// empty name that the event is about the watched path itself.
+// deliver marks as stale the sets that one event concerns.
 func (w *Watcher) deliver(wd int32, name string) {
 	for _, s := range w.sets {
 		in, watched := s.watches[wd]
-		if wd == -1 || watched && (name == "" || in.names[name] || slices.ContainsFunc(in.filters, func(f Filter) bool { return f(name) })) {
+		if wd == lostEvents || (watched && in.matches(name)) {
 			s.stale = true
 		}
 	}

@@ -29,10 +29,14 @@ func TestOnlyWantedNamesCount(t *testing.T) {
 	dir, w := t.TempDir(), newWatcher(t)
 	s, leaving := watching(t, w, dir), watching(t, w, dir)
 	leaving.Renew(func() {}) // must not take the shared watch away
-	if testkit.Write(t, dir, testkit.Files{"other": "x"}); s.Stale() {
+
+	testkit.Write(t, dir, testkit.Files{"other": "x"})
+	if s.Stale() {
 		t.Error("stale for a name that does not matter")
 	}
-	if testkit.Write(t, dir, testkit.Files{"wanted": "x"}); !s.Stale() || leaving.Stale() {
+
+	testkit.Write(t, dir, testkit.Files{"wanted": "x"})
+	if !s.Stale() || leaving.Stale() {
 		t.Errorf("stale: %v and %v", s.Stale(), leaving.Stale())
 	}
 }
@@ -68,7 +72,8 @@ func TestAFailedWatchLeavesTheSetStaleForGood(t *testing.T) {
 func TestClosedWatcherIsStale(t *testing.T) {
 	w := New()
 	s := watching(t, w, t.TempDir())
-	if testkit.Must(t, w.Close()); !s.Stale() {
+	testkit.Must(t, w.Close())
+	if !s.Stale() {
 		t.Error("not stale")
 	}
 }
