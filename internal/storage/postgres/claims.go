@@ -1,7 +1,6 @@
 package postgres
 
 import (
-	"cmp"
 	"context"
 
 	"github.com/jackc/pgx/v5"
@@ -9,61 +8,84 @@ import (
 	"github.com/knack/knack/internal/storage/outage"
 )
 
-// claims are locks that share one session, so a thousand syncs take one connection.
-type claims struct {
+// A claimSession is the connection that all claims share, so a thousand syncs take one connection.
+type claimSession struct {
 	conn *pgx.Conn
-	held int
+	held int // how many claims it holds
 }
 
-// ask ends the session at any failure, and with it every claim: the state of one would be unknown.
-func (s *server) ask(c *claims, function, name string) (yes bool, err error) {
-	ctx, cancel := context.WithTimeout(context.Background(), patience) // no one caller may end the session
-	defer cancel()
-	if c.conn == nil {
-		if c.conn, err = pgx.ConnectConfig(ctx, s.config); err != nil {
-			return false, err
-		}
-	}
-	if err = c.conn.QueryRow(ctx, "SELECT "+function+"($1)", s.key(name)).Scan(&yes); err != nil {
-		c.held = 0
-	}
-	return yes, err
-}
-
-// settle closes a session that holds nothing.
-func (s *server) settle(c *claims) {
-	if c.held > 0 {
-		return
-	}
-	if s.claims = nil; c.conn != nil {
-		ctx, cancel := context.WithTimeout(context.Background(), patience)
-		defer cancel()
-		c.conn.Close(ctx)
-	}
-}
-
+// claim takes an advisory lock in the shared session, or returns nil if another process has the lock.
 func (s *server) claim(ctx context.Context, name string) (release func(), err error) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	if ctx.Err() != nil {
-		return nil, ctx.Err()
+	if err := ctx.Err(); err != nil {
+		return nil, err
 	}
-	s.claims = cmp.Or(s.claims, &claims{})
-	c := s.claims
-	defer s.settle(c)
-	if got, err := s.ask(c, "pg_try_advisory_lock", name); err != nil {
+
+	if s.session == nil {
+		s.session = &claimSession{}
+	}
+	session := s.session
+	defer s.closeIfIdle(session)
+
+	claimed, err := s.call(session, "pg_try_advisory_lock", name)
+	if err != nil {
 		return nil, outage.Of("the database", err)
-	} else if !got {
+	}
+	if !claimed {
 		return nil, nil
 	}
-	c.held++
-	return func() {
-		s.mu.Lock()
-		defer s.mu.Unlock()
-		if s.claims == c {
-			c.held--
-			_, _ = s.ask(c, "pg_advisory_unlock", name) // a failure releases it too
-			s.settle(c)
+
+	session.held++
+	return func() { s.releaseClaim(session, name) }, nil
+}
+
+func (s *server) releaseClaim(session *claimSession, name string) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	if s.session != session {
+		return // the claim ended with its session
+	}
+
+	session.held--
+	_, _ = s.call(session, "pg_advisory_unlock", name) // a failure releases the claim too
+	s.closeIfIdle(session)
+}
+
+// call runs one of PostgreSQL's lock functions in the session, and connects first if need be. A failure
+// gives up every claim of the session, since their state is then unknown.
+func (s *server) call(session *claimSession, function, name string) (bool, error) {
+	// The context is not a caller's, since no single caller may end the session.
+	ctx, cancel := context.WithTimeout(context.Background(), timeout)
+	defer cancel()
+
+	if session.conn == nil {
+		conn, err := pgx.ConnectConfig(ctx, s.config)
+		if err != nil {
+			return false, err
 		}
-	}, nil
+		session.conn = conn
+	}
+
+	var succeeded bool
+	err := session.conn.QueryRow(ctx, "SELECT "+function+"($1)", s.key(name)).Scan(&succeeded)
+	if err != nil {
+		session.held = 0
+		return false, err
+	}
+	return succeeded, nil
+}
+
+// closeIfIdle closes a session that holds no claim.
+func (s *server) closeIfIdle(session *claimSession) {
+	if session.held > 0 {
+		return
+	}
+
+	s.session = nil
+	if session.conn != nil {
+		ctx, cancel := context.WithTimeout(context.Background(), timeout)
+		defer cancel()
+		session.conn.Close(ctx)
+	}
 }

@@ -11,7 +11,7 @@ const (
 	Auto = "auto"
 )
 
-// An Agent is what an operator has set for one.
+// An Agent is the settings that an operator has given an agent.
 type Agent struct {
 	ID            string       `json:"id"`
 	Tools         []string     `json:"tools"` // that are off unless named here
@@ -62,25 +62,25 @@ type Sandbox struct {
 // NewAgent returns an agent with nothing turned on.
 func NewAgent(id string) Agent { return Agent{ID: id, Tools: []string{}, Authoring: Ask} }
 
-// ChangeAgent edits an agent's settings, or a new agent's, with no rival in between.
-func (w Writer) ChangeAgent(ctx context.Context, id string, edit func(agent *Agent, stored bool) error) (Agent, error) {
+// ChangeAgent edits an agent's settings, or a new agent's, with no other writer in between. Edit is told
+// whether the agent was stored already, and may refuse.
+func (w Writer) ChangeAgent(
+	ctx context.Context, id string, edit func(agent *Agent, stored bool) error,
+) (Agent, error) {
 	agent := NewAgent(id)
 
 	err := w.change(ctx, func(tx *transaction) {
 		tx.revise(TopicAgents, id)
+		found := groupAgents(txRows(tx, agentFields, selectAgents, id))
 		if tx.err != nil {
 			return
 		}
-		found, err := agentsIn(tx.watch, tx.tx, id)
-		if err != nil {
-			tx.err = err
-			return
-		}
-		if len(found) > 0 {
+
+		stored := len(found) > 0
+		if stored {
 			agent = found[0]
 		}
-
-		tx.err = edit(&agent, len(found) > 0)
+		tx.fail(edit(&agent, stored))
 		tx.putAgent(agent)
 	})
 	return agent, err
@@ -118,36 +118,45 @@ func (w Writer) RemoveAgent(ctx context.Context, id string) error {
 	})
 }
 
-// Agents returns them by ID: the one named, or for "" all.
+// Agents returns the agent with an ID, or for "" all agents, sorted by ID.
 func (s *Store) Agents(ctx context.Context, id string) ([]Agent, error) {
-	w := s.watch(ctx)
-	agents, err := agentsIn(w, s.db, id)
-	return agents, w.end(err)
+	found, err := rows(ctx, s, agentFields, selectAgents, id)
+	return groupAgents(found), err
 }
 
-func agentsIn(w *watch, q querier, id string) ([]Agent, error) {
-	type row struct {
-		Agent
-		tool, sandbox string
+const selectAgents = `SELECT a.id, COALESCE(t.tool, ''), a.skill_learning, a.authoring, a.record_turns, a.sandbox,
+	a.admin_learning, a.admin_authoring, a.admin_recording
+	FROM agents a LEFT JOIN agent_tools t ON t.agent = a.id WHERE $1 = '' OR a.id = $1 ORDER BY 1, 2`
+
+// An agentRow is an agent with one of its tools.
+type agentRow struct {
+	Agent
+	tool    string // "" if the agent has none
+	sandbox string // JSON; "" for none
+}
+
+func agentFields(r *agentRow) []any {
+	return []any{
+		&r.ID, &r.tool, &r.SkillLearning, &r.Authoring, &r.RecordTurns, &r.sandbox,
+		&r.Admin.SkillLearning, &r.Admin.Authoring, &r.Admin.RecordTurns,
 	}
-	found, err := rowsIn(w, q, func(r *row) []any {
-		return []any{
-			&r.ID, &r.tool, &r.SkillLearning, &r.Authoring, &r.RecordTurns, &r.sandbox,
-			&r.Admin.SkillLearning, &r.Admin.Authoring, &r.Admin.RecordTurns,
-		}
-	},
-		`SELECT a.id, COALESCE(t.tool, ''), a.skill_learning, a.authoring, a.record_turns, a.sandbox,
-		a.admin_learning, a.admin_authoring, a.admin_recording
-		FROM agents a LEFT JOIN agent_tools t ON t.agent = a.id WHERE $1 = '' OR a.id = $1 ORDER BY 1, 2`, id)
+}
+
+// groupAgents joins the rows of each agent, which follow one another.
+func groupAgents(found []agentRow) []Agent {
 	agents := []Agent{}
 	for _, r := range found {
-		if r.Tools = []string{}; len(agents) == 0 || agents[len(agents)-1].ID != r.ID {
-			_ = json.Unmarshal([]byte(r.sandbox), &r.Sandbox) // it is empty for none
-			agents = append(agents, r.Agent)
+		if len(agents) == 0 || agents[len(agents)-1].ID != r.ID {
+			agent := r.Agent
+			agent.Tools = []string{}
+			_ = json.Unmarshal([]byte(r.sandbox), &agent.Sandbox) // "" leaves it nil
+			agents = append(agents, agent)
 		}
-		if last := &agents[len(agents)-1]; r.tool != "" {
+
+		if r.tool != "" {
+			last := &agents[len(agents)-1]
 			last.Tools = append(last.Tools, r.tool)
 		}
 	}
-	return agents, err
+	return agents
 }

@@ -20,41 +20,41 @@ type Assignment struct {
 	AdminChoice Choice `json:"adminChoice,omitempty" enum:"on,off" doc:"What an admin last set. An owner cannot turn on what is off here."`
 }
 
-// ErrNotRegistered is an assignment of a skill that the registry does not have.
+// ErrNotRegistered refuses an assignment of a skill that the registry does not have.
 var ErrNotRegistered = fault.NotFoundf("not registered")
 
 // ChangeAssignment gives decide an agent's own assignment and the one for everyone, either of which
 // may be nil, and stores the assignment that it returns. Nil drops the agent's own.
-func (w Writer) ChangeAssignment(ctx context.Context, agent, skill string, decide func(own, everyone *Assignment) (*Assignment, error)) error {
+func (w Writer) ChangeAssignment(
+	ctx context.Context, agent, skill string, decide func(own, everyone *Assignment) (*Assignment, error),
+) error {
 	return w.change(ctx, func(tx *transaction) {
 		tx.revise(TopicAssignments, agent+"/"+skill)
 		registered := tx.number(`SELECT COUNT(*) FROM registry WHERE shelf = $1 AND path = $2`, SystemShelf, skill)
+		if registered == 0 {
+			tx.fail(ErrNotRegistered)
+		}
+
 		own := tx.assignment(agent, skill)
 		everyone := tx.assignment(Everyone, skill)
 		if tx.err != nil {
 			return
 		}
-		if registered == 0 {
-			tx.err = ErrNotRegistered
-			return
-		}
 
 		next, err := decide(own, everyone)
-		tx.err = err
+		tx.fail(err)
 		tx.exec(`DELETE FROM assignments WHERE agent = $1 AND skill = $2`, agent, skill)
 		if next != nil {
-			tx.exec(`INSERT INTO assignments (agent, skill, enabled, created_at, admin_choice) VALUES ($1, $2, $3, $4, $5)`,
+			tx.exec(`INSERT INTO assignments (agent, skill, enabled, created_at, admin_choice)
+				VALUES ($1, $2, $3, $4, $5)`,
 				agent, skill, next.Enabled, next.Created.UnixMilli(), string(next.AdminChoice))
 		}
 	})
 }
 
+// assignment returns an agent's own assignment of a skill, or nil.
 func (t *transaction) assignment(agent, skill string) *Assignment {
-	if t.err != nil {
-		return nil
-	}
-	found, err := rowsIn(t.watch, t.tx, assignmentFields, selectAssignments+` WHERE agent = $1 AND skill = $2`, agent, skill)
-	t.err = err
+	found := txRows(t, assignmentFields, selectAssignments+` WHERE agent = $1 AND skill = $2`, agent, skill)
 	if len(found) == 0 {
 		return nil
 	}
@@ -67,38 +67,33 @@ func assignmentFields(a *Assignment) []any {
 	return []any{&a.Agent, &a.Skill, &a.Enabled, (*millis)(&a.Created), &a.AdminChoice}
 }
 
-// Assignments returns an agent's one for a skill, or without a skill all its own, or without an agent all.
+// Assignments returns an agent's assignment of a skill. For the skill "" it returns all of the agent's own,
+// and for the agent "" every assignment.
 func (s *Store) Assignments(ctx context.Context, agent, skill string) ([]Assignment, error) {
-	if agent == "" {
+	switch {
+	case agent == "":
 		return rows(ctx, s, assignmentFields, selectAssignments)
-	} else if skill != "" {
+	case skill == "":
+		return rows(ctx, s, assignmentFields, selectAssignments+` WHERE agent = $1`, agent)
+	default:
 		return rows(ctx, s, assignmentFields, selectAssignments+` WHERE agent = $1 AND skill = $2`, agent, skill)
 	}
-	return rows(ctx, s, assignmentFields, selectAssignments+` WHERE agent = $1`, agent)
 }
 
 // unassign is for a skill that is being deleted. It fails if an agent has the skill enabled, and
 // otherwise drops the skill's assignments, unless it is to keep them.
 func (t *transaction) unassign(skill string, keep bool) {
-	if t.err != nil {
-		return
-	}
-	all, err := rowsIn(t.watch, t.tx, assignmentFields, selectAssignments+` WHERE skill = $1 ORDER BY agent`, skill)
-	if err != nil {
-		t.err = err
-		return
-	}
-
 	var enabled []string
-	for _, a := range all {
+	for _, a := range txRows(t, assignmentFields, selectAssignments+` WHERE skill = $1 ORDER BY agent`, skill) {
 		t.revise(TopicAssignments, a.Agent)
 		if a.Enabled {
 			enabled = append(enabled, a.Agent)
 		}
 	}
-	if t.err == nil && enabled != nil {
-		t.err = &EnabledError{Skill: skill, Agents: enabled}
+	if enabled != nil {
+		t.fail(&EnabledError{Skill: skill, Agents: enabled})
 	}
+
 	if !keep {
 		t.exec(`DELETE FROM assignments WHERE skill = $1`, skill)
 	}

@@ -1,52 +1,63 @@
 package store
 
 import (
-	"cmp"
 	"context"
+	"database/sql"
 	"errors"
 	"fmt"
-	"slices"
 	"strconv"
 	"strings"
 )
 
-// tables are in an order that keeps references whole. Counters and revisions are apart.
-var tables = strings.Fields(`operations changes shelves grants taps snapshots snapshot_skills agents agent_tools proposals
-	stale touched reports schedules registry pins assignments tokens audit loads loads_since turns traces
-	sandbox_requests deliveries sessions declined agent_grants waivers`)
+// tables are those that Import copies, in an order that keeps references whole. Counters and revisions
+// are handled apart.
+var tables = []string{
+	"operations", "changes", "shelves", "grants", "taps", "snapshots", "snapshot_skills", "agents", "agent_tools",
+	"proposals", "stale", "touched", "reports", "schedules", "registry", "pins", "assignments", "tokens", "audit",
+	"loads", "loads_since", "turns", "traces", "sandbox_requests", "deliveries", "sessions", "declined",
+	"agent_grants", "waivers",
+}
 
 // A Copy is an installation on its way into another database.
 type Copy struct {
 	From    []*Store
-	Shelves map[string]string // the new name of each folder that moves into the registry
-	Rows    map[string][]Row  // by shelf
-	Pins    map[string][]string
+	Shelves map[string]string   // the new name of each folder that moves into the registry
+	Rows    map[string][]Row    // the skills of those folders, by shelf
+	Pins    map[string][]string // the names that are pinned in them, by shelf
 }
 
-// errNotEmpty is a database that is in use already.
-var errNotEmpty = errors.New("the database is not empty, and is not overwritten; copy into a new one, before any server has started on it")
+// errNotEmpty refuses a copy into a database that is in use already.
+var errNotEmpty = errors.New("the database is not empty, and is not overwritten; " +
+	"copy into a new one, before any server has started on it")
 
 // CheckEmpty fails unless nothing has been stored.
 func (s *Store) CheckEmpty(ctx context.Context) error {
 	used, err := rows(ctx, s, oneNumber, `SELECT value FROM counters WHERE value > 0`)
+	if err != nil {
+		return err
+	}
 	if len(used) > 0 {
 		return errNotEmpty
 	}
-	return err
+	return nil
 }
 
 // Import fills an empty database in one transaction, and returns how many rows it took.
 func (s *Store) Import(ctx context.Context, c Copy) (copied int64, err error) {
 	err = s.write(ctx, func(tx *transaction) {
-		if tx.begin(); tx.number(`SELECT CAST(SUM(value) AS BIGINT) FROM counters`) > 1 {
-			tx.err = errNotEmpty
+		// In an empty database, this transaction's own revision is all that has been counted.
+		tx.begin()
+		if tx.number(`SELECT CAST(SUM(value) AS BIGINT) FROM counters`) > 1 {
+			tx.fail(errNotEmpty)
 		}
+
 		for _, from := range c.From {
 			for _, table := range tables {
 				copied += tx.copyTable(from, table, c.Shelves)
 			}
 			tx.copyCounters(from)
 		}
+
 		for shelf, all := range c.Rows {
 			for _, r := range all {
 				tx.put(shelf, Change{Path: r.Path, New: r.Version}, r.Facts, r.Updated)
@@ -57,54 +68,94 @@ func (s *Store) Import(ctx context.Context, c Copy) (copied int64, err error) {
 				tx.exec(`INSERT INTO pins (shelf, name) VALUES ($1, $2) ON CONFLICT DO NOTHING`, shelf, name)
 			}
 		}
-		tx.exec(`INSERT INTO revisions (topic, item, revision) SELECT shelf, path, $1 FROM registry WHERE TRUE ON CONFLICT DO NOTHING`, tx.revision)
-		for _, topic := range []string{TopicAssignments, TopicAgents, TopicTokens, TopicGrants, TopicPins, TopicSandboxes} {
-			tx.revise(topic, "")
-		}
+
+		tx.reviseAll()
 	})
 	return copied, err
 }
 
-func (t *transaction) copyCounters(from *Store) {
-	counters, err := rows(t.ctx, from, twoTexts, `SELECT name, value FROM counters WHERE name <> 'revision'`)
-	t.err = cmp.Or(t.err, err)
-	for _, c := range counters {
-		n, _ := strconv.ParseInt(c[1], 10, 64) // it is a number
-		t.exec(`UPDATE counters SET value = $2 WHERE name = $1 AND value < $2`, c[0], n)
+// reviseAll records that everything has changed, so that mirrors read all of it.
+func (t *transaction) reviseAll() {
+	// SQLite needs the WHERE to tell ON CONFLICT from a join's ON.
+	t.exec(`INSERT INTO revisions (topic, item, revision)
+		SELECT shelf, path, $1 FROM registry WHERE TRUE ON CONFLICT DO NOTHING`, t.revision)
+
+	topics := []string{TopicAssignments, TopicAgents, TopicTokens, TopicGrants, TopicPins, TopicSandboxes}
+	for _, topic := range topics {
+		t.revise(topic, "")
 	}
 }
 
-func (t *transaction) copyTable(from *Store, table string, shelves map[string]string) (copied int64) {
+// copyCounters raises each counter to its value in another database, so that no ID is used twice.
+func (t *transaction) copyCounters(from *Store) {
+	type counter struct {
+		name  string
+		value int64
+	}
+	fields := func(c *counter) []any { return []any{&c.name, &c.value} }
+	counters, err := rows(t.ctx, from, fields, `SELECT name, value FROM counters WHERE name <> 'revision'`)
+	t.fail(err)
+
+	for _, c := range counters {
+		t.exec(`UPDATE counters SET value = $2 WHERE name = $1 AND value < $2`, c.name, c.value)
+	}
+}
+
+// copyTable copies a table from another database, with the new names of shelves, and returns how many
+// rows it added.
+func (t *transaction) copyTable(from *Store, table string, newNames map[string]string) (copied int64) {
 	if t.err != nil {
 		return 0
 	}
 	found, err := from.db.QueryContext(t.ctx, `SELECT * FROM `+table)
-	if t.err = from.server.file.explain(err); err != nil {
+	if err != nil {
+		t.fail(from.server.file.explain(err))
 		return 0
 	}
 	defer found.Close()
+
 	columns, _ := found.ColumnTypes() // the rows are open
-	names, places, values := make([]string, len(columns)), make([]string, len(columns)), make([]any, len(columns))
+	insert := insertStatement(table, columns)
+	values := make([]any, len(columns))
+	var shelf *string // nil if the table has no such column
 	for i, column := range columns {
-		names[i], places[i] = column.Name(), fmt.Sprint("$", i+1)
-		values[i] = map[string]any{"BOOLEAN": new(bool), "BIGINT": new(int64), "TEXT": new(string)}[column.DatabaseTypeName()]
+		values[i] = newColumnValue(column)
+		if column.Name() == "shelf" {
+			shelf, _ = values[i].(*string)
+		}
 	}
-	insert := fmt.Sprintf(`INSERT INTO %s (%s) VALUES (%s) ON CONFLICT DO NOTHING`, table, strings.Join(names, ", "), strings.Join(places, ", "))
+
 	for t.err == nil && found.Next() {
-		t.err = found.Scan(values...)
-		if i := slices.Index(names, "shelf"); i >= 0 {
-			shelf, _ := values[i].(*string)
-			*shelf = cmp.Or(shelves[*shelf], *shelf)
+		t.fail(found.Scan(values...))
+		if shelf != nil && newNames[*shelf] != "" {
+			*shelf = newNames[*shelf]
 		}
 		copied += t.exec(insert, values...)
 	}
-	t.err = cmp.Or(t.err, from.server.file.explain(found.Err()))
+	t.fail(from.server.file.explain(found.Err()))
 	return copied
 }
 
-// NamedTrees returns every archive that anything in the database refers to.
-func (s *Store) NamedTrees(ctx context.Context) ([]string, error) {
-	held, err := s.HeldTrees(ctx)
-	past, pastErr := rows(ctx, s, oneText, `SELECT old_tree FROM changes UNION SELECT new_tree FROM changes`)
-	return slices.DeleteFunc(append(held, past...), func(id string) bool { return id == "" }), cmp.Or(err, pastErr)
+func insertStatement(table string, columns []*sql.ColumnType) string {
+	var names, placeholders []string
+	for i, column := range columns {
+		names = append(names, column.Name())
+		placeholders = append(placeholders, "$"+strconv.Itoa(i+1))
+	}
+	return fmt.Sprintf(`INSERT INTO %s (%s) VALUES (%s) ON CONFLICT DO NOTHING`,
+		table, strings.Join(names, ", "), strings.Join(placeholders, ", "))
+}
+
+// newColumnValue returns a pointer to scan a column into. It is typed, since SQLite would give a boolean as
+// a number, which PostgreSQL refuses. For a type that the schema does not use it is nil, and the scan fails.
+func newColumnValue(column *sql.ColumnType) any {
+	switch column.DatabaseTypeName() {
+	case "BOOLEAN":
+		return new(bool)
+	case "BIGINT":
+		return new(int64)
+	case "TEXT":
+		return new(string)
+	}
+	return nil
 }

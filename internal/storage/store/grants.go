@@ -34,17 +34,18 @@ func (s *Store) IsWaived(ctx context.Context, tree string) (bool, error) {
 
 // grant stores grants, each in place of any for the same content.
 func (t *transaction) grant(at time.Time, grants []Grant) {
+	const forAll = `INSERT INTO grants (name, digest, trust, tree, at) VALUES ($1, $2, $3, $4, $5)
+		ON CONFLICT (name, digest) DO UPDATE SET trust = excluded.trust, tree = excluded.tree, at = excluded.at`
+	const forAgent = `INSERT INTO agent_grants (agent, name, digest, tree, at) VALUES ($1, $2, $3, $4, $5)
+		ON CONFLICT (agent, name, digest) DO UPDATE SET tree = excluded.tree, at = excluded.at`
+
 	for _, g := range grants {
 		t.revise(TopicGrants, "")
 		if g.Agent == "" {
-			t.exec(`INSERT INTO grants (name, digest, trust, tree, at) VALUES ($1, $2, $3, $4, $5)
-				ON CONFLICT (name, digest) DO UPDATE SET trust = excluded.trust, tree = excluded.tree, at = excluded.at`,
-				g.Name, g.Digest, g.Trust, g.Tree, at.UnixMilli())
-			continue
+			t.exec(forAll, g.Name, g.Digest, g.Trust, g.Tree, at.UnixMilli())
+		} else {
+			t.exec(forAgent, g.Agent, g.Name, g.Digest, g.Tree, at.UnixMilli())
 		}
-		t.exec(`INSERT INTO agent_grants (agent, name, digest, tree, at) VALUES ($1, $2, $3, $4, $5)
-			ON CONFLICT (agent, name, digest) DO UPDATE SET tree = excluded.tree, at = excluded.at`,
-			g.Agent, g.Name, g.Digest, g.Tree, at.UnixMilli())
 	}
 }
 

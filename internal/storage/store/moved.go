@@ -4,25 +4,31 @@ import (
 	"context"
 	"os"
 	"path/filepath"
-	"strings"
 )
 
 // Follow takes the shelves in a home along when the home has been moved, copied or restored
 // elsewhere. They are stored by their full paths, and would otherwise mean the old home's.
 func (s *Store) Follow(ctx context.Context, home string) error {
-	const query = `SELECT path FROM homes`
-	was, err := rows(ctx, s, oneText, query)
-	if err != nil || len(was) > 0 && (was[0] == home || sameFolder(was[0], home)) {
+	const selectHome = `SELECT path FROM homes`
+	recorded, err := rows(ctx, s, oneText, selectHome)
+	if err != nil {
 		return err
 	}
+	if len(recorded) > 0 && (recorded[0] == home || sameFolder(recorded[0], home)) {
+		return nil
+	}
+
 	return s.write(ctx, func(tx *transaction) {
-		was, tx.err = rowsIn(tx.watch, tx.tx, oneText, query)
-		for _, old := range was {
-			for table := range strings.FieldsSeq("operations shelves snapshots proposals stale touched reports") {
-				tx.exec(`UPDATE OR REPLACE `+table+` SET shelf = $2 || substr(shelf, length($1) + 1) WHERE substr(shelf, 1, length($1)) = $1`,
-					old+string(filepath.Separator), home+string(filepath.Separator))
+		// Another process may have followed the move since the first look.
+		for _, old := range txRows(tx, oneText, selectHome) {
+			oldPrefix := old + string(filepath.Separator)
+			newPrefix := home + string(filepath.Separator)
+			for _, table := range tablesWithShelves {
+				tx.exec(`UPDATE OR REPLACE `+table+` SET shelf = $2 || substr(shelf, length($1) + 1)
+					WHERE substr(shelf, 1, length($1)) = $1`, oldPrefix, newPrefix)
 			}
 		}
+
 		tx.exec(`DELETE FROM homes`)
 		tx.exec(`INSERT INTO homes (path) VALUES ($1)`, home)
 	})
@@ -33,3 +39,6 @@ func sameFolder(a, b string) bool {
 	infoB, _ := os.Stat(b)
 	return os.SameFile(infoA, infoB)
 }
+
+// tablesWithShelves are the tables that name shelves by their full paths.
+var tablesWithShelves = []string{"operations", "shelves", "snapshots", "proposals", "stale", "touched", "reports"}

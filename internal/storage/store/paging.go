@@ -2,7 +2,6 @@ package store
 
 import (
 	"cmp"
-	"context"
 	"math"
 )
 
@@ -16,12 +15,3 @@ type Range struct {
 func (r Range) before() int64 { return cmp.Or(r.Before, math.MaxInt64) }
 
 func (r Range) limit() int64 { return cmp.Or(int64(r.Limit), math.MaxInt64) }
-
-// count runs a query whose answer is one number.
-func (s *Store) count(ctx context.Context, query string, args ...any) (int, error) {
-	found, err := rows(ctx, s, oneNumber, query, args...)
-	if err != nil {
-		return 0, err
-	}
-	return int(found[0]), nil
-}

@@ -20,18 +20,20 @@ type Row struct {
 	Created, Updated time.Time
 }
 
-// Rows returns a shelf's row at a path, or for "" all.
+// Rows returns a shelf's row at a path, or for "" all its rows.
 func (s *Store) Rows(ctx context.Context, shelf, path string) ([]Row, error) {
-	query, args := `SELECT path, tree, origin, facts, created_at, updated_at FROM registry WHERE shelf = $1`, []any{shelf}
-	if path != "" {
-		query, args = query+` AND path = $2`, append(args, path)
-	}
-	return rows(ctx, s, func(r *Row) []any {
+	const query = `SELECT path, tree, origin, facts, created_at, updated_at FROM registry WHERE shelf = $1`
+	fields := func(r *Row) []any {
 		return []any{&r.Path, &r.Tree, &r.Origin, &r.Facts, (*millis)(&r.Created), (*millis)(&r.Updated)}
-	}, query, args...)
+	}
+
+	if path == "" {
+		return rows(ctx, s, fields, query, shelf)
+	}
+	return rows(ctx, s, fields, query+` AND path = $2`, shelf, path)
 }
 
-// A ChangedError is a row that is no longer what was read.
+// A ChangedError says that a row is no longer what was read.
 type ChangedError struct{ Path string }
 
 func (e *ChangedError) Error() string { return e.Path + " has changed" }
@@ -39,14 +41,21 @@ func (e *ChangedError) Error() string { return e.Path + " has changed" }
 // FaultKind implements [fault.Error].
 func (e *ChangedError) FaultKind() fault.Kind { return fault.Conflict }
 
-// An EnabledError is a skill that cannot be deleted, since agents have it.
+// An EnabledError says that a skill cannot be deleted, since agents have it enabled.
 type EnabledError struct {
 	Skill  string
 	Agents []string
 }
 
 func (e *EnabledError) Error() string {
-	return fmt.Sprintf("%s is still enabled for %s; disable it there first, with 'knack fleet disable' and --agent, or --all for *", e.Skill, strings.Join(e.Agents, ", "))
+	const maxNamed = 10
+	agents := strings.Join(e.Agents, ", ")
+	if len(e.Agents) > maxNamed {
+		agents = fmt.Sprintf("%s and %d more", strings.Join(e.Agents[:maxNamed], ", "), len(e.Agents)-maxNamed)
+	}
+
+	const remedy = "disable it there first, with 'knack fleet disable' and --agent, or --all for *"
+	return fmt.Sprintf("%s is still enabled for %s; %s", e.Skill, agents, remedy)
 }
 
 // FaultKind implements [fault.Error].
@@ -68,39 +77,27 @@ func (w Writer) Commit(ctx context.Context, op Operation, facts []string, effect
 	return id, err
 }
 
-const insertRow = `INSERT INTO registry (shelf, path, tree, origin, facts, created_at, updated_at) VALUES ($1, $2, $3, $4, $5, $6, $6) ON CONFLICT DO NOTHING`
+const insertRow = `INSERT INTO registry (shelf, path, tree, origin, facts, created_at, updated_at)
+	VALUES ($1, $2, $3, $4, $5, $6, $6) ON CONFLICT DO NOTHING`
 
+// put adds, deletes or updates one row. It fails the transaction unless the row is still what was read.
 func (t *transaction) put(shelf string, c Change, facts string, at time.Time) {
+	const whereUnchanged = ` WHERE shelf = $1 AND path = $2 AND tree = $3 AND origin = $4`
 	t.revise(shelf, c.Path)
+
 	var changed int64
 	switch {
 	case c.Old.Tree == "":
 		changed = t.exec(insertRow, shelf, c.Path, c.New.Tree, c.New.Origin, facts, at.UnixMilli())
 	case c.New.Tree == "":
-		changed = t.exec(`DELETE FROM registry WHERE shelf = $1 AND path = $2 AND tree = $3 AND origin = $4`, shelf, c.Path, c.Old.Tree, c.Old.Origin)
+		changed = t.exec(`DELETE FROM registry`+whereUnchanged, shelf, c.Path, c.Old.Tree, c.Old.Origin)
 	default:
-		changed = t.exec(`UPDATE registry SET tree = $5, origin = $6, facts = $7, updated_at = $8 WHERE shelf = $1 AND path = $2 AND tree = $3 AND origin = $4`,
+		changed = t.exec(`UPDATE registry SET tree = $5, origin = $6, facts = $7, updated_at = $8`+whereUnchanged,
 			shelf, c.Path, c.Old.Tree, c.Old.Origin, c.New.Tree, c.New.Origin, facts, at.UnixMilli())
 	}
-	if t.err == nil && changed == 0 {
-		t.err = &ChangedError{c.Path}
+	if changed == 0 {
+		t.fail(&ChangedError{Path: c.Path})
 	}
-}
-
-// Pins returns the names that are pinned on each of the registry's shelves.
-func (s *Store) Pins(ctx context.Context) (map[string][]string, error) {
-	pairs, err := rows(ctx, s, twoTexts, `SELECT shelf, name FROM pins`)
-	return grouped(pairs), err
-}
-
-// SetPin pins a name, or ends that.
-func (w Writer) SetPin(ctx context.Context, shelf, name string, pinned bool) error {
-	return w.change(ctx, func(tx *transaction) {
-		tx.revise(TopicPins, "")
-		if tx.exec(`DELETE FROM pins WHERE shelf = $1 AND name = $2`, shelf, name); pinned {
-			tx.exec(`INSERT INTO pins (shelf, name) VALUES ($1, $2)`, shelf, name)
-		}
-	})
 }
 
 // Replace makes a shelf that mirrors something else hold exactly some rows. It keeps no history.

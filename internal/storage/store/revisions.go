@@ -12,7 +12,7 @@ const (
 	TopicSandboxes   = "sandboxes"
 )
 
-// begin takes the next revision, and so makes every other writer of one wait. Revisions
+// begin takes the next revision, and so makes every other transaction that takes one wait. Revisions
 // therefore commit in order, and what this transaction then reads cannot change under it.
 func (t *transaction) begin() {
 	if t.revision == 0 {
@@ -20,6 +20,7 @@ func (t *transaction) begin() {
 	}
 }
 
+// revise records that the transaction changes one item of a topic, or for "" any of them.
 func (t *transaction) revise(topic, item string) {
 	t.begin()
 	t.exec(`INSERT INTO revisions (topic, item, revision) VALUES ($1, $2, $3)
@@ -29,24 +30,12 @@ func (t *transaction) revise(topic, item string) {
 // Revised counts this Store's own revisions, so that its process need not wait to hear of them.
 func (s *Store) Revised() int64 { return s.revised.Load() }
 
-// Revision returns the latest.
+// Revision returns the database's latest revision.
 func (s *Store) Revision(ctx context.Context) (int64, error) {
-	found, err := rows(ctx, s, oneNumber, `SELECT value FROM counters WHERE name = 'revision'`)
-	return append(found, 0)[0], err
+	return firstRow(ctx, s, oneNumber, `SELECT value FROM counters WHERE name = 'revision'`)
 }
 
 // ChangedSince returns the items of each topic that have changed after a revision.
 func (s *Store) ChangedSince(ctx context.Context, revision int64) (map[string][]string, error) {
-	pairs, err := rows(ctx, s, twoTexts, `SELECT topic, item FROM revisions WHERE revision > $1`, revision)
-	return grouped(pairs), err
-}
-
-func twoTexts(pair *[2]string) []any { return []any{&pair[0], &pair[1]} }
-
-func grouped(pairs [][2]string) map[string][]string {
-	groups := map[string][]string{}
-	for _, pair := range pairs {
-		groups[pair[0]] = append(groups[pair[0]], pair[1])
-	}
-	return groups
+	return groups(ctx, s, `SELECT topic, item FROM revisions WHERE revision > $1`, revision)
 }

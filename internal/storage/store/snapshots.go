@@ -18,7 +18,7 @@ type Snapshot struct {
 	Skills []SnapshotSkill `json:"-"` // by path
 }
 
-// A SnapshotSkill is one of them.
+// A SnapshotSkill is one skill in a snapshot.
 type SnapshotSkill struct {
 	Path, Name string
 	Version
@@ -53,31 +53,36 @@ func (t *transaction) addSnapshot(snap Snapshot) int64 {
 	return id
 }
 
-// Snapshots returns a shelf's, or for "" all, the latest first and without their contents.
+// Snapshots returns a shelf's snapshots, or for "" every shelf's, the latest first and without their contents.
 func (s *Store) Snapshots(ctx context.Context, shelf string) ([]Snapshot, error) {
-	return rows(ctx, s, func(snap *Snapshot) []any { return []any{&snap.ID, (*millis)(&snap.Time), &snap.Shelf, &snap.Reason} },
-		`SELECT id, at, shelf, reason FROM snapshots WHERE $1 = '' OR shelf = $1 ORDER BY id DESC`, shelf)
+	const query = `SELECT id, at, shelf, reason FROM snapshots WHERE $1 = '' OR shelf = $1 ORDER BY id DESC`
+	fields := func(snap *Snapshot) []any { return []any{&snap.ID, (*millis)(&snap.Time), &snap.Shelf, &snap.Reason} }
+	return rows(ctx, s, fields, query, shelf)
 }
 
-// Fill reads a snapshot's contents.
+// Fill reads the marks and skills of a snapshot that Snapshots has returned.
 func (s *Store) Fill(ctx context.Context, snap *Snapshot) error {
 	stale, err := rows(ctx, s, oneText, `SELECT stale FROM snapshots WHERE id = $1`, snap.ID)
-	if err == nil && len(stale) == 0 {
-		err = sql.ErrNoRows
-	} else if err == nil {
-		err = json.Unmarshal([]byte(stale[0]), &snap.Stale)
+	if err != nil {
+		return err
 	}
-	if err == nil {
-		snap.Skills, err = rows(ctx, s, func(sk *SnapshotSkill) []any { return []any{&sk.Path, &sk.Name, &sk.Tree, &sk.Origin} },
-			`SELECT path, name, tree, origin FROM snapshot_skills WHERE snapshot = $1 ORDER BY path`, snap.ID)
+	if len(stale) == 0 {
+		return sql.ErrNoRows
 	}
+	if err := json.Unmarshal([]byte(stale[0]), &snap.Stale); err != nil {
+		return err
+	}
+
+	const query = `SELECT path, name, tree, origin FROM snapshot_skills WHERE snapshot = $1 ORDER BY path`
+	fields := func(skill *SnapshotSkill) []any { return []any{&skill.Path, &skill.Name, &skill.Tree, &skill.Origin} }
+	snap.Skills, err = rows(ctx, s, fields, query, snap.ID)
 	return err
 }
 
-// TrimSnapshots keeps a shelf's latest few of each reason, and one other.
-func (s *Store) TrimSnapshots(ctx context.Context, shelf string, most int, spare int64) error {
-	return s.write(ctx, func(tx *transaction) {
-		tx.exec(`DELETE FROM snapshots WHERE shelf = $1 AND id <> $2 AND $3 <= (SELECT COUNT(*) FROM snapshots later
-			WHERE later.shelf = $1 AND later.reason = snapshots.reason AND later.id > snapshots.id)`, shelf, spare, most)
-	})
+// TrimSnapshots deletes all but a shelf's latest keep snapshots of each reason, and the one with the ID spare.
+func (s *Store) TrimSnapshots(ctx context.Context, shelf string, keep int, spare int64) error {
+	const trim = `DELETE FROM snapshots WHERE shelf = $1 AND id <> $2 AND $3 <= (
+		SELECT COUNT(*) FROM snapshots later
+		WHERE later.shelf = $1 AND later.reason = snapshots.reason AND later.id > snapshots.id)`
+	return s.write(ctx, func(tx *transaction) { tx.exec(trim, shelf, spare, keep) })
 }

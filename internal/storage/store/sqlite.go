@@ -10,15 +10,11 @@ import (
 	"path/filepath"
 	"strings"
 
-	"github.com/gofrs/flock"
-	"modernc.org/sqlite"
-	codes "modernc.org/sqlite/lib"
-
 	"github.com/knack/knack/internal/storage/disk"
 )
 
-// OpenSQLite opens or creates a database file. Holds is what would be lost with it. MayCreate is
-// that of [Server].
+// OpenSQLite opens or creates a database file. Holds says what would be lost with the file, for the error
+// that reports damage. For mayCreate, see [Server].
 func OpenSQLite(ctx context.Context, path, holds string, mayCreate func() error) (*Store, error) {
 	if err := createFile(path, mayCreate); err != nil {
 		return nil, fmt.Errorf("cannot open the database %s: %w", path, err)
@@ -34,9 +30,12 @@ func OpenSQLite(ctx context.Context, path, holds string, mayCreate func() error)
 	db, _ := sql.Open("sqlite", dsn.String()) // the driver exists, and connects later
 	db.SetMaxOpenConns(1)
 
-	file := sqliteFile{path: path, holds: holds}
-	s, err := Open(ctx, db, Server{Claim: claimIn(path + "-locks"), MayCreate: mayCreate, file: file})
-	if _, explained := errors.AsType[*fileError](err); err != nil && !explained {
+	s, err := Open(ctx, db, Server{
+		Claim:     claimIn(path + "-locks"),
+		MayCreate: mayCreate,
+		file:      sqliteFile{path: path, holds: holds},
+	})
+	if err != nil && !isExplained(err) {
 		return nil, fmt.Errorf("cannot open the database %s: %w", path, disk.Cause(err))
 	}
 	return s, err
@@ -67,17 +66,19 @@ func createFile(path string, mayCreate func() error) error {
 	return file.Close()
 }
 
+// claimIn returns a [Server.Claim] whose locks are files in a folder, which is made on first need.
 func claimIn(dir string) func(context.Context, string) (func(), error) {
 	return func(_ context.Context, name string) (func(), error) {
-		lock := flock.New(filepath.Join(dir, name))
-		got, err := lock.TryLock()
-		if errors.Is(err, os.ErrNotExist) && os.MkdirAll(dir, 0o700) == nil {
-			got, err = lock.TryLock()
+		path := filepath.Join(dir, name)
+		release, err := disk.TryLockFile(path, 0o600)
+		if !errors.Is(err, os.ErrNotExist) {
+			return release, err
 		}
-		if !got {
+
+		if err := os.MkdirAll(dir, 0o700); err != nil {
 			return nil, err
 		}
-		return func() { lock.Close() }, nil
+		return disk.TryLockFile(path, 0o600)
 	}
 }
 
@@ -88,68 +89,16 @@ func OpenEmpty(ctx context.Context) (*Store, error) {
 	return Open(ctx, db, Server{})
 }
 
-// A sqliteFile is what an error needs to say of one.
-type sqliteFile struct{ path, holds string }
-
-// explain gives each error of the driver its file, its cause and the way out.
-func (f sqliteFile) explain(err error) error {
-	failure, ok := errors.AsType[*sqlite.Error](err)
-	if _, explained := errors.AsType[*fileError](err); !ok || explained || f.path == "" {
-		return err
-	}
-	const writable = "let this user read and write it and its folder, or set KNACK_HOME to another home"
-	problem, remedy := "has failed", "try again, and check it with 'knack doctor'"
-	switch failure.Code() & 0xff { // the rest is detail
-	case codes.SQLITE_CORRUPT, codes.SQLITE_NOTADB:
-		return f.damaged(err)
-	case codes.SQLITE_FULL:
-		problem, remedy = "cannot grow", "free some space on its disk"
-	case codes.SQLITE_IOERR:
-		problem, remedy = "cannot be read or written", "check that its disk has space and is sound"
-	case codes.SQLITE_READONLY, codes.SQLITE_PERM:
-		problem, remedy = "is read-only", writable
-	case codes.SQLITE_BUSY, codes.SQLITE_LOCKED:
-		problem, remedy = "is locked by another process", "let that finish or end it, and try again"
-	case codes.SQLITE_CANTOPEN:
-		problem, remedy = "cannot be opened", writable
-		if info, _ := os.Stat(f.path); info != nil && info.IsDir() {
-			problem, remedy = "is a folder", "rename that folder"
-		} else if denied := disk.MayEdit(f.path); denied != nil {
-			problem += " (" + denied.Error() + ")"
-		}
-	}
-	return &fileError{f.path, problem, remedy, err}
-}
-
-func (f sqliteFile) damaged(cause error) error {
-	return &fileError{f.path, "is damaged", "restore it from a backup, or if there is none move it away, which loses " + f.holds, cause}
-}
-
-type fileError struct {
-	path, problem, remedy string
-	cause                 error
-}
-
-func (e *fileError) Error() string {
-	return fmt.Sprintf("the database %s %s: %v; %s", e.path, e.problem, e.cause, e.remedy)
-}
-
-func (e *fileError) Unwrap() error { return e.cause }
-
 // Check reads all of a SQLite file, and fails if any of it is damaged. A server looks after itself.
 func (s *Store) Check(ctx context.Context) error {
 	if s.server.file.path == "" {
 		return nil
 	}
-	found, err := rows(ctx, s, oneText, `PRAGMA integrity_check(1)`)
-	if err == nil && found[0] != "ok" {
-		err = s.server.file.damaged(errors.New(strings.TrimPrefix(found[0], "*** in database main ***\n")))
-	}
-	return err
-}
 
-// isLocked reports whether SQLite has waited for another process, and in vain.
-func isLocked(err error) bool {
-	failure, ok := errors.AsType[*sqlite.Error](err)
-	return ok && failure.Code()&0xff == codes.SQLITE_BUSY
+	verdict, err := firstRow(ctx, s, oneText, `PRAGMA integrity_check(1)`)
+	if err != nil || verdict == "ok" {
+		return err
+	}
+	damage := strings.TrimPrefix(verdict, "*** in database main ***\n")
+	return s.server.file.damaged(errors.New(damage))
 }

@@ -37,7 +37,8 @@ func TestEachFailureOfSQLiteNamesItsFileAndTheWayOut(t *testing.T) {
 		}, true, 26, "from a backup, or if there is none move it away, which loses all the taps"},
 		"a page": {func(t *testing.T, s *store.Store, path string) {
 			var page, size int
-			testkit.Must(t, s.DB().QueryRowContext(t.Context(), `SELECT rootpage, page_size FROM sqlite_schema, pragma_page_size WHERE name = 'taps'`).Scan(&page, &size))
+			const query = `SELECT rootpage, page_size FROM sqlite_schema, pragma_page_size WHERE name = 'taps'`
+			testkit.Must(t, s.DB().QueryRowContext(t.Context(), query).Scan(&page, &size))
 			data, err := os.ReadFile(path)
 			copy(data[(page-1)*size:], bytes.Repeat([]byte{0xff}, size))
 			testkit.Must(t, errors.Join(err, os.WriteFile(path, data, 0o600)))
@@ -45,8 +46,12 @@ func TestEachFailureOfSQLiteNamesItsFileAndTheWayOut(t *testing.T) {
 			testkit.Must(t, err)
 			testkit.WantError(t, again.Check(t.Context()), path, "is damaged", "backup")
 		}, true, 11, "from a backup"},
-		"full":      {func(t *testing.T, s *store.Store, _ string) { exec(t, s, `PRAGMA max_page_count = 1`) }, false, 13, "free some space"},
-		"read-only": {func(t *testing.T, s *store.Store, _ string) { exec(t, s, `PRAGMA query_only = 1`) }, false, 8, "KNACK_HOME"},
+		"full": {func(t *testing.T, s *store.Store, _ string) {
+			exec(t, s, `PRAGMA max_page_count = 1`)
+		}, false, 13, "free some space"},
+		"read-only": {func(t *testing.T, s *store.Store, _ string) {
+			exec(t, s, `PRAGMA query_only = 1`)
+		}, false, 8, "KNACK_HOME"},
 		"locked": {func(t *testing.T, s *store.Store, path string) {
 			rival, err := reopen(t, path)
 			testkit.Must(t, err)
@@ -62,7 +67,9 @@ func TestEachFailureOfSQLiteNamesItsFileAndTheWayOut(t *testing.T) {
 			s, err := reopen(t, path)
 			testkit.Must(t, err)
 			testkit.Must(t, s.Check(t.Context()))
-			if c.spoil(t, s, path); c.anew {
+
+			c.spoil(t, s, path)
+			if c.anew {
 				s, err = reopen(t, path)
 			}
 			if err == nil {

@@ -53,10 +53,28 @@ func TestEveryDatabase(t *testing.T) {
 }
 
 func suite(t *testing.T, database func(*testing.T) opener) {
-	for what, test := range map[string]func(*testing.T, opener){
-		"history": history, "records": records, "rivals": rivals, "newer": newer, "loads": loads, "upgrade": upgrade,
-		"proposals": proposals, "turns": turns, "curating": curating, "registry": registry,
-	} {
+	tests := map[string]func(*testing.T, opener){
+		"history":            history,
+		"snapshots":          snapshots,
+		"grants":             grants,
+		"taps":               taps,
+		"agents":             agents,
+		"proposals":          proposals,
+		"turns":              turns,
+		"concurrent writers": concurrentWriters,
+		"newer":              newer,
+		"upgrade":            upgrade,
+		"loads":              loads,
+		"reports":            reports,
+		"marks":              marks,
+		"schedules":          schedules,
+		"registry":           registry,
+		"tokens":             tokens,
+		"traces":             traces,
+		"sandboxes":          sandboxes,
+		"import":             importing,
+	}
+	for what, test := range tests {
 		t.Run(what, func(t *testing.T) { test(t, database(t)) })
 	}
 }
@@ -69,53 +87,108 @@ var noon = time.Date(2030, 1, 2, 12, 0, 0, 0, time.UTC)
 
 func history(t *testing.T, open opener) {
 	s, ctx := open.must(t), t.Context()
-	first := Operation{1, "a", noon, "install", "person", "/shelf", "/knack.lock", 0, []Change{
-		{"x", "x", "", Version{}, Version{"t1", "{}"}}, {"y", "it's; --", "", Version{}, Version{"t2", "{}"}},
-	}}
-	second := Operation{2, "b", noon, "undo", "person", "/shelf", "/knack.lock", 1, []Change{{"x", "x", "", Version{"t1", "{}"}, Version{}}}}
+	one, two := Version{Tree: "t1", Origin: "{}"}, Version{Tree: "t2", Origin: "{}"}
+	first := Operation{
+		ID: 1, Token: "a", Time: noon, Action: "install", Actor: "person", Shelf: "/shelf", LockFile: "/knack.lock",
+		Changes: []Change{{Path: "x", Name: "x", New: one}, {Path: "y", Name: "it's; --", New: two}},
+	}
+	second := Operation{
+		ID: 2, Token: "b", Time: noon, Action: "undo", Actor: "person", Shelf: "/shelf", LockFile: "/knack.lock",
+		Undoes: 1, Changes: []Change{{Path: "x", Name: "x", Old: one}},
+	}
 	for _, op := range []Operation{first, first, second} {
 		id, err := writerOf(s).Record(ctx, op, Effects{})
 		same(t, id, err, op.ID)
 	}
-	for filter, want := range map[*Filter][]Operation{{}: {second, first}, {ID: 2}: {second}, {Skill: Subject{Name: "it's; --"}}: {first}, {Skill: Subject{Name: "z"}}: nil} {
-		got, err := s.History(ctx, *filter)
-		same(t, got, err, want)
+
+	tests := []struct {
+		filter Filter
+		want   []Operation
+	}{
+		{Filter{}, []Operation{second, first}},
+		{Filter{ID: 2}, []Operation{second}},
+		{Filter{Skill: Subject{Name: "it's; --"}}, []Operation{first}},
+		{Filter{Skill: Subject{Name: "z"}}, nil},
 	}
+	for _, test := range tests {
+		got, err := s.History(ctx, test.filter)
+		same(t, got, err, test.want)
+	}
+
 	testkit.Must(t, writerOf(s).Forget(ctx, 2, noon))
 	id, err := writerOf(s).Record(ctx, first, Effects{})
 	same(t, id, err, 3) // an ID is never used again
+
 	shelves, err := s.Shelves(ctx)
 	same(t, shelves, err, [][2]string{{"/shelf", "/knack.lock"}})
+}
 
-	snap := Snapshot{1, noon, "/shelf", "why", Marks{"x": noon}, []SnapshotSkill{{"x", "x", Version{"t3", "{}"}}}}
-	id, err = s.AddSnapshot(ctx, snap)
+func snapshots(t *testing.T, open opener) {
+	s, ctx := open.must(t), t.Context()
+	snap := Snapshot{
+		ID: 1, Time: noon, Shelf: "/s", Reason: "backup", Stale: Marks{"x": noon},
+		Skills: []SnapshotSkill{{Path: "x", Name: "x", Version: Version{Tree: "t3", Origin: "{}"}}},
+	}
+	id, err := s.AddSnapshot(ctx, snap)
 	same(t, id, err, 1)
-	got, err := s.Snapshots(ctx, "/shelf")
+
+	got, err := s.Snapshots(ctx, "/s")
 	testkit.Must(t, err)
 	err = s.Fill(ctx, &got[0])
 	same(t, got, err, []Snapshot{snap})
 	held, err := s.HeldTrees(ctx)
 	same(t, held, err, []string{"t3"})
+
+	skills := []SnapshotSkill{{Path: "a"}, {Path: "b"}, {Path: "c"}}
+	for range 4 {
+		_, err := s.AddSnapshot(ctx, Snapshot{Time: noon, Shelf: "/s", Reason: "run", Skills: skills})
+		testkit.Must(t, err)
+	}
+	testkit.Must(t, s.TrimSnapshots(ctx, "/s", 2, 2))
+
+	kept, err := s.Snapshots(ctx, "")
+	var ids []int64
+	for _, snap := range kept {
+		ids = append(ids, snap.ID)
+	}
+	same(t, ids, err, []int64{5, 4, 2, 1})
 }
 
-func records(t *testing.T, open opener) {
+func grants(t *testing.T, open opener) {
 	s, ctx := open.must(t), t.Context()
-	testkit.Must(t, writerOf(s).Apply(ctx, Effects{Grants: []Grant{{"", "a", "d", "official", "t"}, {"", "b", "d", "reviewed", "t"}}}))
-	testkit.Must(t, writerOf(s).Apply(ctx, Effects{Grants: []Grant{{"", "a", "d", "reviewed", "u"}}}))
-	testkit.Must(t, writerOf(s).RevokeGrants(ctx, "", "b"))
-	grants, err := s.Grants(ctx)
-	same(t, grants, err, []Grant{{"", "a", "d", "reviewed", "u"}})
+	official := Grant{Name: "a", Digest: "d", Trust: "official", Tree: "t"}
+	other := Grant{Name: "b", Digest: "d", Trust: "reviewed", Tree: "t"}
+	reviewed := Grant{Name: "a", Digest: "d", Trust: "reviewed", Tree: "u"}
 
+	testkit.Must(t, writerOf(s).Apply(ctx, Effects{Grants: []Grant{official, other}}))
+	testkit.Must(t, writerOf(s).Apply(ctx, Effects{Grants: []Grant{reviewed}}))
+	testkit.Must(t, writerOf(s).RevokeGrants(ctx, "", "b"))
+
+	got, err := s.Grants(ctx)
+	same(t, got, err, []Grant{reviewed})
+}
+
+func taps(t *testing.T, open opener) {
+	s, ctx := open.must(t), t.Context()
 	for i, tap := range []Tap{{"z", "1"}, {"a", "2"}, {"m", "3"}, {"z", "4"}} {
 		added, err := writerOf(s).AddTap(ctx, tap)
 		same(t, added, err, i < 3)
 	}
+
 	removed, err := writerOf(s).RemoveTap(ctx, "3")
 	same(t, removed, err, true)
-	taps, err := s.Taps(ctx)
-	same(t, taps, err, []Tap{{"z", "1"}, {"a", "2"}})
+	got, err := s.Taps(ctx)
+	same(t, got, err, []Tap{{"z", "1"}, {"a", "2"}})
+}
 
-	for _, agent := range []Agent{{"b", []string{"x"}, true, Auto, true, &Sandbox{Backend: "host"}, AdminChoices{}}, {"a", []string{"x"}, true, Auto, false, nil, AdminChoices{Authoring: On}}, NewAgent("c"), NewAgent("b")} {
+func agents(t *testing.T, open opener) {
+	s, ctx := open.must(t), t.Context()
+	a := Agent{
+		ID: "a", Tools: []string{"x", "y"}, SkillLearning: true, Authoring: Auto,
+		Sandbox: &Sandbox{Backend: "host"}, Admin: AdminChoices{Authoring: On},
+	}
+	b := Agent{ID: "b", Tools: []string{"x"}, Authoring: Auto, RecordTurns: true, Sandbox: &Sandbox{Backend: "host"}}
+	for _, agent := range []Agent{b, a, NewAgent("c"), NewAgent("b")} {
 		_, err := writerOf(s).ChangeAgent(ctx, agent.ID, func(stored *Agent, _ bool) error {
 			*stored = agent
 			return nil
@@ -123,15 +196,20 @@ func records(t *testing.T, open opener) {
 		testkit.Must(t, err)
 	}
 	testkit.Must(t, writerOf(s).RemoveAgent(ctx, "c"))
-	agents, err := s.Agents(ctx, "")
-	same(t, agents, err, []Agent{{"a", []string{"x"}, true, Auto, false, nil, AdminChoices{Authoring: On}}, NewAgent("b")})
-	agents, err = s.Agents(ctx, "b")
-	same(t, agents, err, []Agent{NewAgent("b")})
+
+	got, err := s.Agents(ctx, "")
+	same(t, got, err, []Agent{a, NewAgent("b")})
+	got, err = s.Agents(ctx, "b")
+	same(t, got, err, []Agent{NewAgent("b")})
 }
 
 func proposals(t *testing.T, open opener) {
 	s, ctx := open.must(t), t.Context()
-	first := Proposal{1, noon, "ops", "a", "/shelf", "p", "r", "old", "base", "new", "reviewed", []string{"One.", "Two."}, Pending}
+	first := Proposal{
+		ID: 1, Time: noon, Agent: "ops", Name: "a", Shelf: "/shelf", Path: "p", Record: "r",
+		Old: "old", Base: "base", New: "new", BaseTrust: "reviewed",
+		Cautions: []string{"One.", "Two."}, Status: Pending,
+	}
 	for i, tree := range []string{"new", "newer", "new"} {
 		p := first
 		p.New = tree
@@ -139,14 +217,31 @@ func proposals(t *testing.T, open opener) {
 		same(t, id, err, int64(i%2+1))
 	}
 	_, err := writerOf(s).Propose(ctx, Proposal{Agent: "ops"}, 2)
-	testkit.WantError(t, err, ErrTooManyProposals.Error())
+	wantIs(t, err, ErrTooManyProposals)
+
 	testkit.Must(t, writerOf(s).Reject(ctx, 2))
 	held, err := s.HeldTrees(ctx)
 	slices.Sort(held)
 	same(t, held, err, []string{"base", "new"})
+
 	testkit.Must(t, writerOf(s).Forget(ctx, 0, noon.Add(time.Hour)))
 	all, err := s.Proposals(ctx, 0)
 	same(t, all, err, []Proposal{first})
+}
+
+func wantIs(t *testing.T, err, want error) {
+	t.Helper()
+	if !errors.Is(err, want) {
+		t.Errorf("got %v, want %v", err, want)
+	}
+}
+
+func wantAs[E error](t *testing.T, err error, want E) {
+	t.Helper()
+	got, _ := errors.AsType[E](err)
+	if !reflect.DeepEqual(got, want) {
+		t.Errorf("got %v, want %v", err, want)
+	}
 }
 
 func turns(t *testing.T, open opener) {
@@ -163,21 +258,25 @@ func turns(t *testing.T, open opener) {
 	same(t, got, err, []string{})
 }
 
-func rivals(t *testing.T, open opener) {
-	var wg sync.WaitGroup
+func concurrentWriters(t *testing.T, open opener) {
+	var writers sync.WaitGroup
 	for i := range 8 {
-		wg.Go(func() {
+		writers.Go(func() {
 			s, err := open()
-			if err == nil {
-				defer s.Close()
-				_, err = writerOf(s).Record(t.Context(), Operation{Token: fmt.Sprint(i), Changes: []Change{{Path: "x"}}}, Effects{})
-			}
 			if err != nil {
+				t.Error(err)
+				return
+			}
+			defer s.Close()
+
+			op := Operation{Token: fmt.Sprint(i), Changes: []Change{{Path: "x"}}}
+			if _, err := writerOf(s).Record(t.Context(), op, Effects{}); err != nil {
 				t.Error(err)
 			}
 		})
 	}
-	wg.Wait()
+	writers.Wait()
+
 	got, err := open.must(t).History(t.Context(), Filter{})
 	same(t, len(got), err, 8)
 }
@@ -197,110 +296,230 @@ func upgrade(t *testing.T, open opener) {
 		script, _ := Migrations.ReadFile("migrations/" + f.Name())
 		scripts = append(scripts, string(script))
 	}
+
 	// Go back to the first schema, with something in it.
-	for _, table := range slices.Backward(regexp.MustCompile(`CREATE TABLE (\w+)`).FindAllStringSubmatch(strings.Join(scripts, ""), -1)) {
-		if !slices.Contains(append(Tables, "counters", "revisions", "homes"), table[1]) {
-			t.Errorf("a copy of the installation would leave out %s", table[1])
+	created := regexp.MustCompile(`CREATE TABLE (\w+)`).FindAllStringSubmatch(strings.Join(scripts, ""), -1)
+	known := slices.Concat(Tables, []string{"counters", "revisions", "homes"})
+	for _, match := range slices.Backward(created) {
+		table := match[1]
+		if !slices.Contains(known, table) {
+			t.Errorf("a copy of the installation would leave out %s", table)
 		}
-		_, err := s.DB().Exec(`DROP TABLE ` + table[1])
+		_, err := s.DB().Exec(`DROP TABLE ` + table)
 		testkit.Must(t, err)
 	}
-	_, err := s.DB().Exec(scripts[0] + `INSERT INTO agents (id) VALUES ('ops'); DELETE FROM schema_versions WHERE version > 1`)
+	const fill = `INSERT INTO agents (id) VALUES ('ops'); DELETE FROM schema_versions WHERE version > 1`
+	_, err := s.DB().Exec(scripts[0] + fill)
 	testkit.Must(t, err)
-	agents, err := open.must(t).Agents(t.Context(), "")
-	same(t, agents, err, []Agent{NewAgent("ops")})
+
+	got, err := open.must(t).Agents(t.Context(), "")
+	same(t, got, err, []Agent{NewAgent("ops")})
 }
 
 func loads(t *testing.T, open opener) {
-	s := open.must(t)
-	noon := time.Date(2030, 1, 2, 12, 0, 0, 0, time.UTC)
-	later, tomorrow := noon.Add(time.Hour), noon.Add(12*time.Hour)
-	testkit.Must(t, s.AddLoads(t.Context(), []Loads{
-		{"ops", "a", "d1", 2, later}, {"ops", "a", "d1", 3, noon}, {"ops", "a", "d1", 1, tomorrow}, {"ops", "a", "d2", 1, noon}, {"other", "a", "d1", 7, noon},
+	s, ctx := open.must(t), t.Context()
+	later := noon.Add(time.Hour)
+	tomorrow := noon.Add(12 * time.Hour)
+
+	testkit.Must(t, s.BeginLoads(ctx, noon))
+	testkit.Must(t, s.AddLoads(ctx, []Loads{
+		{"ops", "a", "d1", 2, later},
+		{"ops", "a", "d1", 3, noon},
+		{"ops", "a", "d1", 1, tomorrow},
+		{"ops", "a", "d2", 1, noon},
+		{"other", "a", "d1", 7, noon},
 	}))
-	got, err := s.Loads(t.Context(), "ops", 0, Day(noon))
+
+	got, err := s.Loads(ctx, "ops", 0, Day(noon))
 	same(t, got, err, []Loads{{"ops", "a", "d1", 5, later}, {"ops", "a", "d2", 1, noon}})
-	got, err = s.Loads(t.Context(), "ops", 0, math.MaxInt64)
+	got, err = s.Loads(ctx, "ops", 0, math.MaxInt64)
 	same(t, got, err, []Loads{{"ops", "a", "d1", 6, tomorrow}, {"ops", "a", "d2", 1, noon}})
+
+	daily, err := s.DailyLoads(ctx, "ops", "a", Day(tomorrow), 3)
+	same(t, daily, err, []int64{0, 6, 1})
+	since, err := s.LoadsSince(ctx)
+	same(t, since, err, noon)
 }
 
-func curating(t *testing.T, open opener) {
-	s, ctx, later := open.must(t), t.Context(), noon.Add(time.Hour)
-	for _, reason := range []string{"backup", "run", "run", "run", "run"} {
-		_, err := s.AddSnapshot(ctx, Snapshot{Time: noon, Shelf: "/s", Reason: reason, Skills: []SnapshotSkill{{Path: "a"}, {Path: "b"}, {Path: "c"}}})
-		testkit.Must(t, err)
-		_, err = s.PutReport(ctx, "/s", Report{JSON: reason}, 2)
+func reports(t *testing.T, open opener) {
+	s, ctx := open.must(t), t.Context()
+	for range 5 {
+		_, err := s.PutReport(ctx, "/s", Report{JSON: "run"}, 2)
 		testkit.Must(t, err)
 	}
-	testkit.Must(t, s.TrimSnapshots(ctx, "/s", 2, 2))
-	snapshots, err := s.Snapshots(ctx, "")
-	same(t, []int64{snapshots[1].ID, snapshots[2].ID, snapshots[3].ID}, err, []int64{4, 2, 1})
-	_, err = s.PutReport(ctx, "/s", Report{5, "ended"}, 2)
+	_, err := s.PutReport(ctx, "/s", Report{ID: 5, JSON: "ended"}, 2)
 	testkit.Must(t, err)
+
 	for id, want := range map[int64]*Report{0: {5, "ended"}, 4: {4, "run"}, 3: nil} {
 		got, err := s.Report(ctx, "/s", id)
 		same(t, got, err, want)
 	}
+}
 
-	testkit.Must(t, errors.Join(s.SetStale(ctx, "/s", Marks{"a": noon}), s.SetStale(ctx, "/s", Marks{"b": later}), s.SetStale(ctx, "/t", nil)))
-	marks, err := s.Stale(ctx, "/s")
-	same(t, marks, err, Marks{"b": later})
-	_, err = writerOf(s).Record(ctx, Operation{Time: noon, Shelf: "/s", Changes: []Change{{Path: "a", New: Version{Tree: "t"}}, {Path: "gone"}}}, Effects{})
+func marks(t *testing.T, open opener) {
+	s, ctx := open.must(t), t.Context()
+	later := noon.Add(time.Hour)
+	testkit.Must(t, s.SetStale(ctx, "/s", Marks{"a": noon}))
+	testkit.Must(t, s.SetStale(ctx, "/s", Marks{"b": later}))
+	testkit.Must(t, s.SetStale(ctx, "/t", nil))
+	stale, err := s.Stale(ctx, "/s")
+	same(t, stale, err, Marks{"b": later})
+
+	// When a path was last written outlives its history.
+	changes := []Change{{Path: "a", New: Version{Tree: "t"}}, {Path: "gone"}}
+	_, err = writerOf(s).Record(ctx, Operation{Time: noon, Shelf: "/s", Changes: changes}, Effects{})
 	testkit.Must(t, err)
 	testkit.Must(t, writerOf(s).Forget(ctx, 1, noon))
 	touched, err := s.Touched(ctx, "/s")
 	same(t, touched, err, map[string]time.Time{"a": noon})
+}
 
+func schedules(t *testing.T, open opener) {
+	s, ctx := open.must(t), t.Context()
+	later := noon.Add(time.Hour)
 	testkit.Must(t, writerOf(s).Pause(ctx, "ops", "job", true, func(*Choice) error { return nil }))
-	for i, read := range []time.Time{{}, {}, noon} {
-		claimed, err := s.Claim(ctx, "ops", "job", read, noon.Add(time.Duration(i/2)*time.Hour))
-		same(t, claimed, err, i != 1)
-	}
-	schedule, err := s.Schedule(ctx, "ops", "job")
-	same(t, schedule, err, Schedule{true, later})
 
-	testkit.Must(t, errors.Join(s.BeginLoads(ctx, noon), s.AddLoads(ctx, []Loads{{Last: later}})))
-	since, err := s.LoadsSince(ctx)
-	same(t, since, err, noon)
+	claims := []struct {
+		read, now time.Time
+		want      bool
+	}{
+		{time.Time{}, noon, true},
+		{time.Time{}, noon, false},
+		{noon, later, true},
+	}
+	for _, claim := range claims {
+		claimed, err := s.Claim(ctx, "ops", "job", claim.read, claim.now)
+		same(t, claimed, err, claim.want)
+	}
+
+	schedule, err := s.Schedule(ctx, "ops", "job")
+	same(t, schedule, err, Schedule{Paused: true, Last: later})
 }
 
 func registry(t *testing.T, open opener) {
 	s, ctx := open.must(t), t.Context()
 	commit := func(changes ...Change) error {
-		_, err := writerOf(s).Commit(ctx, Operation{Token: rand.Text(), Time: noon, Shelf: SystemShelf, Changes: changes}, slices.Repeat([]string{"facts"}, len(changes)), Effects{})
+		op := Operation{Token: rand.Text(), Time: noon, Shelf: SystemShelf, Changes: changes}
+		_, err := writerOf(s).Commit(ctx, op, slices.Repeat([]string{"facts"}, len(changes)), Effects{})
 		return err
 	}
-	one, two := Version{"t1", "{}"}, Version{"t2", "{}"}
 	assign := func(agent string, enabled bool) error {
 		return writerOf(s).ChangeAssignment(ctx, agent, "a", func(_, _ *Assignment) (*Assignment, error) {
 			return &Assignment{Agent: agent, Skill: "a", Enabled: enabled, Created: noon}, nil
 		})
 	}
-	testkit.WantError(t, assign("ops", true), "not registered")
+	one, two := Version{Tree: "t1", Origin: "{}"}, Version{Tree: "t2", Origin: "{}"}
+
+	wantIs(t, assign("ops", true), ErrNotRegistered)
 	testkit.Must(t, commit(Change{Path: "a", New: one}))
 	seen, err := s.Revision(ctx)
-	testkit.Must(t, errors.Join(err, assign("ops", true), assign(Everyone, false)))
+	testkit.Must(t, err)
+	testkit.Must(t, assign("ops", true))
+	testkit.Must(t, assign(Everyone, false))
 
 	// What fails takes all of its operation with it.
-	testkit.WantError(t, commit(Change{Path: "b", New: one}, Change{Path: "a", Old: two, New: one}), "a has changed")
-	testkit.WantError(t, commit(Change{Path: "a", New: two}), "a has changed")
-	testkit.WantError(t, commit(Change{Path: "a", Old: one}), "still enabled for ops")
+	wantAs(t, commit(Change{Path: "b", New: one}, Change{Path: "a", Old: two, New: one}), &ChangedError{Path: "a"})
+	wantAs(t, commit(Change{Path: "a", New: two}), &ChangedError{Path: "a"})
+	wantAs(t, commit(Change{Path: "a", Old: one}), &EnabledError{Skill: "a", Agents: []string{"ops"}})
 	rows, err := s.Rows(ctx, SystemShelf, "")
-	same(t, rows, err, []Row{{"a", one, "facts", noon, noon}})
-	changed, err := s.ChangedSince(ctx, seen)
-	same(t, len(changed)+len(changed[TopicAssignments]), err, 3)
+	same(t, rows, err, []Row{{Path: "a", Version: one, Facts: "facts", Created: noon, Updated: noon}})
 
-	testkit.Must(t, errors.Join(assign("ops", false), commit(Change{Path: "a", Old: one})))
+	changed, err := s.ChangedSince(ctx, seen)
+	slices.Sort(changed[TopicAssignments])
+	same(t, changed, err, map[string][]string{TopicAssignments: {"*/a", "ops/a"}})
+
+	testkit.Must(t, assign("ops", false))
+	testkit.Must(t, commit(Change{Path: "a", Old: one}))
 	left, err := s.Assignments(ctx, "", "")
 	same(t, left, err, []Assignment{})
+}
 
-	for i, token := range []Token{{"x", "h1", "admin", "", noon}, {"x", "h2", "admin", "", noon}, {"x", "h3", "admin", "", noon}} {
-		put, err := writerOf(s).PutToken(ctx, token, i == 2)
-		same(t, put, err, i != 1)
+func tokens(t *testing.T, open opener) {
+	s := open.must(t)
+	puts := []struct {
+		hash          string
+		replace, want bool
+	}{
+		{hash: "h1", want: true},
+		{hash: "h2", want: false},
+		{hash: "h3", replace: true, want: true},
 	}
-	testkit.Must(t, errors.Join(s.Trace(ctx, "ops", Activity, noon, false, ""), s.Trace(ctx, "ops", "k", noon, false, "old"), s.Trace(ctx, "ops", "k", noon.AddDate(0, 0, 2), false, "new")))
-	traces, err := s.Traces(ctx, "ops", "k")
-	same(t, traces, err, map[string]time.Time{"new": noon.AddDate(0, 0, 2)})
-	traces, err = s.Traces(ctx, "ops", Activity)
-	same(t, traces, err, map[string]time.Time{"": noon})
+	for _, put := range puts {
+		token := Token{ID: "x", Hash: put.hash, Role: "admin", Created: noon}
+		got, err := writerOf(s).PutToken(t.Context(), token, put.replace)
+		same(t, got, err, put.want)
+	}
+}
+
+func traces(t *testing.T, open opener) {
+	s, ctx := open.must(t), t.Context()
+	later := noon.Add(2 * TraceLife)
+	testkit.Must(t, s.Trace(ctx, "ops", Activity, noon, false, ""))
+	testkit.Must(t, s.Trace(ctx, "ops", "k", noon, false, "old"))
+	testkit.Must(t, s.Trace(ctx, "ops", "k", later, false, "new"))
+
+	got, err := s.Traces(ctx, "ops", "k")
+	same(t, got, err, map[string]time.Time{"new": later})
+	got, err = s.Traces(ctx, "ops", Activity)
+	same(t, got, err, map[string]time.Time{"": noon})
+}
+
+func sandboxes(t *testing.T, open opener) {
+	s, ctx := open.must(t), t.Context()
+	testkit.Must(t, s.Ask(ctx, []string{"a", "b"}))
+	testkit.Must(t, writerOf(s).Adopt(ctx, map[string]string{"a": "place"}))
+	testkit.Must(t, s.SetPaused(ctx, "b", true))
+	testkit.Must(t, s.SetPulledHome(ctx, "c", "/home"))
+	requests, err := s.Requests(ctx)
+	same(t, requests, err, map[string]Request{
+		"a": {Asked: 2, Adopt: 2, Place: "place"},
+		"b": {Asked: 1, Paused: true},
+		"c": {Home: "/home"},
+	})
+
+	// What was sent is never lowered.
+	testkit.Must(t, s.PutDeliveries(ctx, []Delivery{{Agent: "a", Sent: 5, At: noon}}))
+	testkit.Must(t, s.PutDeliveries(ctx, []Delivery{{Agent: "a", Sent: 3, Delivered: 3}}))
+	deliveries, err := s.Deliveries(ctx, "a")
+	same(t, deliveries, err, map[string]Delivery{"a": {Agent: "a", Sent: 5, Delivered: 3}})
+
+	// A claim keeps out another process until it is released.
+	other := open.must(t)
+	release, err := s.Server().Claim(ctx, "a")
+	testkit.Must(t, err)
+	refused, err := other.Server().Claim(ctx, "a")
+	same(t, refused == nil, err, true)
+
+	release()
+	release, err = other.Server().Claim(ctx, "a")
+	if release == nil {
+		t.Fatalf("the claim was not released: %v", err)
+	}
+	release()
+}
+
+func importing(t *testing.T, open opener) {
+	ctx := t.Context()
+	from := sqlite(t).must(t)
+	op := Operation{ID: 1, Token: "a", Time: noon, Shelf: "/folder", Changes: []Change{{Path: "x"}}}
+	_, err := writerOf(from).Record(ctx, op, Effects{})
+	testkit.Must(t, err)
+	testkit.Must(t, from.SetPaused(ctx, "ops", true))
+
+	s := open.must(t)
+	installation := Copy{From: []*Store{from}, Shelves: map[string]string{"/folder": "registry:commons"}}
+	_, err = s.Import(ctx, installation)
+	testkit.Must(t, err)
+
+	op.Shelf = "registry:commons"
+	got, err := s.History(ctx, Filter{})
+	same(t, got, err, []Operation{op})
+	requests, err := s.Requests(ctx)
+	same(t, requests, err, map[string]Request{"ops": {Paused: true}})
+	id, err := writerOf(s).Record(ctx, Operation{Token: "b"}, Effects{})
+	same(t, id, err, 2)
+
+	if _, err := s.Import(ctx, installation); err == nil {
+		t.Error("a database in use was overwritten")
+	}
 }

@@ -6,7 +6,7 @@ import (
 	"time"
 )
 
-// ErrRevoked is a token whose secret was revoked, and so can never be used again.
+// ErrRevoked refuses a token whose secret was revoked, and so can never be used again.
 var ErrRevoked = errors.New("the token has been revoked")
 
 // revokedMark is the role, the agent and the start of the ID of the row that a revoked token
@@ -14,7 +14,7 @@ var ErrRevoked = errors.New("the token has been revoked")
 // can have this name.
 const revokedMark = "revoked:"
 
-// A Token is what is kept of one: never the secret.
+// A Token is what is stored of an access token: its secret's hash, and never the secret.
 type Token struct {
 	ID      string    `json:"id"`
 	Hash    string    `json:"-"`
@@ -26,6 +26,10 @@ type Token struct {
 // PutToken adds a token, or with replace also changes the secret of one with its ID. It
 // reports whether it did either. A secret that was revoked gives [ErrRevoked].
 func (w Writer) PutToken(ctx context.Context, t Token, replace bool) (put bool, err error) {
+	const upsert = `INSERT INTO tokens (id, hash, role, agent, created_at) VALUES ($1, $2, $3, $4, $5)
+		ON CONFLICT (id) DO UPDATE SET hash = excluded.hash, created_at = excluded.created_at
+		WHERE $6 AND tokens.hash <> excluded.hash`
+
 	revoked := false
 	err = w.write(ctx, func(tx *transaction, _ *Event) bool {
 		tx.revise(TopicTokens, "") // which also keeps a revocation from coming between the next two steps
@@ -34,9 +38,7 @@ func (w Writer) PutToken(ctx context.Context, t Token, replace bool) (put bool, 
 		if revoked {
 			return false
 		}
-		put = tx.exec(`INSERT INTO tokens (id, hash, role, agent, created_at) VALUES ($1, $2, $3, $4, $5) ON CONFLICT (id)
-			DO UPDATE SET hash = excluded.hash, created_at = excluded.created_at WHERE $6 AND tokens.hash <> excluded.hash`,
-			t.ID, t.Hash, t.Role, t.Agent, t.Created.UnixMilli(), replace) > 0
+		put = tx.exec(upsert, t.ID, t.Hash, t.Role, t.Agent, t.Created.UnixMilli(), replace) > 0
 		return put
 	})
 	if err == nil && revoked {
@@ -48,10 +50,12 @@ func (w Writer) PutToken(ctx context.Context, t Token, replace bool) (put bool, 
 // RevokeToken ends a token, and any other with the same secret. It takes the token's agent too,
 // and reports whether there was such a token.
 func (w Writer) RevokeToken(ctx context.Context, agent, id string) (revoked bool, err error) {
+	const markRevoked = `UPDATE tokens SET id = $3 || id || ':' || hash, role = $3, agent = $3
+		WHERE role <> $3 AND hash IN (SELECT hash FROM tokens WHERE id = $1 AND agent = $2)`
+
 	err = w.write(ctx, func(tx *transaction, _ *Event) bool {
 		tx.revise(TopicTokens, "")
-		revoked = tx.exec(`UPDATE tokens SET id = $3 || id || ':' || hash, role = $3, agent = $3
-			WHERE role <> $3 AND hash IN (SELECT hash FROM tokens WHERE id = $1 AND agent = $2)`, id, agent, revokedMark) > 0
+		revoked = tx.exec(markRevoked, id, agent, revokedMark) > 0
 		return revoked
 	})
 	return revoked, err
@@ -71,7 +75,8 @@ func (s *Store) RevokeIfForgotten(ctx context.Context, t Token, issued Event) er
 		}
 
 		wasIssued := tx.number(`SELECT COUNT(*) FROM audit WHERE detail = $2
-			AND id = (SELECT MAX(id) FROM audit WHERE action = $1 AND detail LIKE $3)`, issued.Action, issued.Detail, t.ID+",%")
+			AND id = (SELECT MAX(id) FROM audit WHERE action = $1 AND detail LIKE $3)`,
+			issued.Action, issued.Detail, t.ID+",%")
 		if wasIssued > 0 {
 			tx.exec(`INSERT INTO tokens (id, hash, role, agent, created_at) VALUES ($1, $2, $3, $3, $4)`,
 				prefix+t.Hash, t.Hash, revokedMark, t.Created.UnixMilli())
@@ -79,8 +84,9 @@ func (s *Store) RevokeIfForgotten(ctx context.Context, t Token, issued Event) er
 	})
 }
 
-// Tokens returns all that are in force, the earliest first.
+// Tokens returns the tokens that are in force, the earliest first.
 func (s *Store) Tokens(ctx context.Context) ([]Token, error) {
-	return rows(ctx, s, func(t *Token) []any { return []any{&t.ID, &t.Hash, &t.Role, &t.Agent, (*millis)(&t.Created)} },
-		`SELECT id, hash, role, agent, created_at FROM tokens WHERE role <> $1 ORDER BY created_at, id`, revokedMark)
+	const query = `SELECT id, hash, role, agent, created_at FROM tokens WHERE role <> $1 ORDER BY created_at, id`
+	fields := func(t *Token) []any { return []any{&t.ID, &t.Hash, &t.Role, &t.Agent, (*millis)(&t.Created)} }
+	return rows(ctx, s, fields, query, revokedMark)
 }

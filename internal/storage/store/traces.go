@@ -11,11 +11,14 @@ const Activity = "active"
 // TraceLife is how long a trace counts.
 const TraceLife = 24 * time.Hour
 
-// Trace notes that something of a kind has just happened to an agent, and drops the traces
-// that are past their life, but for its activity. With replace it drops all of that kind.
+// Trace records that some items of a kind have just happened to an agent. It drops the agent's traces that
+// are older than TraceLife, except those of its Activity. With replace it also drops all earlier ones of the kind.
 func (s *Store) Trace(ctx context.Context, agent, kind string, at time.Time, replace bool, items ...string) error {
+	expired := at.Add(-TraceLife)
+
 	return s.write(ctx, func(tx *transaction) {
-		tx.exec(`DELETE FROM traces WHERE agent = $1 AND (kind = $2 AND $3 OR kind <> $5 AND at < $4)`, agent, kind, replace, at.Add(-TraceLife).UnixMilli(), Activity)
+		tx.exec(`DELETE FROM traces WHERE agent = $1 AND (kind = $2 AND $3 OR kind <> $5 AND at < $4)`,
+			agent, kind, replace, expired.UnixMilli(), Activity)
 		for _, item := range items {
 			tx.exec(`INSERT INTO traces (agent, kind, item, at) VALUES ($1, $2, $3, $4)
 				ON CONFLICT (agent, kind, item) DO UPDATE SET at = excluded.at`, agent, kind, item, at.UnixMilli())

@@ -5,15 +5,17 @@ import (
 	"time"
 )
 
-// AddTurn records a turn, and keeps only the agent's latest few.
-func (s *Store) AddTurn(ctx context.Context, agent string, at time.Time, turn string, most int) error {
+// AddTurn records a turn, and keeps only the agent's latest keep turns.
+func (s *Store) AddTurn(ctx context.Context, agent string, at time.Time, turn string, keep int) error {
 	return s.write(ctx, func(tx *transaction) {
-		tx.exec(`INSERT INTO turns (id, agent, at, turn) VALUES ($1, $2, $3, $4)`, tx.next("turns"), agent, at.UnixMilli(), turn)
-		tx.exec(`DELETE FROM turns WHERE agent = $1 AND id <= (SELECT id FROM turns WHERE agent = $1 ORDER BY id DESC LIMIT 1 OFFSET $2)`, agent, most)
+		id := tx.next("turns")
+		tx.exec(`INSERT INTO turns (id, agent, at, turn) VALUES ($1, $2, $3, $4)`, id, agent, at.UnixMilli(), turn)
+		tx.exec(`DELETE FROM turns WHERE agent = $1
+			AND id <= (SELECT id FROM turns WHERE agent = $1 ORDER BY id DESC LIMIT 1 OFFSET $2)`, agent, keep)
 	})
 }
 
-// Turns returns an agent's, the latest first.
+// Turns returns an agent's recorded turns, the latest first.
 func (s *Store) Turns(ctx context.Context, agent string) ([]string, error) {
 	return rows(ctx, s, oneText, `SELECT turn FROM turns WHERE agent = $1 ORDER BY id DESC`, agent)
 }

@@ -45,11 +45,6 @@ func (w Writer) change(ctx context.Context, work func(tx *transaction)) error {
 	})
 }
 
-func (t *transaction) audit(entry Event) {
-	t.exec(`INSERT INTO audit (id, at, actor, action, detail) VALUES ($1, $2, $3, $4, $5)`,
-		t.next("audit"), entry.Time.UnixMilli(), entry.Actor, entry.Action, entry.Detail)
-}
-
 // Around logs a change to a file. The entry is written first and committed last, so a database
 // that cannot be written stops the change, and a change that fails leaves no entry.
 func (w Writer) Around(ctx context.Context, changeFile func() error) error {
@@ -68,7 +63,8 @@ type Effects struct {
 	Grants   []Grant
 	Waivers  []string // the trees that an admin has accepted although their scan said danger
 	Approves int64    // the proposal that the operation carries out, or 0
-	// KeepsAssignments says that a deleted skill stays turned off for whom it was, since a built-in one will take its place.
+	// KeepsAssignments says that a deleted skill stays turned off for whom it was, since a built-in one
+	// will take its place.
 	KeepsAssignments bool
 }
 

@@ -2,7 +2,7 @@ package store
 
 import "context"
 
-// A Tap is a place in which names are looked up.
+// A Tap is a source in which the names of skills are looked up.
 type Tap struct {
 	Name   string `json:"name"`
 	Source string `json:"source"`
@@ -28,20 +28,8 @@ func (w Writer) RemoveTap(ctx context.Context, nameOrSource string) (removed boo
 	return removed, err
 }
 
-// Taps returns them in the order that they were added.
+// Taps returns the taps in the order that they were added.
 func (s *Store) Taps(ctx context.Context) ([]Tap, error) {
-	return rows(ctx, s, func(t *Tap) []any { return []any{&t.Name, &t.Source} }, `SELECT name, source FROM taps ORDER BY position`)
-}
-
-// Decline notes an update that a person does not want for an agent.
-func (w Writer) Decline(ctx context.Context, agent, name, digest string) error {
-	return w.change(ctx, func(tx *transaction) {
-		tx.exec(`INSERT INTO declined (agent, name, digest) VALUES ($1, $2, $3) ON CONFLICT DO NOTHING`, agent, name, digest)
-	})
-}
-
-// Declined returns the digests of an agent's, by name.
-func (s *Store) Declined(ctx context.Context, agent string) (map[string][]string, error) {
-	pairs, err := rows(ctx, s, twoTexts, `SELECT name, digest FROM declined WHERE agent = $1`, agent)
-	return grouped(pairs), err
+	fields := func(t *Tap) []any { return []any{&t.Name, &t.Source} }
+	return rows(ctx, s, fields, `SELECT name, source FROM taps ORDER BY position`)
 }
