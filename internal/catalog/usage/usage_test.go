@@ -8,6 +8,7 @@ import (
 
 	"github.com/knack/knack/internal/app"
 	"github.com/knack/knack/internal/catalog"
+	"github.com/knack/knack/internal/catalog/stack"
 	"github.com/knack/knack/internal/catalog/usage"
 	"github.com/knack/knack/internal/testkit"
 )
@@ -15,7 +16,7 @@ import (
 // library has the skills a, b and c, and an index with room for one.
 func library(t *testing.T, now func() time.Time) (*app.App, *usage.Recorder, func(agent string) *catalog.View) {
 	dir := testkit.Dir(t, testkit.Files{"a.md": "A", "b.md": "B", "c.md": "C"})
-	a, err := app.Open(app.Options{Home: t.TempDir(), Sources: []app.Source{{Dir: dir, Scope: "repo"}}})
+	a, err := app.Open(app.Options{Home: t.TempDir(), Sources: []stack.Source{{Dir: dir, Scope: "repo"}}})
 	testkit.Must(t, err)
 	t.Cleanup(func() { testkit.Must(t, a.Close()) })
 	recorder := usage.New(a.Loads, now)
