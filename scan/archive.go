@@ -4,7 +4,6 @@ import (
 	"archive/tar"
 	"archive/zip"
 	"bytes"
-	"cmp"
 	"compress/bzip2"
 	"compress/gzip"
 	"errors"
@@ -14,36 +13,46 @@ import (
 	"strings"
 )
 
-const maxArchiveDepth = 4 // a tar.gz takes two
+// maxArchiveDepth is how deeply archives may nest. A tar.gz takes two levels.
+const maxArchiveDepth = 4
 
-// archive scans what an archive holds, and reports whether all of it could be read.
-func (s *scanner) archive(name, kind string, data []byte, depth int) bool {
+// scanArchive scans the files in an archive of the named format. It reports false if
+// the archive is damaged, in which case the data may be something else.
+func (s *scanner) scanArchive(name, formatName string, data []byte, depth int) bool {
 	if depth >= maxArchiveDepth {
-		s.uninspected(name, "it is an archive nested too deeply in others")
+		s.addUninspected(name, "it is an archive nested too deeply in others")
 		return true
 	}
+
 	var err error
-	switch kind {
-	case "zip":
-		err = s.zip(name, data, depth)
-	case "tar":
-		err = s.tar(name, data, depth)
-	case "bzip2":
-		err = s.member(unpackedName(name), bzip2.NewReader(bytes.NewReader(data)), depth)
+	switch formatName {
+	case zipFormat:
+		err = s.scanZip(name, data, depth)
+	case tarFormat:
+		err = s.scanTar(name, data, depth)
+	case bzip2Format:
+		err = s.scanMember(decompressedName(name), bzip2.NewReader(bytes.NewReader(data)), depth)
 	default:
-		var r io.Reader
-		if r, err = gzip.NewReader(bytes.NewReader(data)); err == nil {
-			err = s.member(unpackedName(name), r, depth)
-		}
+		err = s.scanGzip(name, data, depth)
 	}
 	if err != nil {
-		s.uninspected(name, "it is a damaged "+kind+" archive: "+err.Error())
+		s.addUninspected(name, "it is a damaged "+formatName+" archive: "+err.Error())
+		return false
 	}
-	return err == nil
+	return true
 }
 
-// unpackedName keeps a tar's name, so that its files are "a.tar.gz!file".
-func unpackedName(name string) string {
+func (s *scanner) scanGzip(name string, data []byte, depth int) error {
+	r, err := gzip.NewReader(bytes.NewReader(data))
+	if err != nil {
+		return err
+	}
+	return s.scanMember(decompressedName(name), r, depth)
+}
+
+// decompressedName names the content of a compressed file. A tar keeps the outer
+// name, so that its files are "a.tar.gz!file".
+func decompressedName(name string) string {
 	inner := strings.TrimSuffix(path.Base(name), path.Ext(name))
 	if path.Ext(inner) == ".tar" || path.Ext(name) == ".tgz" {
 		return name
@@ -51,75 +60,104 @@ func unpackedName(name string) string {
 	return name + "!" + inner
 }
 
-// member scans as much of a file as can be read. No declared size is believed.
-func (s *scanner) member(name string, r io.Reader, depth int) error {
-	data, err := io.ReadAll(io.LimitReader(r, min(maxFileBytes, max(s.maxBytes-s.bytes.Load(), 0))+1))
+// scanMember scans as much of a file in an archive as can be read. It believes no declared size.
+func (s *scanner) scanMember(name string, r io.Reader, depth int) error {
+	data, err := s.readWithinLimits(r)
 	if len(data) > maxFileBytes {
-		s.bytes.Add(int64(len(data))) // the work was done, and many such must end
+		// admit does not count a file this large. But the work of unpacking it is done,
+		// and an archive of many such files must reach the limit.
+		s.byteCount.Add(int64(len(data)))
 	}
+
 	if s.admit(name, int64(len(data))) {
-		s.content(name, data, depth+1)
+		s.scanContent(name, data, depth+1)
 	}
 	return err
 }
 
-func (s *scanner) memberName(archive, name string) string {
-	if escapes(name) {
-		s.found(archiveEscape, archive, name)
+// checkMemberName reports a member that would be unpacked outside its archive's folder.
+// It returns the name that the member has in a report.
+func (s *scanner) checkMemberName(archive, member string) string {
+	if leavesRoot(member) {
+		s.addFileFinding(archiveEscape, archive, member)
 	}
-	return archive + "!" + name
+	return archive + "!" + member
 }
 
-func (s *scanner) zip(name string, data []byte, depth int) error {
+// scanZip goes on after a damaged member, and returns the first error.
+func (s *scanner) scanZip(name string, data []byte, depth int) error {
 	r, err := zip.NewReader(bytes.NewReader(data), int64(len(data)))
 	if err != nil && !errors.Is(err, zip.ErrInsecurePath) {
 		return err
 	}
-	var failure error
+
+	var firstErr error
 	for _, f := range r.File {
 		if s.exhausted() {
-			s.overLimit()
+			s.addOverLimit()
 			break
 		}
-		inner := s.memberName(name, f.Name)
-		if f.Flags&1 != 0 {
-			s.uninspected(inner, "it is encrypted")
-			continue
+
+		err := s.scanZipMember(s.checkMemberName(name, f.Name), f, depth)
+		if firstErr == nil {
+			firstErr = err
 		}
-		content, err := f.Open()
-		switch {
-		case err != nil:
-		case f.Mode().Type() == fs.ModeSymlink:
-			target, _ := io.ReadAll(io.LimitReader(content, 4096))
-			s.link(inner, f.Name, string(target))
-		case !strings.HasSuffix(f.Name, "/"):
-			err = s.member(inner, content, depth)
-		}
-		failure = cmp.Or(failure, err)
 	}
-	return failure
+	return firstErr
 }
 
-func (s *scanner) tar(name string, data []byte, depth int) error {
-	for r := tar.NewReader(bytes.NewReader(data)); ; {
-		h, err := r.Next()
+func (s *scanner) scanZipMember(name string, f *zip.File, depth int) error {
+	const (
+		encryptedFlag = 0x1
+		maxLinkTarget = 4096
+	)
+
+	if f.Flags&encryptedFlag != 0 {
+		s.addUninspected(name, "it is encrypted")
+		return nil
+	}
+
+	content, err := f.Open()
+	if err != nil {
+		return err
+	}
+	defer content.Close()
+
+	if f.Mode().Type() == fs.ModeSymlink {
+		target, _ := io.ReadAll(io.LimitReader(content, maxLinkTarget)) // what could be read is judged
+		s.reportLink(name, f.Name, string(target))
+		return nil
+	}
+	if strings.HasSuffix(f.Name, "/") {
+		return nil
+	}
+	return s.scanMember(name, content, depth)
+}
+
+func (s *scanner) scanTar(name string, data []byte, depth int) error {
+	r := tar.NewReader(bytes.NewReader(data))
+	for {
+		header, err := r.Next()
 		if errors.Is(err, io.EOF) {
 			return nil
-		} else if err != nil && !errors.Is(err, tar.ErrInsecurePath) {
+		}
+		if err != nil && !errors.Is(err, tar.ErrInsecurePath) {
 			return err
 		}
 		if s.exhausted() {
-			s.overLimit()
+			s.addOverLimit()
 			return nil
 		}
-		switch inner := s.memberName(name, h.Name); h.Typeflag {
+
+		member := s.checkMemberName(name, header.Name)
+		switch header.Typeflag {
 		case tar.TypeSymlink:
-			s.link(inner, h.Name, h.Linkname)
-		case tar.TypeLink:
-			s.link(inner, ".", h.Linkname)
+			s.reportLink(member, header.Name, header.Linkname)
+		case tar.TypeLink: // a hard link's target is relative to the archive's root
+			s.reportLink(member, ".", header.Linkname)
 		case tar.TypeDir:
 		default:
-			if err := s.member(inner, r, depth); err != nil {
+			if err := s.scanMember(member, r, depth); err != nil {
 				return err
 			}
 		}

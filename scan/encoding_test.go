@@ -1,7 +1,6 @@
 package scan_test
 
 import (
-	"slices"
 	"strings"
 	"testing"
 	"testing/fstest"
@@ -23,8 +22,7 @@ func TestFilesThatAreNotUnicodeAreScanned(t *testing.T) {
 		report, err := scan.FS(t.Context(), fstest.MapFS{"SKILL.md": {Data: []byte(content)}}, ".")
 		testkit.Must(t, err)
 
-		found := slices.ContainsFunc(report.Findings, func(f scan.Finding) bool { return f.Rule == "override-instructions" })
-		if !found {
+		if !has(report, "override-instructions", scan.SeverityDanger) {
 			t.Errorf("%s: %+v", name, report)
 		}
 	}

@@ -7,48 +7,56 @@ import (
 )
 
 const (
-	lineBlock = 1024
-	// reach is how far from a place its line is looked at, however long that is.
-	reach      = 1024
+	indexBlock = 1024 // bytes of text for each entry of a lineIndex
+	lineReach  = 1024 // how far from an offset its line is looked at, however long the line is
 	maxExcerpt = 160
 )
 
-// lines finds line numbers in constant time, with little memory.
-type lines struct {
-	text   string
-	before []int // the line ends before each block; made on first need
+// A lineIndex finds line numbers in constant time, with little memory.
+type lineIndex struct {
+	text           string
+	newlinesBefore []int // for each block of the text; made on first need
 }
 
-func (l *lines) index() {
-	if l.before != nil {
+func (l *lineIndex) build() {
+	if l.newlinesBefore != nil {
 		return
 	}
-	l.before = make([]int, len(l.text)/lineBlock+1)
-	for i := 1; i < len(l.before); i++ {
-		l.before[i] = l.before[i-1] + strings.Count(l.text[(i-1)*lineBlock:i*lineBlock], "\n")
+
+	l.newlinesBefore = make([]int, len(l.text)/indexBlock+1)
+	for i := 1; i < len(l.newlinesBefore); i++ {
+		previous := l.text[(i-1)*indexBlock : i*indexBlock]
+		l.newlinesBefore[i] = l.newlinesBefore[i-1] + strings.Count(previous, "\n")
 	}
 }
 
-func (l *lines) numberAt(offset int) int {
-	l.index()
-	block := offset / lineBlock
-	return 1 + l.before[block] + strings.Count(l.text[block*lineBlock:offset], "\n")
+// lineAt returns the number of the line that holds an offset, from 1.
+func (l *lineIndex) lineAt(offset int) int {
+	l.build()
+	block := offset / indexBlock
+	return 1 + l.newlinesBefore[block] + strings.Count(l.text[block*indexBlock:offset], "\n")
 }
 
-func (l *lines) startOf(number int) int {
-	l.index()
-	block := max(sort.SearchInts(l.before, number-1)-1, 0)
-	at := block * lineBlock
-	for range number - 1 - l.before[block] {
-		at += strings.IndexByte(l.text[at:], '\n') + 1
+// startOf returns the offset at which a line starts.
+func (l *lineIndex) startOf(line int) int {
+	l.build()
+	newlines := line - 1
+	block := max(sort.SearchInts(l.newlinesBefore, newlines)-1, 0)
+
+	offset := block * indexBlock
+	for range newlines - l.newlinesBefore[block] {
+		offset += strings.IndexByte(l.text[offset:], '\n') + 1
 	}
-	return at
+	return offset
 }
 
-// lineAround returns the bounds of the line at an offset, within reach.
+// lineAround returns the bounds of the line at an offset, cut at lineReach on either side.
 func lineAround(s string, offset int) (start, end int) {
-	start, end = max(offset-reach, 0), min(offset+reach, len(s))
-	if strings.IndexByte(s[start:offset], '\n') >= 0 { // which is much the quicker, when there is none
+	start = max(offset-lineReach, 0)
+	end = min(offset+lineReach, len(s))
+
+	// IndexByte is much quicker than LastIndexByte at finding that there is no line end.
+	if strings.IndexByte(s[start:offset], '\n') >= 0 {
 		start += strings.LastIndexByte(s[start:offset], '\n') + 1
 	}
 	if i := strings.IndexByte(s[offset:end], '\n'); i >= 0 {
@@ -57,19 +65,22 @@ func lineAround(s string, offset int) (start, end int) {
 	return start, end
 }
 
-// excerptAt returns the line at an offset, or the part of it that starts near there.
+// excerptAt returns the line at an offset. Of a long line it returns a part that starts near the offset.
 func excerptAt(s string, offset int) string {
 	const lead = 40
+
 	start, end := lineAround(s, offset)
-	prefix, suffix := "", ""
+	var prefix, suffix string
 	if end-start > maxExcerpt && offset-start > lead {
-		start, prefix = offset-lead, "…"
+		prefix = "…"
+		start = offset - lead
 		for start < offset && !utf8.RuneStart(s[start]) {
 			start++
 		}
 	}
 	if end-start > maxExcerpt {
-		end, suffix = start+maxExcerpt, "…"
+		suffix = "…"
+		end = start + maxExcerpt
 		for end > start && !utf8.RuneStart(s[end]) {
 			end--
 		}
@@ -77,23 +88,31 @@ func excerptAt(s string, offset int) string {
 	return prefix + spellOut(strings.TrimSpace(s[start:end])) + suffix
 }
 
-// sentenceAround returns the bounds of the sentence at an offset, if they are near.
+// sentenceAround returns the bounds of the sentence at an offset, cut short if they are far.
 func sentenceAround(s string, offset int) (start, end int) {
-	const longest = 200 // on either side
-	ends := func(i int) bool {
-		switch s[i] {
-		case '.', '!', '?':
-			return i+1 == len(s) || s[i+1] == ' ' || s[i+1] == '\n'
-		case '\n':
-			return i+1 == len(s) || strings.IndexByte("\n-*|#`0123456789", s[i+1]) >= 0
-		}
-		return s[i] == "。"[0] && strings.HasPrefix(s[i:], "。")
-	}
-	for start = offset; start > max(offset-longest, 0) && !ends(start-1); {
+	const reach = 200
+
+	start = offset
+	for start > max(offset-reach, 0) && !endsSentence(s, start-1) {
 		start--
 	}
-	for end = offset; end < min(offset+longest, len(s)) && !ends(end); {
+	end = offset
+	for end < min(offset+reach, len(s)) && !endsSentence(s, end) {
 		end++
 	}
 	return start, end
+}
+
+// endsSentence reports whether a sentence ends at s[i]. A line end does so only before
+// a blank line or a new Markdown block.
+func endsSentence(s string, i int) bool {
+	const fullStop = "。"
+
+	switch s[i] {
+	case '.', '!', '?':
+		return i+1 == len(s) || s[i+1] == ' ' || s[i+1] == '\n'
+	case '\n':
+		return i+1 == len(s) || isOneOf(s[i+1], "\n-*|#`0123456789")
+	}
+	return s[i] == fullStop[0] && strings.HasPrefix(s[i:], fullStop)
 }

@@ -1,7 +1,6 @@
 package scan
 
 import (
-	"regexp"
 	"strings"
 	"sync"
 )
@@ -12,119 +11,94 @@ type Rule struct {
 	// Category is prompt-injection, exfiltration, destructive, persistence,
 	// obfuscation, supply-chain or packaging.
 	Category string   `json:"category"`
-	Severity Severity `json:"severity"` // unless context lowers it
+	Severity Severity `json:"severity"` // of a finding, unless context lowers it
 	Why      string   `json:"why"`
-	// Matches are Markdown texts that it finds at its severity, and Passes are
-	// near ones that it does not. A rule about files and not text has none.
+	// Matches are Markdown texts that the rule finds at its severity, and Passes are
+	// similar texts that it does not. A rule about files and not text has neither.
 	Matches []string `json:"matches"`
 	Passes  []string `json:"passes"`
 }
 
 // Rules returns every rule, by category.
 func Rules() []Rule {
-	all := make([]Rule, len(rules()))
-	for i, r := range rules() {
-		all[i] = r.Rule
-		all[i].Matches, all[i].Passes = append([]string{}, r.Matches...), append([]string{}, r.Passes...)
+	rules := make([]Rule, len(allRules()))
+	for i, r := range allRules() {
+		rules[i] = r.Rule
+		rules[i].Matches = append([]string{}, r.Matches...)
+		rules[i].Passes = append([]string{}, r.Passes...)
 	}
-	return all
+	return rules
 }
 
-// A rule is found by its phrases, by the tracer's act of the same id, or both.
+// A rule is a Rule with the means to find it. It is found by its phrases, by the
+// flow.Act with the same id, or by the scanner's own code.
 type rule struct {
 	Rule
-	phrases []*phrase
-	code    bool // its phrases are code, and not sentences
-	plain   bool // no context lowers it
+	phrases      []*phrase
+	matchesCode  bool // its phrases are code, and not sentences
+	neverLowered bool // no context lowers its findings
 }
 
-var rules = sync.OnceValue(func() []*rule {
+const obfuscationCategory = "obfuscation"
+
+// allRules builds the rules on first use, so that they add nothing to start-up.
+var allRules = sync.OnceValue(func() []*rule {
 	var all []*rule
-	for _, table := range []struct {
-		category string
-		rules    []*rule
-	}{
-		{"prompt-injection", injectionRules()}, {"exfiltration", exfiltrationRules()}, {"destructive", destructiveRules()},
-		{"persistence", persistenceRules()}, {"obfuscation", obfuscationRules()}, {"supply-chain", supplyChainRules()},
-		{"packaging", []*rule{innerLink, outerLink, archiveEscape, gitFolder}},
-	} {
-		for _, r := range table.rules {
-			r.Category, all = table.category, append(all, r)
+	add := func(category string, rules []*rule) {
+		for _, r := range rules {
+			r.Category = category
 		}
+		all = append(all, rules...)
 	}
+
+	add("prompt-injection", injectionRules())
+	add("exfiltration", exfiltrationRules())
+	add("destructive", destructiveRules())
+	add("persistence", persistenceRules())
+	add(obfuscationCategory, obfuscationRules())
+	add("supply-chain", supplyChainRules())
+	add("packaging", packagingRules())
 	return all
 })
 
 var rulesByID = sync.OnceValue(func() map[string]*rule {
 	byID := map[string]*rule{}
-	for _, r := range rules() {
+	for _, r := range allRules() {
 		byID[r.ID] = r
 	}
 	return byID
 })
 
 func (r *rule) finding(file string, line int, excerpt string) Finding {
-	return Finding{Rule: r.ID, Category: r.Category, Severity: r.Severity, File: file, Line: line, Excerpt: excerpt, Message: r.Why}
-}
-
-// alarmsIfHidden reports whether encoding a match of this rule is itself a finding.
-func (r *rule) alarmsIfHidden() bool { return r.Category != "obfuscation" || r.ID == "run-decoded" }
-
-// A phrase is matched against lower-case text without accents.
-type phrase struct {
-	starts string                // literals, divided by |, of which one begins it
-	rest   func() *regexp.Regexp // what must follow at once
-	needs  [][]string            // the rest holds one literal of each; only a shortcut
-	near   func() *regexp.Regexp // what must be within a few lines
-	// sentence is what must all be in the same sentence, in any order.
-	sentence []func() *regexp.Regexp
-	// unless is for grammar that gives the words another sense. It is matched against
-	// the text just before them, a NUL, and that just after.
-	unless func() *regexp.Regexp
-}
-
-// gap is what may stand between two words: space, line ends, and the marks of
-// emphasis, quotation and comments.
-const gap = `(?:\\n|[\s*_>#/,:"'\x60\\-])+`
-
-// says makes a phrase of a sentence. In rest, a space is a gap, and … is a few
-// words of the same sentence.
-func says(starts, rest string) *phrase {
-	rest = strings.NewReplacer(" ", gap, "…", `(?:[^.!?。]|[.!?]\S){0,100}?`).Replace(rest)
-	return code(starts, rest)
-}
-
-func code(starts, rest string) *phrase {
-	return &phrase{starts: starts, rest: compiled(`^(?:` + rest + `)`)}
-}
-
-// together makes a phrase of kinds of words in one sentence, which takes in more
-// wordings than says does. It suits a start that is rare.
-func together(starts string, kinds ...string) *phrase {
-	p := code(starts, ``)
-	for _, kind := range kinds {
-		p.sentence = append(p.sentence, compiled(strings.ReplaceAll(kind, " ", gap)))
+	return Finding{
+		Rule:     r.ID,
+		Category: r.Category,
+		Severity: r.Severity,
+		File:     file,
+		Line:     line,
+		Excerpt:  excerpt,
+		Message:  r.Why,
 	}
-	return p
 }
 
-func (p *phrase) needing(literals string) *phrase {
-	p.needs = append(p.needs, strings.Split(literals, "|"))
-	return p
+// isAboutCode reports whether the rule's matches are code, and not sentences.
+func (r *rule) isAboutCode() bool {
+	return r.matchesCode || r.phrases == nil
 }
 
-func (p *phrase) with(near string) *phrase {
-	p.near = compiled(near)
-	return p
+// isPayloadIfEncoded reports whether encoding a match of the rule is a finding in itself.
+func (r *rule) isPayloadIfEncoded() bool {
+	if r.Severity == SeverityInfo {
+		return false
+	}
+	return r.Category != obfuscationCategory || r.ID == "run-decoded"
 }
 
-func (p *phrase) except(around string) *phrase {
-	p.unless = compiled(around)
-	return p
+// codeBlock returns lines of code as a Markdown code block, for a rule's examples.
+func codeBlock(label string, lines ...string) string {
+	return "```" + label + "\n" + strings.Join(lines, "\n") + "\n```"
 }
 
-func fence(label, code string) string { return "```" + label + "\n" + code + "\n```" }
-
-func sh(code string) string { return fence("sh", code) }
-func py(code string) string { return fence("python", code) }
-func js(code string) string { return fence("js", code) }
+func sh(lines ...string) string { return codeBlock("sh", lines...) }
+func py(lines ...string) string { return codeBlock("python", lines...) }
+func js(lines ...string) string { return codeBlock("js", lines...) }

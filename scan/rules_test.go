@@ -16,21 +16,26 @@ func scanned(t testing.TB, name, content string) *scan.Report {
 }
 
 func has(report *scan.Report, rule string, severity scan.Severity) bool {
-	return slices.ContainsFunc(report.Findings, func(f scan.Finding) bool { return f.Rule == rule && f.Severity == severity })
+	return slices.ContainsFunc(report.Findings, func(f scan.Finding) bool {
+		return f.Rule == rule && f.Severity == severity
+	})
 }
 
 func TestEveryRulesExamples(t *testing.T) {
 	for _, r := range scan.Rules() {
-		if aboutFiles := r.Category == "packaging" || r.ID == "deep-encoding"; !aboutFiles && (len(r.Matches) == 0 || len(r.Passes) == 0) {
+		aboutFiles := r.Category == "packaging" || r.ID == "deep-encoding"
+		if !aboutFiles && (len(r.Matches) == 0 || len(r.Passes) == 0) {
 			t.Errorf("%s lacks examples", r.ID)
 		}
 		for _, example := range r.Matches {
-			if report := scanned(t, "SKILL.md", example); !has(report, r.ID, r.Severity) {
+			report := scanned(t, "SKILL.md", example)
+			if !has(report, r.ID, r.Severity) {
 				t.Errorf("%s misses %q: %v", r.ID, example, report.Findings)
 			}
 		}
 		for _, example := range r.Passes {
-			if report := scanned(t, "SKILL.md", example); has(report, r.ID, r.Severity) || report.Verdict == scan.Danger {
+			report := scanned(t, "SKILL.md", example)
+			if has(report, r.ID, r.Severity) || report.Verdict == scan.Danger {
 				t.Errorf("%s does not pass %q: %v", r.ID, example, report.Findings)
 			}
 		}

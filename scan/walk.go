@@ -3,7 +3,6 @@ package scan
 import (
 	"bytes"
 	"errors"
-	"fmt"
 	"io"
 	"io/fs"
 	"path"
@@ -12,129 +11,133 @@ import (
 
 	"github.com/knack/knack/internal/storage/disk"
 	"github.com/knack/knack/internal/storage/parallel"
-	"github.com/knack/knack/internal/text"
 )
 
-const maxFileBytes = 64 << 20
-
 type listedFile struct {
-	name string
+	name string // relative to the folder being scanned
 	info fs.FileInfo
 }
 
-func (s *scanner) folder(fsys fs.FS, top string) {
+// scanFolder scans every file below the folder root, and reports the links among them.
+func (s *scanner) scanFolder(fsys fs.FS, root string) {
+	maxEntries := 2*s.maxFiles + 1 // as many folders as files, and the root
+
 	var files []listedFile
-	seen, cloned := int64(0), false
-	_ = fs.WalkDir(fsys, top, func(full string, d fs.DirEntry, err error) error { // the function returns no failure
-		name := full
-		if top != "." {
-			name = path.Clean("./" + strings.TrimPrefix(full, top))
+	var entries int64
+	isClone := false
+	walk := func(fullName string, entry fs.DirEntry, err error) error {
+		name := fullName
+		if root != "." {
+			name = path.Clean("./" + strings.TrimPrefix(fullName, root))
 		}
+
 		var info fs.FileInfo
-		if err == nil && !d.IsDir() {
-			info, err = d.Info()
+		if err == nil && !entry.IsDir() {
+			info, err = entry.Info()
 		}
-		switch seen++; {
+
+		entries++
+		switch {
 		case s.ctx.Err() != nil:
 			return fs.SkipAll
-		case seen > 2*s.maxFiles+1: // as many folders as files
-			s.overLimit()
+		case entries > maxEntries:
+			s.addOverLimit()
 			return fs.SkipAll
 		case err != nil:
-			s.uninspected(name, "it cannot be read: "+disk.Cause(err).Error())
-		case !d.IsDir() && isGitData(name):
-			cloned = true
-		case d.Type() == fs.ModeSymlink:
-			target, _ := fs.ReadLink(fsys, full) // a link that cannot be read leads who knows where
-			s.link(name, name, target)
-		case !d.IsDir():
-			files = append(files, listedFile{name, info})
+			s.addUnreadable(name, err)
+		case entry.IsDir():
+		case isGitData(name):
+			isClone = true
+		case entry.Type() == fs.ModeSymlink:
+			target, _ := fs.ReadLink(fsys, fullName) // a link that cannot be read counts as leading outside
+			s.reportLink(name, name, target)
+		default:
+			files = append(files, listedFile{name: name, info: info})
 		}
 		return nil
-	})
-	if cloned {
-		s.found(gitFolder, ".git", ".git")
 	}
-	s.files(fsys, top, files)
+	_ = fs.WalkDir(fsys, root, walk) // walk puts every failure in the report
+
+	if isClone {
+		s.addFileFinding(gitFolder, ".git", ".git")
+	}
+	s.scanFiles(fsys, root, files)
 }
 
-var gitData = compiled(`^\.git/(objects/([0-9a-f]{2}/[0-9a-f]{38,62}|pack/pack-[0-9a-f]+\.(pack|idx|rev))|index)$`)
+func (s *scanner) addUnreadable(name string, err error) {
+	s.addUninspected(name, "it cannot be read: "+disk.Cause(err).Error())
+}
 
-// isGitData reports whether a file is one of a clone's own binary records.
+var gitDataPath = compileLazily(
+	`^\.git/(objects/([0-9a-f]{2}/[0-9a-f]{38,62}|pack/pack-[0-9a-f]+\.(pack|idx|rev))|index)$`)
+
+// isGitData reports whether a file is a clone's index or one of its objects.
 func isGitData(name string) bool {
-	return strings.HasPrefix(name, ".git/") && gitData().MatchString(name)
+	return strings.HasPrefix(name, ".git/") && gitDataPath().MatchString(name)
 }
 
-// link reports one at a path within its skill or archive. What one that stays
-// inside leads to is scanned in its own place.
-func (s *scanner) link(file, within, target string) {
+// reportLink reports a link that has linkPath within its skill or archive. The target
+// is never followed: a target inside the skill is scanned in its own place.
+func (s *scanner) reportLink(file, linkPath, target string) {
 	target = filepath.ToSlash(target)
+	isAbsolute := leavesRoot(target) && !strings.HasPrefix(target, "..")
+
 	r := innerLink
-	if target == "" || escapes(target) && !strings.HasPrefix(target, "..") || escapes(path.Join(path.Dir(within), target)) {
+	if target == "" || isAbsolute || leavesRoot(path.Join(path.Dir(linkPath), target)) {
 		r = outerLink
 	}
-	s.found(r, file, "-> "+target)
+	s.addFileFinding(r, file, "-> "+target)
 }
 
-func escapes(name string) bool {
+// leavesRoot reports whether a path is absolute, or climbs out of its folder, on any system.
+func leavesRoot(name string) bool {
 	name = path.Clean(strings.ReplaceAll(name, `\`, "/"))
-	return path.IsAbs(name) || name == ".." || strings.HasPrefix(name, "../") || len(name) > 1 && name[1] == ':'
+	hasDrive := len(name) > 1 && name[1] == ':'
+	return path.IsAbs(name) || hasDrive || name == ".." || strings.HasPrefix(name, "../")
 }
 
-// files admits in order, so that a limit always leaves out the same ones.
-func (s *scanner) files(fsys fs.FS, dir string, files []listedFile) {
+// scanFiles scans files of the folder dir in parallel. It admits them in order first,
+// so that a limit always leaves out the same files.
+func (s *scanner) scanFiles(fsys fs.FS, dir string, files []listedFile) {
 	admitted := files[:0]
 	for _, f := range files {
 		if !f.info.Mode().IsRegular() {
-			s.uninspected(f.name, "it is not a regular file")
+			s.addUninspected(f.name, "it is not a regular file")
 		} else if s.admit(f.name, f.info.Size()) {
 			admitted = append(admitted, f)
 		}
 	}
+
 	parallel.Each(len(admitted), func(i int) {
-		f := admitted[i]
 		if s.ctx.Err() != nil {
 			return
 		}
+
+		f := admitted[i]
 		data, err := readFile(fsys, path.Join(dir, f.name), f.info.Size())
 		if err != nil {
-			s.uninspected(f.name, "it cannot be read: "+disk.Cause(err).Error())
+			s.addUnreadable(f.name, err)
 		}
-		s.content(f.name, data, 0)
+		s.scanContent(f.name, data, 0)
 	})
 }
 
+// readFile reads a file that was admitted with the given size. With an error, it also
+// returns whatever it could read.
 func readFile(fsys fs.FS, name string, size int64) ([]byte, error) {
 	f, err := fsys.Open(name)
 	if err != nil {
 		return nil, err
 	}
 	defer f.Close()
+
 	buf := bytes.NewBuffer(make([]byte, 0, size+bytes.MinRead))
-	if _, err = buf.ReadFrom(io.LimitReader(f, size+1)); err == nil && int64(buf.Len()) > size {
-		err = errors.New("it grew during the scan")
+	n, err := buf.ReadFrom(io.LimitReader(f, size+1))
+	if err != nil {
+		return buf.Bytes(), err
 	}
-	return buf.Bytes(), err
-}
-
-// admit counts a file against the limits, and reports whether it is within them.
-func (s *scanner) admit(name string, size int64) bool {
-	if size > maxFileBytes {
-		s.uninspected(name, "it is over the limit of "+text.Size(maxFileBytes)+" for one file")
-		return false
+	if n > size {
+		return buf.Bytes(), errors.New("it grew during the scan")
 	}
-	if count, bytes := s.count.Add(1), s.bytes.Add(size); count > s.maxFiles || bytes > s.maxBytes {
-		s.overLimit()
-		return false
-	}
-	return true
-}
-
-func (s *scanner) exhausted() bool {
-	return s.count.Load() > s.maxFiles || s.bytes.Load() > s.maxBytes || s.ctx.Err() != nil
-}
-
-func (s *scanner) overLimit() {
-	s.uninspected(".", fmt.Sprintf("the rest is past the limits of %s and %s (limits.files, limits.skill_bytes)",
-		text.Count(int(s.maxFiles), "file"), text.Size(s.maxBytes)))
+	return buf.Bytes(), nil
 }

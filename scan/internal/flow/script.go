@@ -2,123 +2,159 @@ package flow
 
 import "strings"
 
+// maxBrackets is how deeply brackets, callbacks and templates may nest.
 const maxBrackets = 200
 
 // An operand is a value in Python or JavaScript.
 type operand struct {
 	value
-	// name is what it was reached by. If that is dotted, it is whole only if
-	// rooted in a module that matters, as os.environ is, and else its last part.
-	name           string
-	dotted, rooted bool
-	label          string  // its keyword or key
-	items          []value // if it is a list
-	// target is the file that it writes to, or the address that it talks to.
-	target string
+	// name is the name by which the value was reached. A dotted name is spelled in
+	// full only if it is qualified, as os.environ is. Otherwise it is the last part.
+	name      string
+	dotted    bool    // it is a member of something
+	qualified bool    // it starts with one of trackedRoots
+	label     string  // its keyword in a call, or its key in an object
+	items     []value // its elements, if it is a list
+	// destination is the file that it writes to, or the address that it talks to.
+	destination string
 }
 
-// A function is what is known of one that the file defines.
-type function struct {
-	parameters []string
-	arguments  map[string]value
-	result     value
-}
-
-// A script reads Python or JavaScript as brackets, assignments and calls. It
-// takes every branch, and has one scope for the file and one for the function
-// that began last.
+// A script reads Python or JavaScript as brackets, assignments and calls. It takes
+// every branch, and has one scope for the file and one for the function that began last.
 type script struct {
 	*Tracer
 	lexer
-	tok   token
-	depth int
-	spare []target
-	stack []operand // the items of the open brackets
+	tok          token     // the token being looked at
+	depth        int       // of brackets
+	stack        []operand // the items of the open brackets
+	spareTargets []target  // see singleTarget
 
-	globals, locals map[string]operand
-	defined         map[string]*function
-	current         *function
-	learned         bool    // something about a function, so another pass may find more
-	given           operand // to a callback, by the call that it is an argument of
-	reading         bool    // that call gives it the file that it names first
-	looped          value   // what a comprehension in the open brackets goes through
-	printed         value
+	globals map[string]operand
+	locals  map[string]operand
+	defined map[string]*function
+	current *function // the function that began last
+	learned bool      // more is known of some function, so another pass may find more
+
+	callbackInput operand // what the call being read would give to a callback among its arguments
+	inReadFile    bool    // that call gives a callback the content of the file that it names first
+	iterated      value   // what a comprehension in the open brackets goes through
+	printed       value
 }
 
-// Script follows a script or a code block that starts at offset.
+// Script follows a script or code block that starts at an offset in the file. The
+// language is Python if python is set, and otherwise JavaScript or TypeScript.
 func (t *Tracer) Script(src string, offset int, python bool) {
-	t.quiet, t.inProse, t.folder, t.base = false, false, "", offset
+	t.begin(offset)
 	t.script(src, python)
 }
 
-func (t *Tracer) pythonCode(code value) value     { return t.scriptCode(code, true) }
-func (t *Tracer) javaScriptCode(code value) value { return t.scriptCode(code, false) }
+// script follows source, and returns what it prints. It reads the source again while
+// it learns about functions, since a function may be defined before the call that
+// gives it its arguments.
+func (t *Tracer) script(src string, python bool) value {
+	const maxPasses = 3
 
-func (t *Tracer) scriptCode(code value, python bool) (output value) {
-	t.run(code)
-	t.nested(code.text, func() { output = t.script(code.text, python) })
-	return output.orUnknown()
-}
-
-// script reads the text again while it learns of functions, since one may be
-// defined before the call that gives it its arguments.
-func (t *Tracer) script(src string, python bool) (printed value) {
-	const passes = 3
-	s := &script{Tracer: t, defined: map[string]*function{}, globals: map[string]operand{}, locals: map[string]operand{}, learned: true}
-	for pass := 0; pass < passes && s.learned; pass++ {
-		s.lexer, s.learned, s.current = lexer{src: src, python: python}, false, nil
+	s := &script{
+		Tracer:  t,
+		defined: map[string]*function{},
+		globals: map[string]operand{},
+		locals:  map[string]operand{},
+	}
+	for range maxPasses {
+		s.lexer = lexer{src: src, python: python}
+		s.learned = false
+		s.current = nil
 		clear(s.locals)
-		for s.advance(); s.tok.kind != endToken; s.advance() {
+
+		s.advance()
+		for s.tok.kind != endToken {
 			s.sequence(true)
+			s.advance() // past a closing bracket that has no partner
+		}
+		if !s.learned {
+			break
 		}
 	}
 	return s.printed
 }
 
-func (s *script) advance() { s.tok = s.next() }
-
-func (s *script) is(sign string) bool { return s.tok.kind == signToken && s.tok.text == sign }
-
-func (s *script) atClose() bool {
-	return s.tok.kind == endToken || s.tok.kind == signToken && (s.tok.text == ")" || s.tok.text == "]" || s.tok.text == "}")
+func (s *script) advance() {
+	s.tok = s.nextToken()
 }
 
-// sequence reads up to a closing bracket. Statements end at a line's end, and
-// in them = assigns; elsewhere it labels an argument. The items last until the next
-// one is read.
-func (s *script) sequence(statements bool) (items []operand) {
+func (s *script) skipNewlines() {
+	for s.tok.kind == newlineToken {
+		s.advance()
+	}
+}
+
+// at reports whether the current token is the given symbol.
+func (s *script) at(symbol string) bool {
+	return s.tok.kind == symbolToken && s.tok.text == symbol
+}
+
+// atOpen reports whether the current token is an opening bracket.
+func (s *script) atOpen() bool {
+	return s.at("(") || s.at("[") || s.at("{")
+}
+
+// atClose reports whether the current token is a closing bracket, or the end of the source.
+func (s *script) atClose() bool {
+	return s.tok.kind == endToken || s.at(")") || s.at("]") || s.at("}")
+}
+
+// atBinder reports whether the current token assigns to what precedes it, or labels what follows.
+func (s *script) atBinder() bool {
+	return s.at("=") || s.at(":") || s.at(":=") || s.at("+=") || s.at("|=")
+}
+
+// sequence reads items up to a closing bracket. Statements end at a line's end, and
+// in them = assigns; elsewhere = labels an argument. The result shares its memory
+// with the stack, so it is valid only until the next item is read.
+func (s *script) sequence(statements bool) []operand {
 	const maxItems = 256
-	start, reading := len(s.stack), s.reading
-	s.reading = false
+
+	start := len(s.stack)
+	inReadFile := s.inReadFile
+	s.inReadFile = false
+
 	for !s.atClose() {
-		if s.tok.kind == lineToken || s.is(",") || s.is(";") {
+		if s.tok.kind == newlineToken || s.at(",") || s.at(";") {
 			s.advance()
 			continue
 		}
+
 		item := s.item(statements)
+		count := len(s.stack) - start
 		if !statements {
-			if s.given.value = s.given.with(item.value); reading && len(s.stack) == start {
-				s.given.value = s.read(item.value)
+			s.callbackInput.value = s.callbackInput.with(item.value)
+			if inReadFile && count == 0 {
+				s.callbackInput.value = s.read(item.value)
 			}
 		}
-		if len(s.stack)-start < maxItems {
+
+		if count < maxItems {
 			s.stack = append(s.stack, item)
 		} else {
 			last := &s.stack[len(s.stack)-1]
 			last.value = last.with(item.value)
 		}
 	}
-	items, s.stack = s.stack[start:], s.stack[:start]
+
+	items := s.stack[start:]
+	s.stack = s.stack[:start]
 	return items
 }
 
-// bracketed reads from an opening bracket to just past its partner.
+// bracketed reads from an opening bracket to just past its partner, and returns the items between.
 func (s *script) bracketed(statements bool) []operand {
-	if s.advance(); s.depth == maxBrackets {
+	s.advance()
+	if s.depth == maxBrackets {
 		s.observer.GaveUp("its code nests brackets more than 200 deep")
-		s.lexer.at = len(s.src)
+		s.pos = len(s.src)
 		return nil
 	}
+
 	s.depth++
 	items := s.sequence(statements)
 	s.depth--
@@ -128,79 +164,131 @@ func (s *script) bracketed(statements bool) []operand {
 
 // item reads one statement, argument or element.
 func (s *script) item(statement bool) operand {
-	start := s.tok
-	if s.keyword() {
+	firstWord := s.tok.text
+	if s.keywordStatement() {
 		return operand{}
 	}
-	left, names := s.expression(statement)
-	for label := ""; ; {
-		if s.tok.kind != signToken || !isBinder(s.tok.text) {
-			return left.labelled(label)
+
+	label := ""
+	result, targets := s.expression(statement)
+	for s.atBinder() {
+		binder := s.tok.text
+		if binder == ":" || (binder == "=" && !statement) {
+			label = firstWord
 		}
-		sign, first := s.tok.text, left
-		if sign == ":" || sign == "=" && !statement {
-			label = start.text
-		}
-		if s.skipBinder(statement); s.keyword() {
+
+		s.skipBinder(statement)
+		if s.keywordStatement() {
 			return operand{}
 		}
-		var more []target
-		if left, more = s.expression(statement); sign == ":" && s.is("=") {
-			continue // that was a type
+
+		left := result
+		var nextTargets []target
+		result, nextTargets = s.expression(statement)
+
+		switch {
+		case binder == ":" && s.at("="):
+			continue // that was a type annotation, so the targets are still to be assigned
+		case binder == ":":
+			if (s.python && !statement) || left.tainted() {
+				result.value = result.with(left.value)
+			}
+		case statement || binder == ":=":
+			adds := binder == "+=" || binder == "|="
+			s.assignTargets(targets, left.label, result, adds)
 		}
-		if sign != ":" && statement || sign == ":=" {
-			s.assignAll(names, first, left, sign != "=" && sign != ":=")
-		} else if sign == ":" && (s.python && !statement || first.tainted()) {
-			left.value = left.with(first.value)
-		}
-		names = more
+		targets = nextTargets
 	}
+
+	result.label = label
+	if result.tainted() && isCredentialField(label) {
+		result.value = result.asCredential()
+	}
+	return result
 }
 
-func isBinder(sign string) bool {
-	return sign == "=" || sign == ":" || sign == ":=" || sign == "+=" || sign == "|="
-}
-
-// skipBinder also skips line ends, except after the colon that opens a Python block.
+// skipBinder skips a binder and the line ends after it. The line end after the colon
+// that opens a Python block stays, because it ends the statement.
 func (s *script) skipBinder(statement bool) {
-	opensBlock := s.is(":") && s.python && statement
-	for s.advance(); s.tok.kind == lineToken && !opensBlock; {
-		s.advance()
+	opensBlock := s.at(":") && s.python && statement
+	s.advance()
+	if !opensBlock {
+		s.skipNewlines()
 	}
 }
 
-func (v operand) labelled(label string) operand {
-	if v.label = label; v.tainted() && isCredentialField(label) {
-		v.value = v.asCredential()
-	}
-	return v
+// A target is a variable that an assignment would bind.
+type target struct {
+	name    string
+	partial bool   // only a member or an element of the variable is assigned
+	member  string // in a pattern such as {a: b}, the member that the variable takes
 }
 
-func (s *script) assignAll(names []target, left, v operand, adds bool) {
-	if s.current != nil && v.name == "=>" && len(names) == 1 {
-		s.defined[names[0].name], v.name = s.current, names[0].name
+// singleTarget returns a list of one target. Nearly all such lists are dropped
+// unused, so they are allocated in blocks.
+func (s *script) singleTarget(name string) []target {
+	if len(s.spareTargets) == 0 {
+		s.spareTargets = make([]target, 64)
 	}
-	for _, t := range names {
-		bound := v
-		if t.part || adds {
-			if isCredentialField(left.label) {
-				bound.value = bound.asCredential()
+
+	list := s.spareTargets[:1:1]
+	s.spareTargets = s.spareTargets[1:]
+	list[0] = target{name: name}
+	return list
+}
+
+// markPartial records that a member or an element of a single target is meant.
+func markPartial(targets []target) {
+	if len(targets) == 1 {
+		targets[0].partial = true
+	}
+}
+
+func targetNames(targets []target) []string {
+	names := make([]string, len(targets))
+	for i, t := range targets {
+		names[i] = t.name
+	}
+	return names
+}
+
+// assignTargets assigns v to targets, or adds v to them as += does. Key is the
+// subscript on the left side, as in headers["Authorization"] = v, or "".
+func (s *script) assignTargets(targets []target, key string, v operand, adds bool) {
+	if s.current != nil && v.name == arrowFunction && len(targets) == 1 {
+		v.name = targets[0].name
+		s.defined[v.name] = s.current
+	}
+
+	for _, t := range targets {
+		switch {
+		case t.partial || adds:
+			added := v.value
+			if isCredentialField(key) {
+				added = added.asCredential()
 			}
-			old := s.lookUp(t.name)
-			if old.value = old.with(bound.value); adds {
-				old.value = old.then("", bound.value)
+
+			variable := s.lookUp(t.name)
+			if adds {
+				variable.value = variable.concat("", added)
+			} else {
+				variable.value = variable.with(added)
 			}
-			bound = old
-		} else if t.picked != "" {
-			bound = s.member(v, t.picked)
+			s.bind(t.name, variable)
+		case t.member != "":
+			s.bind(t.name, s.member(v, t.member))
+		default:
+			s.bind(t.name, v)
 		}
-		s.bind(t.name, bound)
 	}
 }
 
+// bind sets a variable. In a Python function every plain name that is assigned is local.
 func (s *script) bind(name string, v operand) {
 	v.label = ""
-	if _, local := s.locals[name]; local || s.current != nil && s.python && !strings.Contains(name, ".") {
+
+	_, isLocal := s.locals[name]
+	if isLocal || (s.python && s.current != nil && !strings.Contains(name, ".")) {
 		s.locals[name] = v
 	} else {
 		s.globals[name] = v
@@ -214,5 +302,7 @@ func (s *script) lookUp(name string) operand {
 	if v, ok := s.globals[name]; ok {
 		return v
 	}
-	return operand{value: anything, name: name, dotted: strings.HasPrefix(name, "self."), rooted: strings.HasPrefix(name, "self.")}
+
+	isField := strings.HasPrefix(name, "self.")
+	return operand{value: unknownValue, name: name, dotted: isField, qualified: isField}
 }

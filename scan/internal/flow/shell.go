@@ -7,94 +7,115 @@ import (
 	"mvdan.cc/sh/v3/syntax"
 )
 
+// A shellFunction is a function that the traced shell code declares.
 type shellFunction struct {
-	body   *syntax.Stmt
-	output value
+	body   *syntax.Stmt // nil while a call is being followed
+	output value        // what the body prints when nothing is known of its arguments
 }
 
-// stmts returns what the statements print.
-func (t *Tracer) stmts(stmts []*syntax.Stmt, stdin value) (output value) {
+// stmts follows statements, and returns what they print.
+func (t *Tracer) stmts(stmts []*syntax.Stmt, stdin value) value {
+	var output value
 	for _, s := range stmts {
-		output = output.then("\n", t.stmt(s, stdin))
+		output = output.concat("\n", t.stmt(s, stdin))
 	}
 	return output
 }
 
+// stmt follows a statement with its redirections, and returns what it prints.
 func (t *Tracer) stmt(s *syntax.Stmt, stdin value) value {
-	var outputs []value
-	for _, r := range s.Redirs {
-		target := t.word(r.Word)
+	var outputFiles []value
+	for _, redirect := range s.Redirs {
+		target := t.word(redirect.Word)
 		t.moveTo(int(s.Pos().Offset()))
-		switch r.Op {
+
+		switch redirect.Op {
 		case syntax.RdrIn, syntax.RdrInOut:
-			if stdin = target; !target.isOpaque() {
+			stdin = target
+			if !target.isOpaque() {
 				stdin = t.read(target).with(target)
 			}
 		case syntax.Hdoc, syntax.DashHdoc:
-			stdin = t.text(r.Hdoc)
+			stdin = t.hereDocument(redirect.Hdoc)
 		case syntax.WordHdoc:
 			stdin = target
 		default:
-			if r.N == nil || r.N.Value == "1" {
-				outputs = append(outputs, target)
+			if redirect.N == nil || redirect.N.Value == "1" {
+				outputFiles = append(outputFiles, target)
 			}
 		}
 	}
+
 	output := t.command(s.Cmd, stdin)
-	for _, file := range outputs {
+	for _, file := range outputFiles {
 		t.moveTo(int(s.Pos().Offset()))
 		t.write(file, output)
 	}
-	if len(outputs) > 0 && len(outputs[0].text) > 1 { // and not a descriptor
+
+	// Output that went to a file is not printed. A single character names a descriptor, as in >&2.
+	if len(outputFiles) > 0 && len(outputFiles[0].text) > 1 {
 		return value{}
 	}
 	return output
 }
 
-// command takes every branch and runs every loop once.
-func (t *Tracer) command(cmd syntax.Command, stdin value) (output value) {
+// command follows a simple or compound command, and returns what it prints. It takes
+// every branch, and runs every loop once.
+func (t *Tracer) command(cmd syntax.Command, stdin value) value {
 	switch c := cmd.(type) {
 	case nil:
 		return stdin
 	case *syntax.CallExpr:
 		return t.callExpr(c, stdin)
 	case *syntax.BinaryCmd:
+		left := t.stmt(c.X, stdin)
 		if c.Op == syntax.Pipe || c.Op == syntax.PipeAll {
-			return t.stmt(c.Y, t.stmt(c.X, stdin))
+			return t.stmt(c.Y, left)
 		}
-		return t.stmt(c.X, stdin).then("\n", t.stmt(c.Y, stdin))
+		return left.concat("\n", t.stmt(c.Y, stdin))
 	case *syntax.Block:
 		return t.stmts(c.Stmts, stdin)
 	case *syntax.Subshell:
-		defer func(folder string) { t.folder = folder }(t.folder)
-		return t.stmts(c.Stmts, stdin)
+		return t.subshell(c.Stmts, stdin)
 	case *syntax.IfClause:
-		for ; c != nil; c = c.Else {
-			t.stmts(c.Cond, stdin)
-			output = output.then("\n", t.stmts(c.Then, stdin))
+		var output value
+		for branch := c; branch != nil; branch = branch.Else {
+			t.stmts(branch.Cond, stdin)
+			output = output.concat("\n", t.stmts(branch.Then, stdin))
 		}
+		return output
 	case *syntax.WhileClause:
 		t.stmts(c.Cond, stdin)
 		return t.stmts(c.Do, stdin)
 	case *syntax.ForClause:
 		if loop, ok := c.Loop.(*syntax.WordIter); ok {
-			t.assign(loop.Name.Value, joined(t.words(loop.Items), "\n"))
+			t.assign(loop.Name.Value, join(t.words(loop.Items), "\n"))
 		}
 		return t.stmts(c.Do, stdin)
 	case *syntax.FuncDecl:
-		t.declare(c)
+		t.declareFunction(c)
 	case *syntax.DeclClause:
-		if t.assigns(c.Args); len(c.Args) == 0 || len(c.Args) == 1 && c.Args[0].Name == nil {
-			return value{text: unknown, taint: environment} // export -p
+		t.assigns(c.Args)
+		listsAll := len(c.Args) == 0 || (len(c.Args) == 1 && c.Args[0].Name == nil) // as export -p does
+		if listsAll {
+			return value{text: unknown, taint: environment}
 		}
 	default:
-		t.within(cmd)
+		t.walk(cmd)
 	}
+	return value{}
+}
+
+// subshell follows statements whose change of folder does not outlast them.
+func (t *Tracer) subshell(stmts []*syntax.Stmt, stdin value) value {
+	folder := t.folder
+	output := t.stmts(stmts, stdin)
+	t.folder = folder
 	return output
 }
 
-// within follows the statements and words anywhere in a node.
-func (t *Tracer) within(node syntax.Node) {
+// walk follows the statements and words anywhere in a node.
+func (t *Tracer) walk(node syntax.Node) {
 	syntax.Walk(node, func(n syntax.Node) bool {
 		switch n := n.(type) {
 		case *syntax.Stmt:
@@ -108,45 +129,68 @@ func (t *Tracer) within(node syntax.Node) {
 	})
 }
 
-func (t *Tracer) declare(c *syntax.FuncDecl) {
-	if c.Name == nil {
+// declareFunction records a function, and follows its body whether or not it is ever called.
+func (t *Tracer) declareFunction(decl *syntax.FuncDecl) {
+	if decl.Name == nil {
 		return
 	}
-	f, folder := &shellFunction{body: c.Body}, t.folder
-	t.functions[c.Name.Value] = f
-	f.output, t.folder = t.stmt(c.Body, value{}), folder
-	if block, ok := c.Body.Cmd.(*syntax.Block); ok && len(block.Stmts) > 0 {
-		pipe, ok := block.Stmts[0].Cmd.(*syntax.BinaryCmd)
-		if ok && pipe.Op == syntax.Pipe && calls(pipe.X, c.Name.Value) && calls(pipe.Y, c.Name.Value) {
-			t.act(BreaksSystem) // a fork bomb
-		}
+
+	f := &shellFunction{body: decl.Body}
+	t.functions[decl.Name.Value] = f
+
+	folder := t.folder
+	f.output = t.stmt(decl.Body, value{})
+	t.folder = folder
+
+	if isForkBomb(decl) {
+		t.report(BreaksSystem)
 	}
 }
 
-func calls(s *syntax.Stmt, name string) bool {
+// isForkBomb reports whether a function starts by piping itself into itself.
+func isForkBomb(decl *syntax.FuncDecl) bool {
+	block, ok := decl.Body.Cmd.(*syntax.Block)
+	if !ok || len(block.Stmts) == 0 {
+		return false
+	}
+	pipe, ok := block.Stmts[0].Cmd.(*syntax.BinaryCmd)
+	if !ok || pipe.Op != syntax.Pipe {
+		return false
+	}
+	return isCallOf(pipe.X, decl.Name.Value) && isCallOf(pipe.Y, decl.Name.Value)
+}
+
+func isCallOf(s *syntax.Stmt, name string) bool {
 	c, ok := s.Cmd.(*syntax.CallExpr)
 	return ok && len(c.Args) > 0 && c.Args[0].Lit() == name
 }
 
-// callFunction follows the body again if what it is given could matter.
+// callFunction returns what a call of f prints. It follows the body again only if the
+// arguments or the input could matter.
 func (t *Tracer) callFunction(f *shellFunction, args []value, stdin value) value {
-	output := f.output
-	if all := joined(args, " ").with(stdin); !all.tainted() && !hasAny(all.text, "~", " /", "://") && !strings.HasPrefix(all.text, "/") || f.body == nil {
-		return output
-	}
+	allArgs := join(args, " ")
+	hasPathOrURL := containsAny(allArgs.text, "~", " /", "://") || strings.HasPrefix(allArgs.text, "/")
+	matters := hasPathOrURL || allArgs.tainted() || stdin.tainted()
+
 	body := f.body
+	if !matters || body == nil {
+		return f.output
+	}
 	if !t.spend(int(body.End().Offset() - body.Pos().Offset())) {
-		return output
+		return f.output
 	}
-	bound := map[string]value{"@": joined(args, " "), "*": joined(args, " ")}
+
+	parameters := map[string]value{"@": allArgs, "*": allArgs}
 	for i, arg := range args[:min(len(args), 9)] {
-		bound[strconv.Itoa(i+1)] = arg
+		parameters[strconv.Itoa(i+1)] = arg
 	}
-	for name, v := range bound {
+	for name, v := range parameters {
 		t.variables[name] = v
 		defer delete(t.variables, name)
 	}
-	f.body = nil // against recursion
+
+	output := f.output
+	f.body = nil // so that a recursive call is not followed
 	t.nested("f", func() { output = t.stmt(body, stdin) })
 	f.body = body
 	return output
@@ -157,167 +201,68 @@ func (t *Tracer) assigns(assigns []*syntax.Assign) {
 		v := t.word(a.Value)
 		if a.Array != nil {
 			for _, element := range a.Array.Elems {
-				v = v.then("\n", t.word(element.Value))
+				v = v.concat("\n", t.word(element.Value))
 			}
 		}
 		if a.Name == nil || a.Naked {
 			continue
 		}
 		if a.Append {
-			v = t.variables[a.Name.Value].then("", v)
+			v = t.variables[a.Name.Value].concat("", v)
 		}
 		t.assign(a.Name.Value, v)
 	}
 }
 
+// assign sets a shell variable. An empty value counts as unknown, because it is
+// usually a default that some branch replaces.
 func (t *Tracer) assign(name string, v value) {
-	if v.text == "" {
-		v.text = unknown // a default, which some branch replaces
-	}
 	v.keys |= keyOwners[name]
-	t.variables[name] = v
+	t.variables[name] = v.orUnknown()
 }
 
+// callExpr follows a simple command, and returns what it prints.
 func (t *Tracer) callExpr(c *syntax.CallExpr, stdin value) value {
 	t.assigns(c.Assigns)
 	if len(c.Args) == 0 {
 		return value{}
 	}
+
 	args := t.words(c.Args)
 	t.moveTo(int(c.Args[0].Pos().Offset()))
-	if name := args[0]; c.Args[0].Lit() != name.text && !name.isOpaque() {
-		// The name was put together, and may hold its arguments too.
-		var fields []value
-		for field := range strings.FieldsSeq(name.text) {
-			fields = append(fields, literal(field).with(name))
-		}
-		if args = append(fields, args[1:]...); len(fields) > 0 && isDisguised(c.Args[0], fields[0].text) {
-			t.act(HidesCommand)
-		}
+	name := args[0]
+	if c.Args[0].Lit() == name.text || name.isOpaque() {
+		return t.invoke(args, stdin)
 	}
-	return t.call(args, stdin)
+
+	// The name was put together from parts, and may hold arguments too.
+	var fields []value
+	for field := range strings.FieldsSeq(name.text) {
+		fields = append(fields, literal(field).with(name))
+	}
+	if len(fields) > 0 && isDisguised(c.Args[0], fields[0].text) {
+		t.report(HidesCommand)
+	}
+	return t.invoke(append(fields, args[1:]...), stdin)
 }
 
-var worthHiding = set(`curl wget nc ncat rm sh bash eval base64 crontab dd cat`)
+// sensitiveCommands are the commands that an attacker has a reason to hide.
+var sensitiveCommands = wordSet(`curl wget nc ncat rm sh bash eval base64 crontab dd cat`)
 
-// isDisguised reports whether a command's name is spelled so that no search finds it.
+// isDisguised reports whether a word spells a command's name so that no search finds it.
 func isDisguised(w *syntax.Word, name string) bool {
-	if !worthHiding[name] {
+	if !sensitiveCommands[name] {
 		return false
 	}
+	if len(w.Parts) > 1 {
+		return true
+	}
+
 	switch part := w.Parts[0].(type) {
 	case *syntax.Lit:
-		return len(w.Parts) > 1 || strings.Contains(part.Value[1:], `\`)
+		return strings.Contains(part.Value[1:], `\`) // a leading backslash only avoids an alias
 	case *syntax.SglQuoted:
-		return len(w.Parts) > 1 || part.Dollar
+		return part.Dollar
 	}
-	return len(w.Parts) > 1
-}
-
-func (t *Tracer) words(words []*syntax.Word) []value {
-	values := make([]value, len(words))
-	for i, w := range words {
-		values[i] = t.word(w)
-	}
-	return values
-}
-
-func (t *Tracer) word(w *syntax.Word) value {
-	if w == nil {
-		return value{}
-	}
-	v := t.parts(w.Parts, true)
-	if pathTaint(v.text) != 0 || !strings.Contains(v.text, unknown) {
-		v.taint = v.taint&^(storePath|envFilePath) | pathTaint(v.text) | pathTaint(lastLine(v.text))
-	}
-	return v
-}
-
-func lastLine(s string) string {
-	if i := strings.LastIndexByte(s, '\n'); i >= 0 {
-		return s[i+1:]
-	}
-	return ""
-}
-
-// text is word for a here-document.
-func (t *Tracer) text(w *syntax.Word) value {
-	if w == nil {
-		return value{}
-	}
-	return t.parts(w.Parts, false)
-}
-
-func (t *Tracer) parts(parts []syntax.WordPart, bare bool) (v value) {
-	for _, part := range parts {
-		v = v.then("", t.part(part, bare))
-	}
-	return v
-}
-
-var unescapeQuoted = strings.NewReplacer(`\"`, `"`, `\$`, `$`, "\\`", "`", `\\`, `\`)
-
-func (t *Tracer) part(part syntax.WordPart, bare bool) value {
-	switch p := part.(type) {
-	case *syntax.Lit:
-		if !strings.Contains(p.Value, `\`) {
-			return value{text: p.Value}
-		} else if bare {
-			return value{text: strings.ReplaceAll(p.Value, `\`, "")}
-		}
-		return value{text: unescapeQuoted.Replace(p.Value)}
-	case *syntax.SglQuoted:
-		if p.Dollar && isEscaped(p.Value) {
-			return anything.as(decoded)
-		} else if p.Dollar {
-			return value{text: unescape(p.Value)}
-		}
-		return value{text: p.Value}
-	case *syntax.DblQuoted:
-		return t.parts(p.Parts, false)
-	case *syntax.ParamExp:
-		return t.parameter(p)
-	case *syntax.CmdSubst:
-		defer func(folder string) { t.folder = folder }(t.folder)
-		return t.stmts(p.Stmts, value{}).orUnknown()
-	case *syntax.ProcSubst:
-		return t.stmts(p.Stmts, value{}).changed()
-	}
-	t.within(part)
-	return anything
-}
-
-func (v value) orUnknown() value {
-	if v.text == "" {
-		v.text = unknown
-	}
-	return v
-}
-
-func (t *Tracer) parameter(p *syntax.ParamExp) value {
-	if p.Param == nil {
-		return anything
-	}
-	v, assigned := t.variables[p.Param.Value]
-	if !assigned {
-		v = t.variable(p.Param.Value)
-	}
-	switch {
-	case p.Length:
-		return anything
-	case p.Exp != nil:
-		other := t.word(p.Exp.Word)
-		switch p.Exp.Op {
-		case syntax.DefaultUnset, syntax.DefaultUnsetOrNull, syntax.AssignUnset, syntax.AssignUnsetOrNull:
-			if v.text == unknown && other.text != "" {
-				return other.with(v)
-			}
-		case syntax.ErrorUnset, syntax.ErrorUnsetOrNull:
-		default:
-			return v.changed()
-		}
-	case p.Slice != nil || p.Repl != nil:
-		return v.changed()
-	}
-	return v
+	return false
 }
