@@ -167,6 +167,7 @@ func TestFleetNoticesSayWhatHappened(t *testing.T) {
 	admin.sees(200, ops+"sync", admin.csrf+"agent=ops", "The sandbox of ops was checked", "No new version")
 	admin.sees(200, ops+"sync", admin.csrf+"agent=puller", "The sandbox of puller is not synced yet")
 	admin.sees(200, ops+"sync", admin.csrf+"agent=default", "default has no sandbox")
+	admin.sees(200, ops+"sync", admin.csrf+"agent=", "The sandbox of ops was checked") // and not the whole fleet
 
 	r.publish("shared", a1)
 	r.admin(`POST /api/admin/skills/shared/enable {"agentId":"ops"}`, 200)

@@ -20,7 +20,10 @@ var converter = sync.OnceValue(func() goldmark.Markdown {
 
 	return goldmark.New(
 		goldmark.WithExtensions(tables, extension.TaskList),
-		goldmark.WithParserOptions(parser.WithASTTransformers(util.Prioritized(headingIDs{}, 1))),
+		goldmark.WithParserOptions(parser.WithASTTransformers(
+			util.Prioritized(headingIDs{}, 1),
+			util.Prioritized(excessCells{}, 2),
+		)),
 		goldmark.WithRendererOptions(renderer.WithNodeRenderers(util.Prioritized(inertRenderer{}, 100))),
 	)
 })

@@ -32,6 +32,11 @@ func TestMarkdown(t *testing.T) {
 			`<ul><li><input type="checkbox" disabled aria-label="To do"> a [x] b</li>` +
 				`<li><input type="checkbox" disabled checked aria-label="Done"> c</li></ul>`,
 		},
+		{
+			"|a|\n|-|\n| 1 | <b>hidden | too |\n|| more\n|2|",
+			"<table><thead><tr><th>a</th></tr></thead><tbody><tr><td>1</td><td>&lt;b&gt;hidden | too</td></tr>" +
+				"<tr><td></td><td>more</td></tr><tr><td>2</td></tr></tbody></table>",
+		},
 		{"[x](./docs/a.md#top)", `<p><a title="./docs/a.md#top" href="?file=docs%2Fa.md">x</a></p>`},
 		{"[x](//example.org/a)", `<p><a title="//example.org/a">x</a></p>`},
 		{"![x](javascript:y)", `<p><a title="javascript:y">[image] x</a></p>`},
