@@ -2,162 +2,174 @@ package tools
 
 import (
 	"context"
-	"encoding/json"
 	"fmt"
 	"slices"
 	"strings"
 
 	"github.com/knack/knack/internal/catalog"
-	"github.com/knack/knack/internal/gate"
 	"github.com/knack/knack/internal/install"
 	"github.com/knack/knack/internal/install/source"
 	"github.com/knack/knack/internal/text"
 	"github.com/knack/knack/internal/text/fault"
 )
 
-// ManageSkill is the name of the tool that installs skills.
-const ManageSkill = gate.ManageTool
-
 type manageArgs struct {
 	Action string `json:"action"`
-	Name   string `json:"name"`
-	Source string `json:"source"`
-	Query  string `json:"query"`
+	Name   string `json:"name,omitempty" jsonschema:"A skill's name, or @handle/name. Without it, update and audit take every installed skill."`
+	Source string `json:"source,omitempty" jsonschema:"For install: a public URL, or owner/repo on GitHub."`
+	Query  string `json:"query,omitempty" jsonschema:"For search: what the skill should do."`
 }
 
-// Manage returns the tool. It has no way to force an install or to review one.
-func Manage(c *catalog.Catalog, open func(context.Context) (*install.Manager, error)) Tool {
+var (
+	manageActions = []string{"search", "install", "list", "update", "remove", "audit"}
+	manageSchema  = schemaOf[manageArgs](oneOf("action", manageActions))
+)
+
+// manageTool has no way to force an install, or to review one.
+func manageTool(c *catalog.Catalog, open func(context.Context) (*install.Manager, error)) Tool {
 	return Tool{
 		Name: ManageSkill,
-		Description: "Find, install, update and remove skills that others have published. Install only what the user has asked for or agreed to. " +
-			"Everything is scanned first, and only a person can accept what the scan objects to.",
-		InputSchema: Schema{
-			Type: "object",
-			Properties: map[string]Schema{
-				"action": {Type: "string", Enum: []string{"search", "install", "list", "update", "remove", "audit"}},
-				"name":   {Type: "string", Description: "A skill's name, or @handle/name. Without it, update and audit take every installed skill."},
-				"source": {Type: "string", Description: "For install: a public URL, or owner/repo on GitHub."},
-				"query":  {Type: "string", Description: "For search: what the skill should do."},
-			},
-			Required: []string{"action"},
-		},
+		Description: "Find, install, update and remove skills that others have published. Install only what the " +
+			"user has asked for or agreed to. Everything is scanned first, and only a person can accept what " +
+			"the scan objects to.",
+		InputSchema: manageSchema(),
 		Call: typed(c, func(ctx context.Context, view *catalog.View, args manageArgs) (Result, error) {
-			m, err := open(ctx)
+			manager, err := open(ctx)
 			if err != nil {
 				return Result{}, err
 			}
-			return managing{m, view}.call(ctx, args)
+			return manageCall{manager: manager, view: view}.run(ctx, args)
 		}),
 	}
 }
 
-type managing struct {
-	*install.Manager
-	view *catalog.View
+// A manageCall is one call of manage_skill.
+type manageCall struct {
+	manager *install.Manager
+	view    *catalog.View
 }
 
-func (m managing) call(ctx context.Context, args manageArgs) (Result, error) {
-	var report *install.Report
-	names, err := m.visible(ctx, args)
+func (c manageCall) run(ctx context.Context, args manageArgs) (Result, error) {
 	switch {
-	case err != nil:
+	case !slices.Contains(manageActions, args.Action):
+		return Result{}, fault.Invalidf("action is %s", text.List(manageActions, "or"))
 	case args.Action == "search":
-		return m.search(ctx, args.Query+" "+args.Name)
+		return c.search(ctx, args.Query+" "+args.Name)
 	case args.Action == "install":
-		report, err = m.install(ctx, args)
+		return describeChange(c.install(ctx, args))
 	case args.Action == "remove" && args.Name == "":
-		err = fault.Invalidf("remove needs a name")
-	case !slices.Contains([]string{"list", "update", "remove", "audit"}, args.Action):
-		err = fault.Invalidf("action is search, install, list, update, remove or audit")
-	case len(names) == 0:
-		return Result{Text: "No skill is installed.\n"}, nil
-	case args.Action == "update":
-		report, err = m.Update(ctx, names, install.Options{})
-	case args.Action == "remove":
-		report, err = m.Remove(ctx, names)
-	default:
-		return m.list(ctx, names, args.Action == "audit")
+		return Result{}, fault.Invalidf("remove needs a name")
 	}
+
+	names, err := c.visibleNames(ctx, args.Name)
 	if err != nil {
 		return Result{}, err
 	}
-	return m.describe(report, report.Failed())
+	if len(names) == 0 {
+		return Result{Text: "No skill is installed.\n"}, nil
+	}
+
+	switch args.Action {
+	case "update":
+		return describeChange(c.manager.Update(ctx, names, install.Options{}))
+	case "remove":
+		return describeChange(c.manager.Remove(ctx, names))
+	}
+	return c.list(ctx, names, args.Action == "audit")
 }
 
-// visible returns the skill named, or all installed ones, of those that the model may see.
-func (m managing) visible(ctx context.Context, args manageArgs) (names []string, err error) {
-	if args.Action == "search" || args.Action == "install" {
-		return nil, nil
-	}
-	if args.Name != "" {
-		s, err := m.view.Find(args.Name, catalog.Model)
+// visibleNames returns the named skill, or for "" all installed skills, of those that the model may see.
+func (c manageCall) visibleNames(ctx context.Context, name string) ([]string, error) {
+	if name != "" {
+		s, err := c.view.Find(name, catalog.Model)
 		if err != nil {
 			return nil, err
 		}
 		return []string{s.Name}, nil
 	}
-	installed, err := m.Verify(ctx, nil)
-	for _, o := range installed.Skills {
-		if _, hidden := m.view.Find(o.Name, catalog.Model); hidden == nil {
-			names = append(names, o.Name)
+
+	installed, err := c.manager.Verify(ctx, nil)
+	if err != nil {
+		return nil, err
+	}
+	var names []string
+	for _, outcome := range installed.Skills {
+		_, err := c.view.Find(outcome.Name, catalog.Model)
+		if err == nil {
+			names = append(names, outcome.Name)
 		}
 	}
-	return names, err
+	return names, nil
 }
 
-func (m managing) search(ctx context.Context, query string) (Result, error) {
-	offers, unreachable := m.Offers(ctx)
-	found, _, err := install.Search(ctx, m.view, offers, query, catalog.Model, defaultMatches)
+func (c manageCall) search(ctx context.Context, query string) (Result, error) {
+	offers, unreachable := c.manager.Offers(ctx)
+	matches, _, err := install.Search(ctx, c.view, offers, query, catalog.Model, defaultMatches)
 	if err != nil {
 		return Result{}, err
 	}
+
 	var b strings.Builder
-	for _, f := range found {
+	for _, match := range matches {
 		where := "installed"
-		if f.Skill == nil {
-			where = "from " + source.Redact(f.Offer.Spec.String())
+		if match.Skill == nil {
+			where = "from " + source.Redact(match.Offer.Spec.String())
 		}
-		fmt.Fprintf(&b, "- %s (%s): %s\n", f.Name, text.Line(where), text.Line(text.Shorten(f.Description, 300)))
+		fmt.Fprintf(&b, "- %s (%s): %s\n", match.Name, text.Line(where), text.Line(text.Shorten(match.Description, 300)))
 	}
 	for _, err := range unreachable {
 		fmt.Fprintf(&b, "Not searched: %s\n", text.Line(err.Error()))
 	}
+
 	if b.Len() == 0 {
 		return Result{Text: "No skill matches.\n"}, nil
 	}
 	return Result{Text: text.Untrusted(catalog.UnreviewedDescriptions, b.String())}, nil
 }
 
-func (m managing) install(ctx context.Context, args manageArgs) (*install.Report, error) {
+func (c manageCall) install(ctx context.Context, args manageArgs) (*install.Report, error) {
+	own := c.manager.Shelves[0]
 	name, from := install.NameAndSource(args.Name, args.Source)
-	picks, err := m.Picks(ctx, m.Shelves[0], name, from, false)
+	picks, err := c.manager.Picks(ctx, own, name, from, false)
 	if err != nil {
 		return nil, err
-	} else if len(picks) > 1 {
-		return nil, fault.Invalidf("it has several skills, so give a name: %s", text.Shorten(strings.Join(picks[0].Source.Names(), ", "), 2000))
 	}
-	return m.Install(ctx, m.Shelves[0], picks, install.Options{})
+	if len(picks) > 1 {
+		names := strings.Join(picks[0].Source.Names(), ", ")
+		return nil, fault.Invalidf("it has several skills, so give a name: %s", text.Shorten(names, 2000))
+	}
+	return c.manager.Install(ctx, own, picks, install.Options{})
 }
 
-func (m managing) list(ctx context.Context, names []string, audit bool) (Result, error) {
-	report, err := m.Verify(ctx, names)
+// list describes installed skills, and withScan also scans them.
+func (c manageCall) list(ctx context.Context, names []string, withScan bool) (Result, error) {
+	report, err := c.manager.Verify(ctx, names)
 	if err != nil {
 		return Result{}, err
 	}
-	for _, o := range report.Skills {
-		s, err := m.view.Find(o.Name, catalog.Model)
-		if err == nil && audit {
-			o.Scan, err = scanListed(ctx, m.view, s)
-		}
+
+	for _, outcome := range report.Skills {
+		s, err := c.view.Find(outcome.Name, catalog.Model)
 		if err != nil {
 			return Result{}, err
 		}
-		o.Trust = string(s.Trust())
+		outcome.Trust = string(s.Trust())
+		if !withScan {
+			continue
+		}
+		outcome.Scan, err = scanListed(ctx, c.view, s)
+		if err != nil {
+			return Result{}, err
+		}
 	}
-	return m.describe(report, false)
+	return describeReport(report)
 }
 
-type managed struct {
+type manageResult struct {
+	Skills []managedSkill `json:"skills"`
+}
+
+type managedSkill struct {
 	Name    string         `json:"name"`
 	Status  install.Status `json:"status"`
 	Source  string         `json:"source,omitempty"`
@@ -165,22 +177,32 @@ type managed struct {
 	Verdict string         `json:"verdict,omitempty"`
 }
 
-func (m managing) describe(report *install.Report, failed bool) (Result, error) {
+// describeChange is describeReport, except that a skill which failed makes the whole answer an error.
+func describeChange(report *install.Report, err error) (Result, error) {
+	if err != nil {
+		return Result{}, err
+	}
+	result, err := describeReport(report)
+	if err == nil && report.Failed() {
+		return Result{}, fault.Invalidf("%s", result.Text)
+	}
+	return result, err
+}
+
+func describeReport(report *install.Report) (Result, error) {
 	var b strings.Builder
-	rows := make([]managed, len(report.Skills))
-	for i, o := range report.Skills {
-		rows[i] = managed{Name: o.Name, Status: o.Status, Source: o.Source, Trust: o.Trust}
-		facts := slices.DeleteFunc([]string{string(o.Status), o.Source, o.Trust, o.Error}, func(s string) bool { return s == "" })
-		fmt.Fprintf(&b, "%s: %s\n", o.Name, text.Defused(text.Line(strings.Join(facts, "; "))))
-		if o.Scan != nil {
-			rows[i].Verdict = string(o.Scan.Verdict)
-			scanned, _ := describeScan(o.Scan) // only its text is used
-			b.WriteString(scanned.Text)
+	rows := make([]managedSkill, len(report.Skills))
+	for i, outcome := range report.Skills {
+		rows[i] = managedSkill{Name: outcome.Name, Status: outcome.Status, Source: outcome.Source, Trust: outcome.Trust}
+
+		facts := []string{string(outcome.Status), outcome.Source, outcome.Trust, outcome.Error}
+		facts = slices.DeleteFunc(facts, func(fact string) bool { return fact == "" })
+		fmt.Fprintf(&b, "%s: %s\n", outcome.Name, text.Defused(text.Line(strings.Join(facts, "; "))))
+
+		if outcome.Scan != nil {
+			rows[i].Verdict = string(outcome.Scan.Verdict)
+			b.WriteString(shortenScan(outcome.Scan).text())
 		}
 	}
-	if failed {
-		return Result{}, fault.Invalidf("%s", b.String())
-	}
-	structured, err := json.Marshal(map[string][]managed{"skills": rows})
-	return Result{Text: b.String(), Structured: structured}, err
+	return resultOf(b.String(), manageResult{Skills: rows})
 }

@@ -51,12 +51,12 @@ func (p *Provider) For(ctx context.Context, id string, s *Session) []Tool {
 	canInstall := p.Folders.Discover && !s.Catalog.Pinned()
 	if canInstall && slices.Contains(turnedOn, ManageSkill) {
 		open := func(ctx context.Context) (*install.Manager, error) { return p.Managers.ForTool(ctx, id, s.Catalog) }
-		all = append(all, Manage(s.Catalog, open))
+		all = append(all, manageTool(s.Catalog, open))
 	}
 
 	canRun := p.Folders.Home != "" && !p.Folders.Serving
 	if canRun && slices.Contains(turnedOn, RunScript) {
-		all = append(all, Run(s, p.Runner, disk.Under(p.Folders.Home, "agents", id, "scripts")))
+		all = append(all, runTool(s, p.Runner, disk.Under(p.Folders.Home, "agents", id, "scripts")))
 	}
 
 	canSave := p.Folders.Saving(id) != nil && !s.Catalog.Pinned()
@@ -72,7 +72,8 @@ func (p *Provider) saveTool(agent string, s *Session) Tool {
 	if p.Folders.Serving {
 		answerer = gate.Agent(agent)
 	}
-	return Save(s, answerer, func(ctx context.Context) (*learn.Author, error) { return p.Learning.Author(ctx, agent) })
+	open := func(ctx context.Context) (*learn.Author, error) { return p.Learning.Author(ctx, agent) }
+	return saver{session: s, answerer: answerer, open: open}.tool()
 }
 
 // RemoteSession returns the session for one request over the network.

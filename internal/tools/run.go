@@ -1,13 +1,10 @@
 package tools
 
 import (
-	"cmp"
 	"context"
-	"encoding/json"
+	"errors"
 	"fmt"
-	"io/fs"
 	"os"
-	"path"
 	"path/filepath"
 	"regexp"
 	"strings"
@@ -19,197 +16,143 @@ import (
 	"github.com/knack/knack/internal/tools/script"
 )
 
-// RunScript is the name of the tool that runs programs.
-const RunScript = "run_script"
-
 type runArgs struct {
-	File     string   `json:"file"`
-	Code     string   `json:"code"`
-	Language string   `json:"language"`
-	Args     []string `json:"args"`
-	Save     string   `json:"save"`
+	File     string   `json:"file,omitempty" jsonschema:"skills/NAME/scripts/FILE, or scripts/FILE for one that you saved."`
+	Code     string   `json:"code,omitempty" jsonschema:"A program, instead of file."`
+	Language string   `json:"language,omitempty"`
+	Args     []string `json:"args,omitempty" jsonschema:"Passed as they are, with no shell."`
+	Save     string   `json:"save,omitempty" jsonschema:"With code: keep it under this name, such as report.py, if it exits 0."`
 }
 
-// A program is what is about to be run.
-type program struct {
-	path     string
-	language script.Language
-	skill    *catalog.Skill // nil if it is the agent's own
-	declared []string       // the variables that its skill asks for
-}
+var runSchema = schemaOf[runArgs](oneOf("language", script.Names()))
 
-type ran struct {
+type runResult struct {
 	*script.Outcome
-	Saved     string `json:"saved,omitempty"` // the file that runs it again
+	Saved     string `json:"saved,omitempty"` // the file that runs the code again
 	SaveError string `json:"saveError,omitempty"`
 }
 
-// Run returns the tool. Own is the folder of the agent's own scripts.
-func Run(s *Session, runner script.Runner, own string) Tool {
+// runTool keeps the scripts that the agent saves in a folder of the agent's own.
+func runTool(s *Session, runner script.Runner, ownScripts string) Tool {
 	return Tool{
-		Name:        RunScript,
-		Description: "Run a skill's script, one that you have saved, or a short program. It runs on the user's machine with their powers.",
-		InputSchema: Schema{
-			Type: "object",
-			Properties: map[string]Schema{
-				"file":     {Type: "string", Description: "skills/NAME/scripts/FILE, or scripts/FILE for one that you saved."},
-				"code":     {Type: "string", Description: "A program, instead of file."},
-				"language": {Type: "string", Enum: script.Names()},
-				"args":     {Type: "array", Items: &Schema{Type: "string"}, Description: "Passed as they are, with no shell."},
-				"save":     {Type: "string", Description: "With code: keep it under this name, such as report.py, if it exits 0."},
-			},
-		},
+		Name: RunScript,
+		Description: "Run a skill's script, one that you have saved, or a short program. " +
+			"It runs on the user's machine with their powers.",
+		InputSchema: runSchema(),
 		Call: typed(s.Catalog, func(ctx context.Context, view *catalog.View, args runArgs) (Result, error) {
-			return running{s, view, runner, own}.call(ctx, args)
+			args.Save = strings.TrimPrefix(args.Save, "scripts/")
+			return runCall{runArgs: args, session: s, view: view, runner: runner, ownScripts: ownScripts}.run(ctx)
 		}),
 	}
 }
 
-type running struct {
-	session *Session
-	view    *catalog.View
-	runner  script.Runner
-	own     string
+// A runCall is one call of run_script.
+type runCall struct {
+	runArgs
+	session    *Session
+	view       *catalog.View
+	runner     script.Runner
+	ownScripts string
 }
 
-func (r running) call(ctx context.Context, args runArgs) (Result, error) {
-	var p program
-	var err error
-	switch args.Save = strings.TrimPrefix(args.Save, "scripts/"); {
-	case (args.File == "") == (args.Code == ""):
-		err = fault.Invalidf("give either file or code")
-	case args.Save != "" && (args.Code == "" || args.Save != filepath.Base(args.Save) || strings.HasPrefix(args.Save, ".") ||
-		strings.Contains(args.Save, `\`) || strings.ContainsFunc(args.Save, text.IsControl)):
-		err = fault.Invalidf("save goes with code, and is a plain file name such as report.py")
-	case args.File != "":
-		p, err = r.locate(args)
-	default:
-		var scratch string
-		if scratch, err = os.MkdirTemp("", "knack-run-"); err == nil {
-			defer os.RemoveAll(scratch)
-			p, err = r.draft(scratch, args)
-		}
+func (c runCall) run(ctx context.Context) (Result, error) {
+	if (c.File == "") == (c.Code == "") {
+		return Result{}, fault.Invalidf("give either file or code")
 	}
+	if c.Save != "" && (c.Code == "" || !isPlainFileName(c.Save)) {
+		return Result{}, fault.Invalidf("save goes with code, and is a plain file name such as report.py")
+	}
+
+	if c.File != "" {
+		found, err := c.findScript()
+		if err != nil {
+			return Result{}, err
+		}
+		return c.execute(ctx, found)
+	}
+
+	scratch, err := os.MkdirTemp("", "knack-run-")
 	if err != nil {
 		return Result{}, err
 	}
-	outcome, err := r.runner.Run(ctx, p.language, p.path, args.Args, p.declared)
+	defer os.RemoveAll(scratch)
+
+	written, err := c.writeCode(scratch)
 	if err != nil {
 		return Result{}, err
 	}
-	result := ran{Outcome: outcome}
-	if args.Save != "" {
-		result.Saved, result.SaveError = r.save(args, outcome)
-	}
-	structured, err := json.Marshal(result)
-	return Result{Text: r.describe(result), Structured: structured, Failed: outcome.ExitCode != 0, Skill: p.skill}, err
+	return c.execute(ctx, written)
 }
 
-func (r running) draft(scratch string, args runArgs) (p program, err error) {
-	if p.language, err = script.LanguageOf(args.Language, args.Save, []byte(args.Code)); err != nil {
-		return p, err
+func isPlainFileName(name string) bool {
+	if name != filepath.Base(name) || strings.HasPrefix(name, ".") {
+		return false
 	}
-	if args.Save != "" {
-		if later, err := script.LanguageOf("", args.Save, []byte(args.Code)); err != nil || later.Name != p.language.Name {
-			return p, fault.Invalidf("end save with %s, so that it can be run again", p.language.Extension())
-		}
-		if disk.Exists(filepath.Join(r.own, args.Save)) {
-			return p, fault.Invalidf("scripts/%s exists, and is not overwritten; choose another name", args.Save)
-		}
-	}
-	if err := p.language.Check([]byte(args.Code)); err != nil {
-		return p, fmt.Errorf("cannot run the code: %w", err)
-	}
-	// A name can change how a program runs: json.py imports itself.
-	p.path = filepath.Join(scratch, cmp.Or(args.Save, "program"+p.language.Extension()))
-	return p, os.WriteFile(p.path, []byte(args.Code), 0o600)
+	return !strings.Contains(name, `\`) && !strings.ContainsFunc(name, text.IsControl)
 }
 
-func (r running) save(args runArgs, trial *script.Outcome) (file, whyNot string) {
+func (c runCall) execute(ctx context.Context, p program) (Result, error) {
+	outcome, err := c.runner.Run(ctx, p.language, p.path, c.Args, p.variables)
+	if err != nil {
+		return Result{}, err
+	}
+
+	ran := runResult{Outcome: outcome}
+	if c.Save != "" {
+		err = c.saveCode(outcome)
+		if err != nil {
+			ran.SaveError = err.Error()
+		} else {
+			ran.Saved = "scripts/" + c.Save
+		}
+	}
+
+	result, err := resultOf(c.describe(ran), ran)
+	result.Failed = outcome.ExitCode != 0
+	result.Skill = p.skill
+	return result, err
+}
+
+func (c runCall) saveCode(trial *script.Outcome) error {
 	if trial.ExitCode != 0 {
-		return "", "it did not exit 0"
+		return errors.New("it did not exit 0")
 	}
-	if err := disk.Replace(filepath.Join(r.own, args.Save), nil, []byte(args.Code), 0o644); err != nil {
-		return "", err.Error()
-	}
-	return "scripts/" + args.Save, ""
+	return disk.Replace(filepath.Join(c.ownScripts, c.Save), nil, []byte(c.Code), 0o644)
 }
 
-// locate finds a script where it lies, through the same confined reads as a load.
-func (r running) locate(args runArgs) (p program, err error) {
-	var content []byte
-	switch parts := strings.SplitN(path.Clean(strings.ReplaceAll(args.File, `\`, "/")), "/", 3); {
-	case len(parts) >= 2 && parts[0] == "scripts":
-		name := path.Join(parts[1:]...)
-		p.path = filepath.Join(r.own, filepath.FromSlash(name))
-		if content, err = fs.ReadFile(disk.Dir(r.own), name); err != nil {
-			return p, fault.Invalidf("you have saved no %.100q; a skill's script is skills/NAME/scripts/FILE", args.File)
-		}
-	case len(parts) == 3 && parts[0] == "skills" && strings.HasPrefix(parts[2], "scripts/"):
-		if p, content, err = r.inSkill(parts[1], parts[2]); err != nil {
-			return p, err
-		}
-	default:
-		return p, fault.Invalidf("file is skills/NAME/scripts/FILE, or scripts/FILE")
-	}
-	if p.language, err = script.LanguageOf(args.Language, p.path, content); err == nil {
-		err = p.language.Check(content)
-	}
-	if err != nil {
-		return p, fmt.Errorf("cannot run %.100q: %w", args.File, err)
-	}
-	return p, nil
-}
-
-func (r running) inSkill(name, file string) (p program, content []byte, err error) {
-	loaded, err := r.session.load(r.view, name)
-	if err != nil {
-		return p, nil, err
-	}
-	if loaded.Trust == catalog.Community {
-		return p, nil, fault.Invalidf("nobody has reviewed %s, so its scripts do not run; the user can read it with: knack review %[1]s", loaded.Name)
-	}
-	if content, err = loaded.ReadFile(file); err != nil {
-		return p, nil, err
-	}
-	folder := loaded.Folder()
-	if folder == "" {
-		return p, nil, fault.Invalidf("%s has no folder on disk to run from", loaded.Name)
-	}
-	for _, v := range loaded.Requires.Env {
-		p.declared = append(p.declared, v.Name)
-	}
-	r.view.Used(loaded)
-	p.path, p.skill = filepath.Join(folder, filepath.FromSlash(file)), loaded.Listed
-	return p, content, nil
-}
-
-func (r running) describe(o ran) string {
+func (c runCall) describe(ran runResult) string {
 	var b strings.Builder
-	if fmt.Fprintf(&b, "exit %d\n", o.ExitCode); o.TimedOut {
-		fmt.Fprintf(&b, "It was stopped after %v (scripts.timeout_seconds).\n", r.runner.Timeout)
-	} else if o.Signal != "" {
-		fmt.Fprintf(&b, "A signal ended it: %s.\n", o.Signal)
+	fmt.Fprintf(&b, "exit %d\n", ran.ExitCode)
+	if ran.TimedOut {
+		fmt.Fprintf(&b, "It was stopped after %v (scripts.timeout_seconds).\n", c.runner.Timeout)
+	} else if ran.Signal != "" {
+		fmt.Fprintf(&b, "A signal ended it: %s.\n", ran.Signal)
 	}
-	if len(o.Withheld) > 0 {
-		fmt.Fprintf(&b, "It did not get %s; the user can allow any variable but KNACK_* in scripts.allow_env.\n", text.Line(text.List(o.Withheld, "and")))
+	if len(ran.Withheld) > 0 {
+		fmt.Fprintf(&b, "It did not get %s; the user can allow any variable but KNACK_* in scripts.allow_env.\n",
+			text.Line(text.List(ran.Withheld, "and")))
 	}
-	for _, stream := range [][2]string{{"stdout", o.Stdout}, {"stderr", o.Stderr}} {
-		if stream[1] != "" {
-			fmt.Fprintf(&b, "--- %s ---\n%s\n", stream[0], strings.TrimSuffix(stream[1], "\n"))
-		}
-	}
-	if o.Saved != "" {
-		fmt.Fprintf(&b, "Saved. Run it again with file %s\n", o.Saved)
-	} else if o.SaveError != "" {
-		fmt.Fprintf(&b, "It was not saved: %s\n", o.SaveError)
+
+	writeStream(&b, "stdout", ran.Stdout)
+	writeStream(&b, "stderr", ran.Stderr)
+
+	if ran.Saved != "" {
+		fmt.Fprintf(&b, "Saved. Run it again with file %s\n", ran.Saved)
+	} else if ran.SaveError != "" {
+		fmt.Fprintf(&b, "It was not saved: %s\n", ran.SaveError)
 	}
 	return b.String()
 }
 
-// TellsOfFailedRun reads a result of the tool, as text or as JSON, that a client has
-// wrapped in JSON of its own.
+func writeStream(b *strings.Builder, name, output string) {
+	if output != "" {
+		fmt.Fprintf(b, "--- %s ---\n%s\n", name, strings.TrimSuffix(output, "\n"))
+	}
+}
+
+// TellsOfFailedRun reports whether a result of run_script has an exit code other than 0. It reads the
+// result as text or as JSON, after a client has wrapped that in JSON of its own.
 func TellsOfFailedRun(wrapped []byte) bool {
-	code := regexp.MustCompile(`(?:"exit |exitCode\\*": ?)(-?\d)`).FindSubmatch(wrapped)
-	return code != nil && string(code[1]) != "0"
+	firstDigit := regexp.MustCompile(`(?:"exit |exitCode\\*": ?)(-?\d)`).FindSubmatch(wrapped)
+	return firstDigit != nil && string(firstDigit[1]) != "0"
 }
