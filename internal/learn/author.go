@@ -36,12 +36,13 @@ type Circumstances struct {
 
 // An Outcome is a write that was made, or else is proposed.
 type Outcome struct {
-	Name, Path string
-	Created    bool
-	History    int64     // the entry that undoes it
-	Untrusted  bool      // it was written as a community skill
-	Proposal   *Proposal // nil if it was made
-	Advice     []skill.Finding
+	Name      string
+	Path      string
+	Created   bool
+	History   int64     // the entry that undoes it
+	Untrusted bool      // it was written as a community skill
+	Proposal  *Proposal // nil if it was made
+	Advice    []skill.Finding
 }
 
 // Audience lets a model reach a user-only skill only while a person has it open.
@@ -99,10 +100,14 @@ func (a *Author) Save(ctx context.Context, patch author.Patch, c Circumstances) 
 	return a.propose(ctx, p, checked, c)
 }
 
-func contents(t *tree.Tree) string {
+// contents returns the text of all of a tree's files. A nil tree has none.
+func contents(files *tree.Tree) string {
+	if files == nil {
+		return ""
+	}
 	var b strings.Builder
-	for i := 0; t != nil && i < len(t.Files); i++ {
-		b.Write(t.Files[i].Content)
+	for _, file := range files.Files {
+		b.Write(file.Content)
 		b.WriteByte('\n')
 	}
 	return b.String()
@@ -143,7 +148,13 @@ func (a *Author) open(ctx context.Context, name string, who catalog.Audience) (*
 	}
 
 	p := &plan{draft: draft}
-	p.Proposal = store.Proposal{Agent: a.Agent, Name: draft.Skill, Shelf: to.Shelf.Location(), Path: draft.Path, Record: draft.Record}
+	p.Proposal = store.Proposal{
+		Agent:  a.Agent,
+		Name:   draft.Skill,
+		Shelf:  to.Shelf.Location(),
+		Path:   draft.Path,
+		Record: draft.Record,
+	}
 	if found != nil {
 		p.noteBase(loaded, to)
 	}
@@ -161,7 +172,8 @@ func (p *plan) noteBase(loaded *catalog.Loaded, to *author.Destination) {
 
 	old := p.draft.Old
 	if to.Effect == author.Overrides {
-		p.Cautions = append(p.Cautions, fmt.Sprintf("It is a copy that will shadow the %s skill of that name.", loaded.Listed.Tier))
+		caution := fmt.Sprintf("It is a copy that will shadow the %s skill of that name.", loaded.Listed.Tier)
+		p.Cautions = append(p.Cautions, caution)
 	} else if !old.ByAgent() || old.Authored.Agent != p.Agent {
 		p.Cautions = append(p.Cautions, "It changes a skill that is not this agent's own work.")
 	}
@@ -169,7 +181,7 @@ func (p *plan) noteBase(loaded *catalog.Loaded, to *author.Destination) {
 
 // check is for a save, and again for its approval, which skips neither the check for a duplicate nor the scan.
 func (a *Author) check(ctx context.Context, operation gate.Operation, p *plan, c Circumstances) (*gate.Checked, error) {
-	err := a.refuseTwin(ctx, p, c)
+	err := a.refuseDuplicate(ctx, p, c)
 	if err != nil {
 		return nil, err
 	}

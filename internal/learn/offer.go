@@ -18,9 +18,9 @@ type Kind int
 
 // The kinds of call.
 const (
-	Work    Kind = iota
-	Consult      // it loads a skill, or a person starts one
-	Keep         // it saves one
+	Work    Kind = iota // any other call
+	Consult             // the model loads a skill, or a person starts one
+	Keep                // the model saves a skill
 )
 
 // A Call is one use of a tool.
@@ -29,8 +29,8 @@ type Call struct {
 	Tool      string
 	Arguments []byte // JSON
 	Failed    bool
-	Skill     string // that it consults, runs a script of, or saves
-	UserOnly  bool   // of that skill
+	Skill     string // the skill that the call loads, saves, or runs a script of
+	UserOnly  bool   // whether that skill is user-only
 }
 
 // Started is the call that stands for a skill which a person, or a host, has loaded.
@@ -55,75 +55,113 @@ type Observer struct {
 	Turn    *Turn    `json:"turn"` // nil unless it is being recorded
 }
 
-// A tally is what the rules need of the present turn.
+// A tally is what the rules for offers need to know of the present turn.
 type tally struct {
-	Successes int      `json:"successes"`
-	Tools     []string `json:"tools"`
-	Consulted bool     `json:"consulted"`
-	Hidden    bool     `json:"hidden"`
-	Kept      bool     `json:"kept"`
-	Read      string   `json:"read"`   // the last skill that was
-	Blamed    string   `json:"blamed"` // the last that a failure followed
+	Successes int      `json:"successes"` // calls of the kind Work that succeeded
+	Tools     []string `json:"tools"`     // the tools of those calls
+	Consulted bool     `json:"consulted"` // a skill was asked for
+	Hidden    bool     `json:"hidden"`    // a user-only skill was started
+	Kept      bool     `json:"kept"`      // save_skill was called
+	Read      string   `json:"read"`      // the last skill that was loaded or run
+	Blamed    string   `json:"blamed"`    // the last skill that a failure followed
 }
 
-// Begin starts a turn with a person's message. If that may answer an offer, it returns
-// a note for the model.
+// Begin starts a turn with a person's message. If that message may answer an offer, it returns
+// a note for the model. The note is repeated until a turn has ended, since this turn may fail.
 func (o *Observer) Begin(message string, record bool) (note string) {
 	// A message that comes before the end of a user-only skill's turn is part of that turn.
 	hidden := o.Tally.Hidden
-	if o.Tally, o.Turn = (tally{Consulted: hidden, Hidden: hidden}), nil; record && !hidden {
+	o.Tally = tally{Consulted: hidden, Hidden: hidden}
+
+	o.Turn = nil
+	if record && !hidden {
 		o.Turn = &Turn{Message: excerpt(message, longestMessage)}
 	}
-	return o.Note // it stays until a turn has ended, since this one may fail
+	return o.Note
 }
 
 // Observe notes a call that has ended.
-func (o *Observer) Observe(c Call) {
-	t := &o.Tally
-	if c.UserOnly { // neither an offer nor distill may lead a model to it
-		t.Consulted, t.Hidden, t.Read, o.Turn = true, true, "", nil
+func (o *Observer) Observe(call Call) {
+	// Neither an offer nor distill may lead a model to a user-only skill.
+	if call.UserOnly {
+		o.Tally.Consulted = true
+		o.Tally.Hidden = true
+		o.Tally.Read = ""
+		o.Turn = nil
 		return
 	}
-	o.Turn.add(c)
-	if c.Kind == Keep {
-		if t.Kept = true; !c.Failed {
-			o.Offered = slices.DeleteFunc(o.Offered, func(skill string) bool { return skill == "" || skill == c.Skill })
+
+	o.Turn.add(call)
+	switch call.Kind {
+	case Keep:
+		o.observeSave(call)
+	case Consult:
+		o.Tally.Consulted = true
+		if call.Skill != "" && !call.Failed {
+			o.Tally.Read = call.Skill
+		}
+	case Work:
+		o.Tally.addWork(call)
+	}
+}
+
+// observeSave takes a successful save for the answer to any open offer, which may then be made again.
+func (o *Observer) observeSave(call Call) {
+	o.Tally.Kept = true
+	if !call.Failed {
+		o.Offered = slices.DeleteFunc(o.Offered, func(skill string) bool { return skill == "" || skill == call.Skill })
+	}
+}
+
+func (t *tally) addWork(call Call) {
+	ranScript := call.Skill != ""
+	if ranScript {
+		t.Consulted = true
+		t.Read = call.Skill
+	}
+
+	if call.Failed {
+		if t.Read != "" {
+			t.Blamed = t.Read
 		}
 		return
 	}
-	if c.Kind == Consult || c.Skill != "" {
-		if t.Consulted = true; c.Skill != "" && (c.Kind == Work || !c.Failed) {
-			t.Read = c.Skill
-		}
+	t.Successes++
+	if !slices.Contains(t.Tools, call.Tool) {
+		t.Tools = append(t.Tools, call.Tool)
 	}
-	switch {
-	case c.Kind != Work:
-	case !c.Failed:
-		if t.Successes++; !slices.Contains(t.Tools, c.Tool) {
-			t.Tools = append(t.Tools, c.Tool)
-		}
-	case t.Read != "":
-		t.Blamed = t.Read
+}
+
+func (t *tally) earnsOffer() bool {
+	if t.Kept {
+		return false
 	}
+	isWorthASkill := !t.Consulted && t.Successes >= leastCalls && len(t.Tools) >= leastTools
+	return isWorthASkill || t.Blamed != ""
 }
 
 // End closes the turn. It returns the offer that the turn has earned, if offers are on,
 // and the turn if it is worth recording. Either may be nil.
 func (o *Observer) End(reply string, offers bool) (*Offer, *Turn) {
-	t, turn := o.Tally, o.Turn.finish(reply)
-	o.Tally, o.Turn, o.Note = tally{}, nil, ""
-	earned := t.Blamed != "" || !t.Consulted && t.Successes >= leastCalls && len(t.Tools) >= leastTools
-	if !offers || !earned || t.Kept || slices.Contains(o.Offered, t.Blamed) {
+	ended := o.Tally
+	turn := o.Turn.finish(reply)
+	o.Tally = tally{}
+	o.Turn = nil
+	o.Note = ""
+	if !offers || !ended.earnsOffer() || slices.Contains(o.Offered, ended.Blamed) {
 		return nil, turn
 	}
-	question := fmt.Sprintf("That took %d tool calls, and no skill covered it. Shall I save it as a skill?", t.Successes)
-	how := "a name, a description that says when to use it, and as body the steps that worked, with exact commands and no secrets"
-	if t.Blamed != "" {
-		question = fmt.Sprintf("A step failed after the skill %s was read. Shall I correct that skill?", t.Blamed)
-		how = "that skill's name, old and new, to mend what the failure showed to be wrong. Do not make a second skill"
+
+	question := fmt.Sprintf("That took %d tool calls, and no skill covered it. Shall I save it as a skill?", ended.Successes)
+	arguments := "a name, a description that says when to use it, and as body the steps that worked, " +
+		"with exact commands and no secrets"
+	if ended.Blamed != "" {
+		question = fmt.Sprintf("A step failed after the skill %s was read. Shall I correct that skill?", ended.Blamed)
+		arguments = "that skill's name, old and new, to mend what the failure showed to be wrong. Do not make a second skill"
 	}
-	o.Offered = append(o.Offered, t.Blamed)
-	o.Note = fmt.Sprintf("[After your last reply, knack asked the user: %q If their message accepts, call save_skill with %s. "+
-		"If it does not, do not bring this up.]", question, how)
-	return &Offer{t.Blamed, question}, turn
+
+	o.Offered = append(o.Offered, ended.Blamed)
+	o.Note = fmt.Sprintf("[After your last reply, knack asked the user: %q If their message accepts, "+
+		"call save_skill with %s. If it does not, do not bring this up.]", question, arguments)
+	return &Offer{Skill: ended.Blamed, Question: question}, turn
 }

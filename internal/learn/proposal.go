@@ -30,11 +30,11 @@ type Proposal struct {
 	Notes  []string           `json:"notes"`
 	Diff   string             `json:"patch"`
 	Adds   *scan.Capabilities `json:"adds,omitempty"` // while it is pending
-	// Untrusted says that a yes vouches for a stranger's text. Only Save knows it.
+	// Untrusted says that a yes vouches for a third party's text. It is set only by Save.
 	Untrusted bool `json:"-"`
 }
 
-// Question is the proposal in one line.
+// Question returns the proposal as a question of one line.
 func (p *Proposal) Question() string {
 	if p.Action == "create" {
 		return "Save the new skill " + p.Name + "?"
@@ -42,7 +42,7 @@ func (p *Proposal) Question() string {
 	return "Save this change to the skill " + p.Name + "?"
 }
 
-// Text is all of it, safe to display.
+// Text returns the whole proposal, safe to show in a terminal.
 func (p *Proposal) Text() string {
 	return text.Printable(p.Question() + "\n" + p.Path + "\n" + strings.Join(p.Notes, "\n") + "\n\n" + text.Unix(p.Diff))
 }
@@ -61,7 +61,8 @@ func (a *Author) propose(ctx context.Context, p *plan, checked *gate.Checked, c 
 	var err error
 	p.ID, err = a.Gate.Propose(ctx, a.Actor, p.Proposal, p.draft.Base, p.draft.Files)
 	if errors.Is(err, store.ErrTooManyProposals) {
-		return nil, fault.Invalidf("%d proposals are waiting already; ask the user to go through them with: knack proposals", gate.MostPending)
+		return nil, fault.Invalidf("%d proposals are waiting already; "+
+			"ask the user to go through them with: knack proposals", gate.MostPending)
 	}
 	if err != nil {
 		return nil, err
@@ -111,7 +112,8 @@ func (p *plan) shown() *Proposal {
 
 	// These are worked out from the files, so that a yes covers exactly what an approval commits.
 	for _, trigger := range autorun.Added(autorun.Find(p.draft.Old.Tree), autorun.Find(p.draft.Files)) {
-		note := fmt.Sprintf("A client would run this without asking: %s in %s: %s", trigger.Kind, trigger.File, trigger.Detail)
+		note := fmt.Sprintf("A client would run this without asking: %s in %s: %s",
+			trigger.Kind, trigger.File, trigger.Detail)
 		shown.Notes = append(shown.Notes, text.Line(note))
 	}
 	return shown
@@ -120,7 +122,13 @@ func (p *plan) shown() *Proposal {
 // reopen reads a proposal's trees, and what its path holds now. After an error, the plan has what could be read.
 func (a *Author) reopen(ctx context.Context, stored store.Proposal) (*plan, error) {
 	p := &plan{Proposal: stored}
-	p.draft = gate.Draft{Agent: stored.Agent, Skill: stored.Name, Path: stored.Path, Record: stored.Record, ThirdParty: stored.BaseTrust != ""}
+	p.draft = gate.Draft{
+		Agent:      stored.Agent,
+		Skill:      stored.Name,
+		Path:       stored.Path,
+		Record:     stored.Record,
+		ThirdParty: stored.BaseTrust != "",
+	}
 
 	var err error
 	p.draft.Files, err = a.Gate.Archived(stored.New)
@@ -180,7 +188,7 @@ func (a *Author) Show(ctx context.Context, stored store.Proposal) *Proposal {
 func (a *Author) Approve(ctx context.Context, person gate.Actor, id int64) (*Outcome, error) {
 	var outcome *Outcome
 
-	history, err := a.Gate.Approve(ctx, person, id, func(operation gate.Operation, stored store.Proposal) (*gate.Checked, error) {
+	check := func(operation gate.Operation, stored store.Proposal) (*gate.Checked, error) {
 		p, err := a.reopen(ctx, stored)
 		if err != nil {
 			return nil, err
@@ -191,7 +199,8 @@ func (a *Author) Approve(ctx context.Context, person gate.Actor, id int64) (*Out
 			return nil, nil
 		}
 		if a.stale(p) {
-			return nil, fault.Conflictf("%s has changed since proposal %d was made, so nothing was saved; it must be proposed again", p.Name, id)
+			return nil, fault.Conflictf("%s has changed since proposal %d was made, so nothing was saved; "+
+				"it must be proposed again", p.Name, id)
 		}
 
 		checked, err := a.check(ctx, operation, p, Circumstances{})
@@ -202,7 +211,9 @@ func (a *Author) Approve(ctx context.Context, person gate.Actor, id int64) (*Out
 		outcome = p.outcome(checked)
 		outcome.Untrusted = p.BaseTrust == string(catalog.Community)
 		return checked, nil
-	})
+	}
+
+	history, err := a.Gate.Approve(ctx, person, id, check)
 	if err != nil {
 		return nil, err
 	}

@@ -8,6 +8,7 @@ import (
 	"slices"
 	"strings"
 	"time"
+	"unicode/utf8"
 
 	"github.com/knack/knack/internal/format/secret"
 	"github.com/knack/knack/internal/storage/store"
@@ -32,53 +33,74 @@ type Turn struct {
 	Reply   string    `json:"reply"`
 }
 
-// A Step is one of its calls.
+// A Step is one call in a turn.
 type Step struct {
 	Tool      string `json:"tool"`
 	Arguments string `json:"arguments"`
 	Failed    bool   `json:"failed,omitempty"`
 }
 
-// excerpt masks before it cuts, since half a secret has no shape.
+// excerpt returns the start of a text, up to a limit of characters, with its secrets masked. It masks
+// somewhat more than it keeps and cuts afterwards, since half a secret could not be recognised.
 func excerpt(s string, limit int) string {
 	const margin = 8 << 10
-	return text.Shorten(secret.Mask(strings.TrimSpace(strings.ToValidUTF8(s[:min(len(s), 4*limit+margin)], ""))), limit)
+	start := s[:min(len(s), utf8.UTFMax*limit+margin)]
+	start = strings.TrimSpace(strings.ToValidUTF8(start, ""))
+	return text.Shorten(secret.Mask(start), limit)
 }
 
-// spell writes JSON as "key: value" text, since escapes would hide a secret's shape.
-func spell(raw json.RawMessage, depth int) string {
+// plainText writes JSON as "key: value" text, since JSON's escapes would hide a secret's shape.
+func plainText(raw json.RawMessage, depth int) string {
 	const deepest = 6
-	var fields map[string]json.RawMessage
-	var items []json.RawMessage
-	var s string
-	var parts []string
-	switch {
-	case depth > deepest:
+	if depth > deepest {
 		return "…"
-	case json.Unmarshal(raw, &s) == nil:
+	}
+
+	var s string
+	if json.Unmarshal(raw, &s) == nil {
 		return s
-	case json.Unmarshal(raw, &fields) == nil:
+	}
+
+	var fields map[string]json.RawMessage
+	if json.Unmarshal(raw, &fields) == nil {
+		var lines []string
 		for _, key := range slices.Sorted(maps.Keys(fields)) {
-			value := spell(fields[key], depth+1)
-			if probe := key + "=x"; secret.Mask(probe) != probe { // the key says that all of it is one
-				value = secret.Masked
+			value := secret.Masked
+			if !namesSecret(key) {
+				value = plainText(fields[key], depth+1)
 			}
-			parts = append(parts, key+": "+value)
+			lines = append(lines, key+": "+value)
 		}
-		return strings.Join(parts, "\n")
-	case json.Unmarshal(raw, &items) == nil:
+		return strings.Join(lines, "\n")
+	}
+
+	var items []json.RawMessage
+	if json.Unmarshal(raw, &items) == nil {
+		var words []string
 		for _, item := range items {
-			parts = append(parts, spell(item, depth+1))
+			words = append(words, plainText(item, depth+1))
 		}
-		return strings.Join(parts, " ")
+		return strings.Join(words, " ")
 	}
 	return string(raw)
 }
 
-func (t *Turn) add(c Call) {
-	if t != nil && len(t.Steps) < mostSteps {
-		t.Steps = append(t.Steps, Step{text.Shorten(c.Tool, 80), excerpt(spell(c.Arguments, 0), longestArguments), c.Failed})
+// namesSecret reports whether a key, such as "password", says that its whole value is a secret.
+func namesSecret(key string) bool {
+	assignment := key + "=x"
+	return secret.Mask(assignment) != assignment
+}
+
+// add does nothing for a nil turn, which is one that is not being recorded.
+func (t *Turn) add(call Call) {
+	if t == nil || len(t.Steps) >= mostSteps {
+		return
 	}
+	t.Steps = append(t.Steps, Step{
+		Tool:      text.Shorten(call.Tool, 80),
+		Arguments: excerpt(plainText(call.Arguments, 0), longestArguments),
+		Failed:    call.Failed,
+	})
 }
 
 // finish returns nil for a turn that was only talk.
@@ -94,7 +116,8 @@ func (t *Turn) String() string {
 	var b strings.Builder
 	fmt.Fprintf(&b, "## %s\nUser: %s\n", t.Time.Format("2006-01-02 15:04"), t.Message)
 	for _, s := range t.Steps {
-		if b.WriteString("- " + s.Tool); s.Failed {
+		b.WriteString("- " + s.Tool)
+		if s.Failed {
 			b.WriteString(" (failed)")
 		}
 		b.WriteString(": " + strings.ReplaceAll(s.Arguments, "\n", "\n  ") + "\n")
@@ -106,42 +129,50 @@ func (t *Turn) String() string {
 type TurnLog struct {
 	Store *store.Store
 	Agent string
-	Days  int // for which a turn is kept
-	Most  int // turns
+	Days  int // how long a turn is kept
+	Most  int // how many turns are kept
 	Now   func() time.Time
 }
 
 // Expire deletes every agent's turns that are past their time.
-func (d *TurnLog) Expire(ctx context.Context) error {
-	return d.Store.ForgetTurns(ctx, d.Now().AddDate(0, 0, -d.Days), "")
+func (l *TurnLog) Expire(ctx context.Context) error {
+	return l.Store.ForgetTurns(ctx, l.Now().AddDate(0, 0, -l.Days), "")
 }
 
-// Erase deletes all of this agent's.
-func (d *TurnLog) Erase(ctx context.Context) error {
-	return d.Store.ForgetTurns(ctx, time.Time{}, d.Agent)
+// Erase deletes all of this agent's turns.
+func (l *TurnLog) Erase(ctx context.Context) error {
+	return l.Store.ForgetTurns(ctx, time.Time{}, l.Agent)
 }
 
 // Add records a turn that has just ended.
-func (d *TurnLog) Add(ctx context.Context, t *Turn) error {
-	t.Version, t.Time = turnVersion, d.Now().UTC()
+func (l *TurnLog) Add(ctx context.Context, t *Turn) error {
+	t.Version = turnVersion
+	t.Time = l.Now().UTC()
 	data, _ := json.Marshal(t) // plain data
-	if err := d.Store.AddTurn(ctx, d.Agent, t.Time, string(data), d.Most); err != nil {
+	if err := l.Store.AddTurn(ctx, l.Agent, t.Time, string(data), l.Most); err != nil {
 		return err
 	}
-	return d.Expire(ctx)
+	return l.Expire(ctx)
 }
 
-// Turns returns those on record, the latest first.
-func (d *TurnLog) Turns(ctx context.Context) ([]*Turn, error) {
-	if err := d.Expire(ctx); err != nil {
+// Turns returns the turns on record, the latest first. It leaves out any in a format that it does not know.
+func (l *TurnLog) Turns(ctx context.Context) ([]*Turn, error) {
+	err := l.Expire(ctx)
+	if err != nil {
 		return nil, err
 	}
-	rows, err := d.Store.Turns(ctx, d.Agent)
+	rows, err := l.Store.Turns(ctx, l.Agent)
+	if err != nil {
+		return nil, err
+	}
+
 	turns := []*Turn{}
 	for _, row := range rows {
-		if t := new(Turn); json.Unmarshal([]byte(row), t) == nil && t.Version == turnVersion {
-			turns = append(turns, t)
+		var turn Turn
+		err = json.Unmarshal([]byte(row), &turn)
+		if err == nil && turn.Version == turnVersion {
+			turns = append(turns, &turn)
 		}
 	}
-	return turns, err
+	return turns, nil
 }

@@ -1,175 +1,153 @@
 package curator
 
 import (
-	"cmp"
 	"context"
 	"errors"
 	"fmt"
 	"maps"
-	"os"
-	"path/filepath"
-	"slices"
 	"time"
 
 	"github.com/knack/knack/internal/gate"
-	"github.com/knack/knack/internal/shelf"
-	"github.com/knack/knack/internal/shelf/origin"
-	"github.com/knack/knack/internal/storage/disk"
 	"github.com/knack/knack/internal/storage/store"
 	"github.com/knack/knack/internal/text/fault"
 )
 
-// ErrBusy is a shelf that another process is curating.
-var ErrBusy = fault.Conflictf("another run of the curator is at work there; try again when it has ended")
+// apply takes a snapshot, and then makes a report's changes. The snapshot with the ID keep
+// survives the trimming of old ones.
+func (c *Curator) apply(ctx context.Context, library *Library, report *Report, changes []*gate.Checked, keep int64) error {
+	if len(changes) == 0 && maps.EqualFunc(library.marks, report.marks, time.Time.Equal) {
+		report.settle(Done)
+		return c.save(ctx, report)
+	}
 
-// exclusively holds the shelf's curator lock.
-func (c *Curator) exclusively(ctx context.Context, dryRun bool, work func() (*Report, error)) (*Report, error) {
-	if dryRun {
-		return work()
+	err := c.prepare(ctx, library, report)
+	if err != nil {
+		return c.cancel(ctx, report, err)
 	}
-	release, err := c.Gate.TryLock(ctx, c.Shelf, "curator")
-	if release == nil {
-		return nil, cmp.Or(err, ErrBusy)
+
+	history, commitErr := c.operation(report.Kind).Commit(ctx, changes...)
+	report.History = history
+	if commitErr != nil {
+		report.Notes = append(report.Notes, commitErr.Error())
 	}
-	defer release()
-	if err := c.recover(ctx); err != nil {
-		return nil, err
-	}
-	return work()
+
+	// Changes may have been made, so the report is completed even after an interrupt.
+	ctx = context.WithoutCancel(ctx)
+	concludeErr := c.conclude(ctx, report, commitErr == nil)
+	trimErr := c.Store.TrimSnapshots(ctx, c.Shelf.Location(), keptSnapshots, keep)
+	return errors.Join(commitErr, concludeErr, trimErr)
 }
 
-// sign is there from just before a run's first change until its report is whole.
-func sign(dir string) string { return filepath.Join(dir, origin.StateDir, "curating") }
-
-// setSign does nothing in the registry, where a run is one transaction.
-func (c *Curator) setSign(on bool) error {
-	switch path := sign(c.Shelf.Location()); {
-	case !c.Shelf.IsFolder():
-		return nil
-	case on:
-		return disk.WriteDurably(path, filepath.Dir(path), nil, 0o644)
-	default:
-		return os.Remove(path)
+// prepare stores all that is needed to take a run back, or to finish it after a crash.
+func (c *Curator) prepare(ctx context.Context, library *Library, report *Report) error {
+	snapshot, err := c.Gate.Snapshot(ctx, c.newSnapshot(library, report.Kind), library.surveyed)
+	if err != nil {
+		return fmt.Errorf("the snapshot failed: %w", err)
 	}
-}
+	report.Snapshot = snapshot
 
-// Unfinished reports whether a run is changing a shelf, or was cut off while it did.
-func Unfinished(dir string) bool { return !shelf.InRegistry(dir) && disk.Exists(sign(dir)) }
-
-// Recover finishes a run that was cut off, unless it had changed nothing yet.
-func (c *Curator) Recover(ctx context.Context) error {
-	_, err := c.exclusively(ctx, false, func() (*Report, error) { return nil, nil })
-	if errors.Is(err, ErrBusy) {
-		return nil
-	}
-	return err
-}
-
-func (c *Curator) recover(ctx context.Context) error {
-	if err := c.Gate.Settle(ctx, c.Shelf); err != nil || !Unfinished(c.Shelf.Location()) && c.Shelf.IsFolder() {
+	err = c.checkPins(report)
+	if err != nil {
 		return err
 	}
-	r, err := c.Report(ctx, 0)
-	if err != nil || r == nil || r.Status != Running {
-		return errors.Join(err, c.setSign(false))
+	err = c.markUnfinished()
+	if err != nil {
+		return err
 	}
-	r.Notes = append(r.Notes, "It was cut off, and a later command concluded it.")
-	return c.conclude(ctx, r, false)
+	report.Status = Running
+	return c.save(ctx, report)
 }
 
-func (c *Curator) cancel(ctx context.Context, r *Report, cause error) error {
-	r.settle(Cancelled)
-	r.Notes = append(r.Notes, cause.Error())
-	_ = c.save(context.WithoutCancel(ctx), r) // the cause may be the database
+func (c *Curator) newSnapshot(library *Library, reason string) store.Snapshot {
+	return store.Snapshot{Time: time.Now(), Shelf: c.Shelf.Location(), Reason: reason, Stale: library.marks}
+}
+
+// checkPins refuses a run that would change a skill which was pinned after the survey.
+func (c *Curator) checkPins(report *Report) error {
+	pins, err := c.Gate.Pins(c.PinShelves...)
+	if err != nil || report.Kind == kindRollback {
+		return err
+	}
+
+	for _, action := range report.Actions {
+		if action.Path != "" && pins[action.Name] {
+			return fault.Conflictf("%s has just been pinned; try again", action.Name)
+		}
+	}
+	return nil
+}
+
+// cancel stores the report of a run that stopped before its first change.
+func (c *Curator) cancel(ctx context.Context, report *Report, cause error) error {
+	report.settle(Cancelled)
+	report.Notes = append(report.Notes, cause.Error())
+	_ = c.save(context.WithoutCancel(ctx), report) // the cause may be the database
 	return fmt.Errorf("nothing was changed: %w", cause)
 }
 
-func (c *Curator) newSnapshot(l *Library, reason string) store.Snapshot {
-	return store.Snapshot{Time: time.Now(), Shelf: c.Shelf.Location(), Reason: reason, Stale: l.marks}
-}
+// conclude completes a report. Unless all of its changes are known to be made, the shelf says which were.
+func (c *Curator) conclude(ctx context.Context, report *Report, allMade bool) error {
+	var made, missed int
+	if !allMade {
+		made, missed = c.markMissedActions(report)
+	}
 
-func (c *Curator) snapshot(ctx context.Context, l *Library, reason string) (int64, error) {
-	id, err := c.Gate.Snapshot(ctx, c.newSnapshot(l, reason), l.held)
+	if missed > 0 && made == 0 {
+		report.settle(Cancelled)
+	} else {
+		err := c.Store.SetStale(ctx, c.Shelf.Location(), report.marks)
+		if err != nil {
+			return err
+		}
+		report.settle(Done)
+		if missed > 0 {
+			report.Status = Failed
+		}
+	}
+
+	err := c.save(ctx, report)
 	if err != nil {
-		return 0, fmt.Errorf("the snapshot failed: %w", err)
+		return err
 	}
-	return id, nil
+	return c.markFinished()
 }
 
-// apply takes a snapshot, and then makes a report's changes. Spare is a snapshot to keep.
-func (c *Curator) apply(ctx context.Context, l *Library, r *Report, changes []*gate.Checked, spare int64) (err error) {
-	if len(changes) == 0 && maps.EqualFunc(l.marks, r.marks, time.Time.Equal) {
-		r.settle(Done)
-		return c.save(ctx, r)
-	}
-	if r.Snapshot, err = c.snapshot(ctx, l, r.Kind); err == nil {
-		err = c.checkPins(r)
-	}
-	if r.Status = Running; err == nil {
-		err = c.setSign(true)
-	}
-	if err == nil {
-		err = c.save(ctx, r)
-	}
-	if err != nil {
-		return c.cancel(ctx, r, err)
-	}
-	r.History, err = c.operation(r.Kind).Commit(ctx, changes...)
-	if ctx = context.WithoutCancel(ctx); err != nil {
-		r.Notes = append(r.Notes, err.Error())
-	}
-	return errors.Join(err, c.conclude(ctx, r, err == nil), c.Store.TrimSnapshots(ctx, c.Shelf.Location(), keptSnapshots, spare))
-}
-
-// checkPins looks once more, at the last moment.
-func (c *Curator) checkPins(r *Report) error {
-	pins, err := c.Gate.Pins(c.PinShelves...)
-	if i := slices.IndexFunc(r.Actions, func(a *Action) bool { return a.Path != "" && pins[a.Name] }); i >= 0 && r.Kind != kindRollback {
-		return fault.Conflictf("%s has just been pinned; try again", r.Actions[i].Name)
-	}
-	return err
-}
-
-// conclude completes a report. Unless all is known to be made, the disk says what was.
-func (c *Curator) conclude(ctx context.Context, r *Report, allMade bool) error {
-	made, missed, w := 0, 0, c.Gate.Reader(c.Shelf)
-	for _, a := range r.Actions {
-		if a.Path == "" || allMade {
+// markMissedActions fails each action whose path does not hold what the action was to write.
+func (c *Curator) markMissedActions(report *Report) (made, missed int) {
+	reader := c.Gate.Reader(c.Shelf)
+	for _, action := range report.Actions {
+		if action.Path == "" {
 			continue
 		}
-		if now, err := w.Read(a.Path, "", nil); err == nil && now.Tree.ID() == a.Tree {
+		present, err := reader.Read(action.Path, "", nil)
+		if err == nil && present.Tree.ID() == action.Tree {
 			made++
-		} else {
-			a.Status, missed = Failed, missed+1
+			continue
 		}
+		action.Status = Failed
+		missed++
 	}
-	if missed > 0 && made == 0 {
-		r.settle(Cancelled)
-	} else if err := c.Store.SetStale(ctx, c.Shelf.Location(), r.marks); err != nil {
-		return err
-	} else if r.settle(Done); missed > 0 {
-		r.Status = Failed
-	}
-	if err := c.save(ctx, r); err != nil {
-		return err
-	}
-	return c.setSign(false)
+	return made, missed
 }
 
 // Backup is the reason of a snapshot that a person took.
 const Backup = "backup"
 
-// Backup takes a snapshot, and proves every archive that it rests on.
-func (c *Curator) Backup(ctx context.Context) (snapshot int64, l *Library, err error) {
-	_, err = c.exclusively(ctx, false, func() (*Report, error) {
-		if l, err = c.Survey(ctx, time.Now()); err != nil {
-			return nil, err
-		}
-		snapshot, err = c.Gate.Backup(ctx, c.Actor, c.newSnapshot(l, Backup), l.held)
-		if err != nil {
-			return nil, fmt.Errorf("the snapshot failed: %w", err)
-		}
-		return nil, c.Store.TrimSnapshots(ctx, c.Shelf.Location(), keptSnapshots, 0)
-	})
-	return snapshot, l, err
+// Backup takes a snapshot, and checks every archive that the snapshot rests on.
+func (c *Curator) Backup(ctx context.Context) (snapshot int64, library *Library, err error) {
+	release, err := c.lock(ctx, Options{})
+	if err != nil {
+		return 0, nil, err
+	}
+	defer release()
+
+	library, err = c.Survey(ctx, time.Now())
+	if err != nil {
+		return 0, nil, err
+	}
+	snapshot, err = c.Gate.Backup(ctx, c.Actor, c.newSnapshot(library, Backup), library.surveyed)
+	if err != nil {
+		return 0, nil, fmt.Errorf("the snapshot failed: %w", err)
+	}
+	return snapshot, library, c.Store.TrimSnapshots(ctx, c.Shelf.Location(), keptSnapshots, 0)
 }

@@ -8,6 +8,7 @@ import (
 
 	"github.com/knack/knack/internal/catalog"
 	"github.com/knack/knack/internal/format/private"
+	"github.com/knack/knack/internal/format/tree"
 	"github.com/knack/knack/internal/gate"
 	"github.com/knack/knack/internal/shelf"
 	"github.com/knack/knack/internal/shelf/origin"
@@ -15,68 +16,101 @@ import (
 	"github.com/knack/knack/skill"
 )
 
-// Promote copies a skill into this shelf, the commons, in place of any of its name.
+// ErrNotShared is a name that the commons lacks.
+var ErrNotShared = fault.NotFoundf("no skill named")
+
+// Promote copies a skill into this shelf, the commons, in place of any skill of its name.
 func (c *Curator) Promote(ctx context.Context, s *catalog.Skill, force bool) (*Change, error) {
-	state, err := c.Gate.Copy(s)
+	state, leftBehind, err := c.sharedCopy(s)
 	if err != nil {
 		return nil, err
 	}
-	var omitted []private.Omission
-	state.Tree, omitted, err = s.SharedTree()
+
+	// If a rival promotes the same name meanwhile, its copy is in history by the time that this one replaces it.
+	change, err := c.replace(ctx, s.Name, state, force)
+	for isRace(err) && ctx.Err() == nil {
+		change, err = c.replace(ctx, s.Name, state, force)
+	}
+	if change != nil {
+		change.LeftBehind = leftBehind
+	}
 	if err != nil {
-		return nil, err
-	}
-	err = state.Tree.CheckCredentials()
-	if err != nil {
-		return nil, err
-	}
-	if state.Authored != nil {
-		state.Authored = new(*state.Authored)
-		state.Authored.Written = time.Now().UTC()
-	}
-	if r := state.Receipt; r != nil && r.HasSource() { // updating one copy must not be tried on the other
-		state.Receipt = &origin.Record{Source: r.Source, Kind: origin.Copied, Digest: r.Digest, Revision: r.Revision}
-	}
-	// A rival's promotion is in history by the time that this one replaces it.
-	for {
-		change, err := c.upsert(ctx, s.Name, state, force)
-		if _, raced := errors.AsType[*shelf.ChangedError](err); raced && ctx.Err() == nil {
-			continue
-		}
-		if change != nil {
-			change.LeftBehind = omitted
-		}
-		if pins, _ := c.Gate.Pins(c.Gate.Shelf(s.Shelf.Path("."))); err == nil && pins[s.Name] {
-			err = c.Gate.SetPin(ctx, c.Actor, c.Shelf, s.Name, true)
-		}
 		return change, err
 	}
+
+	pins, _ := c.Gate.Pins(c.Gate.Shelf(s.Shelf.Path("."))) // pins that cannot be read are not carried over
+	if pins[s.Name] {
+		return change, c.Gate.SetPin(ctx, c.Actor, c.Shelf, s.Name, true)
+	}
+	return change, nil
 }
 
-func (c *Curator) upsert(ctx context.Context, name string, state shelf.State, force bool) (*Change, error) {
+func isRace(err error) bool {
+	_, changed := errors.AsType[*shelf.ChangedError](err)
+	return changed
+}
+
+// sharedCopy returns a skill as it should lie in the commons, and the private files that it leaves behind.
+func (c *Curator) sharedCopy(s *catalog.Skill) (shelf.State, []private.Omission, error) {
+	state, err := c.Gate.Copy(s)
+	if err != nil {
+		return shelf.State{}, nil, err
+	}
+	files, leftBehind, err := s.SharedTree()
+	if err != nil {
+		return shelf.State{}, nil, err
+	}
+	err = files.CheckCredentials()
+	if err != nil {
+		return shelf.State{}, nil, err
+	}
+	state.Tree = files
+
+	// The copy's idle time starts now.
+	if state.Authored != nil {
+		authored := *state.Authored
+		authored.Written = time.Now().UTC()
+		state.Authored = &authored
+	}
+
+	// Only the original follows its source's updates.
+	receipt := state.Receipt
+	if receipt != nil && receipt.HasSource() {
+		state.Receipt = &origin.Record{
+			Source:   receipt.Source,
+			Kind:     origin.Copied,
+			Digest:   receipt.Digest,
+			Revision: receipt.Revision,
+		}
+	}
+	return state, leftBehind, nil
+}
+
+// replace writes a skill in the folder of its name, and removes its namesakes in other folders.
+func (c *Curator) replace(ctx context.Context, name string, state shelf.State, force bool) (*Change, error) {
 	operation := c.Gate.Begin(c.Actor, c.Shelf, gate.Promote)
-	all, err := c.removals(ctx, operation, name, name)
+	removals, err := c.checkRemovals(ctx, operation, name, name)
 	if err != nil {
 		return nil, err
 	}
-	w := c.Gate.Reader(c.Shelf)
-	old, err := w.Read(name, name, nil)
+	reader := c.Gate.Reader(c.Shelf)
+	old, err := reader.Read(name, name, nil)
 	if err != nil {
 		return nil, err
 	}
-	change := &Change{Name: name, Status: "promoted", Path: w.Path(name)}
-	if old.Tree.ID() == state.Tree.ID() && old.Receipt.Equal(state.Receipt) && all == nil {
+
+	change := &Change{Name: name, Status: "promoted", Path: reader.Path(name)}
+	if old.Tree.ID() == state.Tree.ID() && old.Receipt.Equal(state.Receipt) && len(removals) == 0 {
 		change.Status = "current"
 		return change, nil
 	}
-	if old.Tree != nil {
-		if there, err := old.Tree.Open(name, c.Gate.Limits()); !old.Tree.IsLink() && (err != nil || there.Name != name) && !force {
-			return nil, fault.Conflictf("%s holds something other than the skill %s; move it, or use --force", change.Path, name)
-		}
+	if !force && c.isSomethingElse(old.Tree, name) {
+		return nil, fault.Conflictf("%s holds something other than the skill %s; move it, or use --force", change.Path, name)
 	}
-	if old.Tree != nil || all != nil {
+	if old.Tree != nil || len(removals) > 0 {
 		change.Status = "replaced"
 	}
+
 	checked, err := operation.Check(ctx, shelf.Change{Path: name, Name: name, Old: old, New: state})
 	if err != nil {
 		return nil, err
@@ -84,51 +118,67 @@ func (c *Curator) upsert(ctx context.Context, name string, state shelf.State, fo
 	change.Scan = checked.Scan()
 	checked.Accept(gate.Consent{Danger: force})
 	if checked.Blocked() {
-		return nil, fault.Blockedf("the scan's verdict is %s; read the findings with 'knack scan %s', and if they are harmless, use --force", checked.Scan().Verdict, name)
+		return nil, fault.Blockedf("the scan's verdict is %s; read the findings with 'knack scan %s', "+
+			"and if they are harmless, use --force", checked.Scan().Verdict, name)
 	}
-	change.History, err = operation.Commit(ctx, append([]*gate.Checked{checked}, all...)...)
+
+	change.History, err = operation.Commit(ctx, append([]*gate.Checked{checked}, removals...)...)
 	return change, err
 }
 
-// removals returns the changes that take away the skills of a name, but for one at a path.
-func (c *Curator) removals(ctx context.Context, operation gate.Operation, name, but string) (all []*gate.Checked, err error) {
-	found, err := c.namesakes(ctx, name)
-	for _, h := range found {
-		if h.At == but {
-			continue
-		}
-		if h.Record == but { // its records are about to be the new skill's
-			h.Record = ""
-		}
-		old, err := c.Gate.Reader(c.Shelf).Read(h.At, h.Record, nil)
-		if err != nil {
-			return nil, err
-		}
-		checked, err := operation.Check(ctx, shelf.Change{Path: h.At, Name: h.Record, Old: old})
-		if err != nil {
-			return nil, err
-		}
-		all = append(all, checked)
+// isSomethingElse reports whether some files are neither a link nor the skill with a name.
+func (c *Curator) isSomethingElse(files *tree.Tree, name string) bool {
+	if files == nil || files.IsLink() {
+		return false
 	}
-	return all, err
+	opened, err := files.Open(name, c.Gate.Limits())
+	return err != nil || opened.Name != name
 }
 
-// Forget removes a skill from this shelf, the commons. It stays in history, and its pin
+// checkRemovals returns the changes that take away the skills of a name, except the one at a path.
+func (c *Curator) checkRemovals(ctx context.Context, operation gate.Operation, name, except string) ([]*gate.Checked, error) {
+	namesakes, err := c.namesakes(ctx, name)
+	if err != nil {
+		return nil, err
+	}
+
+	var removals []*gate.Checked
+	for _, found := range namesakes {
+		if found.At == except {
+			continue
+		}
+		record := found.Record
+		if record == except { // those records are about to be the new skill's
+			record = ""
+		}
+
+		old, err := c.Gate.Reader(c.Shelf).Read(found.At, record, nil)
+		if err != nil {
+			return nil, err
+		}
+		checked, err := operation.Check(ctx, shelf.Change{Path: found.At, Name: record, Old: old})
+		if err != nil {
+			return nil, err
+		}
+		removals = append(removals, checked)
+	}
+	return removals, nil
+}
+
+// Forget removes a skill from this shelf, the commons. The skill stays in history, and its pin
 // stays for an undo.
 func (c *Curator) Forget(ctx context.Context, name string) (*Change, error) {
 	slug := skill.Slug(name)
 	operation := c.Gate.Begin(c.Actor, c.Shelf, gate.Forget)
-	all, err := c.removals(ctx, operation, slug, "")
-	if err == nil && all == nil {
-		err = fmt.Errorf("the commons at %s has %w %.80q", c.Shelf.Location(), ErrNotShared, name)
-	}
+	removals, err := c.checkRemovals(ctx, operation, slug, "")
 	if err != nil {
 		return nil, err
 	}
-	change := &Change{Name: slug, Status: "forgotten", Path: c.Gate.Reader(c.Shelf).Path(all[0].Change().Path)}
-	change.History, err = operation.Commit(ctx, all...)
-	return change, err
-}
+	if len(removals) == 0 {
+		return nil, fmt.Errorf("the commons at %s has %w %.80q", c.Shelf.Location(), ErrNotShared, name)
+	}
 
-// ErrNotShared is a name that the commons lacks.
-var ErrNotShared = fault.NotFoundf("no skill named")
+	path := c.Gate.Reader(c.Shelf).Path(removals[0].Change().Path)
+	history, err := operation.Commit(ctx, removals...)
+	return &Change{Name: slug, Status: "forgotten", Path: path, History: history}, err
+}

@@ -3,7 +3,6 @@ package curator
 import (
 	"bytes"
 	"context"
-	"fmt"
 	"path"
 	"slices"
 	"strings"
@@ -22,45 +21,46 @@ import (
 	"github.com/knack/knack/skill"
 )
 
-// A merge is one broader skill that has passed the gate's checks.
+// A merge is one broader skill that has passed the gate's checks, and the skills that it replaces.
 type merge struct {
-	name    string
+	name string
+	// members come in the model's order, except that one whose name the merge takes is first.
 	members []*Skill
 	checked *gate.Checked
 	actions []*Action
 }
 
-// plan checks a model's merge. An error's text is meant for the model.
-func (n *consolidation) plan(ctx context.Context, args mergeArgs) (*merge, error) {
-	m, err := n.choose(args)
+// replacesMember reports whether the merge takes the name, and so the place, of its first member.
+func (m *merge) replacesMember() bool { return m.members[0].Name == m.name }
+
+// planMerge checks a merge that the model asks for. An error's text is meant for the model.
+func (c *consolidation) planMerge(ctx context.Context, args mergeArgs) (*merge, error) {
+	m, err := c.chooseMembers(args)
 	if err != nil {
 		return nil, err
 	}
 	states := make([]shelf.State, len(m.members))
-	authored := &origin.Authorship{Agent: n.Curator.Agent, Written: time.Now().UTC()}
-	for i, s := range m.members {
-		if states[i], err = n.Gate.Reread(n.Shelf, s.held); err != nil {
+	for i, member := range m.members {
+		states[i], err = c.Gate.Reread(c.Shelf, member.surveyed)
+		if err != nil {
 			return nil, err
 		}
-		authored.Absorbed = append(append(authored.Absorbed, s.Absorbed...), s.Name)
 	}
-	slices.Sort(authored.Absorbed)
-	authored.Absorbed = slices.DeleteFunc(slices.Compact(authored.Absorbed), func(name string) bool { return name == m.name })
-	next := shelf.State{Origin: shelf.Origin{Authored: authored}}
-	if next.Tree, err = n.compose(m, states, args); err != nil {
+
+	files, err := c.compose(m, states, args)
+	if err != nil {
 		return nil, err
 	}
-	if authored.Digest, authored.Revision = next.Tree.Digest().String(), next.Tree.Revision().String(); n.tainted {
-		next.Receipt = &origin.Record{Source: gate.CuratorName, Kind: origin.ByAgent, Digest: authored.Digest, Revision: authored.Revision, Author: gate.CuratorName}
-	}
 	old := states[0]
-	if m.members[0].Name != m.name {
-		if old, err = n.Gate.Reader(n.Shelf).Read(m.name, m.name, nil); err != nil || old.Tree != nil || n.Taken(m.name) {
+	if !m.replacesMember() {
+		old, err = c.Gate.Reader(c.Shelf).Read(m.name, m.name, nil)
+		if err != nil || old.Tree != nil || c.merger.Taken(m.name) {
 			return nil, fault.Invalidf("the name %s is not free; use that of a skill that it absorbs, or a new one", m.name)
 		}
 	}
 
-	m.checked, err = n.operation(kindRun).Check(ctx, shelf.Change{Path: m.name, Name: m.name, Old: old, New: next})
+	merged := shelf.State{Tree: files, Origin: c.originOf(m, files)}
+	m.checked, err = c.operation(kindRun).Check(ctx, shelf.Change{Path: m.name, Name: m.name, Old: old, New: merged})
 	if err != nil {
 		return nil, err
 	}
@@ -71,25 +71,29 @@ func (n *consolidation) plan(ctx context.Context, args mergeArgs) (*merge, error
 	return m, m.checked.Refusal()
 }
 
-// choose finds the members. One whose name the merge takes comes first.
-func (n *consolidation) choose(args mergeArgs) (*merge, error) {
+func (c *consolidation) chooseMembers(args mergeArgs) (*merge, error) {
 	m := &merge{name: skill.Slug(args.Name)}
 	if m.name == "" || strings.TrimSpace(args.Description) == "" || strings.TrimSpace(args.Body) == "" {
 		return nil, fault.Invalidf("name, description and body are all needed")
 	}
-	if n.candidates[m.name] != nil {
-		args.Absorbs = append([]string{m.name}, args.Absorbs...)
+
+	names := args.Absorbs
+	if c.candidates[m.name] != nil {
+		names = append([]string{m.name}, names...)
 	}
-	for _, name := range args.Absorbs {
-		switch s := n.candidates[skill.Slug(name)]; {
-		case s == nil || !n.read[s.Name]:
+	for _, name := range names {
+		member := c.candidates[skill.Slug(name)]
+		if member == nil || !c.read[member.Name] {
 			return nil, fault.Invalidf("%.80q is not a listed skill that you have read", name)
-		case !slices.Contains(m.members, s):
-			m.members = append(m.members, s)
+		}
+		if !slices.Contains(m.members, member) {
+			m.members = append(m.members, member)
 		}
 	}
-	for _, earlier := range n.merges {
-		if earlier.name == m.name || slices.ContainsFunc(m.members, func(s *Skill) bool { return slices.Contains(earlier.members, s) }) {
+
+	for _, earlier := range c.merges {
+		isTaken := func(member *Skill) bool { return slices.Contains(earlier.members, member) }
+		if earlier.name == m.name || slices.ContainsFunc(m.members, isTaken) {
 			return nil, fault.Invalidf("it overlaps the merge into %s, which has been accepted", earlier.name)
 		}
 	}
@@ -99,104 +103,127 @@ func (n *consolidation) choose(args mergeArgs) (*merge, error) {
 	return m, nil
 }
 
-// compose gives the model's text every member's files, and checks that it keeps their needs.
-func (n *consolidation) compose(m *merge, states []shelf.State, args mergeArgs) (*tree.Tree, error) {
-	files := []tree.File{tree.Plain(layout.Entry, []byte("---\nname: "+yamldoc.Scalar(m.name)+"\n---\n"), false)}
-	if m.members[0].Name == m.name {
-		files = nil
+// originOf records the merged skill as the agent's work, with every skill that has gone into it.
+func (c *consolidation) originOf(m *merge, files *tree.Tree) shelf.Origin {
+	var absorbed []string
+	for _, member := range m.members {
+		absorbed = append(absorbed, member.Absorbed...)
+		absorbed = append(absorbed, member.Name)
 	}
-	for i, state := range states {
-		for _, f := range state.Tree.Files {
-			if f.Mode.IsDir() || layout.IsEntry(f.Path) && m.members[i].Name != m.name {
-				continue
-			}
-			if at := slices.IndexFunc(files, func(other tree.File) bool { return other.Path == f.Path }); at >= 0 {
-				if bytes.Equal(files[at].Content, f.Content) {
-					continue
-				}
-				was := f.Path
-				if f.Path = path.Join(path.Dir(was), m.members[i].Name+"-"+path.Base(was)); !strings.Contains(args.Body, f.Path) {
-					return nil, fault.Invalidf("two of them have a different %q, so that of %s becomes %q; use that path in the body", was, m.members[i].Name, f.Path)
-				}
-			}
-			files = append(files, f)
+	slices.Sort(absorbed)
+	absorbed = slices.DeleteFunc(slices.Compact(absorbed), func(name string) bool { return name == m.name })
+
+	digest := files.Digest().String()
+	revision := files.Revision().String()
+	recorded := shelf.Origin{Authored: &origin.Authorship{
+		Agent:    c.Agent,
+		Written:  time.Now().UTC(),
+		Digest:   digest,
+		Revision: revision,
+		Absorbed: absorbed,
+	}}
+	if c.readThirdParty {
+		recorded.Receipt = &origin.Record{
+			Source:   gate.CuratorName,
+			Kind:     origin.ByAgent,
+			Digest:   digest,
+			Revision: revision,
+			Author:   gate.CuratorName,
 		}
 	}
-	base, err := tree.New(files)
-	if err != nil {
-		return nil, err
-	}
-	next, err := author.Patch{Description: args.Description, Body: args.Body}.Apply(m.name, base, n.Gate.Limits())
-	if err != nil {
-		return nil, err
-	}
-	return next, n.checkKept(m, states, next, args.Body)
+	return recorded
 }
 
-func (n *consolidation) checkKept(m *merge, states []shelf.State, next *tree.Tree, body string) error {
-	merged, err := next.Open(m.name, n.Gate.Limits())
+// compose returns the model's text together with every member's files.
+func (c *consolidation) compose(m *merge, states []shelf.State, args mergeArgs) (*tree.Tree, error) {
+	base, err := gatherFiles(m, states, args.Body)
 	if err != nil {
-		return err
+		return nil, err
+	}
+	patch := author.Patch{Description: args.Description, Body: args.Body}
+	files, err := patch.Apply(m.name, base, c.Gate.Limits())
+	if err != nil {
+		return nil, err
+	}
+
+	merged, err := files.Open(m.name, c.Gate.Limits())
+	if err != nil {
+		return nil, err
 	}
 	if merged.UserOnly {
-		return fault.Invalidf("a merge may not hide a skill from the model")
+		return nil, fault.Invalidf("a merge may not hide a skill from the model")
 	}
 	for i, state := range states {
 		name := m.members[i].Name
-		member, err := state.Tree.Open(name, n.Gate.Limits())
+		member, err := state.Tree.Open(name, c.Gate.Limits())
 		if err != nil {
-			return err
+			return nil, err
 		}
-		if lost := slices.DeleteFunc(needsOf(member), func(need string) bool { return slices.Contains(needsOf(merged), need) }); len(lost) > 0 {
-			return fault.Invalidf("%s requires %s; start the body with a header that requires that too", name, text.List(lost, "and"))
+		err = checkNothingLost(name, member, merged)
+		if err != nil {
+			return nil, err
 		}
-		if len(merged.Body) < len(member.Body)/2 {
-			return fault.Invalidf("the body is under half as long as that of %s alone; keep every step", name)
+		if name != m.name && strings.Contains(args.Body, "skills/"+name+"/") {
+			return nil, fault.Invalidf("the files of %s move too, so write skills/%s/ for skills/%[1]s/", name, m.name)
 		}
-		if name != m.name && strings.Contains(body, "skills/"+name+"/") {
-			return fault.Invalidf("the files of %s move too, so write skills/%s/ for skills/%[1]s/", name, m.name)
+	}
+	return files, nil
+}
+
+// gatherFiles puts the members' files in one tree. Of two different files with one path, the later
+// gets its skill's name as a prefix, and the body must then use that path.
+func gatherFiles(m *merge, states []shelf.State, body string) (*tree.Tree, error) {
+	var files []tree.File
+	if !m.replacesMember() {
+		header := "---\nname: " + yamldoc.Scalar(m.name) + "\n---\n"
+		files = append(files, tree.Plain(layout.Entry, []byte(header), false))
+	}
+
+	for i, state := range states {
+		member := m.members[i].Name
+		for _, file := range state.Tree.Files {
+			if file.Mode.IsDir() || layout.IsEntry(file.Path) && member != m.name {
+				continue
+			}
+			clash := slices.IndexFunc(files, func(other tree.File) bool { return other.Path == file.Path })
+			if clash < 0 {
+				files = append(files, file)
+				continue
+			}
+			if bytes.Equal(files[clash].Content, file.Content) {
+				continue
+			}
+
+			renamed := path.Join(path.Dir(file.Path), member+"-"+path.Base(file.Path))
+			if !strings.Contains(body, renamed) {
+				return nil, fault.Invalidf("two of them have a different %q, so that of %s becomes %q; "+
+					"use that path in the body", file.Path, member, renamed)
+			}
+			file.Path = renamed
+			files = append(files, file)
 		}
+	}
+	return tree.New(files)
+}
+
+// checkNothingLost refuses a merged skill that drops a member's requirement, or plainly most of its steps.
+func checkNothingLost(name string, member, merged *skill.Skill) error {
+	kept := requirementsOf(merged)
+	lost := slices.DeleteFunc(requirementsOf(member), func(need string) bool { return slices.Contains(kept, need) })
+	if len(lost) > 0 {
+		return fault.Invalidf("%s requires %s; start the body with a header that requires that too",
+			name, text.List(lost, "and"))
+	}
+	if len(merged.Body) < len(member.Body)/2 {
+		return fault.Invalidf("the body is under half as long as that of %s alone; keep every step", name)
 	}
 	return nil
 }
 
-func needsOf(s *skill.Skill) []string {
+func requirementsOf(s *skill.Skill) []string {
 	needs := slices.Concat(s.Requires.Commands, s.Requires.AnyCommands, s.Requires.Skills, s.Requires.Platforms)
-	for _, v := range s.Requires.Env {
-		needs = append(needs, v.Name)
+	for _, variable := range s.Requires.Env {
+		needs = append(needs, variable.Name)
 	}
 	return needs
-}
-
-// admit returns the merges that still hold and fit in the room, each whole, with their
-// members' names and the room that is left.
-func (r *Report) admit(l *Library, merges []*merge, room int) (admitted []*merge, members map[string]bool, left int) {
-	members, now := map[string]bool{}, map[string]*Skill{}
-	for _, s := range l.Eligible() {
-		now[s.Name] = s
-	}
-	for _, m := range merges {
-		var names []string
-		change, holds := m.checked.Change(), true
-		for _, s := range m.members {
-			if holds = holds && now[s.Name] != nil && now[s.Name].held.Tree == s.held.Tree; s.Name != m.name {
-				names = append(names, s.Name)
-				m.actions = append(m.actions, &Action{Name: s.Name, Action: Archive, Status: Planned, Reason: "it is merged into " + m.name, skill: now[s.Name]})
-			}
-		}
-		if !holds || len(names) > room {
-			r.Notes = append(r.Notes, fmt.Sprintf("The merge into %s is left out: its skills have just been changed or pinned, or it is over the cap.", m.name))
-			continue
-		}
-		for _, s := range m.members {
-			members[s.Name] = true
-		}
-		reason := "it absorbs " + text.List(names, "and")
-		if change.Old.Tree != nil {
-			reason += "; its own earlier text stays in history"
-		}
-		m.actions = slices.Insert(m.actions, 0, &Action{Name: m.name, Action: Merge, Status: Planned, Reason: reason, Path: change.Path, Tree: change.New.Tree.ID()})
-		admitted, room = append(admitted, m), room-len(names)
-	}
-	return admitted, members, room
 }

@@ -5,7 +5,6 @@ import (
 	"fmt"
 	"maps"
 	"slices"
-	"strings"
 	"time"
 
 	"github.com/knack/knack/internal/catalog/search"
@@ -16,7 +15,15 @@ import (
 // leastCap is how many skills a run may archive however small the library is.
 const leastCap = 20
 
-func (s *Skill) idleFor() string {
+// capOf returns how many skills one run may archive: half of the eligible ones, and never over
+// half of all, unless that is less than leastCap.
+func capOf(library *Library) int {
+	half := min((len(library.Eligible())+1)/2, library.live()/2)
+	return max(leastCap, half)
+}
+
+// idleness says, for a report, how long a skill has gone unused.
+func (s *Skill) idleness() string {
 	use := "no use on record"
 	if !s.LastUsed.IsZero() {
 		use = "last used on " + s.LastUsed.Local().Format(time.DateOnly)
@@ -24,78 +31,95 @@ func (s *Skill) idleFor() string {
 	return use + ", and idle for " + text.Count(s.IdleDays, "day")
 }
 
-// age plans each skill's next state. Those that a merge takes are left to it.
-func (c *Curator) age(l *Library, r *Report, merged map[string]bool) {
-	r.marks = store.Marks{}
-	for _, s := range l.Skills {
+// planAgeing plans each skill's next state. It leaves alone the members of the merges.
+func (c *Curator) planAgeing(library *Library, report *Report, merges []*merge) {
+	merging := map[string]bool{}
+	for _, m := range merges {
+		for _, member := range m.members {
+			merging[member.Name] = true
+		}
+	}
+
+	report.marks = store.Marks{}
+	for _, s := range library.Skills {
+		if s.State == Archived || merging[s.Name] {
+			continue
+		}
+
+		isIdle := s.Eligible && s.IdleDays >= c.StaleDays
 		switch {
-		case s.State == Archived || merged[s.Name]:
 		case s.Eligible && s.IdleDays >= c.ArchiveDays:
-			r.add(s, Archive, "%s; archive_after_days is %d", s.idleFor(), c.ArchiveDays)
-		case s.Eligible && s.IdleDays >= c.StaleDays && s.State == Stale:
-			r.marks[s.Name] = l.marks[s.Name]
-		case s.Eligible && s.IdleDays >= c.StaleDays:
-			r.marks[s.Name] = r.Time
-			r.add(s, MarkStale, "%s; stale_after_days is %d", s.idleFor(), c.StaleDays)
-		case !l.marks[s.Name].IsZero():
-			r.add(s, Revive, "%s", cmp.Or(s.Exempt, s.idleFor()))
+			report.add(s, Archive, fmt.Sprintf("%s; archive_after_days is %d", s.idleness(), c.ArchiveDays))
+		case isIdle && s.State == Stale:
+			report.marks[s.Name] = library.marks[s.Name]
+		case isIdle:
+			report.marks[s.Name] = report.Time
+			report.add(s, MarkStale, fmt.Sprintf("%s; stale_after_days is %d", s.idleness(), c.StaleDays))
+		case !library.marks[s.Name].IsZero():
+			report.add(s, Revive, cmp.Or(s.Exempt, s.idleness()))
 		}
 	}
 }
 
-// tidy plans curate: it prunes first, so that no skill gives way to one that is going.
-func (c *Curator) tidy(l *Library, r *Report, prune bool) {
-	r.marks, r.Confidence = maps.Clone(l.marks), map[string]float64{}
+// planCurate prunes before it looks for duplicates, so that no skill gives way to one that is going.
+func (c *Curator) planCurate(library *Library, report *Report, prune bool) {
+	report.marks = maps.Clone(library.marks)
+	report.Confidence = map[string]float64{}
+
 	var staying []*Skill
-	for _, s := range l.Skills {
+	for _, s := range library.Skills {
 		if s.Eligible {
-			r.Confidence[s.Name] = s.Confidence
+			report.Confidence[s.Name] = s.Confidence
 		}
 		if s.Eligible && prune && s.confidence() < confidenceFloor {
-			r.add(s, Archive, "%s, so its confidence is below %v", s.idleFor(), confidenceFloor)
-		} else if s.State != Archived && s.held.Err == nil {
+			report.add(s, Archive, fmt.Sprintf("%s, so its confidence is below %v", s.idleness(), confidenceFloor))
+		} else if s.State != Archived && s.surveyed.Err == nil {
 			staying = append(staying, s)
 		}
 	}
-	if l.lost { // nor is it known which is the most used
+
+	// Without the record of use, it is not known which duplicate to keep.
+	if library.usageLost {
 		return
 	}
 	for _, group := range duplicates(staying) {
 		kept := group[0]
 		for _, s := range group[1:] {
 			if s.Eligible {
-				why := fmt.Sprintf("%s against %d", text.Count(int(kept.Loads), "load"), s.Loads)
-				if kept.Loads == s.Loads {
-					why = "as many loads, and " + cmp.Or(kept.Exempt, "it was used later or is first by name")
-				}
-				r.add(s, Archive, "it nearly duplicates %s, which is kept: %s", kept.Name, why)
+				report.add(s, Archive, fmt.Sprintf("it nearly duplicates %s, which is kept: %s", kept.Name, whyKept(kept, s)))
 			} else if kept.Eligible || c.Commons {
-				r.add(s, Keep, "it nearly duplicates %s, but %s", kept.Name, s.Exempt)
+				report.add(s, Keep, fmt.Sprintf("it nearly duplicates %s, but %s", kept.Name, s.Exempt))
 			}
 		}
 	}
 }
 
-// duplicates returns groups with the skill to keep first. A skill never gives way to one
-// that the model cannot see, that is trusted less, or that has other requirements.
-func duplicates(skills []*Skill) (groups [][]*Skill) {
-	slices.SortStableFunc(skills, func(a, b *Skill) int {
-		return cmp.Or(cmp.Compare(b.Loads, a.Loads), min(len(b.Exempt), 1)-min(len(a.Exempt), 1), b.LastUsed.Compare(a.LastUsed))
-	})
-	kinds := map[string][]*Skill{}
-	for _, s := range skills {
-		kind := fmt.Sprint(s.held.Entry.UserOnly, s.held.Receipt != nil || s.held.Entry.Marked, s.held.Entry.Requires)
-		kinds[kind] = append(kinds[kind], s)
+func whyKept(kept, duplicate *Skill) string {
+	if kept.Loads == duplicate.Loads {
+		return "as many loads, and " + cmp.Or(kept.Exempt, "it was used later or is first by name")
 	}
-	for _, members := range kinds {
-		summaries := make([]string, len(members))
-		for i, s := range members {
-			summaries[i] = s.Name + " " + s.held.Entry.Description
-		}
-		for _, found := range search.Duplicates(summaries) {
-			group := make([]*Skill, len(found))
-			for i, at := range found {
-				group[i] = members[at]
+	return fmt.Sprintf("%s against %d", text.Count(int(kept.Loads), "load"), duplicate.Loads)
+}
+
+// duplicates returns groups of near-duplicates, with the skill to keep first. A skill never gives way
+// to one that the model cannot see, that is trusted differently, or that has other requirements.
+func duplicates(skills []*Skill) [][]*Skill {
+	slices.SortStableFunc(skills, keepFirst)
+
+	interchangeable := map[string][]*Skill{}
+	for _, s := range skills {
+		entry := s.surveyed.Entry
+		isThirdParty := s.surveyed.Receipt != nil || entry.Marked
+		key := fmt.Sprint(entry.UserOnly, isThirdParty, entry.Requires)
+		interchangeable[key] = append(interchangeable[key], s)
+	}
+
+	var groups [][]*Skill
+	for _, peers := range interchangeable {
+		for _, indexes := range search.Duplicates(summariesOf(peers)) {
+			group := make([]*Skill, len(indexes))
+			for i, at := range indexes {
+				group[i] = peers[at]
 			}
 			groups = append(groups, group)
 		}
@@ -103,30 +127,109 @@ func duplicates(skills []*Skill) (groups [][]*Skill) {
 	return groups
 }
 
-// capOf is half of the eligible skills, and never over half of all, or else leastCap.
-func capOf(l *Library) int {
-	return max(leastCap, min((len(l.Eligible())+1)/2, (len(l.Skills)-l.Count(Archived))/2))
+// keepFirst puts first the most loaded skill, then one that the curator may not touch, then the last used.
+func keepFirst(a, b *Skill) int {
+	switch {
+	case a.Loads != b.Loads:
+		return cmp.Compare(b.Loads, a.Loads)
+	case a.Exempt != "" && b.Exempt == "":
+		return -1
+	case a.Exempt == "" && b.Exempt != "":
+		return 1
+	}
+	return b.LastUsed.Compare(a.LastUsed)
 }
 
-// limit lets through the first archivings by name, and holds the rest back.
-func (r *Report) limit(l *Library, room int) {
-	slices.SortStableFunc(r.Actions, func(a, b *Action) int { return strings.Compare(a.Name, b.Name) })
-	over := 0
-	for _, a := range r.Actions {
-		if a.Action != Archive {
+// summariesOf returns the text by which each skill is compared with others.
+func summariesOf(skills []*Skill) []string {
+	summaries := make([]string, len(skills))
+	for i, s := range skills {
+		summaries[i] = s.Name + " " + s.surveyed.Entry.Description
+	}
+	return summaries
+}
+
+// admitMerges returns the merges whose members are still as the model read them, and fit whole in the
+// room that the cap leaves. It also returns the room that remains.
+func (r *Report) admitMerges(library *Library, merges []*merge, room int) (admitted []*merge, left int) {
+	eligible := map[string]*Skill{}
+	for _, s := range library.Eligible() {
+		eligible[s.Name] = s
+	}
+	hasChanged := func(member *Skill) bool {
+		now := eligible[member.Name]
+		return now == nil || now.surveyed.Tree != member.surveyed.Tree
+	}
+
+	for _, m := range merges {
+		absorbed := m.members
+		if m.replacesMember() {
+			absorbed = m.members[1:]
+		}
+		if slices.ContainsFunc(m.members, hasChanged) || len(absorbed) > room {
+			r.Notes = append(r.Notes, fmt.Sprintf("The merge into %s is left out: its skills have just been "+
+				"changed or pinned, or it is over the cap.", m.name))
 			continue
 		}
-		if delete(r.marks, a.Name); room > 0 {
+
+		m.actions = m.plannedActions(absorbed, eligible)
+		admitted = append(admitted, m)
+		room -= len(absorbed)
+	}
+	return admitted, room
+}
+
+// plannedActions returns the action that writes the merge, and then those that archive what it absorbs.
+func (m *merge) plannedActions(absorbed []*Skill, eligible map[string]*Skill) []*Action {
+	change := m.checked.Change()
+	write := &Action{Name: m.name, Action: Merge, Status: Planned, Path: change.Path, Tree: change.New.Tree.ID()}
+	actions := []*Action{write}
+
+	var names []string
+	for _, member := range absorbed {
+		names = append(names, member.Name)
+		actions = append(actions, &Action{
+			Name:   member.Name,
+			Action: Archive,
+			Status: Planned,
+			Reason: "it is merged into " + m.name,
+			skill:  eligible[member.Name],
+		})
+	}
+
+	write.Reason = "it absorbs " + text.List(names, "and")
+	if change.Old.Tree != nil {
+		write.Reason += "; its own earlier text stays in history"
+	}
+	return actions
+}
+
+// applyCap lets through as many archivings as there is room for, the first by name, and holds the rest back.
+func (r *Report) applyCap(library *Library, room int) {
+	r.sortActions()
+
+	held := 0
+	for _, action := range r.Actions {
+		if action.Action != Archive {
+			continue
+		}
+		delete(r.marks, action.Name)
+		if room > 0 {
 			room--
 			continue
 		}
-		if a.Status, over = Held, over+1; a.skill.State == Stale {
-			r.marks[a.Name] = l.marks[a.Name]
-		} else if r.Kind == "run" {
-			r.marks[a.Name] = r.Time
+
+		action.Status = Held
+		held++
+		if action.skill.State == Stale {
+			r.marks[action.Name] = library.marks[action.Name]
+		} else if r.Kind == kindRun {
+			r.marks[action.Name] = r.Time
 		}
 	}
-	if over > 0 {
-		r.Notes = append(r.Notes, fmt.Sprintf("One run archives at most %d here, so it holds back %s; --force lifts that cap.", r.Cap, text.Count(over, "skill")))
+
+	if held > 0 {
+		r.Notes = append(r.Notes, fmt.Sprintf("One run archives at most %d here, so it holds back %s; "+
+			"--force lifts that cap.", r.Cap, text.Count(held, "skill")))
 	}
 }

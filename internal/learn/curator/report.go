@@ -4,6 +4,8 @@ import (
 	"context"
 	"encoding/json"
 	"fmt"
+	"slices"
+	"strings"
 	"time"
 
 	"github.com/knack/knack/internal/storage/store"
@@ -41,10 +43,10 @@ type Report struct {
 	Path      string    `json:"path"`
 	Status    string    `json:"status"`
 	DryRun    bool      `json:"dryRun"`
-	Skills    int       `json:"skills"` // on the shelf before it
+	Skills    int       `json:"skills"` // how many were on the shelf before the run
 	Eligible  int       `json:"eligible"`
 	Cap       int       `json:"cap,omitempty"`
-	Snapshot  int64     `json:"snapshot,omitempty"` // that takes it back
+	Snapshot  int64     `json:"snapshot,omitempty"` // the snapshot that takes the run back
 	ReturnsTo int64     `json:"returnsTo,omitempty" doc:"For a rollback, the snapshot that it returns to."`
 	History   int64     `json:"history,omitempty"`
 	Actions   []*Action `json:"actions"`
@@ -53,7 +55,7 @@ type Report struct {
 	// Confidence is of each eligible skill, in a report of curate.
 	Confidence map[string]float64 `json:"confidence,omitempty"`
 
-	marks store.Marks // as they are to be after it
+	marks store.Marks // the stale skills, as they are to be after the run
 }
 
 // An Action is what a run does with one skill.
@@ -62,17 +64,21 @@ type Action struct {
 	Action string `json:"action"`
 	Status string `json:"status"`
 	Reason string `json:"reason"`
-	// Path is what it writes, in the shelf, and Tree what that then holds.
+	// Path is where in the shelf the action writes, and Tree is what that path then holds.
 	Path string `json:"path,omitempty"`
 	Tree string `json:"version,omitempty"`
 
 	skill *Skill
 }
 
-func (r *Report) add(s *Skill, action, reason string, args ...any) *Action {
-	a := &Action{Name: s.Name, Action: action, Status: Planned, Reason: fmt.Sprintf(reason, args...), skill: s}
-	r.Actions = append(r.Actions, a)
-	return a
+func (r *Report) add(s *Skill, kind, reason string) *Action {
+	action := &Action{Name: s.Name, Action: kind, Status: Planned, Reason: reason, skill: s}
+	r.Actions = append(r.Actions, action)
+	return action
+}
+
+func (r *Report) sortActions() {
+	slices.SortStableFunc(r.Actions, func(a, b *Action) int { return strings.Compare(a.Name, b.Name) })
 }
 
 // settle gives a report a status, and the same to all that it still plans.
@@ -85,9 +91,16 @@ func (r *Report) settle(status string) {
 	}
 }
 
-// Skip is the report of a run that did not start.
+// Skip returns the report of a run that did not start.
 func (c *Curator) Skip(why string) *Report {
-	return &Report{Kind: "run", Time: time.Now().UTC().Truncate(time.Millisecond), Path: c.Shelf.Location(), Status: Skipped, Actions: []*Action{}, Notes: []string{why}}
+	return &Report{
+		Kind:    kindRun,
+		Time:    time.Now().UTC().Truncate(time.Millisecond),
+		Path:    c.Shelf.Location(),
+		Status:  Skipped,
+		Actions: []*Action{},
+		Notes:   []string{why},
+	}
 }
 
 const (
@@ -102,26 +115,36 @@ type storedReport struct {
 	Marks store.Marks `json:"marks,omitempty"`
 }
 
-func (c *Curator) save(ctx context.Context, r *Report) (err error) {
-	stored := storedReport{Version: reportVersion, Report: r}
-	if r.Status == Running {
-		stored.Marks = r.marks
+// save stores a report, and gives it an ID if it has none. A running one keeps its marks, for a recovery.
+func (c *Curator) save(ctx context.Context, report *Report) error {
+	stored := storedReport{Version: reportVersion, Report: report}
+	if report.Status == Running {
+		stored.Marks = report.marks
 	}
-	data, _ := json.Marshal(stored) // plain data
-	r.ID, err = c.Store.PutReport(ctx, c.Shelf.Location(), store.Report{ID: r.ID, JSON: string(data)}, keptReports)
+	data, err := json.Marshal(stored)
+	if err != nil {
+		return err
+	}
+
+	row := store.Report{ID: report.ID, JSON: string(data)}
+	report.ID, err = c.Store.PutReport(ctx, c.Shelf.Location(), row, keptReports)
 	return err
 }
 
-// Report returns the one with an ID, or for 0 the shelf's latest. It is nil if there is none.
+// Report returns the report with an ID, or for 0 the shelf's latest. It is nil if there is none.
 func (c *Curator) Report(ctx context.Context, id int64) (*Report, error) {
 	row, err := c.Store.Report(ctx, c.Shelf.Location(), id)
-	if row == nil {
+	if err != nil || row == nil {
 		return nil, err
 	}
-	stored := storedReport{Report: &Report{}}
-	if err := json.Unmarshal([]byte(row.JSON), &stored); err != nil || stored.Version != reportVersion {
+
+	report := &Report{}
+	stored := storedReport{Report: report}
+	err = json.Unmarshal([]byte(row.JSON), &stored)
+	if err != nil || stored.Version != reportVersion {
 		return nil, fmt.Errorf("report %d is damaged, or from a newer knack", row.ID)
 	}
-	stored.ID, stored.marks = row.ID, stored.Marks
-	return stored.Report, nil
+	report.ID = row.ID
+	report.marks = stored.Marks
+	return report, nil
 }

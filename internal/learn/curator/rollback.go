@@ -10,6 +10,7 @@ import (
 	"strings"
 	"time"
 
+	"github.com/knack/knack/internal/format/tree"
 	"github.com/knack/knack/internal/gate"
 	"github.com/knack/knack/internal/shelf"
 	"github.com/knack/knack/internal/storage/store"
@@ -19,199 +20,288 @@ import (
 // Rollback returns the shelf to a snapshot. For a run's snapshot it takes back only what the
 // curator has done since; for a backup, also what agents have changed and what has gone
 // missing. Without force it leaves a person's work alone, and new skills in any case.
-func (c *Curator) Rollback(ctx context.Context, snap store.Snapshot, o Options) (*Report, error) {
-	return c.exclusively(ctx, o.DryRun, func() (*Report, error) {
-		if err := c.Store.Fill(ctx, &snap); err != nil {
-			return nil, fmt.Errorf("cannot read snapshot %d: %w", snap.ID, err)
-		}
-		l, r, err := c.begin(ctx, kindRollback, o)
-		if err != nil {
-			return nil, err
-		}
-		r.Cap, r.marks, r.Notes = 0, maps.Clone(snap.Stale), []string{}
-		r.ReturnsTo = snap.ID
-		b := &going{Curator: c, report: r, force: o.Force, now: map[string]*Skill{}, names: map[string]string{}, spare: map[string][]*Skill{}}
-		b.reason = fmt.Sprintf("as in snapshot %d of %s", snap.ID, snap.Time.Local().Format(time.DateOnly))
-		b.whole = o.Force || snap.Reason == Backup
-		if b.left, err = c.leftSince(ctx, snap.Time); err != nil {
-			return nil, err
-		}
-		if err := b.plan(ctx, l, snap.Skills); err != nil {
-			return nil, err
-		}
-		if o.DryRun {
-			return r, nil
-		}
-		return r, c.apply(ctx, l, r, b.changes, snap.ID)
-	})
+func (c *Curator) Rollback(ctx context.Context, snapshot store.Snapshot, opts Options) (*Report, error) {
+	release, err := c.lock(ctx, opts)
+	if err != nil {
+		return nil, err
+	}
+	defer release()
+
+	err = c.Store.Fill(ctx, &snapshot)
+	if err != nil {
+		return nil, fmt.Errorf("cannot read snapshot %d: %w", snapshot.ID, err)
+	}
+	library, report, err := c.begin(ctx, kindRollback, opts)
+	if err != nil {
+		return nil, err
+	}
+	report.Cap = 0
+	report.Notes = []string{}
+	report.ReturnsTo = snapshot.ID
+	report.marks = maps.Clone(snapshot.Stale)
+
+	written, err := c.writtenSince(ctx, snapshot.Time)
+	if err != nil {
+		return nil, err
+	}
+	plan := &rollbackPlan{
+		Curator:   c,
+		report:    report,
+		reason:    fmt.Sprintf("as in snapshot %d of %s", snapshot.ID, snapshot.Time.Local().Format(time.DateOnly)),
+		force:     opts.Force,
+		undoesAll: opts.Force || snapshot.Reason == Backup,
+		written:   written,
+	}
+	err = plan.build(ctx, library, snapshot.Skills)
+	if err != nil {
+		return nil, err
+	}
+
+	if opts.DryRun {
+		return report, nil
+	}
+	return report, c.apply(ctx, library, report, plan.changes, snapshot.ID)
 }
 
-// leftSince returns what the curator last left at each path that it has changed since a time.
-func (c *Curator) leftSince(ctx context.Context, since time.Time) (map[string]string, error) {
+// writtenSince returns the tree that the curator last left at each path which it has changed since
+// a time. The tree is "" where it left nothing.
+func (c *Curator) writtenSince(ctx context.Context, since time.Time) (map[string]string, error) {
 	history, err := c.Store.History(ctx, store.Filter{Since: since})
-	left := map[string]string{}
+	if err != nil {
+		return nil, err
+	}
+
+	written := map[string]string{}
 	for _, op := range slices.Backward(history) {
+		isCurators := op.Actor == gate.CuratorName || op.Action == gate.CuratorRollback.Name()
+		if !isCurators || op.Shelf != c.Shelf.Location() {
+			continue
+		}
 		for _, change := range op.Changes {
-			if op.Shelf == c.Shelf.Location() && (op.Actor == gate.CuratorName || op.Action == gate.CuratorRollback.Name()) {
-				left[change.Path] = change.New.Tree
-			}
+			written[change.Path] = change.New.Tree
 		}
 	}
-	return left, err
+	return written, nil
 }
 
-// asLeft reports whether a path holds what the curator left there.
-func (b *going) asLeft(path string) bool {
-	tree, changed := b.left[path]
-	s := b.now[path]
-	return changed && (s == nil && tree == "" || s != nil && s.held.Tree == tree && s.Exempt != pinned)
-}
-
-// going is a rollback while it is planned.
-type going struct {
+// A rollbackPlan works out the changes that return a shelf to a snapshot.
+type rollbackPlan struct {
 	*Curator
-	report *Report
-	reason string
-	force  bool
-	whole  bool // it also takes back what others have done
-	left   map[string]string
+	report    *Report
+	reason    string            // of most actions
+	force     bool              // a person's work is taken back too
+	undoesAll bool              // what others than the curator have done is taken back too
+	written   map[string]string // from writtenSince
 
-	now     map[string]*Skill   // by path
-	names   map[string]string   // the path of each skill on the shelf
-	spare   map[string][]*Skill // by tree, those at a path where the snapshot has something else or nothing
-	changes []*gate.Checked
+	present   map[string]*Skill   // by path
+	livePaths map[string]string   // by name, of the skills that are not archived
+	movable   map[string][]*Skill // by tree, the skills at paths that the snapshot lacks
+	changes   []*gate.Checked
 }
 
-func (b *going) plan(ctx context.Context, l *Library, was []store.SnapshotSkill) error {
-	then := map[string]string{}
-	for _, w := range was {
-		then[w.Path] = w.Tree
-	}
-	for _, s := range l.Skills {
-		if b.now[s.held.At] = s; s.State != Archived {
-			b.names[s.Name] = s.held.At
-		}
-		if then[s.held.At] == "" && (s.State == Archived || s.Eligible || b.asLeft(s.held.At)) {
-			b.spare[s.held.Tree] = append(b.spare[s.held.Tree], s)
-		}
-	}
-	for _, w := range was {
-		if err := b.bringBack(ctx, w); err != nil {
+func (p *rollbackPlan) build(ctx context.Context, library *Library, snapshot []store.SnapshotSkill) error {
+	p.index(library, snapshot)
+	for _, was := range snapshot {
+		err := p.bringBack(ctx, was)
+		if err != nil {
 			return err
 		}
 	}
-	for _, s := range l.Skills {
-		if s.State != Archived && b.asLeft(s.held.At) && slices.Contains(b.spare[s.held.Tree], s) {
-			b.report.add(s, Remove, "the curator put it there since; it stays in history").Path = s.held.At
-			if _, err := b.take(ctx, s); err != nil {
-				return err
-			}
+
+	// What the curator has added, and has not just been moved back, is a merge.
+	for _, s := range library.Skills {
+		if s.State == Archived || !p.isAsCuratorLeft(s.surveyed.At) || !slices.Contains(p.movable[s.surveyed.Tree], s) {
+			continue
+		}
+		action := p.report.add(s, Remove, "the curator put it there since; it stays in history")
+		action.Path = s.surveyed.At
+		_, err := p.takeAway(ctx, s)
+		if err != nil {
+			return err
 		}
 	}
-	b.noteMarks(l)
-	slices.SortStableFunc(b.report.Actions, func(x, y *Action) int { return strings.Compare(x.Name, y.Name) })
+
+	p.reportMarks(library)
+	p.report.sortActions()
 	return nil
 }
 
-func (b *going) bringBack(ctx context.Context, was store.SnapshotSkill) error {
-	s, archived := b.now[was.Path], shelf.IsArchived(was.Path)
-	want := gate.OriginOf(was.Version)
-	if s != nil {
-		if s.held.Tree == was.Tree || archived {
-			return nil
-		}
-		if !b.force && !b.asLeft(was.Path) && (!s.Eligible || !b.whole) {
-			b.report.add(s, Keep, "it has changed since, and %s; --force goes back anyway", cmp.Or(s.Exempt, "not by the curator"))
-			return nil
-		}
-		old, err := b.Gate.Reread(b.Shelf, s.held)
-		if err != nil {
-			return err
-		}
-		return b.put(ctx, s, was, shelf.Change{Old: old, New: shelf.State{Origin: want}})
+func (p *rollbackPlan) index(library *Library, snapshot []store.SnapshotSkill) {
+	inSnapshot := map[string]bool{}
+	for _, was := range snapshot {
+		inSnapshot[was.Path] = was.Tree != ""
 	}
-	s = &Skill{Name: cmp.Or(was.Name, path.Base(was.Path))}
-	i := slices.IndexFunc(b.spare[was.Tree], func(s *Skill) bool { return (s.State == Archived) != archived })
-	if other := b.names[was.Name]; !archived && other != "" || b.Gate.Reader(b.Shelf).Has(was.Path) {
-		b.report.add(s, Keep, "%s has taken its place since", cmp.Or(other, was.Path))
+
+	p.present = map[string]*Skill{}
+	p.livePaths = map[string]string{}
+	p.movable = map[string][]*Skill{}
+	for _, s := range library.Skills {
+		at := s.surveyed.At
+		p.present[at] = s
+		if s.State != Archived {
+			p.livePaths[s.Name] = at
+		}
+		if !inSnapshot[at] && (s.State == Archived || s.Eligible || p.isAsCuratorLeft(at)) {
+			p.movable[s.surveyed.Tree] = append(p.movable[s.surveyed.Tree], s)
+		}
+	}
+}
+
+// isAsCuratorLeft reports whether the curator has changed a path since the snapshot, and nobody
+// has changed or pinned it after that.
+func (p *rollbackPlan) isAsCuratorLeft(path string) bool {
+	tree, wasWritten := p.written[path]
+	if !wasWritten {
+		return false
+	}
+	s := p.present[path]
+	if s == nil {
+		return tree == ""
+	}
+	return s.surveyed.Tree == tree && s.Exempt != exemptPinned
+}
+
+// bringBack plans the return of one skill of the snapshot.
+func (p *rollbackPlan) bringBack(ctx context.Context, was store.SnapshotSkill) error {
+	s := p.present[was.Path]
+	if s == nil {
+		return p.refill(ctx, was)
+	}
+	if s.surveyed.Tree == was.Tree || shelf.IsArchived(was.Path) {
 		return nil
 	}
-	if i < 0 && (archived && b.isBack(was) || !b.whole && (!b.asLeft(was.Path) || b.wasMoved(was))) {
-		b.report.add(s, Keep, "it has been removed or changed since, and not by the curator")
+
+	mayRevert := p.force || p.isAsCuratorLeft(was.Path) || s.Eligible && p.undoesAll
+	if !mayRevert {
+		why := cmp.Or(s.Exempt, "not by the curator")
+		p.report.add(s, Keep, "it has changed since, and "+why+"; --force goes back anyway")
 		return nil
 	}
-	old, err := b.Gate.Reader(b.Shelf).Read(was.Path, was.Name, nil)
-	change := shelf.Change{Old: old, New: shelf.State{Origin: want}}
-	if err == nil && i >= 0 { // it has only moved
-		var moving shelf.State
-		s = b.spare[was.Tree][i]
-		moving, err = b.take(ctx, s)
-		change.New.Tree = moving.Tree
-	}
+	old, err := p.Gate.Reread(p.Shelf, s.surveyed)
 	if err != nil {
 		return err
 	}
-	return b.put(ctx, s, was, change)
+	return p.write(ctx, s, was, old, nil)
 }
 
-// wasMoved reports whether the curator put a skill elsewhere, where it is no longer.
-func (b *going) wasMoved(was store.SnapshotSkill) bool {
-	return slices.Contains(slices.Collect(maps.Values(b.left)), was.Tree)
-}
+// refill plans the return of a skill to a path that has no skill now.
+func (p *rollbackPlan) refill(ctx context.Context, was store.SnapshotSkill) error {
+	gone := &Skill{Name: cmp.Or(was.Name, path.Base(was.Path))}
+	wasArchived := shelf.IsArchived(was.Path)
+	reader := p.Gate.Reader(p.Shelf)
 
-// isBack reports whether an archived skill has returned to the shelf, and been changed or pinned there.
-func (b *going) isBack(was store.SnapshotSkill) bool {
-	name := was.Name
-	if at := strings.LastIndexByte(name, '-'); b.names[name] == "" && at > 0 && strings.Trim(name[at:], "-0123456789") == "" {
-		name = name[:at]
+	namesake := p.livePaths[was.Name]
+	if !wasArchived && namesake != "" || reader.Has(was.Path) {
+		p.report.add(gone, Keep, cmp.Or(namesake, was.Path)+" has taken its place since")
+		return nil
 	}
-	return b.names[name] != ""
-}
 
-// take plans the removal of a spare skill.
-func (b *going) take(ctx context.Context, s *Skill) (shelf.State, error) {
-	b.spare[s.held.Tree] = slices.DeleteFunc(b.spare[s.held.Tree], func(other *Skill) bool { return other == s })
-	if b.names[s.Name] == s.held.At {
-		delete(b.names, s.Name)
+	// The skill may only have moved into the archive, or out of it.
+	moved := slices.IndexFunc(p.movable[was.Tree], func(s *Skill) bool { return (s.State == Archived) != wasArchived })
+	if moved < 0 && !p.mayRecreate(was) {
+		p.report.add(gone, Keep, "it has been removed or changed since, and not by the curator")
+		return nil
 	}
-	state, err := b.Gate.Reread(b.Shelf, s.held)
+
+	old, err := reader.Read(was.Path, was.Name, nil)
 	if err != nil {
-		return state, err
+		return err
 	}
-	checked, err := b.operation(kindRollback).Check(ctx, shelf.Change{Path: s.held.At, Name: s.held.Record, Old: state})
-	b.changes = append(b.changes, checked)
-	return state, err
+	if moved < 0 {
+		return p.write(ctx, gone, was, old, nil)
+	}
+
+	s := p.movable[was.Tree][moved]
+	state, err := p.takeAway(ctx, s)
+	if err != nil {
+		return err
+	}
+	return p.write(ctx, s, was, old, state.Tree)
 }
 
-func (b *going) put(ctx context.Context, s *Skill, was store.SnapshotSkill, change shelf.Change) (err error) {
-	if change.Path, change.Name = was.Path, was.Name; change.New.Tree == nil {
-		if change.New.Tree, err = b.Gate.Archived(was.Tree); err != nil {
+// mayRecreate reports whether a skill that is nowhere on the shelf should come back from its archive.
+func (p *rollbackPlan) mayRecreate(was store.SnapshotSkill) bool {
+	if shelf.IsArchived(was.Path) && p.hasLiveNamesake(was) {
+		return false // it has been restored, and then changed or pinned
+	}
+	if p.undoesAll {
+		return true
+	}
+
+	// If the curator moved the skill, then someone else has removed it from its new place.
+	wasMoved := slices.Contains(slices.Collect(maps.Values(p.written)), was.Tree)
+	return p.isAsCuratorLeft(was.Path) && !wasMoved
+}
+
+// hasLiveNamesake takes an archived skill, whose name may end in the number of its generation.
+func (p *rollbackPlan) hasLiveNamesake(archived store.SnapshotSkill) bool {
+	if p.livePaths[archived.Name] != "" {
+		return true
+	}
+	name, isNumbered := strings.CutSuffix(strings.TrimRight(archived.Name, "0123456789"), "-")
+	return isNumbered && p.livePaths[name] != ""
+}
+
+// takeAway plans the removal of a movable skill, and returns what it holds.
+func (p *rollbackPlan) takeAway(ctx context.Context, s *Skill) (shelf.State, error) {
+	found := s.surveyed
+	p.movable[found.Tree] = slices.DeleteFunc(p.movable[found.Tree], func(other *Skill) bool { return other == s })
+	if p.livePaths[s.Name] == found.At {
+		delete(p.livePaths, s.Name)
+	}
+
+	state, err := p.Gate.Reread(p.Shelf, found)
+	if err != nil {
+		return shelf.State{}, err
+	}
+	checked, err := p.operation(kindRollback).Check(ctx, shelf.Change{Path: found.At, Name: found.Record, Old: state})
+	if err != nil {
+		return shelf.State{}, err
+	}
+	p.changes = append(p.changes, checked)
+	return state, nil
+}
+
+// write plans to put a skill of the snapshot over what its path holds. Nil files are read from the archives.
+func (p *rollbackPlan) write(ctx context.Context, s *Skill, was store.SnapshotSkill, old shelf.State, files *tree.Tree) error {
+	if files == nil {
+		archived, err := p.Gate.Archived(was.Tree)
+		if err != nil {
 			return fmt.Errorf("nothing was changed, since %s cannot be brought back: %w", was.Path, err)
 		}
+		files = archived
 	}
-	checked, err := b.operation(kindRollback).Check(ctx, change)
+
+	restored := shelf.State{Tree: files, Origin: gate.OriginOf(was.Version)}
+	checked, err := p.operation(kindRollback).Check(ctx, shelf.Change{Path: was.Path, Name: was.Name, Old: old, New: restored})
 	if err != nil {
 		return err
 	}
-	a := b.report.add(s, Restore, "%s", b.reason)
-	if a.Path, a.Tree, b.changes = was.Path, was.Tree, append(b.changes, checked); shelf.IsArchived(was.Path) {
-		a.Action = Archive
-	} else if change.Old.Tree != nil && !b.asLeft(was.Path) {
-		a.Reason += "; this reverts a later edit, which stays in history"
+	p.changes = append(p.changes, checked)
+
+	action := p.report.add(s, Restore, p.reason)
+	action.Path = was.Path
+	action.Tree = was.Tree
+	if shelf.IsArchived(was.Path) {
+		action.Action = Archive
+	} else if old.Tree != nil && !p.isAsCuratorLeft(was.Path) {
+		action.Reason += "; this reverts a later edit, which stays in history"
 	}
 	if checked.Scan() != nil && checked.Scan().Verdict != scan.Clean {
-		a.Reason += fmt.Sprintf("; the scan's verdict is %s, see: knack scan %s", checked.Scan().Verdict, s.Name)
+		action.Reason += fmt.Sprintf("; the scan's verdict is %s, see: knack scan %s", checked.Scan().Verdict, s.Name)
 	}
 	return nil
 }
 
-func (b *going) noteMarks(l *Library) {
-	for _, s := range l.Eligible() {
-		then, now := !b.report.marks[s.Name].IsZero(), !l.marks[s.Name].IsZero()
-		if then && !now {
-			b.report.add(s, MarkStale, "%s", b.reason)
-		} else if now && !then {
-			b.report.add(s, Revive, "%s", b.reason)
+// reportMarks adds an action for each skill that becomes stale again, or stops being so.
+func (p *rollbackPlan) reportMarks(library *Library) {
+	for _, s := range library.Eligible() {
+		wasStale := !p.report.marks[s.Name].IsZero()
+		isStale := !library.marks[s.Name].IsZero()
+		if wasStale && !isStale {
+			p.report.add(s, MarkStale, p.reason)
+		} else if isStale && !wasStale {
+			p.report.add(s, Revive, p.reason)
 		}
 	}
 }

@@ -9,9 +9,10 @@ import (
 // A Schedule says when a job runs by itself.
 type Schedule struct {
 	store.Schedule
-	Enabled         bool
-	Interval, Quiet time.Duration
-	Active          time.Time // the agent's last request, hook call or turn
+	Enabled  bool
+	Interval time.Duration // between runs
+	Quiet    time.Duration // for which the agent must have been idle
+	Active   time.Time     // the agent's last request, hook call or turn
 }
 
 // FirstLook is the reason to wait that starts the first interval.
