@@ -27,10 +27,9 @@ func TestJSONFieldsAreKept(t *testing.T) {
 			found.add("", instance.TypeArgs.At(instance.TypeArgs.Len()-1))
 		}
 	}
-	info := check(t, files, imports, "tools")
-	for expr := range info.Types {
-		if call, ok := expr.(*ast.CallExpr); ok && types.ExprString(call.Fun) == "json.Marshal" {
-			found.add("", info.TypeOf(call.Args[0]))
+	for use, instance := range check(t, files, imports, "tools").Instances {
+		if use.Name == "resultOf" {
+			found.add("", instance.TypeArgs.At(0))
 		}
 	}
 	testkit.Frozen(t, "json.txt", slices.Collect(maps.Keys(found)))

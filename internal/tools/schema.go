@@ -8,7 +8,7 @@ import (
 )
 
 // A Schema is a JSON Schema, in the plain form that every model's API accepts. Tools share their
-// schemas, so clone the map of properties, and the property, before you change either.
+// schemas, so change one only through [Schema.Describe].
 type Schema struct{ *jsonschema.Schema }
 
 // JSON returns the schema encoded.

@@ -2,7 +2,6 @@ package mcpserver
 
 import (
 	"context"
-	"maps"
 	"slices"
 	"strings"
 
@@ -78,10 +77,9 @@ func withIndex(tool tools.Tool, index string, limit int) tools.Tool {
 	first, rest := splitIndex(index, room)
 	tool.Description += first + indexContinues
 
-	name := tool.InputSchema.Properties["name"]
-	name.Description += " More skills:\n" + strings.TrimSuffix(rest, catalog.IndexClose)
-	tool.InputSchema.Properties = maps.Clone(tool.InputSchema.Properties)
-	tool.InputSchema.Properties["name"] = name
+	description := tool.InputSchema.Properties["name"].Description
+	description += " More skills:\n" + strings.TrimSuffix(rest, catalog.IndexClose)
+	tool.InputSchema = tool.InputSchema.Describe("name", description)
 	return tool
 }
 
