@@ -3,7 +3,6 @@
 package main
 
 import (
-	"errors"
 	"fmt"
 	"math/rand/v2"
 	"os"
@@ -17,78 +16,132 @@ import (
 	"github.com/knack/knack/internal/testkit/corpus"
 )
 
-// benchCurate times a run that archives as many as its cap allows, and marks the rest stale.
-func benchCurate(l *lab) error {
+// A curatedHome is a home whose agent "ops" has written a large library, with a copy to reset it from.
+type curatedHome struct {
+	*site
+	knack string
+	saved string
+}
+
+func (l *lab) newCuratedHome() (*curatedHome, error) {
 	top := filepath.Join(l.dir, "curate")
-	s := &site{home: filepath.Join(top, "home"), project: l.dir}
-	shelf := filepath.Join(s.home, ".knack", "agents", "ops", "skills")
-	names, err := corpus.Grow(l.library, l.skills, shelf, large)
-	if err == nil {
-		err = corpus.Attribute(shelf, names, "ops", time.Now())
+	h := &curatedHome{
+		site:  &site{home: filepath.Join(top, "home"), project: l.dir},
+		knack: l.knack,
+		saved: filepath.Join(top, "saved"),
 	}
+	h.skills = filepath.Join(h.home, ".knack", "agents", "ops", "skills")
+
+	names, err := corpus.Grow(l.library, l.skills, h.skills, large)
+	if err != nil {
+		return nil, err
+	}
+	h.names = names
+	err = corpus.Attribute(h.skills, names, "ops", time.Now())
+	if err != nil {
+		return nil, err
+	}
+
+	// The backup leaves the skills as save_skill would: with an archive of each, and a record of use.
+	err = h.command(h.knack, "curator", "backup", "--agent", "ops").Run()
+	if err != nil {
+		return nil, err
+	}
+	return h, h.command("cp", "-a", h.home, h.saved).Run()
+}
+
+// reset puts the saved home back, and warms knack's cache of it.
+func (h *curatedHome) reset() error {
+	defer syscall.Sync()
+	err := os.RemoveAll(h.home)
 	if err != nil {
 		return err
 	}
-	knack := func(args ...string) error { return s.command(l.knack, append(args, "--agent", "ops")...).Run() }
-	// As save_skill leaves them: with an archive of each, and a record of use.
-	if err := errors.Join(knack("curator", "backup"), s.command("cp", "-a", s.home, filepath.Join(top, "saved")).Run()); err != nil {
-		return err
-	}
-	reset := func(keepArchives bool) func() error {
-		return func() error {
-			defer syscall.Sync()
-			err := errors.Join(os.RemoveAll(s.home), s.command("cp", "-a", filepath.Join(top, "saved"), s.home).Run(), knack("list"))
-			if !keepArchives {
-				err = errors.Join(err, os.RemoveAll(filepath.Join(s.home, ".knack", "archives")))
-			}
-			return err
-		}
-	}
-	pass := func(label string, days int, before func() error, want string, args ...string) contender {
-		c := s.contender(label, want, l.knack, append(args, "--agent", "ops", "--as-of", time.Now().AddDate(0, 0, days).Format(time.DateOnly))...)
-		c.before = before
-		return c
-	}
-	verify := s.contender("knack verify, 10,000 skills that an agent wrote", names[large-1], l.knack, "verify", "--agent", "ops")
-	verify.before = reset(true)
-	contenders := []contender{
-		verify,
-		pass("curator run, marking all stale", 20, nil, "To go back", "curator", "run"),
-		pass("curator run, archiving half", 40, reset(true), "holds back", "curator", "run"),
-		pass("the same, with no archive made before", 40, reset(false), "holds back", "curator", "run"),
-		pass("curate, archiving half as duplicates", 0, reset(true), "nearly duplicates", "curate"),
-	}
-	times, err := race(3, contenders...)
+	err = h.command("cp", "-a", h.saved, h.home).Run()
 	if err != nil {
 		return err
 	}
-	for i, c := range contenders[1:] {
-		l.atMost("times verify: "+c.label, ratio(times[i+1], times[0]), 5)
+	return h.command(h.knack, "list", "--agent", "ops").Run()
+}
+
+func (h *curatedHome) resetWithoutArchives() error {
+	defer syscall.Sync()
+	err := h.reset()
+	if err != nil {
+		return err
 	}
-	benchDedupe(l)
+	return os.RemoveAll(filepath.Join(h.home, ".knack", "archives"))
+}
+
+// pass returns a contender that curates as of some days from now.
+func (h *curatedHome) pass(label string, days int, before func() error, want string, args ...string) contender {
+	asOf := time.Now().AddDate(0, 0, days).Format(time.DateOnly)
+	c := h.contender(label, want, h.knack, append(args, "--agent", "ops", "--as-of", asOf)...)
+	c.before = before
+	return c
+}
+
+// benchCurate times the curator's passes beside 'knack verify', which also reads every skill.
+func benchCurate(l *lab) error {
+	h, err := l.newCuratedHome()
+	if err != nil {
+		return err
+	}
+
+	last := h.names[large-1]
+	verify := h.contender("knack verify, 10,000 skills that an agent wrote", last, l.knack, "verify", "--agent", "ops")
+	verify.before = h.reset
+	passes := []contender{
+		h.pass("curator run, marking all stale", 20, nil, "To go back", "curator", "run"),
+		h.pass("curator run, archiving half", 40, h.reset, "holds back", "curator", "run"),
+		h.pass("the same, with no archive made before", 40, h.resetWithoutArchives, "holds back", "curator", "run"),
+		h.pass("curate, archiving half as duplicates", 0, h.reset, "nearly duplicates", "curate"),
+	}
+	times, err := race(3, append([]contender{verify}, passes...)...)
+	if err != nil {
+		return err
+	}
+
+	for i, pass := range passes {
+		l.atMost("times verify: "+pass.label, ratio(times[i+1], times[0]), 5)
+	}
+	benchDuplicates(l)
 	return nil
 }
 
-// benchDedupe takes skills that are all unlike, which is the costly case: each is the
+func benchDuplicates(l *lab) {
+	summaries := unlikeSummaries(l.skills)
+	few := timeDuplicates(summaries[:large/10])
+	many := timeDuplicates(summaries)
+	l.atMost("growth for ten times the skills; quadratic is 100", ratio(many, few), 30)
+}
+
+// unlikeSummaries makes the costly case, in which no two skills are duplicates. Each summary is the
 // first half of one real description and the second half of another.
-func benchDedupe(l *lab) {
-	described := slices.DeleteFunc(slices.Clone(l.skills), func(s corpus.Skill) bool { return s.Description == nil })
-	random, summaries := rand.New(rand.NewPCG(1, 1)), make([]string, large)
+func unlikeSummaries(skills []corpus.Skill) []string {
+	described := slices.DeleteFunc(slices.Clone(skills), func(s corpus.Skill) bool { return s.Description == nil })
+	random := rand.New(rand.NewPCG(1, 1))
+
+	summaries := make([]string, large)
 	for i := range summaries {
-		a, b := described[random.IntN(len(described))], described[random.IntN(len(described))]
-		first, second := strings.Fields(*a.Description), strings.Fields(*b.Description)
-		summaries[i] = fmt.Sprint(a.Name, i, " ", strings.Join(append(first[:len(first)/2], second[len(second)/2:]...), " "))
+		a := described[random.IntN(len(described))]
+		b := described[random.IntN(len(described))]
+		first := strings.Fields(*a.Description)
+		second := strings.Fields(*b.Description)
+		words := slices.Concat(first[:len(first)/2], second[len(second)/2:])
+		summaries[i] = fmt.Sprint(a.Name, i, " ", strings.Join(words, " "))
 	}
-	var medians []time.Duration
-	for _, n := range []int{large / 10, large} {
-		samples := make([]time.Duration, 9)
-		for i := range samples {
-			began := time.Now()
-			search.Duplicates(summaries[:n])
-			samples[i] = time.Since(began)
-		}
-		medians = append(medians, percentile(samples, 50))
-		report(fmt.Sprintf("finding duplicates among %d", n), medians[len(medians)-1])
+	return summaries
+}
+
+func timeDuplicates(summaries []string) time.Duration {
+	samples := make([]time.Duration, 9)
+	for i := range samples {
+		began := time.Now()
+		search.Duplicates(summaries)
+		samples[i] = time.Since(began)
 	}
-	l.atMost("growth for ten times the skills; quadratic is 100", ratio(medians[1], medians[0]), 30)
+	median := percentile(samples, 50)
+	report(fmt.Sprintf("finding duplicates among %d", len(summaries)), median)
+	return median
 }

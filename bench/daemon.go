@@ -4,7 +4,6 @@ package main
 
 import (
 	"bufio"
-	"cmp"
 	"encoding/json"
 	"fmt"
 	"io"
@@ -27,15 +26,17 @@ type daemon struct {
 // start waits for the line in which a server says where it listens.
 func start(cmd *exec.Cmd) (*daemon, error) {
 	out, err := cmd.StdoutPipe()
-	if err == nil {
-		err = cmd.Start()
-	}
 	if err != nil {
 		return nil, err
 	}
+	err = cmd.Start()
+	if err != nil {
+		return nil, err
+	}
+
 	for lines := bufio.NewScanner(out); lines.Scan(); {
 		if _, address, ok := strings.Cut(lines.Text(), "serving on http://"); ok {
-			return &daemon{cmd, address}, nil
+			return &daemon{Cmd: cmd, address: address}, nil
 		}
 	}
 	return nil, fmt.Errorf("%s did not start: %w", cmd, cmd.Wait())
@@ -66,15 +67,20 @@ const bareMode = "-bare"
 
 // serveBare answers each path and body with what a file has for it, and does nothing else.
 func serveBare(file string) error {
-	var answers map[string][]byte
 	data, err := os.ReadFile(file)
-	if err == nil {
-		err = json.Unmarshal(data, &answers)
-	}
-	l, listenErr := net.Listen("tcp", "127.0.0.1:0")
-	if err = cmp.Or(err, listenErr); err != nil {
+	if err != nil {
 		return err
 	}
+	var answers map[string][]byte
+	err = json.Unmarshal(data, &answers)
+	if err != nil {
+		return err
+	}
+	l, err := net.Listen("tcp", "127.0.0.1:0")
+	if err != nil {
+		return err
+	}
+
 	fmt.Printf("serving on http://%s\n", l.Addr())
 	return http.Serve(l, http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
 		key := r.URL.Path

@@ -4,7 +4,6 @@ package main
 
 import (
 	"bytes"
-	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -23,64 +22,138 @@ import (
 	"github.com/knack/knack/internal/storage/store"
 )
 
+// A rollout is a fleet whose agents have host sandboxes, and one skill that keeps changing.
+type rollout struct {
+	*testFleet
+	source    string // the changing skill's folder
+	sandboxes string // has a folder for each agent
+}
+
 // benchDeliver times a new version of one skill, from its upload until every sandbox has it.
 func benchDeliver(l *lab) error {
-	s, c, err := l.crowd(10)
+	f, err := l.startFleet(10)
 	if err != nil {
 		return err
 	}
-	defer c.stop()
-	ctx, source, boxes := context.Background(), filepath.Join(l.dir, "changing"), filepath.Join(l.dir, "boxes")
-	publish := func(round int) error {
-		page := bytes.Repeat(fmt.Appendf(nil, "Step %d of the procedure.\n", round), 200)
-		err := errors.Join(os.RemoveAll(source), disk.CreateDir(source, []disk.File{
-			{Path: "SKILL.md", Content: page, Mode: 0o644}, {Path: "references/more.md", Content: page, Mode: 0o644}, {Path: "scripts/run.sh", Content: []byte("true\n"), Mode: 0o755},
-		}))
-		if err == nil {
-			_, err = api.Register.Call(ctx, c.admin, api.RegisterInput{Body: fleet.Registration{ID: "changing", Name: "changing", Description: "It changes.", Path: source}})
-		}
-		return cmp.Or(err, c.awaitSandboxes())
-	}
-	if err = cmp.Or(c.register(s), publish(0)); err == nil {
-		err = c.share(append(c.ids, "changing"))
-	}
-	for n := 0; n < agents && err == nil; n++ {
-		settings := &api.Settings{Sandbox: &store.Sandbox{Backend: "host", Home: filepath.Join(boxes, strconv.Itoa(n))}}
-		_, err = api.PutAgent.Call(ctx, c.admin, api.PutAgentInput{Scoped: api.Scoped{Agent: fmt.Sprint("agent-", n)}, Body: settings})
-	}
-	var samples [2][]time.Duration
-	for round := 1; round <= 5 && err == nil; round++ {
-		copying := exec.Command("sh", "-ec", `for box in "$0"/*; do cp -r "$1" "$box/$2"; done`, boxes, source, fmt.Sprint("copy", round))
-		for i, change := range []func() error{func() error { return publish(round) }, copying.Run} {
-			syscall.Sync()
-			began := time.Now()
-			err = cmp.Or(err, change())
-			samples[i] = append(samples[i], time.Since(began))
-		}
-		for n := 0; n < agents && err == nil; n++ {
-			if got, _ := os.ReadFile(filepath.Join(boxes, strconv.Itoa(n), ".knack/skills/system/changing/SKILL.md")); !bytes.HasPrefix(got, fmt.Append(nil, "Step ", round)) {
-				err = fmt.Errorf("sandbox %d lacks the change", n)
-			}
-		}
-	}
+	defer f.stop()
+
+	r := &rollout{testFleet: f, source: filepath.Join(l.dir, "changing"), sandboxes: filepath.Join(l.dir, "boxes")}
+	err = r.setUp()
 	if err != nil {
 		return err
 	}
-	ours, theirs := percentile(samples[0], 50), percentile(samples[1], 50)
+
+	var deliveries, copies []time.Duration
+	for round := 1; round <= 5; round++ {
+		delivered, err := timeFromClean(func() error { return r.publish(round) })
+		if err != nil {
+			return err
+		}
+		copied, err := timeFromClean(func() error { return r.copyByHand(round) })
+		if err != nil {
+			return err
+		}
+		err = r.checkDelivered(round)
+		if err != nil {
+			return err
+		}
+		deliveries = append(deliveries, delivered)
+		copies = append(copies, copied)
+	}
+
+	ours := percentile(deliveries, 50)
+	theirs := percentile(copies, 50)
 	report("one change, to 1,000 host sandboxes", ours)
 	report("cp -r to each", theirs)
 	l.atMost("its cost over cp's", ratio(ours, theirs), 2)
 	return nil
 }
 
-func (c *crowd) awaitSandboxes() error {
-	for ; ; time.Sleep(50 * time.Millisecond) {
-		all, err := api.ListSandboxes.Call(context.Background(), c.admin, api.Paging{})
-		i := slices.IndexFunc(all, func(s delivery.Status) bool { return s.Pending })
-		if i < 0 {
+// timeFromClean times some work, once earlier writes have reached the disk.
+func timeFromClean(work func() error) (time.Duration, error) {
+	syscall.Sync()
+	began := time.Now()
+	err := work()
+	return time.Since(began), err
+}
+
+func (r *rollout) setUp() error {
+	err := r.registerMissing()
+	if err != nil {
+		return err
+	}
+	err = r.publish(0)
+	if err != nil {
+		return err
+	}
+	err = r.enableForAll(append(r.ids, "changing"))
+	if err != nil {
+		return err
+	}
+
+	for n := range agents {
+		sandbox := &store.Sandbox{Backend: "host", Home: filepath.Join(r.sandboxes, strconv.Itoa(n))}
+		input := api.PutAgentInput{Scoped: api.Scoped{Agent: agentName(n)}, Body: &api.Settings{Sandbox: sandbox}}
+		_, err = api.PutAgent.Call(context.Background(), r.admin, input)
+		if err != nil {
 			return err
-		} else if all[i].Error != "" {
-			return errors.New(all[i].Error)
 		}
 	}
+	return nil
+}
+
+// publish registers a round's version of the skill, and waits until every sandbox has it.
+func (r *rollout) publish(round int) error {
+	err := os.RemoveAll(r.source)
+	if err != nil {
+		return err
+	}
+	page := bytes.Repeat(fmt.Appendf(nil, "Step %d of the procedure.\n", round), 200)
+	err = disk.CreateDir(r.source, []disk.File{
+		{Path: "SKILL.md", Content: page, Mode: 0o644},
+		{Path: "references/more.md", Content: page, Mode: 0o644},
+		{Path: "scripts/run.sh", Content: []byte("true\n"), Mode: 0o755},
+	})
+	if err != nil {
+		return err
+	}
+
+	registration := fleet.Registration{ID: "changing", Name: "changing", Description: "It changes.", Path: r.source}
+	_, err = api.Register.Call(context.Background(), r.admin, api.RegisterInput{Body: registration})
+	if err != nil {
+		return err
+	}
+	return r.awaitSandboxes()
+}
+
+func (r *rollout) awaitSandboxes() error {
+	for {
+		all, err := api.ListSandboxes.Call(context.Background(), r.admin, api.Paging{})
+		if err != nil {
+			return err
+		}
+		i := slices.IndexFunc(all, func(s delivery.Status) bool { return s.Pending })
+		if i < 0 {
+			return nil
+		}
+		if all[i].Error != "" {
+			return errors.New(all[i].Error)
+		}
+		time.Sleep(50 * time.Millisecond)
+	}
+}
+
+func (r *rollout) copyByHand(round int) error {
+	const script = `for box in "$0"/*; do cp -r "$1" "$box/$2"; done`
+	return exec.Command("sh", "-ec", script, r.sandboxes, r.source, fmt.Sprint("copy", round)).Run()
+}
+
+func (r *rollout) checkDelivered(round int) error {
+	for n := range agents {
+		got, err := os.ReadFile(filepath.Join(r.sandboxes, strconv.Itoa(n), ".knack/skills/system/changing/SKILL.md"))
+		if err != nil || !bytes.HasPrefix(got, fmt.Append(nil, "Step ", round)) {
+			return fmt.Errorf("sandbox %d lacks the change", n)
+		}
+	}
+	return nil
 }

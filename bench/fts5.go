@@ -39,10 +39,12 @@ func newFTS5(s *site) (*fts5, error) {
 		if err != nil {
 			return nil, err
 		}
-		fmt.Fprintf(&sql, "INSERT INTO skills VALUES (CAST(x'%x' AS TEXT), CAST(x'%x' AS TEXT), CAST(x'%x' AS TEXT));\n", sk.Name, sk.Description, sk.Body)
+		const insert = "INSERT INTO skills VALUES (CAST(x'%x' AS TEXT), CAST(x'%x' AS TEXT), CAST(x'%x' AS TEXT));\n"
+		fmt.Fprintf(&sql, insert, sk.Name, sk.Description, sk.Body)
 	}
 	load := s.command("sqlite3", "-bail", f.source)
-	load.Stdin, load.Stderr = strings.NewReader(sql.String()+"COMMIT;"), os.Stderr
+	load.Stdin = strings.NewReader(sql.String() + "COMMIT;")
+	load.Stderr = os.Stderr
 	return f, load.Run()
 }
 
@@ -59,12 +61,21 @@ func (f *fts5) build() contender {
 
 func (f *fts5) start() error {
 	f.shell = f.site.command("sqlite3", "-bail", f.db)
-	in, errIn := f.shell.StdinPipe()
-	out, errOut := f.shell.StdoutPipe()
-	if err := errors.Join(errIn, errOut, f.shell.Start()); err != nil {
+	in, err := f.shell.StdinPipe()
+	if err != nil {
 		return err
 	}
-	f.statements, f.answers = in, bufio.NewReader(out)
+	out, err := f.shell.StdoutPipe()
+	if err != nil {
+		return err
+	}
+	err = f.shell.Start()
+	if err != nil {
+		return err
+	}
+
+	f.statements = in
+	f.answers = bufio.NewReader(out)
 	return f.ask("PRAGMA cache_size = -200000; INSERT INTO found(found) VALUES ('optimize'); SELECT 1;")
 }
 
@@ -85,12 +96,17 @@ func (f *fts5) ask(sql string) error {
 // search times the best ten for any of a query's distinct words.
 func (f *fts5) search(query string) (time.Duration, error) {
 	var phrases []string
-	splitter, seen := words.NewSplitter(), map[words.Term]bool{}
-	for word := range strings.FieldsFuncSeq(query, func(r rune) bool { return !unicode.IsLetter(r) && !unicode.IsDigit(r) }) {
-		if terms := splitter.Append(nil, word); len(terms) > 0 && !seen[terms[0]] {
-			seen[terms[0]], phrases = true, append(phrases, `"`+word+`"`)
+	splitter := words.NewSplitter()
+	seen := map[words.Term]bool{}
+	isSeparator := func(r rune) bool { return !unicode.IsLetter(r) && !unicode.IsDigit(r) }
+	for word := range strings.FieldsFuncSeq(query, isSeparator) {
+		terms := splitter.Append(nil, word) // none for a function word
+		if len(terms) > 0 && !seen[terms[0]] {
+			seen[terms[0]] = true
+			phrases = append(phrases, `"`+word+`"`)
 		}
 	}
+
 	began := time.Now()
 	err := f.ask("SELECT group_concat(rowid) FROM (SELECT rowid FROM found WHERE found MATCH '" +
 		strings.Join(phrases, " OR ") + "' ORDER BY bm25(found, 10, 5, 1) LIMIT 10);")

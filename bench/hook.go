@@ -37,9 +37,14 @@ func benchHook(l *lab) error {
 	if err := hook(`"hook_event_name":"Stop"`).Run(); err != nil {
 		return err
 	}
-	if out, err := s.command(l.knack, "distill", "--dry-run", "--agent", "hooked").Output(); err != nil || !strings.Contains(string(out), "make test") {
-		return errors.Join(err, errors.New("the hook recorded nothing"))
+	recorded, err := s.command(l.knack, "distill", "--dry-run", "--agent", "hooked").Output()
+	if err != nil {
+		return err
 	}
+	if !strings.Contains(string(recorded), "make test") {
+		return errors.New("the hook recorded nothing")
+	}
+
 	l.atMost("times the cost of starting", ratio(times[0], times[1]), 2)
 	return nil
 }

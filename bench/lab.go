@@ -14,30 +14,33 @@ import (
 	"github.com/knack/knack/internal/testkit/corpus"
 )
 
-// A lab is a scratch folder with a built knack and the corpus, and the tally.
+// A lab is a scratch folder with a built knack and the unpacked corpus. It also counts the targets.
 type lab struct {
-	dir, knack, library string
-	skills              []corpus.Skill
-	sites               map[int]*site
-	judged, missed      int
+	dir     string
+	knack   string // the program
+	library string // the corpus's folder
+	skills  []corpus.Skill
+	sites   map[int]*site // by their number of skills
+
+	judged int
+	missed int
 }
 
-func newLab() (*lab, error) {
-	dir, err := os.MkdirTemp("", "knack-bench-")
+func newLab(dir string) (*lab, error) {
+	library, skills, err := corpus.Unpack(dir)
 	if err != nil {
 		return nil, err
 	}
-	l := &lab{dir: dir, knack: filepath.Join(dir, "knack"), sites: map[int]*site{}}
-	if l.library, l.skills, err = corpus.Unpack(dir); err == nil {
-		build := exec.Command("go", "build", "-o", l.knack, "github.com/knack/knack/cmd/knack")
-		build.Env, build.Stderr = append(os.Environ(), "CGO_ENABLED=0"), os.Stderr
-		err = build.Run()
-	}
+
+	knack := filepath.Join(dir, "knack")
+	build := exec.Command("go", "build", "-o", knack, "github.com/knack/knack/cmd/knack")
+	build.Env = append(os.Environ(), "CGO_ENABLED=0")
+	build.Stderr = os.Stderr
+	err = build.Run()
 	if err != nil {
-		os.RemoveAll(dir)
 		return nil, err
 	}
-	return l, nil
+	return &lab{dir: dir, knack: knack, library: library, skills: skills, sites: map[int]*site{}}, nil
 }
 
 // A site is an empty home, and a git repository with skills in .agents/skills.
@@ -53,10 +56,11 @@ func (l *lab) site(size int) (*site, error) {
 	top := filepath.Join(l.dir, strconv.Itoa(size))
 	s := &site{home: filepath.Join(top, "home"), project: filepath.Join(top, "project")}
 	s.skills = filepath.Join(s.project, ".agents", "skills")
-	var err error
-	if s.names, err = corpus.Grow(l.library, l.skills, s.skills, size); err != nil {
+	names, err := corpus.Grow(l.library, l.skills, s.skills, size)
+	if err != nil {
 		return nil, err
 	}
+	s.names = names
 	if err := os.MkdirAll(filepath.Join(s.home, ".knack"), 0o755); err != nil {
 		return nil, err
 	}
@@ -85,13 +89,15 @@ func report(what string, took time.Duration) {
 func (l *lab) atLeast(what string, got, target float64) {
 	l.judge(what, got, "≥", target, got >= target)
 }
+
 func (l *lab) atMost(what string, got, target float64) {
 	l.judge(what, got, "≤", target, got <= target)
 }
 
 func (l *lab) judge(what string, got float64, sign string, target float64, met bool) {
+	l.judged++
 	verdict := "met"
-	if l.judged++; !met {
+	if !met {
 		verdict = "MISSED"
 		l.missed++
 	}

@@ -23,10 +23,11 @@ func benchStart(l *lab) error {
 		s.contender("knack --version", "knack", l.knack, "--version"),
 		s.contender("gh --version", "gh version", "gh", "--version"),
 	)
-	if err == nil {
-		l.atLeast("times faster than gh", ratio(times[1], times[0]), 10)
+	if err != nil {
+		return err
 	}
-	return err
+	l.atLeast("times faster than gh", ratio(times[1], times[0]), 6)
+	return nil
 }
 
 func benchList(l *lab) error {

@@ -4,7 +4,6 @@ package main
 
 import (
 	"context"
-	"errors"
 	"fmt"
 	"os"
 	"path/filepath"
@@ -31,13 +30,14 @@ func (l *lab) serve(s *site, config string) (*server, error) {
 	if err != nil {
 		return nil, err
 	}
-	return &server{session, cmd.Process.Pid}, nil
+	return &server{ClientSession: session, pid: cmd.Process.Pid}, nil
 }
 
 // call times one tool call with one argument, from request to decoded answer.
 func (s *server) call(tool, key, value string) (time.Duration, error) {
 	began := time.Now()
-	result, err := s.CallTool(context.Background(), &mcp.CallToolParams{Name: tool, Arguments: map[string]string{key: value}})
+	params := &mcp.CallToolParams{Name: tool, Arguments: map[string]string{key: value}}
+	result, err := s.CallTool(context.Background(), params)
 	if err == nil && result.IsError {
 		err = fmt.Errorf("%s failed for %.60q", tool, value)
 	}
@@ -55,32 +55,36 @@ func benchLoad(l *lab) error {
 	return err
 }
 
-// compareLoads loads the same skills from a small server and a large, in turns.
+// compareLoads loads the same skills from a small server and a large one, in turns, and returns the ratio.
 func compareLoads(l *lab, label, config string, calls int) (float64, error) {
-	small, errSmall := l.site(10)
-	big, errBig := l.site(large)
-	if err := errors.Join(errSmall, errBig); err != nil {
-		return 0, err
-	}
-	var servers [2]*server
-	for i, s := range []*site{small, big} {
-		var err error
-		if servers[i], err = l.serve(s, config); err != nil {
+	var servers []*server
+	for _, size := range []int{10, large} {
+		s, err := l.site(size)
+		if err != nil {
 			return 0, err
 		}
-		defer servers[i].Close()
+		started, err := l.serve(s, config)
+		if err != nil {
+			return 0, err
+		}
+		defer started.Close()
+		servers = append(servers, started)
 	}
-	var samples [2][]time.Duration
+
+	names := l.sites[10].names
+	samples := make([][]time.Duration, len(servers))
 	for call := range calls {
 		for i, s := range servers {
-			took, err := s.call("load_skill", "name", small.names[call%len(small.names)])
+			took, err := s.call("load_skill", "name", names[call%len(names)])
 			if err != nil {
 				return 0, err
 			}
 			samples[i] = append(samples[i], took)
 		}
 	}
-	few, many := percentile(samples[0], 50), percentile(samples[1], 50)
+
+	few := percentile(samples[0], 50)
+	many := percentile(samples[1], 50)
 	report("load_skill at 10 skills, "+label, few)
 	report("load_skill at 10,000 skills, "+label, many)
 	return ratio(many, few), nil

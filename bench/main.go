@@ -45,11 +45,16 @@ func main() {
 }
 
 func run(chosen []string) error {
-	l, err := newLab()
+	dir, err := os.MkdirTemp("", "knack-bench-")
 	if err != nil {
 		return err
 	}
-	defer os.RemoveAll(l.dir)
+	defer os.RemoveAll(dir)
+	l, err := newLab(dir)
+	if err != nil {
+		return err
+	}
+
 	for _, suite := range suites {
 		if len(chosen) > 0 && !slices.Contains(chosen, suite.name) {
 			continue

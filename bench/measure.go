@@ -93,7 +93,8 @@ func peak(cmd *exec.Cmd) (float64, error) {
 	if err != nil {
 		return 0, err
 	}
-	cmd.Path, cmd.Args = self, append([]string{self, peakMode, cmd.Path}, cmd.Args[1:]...)
+	cmd.Args = append([]string{self, peakMode, cmd.Path}, cmd.Args[1:]...)
+	cmd.Path = self
 	out, err := cmd.Output()
 	if err != nil {
 		return 0, err

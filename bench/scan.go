@@ -21,13 +21,15 @@ type scanReport struct {
 
 // scan runs knack scan, and returns its reports, processor time and elapsed time.
 func (l *lab) scan(paths ...string) (reports []scanReport, cpu, wall time.Duration, err error) {
-	cmd := (&site{home: l.dir, project: l.dir}).command(l.knack, append([]string{"scan", "--json", "--fail-on", "never"}, paths...)...)
+	s := &site{home: l.dir, project: l.dir}
+	cmd := s.command(l.knack, append([]string{"scan", "--json", "--fail-on", "never"}, paths...)...)
 	began := time.Now()
 	out, err := cmd.Output()
 	if err != nil {
 		return nil, 0, 0, err
 	}
-	wall, cpu = time.Since(began), cmd.ProcessState.UserTime()+cmd.ProcessState.SystemTime()
+	wall = time.Since(began)
+	cpu = cmd.ProcessState.UserTime() + cmd.ProcessState.SystemTime()
 	err = json.Unmarshal(out, &reports)
 	return reports, cpu, wall, err
 }
@@ -36,9 +38,10 @@ func (l *lab) scan(paths ...string) (reports []scanReport, cpu, wall time.Durati
 func wholeSkills() (folders []string, err error) {
 	top := os.Getenv("KNACK_REPOS")
 	if top == "" {
-		return nil, errors.New("set KNACK_REPOS to a folder with clones of the repositories that docs/performance.md lists")
+		return nil, errors.New("set KNACK_REPOS to a folder with clones of the repositories in docs/performance.md")
 	}
-	if top, err = filepath.Abs(top); err != nil {
+	top, err = filepath.Abs(top)
+	if err != nil {
 		return nil, err
 	}
 	err = filepath.WalkDir(top, func(path string, d fs.DirEntry, err error) error {
@@ -59,10 +62,12 @@ func benchScan(l *lab) error {
 	var cpus, walls []time.Duration
 	for range 5 {
 		var cpu, wall time.Duration
-		if reports, cpu, wall, err = l.scan(folders...); err != nil {
+		reports, cpu, wall, err = l.scan(folders...)
+		if err != nil {
 			return err
 		}
-		cpus, walls = append(cpus, cpu), append(walls, wall)
+		cpus = append(cpus, cpu)
+		walls = append(walls, wall)
 	}
 	var bytes float64
 	verdicts := map[string]float64{}
@@ -106,7 +111,8 @@ func benchScanGrowth(l *lab) error {
 	} {
 		var perByte []float64
 		for _, size := range []int{small, big} {
-			content, path := input.make(size), filepath.Join(l.dir, input.file)
+			content := input.make(size)
+			path := filepath.Join(l.dir, input.file)
 			if err := os.WriteFile(path, []byte(content), 0o644); err != nil {
 				return err
 			}

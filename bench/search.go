@@ -82,44 +82,64 @@ func compareSearches(l *lab, size int, short, tasks []string) (ours, theirs sear
 	first := s.contender("knack search, every cache deleted", "pdf", l.knack, "search", "pdf")
 	first.before = s.deleteCache
 	builds, err := race(5, first, peer.build())
-	if err == nil {
-		err = errors.Join(peer.start(), s.deleteCache())
+	if err != nil {
+		return ours, theirs, err
 	}
+	ours.build = builds[0]
+	theirs.build = builds[1]
+
+	// The server builds its own index, so that its peak memory includes that.
+	err = s.deleteCache()
+	if err != nil {
+		return ours, theirs, err
+	}
+	err = peer.start()
 	if err != nil {
 		return ours, theirs, err
 	}
 	defer func() { err = errors.Join(err, peer.stop()) }()
-	ours.build, theirs.build = builds[0], builds[1]
 
 	server, err := l.serve(s, "")
 	if err != nil {
 		return ours, theirs, err
 	}
 	defer server.Close()
-	if _, err = server.call("list_skills", "query", "builds the index"); err == nil {
-		ours.short, theirs.short, err = raceQueries("short queries", server, peer, short)
+
+	_, err = server.call("list_skills", "query", "builds the index")
+	if err != nil {
+		return ours, theirs, err
 	}
-	if err == nil {
-		ours.task, theirs.task, err = raceQueries("whole tasks", server, peer, tasks)
+	ours.short, theirs.short, err = raceQueries("short queries", server, peer, short)
+	if err != nil {
+		return ours, theirs, err
 	}
-	if err == nil {
-		ours.mib, err = memory(server.pid, "VmHWM")
+	ours.task, theirs.task, err = raceQueries("whole tasks", server, peer, tasks)
+	if err != nil {
+		return ours, theirs, err
 	}
+	ours.mib, err = memory(server.pid, "VmHWM")
 	return ours, theirs, err
 }
 
 // raceQueries asks each query once of each, in turns, and returns 95th percentiles.
 func raceQueries(label string, s *server, peer *fts5, queries []string) (ours, theirs time.Duration, err error) {
-	var samples [2][]time.Duration
-	for _, q := range queries {
-		a, errOurs := s.call("list_skills", "query", q)
-		b, errTheirs := peer.search(q)
-		if err := errors.Join(errOurs, errTheirs); err != nil {
+	var ourTimes, theirTimes []time.Duration
+	for _, query := range queries {
+		took, err := s.call("list_skills", "query", query)
+		if err != nil {
 			return 0, 0, err
 		}
-		samples[0], samples[1] = append(samples[0], a), append(samples[1], b)
+		ourTimes = append(ourTimes, took)
+
+		took, err = peer.search(query)
+		if err != nil {
+			return 0, 0, err
+		}
+		theirTimes = append(theirTimes, took)
 	}
-	ours, theirs = percentile(samples[0], 95), percentile(samples[1], 95)
+
+	ours = percentile(ourTimes, 95)
+	theirs = percentile(theirTimes, 95)
 	report(fmt.Sprintf("list_skills, %d %s, 95th percentile", len(queries), label), ours)
 	report("FTS5, the same", theirs)
 	return ours, theirs, nil

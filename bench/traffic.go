@@ -35,29 +35,30 @@ func newRequest(path, token, body string) request {
 	return request{key: cmp.Or(body, path), wire: fmt.Appendf(nil, form, method, path, token, len(body), body)}
 }
 
-// A line is one connection.
-type line struct {
+// A connection asks one request at a time.
+type connection struct {
 	net.Conn
 	in   *bufio.Reader
 	body []byte
 }
 
-func dial(d *daemon) (*line, error) {
+func dial(d *daemon) (*connection, error) {
 	conn, err := net.Dial("tcp", d.address)
-	return &line{Conn: conn, in: bufio.NewReaderSize(conn, 64<<10)}, err
+	return &connection{Conn: conn, in: bufio.NewReaderSize(conn, 64<<10)}, err
 }
 
 // ask returns a body that holds until the next call.
-func (l *line) ask(r request) ([]byte, error) {
-	if _, err := l.Write(r.wire); err != nil {
+func (c *connection) ask(r request) ([]byte, error) {
+	if _, err := c.Write(r.wire); err != nil {
 		return nil, err
 	}
 	ok, size := false, 0
 	for {
-		header, err := l.in.ReadSlice('\n')
+		header, err := c.in.ReadSlice('\n')
 		if err != nil {
 			return nil, err
-		} else if len(header) == 2 {
+		}
+		if string(header) == "\r\n" {
 			break
 		}
 		if n, found := bytes.CutPrefix(header, []byte("Content-Length: ")); found {
@@ -65,13 +66,14 @@ func (l *line) ask(r request) ([]byte, error) {
 		}
 		ok = ok || bytes.HasPrefix(header, []byte("HTTP/1.1 200"))
 	}
-	l.body = slices.Grow(l.body[:0], size)[:size]
-	if _, err := io.ReadFull(l.in, l.body); err != nil {
+	c.body = slices.Grow(c.body[:0], size)[:size]
+	if _, err := io.ReadFull(c.in, c.body); err != nil {
 		return nil, err
-	} else if !ok {
-		return nil, fmt.Errorf("%s: %s", r.key, l.body)
 	}
-	return l.body, nil
+	if !ok {
+		return nil, fmt.Errorf("%s: %s", r.key, c.body)
+	}
+	return c.body, nil
 }
 
 const connections = 32
@@ -86,16 +88,18 @@ func drive(d *daemon, requests []request, length time.Duration) (float64, error)
 	began := time.Now()
 	for range connections {
 		group.Go(func() error {
-			l, err := dial(d)
+			conn, err := dial(d)
 			if err != nil {
 				return err
 			}
-			defer l.Close()
+			defer conn.Close()
 			for time.Since(began) < length {
 				r := requests[rand.N(len(requests))]
-				if body, err := l.ask(r); err != nil {
+				body, err := conn.ask(r)
+				if err != nil {
 					return err
-				} else if r.size != 0 && len(body) != r.size {
+				}
+				if r.size != 0 && len(body) != r.size {
 					return fmt.Errorf("%s: %d bytes, and not %d", r.key, len(body), r.size)
 				}
 				answered.Add(1)

@@ -6,7 +6,6 @@ package main
 
 import (
 	"bytes"
-	"cmp"
 	"crypto/sha256"
 	"debug/buildinfo"
 	"errors"
@@ -43,11 +42,12 @@ func release(targets []string) error {
 	var sums []byte
 	for _, target := range targets {
 		name, archive, err := build(target)
-		if err == nil {
-			err = os.WriteFile(filepath.Join("dist", name), archive, 0o644)
-		}
 		if err != nil {
-			return fmt.Errorf("%s: %w", target, err)
+			return fmt.Errorf("build for %s: %w", target, err)
+		}
+		err = os.WriteFile(filepath.Join("dist", name), archive, 0o644)
+		if err != nil {
+			return err
 		}
 		sums = fmt.Appendf(sums, "%x  %s\n", sha256.Sum256(archive), name)
 		fmt.Println(filepath.Join("dist", name))
@@ -57,55 +57,94 @@ func release(targets []string) error {
 
 func goTool(env []string, args ...string) ([]byte, error) {
 	cmd := exec.Command("go", args...)
-	cmd.Env, cmd.Stderr = append(os.Environ(), env...), os.Stderr
+	cmd.Env = append(os.Environ(), env...)
+	cmd.Stderr = os.Stderr
 	return cmd.Output()
 }
 
-// build gives the same bytes for the same commit and Go version.
+// build returns a target's archive and its file name. The bytes are the same for one commit and Go version.
 func build(target string) (name string, archive []byte, err error) {
 	system, arch, _ := strings.Cut(target, "/")
-	env, program := []string{"CGO_ENABLED=0", "GOOS=" + system, "GOARCH=" + arch}, "knack"
+	env := []string{"CGO_ENABLED=0", "GOOS=" + system, "GOARCH=" + arch}
+	program := filepath.Join("dist", "knack")
 	if system == "windows" {
 		program += ".exe"
 	}
-	built := filepath.Join("dist", program)
-	defer os.Remove(built)
-	if _, err := goTool(env, "build", "-trimpath", "-ldflags=-s -w", "-o", built, "./cmd/knack"); err != nil {
+
+	defer os.Remove(program)
+	_, err = goTool(env, "build", "-trimpath", "-ldflags=-s -w", "-o", program, "./cmd/knack")
+	if err != nil {
 		return "", nil, err
 	}
-	info, infoErr := buildinfo.ReadFile(built)
-	others, err := licences(env)
-	files := []tree.File{tree.Plain("THIRD-PARTY.txt", others, false)}
-	for _, file := range []string{built, "LICENSE"} {
-		content, readErr := os.ReadFile(file)
-		files, err = append(files, tree.Plain(filepath.Base(file), content, file == built)), cmp.Or(err, readErr)
-	}
-	all, treeErr := tree.New(files)
-	if err = cmp.Or(infoErr, err, treeErr); err != nil {
+	info, err := buildinfo.ReadFile(program)
+	if err != nil {
 		return "", nil, err
 	}
+	files, err := gather(program, env)
+	if err != nil {
+		return "", nil, err
+	}
+
 	name = fmt.Sprintf("knack_%s_%s_%s", strings.Trim(info.Main.Version, "()"), system, arch)
 	if system == "windows" {
 		var zipped bytes.Buffer
-		err = all.WriteZip(&zipped, "")
+		err = files.WriteZip(&zipped, "")
 		return name + ".zip", zipped.Bytes(), err
 	}
-	archive, err = blob.Pack(all)
+	archive, err = blob.Pack(files)
 	return name + ".tar.gz", archive, err
 }
 
-// licences returns those of Go and of every module that the program links.
-func licences(env []string) (all []byte, err error) {
-	listed, err := goTool(env, "list", "-deps", "-f", `{{if .Standard}}Go {{.Root}}{{else if not .Module.Main}}{{.Module.Path}} {{.Module.Dir}}{{end}}`, "./cmd/knack")
+// gather returns what goes in an archive: the program and the licences.
+func gather(program string, env []string) (*tree.Tree, error) {
+	binary, err := os.ReadFile(program)
+	if err != nil {
+		return nil, err
+	}
+	own, err := os.ReadFile("LICENSE")
+	if err != nil {
+		return nil, err
+	}
+	others, err := linkedLicences(env)
+	if err != nil {
+		return nil, err
+	}
+
+	return tree.New([]tree.File{
+		tree.Plain(filepath.Base(program), binary, true),
+		tree.Plain("LICENSE", own, false),
+		tree.Plain("THIRD-PARTY.txt", others, false),
+	})
+}
+
+// linkedLicences returns the licences of Go and of every module that the program links.
+func linkedLicences(env []string) ([]byte, error) {
+	const moduleAndFolder = `{{if .Standard}}Go {{.Root}}` +
+		`{{else if not .Module.Main}}{{.Module.Path}} {{.Module.Dir}}{{end}}`
+	listed, err := goTool(env, "list", "-deps", "-f", moduleAndFolder, "./cmd/knack")
+	if err != nil {
+		return nil, err
+	}
+
+	var all []byte
 	for _, line := range slices.Compact(slices.Sorted(strings.Lines(string(listed)))) {
 		module, dir, _ := strings.Cut(strings.TrimSpace(line), " ")
-		files, _ := os.ReadDir(dir) // a blank line has none
-		for _, f := range files {
-			if name := strings.ToUpper(f.Name()); !f.IsDir() && (strings.Contains(name, "LICEN") || strings.HasPrefix(name, "NOTICE") || strings.HasPrefix(name, "COPYING")) {
-				content, readErr := os.ReadFile(filepath.Join(dir, f.Name()))
-				all, err = fmt.Appendf(all, "==== %s: %s\n\n%s\n", module, f.Name(), content), cmp.Or(err, readErr)
+		entries, _ := os.ReadDir(dir) // the line for one of knack's own packages is blank
+		for _, entry := range entries {
+			if entry.IsDir() || !isLicence(entry.Name()) {
+				continue
 			}
+			content, err := os.ReadFile(filepath.Join(dir, entry.Name()))
+			if err != nil {
+				return nil, err
+			}
+			all = fmt.Appendf(all, "==== %s: %s\n\n%s\n", module, entry.Name(), content)
 		}
 	}
-	return all, err
+	return all, nil
+}
+
+func isLicence(fileName string) bool {
+	name := strings.ToUpper(fileName)
+	return strings.Contains(name, "LICEN") || strings.HasPrefix(name, "NOTICE") || strings.HasPrefix(name, "COPYING")
 }

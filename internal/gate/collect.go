@@ -109,14 +109,16 @@ func (g *Gate) heldTrees(ctx context.Context, refs []shelf.Ref) (map[string]bool
 		keep[id] = true
 	}
 	for _, ref := range refs {
-		w := g.Reader(ref)
-		lock, _ := w.ReadLock() // a damaged one holds nothing that receipts do not
+		reader := g.Reader(ref)
+		lock, _ := reader.ReadLock() // a damaged lock names nothing that the receipts do not
 		for _, r := range lock {
 			keep[r.Revision] = true
 		}
-		for _, name := range w.Receipts() {
-			if s, err := w.Stat(name, name); err == nil && s.Receipt != nil {
-				keep[s.Receipt.Revision], keep[s.Tree] = true, true
+		for _, name := range reader.Receipts() {
+			stat, err := reader.Stat(name, name)
+			if err == nil && stat.Receipt != nil {
+				keep[stat.Receipt.Revision] = true
+				keep[stat.Tree] = true
 			}
 		}
 	}

@@ -1,7 +1,6 @@
 package gate
 
 import (
-	"cmp"
 	"context"
 	"path"
 	"slices"
@@ -30,15 +29,16 @@ func RecordName(reader shelf.Reader, e *shelf.Entry) string {
 
 // A Surveyed is what one path of a shelf, or of its archive, holds. The files stay on the disk.
 type Surveyed struct {
-	Entry      *shelf.Entry
-	Name       string
-	At, Record string // its path from the shelf, and the name of its records
+	Entry  *shelf.Entry
+	Name   string
+	At     string // the skill's path in the shelf
+	Record string // the name under which its origin is recorded
 	shelf.Stat
-	Err error // if it cannot be read
+	Err error // why the skill cannot be read; usually nil
 }
 
-// Archived reports whether it is put away.
-func (h *Surveyed) Archived() bool { return shelf.IsArchived(h.At) }
+// Archived reports whether the curator has put the skill away.
+func (s *Surveyed) Archived() bool { return shelf.IsArchived(s.At) }
 
 // List returns a shelf's skills, or those in its archive, without reading their files.
 func (g *Gate) List(ctx context.Context, ref shelf.Ref, archived bool) ([]*Surveyed, error) {
@@ -51,40 +51,60 @@ func (g *Gate) List(ctx context.Context, ref shelf.Ref, archived bool) ([]*Surve
 	if err != nil {
 		return nil, err
 	}
-	held := make([]*Surveyed, 0, len(listing.Entries))
-	for _, e := range listing.Entries {
-		if e.Path != "." {
-			held = append(held, &Surveyed{Entry: e, Name: e.Name, At: path.Join(prefix, e.Path), Record: RecordName(reader, e)})
+
+	found := make([]*Surveyed, 0, len(listing.Entries))
+	for _, entry := range listing.Entries {
+		if entry.Path == "." { // the shelf's folder is itself a skill, which cannot be moved
+			continue
 		}
+		found = append(found, &Surveyed{
+			Entry:  entry,
+			Name:   entry.Name,
+			At:     path.Join(prefix, entry.Path),
+			Record: RecordName(reader, entry),
+		})
 	}
-	return held, nil
+	return found, nil
 }
 
 // Survey reads every skill of a shelf and of its archive, and returns them by path.
 func (g *Gate) Survey(ctx context.Context, ref shelf.Ref) ([]*Surveyed, error) {
 	live, err := g.List(ctx, ref, false)
-	archived, archiveErr := g.List(ctx, ref, true)
-	if err = cmp.Or(err, archiveErr); err != nil {
+	if err != nil {
 		return nil, err
 	}
-	all, w := slices.Concat(live, archived), g.Reader(ref)
+	archived, err := g.List(ctx, ref, true)
+	if err != nil {
+		return nil, err
+	}
+	all := slices.Concat(live, archived)
 	slices.SortFunc(all, func(a, b *Surveyed) int { return strings.Compare(a.At, b.At) })
+
+	reader := g.Reader(ref)
 	err = parallel.Try(len(all), func(i int) error {
-		h := all[i]
-		h.Stat, h.Err = w.Stat(h.At, h.Record)
+		found := all[i]
+		found.Stat, found.Err = reader.Stat(found.At, found.Record)
 		return ctx.Err()
 	})
-	return slices.DeleteFunc(all, func(h *Surveyed) bool { return h.Err == nil && h.Tree == "" }), err
+	if err != nil {
+		return nil, err
+	}
+
+	hasVanished := func(found *Surveyed) bool { return found.Err == nil && found.Tree == "" }
+	return slices.DeleteFunc(all, hasVanished), nil
 }
 
-// Reread returns a surveyed skill with its files, or fails if it has changed since.
-func (g *Gate) Reread(ref shelf.Ref, h *Surveyed) (shelf.State, error) {
-	w := g.Reader(ref)
-	state, err := w.Read(h.At, h.Record, nil)
-	if err == nil && (state.Tree.ID() != h.Tree || !state.Origin.Equal(h.Origin)) {
-		err = &shelf.ChangedError{Path: w.Path(h.At)}
+// Reread returns a surveyed skill with its files, or fails if it has changed since the survey.
+func (g *Gate) Reread(ref shelf.Ref, surveyed *Surveyed) (shelf.State, error) {
+	reader := g.Reader(ref)
+	state, err := reader.Read(surveyed.At, surveyed.Record, nil)
+	if err != nil {
+		return shelf.State{}, err
 	}
-	return state, err
+	if state.Tree.ID() != surveyed.Tree || !state.Origin.Equal(surveyed.Origin) {
+		return shelf.State{}, &shelf.ChangedError{Path: reader.Path(surveyed.At)}
+	}
+	return state, nil
 }
 
 // Snapshot archives all that a survey could read, before the curator changes any of it, and
@@ -93,7 +113,7 @@ func (g *Gate) Snapshot(ctx context.Context, snap store.Snapshot, all []*Surveye
 	return g.snapshot(ctx, snap, all, false, g.store.AddSnapshot)
 }
 
-// Backup is a Snapshot that a person asks for. It also proves that the archives which were there already are sound.
+// Backup is a Snapshot that a person asks for. It also checks the archives that were there already.
 func (g *Gate) Backup(ctx context.Context, actor Actor, snap store.Snapshot, all []*Surveyed) (int64, error) {
 	err := g.Reaches(actor, g.Shelf(snap.Shelf))
 	if err != nil {
@@ -116,7 +136,8 @@ func (g *Gate) snapshot(ctx context.Context, snap store.Snapshot, all []*Surveye
 		if held.Err != nil {
 			continue
 		}
-		snap.Skills = append(snap.Skills, store.SnapshotSkill{Path: held.At, Name: held.Record, Version: version(held.Tree, held.Origin)})
+		kept := store.SnapshotSkill{Path: held.At, Name: held.Record, Version: version(held.Tree, held.Origin)}
+		snap.Skills = append(snap.Skills, kept)
 		if prove || !g.archives.Has(held.Tree) {
 			wanted = append(wanted, held)
 		}

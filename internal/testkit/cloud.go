@@ -2,7 +2,6 @@ package testkit
 
 import (
 	"bytes"
-	"cmp"
 	"crypto/rand"
 	"errors"
 	"fmt"
@@ -31,9 +30,10 @@ type Cloud struct {
 	machines sync.Map // of *Machine, by ID
 }
 
-// StartCloud needs sh and bash.
+// StartCloud starts the stand-in for the length of a test. It needs sh and bash.
 func StartCloud(t testing.TB) *Cloud {
-	c, mux := &Cloud{t: t}, http.NewServeMux()
+	c := &Cloud{t: t}
+	mux := http.NewServeMux()
 	c.e2b(mux)
 	c.daytona(mux)
 	c.tenki(mux)
@@ -47,22 +47,23 @@ func StartCloud(t testing.TB) *Cloud {
 	return c
 }
 
-// Env points knack at it.
+// Env returns the variables that point knack at the stand-in.
 func (c *Cloud) Env() []string {
 	return []string{
 		"E2B_API_KEY=" + CloudKey, "E2B_API_URL=" + c.url, "E2B_SANDBOX_URL=" + c.url + "/envd",
-		"DAYTONA_API_KEY=" + CloudKey, "DAYTONA_API_URL=" + c.url + "/api", "TENKI_API_KEY=" + CloudKey, "TENKI_API_URL=" + c.url,
+		"DAYTONA_API_KEY=" + CloudKey, "DAYTONA_API_URL=" + c.url + "/api",
+		"TENKI_API_KEY=" + CloudKey, "TENKI_API_URL=" + c.url,
 	}
 }
 
 // A Machine is one sandbox, whose home is a scratch folder.
 type Machine struct {
 	ID, Home string
-	// Requests counts all that concern it, and Uploaded their files' bytes.
+	// Requests counts the requests for this sandbox, and Uploaded the bytes of their files.
 	Requests, Uploaded atomic.Int64
-	// Throttle is how many requests will be turned away, and Refuse how many will fail with the key in their message.
+	// Throttle is how many of the next requests get 429. Refuse is how many fail, with the key in their message.
 	Throttle, Refuse atomic.Int64
-	// Starting is for how many questions it will say that it is.
+	// Starting is how many more times the provider says that the sandbox is still starting.
 	Starting atomic.Int64
 	// Gate holds up each upload for as long as it is locked, and Held counts those that wait.
 	Gate sync.Mutex
@@ -74,7 +75,8 @@ type Machine struct {
 	commands sync.WaitGroup
 }
 
-// A command is killed, or stalls, at the call of mv that the fuse counts down to.
+// mvShim takes the place of mv in a sandbox. The file mv.fuse holds a number of calls, and at the last
+// of those the shim kills the command that called it, or stalls until mv.stalled is removed.
 const mvShim = `#!/bin/sh
 if read -r n stall 2>/dev/null <"$0.fuse"; then
 	if [ "$n" -gt 1 ]; then echo $((n - 1)) $stall >"$0.fuse"
@@ -84,7 +86,7 @@ fi
 PATH=${PATH#*:} exec mv "$@"
 `
 
-// Create returns a running one.
+// Create returns a new sandbox, which is running.
 func (c *Cloud) Create(home string) *Machine {
 	m := &Machine{ID: strings.ToLower(rand.Text()), Home: home, t: c.t, shims: c.t.TempDir()}
 	syscall.ForkLock.RLock() // or a child could hold it open, and it could not be run
@@ -94,10 +96,10 @@ func (c *Cloud) Create(home string) *Machine {
 	return m
 }
 
-// Destroy makes one unknown.
+// Destroy makes the providers forget a sandbox.
 func (c *Cloud) Destroy(m *Machine) { c.machines.Delete(m.ID) }
 
-// SetPaused does not tell knack.
+// SetPaused pauses or resumes the sandbox without telling knack.
 func (m *Machine) SetPaused(paused bool) { m.paused.Store(paused) }
 
 // CutOffAt kills the next change at one of its renames, and drops its connection.
@@ -105,7 +107,8 @@ func (m *Machine) CutOffAt(rename int) {
 	Must(m.t, os.WriteFile(filepath.Join(m.shims, "mv.fuse"), fmt.Appendln(nil, rename), 0o644))
 }
 
-// OutliveAt drops the connection there, and stalls the change. Resume lets it go on, and waits for its end.
+// OutliveAt drops the connection at one of the next change's renames, and stalls the change there.
+// Resume lets the change go on, and waits for its end.
 func (m *Machine) OutliveAt(rename int) (resume func()) {
 	Must(m.t, os.WriteFile(filepath.Join(m.shims, "mv.fuse"), fmt.Appendln(nil, rename, "stall"), 0o644))
 	return func() {
@@ -114,16 +117,20 @@ func (m *Machine) OutliveAt(rename int) (resume func()) {
 	}
 }
 
-// admit returns a machine, or the HTTP status of a refusal. Inside is for a request that a paused one cannot take.
+// admit returns a machine, or the HTTP status of a refusal.
+// Inside says that the request goes to the sandbox itself, and so fails while that is paused.
 func (c *Cloud) admit(id string, authorized, inside bool) (*Machine, int) {
 	held, _ := c.machines.Load(id)
 	m, known := held.(*Machine)
 	if !authorized {
 		return nil, http.StatusUnauthorized
-	} else if !known {
+	}
+	if !known {
 		return nil, http.StatusNotFound
 	}
-	switch m.Requests.Add(1); {
+
+	m.Requests.Add(1)
+	switch {
 	case spend(&m.Throttle):
 		return nil, http.StatusTooManyRequests
 	case spend(&m.Refuse):
@@ -134,16 +141,18 @@ func (c *Cloud) admit(id string, authorized, inside bool) (*Machine, int) {
 	return m, http.StatusOK
 }
 
-// state picks among a provider's words.
+// state returns a provider's word for the state that a sandbox is in.
 func state[T any](m *Machine, running, paused, starting T) T {
 	if spend(&m.Starting) {
 		return starting
-	} else if m.paused.Load() {
+	}
+	if m.paused.Load() {
 		return paused
 	}
 	return running
 }
 
+// spend counts down, and reports whether anything was left.
 func spend(n *atomic.Int64) bool { return n.Load() > 0 && n.Add(-1) >= 0 }
 
 func (c *Cloud) admitHTTP(w http.ResponseWriter, id string, authorized, inside bool) *Machine {
@@ -161,8 +170,12 @@ func (m *Machine) write(path string, content io.Reader) error {
 	m.Held.Add(-1)
 	m.Gate.Unlock()
 	data, err := io.ReadAll(content)
-	if m.Uploaded.Add(int64(len(data))); err != nil || !strings.HasPrefix(path, m.Home+"/") {
-		return cmp.Or(err, errors.New("outside the home"))
+	m.Uploaded.Add(int64(len(data)))
+	if err != nil {
+		return err
+	}
+	if !strings.HasPrefix(path, m.Home+"/") {
+		return errors.New("outside the home")
 	}
 	return os.WriteFile(path, data, 0o644)
 }
@@ -177,19 +190,29 @@ func (m *Machine) upload(w http.ResponseWriter, r *http.Request) {
 	}
 }
 
+// run drops the request's connection if the command is killed, or if mvShim asks for that.
 func (m *Machine) run(argv []string, input io.Reader) (stdout, stderr []byte, code int) {
 	var out, errs bytes.Buffer
 	cmd := exec.Command(argv[0], argv[1:]...)
-	cmd.Env, cmd.Dir, cmd.Stdin, cmd.Stdout, cmd.Stderr = []string{"PATH=" + m.shims + ":" + os.Getenv("PATH")}, m.shims, input, &out, &errs
+	cmd.Env = []string{"PATH=" + m.shims + ":" + os.Getenv("PATH")}
+	cmd.Dir = m.shims
+	cmd.Stdin = input
+	cmd.Stdout = &out
+	cmd.Stderr = &errs
+
 	ended := make(chan error, 1)
 	m.commands.Go(func() { ended <- cmd.Run() })
 	for len(ended) == 0 {
-		if time.Sleep(time.Millisecond); os.Remove(filepath.Join(m.shims, "mv.drop")) == nil {
+		time.Sleep(time.Millisecond)
+		isDropAsked := os.Remove(filepath.Join(m.shims, "mv.drop")) == nil
+		if isDropAsked {
 			panic(http.ErrAbortHandler)
 		}
 	}
 	<-ended
-	if code = cmd.ProcessState.ExitCode(); code < 0 || code > 128 {
+
+	code = cmd.ProcessState.ExitCode()
+	if code < 0 || code > 128 {
 		panic(http.ErrAbortHandler)
 	}
 	return out.Bytes(), errs.Bytes(), code

@@ -16,7 +16,8 @@ import (
 
 // Connect and gRPC frame a message alike: a flag, a length, and its bytes.
 func writeFrame(w io.Writer, flag byte, message []byte) {
-	_, _ = w.Write(append(binary.BigEndian.AppendUint32([]byte{flag}, uint32(len(message))), message...)) // the client has gone
+	head := binary.BigEndian.AppendUint32([]byte{flag}, uint32(len(message)))
+	_, _ = w.Write(append(head, message...)) // it fails only if the client has gone
 }
 
 func readFrame(r io.Reader) []byte {
@@ -31,14 +32,17 @@ func readFrame(r io.Reader) []byte {
 func (c *Cloud) e2b(mux *http.ServeMux) {
 	mux.HandleFunc("GET /sandboxes/{id}", func(w http.ResponseWriter, r *http.Request) {
 		if m := c.admitHTTP(w, r.PathValue("id"), r.Header.Get("X-API-Key") == CloudKey, false); m != nil {
-			fmt.Fprintf(w, `{"sandboxID":%q,"state":%q,"domain":null,"envdAccessToken":"for-%[1]s"}`, m.ID, state(m, "running", "paused", "running"))
+			const answer = `{"sandboxID":%q,"state":%q,"domain":null,"envdAccessToken":"for-%[1]s"}`
+			fmt.Fprintf(w, answer, m.ID, state(m, "running", "paused", "running"))
 		}
 	})
 	inside := func(pattern string, handle func(*Machine, http.ResponseWriter, *http.Request)) {
 		mux.HandleFunc(pattern, func(w http.ResponseWriter, r *http.Request) {
 			id := r.Header.Get("E2b-Sandbox-Id")
 			user, _, _ := r.BasicAuth()
-			if m := c.admitHTTP(w, id, r.Header.Get("X-Access-Token") == "for-"+id && user == "user" && r.Header.Get("E2b-Sandbox-Port") == "49983", true); m != nil {
+			hasToken := r.Header.Get("X-Access-Token") == "for-"+id
+			authorized := hasToken && user == "user" && r.Header.Get("E2b-Sandbox-Port") == "49983"
+			if m := c.admitHTTP(w, id, authorized, true); m != nil {
 				handle(m, w, r)
 			}
 		})
@@ -51,7 +55,8 @@ func (c *Cloud) e2b(mux *http.ServeMux) {
 				Args []string
 			}
 		}
-		if json.Unmarshal(readFrame(r.Body), &start) != nil || r.Header.Get("Content-Type") != "application/connect+json" {
+		err := json.Unmarshal(readFrame(r.Body), &start)
+		if err != nil || r.Header.Get("Content-Type") != "application/connect+json" {
 			w.WriteHeader(http.StatusUnsupportedMediaType)
 			return
 		}
@@ -61,10 +66,17 @@ func (c *Cloud) e2b(mux *http.ServeMux) {
 		stdout, stderr, code := m.run(append([]string{start.Process.Cmd}, start.Process.Args...), nil)
 		for stream, printed := range map[string][]byte{"stdout": stdout, "stderr": stderr} {
 			for chunk := range slices.Chunk(printed, 1000) {
-				writeFrame(w, 0, fmt.Appendf(nil, `{"event":{"data":{%q:%q}}}`, stream, base64.StdEncoding.EncodeToString(chunk)))
+				encoded := base64.StdEncoding.EncodeToString(chunk)
+				writeFrame(w, 0, fmt.Appendf(nil, `{"event":{"data":{%q:%q}}}`, stream, encoded))
 			}
 		}
-		writeFrame(w, 0, []byte(strings.Replace(fmt.Sprintf(`{"event":{"end":{"exitCode":%d,"exited":true}}}`, code), `"exitCode":0,`, "", 1)))
+
+		// Protobuf's JSON leaves out an exit code of 0.
+		end := `{"event":{"end":{"exited":true}}}`
+		if code != 0 {
+			end = fmt.Sprintf(`{"event":{"end":{"exitCode":%d,"exited":true}}}`, code)
+		}
+		writeFrame(w, 0, []byte(end))
 		writeFrame(w, 2, []byte("{}"))
 	})
 }
@@ -72,13 +84,15 @@ func (c *Cloud) e2b(mux *http.ServeMux) {
 func (c *Cloud) daytona(mux *http.ServeMux) {
 	route := func(pattern string, inside bool, handle func(*Machine, http.ResponseWriter, *http.Request)) {
 		mux.HandleFunc(pattern, func(w http.ResponseWriter, r *http.Request) {
-			if m := c.admitHTTP(w, r.PathValue("id"), r.Header.Get("Authorization") == "Bearer "+CloudKey, inside); m != nil {
+			authorized := r.Header.Get("Authorization") == "Bearer "+CloudKey
+			if m := c.admitHTTP(w, r.PathValue("id"), authorized, inside); m != nil {
 				handle(m, w, r)
 			}
 		})
 	}
 	route("GET /api/sandbox/{id}", false, func(m *Machine, w http.ResponseWriter, _ *http.Request) {
-		fmt.Fprintf(w, `{"id":%q,"state":%q,"toolboxProxyUrl":"%s/toolbox"}`, m.ID, state(m, "started", "stopped", "starting"), c.url)
+		const answer = `{"id":%q,"state":%q,"toolboxProxyUrl":"%s/toolbox"}`
+		fmt.Fprintf(w, answer, m.ID, state(m, "started", "stopped", "starting"), c.url)
 	})
 	route("POST /toolbox/{id}/files/upload", true, (*Machine).upload)
 	route("POST /toolbox/{id}/process/execute", true, func(m *Machine, w http.ResponseWriter, r *http.Request) {
@@ -91,7 +105,12 @@ func (c *Cloud) daytona(mux *http.ServeMux) {
 }
 
 var grpcCodes = map[int]string{
-	http.StatusOK: "0", http.StatusNotFound: "5", http.StatusTooManyRequests: "8", http.StatusInternalServerError: "13", http.StatusBadGateway: "14", http.StatusUnauthorized: "16",
+	http.StatusOK:                  "0",
+	http.StatusNotFound:            "5",
+	http.StatusTooManyRequests:     "8",
+	http.StatusInternalServerError: "13",
+	http.StatusBadGateway:          "14",
+	http.StatusUnauthorized:        "16",
 }
 
 // tenki's messages name their session in field 1, at some depth.
@@ -102,13 +121,15 @@ func (c *Cloud) tenki(mux *http.ServeMux) {
 			for range depth {
 				first = first.Get(1)
 			}
-			id, authorized := string(first.Get(1)), r.Header.Get("Authorization") == "Bearer "+CloudKey
+			id := string(first.Get(1))
+			authorized := r.Header.Get("Authorization") == "Bearer "+CloudKey
 			if depth > 0 {
 				authorized = r.Header.Get("x-tenki-session-cert") == "for-"+id && r.Header.Get("Authorization") == ""
 			}
 			w.Header().Set("Content-Type", "application/grpc")
 			m, status := c.admit(id, authorized && r.ProtoMajor == 2, depth > 0)
-			if w.WriteHeader(http.StatusOK); m == nil {
+			w.WriteHeader(http.StatusOK)
+			if m == nil {
 				w.Header().Set(http.TrailerPrefix+"Grpc-Message", "no, for "+CloudKey)
 			} else {
 				for _, answer := range handle(m, first, r.Body) {
@@ -136,7 +157,11 @@ func (c *Cloud) tenki(mux *http.ServeMux) {
 			argv = append(argv, string(arg))
 		}
 		var input bytes.Buffer
-		for frame := wire.Message(readFrame(rest)).Get(1); frame != nil && frame.Number(4) == 0; frame = wire.Message(readFrame(rest)).Get(1) {
+		for {
+			frame := wire.Message(readFrame(rest)).Get(1)
+			if frame == nil || frame.Number(4) != 0 { // field 4 closes the input
+				break
+			}
 			input.Write(frame.Get(2))
 		}
 		stdout, stderr, code := m.run(argv, &input)
@@ -144,6 +169,11 @@ func (c *Cloud) tenki(mux *http.ServeMux) {
 		if code != 0 {
 			exit = wire.Nested(4, wire.Number(1, uint64(code)))
 		}
-		return []wire.Message{wire.Nested(1, wire.Nested(1)), wire.Nested(1, wire.Bytes(2, stdout)), wire.Nested(1, wire.Bytes(3, stderr)), wire.Nested(1, exit)}
+		return []wire.Message{
+			wire.Nested(1, wire.Nested(1)), // it has started
+			wire.Nested(1, wire.Bytes(2, stdout)),
+			wire.Nested(1, wire.Bytes(3, stderr)),
+			wire.Nested(1, exit),
+		}
 	})
 }

@@ -23,11 +23,12 @@ type Model struct {
 // NewModel fails the test if it is asked for more replies than it has, or for fewer.
 func NewModel(t testing.TB, script ...http.HandlerFunc) *Model {
 	m := &Model{}
+	unescape := strings.NewReplacer(`\u003c`, "<", `\u003e`, ">", `\"`, `"`, `\n`, "\n")
 	server := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
 		body, _ := io.ReadAll(r.Body)
 		m.mu.Lock()
 		n := len(m.requests)
-		m.requests = append(m.requests, strings.NewReplacer(`\u003c`, "<", `\u003e`, ">", `\"`, `"`, `\n`, "\n").Replace(string(body)))
+		m.requests = append(m.requests, unescape.Replace(string(body)))
 		m.mu.Unlock()
 		if n >= len(script) || r.URL.Path != "/v1/chat/completions" {
 			t.Errorf("request %d to %s is not in the script", n, r.URL.Path)
@@ -37,7 +38,8 @@ func NewModel(t testing.TB, script ...http.HandlerFunc) *Model {
 		script[n](w, r)
 	}))
 	t.Cleanup(func() {
-		if server.Close(); len(m.Requests()) < len(script) {
+		server.Close()
+		if len(m.Requests()) < len(script) {
 			t.Errorf("the model was asked for %d of its %d replies", len(m.Requests()), len(script))
 		}
 	})
@@ -45,7 +47,7 @@ func NewModel(t testing.TB, script ...http.HandlerFunc) *Model {
 	return m
 }
 
-// Requests returns their bodies so far, with JSON's escapes undone once.
+// Requests returns the bodies of the requests so far, with JSON's escapes undone once.
 func (m *Model) Requests() []string {
 	m.mu.Lock()
 	defer m.mu.Unlock()
@@ -84,8 +86,9 @@ func Calls(calls ...string) http.HandlerFunc {
 	for i, call := range calls {
 		name, arguments, _ := strings.Cut(call, " ")
 		half := strings.Index(arguments, ":") + 1
+		const opening = `{"tool_calls":[{"index":%d,"id":"call%[1]d","function":{"name":%q,"arguments":%s}}]}`
 		deltas = append(deltas,
-			fmt.Sprintf(`{"tool_calls":[{"index":%d,"id":"call%[1]d","function":{"name":%q,"arguments":%s}}]}`, i, name, Quote(arguments[:half])),
+			fmt.Sprintf(opening, i, name, Quote(arguments[:half])),
 			fmt.Sprintf(`{"tool_calls":[{"index":%d,"function":{"arguments":%s}}]}`, i, Quote(arguments[half:])))
 	}
 	return Streams("tool_calls", deltas...)

@@ -45,33 +45,38 @@ func newService(t testing.TB, program, howToGet string) (s *Service, dir string)
 	return s, dir
 }
 
-// Start returns once it answers.
+// Start returns once the server answers.
 func (s *Service) Start() {
 	s.running = s.command()
 	Must(s.t, s.running.Start())
 	Eventually(s.t, s.ready)
 }
 
-// Stop returns once it has ended.
+// Stop returns once the server has ended.
 func (s *Service) Stop() {
 	if s.running != nil {
-		_, _ = s.running.Process.Signal(s.stop), s.running.Wait() // it was told to
+		_ = s.running.Process.Signal(s.stop) // it may have ended already
+		_ = s.running.Wait()                 // which reports that signal
 		s.running = nil
 	}
 }
 
-// Signal sends it one.
+// Signal sends the server a signal.
 func (s *Service) Signal(signal os.Signal) { Must(s.t, s.running.Process.Signal(signal)) }
 
 // Eventually waits until something succeeds. Its limit is for a test that would hang, and measures nothing.
 func Eventually(t testing.TB, try func() error) {
 	t.Helper()
-	for deadline := time.Now().Add(12 * time.Second); ; time.Sleep(20 * time.Millisecond) {
-		if err := try(); err == nil {
+	deadline := time.Now().Add(12 * time.Second)
+	for {
+		err := try()
+		if err == nil {
 			return
-		} else if time.Now().After(deadline) {
+		}
+		if time.Now().After(deadline) {
 			t.Fatal(err)
 		}
+		time.Sleep(20 * time.Millisecond)
 	}
 }
 
@@ -87,27 +92,31 @@ func StartPostgres(t testing.TB) Postgres {
 		unprivileged(t, cmd, dir)
 		return cmd
 	}
-	if out, err := as("initdb", "--auth=trust", "--username=knack", "--no-sync", "--encoding=UTF8", "--locale=C").CombinedOutput(); err != nil {
+	initdb := as("initdb", "--auth=trust", "--username=knack", "--no-sync", "--encoding=UTF8", "--locale=C")
+	out, err := initdb.CombinedOutput()
+	if err != nil {
 		t.Fatalf("initdb: %v: %s", err, out)
 	}
-	p := Postgres{s}
+	p := Postgres{Service: s}
 	_, port, _ := net.SplitHostPort(s.Address)
 	s.command = func() *exec.Cmd { return as("postgres", "-F", "-h", "127.0.0.1", "-p", port, "-k", "") }
-	s.stop, s.ready = os.Interrupt, func() error { return p.exec("SELECT 1") }
+	s.stop = os.Interrupt
+	s.ready = func() error { return p.exec("SELECT 1") }
 	s.Start()
 	return p
 }
 
 func (p Postgres) exec(statement string) error {
 	conn, err := pgx.Connect(p.t.Context(), "postgres://knack@"+p.Address+"/postgres")
-	if err == nil {
-		defer conn.Close(p.t.Context())
-		_, err = conn.Exec(p.t.Context(), statement)
+	if err != nil {
+		return err
 	}
+	defer conn.Close(p.t.Context())
+	_, err = conn.Exec(p.t.Context(), statement)
 	return err
 }
 
-// Database returns the URL of a new, empty one.
+// Database returns the URL of a new, empty database.
 func (p Postgres) Database() string {
 	name := fmt.Sprint("test", p.count.Add(1))
 	Must(p.t, p.exec("CREATE DATABASE "+name))
@@ -120,28 +129,35 @@ type MinIO struct {
 	Client *minio.Client
 }
 
-// S3Key is both halves of its credentials.
+// S3Key is both the access key and the secret key of a MinIO.
 const S3Key = "not-a-secret"
 
 // StartMinIO needs minio on PATH.
 func StartMinIO(t testing.TB) MinIO {
 	s, dir := newService(t, "minio", "put MinIO's server on PATH")
-	client, err := minio.New(s.Address, &minio.Options{Creds: credentials.NewStaticV4(S3Key, S3Key, ""), Region: "us-east-1", MaxRetries: 1})
+	opts := &minio.Options{Creds: credentials.NewStaticV4(S3Key, S3Key, ""), Region: "us-east-1", MaxRetries: 1}
+	client, err := minio.New(s.Address, opts)
 	Must(t, err)
 	s.command = func() *exec.Cmd {
-		cmd := exec.Command("minio", "server", "--quiet", "--address", s.Address, "--certs-dir", filepath.Join(dir, "certs"), filepath.Join(dir, "data"))
-		cmd.Env = []string{"HOME=" + dir, "PATH=" + os.Getenv("PATH"), "MINIO_ROOT_USER=" + S3Key, "MINIO_ROOT_PASSWORD=" + S3Key, "MINIO_UPDATE=off", "MINIO_BROWSER=off", "MINIO_CALLHOME_ENABLE=off"}
+		cmd := exec.Command("minio", "server", "--quiet", "--address", s.Address,
+			"--certs-dir", filepath.Join(dir, "certs"), filepath.Join(dir, "data"))
+		cmd.Env = []string{
+			"HOME=" + dir, "PATH=" + os.Getenv("PATH"),
+			"MINIO_ROOT_USER=" + S3Key, "MINIO_ROOT_PASSWORD=" + S3Key,
+			"MINIO_UPDATE=off", "MINIO_BROWSER=off", "MINIO_CALLHOME_ENABLE=off",
+		}
 		return cmd
 	}
-	s.stop, s.ready = os.Kill, func() error {
+	s.stop = os.Kill
+	s.ready = func() error {
 		_, err := client.ListBuckets(t.Context())
 		return err
 	}
 	s.Start()
-	return MinIO{s, client}
+	return MinIO{Service: s, Client: client}
 }
 
-// Bucket returns the name and the URL of a new, empty one.
+// Bucket returns the name and the URL of a new, empty bucket.
 func (m MinIO) Bucket() (name, url string) {
 	name = fmt.Sprint("test", m.count.Add(1))
 	Must(m.t, m.Client.MakeBucket(m.t.Context(), name, minio.MakeBucketOptions{}))

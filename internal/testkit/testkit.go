@@ -122,6 +122,8 @@ func Frozen(t testing.TB, file string, surface []string) {
 		}
 	}
 	if *freeze {
-		Must(t, os.WriteFile(file, []byte(strings.Join(slices.Compact(slices.Sorted(slices.Values(append(promised, surface...)))), "\n")+"\n"), 0o644))
+		all := slices.Concat(promised, surface)
+		slices.Sort(all)
+		Must(t, os.WriteFile(file, []byte(strings.Join(slices.Compact(all), "\n")+"\n"), 0o644))
 	}
 }

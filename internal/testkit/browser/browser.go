@@ -37,10 +37,20 @@ func Open(t testing.TB) Tab {
 	if program == "" {
 		testkit.Lacking(t, "chromium", "put it on PATH")
 	}
-	ctx, stop := chromedp.NewExecAllocator(context.Background(), append(chromedp.DefaultExecAllocatorOptions[:],
-		chromedp.ExecPath(program), chromedp.DisableGPU, chromedp.WindowSize(1280, 900), chromedp.WSURLReadTimeout(time.Minute), chromedp.Env("HOME="+t.TempDir()),
-		chromedp.Flag("no-sandbox", os.Geteuid() == 0), chromedp.Flag("disable-component-update", true), chromedp.Flag("disable-quic", true),
-		chromedp.Flag("no-proxy-server", true), chromedp.Flag("host-resolver-rules", "MAP * ~NOTFOUND, EXCLUDE 127.0.0.1"))...)
+
+	options := append(chromedp.DefaultExecAllocatorOptions[:],
+		chromedp.ExecPath(program),
+		chromedp.DisableGPU,
+		chromedp.WindowSize(1280, 900),
+		chromedp.WSURLReadTimeout(time.Minute),
+		chromedp.Env("HOME="+t.TempDir()),
+		chromedp.Flag("no-sandbox", os.Geteuid() == 0),
+		chromedp.Flag("disable-component-update", true),
+		chromedp.Flag("disable-quic", true),
+		chromedp.Flag("no-proxy-server", true),
+		chromedp.Flag("host-resolver-rules", "MAP * ~NOTFOUND, EXCLUDE 127.0.0.1"),
+	)
+	ctx, stop := chromedp.NewExecAllocator(context.Background(), options...)
 	t.Cleanup(stop)
 	ctx, closeTab := chromedp.NewContext(ctx)
 	t.Cleanup(closeTab)
@@ -55,7 +65,7 @@ func Open(t testing.TB) Tab {
 			}
 		}
 	}))
-	return Tab{t, ctx}
+	return Tab{t: t, ctx: ctx}
 }
 
 // Do runs steps.
@@ -121,7 +131,8 @@ func (b Tab) Sees(parts ...string) {
 // Resize also chooses the theme, light or dark.
 func (b Tab) Resize(width, height int64, theme string) {
 	b.Do(chromedp.EmulateViewport(width, height))
-	_, err := chromedp.Call(b.ctx, emulation.SetEmulatedMedia, emulation.SetEmulatedMediaParams{Features: []*emulation.MediaFeature{{Name: "prefers-color-scheme", Value: theme}}})
+	features := []*emulation.MediaFeature{{Name: "prefers-color-scheme", Value: theme}}
+	_, err := chromedp.Call(b.ctx, emulation.SetEmulatedMedia, emulation.SetEmulatedMediaParams{Features: features})
 	testkit.Must(b.t, err)
 }
 

@@ -73,7 +73,8 @@ func Grow(library string, skills []Skill, dir string, n int) ([]string, error) {
 		if err != nil {
 			return nil, err
 		}
-		if names[i] = s.Name; i >= len(skills) {
+		names[i] = s.Name
+		if i >= len(skills) {
 			names[i] = fmt.Sprintf("%s-copy%d", s.Name, i/len(skills))
 			if at := nameLine.FindIndex(document); at != nil && bytes.HasPrefix(document, []byte("---")) {
 				document = fmt.Appendf(nil, "%sname: %s%s", document[:at[0]], names[i], document[at[1]:])
