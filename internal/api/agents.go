@@ -12,41 +12,48 @@ import (
 	"github.com/knack/knack/internal/tools"
 )
 
-// ListAgents has those that were added, and the default one.
+// ListAgents lists the agents that were added, and the default agent.
 var ListAgents = define(&Route[Paging, []store.Agent]{
 	ID:      "list-agents",
 	Method:  "GET",
 	Path:    "/api/admin/agents",
 	Role:    Admin,
 	Summary: "List agents",
-	Handle: func(ctx context.Context, c *Call, in *Paging) ([]store.Agent, error) {
-		agents, err := c.App.Agents.List(ctx)
-		if err != nil {
-			return nil, err
-		}
-		return page(c, *in, agents, func(a store.Agent) string { return a.ID })
-	},
+	Handle:  listAgents,
 })
+
+func listAgents(ctx context.Context, c *Call, in *Paging) ([]store.Agent, error) {
+	agents, err := c.App.Agents.List(ctx)
+	if err != nil {
+		return nil, err
+	}
+	return page(c, *in, agents, func(a store.Agent) string { return a.ID })
+}
 
 func noAgent(id string) error {
 	return Errorf(http.StatusNotFound, "there is no agent %s; add it with: knack agent add %[1]s", id)
 }
 
-// GetAgent returns its settings.
+// GetAgent returns an agent's settings.
 var GetAgent = define(&Route[Scoped, store.Agent]{
 	ID:      "get-agent",
 	Method:  "GET",
 	Path:    "/api/agents/{agentId}",
 	Role:    Owner,
 	Summary: "Get an agent's settings",
-	Handle: func(ctx context.Context, c *Call, _ *Scoped) (store.Agent, error) {
-		agent, exists, err := c.App.Agents.Get(ctx, c.Agent)
-		if err == nil && !exists {
-			err = noAgent(c.Agent)
-		}
-		return agent, err
-	},
+	Handle:  getAgent,
 })
+
+func getAgent(ctx context.Context, c *Call, _ *Scoped) (store.Agent, error) {
+	agent, exists, err := c.App.Agents.Get(ctx, c.Agent)
+	if err != nil {
+		return store.Agent{}, err
+	}
+	if !exists {
+		return store.Agent{}, noAgent(c.Agent)
+	}
+	return agent, nil
+}
 
 // Switches are the settings that an owner may change. What is left out stays as it is.
 type Switches struct {
@@ -55,7 +62,7 @@ type Switches struct {
 	RecordTurns   *bool   `json:"recordTurns,omitempty"`
 }
 
-// Settings are all of an agent's.
+// Settings are all of an agent's settings. A field that is left out stays as it is.
 type Settings struct {
 	Switches
 	Tools   *[]string      `json:"tools,omitempty"`
@@ -65,7 +72,7 @@ type Settings struct {
 // A PutAgentInput creates or changes an agent.
 type PutAgentInput struct {
 	Scoped
-	Only string `query:"only" enum:"create,update" doc:"Refuse to do the other."`
+	Only string `query:"only" enum:"create,update" doc:"Only create the agent, or only update it."`
 	Body *Settings
 }
 
@@ -76,29 +83,35 @@ var PutAgent = define(&Route[PutAgentInput, store.Agent]{
 	Path:    "/api/admin/agents/{agentId}",
 	Role:    Admin,
 	Summary: "Create an agent, or change its settings",
-	Handle: func(ctx context.Context, c *Call, in *PutAgentInput) (store.Agent, error) {
-		return c.changeAgent(ctx, in.Only, orZero(in.Body))
-	},
+	Handle:  putAgent,
 })
 
-// A SwitchInput is an owner's change.
+func putAgent(ctx context.Context, c *Call, in *PutAgentInput) (store.Agent, error) {
+	return c.changeAgent(ctx, in.Only, orZero(in.Body))
+}
+
+// A SwitchInput is an owner's change to an agent's settings.
 type SwitchInput struct {
 	Scoped
 	Body Switches
 }
 
-// SwitchAgent changes how an agent learns.
+// SwitchAgent changes the settings that decide how an agent learns.
 var SwitchAgent = define(&Route[SwitchInput, store.Agent]{
 	ID:      "switch-agent",
 	Method:  "PATCH",
 	Path:    "/api/agents/{agentId}",
 	Role:    Owner,
 	Summary: "Change how an agent learns",
-	Handle: func(ctx context.Context, c *Call, in *SwitchInput) (store.Agent, error) {
-		return c.changeAgent(ctx, "update", Settings{Switches: in.Body})
-	},
+	Handle:  switchAgent,
 })
 
+func switchAgent(ctx context.Context, c *Call, in *SwitchInput) (store.Agent, error) {
+	return c.changeAgent(ctx, "update", Settings{Switches: in.Body})
+}
+
+// changeAgent stores the settings that are given. With only set to "create" or "update", it refuses to do the
+// other.
 func (c *Call) changeAgent(ctx context.Context, only string, s Settings) (store.Agent, error) {
 	settings := gate.AgentSettings{
 		SkillLearning: s.SkillLearning,
@@ -107,11 +120,11 @@ func (c *Call) changeAgent(ctx context.Context, only string, s Settings) (store.
 		Sandbox:       s.Sandbox,
 	}
 	if s.Tools != nil {
-		tools, err := tools.CheckNames(*s.Tools)
+		names, err := tools.CheckNames(*s.Tools)
 		if err != nil {
 			return store.Agent{}, err
 		}
-		settings.Tools = &tools
+		settings.Tools = &names
 	}
 
 	settings.Check = func(stored bool) error {
@@ -127,23 +140,26 @@ func (c *Call) changeAgent(ctx context.Context, only string, s Settings) (store.
 	return c.App.Agents.Set(ctx, c.Caller.Actor(), c.Agent, settings)
 }
 
-// DeleteAgent forgets its settings, tokens and assignments, and keeps its skills.
+// DeleteAgent forgets an agent's settings, tokens and assignments, and keeps its skills.
 var DeleteAgent = define(&Route[Scoped, OK]{
 	ID:      "delete-agent",
 	Method:  "DELETE",
 	Path:    "/api/admin/agents/{agentId}",
 	Role:    Admin,
 	Summary: "Forget an agent, its tokens and its assignments",
-	Handle: func(ctx context.Context, c *Call, _ *Scoped) (OK, error) {
-		state, err := c.App.Registry.Now(ctx)
-		switch {
-		case err != nil:
-			return OK{}, err
-		case c.Agent == catalog.DefaultAgent:
-			return OK{}, fault.Invalidf("the agent %s always exists", c.Agent)
-		case !slices.Contains(state.Known(), c.Agent):
-			return OK{}, Errorf(http.StatusNotFound, "there is no agent %s; 'knack agent list' shows them", c.Agent)
-		}
-		return OK{true}, c.App.Agents.Remove(ctx, c.Caller.Actor(), c.Agent)
-	},
+	Handle:  deleteAgent,
 })
+
+func deleteAgent(ctx context.Context, c *Call, _ *Scoped) (OK, error) {
+	state, err := c.App.Registry.Now(ctx)
+	if err != nil {
+		return OK{}, err
+	}
+	if c.Agent == catalog.DefaultAgent {
+		return OK{}, fault.Invalidf("the agent %s always exists", c.Agent)
+	}
+	if !slices.Contains(state.Known(), c.Agent) {
+		return OK{}, Errorf(http.StatusNotFound, "there is no agent %s; 'knack agent list' shows them", c.Agent)
+	}
+	return okUnless(c.App.Agents.Remove(ctx, c.Caller.Actor(), c.Agent))
+}

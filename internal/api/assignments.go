@@ -1,108 +1,130 @@
 package api
 
 import (
-	"cmp"
 	"context"
 	"strings"
 
 	"github.com/knack/knack/internal/catalog"
-	"github.com/knack/knack/internal/fleet"
-	"github.com/knack/knack/internal/shelf/registry"
 	"github.com/knack/knack/internal/storage/store"
 	"github.com/knack/knack/internal/text"
 )
 
-// ListAssignments is OpenHermit's.
+// ListAssignments lists which registered skills are turned on or off for which agents. The route follows
+// OpenHermit's API.
 var ListAssignments = define(&Route[Paging, []store.Assignment]{
 	ID:      "list-assignments",
 	Method:  "GET",
 	Path:    "/api/admin/skills/assignments",
 	Role:    Admin,
-	Summary: "List assignments, with the disabled ones",
-	Handle: func(ctx context.Context, c *Call, in *Paging) ([]store.Assignment, error) {
-		db, err := c.App.Peek(ctx)
-		if err != nil {
-			return nil, err
-		}
-		all, err := db.Assignments(ctx, "", "")
-		if err != nil {
-			return nil, err
-		}
-		return page(c, *in, all, func(a store.Assignment) string { return a.Skill + "\x00" + a.Agent })
-	},
+	Summary: "List assignments, including the disabled ones",
+	Handle:  listAssignments,
 })
 
-// An AssignInput is an admin's assignment.
+func listAssignments(ctx context.Context, c *Call, in *Paging) ([]store.Assignment, error) {
+	db, err := c.App.Peek(ctx)
+	if err != nil {
+		return nil, err
+	}
+	all, err := db.Assignments(ctx, "", "")
+	if err != nil {
+		return nil, err
+	}
+	return page(c, *in, all, func(a store.Assignment) string { return a.Skill + "\x00" + a.Agent })
+}
+
+// An AssignInput names a skill that an admin turns on or off.
 type AssignInput struct {
 	SkillInput
 	Body *Assignee
 }
 
-// An Assignee is its body.
+// Assignee is the request body of [Enable] and [Disable].
 type Assignee struct {
 	Agent *string `json:"agentId,omitempty" doc:"By default *, for every agent."`
 }
 
-// An OwnAssignInput is an owner's.
+// An OwnAssignInput names a skill that an owner turns on or off for their agent.
 type OwnAssignInput struct {
 	Scoped
 	ID string `path:"skillId"`
 }
 
-// The routes that assign, which are OpenHermit's.
-var (
-	Enable = define(&Route[AssignInput, Assigned]{
-		ID:      "enable-skill",
-		Method:  "POST",
-		Path:    "/api/admin/skills/{id}/enable",
-		Role:    Admin,
-		Summary: "Enable a skill for an agent, or for all",
-		Handle:  assigning(true),
-	})
-	Disable = define(&Route[AssignInput, Assigned]{
-		ID:      "disable-skill",
-		Method:  "POST",
-		Path:    "/api/admin/skills/{id}/disable",
-		Role:    Admin,
-		Summary: "Disable it",
-		Handle:  assigning(false),
-	})
-	EnableOwn = define(&Route[OwnAssignInput, Assigned]{
-		ID:      "enable-agent-skill",
-		Method:  "POST",
-		Path:    "/api/agents/{agentId}/skills/{skillId}/enable",
-		Role:    Owner,
-		Summary: "Enable a skill for this agent",
-		Handle:  assigningOwn(true),
-	})
-	DisableOwn = define(&Route[OwnAssignInput, Assigned]{
-		ID:      "disable-agent-skill",
-		Method:  "POST",
-		Path:    "/api/agents/{agentId}/skills/{skillId}/disable",
-		Role:    Owner,
-		Summary: "Disable it",
-		Handle:  assigningOwn(false),
-	})
-)
+// Enable turns a registered skill on for one agent or for all. The route follows OpenHermit's API.
+var Enable = define(&Route[AssignInput, Assigned]{
+	ID:      "enable-skill",
+	Method:  "POST",
+	Path:    "/api/admin/skills/{id}/enable",
+	Role:    Admin,
+	Summary: "Enable a skill for one agent, or for all agents",
+	Handle:  enableSkill,
+})
 
-func assigning(enabled bool) func(context.Context, *Call, *AssignInput) (Assigned, error) {
-	return func(ctx context.Context, c *Call, in *AssignInput) (Assigned, error) {
-		agent := *cmp.Or(orZero(in.Body).Agent, new(store.Everyone)) // an empty one is a mistake, and not everyone
-		if err := catalog.CheckAgent(agent); err != nil && agent != store.Everyone {
-			return Assigned{}, err
-		}
-		return c.assign(ctx, agent, in.ID, enabled)
+func enableSkill(ctx context.Context, c *Call, in *AssignInput) (Assigned, error) {
+	agent, err := in.assignee()
+	if err != nil {
+		return Assigned{}, err
 	}
+	return c.assign(ctx, agent, in.ID, true)
 }
 
-func assigningOwn(enabled bool) func(context.Context, *Call, *OwnAssignInput) (Assigned, error) {
-	return func(ctx context.Context, c *Call, in *OwnAssignInput) (Assigned, error) {
-		return c.assign(ctx, c.Agent, in.ID, enabled)
+// Disable turns a registered skill off for one agent or for all. The route follows OpenHermit's API.
+var Disable = define(&Route[AssignInput, Assigned]{
+	ID:      "disable-skill",
+	Method:  "POST",
+	Path:    "/api/admin/skills/{id}/disable",
+	Role:    Admin,
+	Summary: "Disable a skill for one agent, or for all agents",
+	Handle:  disableSkill,
+})
+
+func disableSkill(ctx context.Context, c *Call, in *AssignInput) (Assigned, error) {
+	agent, err := in.assignee()
+	if err != nil {
+		return Assigned{}, err
 	}
+	return c.assign(ctx, agent, in.ID, false)
+}
+
+// assignee returns the agent that an assignment is for. A missing ID means every agent, but an empty ID is a
+// mistake, such as an unset variable in a script.
+func (in *AssignInput) assignee() (string, error) {
+	agent := orZero(in.Body).Agent
+	if agent == nil || *agent == store.Everyone {
+		return store.Everyone, nil
+	}
+	return *agent, catalog.CheckAgent(*agent)
+}
+
+// EnableOwn lets an owner turn a registered skill on for their agent. The route follows OpenHermit's API.
+var EnableOwn = define(&Route[OwnAssignInput, Assigned]{
+	ID:      "enable-agent-skill",
+	Method:  "POST",
+	Path:    "/api/agents/{agentId}/skills/{skillId}/enable",
+	Role:    Owner,
+	Summary: "Enable a skill for this agent",
+	Handle:  enableAgentSkill,
+})
+
+func enableAgentSkill(ctx context.Context, c *Call, in *OwnAssignInput) (Assigned, error) {
+	return c.assign(ctx, c.Agent, in.ID, true)
+}
+
+// DisableOwn lets an owner turn a registered skill off for their agent. The route follows OpenHermit's API.
+var DisableOwn = define(&Route[OwnAssignInput, Assigned]{
+	ID:      "disable-agent-skill",
+	Method:  "POST",
+	Path:    "/api/agents/{agentId}/skills/{skillId}/disable",
+	Role:    Owner,
+	Summary: "Disable a skill for this agent",
+	Handle:  disableAgentSkill,
+})
+
+func disableAgentSkill(ctx context.Context, c *Call, in *OwnAssignInput) (Assigned, error) {
+	return c.assign(ctx, c.Agent, in.ID, false)
 }
 
 func (c *Call) assign(ctx context.Context, agent, id string, enabled bool) (Assigned, error) {
-	f, err := c.App.Fleet(ctx, c.Caller.Actor())
+	f, err := c.fleet(ctx)
 	if err != nil {
 		return Assigned{}, err
 	}
@@ -130,38 +152,44 @@ func (c *Call) assign(ctx context.Context, agent, id string, enabled bool) (Assi
 // Assigned answers a change to an assignment.
 type Assigned struct {
 	OK         bool     `json:"ok"`
-	Exceptions []string `json:"exceptions,omitempty" doc:"After a change for all: the agents whose own assignment says otherwise, and still wins."`
+	Exceptions []string `json:"exceptions,omitempty" doc:"Agents whose own assignment overrides a change for all."`
 }
 
-// AgentSkills is OpenHermit's. It has user-only skills, so it is no route for an agent's token.
-var AgentSkills = define(&Route[ScopedList, []fleet.Entry]{
-	ID:      "list-agent-skills",
-	Method:  "GET",
-	Path:    "/api/agents/{agentId}/skills",
-	Role:    Owner,
-	Summary: "List the skills that are assigned to an agent, and its own",
-	Handle: func(ctx context.Context, c *Call, in *ScopedList) ([]fleet.Entry, error) {
-		view, err := c.view(ctx)
-		if err != nil {
-			return nil, err
-		}
-		state := c.App.Registry.Last()
-		var entries []fleet.Entry
-		for _, s := range view.Skills {
-			e := fleet.Entry{ID: s.Name, Name: s.Name, Description: s.Description, Path: s.Location(), Source: "user"}
-			switch r := state.Row(registry.System, s.Path); s.Tier {
-			case catalog.Project:
-				e.Source = "workspace"
-			case catalog.Assigned, catalog.Bundled:
-				if r == nil || !state.Selection(c.Agent, false).Has(s.Path) {
-					continue
-				}
-				registered := fleet.SkillOf(r)
-				e = fleet.Entry{ID: registered.ID, Name: registered.Name, Description: registered.Description, Path: registered.Path, Source: registered.Source}
-			}
-			e.Path = cmp.Or(view.Inside(s), e.Path)
-			entries = append(entries, e)
-		}
-		return page(c, in.Paging, entries, func(e fleet.Entry) string { return e.Name + "\x00" + e.ID })
-	},
+// Unassign removes a skill's assignment for all agents. Assignments for single agents stay.
+var Unassign = define(&Route[SkillInput, Assigned]{
+	ID:      "unassign-skill",
+	Method:  "DELETE",
+	Path:    "/api/admin/skills/{id}/assignment",
+	Role:    Admin,
+	Summary: "Remove a skill's assignment for all agents",
+	Handle:  unassignSkill,
 })
+
+func unassignSkill(ctx context.Context, c *Call, in *SkillInput) (Assigned, error) {
+	return c.unassign(ctx, store.Everyone, in.ID)
+}
+
+// UnassignOwn removes one agent's assignment of a skill, so that the agent follows the assignment for all.
+var UnassignOwn = define(&Route[OwnAssignInput, Assigned]{
+	ID:      "unassign-agent-skill",
+	Method:  "DELETE",
+	Path:    "/api/agents/{agentId}/skills/{skillId}/assignment",
+	Role:    Owner,
+	Summary: "Remove this agent's assignment of a skill, so that the assignment for all agents applies",
+	Handle:  unassignAgentSkill,
+})
+
+func unassignAgentSkill(ctx context.Context, c *Call, in *OwnAssignInput) (Assigned, error) {
+	return c.unassign(ctx, c.Agent, in.ID)
+}
+
+func (c *Call) unassign(ctx context.Context, agent, id string) (Assigned, error) {
+	f, err := c.fleet(ctx)
+	if err != nil {
+		return Assigned{}, err
+	}
+	if err := f.Unassign(ctx, agent, id); err != nil {
+		return Assigned{}, err
+	}
+	return Assigned{OK: true}, nil
+}

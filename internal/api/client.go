@@ -18,12 +18,13 @@ import (
 
 // A Client calls routes: those of a gateway if it has a URL, and else of its own service.
 type Client struct {
-	URL, Token string
-	Service    *Service
-	Caller     Caller
-	// Changed hears of each call that has changed something. It may be nil.
+	URL     string
+	Token   string
+	Service *Service
+	Caller  Caller
+	// Changed is called with the warnings of each call that has changed something. It may be nil.
 	Changed func(warnings []string)
-	// Warned hears the warnings of any other call. It may be nil.
+	// Warned is called with the warnings of any other call. It may be nil.
 	Warned func(warnings []string)
 }
 
@@ -68,9 +69,12 @@ func (r *Route[In, Out]) CallPage(ctx context.Context, client *Client, in In) (o
 
 func (r *Route[In, Out]) callHere(ctx context.Context, c *Call, in In) (Out, error) {
 	out, err := r.Run(ctx, c, &in)
-	if err == nil && c.Answer != nil {
-		err = json.Unmarshal(c.Answer.Body, &out)
+	if err != nil || c.Answer == nil {
+		return out, err
 	}
+
+	// The route has answered with bytes that it keeps encoded.
+	err = json.Unmarshal(c.Answer.Body, &out)
 	return out, err
 }
 

@@ -15,19 +15,19 @@ type CollectInput struct {
 	Body CollectRequest
 }
 
-// A CollectRequest is its body.
+// CollectRequest is the request body of [Collect].
 type CollectRequest struct {
 	KeepDays int  `json:"keepDays" minimum:"0" maximum:"100000"`
 	DryRun   bool `json:"dryRun,omitempty"`
 }
 
-// Collect is the only operation that destroys anything.
+// Collect deletes old history and frees its space. No other operation destroys anything.
 var Collect = define(&Route[CollectInput, gate.Collected]{
 	ID:      "gc",
 	Method:  "POST",
 	Path:    "/api/admin/gc",
 	Role:    Admin,
-	Summary: "Forget old history, and free its space",
+	Summary: "Delete old history, and free its space",
 	Handle:  collect,
 })
 

@@ -12,7 +12,7 @@ import (
 // A DiffInput names an installed skill.
 type DiffInput struct {
 	NameInput
-	Local   bool `query:"local" doc:"Only the edits, and not what an update would change."`
+	Local   bool `query:"local" doc:"Return only the local edits, and not what an update would change."`
 	Global  bool `query:"global" doc:"Look only in the agent's own folder."`
 	Library bool `query:"library" doc:"Look only in the folder that only knack reads."`
 }
@@ -29,7 +29,7 @@ type Diff struct {
 	Name   string         `json:"name"`
 	Local  Patch          `json:"local"`
 	Update Patch          `json:"update"`
-	Status install.Status `json:"status,omitempty" doc:"That an update would have."`
+	Status install.Status `json:"status,omitempty" doc:"The status that an update would have."`
 }
 
 // A DiffResult is a diff, and what went wrong in making it.
@@ -39,17 +39,18 @@ type DiffResult struct {
 	Warnings    []string `json:"warnings,omitempty"`
 }
 
-// GetDiff may fetch the skill's source, so like the other routes that do, it is an admin's.
+// GetDiff compares an installed skill with what was installed, and with its source. Like every route that may
+// fetch a source, it needs an admin.
 var GetDiff = define(&Route[DiffInput, DiffResult]{
 	ID:      "get-diff",
 	Method:  "GET",
 	Path:    "/api/agents/{agentId}/library/{name}/diff",
 	Role:    Admin,
 	Summary: "Get the edits to an installed skill, and what an update would change",
-	Handle:  diffOf,
+	Handle:  getDiff,
 })
 
-func diffOf(ctx context.Context, c *Call, in *DiffInput) (DiffResult, error) {
+func getDiff(ctx context.Context, c *Call, in *DiffInput) (DiffResult, error) {
 	m, err := c.managerAt(ctx, Placement{Global: in.Global, Library: in.Library})
 	if err != nil {
 		return DiffResult{}, err
@@ -59,9 +60,9 @@ func diffOf(ctx context.Context, c *Call, in *DiffInput) (DiffResult, error) {
 	if err != nil {
 		return DiffResult{}, err
 	}
-	mine := edits.Skills[0]
-	if mine.Err() != nil {
-		return DiffResult{}, fmt.Errorf("%s: %w", mine.Name, mine.Err())
+	edited := edits.Skills[0]
+	if edited.Err() != nil {
+		return DiffResult{}, fmt.Errorf("%s: %w", edited.Name, edited.Err())
 	}
 
 	update := &install.Outcome{}
@@ -74,9 +75,9 @@ func diffOf(ctx context.Context, c *Call, in *DiffInput) (DiffResult, error) {
 	}
 
 	return DiffResult{
-		Diff:        Diff{Name: mine.Name, Local: patchOf(mine), Update: patchOf(update), Status: update.Status},
+		Diff:        Diff{Name: edited.Name, Local: patchOf(edited), Update: patchOf(update), Status: update.Status},
 		UpdateError: update.Error,
-		Warnings:    append(mine.Warnings, update.Warnings...),
+		Warnings:    append(edited.Warnings, update.Warnings...),
 	}, nil
 }
 

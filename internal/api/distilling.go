@@ -9,25 +9,25 @@ import (
 	"github.com/knack/knack/internal/tools"
 )
 
-// A DistillInput starts a run.
+// A DistillInput names the agent whose turns are distilled.
 type DistillInput struct {
 	Scoped
 	Body DistillRequest
 }
 
-// A DistillRequest is its body.
+// DistillRequest is the request body of [Distill].
 type DistillRequest struct {
 	IfDue bool `json:"ifDue,omitempty" doc:"Run only if the curator's interval and quiet hours have passed."`
 }
 
-// A Distillation is what a run has proposed.
+// A Distillation is what [Distill] has proposed.
 type Distillation struct {
 	tools.Distilled
 	Skipped string `json:"skipped,omitempty" doc:"Why nothing was sent to the model."`
 	Cutoff
 }
 
-// Distill uses the service's model, and only proposes.
+// Distill has the service's model propose skills for work that has repeated. It saves no skill.
 var Distill = define(&Route[DistillInput, Distillation]{
 	ID:      "distill",
 	Method:  "POST",
@@ -54,26 +54,28 @@ func distill(ctx context.Context, c *Call, in *DistillInput) (Distillation, erro
 	if errors.Is(err, learn.ErrTooFewTurns) {
 		return Distillation{Distilled: *distilled, Skipped: err.Error()}, nil
 	}
-	labels := c.labeller(ctx)
+	mask := c.pathMask(ctx)
 	if err != nil && len(distilled.Proposals) == 0 {
 		return Distillation{}, err
 	}
 
-	distilled.Summary = labels.public(distilled.Summary)
+	distilled.Summary = mask.public(distilled.Summary)
 	for _, proposal := range distilled.Proposals {
-		proposal.Path = labels.public(proposal.Path)
+		proposal.Path = mask.public(proposal.Path)
 	}
 	return Distillation{Distilled: *distilled, Cutoff: c.cutoff(ctx, err)}, nil
 }
 
-// ListTurns is what a run would send, the latest first.
+// ListTurns lists the recorded turns that [Distill] would send to the model, the latest first.
 var ListTurns = define(&Route[Scoped, []*learn.Turn]{
 	ID:      "list-turns",
 	Method:  "GET",
 	Path:    "/api/agents/{agentId}/distill/turns",
 	Role:    Owner,
-	Summary: "List an agent's recorded turns",
-	Handle: func(ctx context.Context, c *Call, _ *Scoped) ([]*learn.Turn, error) {
-		return c.App.Learning.Turns(ctx, c.Agent)
-	},
+	Summary: "List an agent's recorded turns, the latest first",
+	Handle:  listTurns,
 })
+
+func listTurns(ctx context.Context, c *Call, _ *Scoped) ([]*learn.Turn, error) {
+	return c.App.Learning.Turns(ctx, c.Agent)
+}

@@ -12,13 +12,13 @@ import (
 	"github.com/knack/knack/internal/text/fault"
 )
 
-// An Error is a failure as it travels.
+// An Error is a failure in the form in which it travels over HTTP.
 type Error struct {
 	Status int     `json:"-"`
 	Detail Problem `json:"error"`
 }
 
-// A Problem is its body.
+// A Problem is the code and the message of an [Error].
 type Problem struct {
 	Code    string `json:"code"`
 	Message string `json:"message"`
@@ -58,14 +58,15 @@ func Errorf(status int, format string, args ...any) *Error {
 	return &Error{Status: status, Detail: Problem{Code: code, Message: fmt.Sprintf(format, args...)}}
 }
 
-// PublicError is ErrorOf for a caller. The gateway's own failure may name paths and addresses, so only
-// an admin gets that whole.
+// PublicError is [ErrorOf] for a caller. A failure of the gateway itself may name paths and addresses, so only an
+// admin gets its message.
 func (c Caller) PublicError(err error) *Error {
 	refusal := ErrorOf(err)
 	if refusal.Status < http.StatusInternalServerError || c.Role == Admin {
 		return refusal
 	}
-	const message = "the gateway, its storage or its model has failed or is away; try again, and see its log for the cause"
+	const message = "the gateway, its storage or its model has failed or is away; " +
+		"try again, and see its log for the cause"
 	return Errorf(refusal.Status, message)
 }
 
@@ -83,8 +84,8 @@ func ErrorOf(err error) *Error {
 	return refusal
 }
 
-// kindOf lets a failure of the storage outweigh any mark. A damaged archive, for one, holds the
-// same error as a damaged upload, and is not the caller's mistake.
+// kindOf returns the kind of an error, and lets a failure of the storage outweigh any mark. A damaged archive, for
+// example, holds the same error as a damaged upload, and is not the caller's mistake.
 func kindOf(err error) fault.Kind {
 	switch {
 	case outage.Is(err), errors.Is(err, context.DeadlineExceeded), errors.Is(err, context.Canceled):

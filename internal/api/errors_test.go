@@ -53,3 +53,22 @@ func TestOnlyAnAdminIsToldTheCauseOfAFailure(t *testing.T) {
 		}
 	}
 }
+
+func TestOnlyARefusedTokenIsDenied(t *testing.T) {
+	tests := map[string]struct {
+		err  error
+		want bool
+	}{
+		"no error":         {nil, false},
+		"an unknown token": {ErrSignedOut, true},
+		"too low a role":   {fault.Forbiddenf("no"), true},
+		"wrapped":          {fmt.Errorf("pulling: %w", Errorf(http.StatusForbidden, "no")), true},
+		"a conflict":       {fault.Conflictf("changed"), false},
+		"unmarked":         {errors.New("forbidden"), false},
+	}
+	for name, test := range tests {
+		if got := IsDenied(test.err); got != test.want {
+			t.Errorf("%s: got %v, want %v", name, got, test.want)
+		}
+	}
+}

@@ -12,22 +12,25 @@ type Explained struct {
 	Agent string `json:"agentId"`
 }
 
-// Why answers 200 for a name that means no skill too, since the reason is the answer.
+// Why explains why an agent can or cannot use a skill. It answers 200 even for a name that means no skill, since
+// the reason is the answer.
 var Why = define(&Route[NameInput, Explained]{
 	ID:      "explain-skill",
 	Method:  "GET",
 	Path:    "/api/agents/{agentId}/library/{name}/why",
 	Role:    Owner,
 	Summary: "Explain why the agent can or cannot use a skill",
-	Handle: func(ctx context.Context, c *Call, in *NameInput) (Explained, error) {
-		r, err := c.reading(ctx)
-		if err != nil {
-			return Explained{}, err
-		}
-		explanation, err := c.explain(ctx, r, in.Name)
-		return Explained{Explanation: explanation, Agent: c.Agent}, err
-	},
+	Handle:  explainSkill,
 })
+
+func explainSkill(ctx context.Context, c *Call, in *NameInput) (Explained, error) {
+	r, err := c.reading(ctx)
+	if err != nil {
+		return Explained{}, err
+	}
+	explanation, err := c.explain(ctx, r, in.Name)
+	return Explained{Explanation: explanation, Agent: c.Agent}, err
+}
 
 func (c *Call) explain(ctx context.Context, r *reading, name string) (doctor.Explanation, error) {
 	found, err := c.App.Doctor().Why(ctx, c.Agent, r.catalog, name, c.Local.Client)

@@ -10,12 +10,11 @@ import (
 
 	"github.com/knack/knack/internal/format/tree"
 	"github.com/knack/knack/internal/gate"
-	"github.com/knack/knack/internal/install"
 	"github.com/knack/knack/internal/storage/blob"
 	"github.com/knack/knack/internal/storage/store"
 )
 
-// An Entry is one of history.
+// An Entry is one operation in history.
 type Entry struct {
 	ID      int64     `json:"id"`
 	Time    time.Time `json:"time"`
@@ -26,7 +25,7 @@ type Entry struct {
 	Changes []Change  `json:"changes"`
 }
 
-// A Change is one path of it.
+// A Change is what an [Entry] did to one path.
 type Change struct {
 	Name   string `json:"name"`
 	Path   string `json:"path"`   // in the shelf
@@ -37,160 +36,157 @@ type Change struct {
 }
 
 func entryOf(op store.Operation) Entry {
-	row := Entry{op.ID, op.Time, op.Action, op.Actor, op.Shelf, op.Undoes, []Change{}}
-	for _, c := range op.Changes {
-		change := Change{Name: cmp.Or(c.Skill, c.Name, c.Path), Path: c.Path, Before: c.Old.Tree, After: c.New.Tree}
-		if r := gate.OriginOf(c.New).Receipt; r != nil {
-			change.Source, change.Commit = r.Source, r.Commit
-		}
-		row.Changes = append(row.Changes, change)
+	entry := Entry{
+		ID:      op.ID,
+		Time:    op.Time,
+		Action:  op.Action,
+		Actor:   op.Actor,
+		Shelf:   op.Shelf,
+		Undoes:  op.Undoes,
+		Changes: []Change{},
 	}
-	return row
+	for _, stored := range op.Changes {
+		change := Change{
+			Name:   cmp.Or(stored.Skill, stored.Name, stored.Path),
+			Path:   stored.Path,
+			Before: stored.Old.Tree,
+			After:  stored.New.Tree,
+		}
+		if receipt := gate.OriginOf(stored.New).Receipt; receipt != nil {
+			change.Source = receipt.Source
+			change.Commit = receipt.Commit
+		}
+		entry.Changes = append(entry.Changes, change)
+	}
+	return entry
 }
 
-// manager reaches the shelves that the caller may write.
-func (c *Call) manager(ctx context.Context) (*install.Manager, error) {
-	return c.App.Managers.For(ctx, c.Caller.Actor(), c.Agent)
-}
-
-// A HistoryInput chooses entries.
+// A HistoryInput chooses entries of history.
 type HistoryInput struct {
 	Scoped
 	Paging
 	Name string `query:"name"`
-	All  bool   `query:"all" doc:"For an admin: of every agent and project."`
+	All  bool   `query:"all" doc:"For an admin: include the history of every agent and project."`
 }
 
-// History is the latest first.
+// History lists the changes to the skills that the caller may write, the latest first.
 var History = define(&Route[HistoryInput, []Entry]{
 	ID:      "list-history",
 	Method:  "GET",
 	Path:    "/api/agents/{agentId}/history",
 	Role:    Owner,
-	Summary: "List changes, the latest first",
-	Handle: func(ctx context.Context, c *Call, in *HistoryInput) ([]Entry, error) {
-		m, err := c.manager(ctx)
-		if err != nil {
-			return nil, err
-		}
-
-		everywhere := in.All && c.Caller.Role == Admin
-		subject, err := m.Subject(ctx, in.Name)
-		if err != nil {
-			return nil, err
-		}
-		filter := store.Filter{Skill: subject}
-		history, err := pageTable(c, in.Paging, table[store.Operation]{
-			read: func(r store.Range) ([]store.Operation, error) {
-				filter.Range = r
-				return m.History(ctx, filter, everywhere)
-			},
-			count: func() (int, error) { return m.Store.CountHistory(ctx, m.InReach(filter, everywhere)) },
-			id:    func(op store.Operation) int64 { return op.ID },
-		})
-		if err != nil {
-			return nil, err
-		}
-
-		entries := make([]Entry, len(history))
-		for i, op := range history {
-			entries[i] = entryOf(op)
-		}
-		return entries, nil
-	},
+	Summary: "List changes to skills, the latest first",
+	Handle:  listHistory,
 })
 
-// An UndoInput names an entry.
-type UndoInput struct {
-	Scoped
-	Body *UndoRequest
+func listHistory(ctx context.Context, c *Call, in *HistoryInput) ([]Entry, error) {
+	m, err := c.manager(ctx)
+	if err != nil {
+		return nil, err
+	}
+
+	everywhere := in.All && c.Caller.Role == Admin
+	subject, err := m.Subject(ctx, in.Name)
+	if err != nil {
+		return nil, err
+	}
+	filter := store.Filter{Skill: subject}
+	history, err := pageTable(c, in.Paging, table[store.Operation]{
+		read: func(r store.Range) ([]store.Operation, error) {
+			filter.Range = r
+			return m.History(ctx, filter, everywhere)
+		},
+		count: func() (int, error) { return m.Store.CountHistory(ctx, m.InReach(filter, everywhere)) },
+		id:    func(op store.Operation) int64 { return op.ID },
+	})
+	if err != nil {
+		return nil, err
+	}
+
+	entries := make([]Entry, len(history))
+	for i, op := range history {
+		entries[i] = entryOf(op)
+	}
+	return entries, nil
 }
 
-// An UndoRequest is its body.
-type UndoRequest struct {
-	ID    int64 `json:"id,omitempty" doc:"By default the latest change that has not been undone. Naming an undo redoes its change."`
-	Force bool  `json:"force,omitempty"`
-}
-
-// An Undone is an entry that was reversed, and what that did.
-type Undone struct {
-	Entry   Entry              `json:"entry"`
-	Skills  []*install.Outcome `json:"skills"`
-	History []int64            `json:"history,omitempty"`
-}
-
-// Undo makes a new entry.
-var Undo = define(&Route[UndoInput, Undone]{
-	ID:      "undo",
-	Method:  "POST",
-	Path:    "/api/agents/{agentId}/undo",
-	Role:    Owner,
-	Summary: "Reverse a change",
-	Handle: func(ctx context.Context, c *Call, in *UndoInput) (Undone, error) {
-		m, err := c.manager(ctx)
-		if err != nil {
-			return Undone{}, err
-		}
-		req := orZero(in.Body)
-		op, report, err := m.Undo(ctx, req.ID, req.Force)
-		if err != nil {
-			return Undone{}, err
-		}
-		c.addStanding(ctx, report.Skills)
-		return Undone{entryOf(*op), report.Skills, report.History}, nil
-	},
-})
-
-// An EntryInput names one entry.
+// An EntryInput names one entry of history.
 type EntryInput struct {
 	Scoped
 	ID   int64  `path:"entry"`
-	Name string `query:"name" doc:"Only this skill's part of it."`
+	Name string `query:"name" doc:"Return only the changes to this skill."`
 }
 
 // An EntryDiff is an entry, with what it changed in its first 20 skills.
 type EntryDiff struct {
 	Entry
-	Patches []string `json:"patches" doc:"For each change in turn."`
+	Patches []string `json:"patches" doc:"A patch for each of the first 20 changes, in order."`
 }
 
-// GetEntry reads the archives that history keeps.
+// GetEntry returns an entry of history, with a diff made from the archives that history keeps.
 var GetEntry = define(&Route[EntryInput, EntryDiff]{
 	ID:      "get-entry",
 	Method:  "GET",
 	Path:    "/api/agents/{agentId}/history/{entry}",
 	Role:    Owner,
-	Summary: "Get a change, with its diff",
-	Handle: func(ctx context.Context, c *Call, in *EntryInput) (d EntryDiff, err error) {
-		m, err := c.manager(ctx)
-		if err != nil {
-			return d, err
-		}
-		found, err := m.History(ctx, store.Filter{ID: cmp.Or(in.ID, -1)}, c.Caller.Role == Admin)
-		if len(found) == 0 {
-			return d, cmp.Or(err, error(Errorf(http.StatusNotFound, "history has no entry %d", in.ID)))
-		}
-		subject, err := m.Subject(ctx, in.Name)
-		if err != nil {
-			return d, err
-		}
-		entry := found[0]
-		entry.Changes = slices.DeleteFunc(entry.Changes, func(change store.Change) bool {
-			return in.Name != "" && !subject.Matches(entry.Shelf, change)
-		})
-
-		d.Entry, d.Patches = entryOf(entry), []string{}
-		for _, change := range d.Changes[:min(len(d.Changes), 20)] {
-			var sides [2]*tree.Tree
-			for i, id := range []string{change.Before, change.After} {
-				if id != "" && err == nil {
-					sides[i], err = c.App.Registry.Tree(id)
-				}
-			}
-			if d.Patches = append(d.Patches, tree.Patch(sides[0], sides[1])); errors.Is(err, blob.ErrLost) {
-				d.Patches[len(d.Patches)-1], err = "Its archive is missing or damaged.", nil
-			}
-		}
-		return d, err
-	},
+	Summary: "Get an entry of history, with its diff",
+	Handle:  getEntry,
 })
+
+func getEntry(ctx context.Context, c *Call, in *EntryInput) (EntryDiff, error) {
+	const mostPatches = 20
+
+	m, err := c.manager(ctx)
+	if err != nil {
+		return EntryDiff{}, err
+	}
+	filter := store.Filter{ID: cmp.Or(in.ID, -1)} // a filter with the ID 0 would match every entry
+	found, err := m.History(ctx, filter, c.Caller.Role == Admin)
+	if err != nil {
+		return EntryDiff{}, err
+	}
+	if len(found) == 0 {
+		return EntryDiff{}, Errorf(http.StatusNotFound, "history has no entry %d", in.ID)
+	}
+
+	subject, err := m.Subject(ctx, in.Name)
+	if err != nil {
+		return EntryDiff{}, err
+	}
+	op := found[0]
+	op.Changes = slices.DeleteFunc(op.Changes, func(change store.Change) bool {
+		return in.Name != "" && !subject.Matches(op.Shelf, change)
+	})
+
+	diff := EntryDiff{Entry: entryOf(op), Patches: []string{}}
+	for _, change := range diff.Changes[:min(len(diff.Changes), mostPatches)] {
+		patch, err := c.patchOfChange(change)
+		if errors.Is(err, blob.ErrLost) {
+			patch = "Its archive is missing or damaged."
+		} else if err != nil {
+			return EntryDiff{}, err
+		}
+		diff.Patches = append(diff.Patches, patch)
+	}
+	return diff, nil
+}
+
+func (c *Call) patchOfChange(change Change) (string, error) {
+	before, err := c.storedFiles(change.Before)
+	if err != nil {
+		return "", err
+	}
+	after, err := c.storedFiles(change.After)
+	if err != nil {
+		return "", err
+	}
+	return tree.Patch(before, after), nil
+}
+
+// storedFiles reads an archive of history. It returns nil for the empty ID, which stands for no skill.
+func (c *Call) storedFiles(id string) (*tree.Tree, error) {
+	if id == "" {
+		return nil, nil
+	}
+	return c.App.Registry.Tree(id)
+}

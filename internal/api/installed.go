@@ -9,43 +9,42 @@ import (
 	"github.com/knack/knack/internal/text/fault"
 )
 
-// These operations take several skills at once, and each is one entry of history for a shelf.
-
 // InstallOptions are the choices that install and import share.
 type InstallOptions struct {
 	Placement
-	Force   bool     `json:"force,omitempty" doc:"Accept danger, and replace a namesake. It answers no question."`
+	Force   bool     `json:"force,omitempty" doc:"Accept danger and replace a same-named skill. Answers no question."`
 	DryRun  bool     `json:"dryRun,omitempty"`
-	Clients []string `json:"clients,omitempty" doc:"To link into, or none. By default, all that are detected."`
+	Clients []string `json:"clients,omitempty" doc:"The coding agents to link into, or none. By default, all detected."`
 }
 
 func (o InstallOptions) options() install.Options {
 	return install.Options{Force: o.Force, DryRun: o.DryRun, Clients: o.Clients}
 }
 
-// An InstallSkillsInput has names and sources. With none, it restores the lock.
+// An InstallSkillsInput has the names and sources to install. With none, the skills of the lock file are restored.
 type InstallSkillsInput struct {
 	Scoped
 	Body InstallSkillsRequest
 }
 
-// An InstallSkillsRequest is its body.
+// InstallSkillsRequest is the request body of [InstallSkills].
 type InstallSkillsRequest struct {
 	InstallOptions
 	Dialogue
-	Skills     []string    `json:"skills,omitempty" doc:"Names and sources. A path is one on the gateway."`
-	Source     string      `json:"source,omitempty" doc:"To take the named skills from."`
+	Skills     []string    `json:"skills,omitempty" doc:"Names and sources. Paths are read on the gateway."`
+	Source     string      `json:"source,omitempty" doc:"The source to take the named skills from."`
 	All        bool        `json:"all,omitempty" doc:"Take every skill of a source."`
 	Selections []Selection `json:"selections,omitempty"`
 }
 
-// InstallSkills names sources, so it is an admin's.
+// InstallSkills installs several skills as one entry of history, or restores those of the lock file. It fetches
+// sources, so it needs an admin.
 var InstallSkills = define(&Route[InstallSkillsInput, Outcomes]{
 	ID:      "install-skills",
 	Method:  "POST",
 	Path:    "/api/agents/{agentId}/installed/add",
 	Role:    Admin,
-	Summary: "Scan skills and install them, or restore a lock",
+	Summary: "Scan skills and install them, or restore those of a lock file",
 	Handle:  installSkills,
 })
 
@@ -55,8 +54,9 @@ func installSkills(ctx context.Context, c *Call, in *InstallSkillsInput) (Outcom
 	if err != nil {
 		return Outcomes{}, err
 	}
-	asking := request.interview(m)
-	to, opts := m.Shelves[0], request.options()
+	questions := request.interview(m)
+	to := m.Shelves[0]
+	opts := request.options()
 	err = m.Check(to, opts)
 	if err != nil {
 		return Outcomes{}, err
@@ -67,7 +67,7 @@ func installSkills(ctx context.Context, c *Call, in *InstallSkillsInput) (Outcom
 			return Outcomes{}, c.noLock()
 		}
 		report, err := m.Restore(ctx, nil, opts)
-		return asking.conclude(c.outcomes(ctx, report, err, opts.DryRun))
+		return questions.conclude(c.outcomes(ctx, report, err, opts.DryRun))
 	}
 
 	p := &picker{call: c, manager: m, request: request}
@@ -76,21 +76,17 @@ func installSkills(ctx context.Context, c *Call, in *InstallSkillsInput) (Outcom
 		return Outcomes{Skills: []*install.Outcome{}, Collections: p.unchosen}, nil
 	}
 
-	report, err := m.Install(ctx, to, p.picks, opts)
-	if err == nil && p.recorded != nil {
-		var restored *install.Report
-		restored, err = m.Restore(ctx, p.recorded, opts)
-		report.Add(restored)
-	}
+	report, err := p.install(ctx, opts)
 	if report != nil {
 		report.Skills = append(report.Skills, p.failures...)
 	}
 
 	out, err := c.outcomes(ctx, report, err, opts.DryRun)
 	out.Collections = p.unchosen
-	return asking.conclude(out, err)
+	return questions.conclude(out, err)
 }
 
+// noLock returns the error for an install that names nothing, where there is no lock file.
 func (c *Call) noLock() error {
 	where := "on the gateway"
 	if c.isLocal() {
@@ -105,14 +101,15 @@ type ImportSkillsInput struct {
 	Body ImportSkillsRequest
 }
 
-// An ImportSkillsRequest is its body.
+// ImportSkillsRequest is the request body of [ImportSkills].
 type ImportSkillsRequest struct {
 	InstallOptions
 	Dialogue
 	Path string `json:"path,omitempty" doc:"On the gateway: a skills-lock.json, or a Pepe folder."`
 }
 
-// ImportSkills names a path, so it is an admin's.
+// ImportSkills adopts skills that another program installed, as one entry of history. It names a path on the
+// gateway, so it needs an admin.
 var ImportSkills = define(&Route[ImportSkillsInput, Outcomes]{
 	ID:      "import-skills",
 	Method:  "POST",
@@ -128,9 +125,9 @@ func importSkills(ctx context.Context, c *Call, in *ImportSkillsInput) (Outcomes
 		return Outcomes{}, err
 	}
 
-	asking := in.Body.interview(m)
+	questions := in.Body.interview(m)
 	report, err := m.Import(ctx, m.Shelves[0], in.Body.Path, in.Body.options())
-	return asking.conclude(c.outcomes(ctx, report, err, in.Body.DryRun))
+	return questions.conclude(c.outcomes(ctx, report, err, in.Body.DryRun))
 }
 
 // An UpdateSkillsInput names installed skills, or with no name means all.
@@ -139,18 +136,19 @@ type UpdateSkillsInput struct {
 	Body UpdateSkillsRequest
 }
 
-// An UpdateSkillsRequest is its body.
+// UpdateSkillsRequest is the request body of [UpdateSkills].
 type UpdateSkillsRequest struct {
 	Placement
 	Dialogue
 	Names  []string  `json:"names,omitempty"`
-	Force  bool      `json:"force,omitempty" doc:"Accept danger. It answers no question."`
+	Force  bool      `json:"force,omitempty" doc:"Accept a dangerous scan. Questions still need answers."`
 	DryRun bool      `json:"dryRun,omitempty"`
 	Prune  bool      `json:"prune,omitempty" doc:"Remove skills that their source no longer has."`
 	Prefer tree.Side `json:"prefer,omitempty" enum:"ours,theirs" doc:"The lines to keep in a conflict."`
 }
 
-// UpdateSkills fetches sources, so it is an admin's.
+// UpdateSkills updates several installed skills, as one entry of history for each shelf. It fetches sources, so it
+// needs an admin.
 var UpdateSkills = define(&Route[UpdateSkillsInput, Outcomes]{
 	ID:      "update-skills",
 	Method:  "POST",
@@ -167,10 +165,10 @@ func updateSkills(ctx context.Context, c *Call, in *UpdateSkillsInput) (Outcomes
 		return Outcomes{}, err
 	}
 
-	asking := request.interview(m)
+	questions := request.interview(m)
 	opts := install.Options{Force: request.Force, DryRun: request.DryRun, Prune: request.Prune, Prefer: request.Prefer}
 	report, err := m.Update(ctx, request.Names, opts)
-	return asking.conclude(c.outcomes(ctx, report, err, opts.DryRun))
+	return questions.conclude(c.outcomes(ctx, report, err, opts.DryRun))
 }
 
 // A NamesInput names skills of an agent.
@@ -179,13 +177,14 @@ type NamesInput struct {
 	Body NamesRequest
 }
 
-// A NamesRequest is its body.
+// NamesRequest is the request body of [RemoveSkills] and [VerifySkills].
 type NamesRequest struct {
 	Placement
 	Names []string `json:"names,omitempty"`
 }
 
-// RemoveSkills reaches the shelves that the caller may write.
+// RemoveSkills removes several skills from the shelves that the caller may write, as one entry of history for each
+// shelf.
 var RemoveSkills = define(&Route[NamesInput, Outcomes]{
 	ID:      "remove-skills",
 	Method:  "POST",
@@ -208,7 +207,7 @@ func removeSkills(ctx context.Context, c *Call, in *NamesInput) (Outcomes, error
 	return c.outcomes(ctx, report, err, false)
 }
 
-// VerifySkills checks all skills if none is named. It uses no network.
+// VerifySkills compares installed skills with their records, or all skills if none is named. It uses no network.
 var VerifySkills = define(&Route[NamesInput, Outcomes]{
 	ID:      "verify-skills",
 	Method:  "POST",
@@ -224,10 +223,10 @@ func verifySkills(ctx context.Context, c *Call, in *NamesInput) (Outcomes, error
 		return Outcomes{}, err
 	}
 
-	agents, err := c.App.Catalog(c.Agent)
+	cat, err := c.App.Catalog(c.Agent)
 	if err != nil {
 		return Outcomes{}, err
 	}
-	report, err := m.VerifyAll(ctx, agents, in.Body.Names, in.Body.Global || in.Body.Library)
+	report, err := m.VerifyAll(ctx, cat, in.Body.Names, in.Body.Global || in.Body.Library)
 	return c.outcomes(ctx, report, err, false)
 }

@@ -2,168 +2,206 @@ package api
 
 import (
 	"context"
-	"net/http"
+	"fmt"
+	"strings"
 
-	"github.com/knack/knack/internal/author"
-	"github.com/knack/knack/internal/author/doctor"
+	"github.com/knack/knack/internal/app/config"
 	"github.com/knack/knack/internal/catalog"
-	"github.com/knack/knack/internal/format/layout"
-	"github.com/knack/knack/internal/format/tree"
-	"github.com/knack/knack/internal/shelf"
-	"github.com/knack/knack/internal/storage/disk"
-	"github.com/knack/knack/internal/text"
-	"github.com/knack/knack/scan"
+	"github.com/knack/knack/internal/learn/curator"
 	"github.com/knack/knack/skill"
 )
 
-// A Detail is all that is known of one skill.
-type Detail struct {
-	Row
-	Version           string `json:"version" doc:"For a save to name."`
-	Digest            string `json:"digest"`
-	Document          string `json:"document"`
-	Body              string `json:"body"`
-	HeaderDescription string `json:"headerDescription"`
-	// Target is nil if the caller cannot edit it, and Fixed then says why.
-	Target     *author.Destination `json:"target,omitempty"`
-	Fixed      string              `json:"readOnlyReason,omitempty"`
-	Files      []skill.File        `json:"files"`
-	Validation skill.Report        `json:"validation"`
-	Scan       *scan.Report        `json:"scan"`
-	Origin     shelf.Origin        `json:"origin"`
-	Checks     []doctor.Check      `json:"checks"`
-	Loads      []int64             `json:"dailyLoads" doc:"On each of the last 30 days, today last."`
+// A LibraryInput chooses some of an agent's skills.
+type LibraryInput struct {
+	Scoped
+	Paging
+	Query string `query:"q" maxLength:"2000"`
+	Tier  string `query:"tier"`
+	Only  string `query:"only" enum:"community,reviewed,official,user-only,stale,missing,pinned,warnings"`
+	All   bool   `query:"all" doc:"Include shadowed skills, and without q also withheld and archived skills."`
 }
 
-// GetDetail reads the skill once, so its parts agree.
-var GetDetail = define(&Route[NameInput, *Detail]{
-	ID:      "get-detail",
+// A Library is a page of an agent's skills: the best first, or without a query by name.
+type Library struct {
+	Skills   []Row             `json:"skills"`
+	Matching int               `json:"matching"`
+	Total    int               `json:"total"`
+	Problems []catalog.Problem `json:"problems"`
+	Withheld []Row             `json:"withheld,omitempty" doc:"Skills kept from the agent as dangerous."`
+	Warnings []string          `json:"warnings,omitempty" doc:"Why some skills may be missing."`
+	Commons  string            `json:"commons,omitempty" doc:"For an admin: the commons folder, if agents read it."`
+}
+
+// GetLibrary lists or searches an agent's skills for a person, and so includes user-only skills.
+var GetLibrary = define(&Route[LibraryInput, Library]{
+	ID:      "get-library",
 	Method:  "GET",
-	Path:    "/api/agents/{agentId}/library/{name}",
+	Path:    "/api/agents/{agentId}/library",
 	Role:    Owner,
-	Summary: "Get a skill, with its checks, origin and use",
-	Handle:  detailOf,
+	Summary: "List or search all of an agent's skills",
+	Handle:  getLibrary,
 })
 
-func (c *Call) read(ctx context.Context, name string) (view *catalog.View, s *catalog.Skill, files *tree.Tree, err error) {
-	if view, err = c.view(ctx); err == nil {
-		s, err = view.Find(name, catalog.Person)
-	}
-	if err == nil {
-		files, err = s.Shelf.Tree(s.Entry)
-	}
-	return view, s, files, err
-}
-
-func detailOf(ctx context.Context, c *Call, in *NameInput) (*Detail, error) {
-	view, s, files, err := c.read(ctx, in.Name)
-	if err != nil {
-		return nil, err
-	}
-	// A scan quotes the lines that it finds, so only an admin's covers the private files.
-	shown := files
-	if c.Caller.Role != Admin && files.IsFolder() {
-		shown, _, err = s.SharedTree()
-		if err != nil {
-			return nil, err
-		}
-	}
-	opened, err := shown.Open(layout.Stem(s.Path, s.Loose()), c.App.Limits())
-	if err != nil {
-		return nil, err
-	}
+func getLibrary(ctx context.Context, c *Call, in *LibraryInput) (Library, error) {
 	r, err := c.reading(ctx)
 	if err != nil {
-		return nil, err
+		return Library{}, err
+	}
+	rows := c.describer(ctx, r)
+
+	searching := strings.TrimSpace(in.Query) != ""
+	skills := r.view.Skills
+	if searching {
+		skills, err = matching(ctx, r.view, in.Query)
+		if err != nil {
+			return Library{}, err
+		}
+	}
+	if in.All {
+		skills = withShadowed(skills)
+	}
+	if in.All && !searching {
+		skills = append(skills, r.view.Withheld...)
+	}
+	if in.All && !searching && !r.catalog.Pinned() {
+		archived, err := c.App.Catalogs.Archived(ctx, c.Agent)
+		if err != nil {
+			return Library{}, err
+		}
+		rows.markArchived(archived)
+		skills = append(skills, archived...)
+	}
+	skills = in.filter(skills, rows)
+
+	library := Library{Matching: len(skills), Total: len(r.view.Skills), Problems: r.problems(), Warnings: r.warnings()}
+	rows.addWithheld(&library)
+	if c.Caller.Role == Admin && c.App.Config.Skills.Scope != config.Scoped {
+		library.Commons = c.App.Config.Commons.Path
 	}
 
-	d := &Detail{
-		Row:               c.describer(ctx, r).describe(s),
-		Version:           files.ID(),
-		Digest:            files.Digest().String(),
-		Body:              opened.Body,
-		HeaderDescription: author.DescriptionOf(opened),
-		Validation:        opened.Validate(),
-		Origin:            c.App.Gates.WithoutStore().Provenance(s),
-	}
-	document, _ := opened.ReadFile(layout.Entry) // it is in memory
-	d.Document, _ = text.Decode(document)
-
-	d.Target, err = c.editTarget(view, s)
-	if err != nil {
-		d.Fixed = r.public(err.Error())
+	// A name is a key only while each skill has its own. The whole list is in order already.
+	if searching || in.All || in.Paging == (Paging{}) {
+		skills, err = pageRanked(c, in.Paging, skills)
 	} else {
-		d.Target.Path = r.public(d.Target.Path)
+		skills, err = page(c, in.Paging, skills, func(s *catalog.Skill) string { return s.Name })
+	}
+	if err != nil {
+		return Library{}, err
 	}
 
-	d.Files, err = opened.Files()
-	if err != nil {
-		return nil, err
+	library.Skills = make([]Row, len(skills))
+	for i, s := range skills {
+		library.Skills[i] = rows.describe(s)
 	}
-	d.Scan, err = scan.FS(ctx, shown.AsFolder().FS(), ".", scan.WithLimits(c.App.Limits()))
-	if err != nil {
-		return nil, err
-	}
-	d.Loads, err = c.dailyLoads(ctx, s.Name)
-	if err != nil {
-		return nil, err
-	}
-	why, err := c.explain(ctx, r, s.Name)
-	d.Checks = why.Checks
-	return d, err
+	return library, nil
 }
 
-// editTarget returns where the caller's edit of a skill would go. It opens no database.
-func (c *Call) editTarget(view *catalog.View, s *catalog.Skill) (*author.Destination, error) {
-	editor := c.App.Editor(c.App.Gates.WithoutStore(), c.Caller.Actor(), c.Agent, view)
-	to, err := editor.Locate(s.Name, s)
-	if err != nil {
-		return nil, err
+// withShadowed returns skills, each followed by the skills that it shadows.
+func withShadowed(skills []*catalog.Skill) []*catalog.Skill {
+	all := make([]*catalog.Skill, 0, len(skills))
+	for _, s := range skills {
+		all = append(all, s)
+		all = append(all, s.Shadows...)
 	}
-	err = to.CheckWritable()
-	if err != nil {
-		return nil, err
+	return all
+}
+
+// A describer turns skills into the rows of one call's answer.
+type describer struct {
+	*reading
+	check    *catalog.Checker
+	pins     map[string]bool
+	stateOf  func(*catalog.Skill) curator.State
+	archived map[*catalog.Skill]bool
+}
+
+func (c *Call) describer(ctx context.Context, r *reading) *describer {
+	return &describer{
+		reading: r,
+		check:   c.checker(ctx, r),
+		pins:    c.App.Curators.Pins(c.Agent),
+		stateOf: c.App.Curators.States(ctx, c.Agent),
 	}
-	return to, nil
 }
 
-// A FileInput names one of a skill's files.
-type FileInput struct {
-	NameInput
-	Path string `query:"path"`
+func (d *describer) markArchived(skills []*catalog.Skill) {
+	d.archived = make(map[*catalog.Skill]bool, len(skills))
+	for _, s := range skills {
+		d.archived[s] = true
+	}
 }
 
-// A File is only ever text in JSON, so no browser can take it for a page.
-type File struct {
-	Path   string `json:"path"`
-	Size   int    `json:"size"`
-	Binary bool   `json:"binary"`
-	Text   string `json:"text"`
+func (d *describer) addWithheld(library *Library) {
+	for _, s := range d.view.Withheld {
+		row := d.describe(s)
+		warning := fmt.Sprintf("withheld %s: %s; run: knack review %s", row.Path, row.Withheld, row.Name)
+		library.Withheld = append(library.Withheld, row)
+		library.Warnings = append(library.Warnings, warning)
+	}
 }
 
-// GetFile leaves out the content of what is not text.
-var GetFile = define(&Route[FileInput, File]{
-	ID:      "get-file",
-	Method:  "GET",
-	Path:    "/api/agents/{agentId}/library/{name}/file",
-	Role:    Owner,
-	Summary: "Get one of its files",
-	Handle: func(ctx context.Context, c *Call, in *FileInput) (File, error) {
-		view, err := c.view(ctx)
-		if err != nil {
-			return File{}, err
+func (d *describer) describe(s *catalog.Skill) Row {
+	state := curator.Archived
+	if !d.archived[s] {
+		state = d.stateOf(s)
+	}
+	return d.publicRow(RowOf(d.view, d.check, s, state, d.pins))
+}
+
+func (in *LibraryInput) filter(skills []*catalog.Skill, rows *describer) []*catalog.Skill {
+	if in.Tier == "" && in.Only == "" {
+		return skills
+	}
+	var kept []*catalog.Skill
+	for _, s := range skills {
+		inTier := in.Tier == "" || string(s.Tier) == in.Tier
+		if inTier && (in.Only == "" || in.keeps(rows.describe(s))) {
+			kept = append(kept, s)
 		}
-		loaded, err := view.Load(in.Name, catalog.Person)
-		if err != nil {
-			return File{}, err
+	}
+	return kept
+}
+
+func (in *LibraryInput) keeps(r Row) bool {
+	switch in.Only {
+	case "user-only":
+		return r.UserOnly
+	case "stale":
+		return r.State == curator.Stale
+	case "missing":
+		return len(r.Missing) > 0
+	case "pinned":
+		return r.Pinned
+	case "warnings":
+		return len(r.Warnings) > 0
+	}
+	return string(r.Trust) == in.Only
+}
+
+// matching returns the skills that match a query. The names that contain the query come first, since a name that
+// is being typed is not yet a word that the search could find.
+func matching(ctx context.Context, view *catalog.View, query string) ([]*catalog.Skill, error) {
+	matches, _, err := view.Search(ctx, query, catalog.Person, len(view.Skills))
+	if err != nil {
+		return nil, err
+	}
+	slug := skill.Slug(query)
+	inName := func(s *catalog.Skill) bool { return slug != "" && strings.Contains(s.Name, slug) }
+
+	var named, others []*catalog.Skill
+	ranked := make(map[*catalog.Skill]bool, len(matches))
+	for _, m := range matches {
+		ranked[m.Skill] = true
+		if inName(m.Skill) {
+			named = append(named, m.Skill)
+		} else {
+			others = append(others, m.Skill)
 		}
-		data, err := loaded.ReadFile(in.Path)
-		if disk.IsAbsent(err) {
-			return File{}, Errorf(http.StatusNotFound, "%s has no file %.200q", loaded.Name, in.Path)
+	}
+	for _, s := range view.Skills {
+		if !ranked[s] && inName(s) {
+			named = append(named, s)
 		}
-		f := File{Path: in.Path, Size: len(data)}
-		content, notText := text.Read(data)
-		f.Text, f.Binary = content, notText != nil
-		return f, err
-	},
-})
+	}
+	return append(named, others...), nil
+}

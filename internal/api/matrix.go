@@ -1,12 +1,10 @@
 package api
 
 import (
-	"cmp"
 	"context"
 	"slices"
 	"strings"
 
-	"github.com/knack/knack/internal/catalog"
 	"github.com/knack/knack/internal/fleet"
 	"github.com/knack/knack/internal/gate"
 	"github.com/knack/knack/internal/shelf/registry"
@@ -22,15 +20,15 @@ type MatrixInput struct {
 	AgentLimit  int    `query:"agentLimit" minimum:"0"`
 }
 
-// A Matrix is registered skills against agents.
+// A Matrix is a table with a row for each registered skill, and a column for each agent.
 type Matrix struct {
-	Agents      []string    `json:"agents" doc:"The first is *."`
+	Agents      []string    `json:"agents" doc:"The columns. The first is *, for all agents."`
 	Skills      []MatrixRow `json:"skills"`
 	TotalAgents int         `json:"totalAgents"`
 	TotalSkills int         `json:"totalSkills"`
 }
 
-// A MatrixRow has a cell for each agent.
+// A MatrixRow is one skill of a [Matrix], with a cell for each agent.
 type MatrixRow struct {
 	ID          string `json:"id"`
 	Description string `json:"description"`
@@ -38,24 +36,25 @@ type MatrixRow struct {
 	Cells       []Cell `json:"cells"`
 }
 
-// A Cell says whether an agent has a skill, and whether that is by an assignment of its own.
+// A Cell says whether an agent has a skill, and whether the agent has an assignment of its own for the skill.
 type Cell struct {
 	Enabled bool `json:"enabled"`
 	Own     bool `json:"own"`
-	Locked  bool `json:"locked,omitempty" doc:"An admin has turned the skill off, so the calling owner cannot turn it on."`
+	Locked  bool `json:"locked,omitempty" doc:"An admin has turned the skill off, so an owner cannot turn it on."`
 }
 
-// GetMatrix shows an owner only their agent, and only the skills that bear on it.
+// GetMatrix returns which agents have which registered skills. An owner sees only their agent, and only the skills
+// that bear on that agent.
 var GetMatrix = define(&Route[MatrixInput, Matrix]{
 	ID:      "get-matrix",
 	Method:  "GET",
 	Path:    "/api/assignments",
 	Role:    Owner,
-	Summary: "Get who has which skill, and why",
-	Handle:  matrixOf,
+	Summary: "Get which agents have which registered skills, and by which assignment",
+	Handle:  getMatrix,
 })
 
-func matrixOf(ctx context.Context, c *Call, in *MatrixInput) (Matrix, error) {
+func getMatrix(ctx context.Context, c *Call, in *MatrixInput) (Matrix, error) {
 	state, err := c.App.Registry.State(ctx)
 	if err != nil {
 		return Matrix{}, err
@@ -140,40 +139,11 @@ func (c *Call) assignmentsBySkill(ctx context.Context, agent string) (map[string
 	return bySkill, nil
 }
 
-func cellOf(state *registry.State, agent string, r *registry.Row) Cell {
-	selection := state.Selection(agent, r.BuiltIn())
-	_, own := cmp.Or(selection.Own, &catalog.Choices{}).Enabled[r.Path]
-	return Cell{Enabled: selection.Has(r.Path), Own: own}
-}
-
-// The routes that drop an assignment.
-var (
-	Unassign = define(&Route[SkillInput, Assigned]{
-		ID:      "unassign-skill",
-		Method:  "DELETE",
-		Path:    "/api/admin/skills/{id}/assignment",
-		Role:    Admin,
-		Summary: "Drop the assignment for all",
-		Handle: func(ctx context.Context, c *Call, in *SkillInput) (Assigned, error) {
-			return c.unassign(ctx, store.Everyone, in.ID)
-		},
-	})
-	UnassignOwn = define(&Route[OwnAssignInput, Assigned]{
-		ID:      "unassign-agent-skill",
-		Method:  "DELETE",
-		Path:    "/api/agents/{agentId}/skills/{skillId}/assignment",
-		Role:    Owner,
-		Summary: "Drop this agent's own, so that it follows all",
-		Handle: func(ctx context.Context, c *Call, in *OwnAssignInput) (Assigned, error) {
-			return c.unassign(ctx, c.Agent, in.ID)
-		},
-	})
-)
-
-func (c *Call) unassign(ctx context.Context, agent, id string) (Assigned, error) {
-	f, err := c.App.Fleet(ctx, c.Caller.Actor())
-	if err != nil {
-		return Assigned{}, err
+func cellOf(state *registry.State, agent string, row *registry.Row) Cell {
+	selection := state.Selection(agent, row.BuiltIn())
+	cell := Cell{Enabled: selection.Has(row.Path)}
+	if selection.Own != nil {
+		_, cell.Own = selection.Own.Enabled[row.Path]
 	}
-	return Assigned{OK: true}, f.Unassign(ctx, agent, id)
+	return cell
 }

@@ -107,7 +107,7 @@ func pageRanked[T any](c *Call, p Paging, items []T) ([]T, error) {
 	return part, nil
 }
 
-// reach returns how many of the best items pageRanked needs, of a list that has at most so many.
+// reach returns how many of the best items pageRanked needs, from a list whose length is at most the given number.
 func (p Paging) reach(most int) int {
 	passed, err := p.numberedCursor()
 	if err != nil || p.Limit == 0 {

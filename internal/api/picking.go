@@ -22,11 +22,11 @@ type Collection struct {
 
 // A Selection is the skills that a person wants of a collection.
 type Selection struct {
-	Source string   `json:"source" doc:"As the collection gave it."`
+	Source string   `json:"source" doc:"The source, exactly as the collection gave it."`
 	Names  []string `json:"names"`
 }
 
-// A wanted is a name, a source, or a name in a source.
+// A wanted is one thing to install: a name, a source, or a name in a source.
 type wanted struct{ name, source string }
 
 func (r *InstallSkillsRequest) wanted() []wanted {
@@ -108,6 +108,8 @@ func (p *picker) pick(ctx context.Context, w wanted) ([]install.Pick, error) {
 	return slices.DeleteFunc(picks, func(pick install.Pick) bool { return !chosen[pick.Skill] }), nil
 }
 
+// choose returns the names that the caller wants of a collection. If nobody can be asked, it notes the collection
+// as unchosen.
 func (p *picker) choose(ctx context.Context, from Collection) ([]string, error) {
 	for _, selection := range p.request.Selections {
 		if selection.Source == from.Source {
@@ -123,7 +125,7 @@ func (p *picker) choose(ctx context.Context, from Collection) ([]string, error) 
 		text.Count(len(from.Skills), "skill"), strings.Join(from.Names(), ", "))
 }
 
-// Names returns the names of its skills.
+// Names returns the names of the collection's skills.
 func (c Collection) Names() []string {
 	names := make([]string, len(c.Skills))
 	for i, offered := range c.Skills {
@@ -138,4 +140,16 @@ func availableIn(picks []install.Pick) []Available {
 		all[i] = Available{Name: pick.Skill.Name, Description: pick.Skill.Description}
 	}
 	return all
+}
+
+// install installs the skills that were picked, and then restores those that are already recorded.
+func (p *picker) install(ctx context.Context, opts install.Options) (*install.Report, error) {
+	report, err := p.manager.Install(ctx, p.manager.Shelves[0], p.picks, opts)
+	if err != nil || p.recorded == nil {
+		return report, err
+	}
+
+	restored, err := p.manager.Restore(ctx, p.recorded, opts)
+	report.Add(restored)
+	return report, err
 }

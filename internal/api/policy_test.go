@@ -45,7 +45,9 @@ const (
 )
 
 var (
-	allActors  = []string{anAdmin, theOwner, otherOwner, askingAgent, ownersAgent, adminsAgent, ownersCurator, adminsCurator}
+	allActors = []string{
+		anAdmin, theOwner, otherOwner, askingAgent, ownersAgent, adminsAgent, ownersCurator, adminsCurator,
+	}
 	allShelves = []string{own, others, project, commons, registered, workspace}
 	allScopes  = []string{config.Scoped, config.Layered, config.Shared}
 )
@@ -66,7 +68,15 @@ func (c *cell) isAgent() bool { return c.is(askingAgent, ownersAgent, adminsAgen
 
 // personWrites is the rule for people. A workspace only mirrors a sandbox, so nobody writes there.
 func (c *cell) personWrites() bool {
-	return c.is(anAdmin) && c.where != workspace || c.is(theOwner) && c.where == own || c.is(otherOwner) && c.where == others
+	switch c.who {
+	case anAdmin:
+		return c.where != workspace
+	case theOwner:
+		return c.where == own
+	case otherOwner:
+		return c.where == others
+	}
+	return false
 }
 
 // agentWrites says whether an admin's switches let the agent write this shelf.
@@ -107,10 +117,12 @@ var shelfOperations = map[string]func(c *cell){
 		c.writes(c.personWrites(), gate.Save, shelf.State{Tree: c.files(c.name, "Edited.")}, catalog.Local)
 	},
 	"install": func(c *cell) {
-		c.writes(c.personWrites() || c.agentWrites(), gate.Install, installed(c.files(c.name, ""), c.actor), catalog.Community)
+		next := installed(c.files(c.name, ""), c.actor)
+		c.writes(c.personWrites() || c.agentWrites(), gate.Install, next, catalog.Community)
 	},
 	"install what runs by itself": func(c *cell) {
-		c.writes(c.personWrites(), gate.Install, installed(c.files(c.name, selfRunningLine), c.actor), catalog.Community)
+		next := installed(c.files(c.name, selfRunningLine), c.actor)
+		c.writes(c.personWrites(), gate.Install, next, catalog.Community)
 	},
 	"accept an incomplete scan": func(c *cell) {
 		binary := tree.Plain("tool", []byte("\x7fELF\x00\x00\x00\x00\x00\x00"), false)
@@ -230,14 +242,15 @@ func (w *world) cast(who string) gate.Actor {
 }
 
 func (w *world) shelf(where string) shelf.Ref {
-	return w.gate.Shelf(map[string]string{
+	locations := map[string]string{
 		own:        w.path(".knack/agents/" + thisAgent + "/skills"),
 		others:     w.path(".knack/agents/" + otherAgent + "/skills"),
 		project:    w.path("project/.agents/skills"),
 		commons:    w.app.Config.Commons.Path,
 		registered: shelf.SystemName,
 		workspace:  shelf.WorkspacePrefix + thisAgent,
-	}[where])
+	}
+	return w.gate.Shelf(locations[where])
 }
 
 func authoredBy(agent string, files *tree.Tree) shelf.State {
@@ -418,7 +431,8 @@ func editing(c *cell) {
 	overrides := c.is(theOwner) && c.where == commons && c.scope == config.Layered
 	c.attempt(inPlace || overrides, func() error {
 		save := author.Save{Edit: author.Edit{Body: new("Edited.")}, Version: files.ID()}
-		_, err := api.SaveSkill.Run(c.ctx, c.as(caller), &api.SaveInput{NameInput: named(thisAgent, c.name), Body: save})
+		in := &api.SaveInput{NameInput: named(thisAgent, c.name), Body: save}
+		_, err := api.SaveSkill.Run(c.ctx, c.as(caller), in)
 		return err
 	})
 
@@ -509,7 +523,8 @@ func (c *cell) seedReviewedByOwner() *tree.Tree {
 
 // wantCopy removes the project's original, and checks that the owner's review still counts for one agent.
 func (c *cell) wantCopy(where string, files *tree.Tree) {
-	c.where, c.ref = where, c.shelf(where)
+	c.where = where
+	c.ref = c.shelf(where)
 	if !c.is(anAdmin) {
 		c.wantHeld(c.ref, "")
 		return
@@ -531,7 +546,8 @@ func promoting(c *cell) {
 
 func registering(c *cell) {
 	files := c.seedReviewedByOwner()
-	c.attempt(c.is(anAdmin), func() error { return c.register(c.actor, c.name, c.path("project/.agents/skills/"+c.name)) })
+	folder := c.path("project/.agents/skills/" + c.name)
+	c.attempt(c.is(anAdmin), func() error { return c.register(c.actor, c.name, folder) })
 	c.wantCopy(registered, files)
 }
 
@@ -544,7 +560,8 @@ func (c *cell) wantAssigned(agent string, want bool) {
 }
 
 func (c *cell) seedRegistry() {
-	c.where, c.ref = registered, c.shelf(registered)
+	c.where = registered
+	c.ref = c.shelf(registered)
 	c.seed(shelf.State{Tree: c.files(c.name, "")})
 }
 

@@ -7,7 +7,8 @@ import (
 	"github.com/knack/knack/internal/gate"
 )
 
-// dropPrivateFiles comes before a delivery, for a home in which no gateway has done it as it started.
+// dropPrivateFiles takes private files out of the registered skills. It runs before a delivery, for a home in
+// which no gateway has done so at its start.
 func (c *Call) dropPrivateFiles(ctx context.Context) {
 	notes, err := dropAsServer(ctx, c.App)
 	if err != nil {

@@ -1,7 +1,6 @@
 package api
 
 import (
-	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -16,89 +15,124 @@ import (
 type ProposalsInput struct {
 	Paging
 	Agent string `query:"agentId" doc:"For an admin, by default every agent."`
-	All   bool   `query:"all" doc:"With those that have been decided."`
+	All   bool   `query:"all" doc:"Include proposals that have been approved or rejected."`
 }
 
 func (p *ProposalsInput) agent() string { return p.Agent }
 
-// ListProposals is the earliest first.
+// ListProposals lists the skills that agents propose to save, the earliest first.
 var ListProposals = define(&Route[ProposalsInput, []*learn.Proposal]{
 	ID:      "list-proposals",
 	Method:  "GET",
 	Path:    "/api/proposals",
 	Role:    Owner,
-	Summary: "List what agents want to save",
-	Handle: func(ctx context.Context, c *Call, in *ProposalsInput) ([]*learn.Proposal, error) {
-		ids, err := c.proposalIDs(ctx, in)
-		// Only a page of them is read and scanned.
-		ids, pageErr := page(c, in.Paging, ids, func(id int64) string { return fmt.Sprintf("%019d", id) })
-		if err = cmp.Or(err, pageErr); err != nil {
-			return nil, err
-		}
-		return c.App.Learning.Proposals(ctx, func(p store.Proposal) bool { return slices.Contains(ids, p.ID) })
-	},
+	Summary: "List the skills that agents propose to save, the earliest first",
+	Handle:  listProposals,
 })
 
-func (c *Call) proposalIDs(ctx context.Context, in *ProposalsInput) (ids []int64, err error) {
+func listProposals(ctx context.Context, c *Call, in *ProposalsInput) ([]*learn.Proposal, error) {
+	ids, err := c.proposalIDs(ctx, in)
+	if err != nil {
+		return nil, err
+	}
+
+	// The IDs are paged first, so that only one page of proposals is read and scanned.
+	ids, err = page(c, in.Paging, ids, func(id int64) string { return fmt.Sprintf("%019d", id) })
+	if err != nil {
+		return nil, err
+	}
+	return c.App.Learning.Proposals(ctx, func(p store.Proposal) bool { return slices.Contains(ids, p.ID) })
+}
+
+func (c *Call) proposalIDs(ctx context.Context, in *ProposalsInput) ([]int64, error) {
 	db, err := c.App.Peek(ctx)
 	if err != nil {
 		return nil, err
 	}
-	all, err := db.Proposals(ctx, 0)
-	for _, p := range all {
-		if (in.All || p.Status == store.Pending) && (p.Agent == c.Agent || in.Agent == "" && c.Caller.Role == Admin) {
-			ids = append(ids, p.ID)
+	proposals, err := db.Proposals(ctx, 0)
+	if err != nil {
+		return nil, err
+	}
+
+	everyAgent := in.Agent == "" && c.Caller.Role == Admin
+	var ids []int64
+	for _, proposal := range proposals {
+		if !everyAgent && proposal.Agent != c.Agent {
+			continue
+		}
+		if in.All || proposal.Status == store.Pending {
+			ids = append(ids, proposal.ID)
 		}
 	}
-	return ids, err
+	return ids, nil
 }
 
-// Waiting is how much wants a person's decision.
+// Waiting counts what waits for a person's decision.
 type Waiting struct {
-	Proposals int `json:"proposals" doc:"For an admin, of every agent."`
+	Proposals int `json:"proposals" doc:"For an admin, the count covers every agent."`
 	Reviews   int `json:"reviews"`
 }
 
-// CountWaiting reads no skill.
+// CountWaiting counts the proposals and reviews that wait for a person. It reads no skill's files.
 var CountWaiting = define(&Route[Scoped, Waiting]{
 	ID:      "count-waiting",
 	Method:  "GET",
 	Path:    "/api/agents/{agentId}/waiting",
 	Role:    Owner,
-	Summary: "Count the proposals and reviews that wait",
-	Handle: func(ctx context.Context, c *Call, _ *Scoped) (w Waiting, err error) {
-		reviews, err := ListReviews.Handle(ctx, c, &ReviewsInput{})
-		ids, listErr := c.proposalIDs(ctx, &ProposalsInput{})
-		return Waiting{len(ids), len(reviews)}, cmp.Or(err, listErr)
-	},
+	Summary: "Count the proposals and reviews that wait for a decision",
+	Handle:  countWaiting,
 })
 
-// A ProposalInput names one.
+func countWaiting(ctx context.Context, c *Call, _ *Scoped) (Waiting, error) {
+	reviews, err := listReviews(ctx, c, &ReviewsInput{})
+	if err != nil {
+		return Waiting{}, err
+	}
+	proposals, err := c.proposalIDs(ctx, &ProposalsInput{})
+	if err != nil {
+		return Waiting{}, err
+	}
+	return Waiting{Proposals: len(proposals), Reviews: len(reviews)}, nil
+}
+
+// A ProposalInput names a proposal.
 type ProposalInput struct {
 	ID int64 `path:"id"`
 }
 
-// proposal treats another agent's as one that does not exist.
+// proposal returns a proposal and its author. To an owner, another agent's proposal does not exist.
 func (c *Call) proposal(ctx context.Context, id int64) (*learn.Proposal, *learn.Author, error) {
-	p, author, err := c.App.Learning.Proposal(ctx, id)
-	if errors.Is(err, store.ErrNoProposal) || err == nil && c.Caller.Role != Admin && p.Agent != c.Agent {
-		return nil, nil, Errorf(http.StatusNotFound, "there is no proposal %d; 'knack proposals' lists them", id)
+	proposal, author, err := c.App.Learning.Proposal(ctx, id)
+	if errors.Is(err, store.ErrNoProposal) {
+		return nil, nil, noProposal(id)
 	}
-	return p, author, err
+	if err != nil {
+		return nil, nil, err
+	}
+	if c.Caller.Role != Admin && proposal.Agent != c.Agent {
+		return nil, nil, noProposal(id)
+	}
+	return proposal, author, nil
 }
 
-// GetProposal has its diff.
+func noProposal(id int64) error {
+	return Errorf(http.StatusNotFound, "there is no proposal %d; 'knack proposals' lists them", id)
+}
+
+// GetProposal returns a proposal, with its diff.
 var GetProposal = define(&Route[ProposalInput, *learn.Proposal]{
 	ID:      "get-proposal",
 	Method:  "GET",
 	Path:    "/api/proposals/{id}",
 	Role:    Owner,
-	Summary: "Get one",
-	Handle: func(ctx context.Context, c *Call, in *ProposalInput) (*learn.Proposal, error) {
-		p, _, err := c.proposal(ctx, in.ID)
-		return p, err
-	},
+	Summary: "Get a proposal, with its diff",
+	Handle:  getProposal,
 })
+
+func getProposal(ctx context.Context, c *Call, in *ProposalInput) (*learn.Proposal, error) {
+	p, _, err := c.proposal(ctx, in.ID)
+	return p, err
+}
 
 // A Decision is what became of a proposal.
 type Decision struct {
@@ -111,40 +145,49 @@ type Decision struct {
 	Error   string   `json:"error,omitempty"`
 }
 
-// The routes that decide.
-var (
-	Approve = define(&Route[ProposalInput, Decision]{
-		ID:      "approve-proposal",
-		Method:  "POST",
-		Path:    "/api/proposals/{id}/approve",
-		Role:    Owner,
-		Summary: "Save what was proposed",
-		Handle:  deciding(store.Approved),
-	})
-	Reject = define(&Route[ProposalInput, Decision]{
-		ID:      "reject-proposal",
-		Method:  "POST",
-		Path:    "/api/proposals/{id}/reject",
-		Role:    Owner,
-		Summary: "Turn it down",
-		Handle:  deciding(store.Rejected),
-	})
-)
+// Approve saves the skill of a proposal.
+var Approve = define(&Route[ProposalInput, Decision]{
+	ID:      "approve-proposal",
+	Method:  "POST",
+	Path:    "/api/proposals/{id}/approve",
+	Role:    Owner,
+	Summary: "Approve a proposal, and save its skill",
+	Handle:  approveProposal,
+})
 
-func deciding(status string) func(context.Context, *Call, *ProposalInput) (Decision, error) {
-	return func(ctx context.Context, c *Call, in *ProposalInput) (Decision, error) {
-		p, author, err := c.proposal(ctx, in.ID)
-		if err != nil {
-			return Decision{}, err
-		}
-		d := Decision{ID: p.ID, Name: p.Name, Status: status}
-		if status == store.Rejected {
-			return d, author.Gate.Reject(ctx, c.Caller.Actor(), p.ID)
-		}
-		outcome, err := author.Approve(ctx, c.Caller.Actor(), p.ID)
-		if err == nil {
-			d.Path, d.History, d.Notes = outcome.Path, outcome.History, p.Notes
-		}
-		return d, err
+func approveProposal(ctx context.Context, c *Call, in *ProposalInput) (Decision, error) {
+	proposal, author, err := c.proposal(ctx, in.ID)
+	if err != nil {
+		return Decision{}, err
 	}
+
+	decision := Decision{ID: proposal.ID, Name: proposal.Name, Status: store.Approved}
+	outcome, err := author.Approve(ctx, c.Caller.Actor(), proposal.ID)
+	if err != nil {
+		return decision, err
+	}
+	decision.Path = outcome.Path
+	decision.History = outcome.History
+	decision.Notes = proposal.Notes
+	return decision, nil
+}
+
+// Reject turns a proposal down.
+var Reject = define(&Route[ProposalInput, Decision]{
+	ID:      "reject-proposal",
+	Method:  "POST",
+	Path:    "/api/proposals/{id}/reject",
+	Role:    Owner,
+	Summary: "Reject a proposal",
+	Handle:  rejectProposal,
+})
+
+func rejectProposal(ctx context.Context, c *Call, in *ProposalInput) (Decision, error) {
+	proposal, author, err := c.proposal(ctx, in.ID)
+	if err != nil {
+		return Decision{}, err
+	}
+
+	err = author.Gate.Reject(ctx, c.Caller.Actor(), proposal.ID)
+	return Decision{ID: proposal.ID, Name: proposal.Name, Status: store.Rejected}, err
 }

@@ -14,14 +14,16 @@ import (
 	"github.com/knack/knack/internal/format/tree"
 )
 
-// A Puller keeps the sandbox that it runs in, with a gateway's help.
+// A Puller keeps the skills of the sandbox that it runs in up to date with a gateway.
 type Puller struct {
 	Client *Client
 	Scoped
-	// Home is the one that was asked for, or "". UserHome is for an agent whose settings name none either.
-	Home, UserHome string
+	// Home is the folder to pull into, or "" for the home that the agent's settings name.
+	Home string
+	// UserHome is used if neither Home nor the agent's settings name a folder.
+	UserHome string
 
-	last *delivery.Order // of a pull that went well
+	last *delivery.Order // the order of the last pull, if that went well
 }
 
 // Pulled is what one pull did.
@@ -32,10 +34,9 @@ type Pulled struct {
 	sandbox.Result
 }
 
-// Pull syncs once. After one that went well, it first waits a while for a change.
-//
-// A conflict means that the agent's skills changed during the pull, so it starts again. It pauses
-// for longer each time, and in the end gives up, so that a busy gateway is not made busier.
+// Pull syncs once. After a pull that went well, it first waits a while for a change. A conflict means that the
+// agent's skills changed during the pull, so Pull starts again. It pauses for longer each time, and in the end
+// gives up, so that a busy gateway is not made busier.
 func (p *Puller) Pull(ctx context.Context) (Pulled, error) {
 	const firstPause, longestPause = 50 * time.Millisecond, 4 * time.Second
 
@@ -53,40 +54,89 @@ func (p *Puller) Pull(ctx context.Context) (Pulled, error) {
 	}
 }
 
+// try makes one attempt at a pull, and reports to the gateway how it ended.
 func (p *Puller) try(ctx context.Context) (Pulled, error) {
-	last := cmp.Or(p.last, &delivery.Order{Asked: -1})
+	last := p.last
+	if last == nil {
+		last = &delivery.Order{Asked: -1} // no order has this count, so the files are checked
+	}
 	p.last = nil
-	prompt, cancel := context.WithTimeout(ctx, time.Minute)
-	defer cancel()
-	order, err := GetOrder.Call(prompt, p.Client, OrderInput{p.Scoped, last.Tag})
+
+	order, err := p.nextOrder(ctx, last.Tag)
 	if err != nil {
 		return Pulled{}, err
-	} else if order == nil || order.Plan == nil || order.Plan.Skills == nil || order.Plan.Installation == "" {
-		return Pulled{}, errors.New("the answer is not a knack gateway's order; check --server")
 	}
-	box := sandbox.Folder{Home: cmp.Or(p.Home, order.Home, p.UserHome), Dir: order.Dir}
-	if box.Home == "" {
-		return Pulled{}, errors.New("there is no home to pull into; give --home")
-	} else if err := cmp.Or(sandbox.CheckDir(box.Dir), os.MkdirAll(box.Home, 0o755)); err != nil {
+	folder, err := p.prepareFolder(order)
+	if err != nil {
 		return Pulled{}, err
 	}
-	ctx, cancel = context.WithTimeout(ctx, sandbox.SyncTimeout)
+	if order.Asked != last.Asked {
+		// A check was asked for since the last pull, and another copy of the sandbox may have answered first.
+		order.Plan.Check = true
+	}
+
+	ctx, cancel := context.WithTimeout(ctx, sandbox.SyncTimeout)
 	defer cancel()
-	order.Plan.Check = order.Plan.Check || order.Asked != last.Asked // another copy of the sandbox may have answered first
-	result, err := sandbox.Reconcile(ctx, box, order.Plan, func(ctx context.Context, paths []string) (map[string]*tree.Tree, error) {
-		parcel, err := GetParcel.Call(ctx, p.Client, ParcelInput{p.Scoped, ParcelRequest{order.Sum, paths}})
+	result, syncErr := sandbox.Reconcile(ctx, folder, order.Plan, p.fetcher(order))
+	pulled := Pulled{
+		Path:     filepath.Join(folder.Home, folder.Dir),
+		Revision: order.Plan.Revision,
+		Skills:   len(order.Plan.Skills),
+		Result:   result,
+	}
+
+	report := delivery.Report{Outcome: delivery.OutcomeOf(order.Sum, order.Asked, result), Workspace: result.Workspace}
+	report.Home, _ = filepath.Abs(folder.Home) // the folder has just been made, so its path resolves
+	if syncErr != nil {
+		report.Error = syncErr.Error()
+	}
+	_, err = ReportPull.Call(ctx, p.Client, PullReport{Scoped: p.Scoped, Body: report})
+	if syncErr != nil {
+		return pulled, syncErr
+	}
+	if err != nil {
+		return pulled, err
+	}
+
+	p.last = order
+	return pulled, nil
+}
+
+// nextOrder asks what the sandbox should hold. Given the last order's tag, the gateway first waits for a change.
+func (p *Puller) nextOrder(ctx context.Context, after string) (*delivery.Order, error) {
+	ctx, cancel := context.WithTimeout(ctx, time.Minute)
+	defer cancel()
+
+	order, err := GetOrder.Call(ctx, p.Client, OrderInput{Scoped: p.Scoped, After: after})
+	if err != nil {
+		return nil, err
+	}
+	if order == nil || order.Plan == nil || order.Plan.Skills == nil || order.Plan.Installation == "" {
+		return nil, errors.New("the answer is not a knack gateway's order; check --server")
+	}
+	return order, nil
+}
+
+// prepareFolder returns the folder that an order's skills go to, and creates its home.
+func (p *Puller) prepareFolder(order *delivery.Order) (sandbox.Folder, error) {
+	folder := sandbox.Folder{Home: cmp.Or(p.Home, order.Home, p.UserHome), Dir: order.Dir}
+	if folder.Home == "" {
+		return sandbox.Folder{}, errors.New("there is no home to pull into; give --home")
+	}
+	if err := sandbox.CheckDir(folder.Dir); err != nil {
+		return sandbox.Folder{}, err
+	}
+	return folder, os.MkdirAll(folder.Home, 0o755)
+}
+
+// fetcher returns a function that downloads some of an order's skills.
+func (p *Puller) fetcher(order *delivery.Order) sandbox.Fetch {
+	return func(ctx context.Context, paths []string) (map[string]*tree.Tree, error) {
+		in := ParcelInput{Scoped: p.Scoped, Body: ParcelRequest{Sum: order.Sum, Paths: paths}}
+		parcel, err := GetParcel.Call(ctx, p.Client, in)
 		if err != nil {
 			return nil, err
 		}
 		return sandbox.Unpack(parcel.Archive)
-	})
-	report := delivery.Report{Outcome: delivery.OutcomeOf(order.Sum, order.Asked, result), Workspace: result.Workspace}
-	if report.Home, _ = filepath.Abs(box.Home); err != nil { // it has been made
-		report.Error = err.Error()
 	}
-	_, reportErr := ReportPull.Call(ctx, p.Client, PullReport{p.Scoped, report})
-	if err = cmp.Or(err, reportErr); err == nil {
-		p.last = order
-	}
-	return Pulled{filepath.Join(box.Home, box.Dir), order.Plan.Revision, len(order.Plan.Skills), result}, err
 }

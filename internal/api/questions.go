@@ -12,7 +12,7 @@ const (
 	AboutSelfRunning = "selfRunning"
 )
 
-// TopicOf names a manager's question.
+// TopicOf returns the topic under which a manager's question travels.
 func TopicOf(question install.Question) string {
 	if question == install.AskSelfRunning {
 		return AboutSelfRunning
@@ -23,7 +23,7 @@ func TopicOf(question install.Question) string {
 // A Question is something that only a person's yes lets through.
 type Question struct {
 	Topic string           `json:"topic" enum:"incomplete,selfRunning"`
-	Skill *install.Outcome `json:"skill" doc:"What to show: its scan, or what runs by itself."`
+	Skill *install.Outcome `json:"skill" doc:"The skill to show, with its scan or what runs by itself."`
 }
 
 // A Reply answers a question. It counts only for the files that the question was about.
@@ -34,7 +34,7 @@ type Reply struct {
 	Yes    bool   `json:"yes"`
 }
 
-// A Dialogue is how a person who is not at the gateway answers. With none of it, every answer is no.
+// A Dialogue is how a person who is not at the gateway answers questions. If it is empty, every answer is no.
 type Dialogue struct {
 	Yes     bool    `json:"yes,omitempty" doc:"Say yes beforehand to every question."`
 	Ask     bool    `json:"ask,omitempty" doc:"Stop at open questions and choices, and return them."`
@@ -47,7 +47,7 @@ type interview struct {
 	open []Question
 }
 
-// interview leaves alone a manager that can ask on the terminal.
+// interview has the dialogue answer a manager's questions, unless the manager can ask on the terminal.
 func (d Dialogue) interview(m *install.Manager) *interview {
 	i := &interview{Dialogue: d}
 	if m.Confirm == nil {

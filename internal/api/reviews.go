@@ -9,56 +9,51 @@ import (
 	"github.com/knack/knack/skill"
 )
 
-// An admin's review counts for every agent that has the same content, and an owner's for that owner's agent.
-
-// A NameInput names one of an agent's skills.
-type NameInput struct {
-	Scoped
-	Name string `path:"name"`
-}
-
 // An Unreviewed is a skill, and whether it needs a review.
 type Unreviewed struct {
 	Name     string        `json:"name"`
 	Trust    catalog.Trust `json:"trust"`
-	Withheld string        `json:"withheld,omitempty" doc:"Why the agent does not get it, if it scans as dangerous."`
+	Withheld string        `json:"withheld,omitempty" doc:"Why a dangerous skill is kept from the agent."`
 	Unlisted bool          `json:"unlisted,omitempty" doc:"To the agent, the name means another skill or none."`
 }
 
-// A ReviewsInput names skills, or none for all that need a review.
+// A ReviewsInput names one skill, or none for all the skills that need a review.
 type ReviewsInput struct {
 	Scoped
 	Paging
 	Name string `query:"name"`
 }
 
-// ListReviews is what waits for one.
+// ListReviews lists the community and withheld skills, which wait for a review. Given a name, it returns that
+// skill's trust.
 var ListReviews = define(&Route[ReviewsInput, []Unreviewed]{
 	ID:      "list-reviews",
 	Method:  "GET",
 	Path:    "/api/agents/{agentId}/reviews",
 	Role:    Owner,
-	Summary: "List community and withheld skills, or give the trust of one skill",
-	Handle: func(ctx context.Context, c *Call, in *ReviewsInput) ([]Unreviewed, error) {
-		if in.Name != "" {
-			s, inUse, err := c.findToReview(ctx, in.Name)
-			if err != nil {
-				return nil, err
-			}
-			return pageRanked(c, in.Paging, []Unreviewed{unreviewedOf(s, inUse)})
-		}
+	Summary: "List the skills that wait for a review, or get the trust of one skill",
+	Handle:  listReviews,
+})
 
-		view, err := c.view(ctx)
+func listReviews(ctx context.Context, c *Call, in *ReviewsInput) ([]Unreviewed, error) {
+	if in.Name != "" {
+		s, inUse, err := c.findToReview(ctx, in.Name)
 		if err != nil {
 			return nil, err
 		}
-		waiting := []Unreviewed{}
-		for _, s := range view.Unreviewed() {
-			waiting = append(waiting, unreviewedOf(s, s.Danger == nil && s.ShadowedBy == nil))
-		}
-		return page(c, in.Paging, waiting, func(s Unreviewed) string { return s.Name })
-	},
-})
+		return pageRanked(c, in.Paging, []Unreviewed{unreviewedOf(s, inUse)})
+	}
+
+	view, err := c.view(ctx)
+	if err != nil {
+		return nil, err
+	}
+	waiting := []Unreviewed{}
+	for _, s := range view.Unreviewed() {
+		waiting = append(waiting, unreviewedOf(s, s.Danger == nil && s.ShadowedBy == nil))
+	}
+	return page(c, in.Paging, waiting, func(s Unreviewed) string { return s.Name })
+}
 
 func unreviewedOf(s *catalog.Skill, inUse bool) Unreviewed {
 	return Unreviewed{Name: s.Name, Trust: s.Trust(), Withheld: s.WhyWithheld(), Unlisted: !inUse}
@@ -86,61 +81,68 @@ func (c *Call) review(ctx context.Context, name string) (*install.Manager, *inst
 	return m, r, err
 }
 
-// GetReview is what a person should see first.
+// GetReview returns what a person should read before they trust a skill.
 var GetReview = define(&Route[NameInput, *install.Review]{
 	ID:      "get-review",
 	Method:  "GET",
 	Path:    "/api/agents/{agentId}/reviews/{name}",
 	Role:    Owner,
-	Summary: "Get a skill's files and scan, to review it",
-	Handle: func(ctx context.Context, c *Call, in *NameInput) (*install.Review, error) {
-		_, r, err := c.review(ctx, in.Name)
-		return r, err
-	},
+	Summary: "Get a skill's files and scan, for a review",
+	Handle:  getReview,
 })
 
-// An AcceptInput names the content that was shown.
+func getReview(ctx context.Context, c *Call, in *NameInput) (*install.Review, error) {
+	_, r, err := c.review(ctx, in.Name)
+	return r, err
+}
+
+// An AcceptInput names a skill, and the content of it that was shown.
 type AcceptInput struct {
 	NameInput
 	Body Seen
 }
 
-// Seen is its body.
+// Seen is the request body of [AcceptReview].
 type Seen struct {
 	Digest string `json:"digest"`
 }
 
-// AcceptReview refuses content other than what was shown.
+// AcceptReview marks a skill as reviewed, and refuses content other than what was shown. An admin's review counts
+// for every agent that has the same content, and an owner's for that owner's agent.
 var AcceptReview = define(&Route[AcceptInput, OK]{
 	ID:      "accept-review",
 	Method:  "PUT",
 	Path:    "/api/agents/{agentId}/reviews/{name}",
 	Role:    Owner,
-	Summary: "Trust that content",
-	Handle: func(ctx context.Context, c *Call, in *AcceptInput) (OK, error) {
-		m, r, err := c.review(ctx, in.Name)
-		if err != nil {
-			return OK{}, err
-		}
-		if r.Digest != in.Body.Digest {
-			return OK{}, Errorf(http.StatusConflict, "%s has changed since it was shown; review it again", r.Name)
-		}
-		return OK{true}, m.Accept(ctx, r)
-	},
+	Summary: "Mark a skill as reviewed, if its content is still what was shown",
+	Handle:  acceptReview,
 })
 
-// RevokeReview is for every content of the name.
+func acceptReview(ctx context.Context, c *Call, in *AcceptInput) (OK, error) {
+	m, review, err := c.review(ctx, in.Name)
+	if err != nil {
+		return OK{}, err
+	}
+	if review.Digest != in.Body.Digest {
+		return OK{}, Errorf(http.StatusConflict, "%s has changed since it was shown; review it again", review.Name)
+	}
+	return okUnless(m.Accept(ctx, review))
+}
+
+// RevokeReview withdraws the reviews of every version of a skill.
 var RevokeReview = define(&Route[NameInput, OK]{
 	ID:      "revoke-review",
 	Method:  "DELETE",
 	Path:    "/api/agents/{agentId}/reviews/{name}",
 	Role:    Owner,
-	Summary: "Withdraw that trust",
-	Handle: func(ctx context.Context, c *Call, in *NameInput) (OK, error) {
-		g, err := c.App.Gate(ctx)
-		if err == nil {
-			err = g.RevokeReviews(ctx, c.Caller.Actor(), skill.Slug(in.Name))
-		}
-		return OK{true}, err
-	},
+	Summary: "Withdraw the reviews of a skill",
+	Handle:  revokeReview,
 })
+
+func revokeReview(ctx context.Context, c *Call, in *NameInput) (OK, error) {
+	g, err := c.App.Gate(ctx)
+	if err != nil {
+		return OK{}, err
+	}
+	return okUnless(g.RevokeReviews(ctx, c.Caller.Actor(), skill.Slug(in.Name)))
+}

@@ -10,13 +10,15 @@ import (
 
 // A Spec is what a server must know of a route, whatever the types of its input and its result.
 type Spec struct {
-	ID, Method, Path string
-	Role             Role
-	Summary          string
-	Status           int
-	Upload           bool
-	UncheckedBody    bool
-	In, Out          reflect.Type
+	ID            string
+	Method        string
+	Path          string
+	Role          Role
+	Summary       string
+	Status        int
+	Upload        bool
+	UncheckedBody bool
+	In, Out       reflect.Type
 }
 
 // A Handler runs a route on the input that a request gave.

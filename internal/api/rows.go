@@ -17,14 +17,16 @@ type Row struct {
 	UserOnly    bool          `json:"userOnly"`
 	Slash       string        `json:"slash,omitempty"`
 	ShadowedBy  string        `json:"shadowedBy,omitempty"`
-	Withheld    string        `json:"withheld,omitempty" doc:"Why the agent does not get it, if it scans as dangerous."`
+	Withheld    string        `json:"withheld,omitempty" doc:"Why a dangerous skill is kept from the agent."`
 	Missing     []string      `json:"missing"`
 	Warnings    []string      `json:"warnings"`
 	Marks       []string      `json:"marks,omitempty" doc:"A few words each, to show beside the name."`
 }
 
 // RowOf describes a skill for a listing.
-func RowOf(view *catalog.View, check *catalog.Checker, s *catalog.Skill, state curator.State, pins map[string]bool) Row {
+func RowOf(
+	view *catalog.View, check *catalog.Checker, s *catalog.Skill, state curator.State, pins map[string]bool,
+) Row {
 	needs := check.Missing(s.Requires)
 	row := Row{
 		Name:        s.Name,

@@ -19,8 +19,8 @@ type SearchInput struct {
 // A SearchRequest says what to look for, and among which skills.
 type SearchRequest struct {
 	Query     string `json:"query"`
-	All       bool   `json:"all,omitempty" doc:"With user-only skills, which the model cannot find."`
-	Installed bool   `json:"installed,omitempty" doc:"Without the skills that could be installed."`
+	All       bool   `json:"all,omitempty" doc:"Include user-only skills, which the model cannot find."`
+	Installed bool   `json:"installed,omitempty" doc:"Leave out skills that are not installed."`
 }
 
 // A SearchResult is a page of matches, the best first.
@@ -43,13 +43,13 @@ type Match struct {
 	Marks       []string     `json:"marks,omitempty"`
 }
 
-// Search ranks skills as the model's list_skills does. It changes nothing.
+// Search ranks skills as the model's list_skills tool does. It changes nothing.
 var Search = define(&Route[SearchInput, SearchResult]{
 	ID:      "search-skills",
 	Method:  "POST",
 	Path:    "/api/agents/{agentId}/search",
 	Role:    Owner,
-	Summary: "Rank the agent's skills and the bundled registry's; for an admin, also the taps'",
+	Summary: "Search an agent's skills and the bundled registry, and for an admin also the taps",
 	Handle:  search,
 })
 

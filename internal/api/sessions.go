@@ -1,7 +1,6 @@
 package api
 
 import (
-	"cmp"
 	"context"
 	"crypto/rand"
 	"net/http"
@@ -16,53 +15,74 @@ const (
 	LinkLife    = 15 * time.Minute
 )
 
-// ErrSignedOut is a token, a link or a session that does not hold.
+// ErrSignedOut is the error for a token, a link or a session that is not valid.
 var ErrSignedOut = Errorf(http.StatusUnauthorized, "sign in first")
 
-func (s *Service) lend(ctx context.Context, token string, once bool, life time.Duration) (string, error) {
+// startSession stores a session for the token with a hash, and returns the session's secret.
+func (s *Service) startSession(ctx context.Context, tokenHash string, once bool, life time.Duration) (string, error) {
 	db, err := s.App.Store(ctx)
 	if err != nil {
 		return "", err
 	}
+
 	secret := rand.Text()
-	return secret, db.PutSession(ctx, store.Session{Hash: hashOf(secret), Token: token, Once: once, Ends: time.Now().Add(life)})
+	session := store.Session{Hash: hashOf(secret), Token: tokenHash, Once: once, Ends: time.Now().Add(life)}
+	if err := db.PutSession(ctx, session); err != nil {
+		return "", err
+	}
+	return secret, nil
 }
 
-// Link returns a code that signs one browser in as an admin.
+// Link returns a code that signs one browser in as an admin, with the oldest admin token.
 func (s *Service) Link(ctx context.Context) (string, error) {
 	state, err := s.App.Registry.Now(ctx)
 	if err != nil {
 		return "", err
 	}
+
 	var oldest store.Token
-	for _, t := range state.Tokens {
-		if t.Role == Admin.String() && (oldest.Hash == "" || t.Created.Before(oldest.Created)) {
-			oldest = t
+	for _, token := range state.Tokens {
+		if token.Role != Admin.String() {
+			continue
+		}
+		if oldest.Hash == "" || token.Created.Before(oldest.Created) {
+			oldest = token
 		}
 	}
-	return s.lend(ctx, oldest.Hash, true, LinkLife)
+	return s.startSession(ctx, oldest.Hash, true, LinkLife)
 }
 
-// SignIn takes an owner's or an admin's token, or with link such a code, and returns a session's secret.
+// SignIn starts a session, and returns its secret. The secret that is given is an owner's or an admin's token,
+// or with link a code from [Service.Link].
 func (s *Service) SignIn(ctx context.Context, secret string, link bool) (string, error) {
 	state, err := s.App.Registry.Now(ctx)
-	db, dbErr := s.App.Store(ctx)
-	token := hashOf(secret)
-	if err = cmp.Or(err, dbErr); err == nil && link {
-		token, err = db.SessionToken(ctx, token, true)
-	}
 	if err != nil {
 		return "", err
 	}
-	if caller, known := holder(state, token); !known {
-		return "", ErrSignedOut
-	} else if _, err := caller.May(Owner, ""); err != nil {
+	db, err := s.App.Store(ctx)
+	if err != nil {
 		return "", err
 	}
-	return s.lend(ctx, token, false, SessionLife)
+
+	tokenHash := hashOf(secret)
+	if link {
+		tokenHash, err = db.SessionToken(ctx, hashOf(secret), true)
+		if err != nil {
+			return "", err
+		}
+	}
+
+	caller, known := callerWithHash(state, tokenHash)
+	if !known {
+		return "", ErrSignedOut
+	}
+	if _, err := caller.May(Owner, ""); err != nil {
+		return "", err
+	}
+	return s.startSession(ctx, tokenHash, false, SessionLife)
 }
 
-// Knows reports whether a secret is a token, by the mirror and with no query of its own.
+// Knows reports whether a secret is a token. It uses the registry's copy in memory, and makes no query of its own.
 func (s *Service) Knows(ctx context.Context, secret string) bool {
 	state, err := s.App.Registry.State(ctx)
 	if err != nil {
@@ -72,24 +92,29 @@ func (s *Service) Knows(ctx context.Context, secret string) bool {
 	return known
 }
 
-// Session returns whose it is. It ends when its token is revoked.
+// Session returns the caller that a session's secret belongs to. A session ends when its token is revoked.
 func (s *Service) Session(ctx context.Context, secret string) (Caller, error) {
 	state, err := s.App.Registry.State(ctx)
-	db, dbErr := s.App.Store(ctx)
-	var token string
-	if err = cmp.Or(err, dbErr); err == nil {
-		token, err = db.SessionToken(ctx, hashOf(secret), false)
-	}
 	if err != nil {
 		return Caller{}, err
 	}
-	if caller, known := holder(state, token); known {
-		return caller, nil
+	db, err := s.App.Store(ctx)
+	if err != nil {
+		return Caller{}, err
 	}
-	return Caller{}, ErrSignedOut
+	tokenHash, err := db.SessionToken(ctx, hashOf(secret), false)
+	if err != nil {
+		return Caller{}, err
+	}
+
+	caller, known := callerWithHash(state, tokenHash)
+	if !known {
+		return Caller{}, ErrSignedOut
+	}
+	return caller, nil
 }
 
-// SignOut ends one.
+// SignOut ends the session that has a secret.
 func (s *Service) SignOut(ctx context.Context, secret string) error {
 	db, err := s.App.Store(ctx)
 	if err != nil {

@@ -40,25 +40,28 @@ type Shown struct {
 	UserOnly    bool          `json:"userOnly"`
 	Missing     []string      `json:"missing"`
 	File        string        `json:"file,omitempty"`
-	Content     *string       `json:"content,omitempty" doc:"Of the file."`
+	Content     *string       `json:"content,omitempty" doc:"The content of the file that was asked for."`
 }
 
-// ShowSkill is a person's look, so it does not count as a use of the skill.
+// ShowSkill returns a skill or one of its files as the agent gets it. A person is looking, so the call does not
+// count as a use of the skill.
 var ShowSkill = define(&Route[ShowInput, Showing]{
 	ID:      "show-skill",
 	Method:  "GET",
 	Path:    "/api/agents/{agentId}/library/{name}/text",
 	Role:    Owner,
 	Summary: "Get a skill, or one of its files, as the agent gets it",
-	Handle: func(ctx context.Context, c *Call, in *ShowInput) (Showing, error) {
-		r, err := c.reading(ctx)
-		if err != nil {
-			return Showing{}, err
-		}
-		showing, err := r.show(in)
-		return showing, r.publicError(err)
-	},
+	Handle:  showSkill,
 })
+
+func showSkill(ctx context.Context, c *Call, in *ShowInput) (Showing, error) {
+	r, err := c.reading(ctx)
+	if err != nil {
+		return Showing{}, err
+	}
+	showing, err := r.show(in)
+	return showing, r.publicError(err)
+}
 
 func (r *reading) show(in *ShowInput) (Showing, error) {
 	loaded, err := r.load(in.Name)

@@ -1,7 +1,6 @@
 package api
 
 import (
-	"cmp"
 	"context"
 	"slices"
 	"time"
@@ -17,63 +16,69 @@ import (
 // A SyncInput names one skill, or none for all.
 type SyncInput struct{ Body *SyncRequest }
 
-// A SyncRequest is its body.
+// SyncRequest is the request body of [Sync].
 type SyncRequest struct {
-	ID      string        `json:"id,omitempty" doc:"Left out, empty or * for all."`
-	Archive []byte        `json:"archive,omitempty" doc:"New files for that one skill."`
-	Trust   catalog.Trust `json:"trust,omitempty" enum:"community,reviewed" doc:"For an archive of a third party's skill, the trust that it has where it comes from."`
+	ID      string        `json:"id,omitempty" doc:"The skill to sync. Left out, empty or * for all."`
+	Archive []byte        `json:"archive,omitempty" doc:"New files for the skill that id names."`
+	Trust   catalog.Trust `json:"trust,omitempty" enum:"community,reviewed" doc:"The trust that a third party's archive has at its origin."`
 	Force   bool          `json:"force,omitempty"`
-	Agent   string        `json:"agentId,omitempty" doc:"Only check and repair this agent's sandbox. No skill is read again, since a new version would reach every agent."`
-	Adopt   bool          `json:"adopt,omitempty" doc:"Also take over sandboxes that another database or agent has filled."`
+	Agent   string        `json:"agentId,omitempty" doc:"Only repair this agent's sandbox, and reread no skill."`
+	Adopt   bool          `json:"adopt,omitempty" doc:"Take over sandboxes that another database or agent filled."`
 }
 
-// A SyncResult has each skill's.
+// A SyncResult says what became of each skill, and of each sandbox that was checked.
 type SyncResult struct {
 	Results         []fleet.Synced    `json:"results"`
-	AgentsRefreshed int               `json:"agentsRefreshed" doc:"The agents that have any of them."`
-	Sandboxes       []delivery.Status `json:"sandboxes" doc:"Those that were to be checked."`
+	AgentsRefreshed int               `json:"agentsRefreshed" doc:"How many agents have any of the skills."`
+	Sandboxes       []delivery.Status `json:"sandboxes" doc:"The sandboxes that were to be checked."`
 }
 
-// Sync is OpenHermit's.
+// Sync rereads each linked skill, and delivers what changed. The route follows OpenHermit's API.
 var Sync = define(&Route[SyncInput, SyncResult]{
 	ID:      "sync-skills",
 	Method:  "POST",
 	Path:    "/api/admin/skills/sync",
 	Role:    Admin,
-	Summary: "Read skills' files and headers again",
+	Summary: "Reread linked skills, and deliver what changed",
 	Upload:  true,
-	Handle:  onFleet(syncSkills),
+	Handle:  syncSkills,
 })
 
-func syncSkills(ctx context.Context, c *Call, f *fleet.Fleet, in *SyncInput) (SyncResult, error) {
-	req := orZero(in.Body)
+func syncSkills(ctx context.Context, c *Call, in *SyncInput) (SyncResult, error) {
+	f, err := c.fleet(ctx)
+	if err != nil {
+		return SyncResult{}, err
+	}
 	state, err := c.App.Registry.Now(ctx)
 	if err != nil {
 		return SyncResult{}, err
 	}
-	err = c.checkSync(ctx, req, state)
-	if err != nil {
+	req := orZero(in.Body)
+	if err := c.checkSync(ctx, req, state); err != nil {
 		return SyncResult{}, err
 	}
 
-	var out SyncResult
-	out.Results, err = c.readSkills(ctx, f, req, state)
+	results, err := c.readSkills(ctx, f, req, state)
 	if err != nil {
 		return SyncResult{}, err
 	}
-	var checked []string
-	out.AgentsRefreshed, checked = req.reach(state, out.Results)
-	out.Sandboxes, err = c.recheck(ctx, req.Adopt, checked)
-	return out, err
+	refreshed, toCheck := req.affectedAgents(state, results)
+	sandboxes, err := c.recheck(ctx, req.Adopt, toCheck)
+	return SyncResult{Results: results, AgentsRefreshed: refreshed, Sandboxes: sandboxes}, err
 }
 
+// checkSync refuses a request that contradicts itself, or names something that cannot be synced.
 func (c *Call) checkSync(ctx context.Context, req SyncRequest, state *registry.State) error {
 	if req.Agent != "" && !slices.Contains(fleet.AgentIDs(state), req.Agent) {
-		return cmp.Or(catalog.CheckAgent(req.Agent), noAgent(req.Agent))
+		if err := catalog.CheckAgent(req.Agent); err != nil {
+			return err
+		}
+		return noAgent(req.Agent)
 	}
 	if req.Archive != nil && req.Agent != "" {
-		return fault.Invalidf("new files would reach every agent that has the skill, and not only %s, so nothing was changed; "+
-			"leave the agent out to send them to all, or register them under another id and enable that for %[1]s", req.Agent)
+		return fault.Invalidf("new files would reach every agent that has the skill, and not only %s, "+
+			"so nothing was changed; leave the agent out to send them to all, "+
+			"or register them under another id and enable that for %[1]s", req.Agent)
 	}
 	if req.Archive != nil && req.isForAll() {
 		return fault.Invalidf("an archive is for one skill; give its id")
@@ -83,14 +88,39 @@ func (c *Call) checkSync(ctx context.Context, req SyncRequest, state *registry.S
 	}
 
 	own, err := c.userSkills(ctx, state)
+	if err != nil {
+		return err
+	}
 	if slices.ContainsFunc(own, func(s fleet.Skill) bool { return s.ID == req.ID || s.Slug == req.ID }) {
 		return fault.Invalidf("%s is an agent's own skill, and sync is only for system skills", req.ID)
 	}
-	return err
+	return nil
 }
 
-// readSkills takes new versions of the skills that a request names, unless it is for one agent.
-func (c *Call) readSkills(ctx context.Context, f *fleet.Fleet, req SyncRequest, state *registry.State) ([]fleet.Synced, error) {
+// affectedAgents counts the agents that have any of the skills, and names those whose sandboxes are to be checked.
+func (req SyncRequest) affectedAgents(state *registry.State, results []fleet.Synced) (having int, toCheck []string) {
+	for _, agent := range state.Known() {
+		if req.Agent != "" && req.Agent != agent {
+			continue
+		}
+
+		selection := state.Selection(agent, false)
+		has := slices.ContainsFunc(results, func(r fleet.Synced) bool { return r.Read != "" && selection.Has(r.ID) })
+		if has {
+			having++
+		}
+		if has || req.isForAll() {
+			toCheck = append(toCheck, agent)
+		}
+	}
+	return having, toCheck
+}
+
+// readSkills takes new versions of the skills that a request names. For one agent it takes none, since a new
+// version would reach every agent.
+func (c *Call) readSkills(
+	ctx context.Context, f *fleet.Fleet, req SyncRequest, state *registry.State,
+) ([]fleet.Synced, error) {
 	ids := []string{req.ID}
 	if req.isForAll() {
 		ids = nil
@@ -120,29 +150,13 @@ func (c *Call) readSkills(ctx context.Context, f *fleet.Fleet, req SyncRequest, 
 
 func (req SyncRequest) isForAll() bool { return req.ID == "" || req.ID == store.Everyone }
 
-// reach counts the agents that have any of the skills, and names those whose sandboxes are to be checked.
-func (req SyncRequest) reach(state *registry.State, results []fleet.Synced) (having int, checked []string) {
-	for _, agent := range state.Known() {
-		selection := state.Selection(agent, false)
-		has := slices.ContainsFunc(results, func(r fleet.Synced) bool { return r.Read != "" && selection.Has(r.ID) })
-		if cmp.Or(req.Agent, agent) != agent {
-			continue
-		} else if has {
-			having++
-		}
-		if has || req.isForAll() {
-			checked = append(checked, agent)
-		}
-	}
-	return having, checked
-}
-
-// recheck returns the status of those agents that have a sandbox, after a while at most.
+// recheck has the agents' sandboxes checked, waits a limited time for them, and returns their statuses.
 func (c *Call) recheck(ctx context.Context, adopt bool, agents []string) ([]delivery.Status, error) {
 	if len(agents) == 0 {
 		return []delivery.Status{}, nil
 	}
-	const patience = 15 * time.Second
+	const shortestWait = 15 * time.Second
+
 	syncer := c.App.Syncer
 	var err error
 	if adopt {
@@ -153,6 +167,6 @@ func (c *Call) recheck(ctx context.Context, adopt bool, agents []string) ([]deli
 	if err != nil {
 		return nil, err
 	}
-	syncer.Push(ctx, max(c.SyncTimeout, patience))
+	syncer.Push(ctx, max(c.SyncTimeout, shortestWait))
 	return syncer.Statuses(ctx, agents...)
 }

@@ -10,13 +10,13 @@ import (
 	"github.com/knack/knack/internal/text/fault"
 )
 
-// ListTaps is in the order that they are asked.
+// ListTaps lists the taps in the order in which a name is looked up in them.
 var ListTaps = define(&Route[Paging, []store.Tap]{
 	ID:      "list-taps",
 	Method:  "GET",
 	Path:    "/api/admin/taps",
 	Role:    Admin,
-	Summary: "List the places where names are looked up",
+	Summary: "List the taps, which are the places where skill names are looked up",
 	Handle:  listTaps,
 })
 
@@ -40,7 +40,7 @@ type AddTapInput struct {
 	Body AddTapRequest
 }
 
-// An AddTapRequest is its body.
+// AddTapRequest is the request body of [AddTap].
 type AddTapRequest struct {
 	Source string `json:"source"`
 	Name   string `json:"name,omitempty" doc:"By default, the last part of the source."`
@@ -49,16 +49,16 @@ type AddTapRequest struct {
 // An AddedTap is a tap that has answered.
 type AddedTap struct {
 	store.Tap
-	Skills int `json:"skills" doc:"How many it offers."`
+	Skills int `json:"skills" doc:"How many skills the tap offers."`
 }
 
-// AddTap returns the tap that has this source, if there is one already.
+// AddTap adds a tap at the end of the list. If a tap has the same source already, it returns that tap.
 var AddTap = define(&Route[AddTapInput, AddedTap]{
 	ID:      "add-tap",
 	Method:  "POST",
 	Path:    "/api/admin/taps",
 	Role:    Admin,
-	Summary: "Add a tap after the others",
+	Summary: "Add a tap at the end of the list",
 	Handle:  addTap,
 })
 
@@ -73,16 +73,16 @@ func addTap(ctx context.Context, c *Call, in *AddTapInput) (AddedTap, error) {
 
 // A RemoveTapInput names a tap.
 type RemoveTapInput struct {
-	Tap string `query:"tap" doc:"Its name, or its source."`
+	Tap string `query:"tap" doc:"The tap's name, or its source."`
 }
 
-// RemoveTap leaves the skills that came from it.
+// RemoveTap removes a tap. The skills that were installed from the tap stay.
 var RemoveTap = define(&Route[RemoveTapInput, OK]{
 	ID:      "remove-tap",
 	Method:  "DELETE",
 	Path:    "/api/admin/taps",
 	Role:    Admin,
-	Summary: "Forget a tap",
+	Summary: "Remove a tap",
 	Handle:  removeTap,
 })
 

@@ -37,9 +37,16 @@ const (
 
 // handFolders are where a person can put the skill with mv or cp.
 var handFolders = []string{
-	".knack/agents/a1/skills/theirs", ".knack/agents/a1/skills/group/renamed", ".knack/agents/a1/skills/.archive/theirs",
-	".knack/agents/a2/skills/theirs", ".agents/skills/theirs", ".claude/skills/theirs", ".knack/library/theirs",
-	"project/.agents/skills/theirs", "elsewhere/theirs", linkedFolder,
+	".knack/agents/a1/skills/theirs",
+	".knack/agents/a1/skills/group/renamed",
+	".knack/agents/a1/skills/.archive/theirs",
+	".knack/agents/a2/skills/theirs",
+	".agents/skills/theirs",
+	".claude/skills/theirs",
+	".knack/library/theirs",
+	"project/.agents/skills/theirs",
+	"elsewhere/theirs",
+	linkedFolder,
 }
 
 var errNothingToDo = errors.New("there is nothing to do that to")
@@ -105,7 +112,8 @@ func TestNothingButAReviewRaisesTrust(t *testing.T) {
 func (w *walk) begin() {
 	w.cast(adminsAgent)
 	where := rapid.SampledFrom([]string{own, project, commons}).Draw(w.t, "installed in")
-	_, err := w.commit(gate.Person(), w.shelf(where), gate.Install, theirs, installed(w.files(theirs, theirLine), gate.Person()))
+	state := installed(w.files(theirs, theirLine), gate.Person())
+	_, err := w.commit(gate.Person(), w.shelf(where), gate.Install, theirs, state)
 	w.must(err)
 
 	w.write(w.path(linkedFolder), testkit.Skill(linkedID, descriptionOf(linkedID)))
@@ -230,7 +238,10 @@ func (w *walk) drawOn() error {
 
 func (w *walk) someSkill() api.NameInput {
 	return rapid.SampledFrom([]api.NameInput{
-		named(thisAgent, theirs), named(thisAgent, "derived"), named(otherAgent, theirs), named(catalog.DefaultAgent, theirs),
+		named(thisAgent, theirs),
+		named(thisAgent, "derived"),
+		named(otherAgent, theirs),
+		named(catalog.DefaultAgent, theirs),
 	}).Draw(w.t, "skill")
 }
 
@@ -290,7 +301,12 @@ func (w *walk) link() error {
 
 func (w *walk) reregister() error {
 	id := w.someID()
-	registration := fleet.Registration{ID: id, Name: "other-name", Description: "Again.", Path: "blob:skills/system/" + id + ".tar.gz"}
+	registration := fleet.Registration{
+		ID:          id,
+		Name:        "other-name",
+		Description: "Again.",
+		Path:        "blob:skills/system/" + id + ".tar.gz",
+	}
 	_, err := api.Register.Run(w.ctx, w.as(admin), &api.RegisterInput{Body: registration})
 	return err
 }

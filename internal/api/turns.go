@@ -1,6 +1,7 @@
 package api
 
 import (
+	"context"
 	"encoding/json"
 
 	"github.com/knack/knack/internal/catalog"
@@ -8,9 +9,9 @@ import (
 	"github.com/knack/knack/internal/tools"
 )
 
-// A TurnReport is a whole turn, as a host tells of it afterwards.
+// A TurnReport is a whole turn, as a host reports it afterwards.
 type TurnReport struct {
-	Conversation string       `json:"conversation,omitempty" maxLength:"200" doc:"With an ID, an offer is made once in a day."`
+	Conversation string       `json:"conversation,omitempty" maxLength:"200" doc:"Limits an offer to once a day."`
 	Message      string       `json:"message,omitempty"`
 	Started      string       `json:"started,omitempty" doc:"The skill that the message started, if it was a command."`
 	Calls        []CallReport `json:"calls,omitempty" maxItems:"10000"`
@@ -48,4 +49,46 @@ func (c CallReport) resolve(view *catalog.View) learn.Call {
 		result.Skill, _ = view.Find(args.Name, catalog.Person)
 	}
 	return tools.Call(tool, c.Arguments, result, nil)
+}
+
+// A TurnInput reports a turn that has ended.
+type TurnInput struct {
+	Scoped
+	Body TurnReport
+}
+
+// A TurnResult has the offer that a turn has earned, if any.
+type TurnResult struct {
+	Offer *Offer `json:"offer,omitempty"`
+}
+
+// An Offer is a question to show after the reply.
+type Offer struct {
+	Question string `json:"question"`
+	Skill    string `json:"skill,omitempty" doc:"The skill to correct. Left out for a new skill."`
+	Note     string `json:"note" doc:"For the model, after the person's next message."`
+}
+
+// ReportTurn takes a finished turn, and returns any offer to save or correct a skill. It also records the turn,
+// for an agent that opts in.
+var ReportTurn = define(&Route[TurnInput, TurnResult]{
+	ID:      "report-turn",
+	Method:  "POST",
+	Path:    "/api/agents/{agentId}/turns",
+	Role:    Agent,
+	Summary: "Report a finished turn, and get any offer to save or correct a skill",
+	Handle:  reportTurn,
+})
+
+func reportTurn(ctx context.Context, c *Call, in *TurnInput) (TurnResult, error) {
+	view, err := c.view(ctx)
+	if err != nil {
+		return TurnResult{}, err
+	}
+
+	offer, note, err := c.App.Learning.ReportTurn(ctx, c.Agent, in.Body.resolve(view))
+	if offer == nil {
+		return TurnResult{}, err
+	}
+	return TurnResult{Offer: &Offer{Question: offer.Question, Skill: offer.Skill, Note: note}}, err
 }

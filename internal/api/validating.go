@@ -14,35 +14,36 @@ type ValidateInput struct {
 	Body ValidateRequest
 }
 
-// A ValidateRequest is its body.
+// ValidateRequest is the request body of [Validate].
 type ValidateRequest struct {
 	Names []string `json:"names"`
-	Fix   bool     `json:"fix,omitempty" doc:"Mend headers, with the smallest edit."`
+	Fix   bool     `json:"fix,omitempty" doc:"Fix headers, with the smallest edit."`
 
 	// Targets do not travel, so only a command on this machine can point at files.
 	Targets []author.Target `json:"-"`
 }
 
-// A Validated is one skill's report, after any mending.
+// A Validated is one skill's report, after any fix.
 type Validated struct {
 	author.Result
-	File string `json:"file" doc:"That the lines are in."`
+	File string `json:"file" doc:"The file that the line numbers refer to."`
 }
 
-// Validations are the reports, and what could not be found or mended.
+// Validations are the reports on skills, and the failures to find or fix a skill.
 type Validations struct {
 	Skills   []Validated `json:"skills"`
-	History  []int64     `json:"history,omitempty" doc:"The entries that the fix made."`
+	History  []int64     `json:"history,omitempty" doc:"The entries of history that the fix made."`
 	Failures []Cutoff    `json:"failures,omitempty"`
 }
 
-// Validate opens the database only if there is something to mend.
+// Validate checks skills against the specification, and can fix their headers. It opens the database only if there
+// is something to fix.
 var Validate = define(&Route[ValidateInput, Validations]{
 	ID:      "validate",
 	Method:  "POST",
 	Path:    "/api/agents/{agentId}/validate",
 	Role:    Owner,
-	Summary: "Check skills against the specification, and mend their headers",
+	Summary: "Check skills against the specification, and optionally fix their headers",
 	Handle:  validate,
 })
 
@@ -66,13 +67,13 @@ func validate(ctx context.Context, c *Call, in *ValidateInput) (Validations, err
 		parallel.Each(len(targets), func(i int) { results[i] = author.Recheck(targets[i], results[i]) })
 	}
 
-	labels := c.labeller(ctx)
+	mask := c.pathMask(ctx)
 	for _, result := range results {
-		result.Path = labels.public(result.Path)
+		result.Path = mask.public(result.Path)
 		for i, finding := range result.Errors {
-			result.Errors[i].Message = labels.public(finding.Message)
+			result.Errors[i].Message = mask.public(finding.Message)
 		}
-		out.Skills = append(out.Skills, Validated{Result: result, File: labels.public(result.Document)})
+		out.Skills = append(out.Skills, Validated{Result: result, File: mask.public(result.Document)})
 	}
 	for _, failure := range failures {
 		out.Failures = append(out.Failures, c.cutoff(ctx, failure))
@@ -106,7 +107,7 @@ func (c *Call) withFreshNames(ctx context.Context, request ValidateRequest, targ
 	if len(request.Names) == 0 {
 		return targets
 	}
-	fresh, _ := c.targetsOf(ctx, request) // the first look has told of any failure
+	fresh, _ := c.targetsOf(ctx, request) // the first lookup has reported any failure
 	for _, target := range fresh {
 		at := slices.IndexFunc(targets, func(t author.Target) bool { return t.Path == target.Path })
 		if at >= 0 {

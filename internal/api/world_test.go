@@ -122,7 +122,9 @@ func installed(files *tree.Tree, by gate.Actor) shelf.State {
 }
 
 // commit asks the gate to put a state at a name, with every consent that can be given.
-func (w *world) commit(actor gate.Actor, ref shelf.Ref, action gate.Action, name string, next shelf.State) (int64, error) {
+func (w *world) commit(
+	actor gate.Actor, ref shelf.Ref, action gate.Action, name string, next shelf.State,
+) (int64, error) {
 	old, err := w.gate.Reader(ref).Read(name, name, nil)
 	w.must(err)
 	if ref.Kind() == shelf.System && next.Tree != nil {
@@ -142,6 +144,7 @@ func (w *world) commit(actor gate.Actor, ref shelf.Ref, action gate.Action, name
 func (w *world) register(actor gate.Actor, id, folder string) error {
 	f, err := w.app.Fleet(w.ctx, actor)
 	w.must(err)
-	_, err = f.Register(w.ctx, fleet.Registration{ID: id, Name: id, Description: descriptionOf(id), Path: folder, Link: true})
+	registration := fleet.Registration{ID: id, Name: id, Description: descriptionOf(id), Path: folder, Link: true}
+	_, err = f.Register(w.ctx, registration)
 	return err
 }
