@@ -14,7 +14,7 @@ import (
 )
 
 // check has the gate look at a change, and notes what it says.
-func (m *Manager) check(ctx context.Context, d *desk, change shelf.Change, o *Outcome) error {
+func (m *Manager) check(ctx context.Context, d *openShelf, change shelf.Change, o *Outcome) error {
 	checked, err := d.operation.Check(ctx, change)
 	if err != nil {
 		return err
@@ -57,7 +57,7 @@ func (m *Manager) check(ctx context.Context, d *desk, change shelf.Change, o *Ou
 
 // checkLinking has the gate look at a skill that stays as it is, but is about to be linked into a
 // client. Such a skill may have come with a clone, and so never have been scanned or agreed to.
-func (m *Manager) checkLinking(ctx context.Context, d *desk, o *Outcome) error {
+func (m *Manager) checkLinking(ctx context.Context, d *openShelf, o *Outcome) error {
 	if o.checked != nil || o.linked.Tree == nil || o.linked.Tree.IsLink() || !m.lacksLink(d.Shelf, o.Name, o.linked) {
 		return nil
 	}
@@ -85,7 +85,7 @@ func (o *Outcome) describe(s shelf.State) {
 }
 
 // permit passes a person's answers to the gate, and returns the gate's refusal of an outcome, if any.
-func (m *Manager) permit(ctx context.Context, d *desk, o *Outcome, opts Options) error {
+func (m *Manager) permit(ctx context.Context, d *openShelf, o *Outcome, opts Options) error {
 	if len(o.checked) == 0 {
 		return nil
 	}
@@ -120,8 +120,8 @@ func (m *Manager) explainBlocked(verdict scan.Verdict) error {
 	return fault.Blockedf("the scan's verdict is danger; read the findings, and if they are harmless, use --force")
 }
 
-// apply commits what may be, as one entry of history, and then links it.
-func (m *Manager) apply(ctx context.Context, d *desk, outcomes []*Outcome, opts Options) (*Report, error) {
+// apply commits the permitted changes as one entry of history, and then mends their links.
+func (m *Manager) apply(ctx context.Context, d *openShelf, outcomes []*Outcome, opts Options) (*Report, error) {
 	if ctx.Err() != nil {
 		return nil, ctx.Err()
 	}
@@ -140,7 +140,7 @@ func (m *Manager) apply(ctx context.Context, d *desk, outcomes []*Outcome, opts 
 			o.fail(Refused, err)
 			o.linked = shelf.State{}
 		}
-		o.DryRun = opts.DryRun && !opts.looking
+		o.DryRun = opts.DryRun && !opts.readOnly
 		permitted = append(permitted, o.checked...)
 	}
 	if opts.DryRun || m.Postponed != nil && m.Postponed() {
@@ -178,13 +178,15 @@ func (m *Manager) apply(ctx context.Context, d *desk, outcomes []*Outcome, opts 
 }
 
 // conclude says what a commit, which may have failed part of the way, did to one skill, and links it.
-func (m *Manager) conclude(d *desk, o *Outcome, id int64, err error) {
-	c := o.checked[len(o.checked)-1].Change()
-	if err != nil && !m.wasMade(d.Ref, c, id, err) {
+func (m *Manager) conclude(d *openShelf, o *Outcome, id int64, err error) {
+	change := o.checked[len(o.checked)-1].Change()
+	if err != nil && !m.wasMade(d.Ref, change, id, err) {
 		o.fail(Failed, err)
 		return
 	}
-	if o.Links = m.relink(d.Shelf, c.Name, c.Old, c.New); !c.Old.Equal(c.New) {
+
+	o.Links = m.relink(d.Shelf, change.Name, change.Old, change.New)
+	if !change.Old.Equal(change.New) {
 		o.History = id
 	}
 	if waiting, ok := errors.AsType[*shelf.UnsettledError](err); ok {
@@ -195,11 +197,15 @@ func (m *Manager) conclude(d *desk, o *Outcome, id int64, err error) {
 // wasMade reports whether a commit that failed has made one of its changes all the same.
 func (m *Manager) wasMade(ref shelf.Ref, c shelf.Change, id int64, err error) bool {
 	waiting, unsettled := errors.AsType[*shelf.UnsettledError](err)
-	if unsettled && waiting.Made {
+	switch {
+	case unsettled && waiting.Made:
 		return true
-	} else if !unsettled && id == 0 || unsettled && c.Old.Tree.ID() == c.New.Tree.ID() {
+	case unsettled && c.Old.Tree.ID() == c.New.Tree.ID():
+		return false
+	case !unsettled && id == 0:
 		return false
 	}
+
 	now, err := m.Gate.Reader(ref).Stat(c.Path, c.Name)
 	return err == nil && now.Tree == c.New.Tree.ID()
 }

@@ -152,7 +152,7 @@ func (m *Manager) InReach(f store.Filter, everywhere bool) store.Filter {
 	return f
 }
 
-// Collect is the gate's, for the manager's shelves and all that history knows.
+// Collect has the gate collect garbage on the manager's shelves, and on all that history knows.
 func (m *Manager) Collect(ctx context.Context, before time.Time, dryRun bool) (gate.Collected, error) {
 	if err := m.settle(ctx, m.Shelves...); err != nil {
 		return gate.Collected{}, err

@@ -3,7 +3,6 @@ package install
 import (
 	"context"
 	"path/filepath"
-	"slices"
 
 	"github.com/knack/knack/internal/shelf"
 	"github.com/knack/knack/internal/storage/disk"
@@ -13,31 +12,31 @@ import (
 
 // hasLeft reports whether a pull has taken a skill's folder and its entry in the lock. The
 // receipt is not in version control, and so is still there.
-func (d *desk) hasLeft(s shelf.State) bool {
+func (d *openShelf) hasLeft(s shelf.State) bool {
 	return d.LockFile() != "" && s.Tree == nil && s.Locked == nil
 }
 
-func (o *Outcome) left() {
-	o.Status, o.Warnings = Removed, []string{"it has left the project: its folder is gone, and so is its entry in the lock"}
-}
-
 // planForgetting takes away the receipt and the links of a skill that has left.
-func (m *Manager) planForgetting(ctx context.Context, d *desk, o *Outcome) error {
-	o.left()
+func (m *Manager) planForgetting(ctx context.Context, d *openShelf, o *Outcome) error {
+	o.markLeft()
 	return m.planRemoval(ctx, d, o.Name, o.Name, o)
 }
 
-// settle is the gate's, and then takes away the links of the skills whose removal was cut off.
+// settle has the gate finish any change that a crash cut off, and then takes away the links of
+// the skills that the change removed.
 func (m *Manager) settle(ctx context.Context, shelves ...Shelf) error {
 	for _, s := range shelves {
 		intent, _ := m.Gate.Reader(s.Ref).Intent() // settling tells of a failure
 		if err := m.Gate.Settle(ctx, s.Ref); err != nil {
 			return err
-		} else if intent == nil {
+		}
+		if intent == nil {
 			continue
 		}
+
 		for _, step := range intent.Steps {
-			if step.Name != "" && step.NewTree == "" && !disk.Exists(filepath.Join(s.Location(), step.Name)) {
+			isRemoval := step.Name != "" && step.NewTree == ""
+			if isRemoval && !disk.Exists(filepath.Join(s.Location(), step.Name)) {
 				files, _ := m.Gate.Archived(step.OldTree) // without them, a copy stays
 				m.relink(s, step.Name, shelf.State{Tree: files, Origin: step.Old}, shelf.State{})
 			}
@@ -47,13 +46,15 @@ func (m *Manager) settle(ctx context.Context, shelves ...Shelf) error {
 }
 
 // danglingLinks returns any client's links to a skill that is not on the shelf.
-func (m *Manager) danglingLinks(s Shelf, name string) (links []Link) {
+func (m *Manager) danglingLinks(s Shelf, name string) []Link {
 	if name == "" || disk.Exists(filepath.Join(s.Location(), name)) {
 		return nil
 	}
-	for _, l := range m.destinations(s, name, m.linkedClients(s, name)) {
-		if !slices.ContainsFunc(links, func(other Link) bool { return other.Path == l.Path }) { // clients share folders
-			links = append(links, l)
+
+	var links []Link
+	for _, link := range m.destinations(s, name, m.linkedClients(s, name)) {
+		if !hasLinkAt(links, link.Path) { // clients share folders
+			links = append(links, link)
 		}
 	}
 	return links
@@ -62,12 +63,21 @@ func (m *Manager) danglingLinks(s Shelf, name string) (links []Link) {
 // removeDangling turns a name that no shelf has into a removal, if links to it are left.
 func (m *Manager) removeDangling(o *Outcome) {
 	for _, s := range m.Shelves {
-		if links := m.danglingLinks(s, o.Name); links != nil {
-			for i := range links {
-				unlink(&links[i])
-			}
-			*o = Outcome{Name: o.Name, Status: Removed, Path: filepath.Join(s.Location(), o.Name), Links: links}
-			return
+		links := m.danglingLinks(s, o.Name)
+		if links == nil {
+			continue
 		}
+
+		for i := range links {
+			unlink(&links[i])
+		}
+		*o = Outcome{Name: o.Name, Status: Removed, Path: filepath.Join(s.Location(), o.Name), Links: links}
+		return
 	}
+}
+
+// markLeft reports a skill that a pull has taken out of the project.
+func (o *Outcome) markLeft() {
+	o.Status = Removed
+	o.Warnings = []string{"it has left the project: its folder is gone, and so is its entry in the lock"}
 }

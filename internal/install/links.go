@@ -5,16 +5,19 @@ import (
 	"path/filepath"
 	"slices"
 
-	"github.com/knack/knack/internal/client"
 	"github.com/knack/knack/internal/format/tree"
 	"github.com/knack/knack/internal/shelf"
-	"github.com/knack/knack/internal/shelf/origin"
 	"github.com/knack/knack/internal/storage/disk"
 	"github.com/knack/knack/internal/text/fault"
 )
 
-// noClients is given as a client to ask for no links.
-const noClients = "none"
+// The values of [Link.How].
+const (
+	howLink    = "link"
+	howCopy    = "copy"
+	howDirect  = "direct" // the client reads the shelf itself
+	howRemoved = "removed"
+)
 
 // A Link is how one client reaches a skill.
 type Link struct {
@@ -22,56 +25,6 @@ type Link struct {
 	Path   string `json:"path"`
 	How    string `json:"how"` // link, copy, direct or removed
 	Error  string `json:"error,omitempty"`
-}
-
-// chooseClients returns those asked for, else those chosen before, else those on this machine.
-func (m *Manager) chooseClients(s Shelf, asked []string, known *origin.Record) ([]string, error) {
-	if asked == nil && known != nil {
-		return known.Clients, nil
-	}
-	var chosen []string
-	for _, id := range asked {
-		if id == noClients {
-			continue
-		}
-		c, err := client.FindFolders(m.Clients, id)
-		if err == nil && c.SkillDir(m.Places, s.Root()) == "" {
-			err = fault.Invalidf("%s reads skills only in a project", c.ID)
-		}
-		if err != nil {
-			return nil, err
-		}
-		chosen = append(chosen, c.ID)
-	}
-	for _, c := range m.Clients {
-		// A client that reads the files sees no trust marker, so that is a person's choice.
-		if asked == nil && s.Scope != Unseen && m.Actor.IsPerson() && c.SkillDir(m.Places, s.Root()) != "" && c.Detected(m.Places, s.Root()) {
-			chosen = append(chosen, c.ID)
-		}
-	}
-	slices.Sort(chosen)
-	return slices.Compact(chosen), nil
-}
-
-func clientsOf(s shelf.State) []string {
-	if r := s.Known(); r != nil && s.Tree != nil {
-		return r.Clients
-	}
-	return nil
-}
-
-// destinations returns where some clients look for a skill.
-func (m *Manager) destinations(s Shelf, name string, clients []string) (links []Link) {
-	for _, id := range clients {
-		if c, err := client.FindFolders(m.Clients, id); err == nil && c.SkillDir(m.Places, s.Root()) != "" {
-			l := Link{Client: id, Path: filepath.Join(c.SkillDir(m.Places, s.Root()), name), How: "link"}
-			if filepath.Dir(l.Path) == s.Location() || sameFile(filepath.Dir(l.Path), s.Location()) {
-				l.How = "direct"
-			}
-			links = append(links, l)
-		}
-	}
-	return links
 }
 
 func sameFile(a, b string) bool {
@@ -84,43 +37,57 @@ func sameFile(a, b string) bool {
 // links, and copies that nobody has edited.
 func (m *Manager) relink(s Shelf, name string, old, now shelf.State) []Link {
 	target := filepath.Join(s.Location(), name)
+	inProject := s.Root() != ""
+
 	links := m.destinations(s, name, clientsOf(now))
 	for i := range links {
-		if l := &links[i]; l.How != "direct" {
-			if err := m.link(l, target, s.Root() != "", old.Tree, now.Tree); err != nil {
-				l.Error = disk.Cause(err).Error()
-			}
+		link := &links[i]
+		if link.How == howDirect {
+			continue
+		}
+		if err := m.link(link, target, inProject, old.Tree, now.Tree); err != nil {
+			link.Error = disk.Cause(err).Error()
 		}
 	}
-	var had []string
-	if r := old.Known(); r != nil { // its links outlast its folder
-		had = r.Clients
+
+	// A skill's links outlast its folder, so the record is asked even if the files were gone.
+	record := old.Known()
+	if record == nil {
+		return links
 	}
-	for _, l := range m.destinations(s, name, had) {
-		wanted := slices.ContainsFunc(links, func(kept Link) bool { return kept.Path == l.Path })
-		if !wanted && l.How != "direct" && (leadsTo(l.Path, target) || m.isCopy(l.Path, old.Tree)) {
-			unlink(&l)
-			links = append(links, l)
+	for _, link := range m.destinations(s, name, record.Clients) {
+		if link.How == howDirect || hasLinkAt(links, link.Path) {
+			continue
+		}
+		if leadsTo(link.Path, target) || m.isCopy(link.Path, old.Tree) {
+			unlink(&link)
+			links = append(links, link)
 		}
 	}
 	return links
 }
 
+func hasLinkAt(links []Link, path string) bool {
+	return slices.ContainsFunc(links, func(link Link) bool { return link.Path == path })
+}
+
 func unlink(l *Link) {
-	l.How = "removed"
+	l.How = howRemoved
 	if err := disk.RemoveAll(l.Path); err != nil {
 		l.Error = disk.Cause(err).Error()
 	}
 }
 
-// leadsTo also knows a link whose target has just been removed.
+// leadsTo reports whether a link points at target, even if target has just been removed.
 func leadsTo(link, target string) bool {
 	to, err := os.Readlink(link)
 	if err != nil || filepath.Base(to) != filepath.Base(target) {
 		return false
 	}
-	if dir, err := filepath.EvalSymlinks(filepath.Dir(link)); err == nil && !filepath.IsAbs(to) {
-		to = filepath.Join(dir, to)
+	if !filepath.IsAbs(to) {
+		if dir, err := filepath.EvalSymlinks(filepath.Dir(link)); err == nil {
+			to = filepath.Join(dir, to)
+		}
 	}
 	return sameFile(filepath.Dir(to), filepath.Dir(target))
 }
@@ -133,60 +100,84 @@ func (m *Manager) isCopy(path string, of *tree.Tree) bool {
 // symlink is a variable so that a test can be a system without links.
 var symlink = os.Symlink
 
+// link makes one client's link to a skill, or a copy where the system has no links.
 func (m *Manager) link(l *Link, target string, relative bool, old, now *tree.Tree) error {
 	switch {
 	case leadsTo(l.Path, target):
 		return nil
 	case m.isCopy(l.Path, now):
-		l.How = "copy"
+		l.How = howCopy
 		return nil
 	case m.isCopy(l.Path, old):
 		if err := disk.RemoveAll(l.Path); err != nil {
 			return err
 		}
 	case disk.Exists(l.Path):
-		return fault.Invalidf("something else is there, so %s will not see this skill; move it away and install again", l.Client)
+		return fault.Invalidf("something else is there, so %s will not see this skill; "+
+			"move it away and install again", l.Client)
 	}
+
 	dir := filepath.Dir(l.Path)
 	if err := os.MkdirAll(dir, 0o755); err != nil {
 		return err
 	}
 	to := target
-	if relative { // between real paths, since either folder may itself be a link
-		from, _ := filepath.EvalSymlinks(dir)
-		shelfDir, _ := filepath.EvalSymlinks(filepath.Dir(target))
-		if way, err := filepath.Rel(from, shelfDir); err == nil {
-			to = filepath.Join(way, filepath.Base(target))
-		}
+	if relative {
+		to = relativeTarget(dir, target)
 	}
-	if symlink(to, l.Path) == nil || leadsTo(l.Path, target) {
+	err := symlink(to, l.Path)
+	if err == nil || leadsTo(l.Path, target) {
 		return nil
 	}
-	l.How = "copy"
-	scratch, err := os.MkdirTemp(dir, ".knack-*")
+
+	l.How = howCopy
+	return writeCopy(l.Path, now)
+}
+
+// relativeTarget returns the way from a folder to target, or target itself if there is none.
+// The way is between real paths, since either folder may itself be a link.
+func relativeTarget(dir, target string) string {
+	from, _ := filepath.EvalSymlinks(dir)
+	shelfDir, _ := filepath.EvalSymlinks(filepath.Dir(target))
+	way, err := filepath.Rel(from, shelfDir)
+	if err != nil {
+		return target
+	}
+	return filepath.Join(way, filepath.Base(target))
+}
+
+// writeCopy writes files beside path and renames them, so that a client never sees half a skill.
+func writeCopy(path string, files *tree.Tree) error {
+	scratch, err := os.MkdirTemp(filepath.Dir(path), ".knack-*")
 	if err != nil {
 		return err
 	}
 	defer os.RemoveAll(scratch)
-	if err := now.Write(filepath.Join(scratch, "copy")); err != nil {
+
+	staged := filepath.Join(scratch, "copy")
+	if err := files.Write(staged); err != nil {
 		return err
 	}
-	return os.Rename(filepath.Join(scratch, "copy"), l.Path)
+	return os.Rename(staged, path)
 }
 
 // brokenLinks returns the destinations at which a client would not find the skill.
-func (m *Manager) brokenLinks(s Shelf, name string, now shelf.State) (broken []Link) {
-	for _, l := range m.destinations(s, name, clientsOf(now)) {
-		if l.How != "direct" && !leadsTo(l.Path, filepath.Join(s.Location(), name)) && !m.isCopy(l.Path, now.Tree) {
-			l.Error = "it does not lead to the skill; run: knack install " + name
-			broken = append(broken, l)
+func (m *Manager) brokenLinks(s Shelf, name string, now shelf.State) []Link {
+	target := filepath.Join(s.Location(), name)
+
+	var broken []Link
+	for _, link := range m.destinations(s, name, clientsOf(now)) {
+		if link.How == howDirect || leadsTo(link.Path, target) || m.isCopy(link.Path, now.Tree) {
+			continue
 		}
+		link.Error = "it does not lead to the skill; run: knack install " + name
+		broken = append(broken, link)
 	}
 	return broken
 }
 
 // lacksLink reports whether linking a skill would bring it to a client that does not have it now.
 func (m *Manager) lacksLink(s Shelf, name string, state shelf.State) bool {
-	isNew := func(l Link) bool { return l.How != "direct" && !disk.Exists(l.Path) }
+	isNew := func(l Link) bool { return l.How != howDirect && !disk.Exists(l.Path) }
 	return slices.ContainsFunc(m.destinations(s, name, clientsOf(state)), isNew)
 }

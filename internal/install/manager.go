@@ -92,7 +92,7 @@ type Options struct {
 	Expect  string // the digest that a person was shown; "" for any
 	Prune   bool   // remove what its source no longer has
 
-	looking bool // a dry run that stands for no change, as verify's
+	readOnly bool // a dry run that stands for no change, as verify's
 }
 
 // A Pick is one skill of a source.
@@ -110,14 +110,17 @@ func (m *Manager) fetch(ctx context.Context, spec source.Spec, trusted bool) (*s
 	if trusted {
 		fetcher = m.Fetcher
 	}
+
 	m.mu.Lock()
 	if m.fetches == nil {
 		m.fetches = map[source.Spec]func() (*source.Source, error){}
 	}
-	if m.fetches[spec] == nil {
-		m.fetches[spec] = sync.OnceValues(func() (*source.Source, error) { return fetcher.Fetch(ctx, spec) })
-	}
 	once := m.fetches[spec]
+	if once == nil {
+		once = sync.OnceValues(func() (*source.Source, error) { return fetcher.Fetch(ctx, spec) })
+		m.fetches[spec] = once
+	}
 	m.mu.Unlock()
+
 	return once()
 }

@@ -51,7 +51,7 @@ func (r resolved) on(s Shelf) *catalog.Skill {
 }
 
 // chooseInstalled returns the records of the names that are installed on this shelf, and the other names.
-func (d *desk) chooseInstalled(installed []string, names []resolved) (records []string, rest []resolved) {
+func (d *openShelf) chooseInstalled(installed []string, names []resolved) (records []string, rest []resolved) {
 	for _, r := range names {
 		record := r.name
 		found := r.on(d.Shelf)

@@ -73,7 +73,7 @@ type Outcome struct {
 	linked   shelf.State // whose links to mend, if nothing else changes
 }
 
-// Failed reports whether any part of it did.
+// Failed reports whether the change to the skill failed, or any of its links.
 func (o *Outcome) Failed() bool {
 	return o.Error != "" || slices.ContainsFunc(o.Links, func(l Link) bool { return l.Error != "" })
 }
@@ -83,7 +83,7 @@ func (o *Outcome) Err() error {
 	if o.Error == "" {
 		return nil
 	}
-	return outcomeError{o.Error, o.cause}
+	return outcomeError{message: o.Error, cause: o.cause}
 }
 
 // An outcomeError has the outcome's words, since the cause's may hold a password.
@@ -98,15 +98,22 @@ func (e outcomeError) Unwrap() error { return e.cause }
 // Patch returns the changes in unified form.
 func (o *Outcome) Patch() string { return tree.Patch(o.from, o.to) }
 
-func (d *desk) outcome(name string) *Outcome { return &Outcome{Name: name, Path: d.reader.Path(name)} }
+func (d *openShelf) outcome(name string) *Outcome {
+	return &Outcome{Name: name, Path: d.reader.Path(name)}
+}
 
-func (o *Outcome) fail(status Status, err error) *Outcome {
-	o.Status, o.Error, o.cause, o.checked = status, source.Redact(err.Error()), err, nil
-	return o
+// fail records why a skill was not changed, and drops the changes that were planned for it.
+func (o *Outcome) fail(status Status, err error) {
+	o.Status = status
+	o.Error = source.Redact(err.Error())
+	o.cause = err
+	o.checked = nil
 }
 
 func (o *Outcome) compare(from, to *tree.Tree) {
-	o.from, o.to, o.Changes = from, to, tree.Differences(from, to)
+	o.from = from
+	o.to = to
+	o.Changes = tree.Differences(from, to)
 }
 
 // A Report is what a command did.
@@ -118,12 +125,15 @@ type Report struct {
 
 // Add appends another report, which may be nil.
 func (r *Report) Add(other *Report) {
-	if other != nil {
-		r.Skills, r.History, r.NewLock = append(r.Skills, other.Skills...), append(r.History, other.History...), cmp.Or(r.NewLock, other.NewLock)
+	if other == nil {
+		return
 	}
+	r.Skills = append(r.Skills, other.Skills...)
+	r.History = append(r.History, other.History...)
+	r.NewLock = cmp.Or(r.NewLock, other.NewLock)
 }
 
-// Failed reports whether any skill did.
+// Failed reports whether any outcome in the report failed.
 func (r *Report) Failed() bool { return slices.ContainsFunc(r.Skills, (*Outcome).Failed) }
 
 // ErrNotFound is every error that says there is no such skill, or entry of history.

@@ -5,12 +5,20 @@ import (
 	"github.com/knack/knack/internal/text/fault"
 )
 
-// DamagedReceipt says which file that is, and how to get another.
+// DamagedReceipt returns an error that names a skill's unreadable receipt, and says how to get another.
 func (s Shelf) DamagedReceipt(name string, locked bool) error {
 	path := origin.ReceiptPath(s.Location(), name)
 	if locked {
-		return fault.Invalidf("its receipt %s is damaged; to write it again from the lock, run: knack install %s", path, name)
+		return fault.Invalidf("its receipt %s is damaged; "+
+			"to write it again from the lock, run: knack install %s", path, name)
 	}
-	where := map[ShelfKind]string{Private: " -g", Unseen: " --library"}[s.Scope]
-	return fault.Invalidf("its receipt %s is damaged, so its source is not known; to install it again, which keeps your edits only in history, run: knack install --force%s %s --source SOURCE", path, where, name)
+
+	flags := "--force"
+	if s.Scope == Private {
+		flags += " -g"
+	} else if s.Scope == Unseen {
+		flags += " --library"
+	}
+	return fault.Invalidf("its receipt %s is damaged, so its source is not known; to install it again, "+
+		"which keeps your edits only in history, run: knack install %s %s --source SOURCE", path, flags, name)
 }

@@ -52,10 +52,17 @@ func (m *Manager) Remove(ctx context.Context, names []string) (*Report, error) {
 	return report, nil
 }
 
-// RemoveSkill takes a skill that the catalog has found off its shelf, if its files are still those of a version.
-func (m *Manager) RemoveSkill(ctx context.Context, from shelf.Ref, found *catalog.Skill, version string) (*Report, error) {
-	record := gate.RecordName(m.Gate.Reader(from), found.Entry)
-	return m.removeFrom(ctx, Shelf{Ref: from}, []removal{{name: found.Name, path: found.Path, record: record, version: version}})
+// RemoveSkill removes a skill that the catalog has found, if its files are still those of a version.
+func (m *Manager) RemoveSkill(
+	ctx context.Context, from shelf.Ref, found *catalog.Skill, version string,
+) (*Report, error) {
+	target := removal{
+		name:    found.Name,
+		path:    found.Path,
+		record:  gate.RecordName(m.Gate.Reader(from), found.Entry),
+		version: version,
+	}
+	return m.removeFrom(ctx, Shelf{Ref: from}, []removal{target})
 }
 
 // findRemoval goes down the shelves until one has the name's skill, or what is left of such a skill.
@@ -74,7 +81,8 @@ func (m *Manager) findRemoval(r resolved) (Shelf, removal, error) {
 
 		// A folder's name is enough to read a skill, but a repeated removal must not go on to another one.
 		if found.Name != r.name && !r.isRecordedOn(reader) {
-			return s, removal{}, notFoundf("no skill has that name; the folder %s holds %s, which goes with: knack remove %[2]s",
+			return s, removal{}, notFoundf("no skill has that name; "+
+				"the folder %s holds %s, which goes with: knack remove %[2]s",
 				reader.Path(found.Path), found.Name)
 		}
 
@@ -86,7 +94,8 @@ func (m *Manager) findRemoval(r resolved) (Shelf, removal, error) {
 		}
 		return s, removal{name: found.Name, path: found.Path, record: gate.RecordName(reader, found.Entry)}, nil
 	}
-	return Shelf{}, removal{}, notFoundf("no folder that knack writes has a skill of that name; 'knack why NAME' says where one is")
+	return Shelf{}, removal{}, notFoundf("no folder that knack writes has a skill of that name; " +
+		"'knack why NAME' says where one is")
 }
 
 // leftoverOn finds a skill that cannot be read, or the records of one whose folder is gone.
@@ -154,7 +163,7 @@ func (m *Manager) removeFrom(ctx context.Context, s Shelf, removals []removal) (
 	return m.apply(ctx, d, outcomes, Options{})
 }
 
-func (m *Manager) planRemoval(ctx context.Context, d *desk, path, record string, o *Outcome) error {
+func (m *Manager) planRemoval(ctx context.Context, d *openShelf, path, record string, o *Outcome) error {
 	old, err := d.reader.Read(path, record, d.lock)
 	if err != nil {
 		return err

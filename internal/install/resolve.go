@@ -5,14 +5,11 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"path"
-	"slices"
 	"strings"
-	"sync"
 
+	"github.com/knack/knack/internal/gate"
 	"github.com/knack/knack/internal/install/source"
-	"github.com/knack/knack/internal/storage/store"
-	"github.com/knack/knack/internal/text"
+	"github.com/knack/knack/internal/shelf/origin"
 	"github.com/knack/knack/internal/text/fault"
 	"github.com/knack/knack/skill"
 )
@@ -34,83 +31,26 @@ func (m *Manager) Open(ctx context.Context, arg string) (*source.Source, error) 
 	return m.fetch(ctx, spec, false)
 }
 
-// offersOf asks each tap once.
-func (m *Manager) offersOf(ctx context.Context, tap store.Tap) ([]source.Offer, error) {
-	m.mu.Lock()
-	if m.taps == nil {
-		m.taps = map[string]func() ([]source.Offer, error){}
-	}
-	if m.taps[tap.Name] == nil {
-		m.taps[tap.Name] = sync.OnceValues(func() ([]source.Offer, error) { return m.readTap(ctx, tap) })
-	}
-	once := m.taps[tap.Name]
-	m.mu.Unlock()
-	return once()
-}
-
-func (m *Manager) readTap(ctx context.Context, tap store.Tap) ([]source.Offer, error) {
-	spec, err := source.Parse(tap.Source, "", m.Fetcher.Hub)
-	var offers []source.Offer
-	if err == nil {
-		offers, err = m.Fetcher.Tap(ctx, tap.Name, spec)
-	}
-	if err != nil {
-		return nil, fmt.Errorf("the tap %s is unreachable: %w", tap.Name, err)
-	}
-	return offers, nil
-}
-
-// offerOf returns what one tap says of a name now, or nil if it says nothing.
-func (m *Manager) offerOf(ctx context.Context, tapName, name string) *source.Offer {
-	var offers []source.Offer
-	if tapName == source.BundledTap {
-		offers = source.Bundled()
-	} else if tapName != "" {
-		taps, _ := m.Store.Taps(ctx) // without its tap, a skill still has its source
-		if i := slices.IndexFunc(taps, func(t store.Tap) bool { return t.Name == tapName }); i >= 0 {
-			offers, _ = m.offersOf(ctx, taps[i])
-		}
-	}
-	if i := slices.IndexFunc(offers, func(o source.Offer) bool { return o.Name == name && o.Err == nil }); i >= 0 {
-		return &offers[i]
-	}
-	return nil
-}
-
-// Offers returns the first offer of each name, the bundled registry's and then
-// each tap's, and an error for each tap that did not answer.
-func (m *Manager) Offers(ctx context.Context) (offers []source.Offer, unreachable []error) {
-	taps, err := m.Store.Taps(ctx)
-	each, errs := make([][]source.Offer, len(taps)), make([]error, len(taps))
-	var wg sync.WaitGroup
-	for i, tap := range taps {
-		wg.Go(func() { each[i], errs[i] = m.offersOf(ctx, tap) })
-	}
-	wg.Wait()
-	seen := map[string]bool{}
-	offers = slices.DeleteFunc(append(source.Bundled(), slices.Concat(each...)...), func(o source.Offer) bool {
-		known := seen[o.Name]
-		seen[o.Name] = true
-		return known
-	})
-	return offers, slices.DeleteFunc(append(errs, err), func(err error) bool { return err == nil })
-}
-
-// Picks finds what a name means, a source, or a name in a source. Only a source alone gives several.
-func (m *Manager) Picks(ctx context.Context, s Shelf, name, location string, force bool) (picks []Pick, err error) {
+// Picks finds the skills that a name, a source, or a name in a source means. Only a source alone gives several.
+func (m *Manager) Picks(ctx context.Context, s Shelf, name, location string, force bool) ([]Pick, error) {
 	if name == "" && location == "" {
 		return nil, fault.Invalidf("give a skill's name, or a source such as owner/repo")
-	} else if location == "" {
+	}
+	if location == "" {
 		pick, err := m.resolve(ctx, s, name, force)
 		return []Pick{pick}, err
 	}
+
 	from, err := m.Open(ctx, location)
 	if err != nil {
 		return nil, err
-	} else if name != "" {
+	}
+	if name != "" {
 		named, err := from.Find(name)
 		return []Pick{{Source: from, Skill: named}}, err
 	}
+
+	var picks []Pick
 	for _, each := range from.Skills {
 		picks = append(picks, Pick{Source: from, Skill: each})
 	}
@@ -121,105 +61,126 @@ func (m *Manager) Picks(ctx context.Context, s Shelf, name, location string, for
 func NameAndSource(name, location string) (string, string) {
 	if name != "" && location != "" {
 		return name, location
-	} else if source.IsName(name + location) {
-		return name + location, ""
 	}
-	return "", name + location
+
+	word := cmp.Or(name, location)
+	if source.IsName(word) {
+		return word, ""
+	}
+	return "", word
 }
 
-// resolve finds the skill that a bare name means: in the bundled registry, then in
-// each tap, and then in the source that it was installed from.
+// resolve finds the skill that a bare name means. An installed skill stays with its source unless
+// forced. Otherwise the bundled registry comes first, then each tap, and then the recorded source.
 func (m *Manager) resolve(ctx context.Context, s Shelf, given string, force bool) (Pick, error) {
 	name := skill.Slug(given)
-	d := &desk{Shelf: s, reader: m.Gate.Reader(s.Ref)}
-	lock, _ := d.reader.ReadLock() // Check has refused a damaged one
-	receipt := m.Gate.Reader(s.Ref).Receipt(name)
-	known := cmp.Or(lock[name], receipt)
+	d := m.forReading(s)
+	lock, _ := d.reader.ReadLock() // Check has refused a damaged lock
+	known := cmp.Or(lock[name], d.reader.Receipt(name))
 	if known != nil && known.Source != "" && !force {
 		return m.latest(ctx, d, name, known)
 	}
+
 	offer, err := m.lookUp(ctx, name)
 	if errors.Is(err, ErrNoOffer) && known != nil {
 		return m.latest(ctx, d, name, known)
-	} else if err != nil {
-		return Pick{}, err
-	}
-	pick := Pick{Tap: offer.Tap, Revision: offer.Revision}
-	if pick.Source, err = m.fetch(ctx, offer.Spec, offer.Trusted); err != nil {
-		return pick, err
-	}
-	if pick.Skill, err = pick.Source.Find(name); err != nil && len(pick.Source.Skills) == 1 {
-		pick.Skill, err = pick.Source.Skills[0], nil // a tap may have its own name for it
 	}
 	if err != nil {
-		err = notFoundError{err}
+		return Pick{}, err
 	}
+
+	pick := Pick{Tap: offer.Tap, Revision: offer.Revision}
+	pick.Source, err = m.fetch(ctx, offer.Spec, offer.Trusted)
+	if err != nil {
+		return pick, err
+	}
+	pick.Skill, err = findOffered(pick.Source, name)
 	return pick, err
 }
 
-// ErrNoOffer is a name that nothing offers.
-var ErrNoOffer error = notFoundError{errors.New("neither the bundled registry nor a tap has it")}
+// findOffered finds the skill that a tap offers under a name. A tap may have its own name for a
+// source's only skill.
+func findOffered(from *source.Source, name string) (*source.Skill, error) {
+	named, err := from.Find(name)
+	if err == nil {
+		return named, nil
+	}
+	if len(from.Skills) == 1 {
+		return from.Skills[0], nil
+	}
+	return nil, notFoundError{err}
+}
 
-// lookUp stops at a tap that does not answer, since a later one's namesake is another skill.
-func (m *Manager) lookUp(ctx context.Context, name string) (*source.Offer, error) {
-	taps, err := m.Store.Taps(ctx)
-	var names []string
-	for next, offers := 0, source.Bundled(); err == nil; next++ {
-		for _, o := range offers {
-			if names = append(names, o.Name); o.Name == name {
-				return &o, o.Err
+// A movedError says that a tap now points a name at another source than the skill came from.
+type movedError struct{ tap, name, to string }
+
+func (e movedError) Error() string {
+	return fmt.Sprintf("the tap %s now points it at %s, which is not where it came from; "+
+		"if you trust that, run: knack install --force %s", e.tap, e.to, e.name)
+}
+
+// FaultKind implements [fault.Error].
+func (e movedError) FaultKind() fault.Kind { return fault.Invalid }
+
+// latest finds a skill in its recorded source, wherever in that source the skill now lies.
+func (m *Manager) latest(ctx context.Context, d *openShelf, name string, r *origin.Record) (Pick, error) {
+	if r.Damaged() {
+		return Pick{}, d.DamagedReceipt(name, false)
+	}
+	if r == nil || r.Source == "" {
+		return Pick{}, fault.Invalidf("its source is not on record; "+
+			"install it again: knack install --force %s --source SOURCE", name)
+	}
+	if err := m.checkImportedSource(d, name, r); err != nil {
+		return Pick{}, err
+	}
+
+	spec := d.specOf(r)
+	scannedRevision := ""
+	if offer := m.offerOf(ctx, r.Tap, name); offer != nil {
+		if !offer.Spec.SameAs(spec) {
+			return Pick{}, movedError{tap: r.Tap, name: name, to: offer.Spec.String()}
+		}
+		if r.Tap == source.BundledTap {
+			spec.Commit = offer.Spec.Commit
+			scannedRevision = offer.Revision
+		}
+	}
+
+	trusted := r.Author == gate.PersonName || strings.HasPrefix(r.Author, "admin:") || r.Tap != ""
+	pick, err := m.pickFrom(ctx, spec, name, trusted)
+	pick.Tap = r.Tap
+	pick.Revision = scannedRevision
+	return pick, err
+}
+
+// pickFrom reads the whole source once for all its skills, and then looks by path and by name.
+func (m *Manager) pickFrom(ctx context.Context, spec source.Spec, name string, trusted bool) (Pick, error) {
+	wholeSpec := spec
+	wholeSpec.Path = ""
+	whole, wholeErr := m.fetch(ctx, wholeSpec, trusted)
+	if wholeErr != nil && !errors.Is(wholeErr, source.ErrEmpty) {
+		return Pick{}, wholeErr
+	}
+	if wholeErr == nil {
+		for _, s := range whole.Skills {
+			if s.Path == cmp.Or(spec.Path, ".") {
+				return Pick{Source: whole, Skill: s}, nil
 			}
 		}
-		if next == len(taps) {
-			return nil, fmt.Errorf("%w%s; give its source with --source, or a path as ./%s", ErrNoOffer, text.Suggest(text.Nearest(name, slices.Values(names), 3)), name)
-		}
-		if offers, err = m.offersOf(ctx, taps[next]); err != nil {
-			err = fmt.Errorf("%w; it may have this name, so use --source, or: knack tap remove %s", err, taps[next].Name)
-		}
 	}
-	return nil, err
-}
 
-// AddTap checks that a tap answers, and returns it with how many skills it offers.
-func (m *Manager) AddTap(ctx context.Context, arg, name string) (store.Tap, int, error) {
-	spec, err := m.parse(arg)
-	if err != nil {
-		return store.Tap{}, 0, err
-	}
-	tap := store.Tap{Name: skill.Slug(cmp.Or(name, tapName(spec.Location))), Source: source.Redact(strings.TrimSpace(arg))}
-	if spec.Kind == source.Path || strings.HasPrefix(spec.Location, "ssh://") || spec.IsLocal() {
-		tap.Source = spec.String()
-	}
-	offers, err := m.Fetcher.Tap(ctx, tap.Name, spec)
-	if err == nil && len(offers) == 0 && !strings.HasSuffix(spec.Location, ".json") {
-		err = fault.Invalidf("%s has neither a skills_registry.json nor any skill", tap.Source)
-	}
-	if err != nil {
-		return tap, 0, err
-	}
-	taps, err := m.Store.Taps(ctx)
-	if i := slices.IndexFunc(taps, func(t store.Tap) bool { return t.Source == tap.Source }); i >= 0 {
-		return taps[i], len(offers), err
-	}
-	for n, stem := 2, tap.Name; err == nil; n++ {
-		added := false
-		if tap.Name != source.BundledTap && tap.Name != "" {
-			added, err = m.Gate.AddTap(ctx, m.Actor, tap)
+	// A namesake, or a loose file, is found only when it is asked for by its path.
+	if spec.Path != "" {
+		exact, err := m.fetch(ctx, spec, trusted)
+		if err == nil && exact.Skills[0].Path == spec.Path {
+			return Pick{Source: exact, Skill: exact.Skills[0]}, nil
 		}
-		if added {
-			break
-		} else if name != "" && err == nil {
-			err = fault.Invalidf("the name %q is taken; choose another with --name", tap.Name)
-		}
-		tap.Name = fmt.Sprintf("%s-%d", stem, n)
 	}
-	return tap, len(offers), err
-}
+	if wholeErr != nil {
+		return Pick{}, wholeErr
+	}
 
-func tapName(location string) string {
-	location, _, _ = strings.Cut(strings.ReplaceAll(location, `\`, "/"), "?")
-	if strings.HasSuffix(location, ".json") {
-		location = path.Dir(location)
-	}
-	return cmp.Or(skill.Slug(strings.TrimSuffix(path.Base(location), ".git")), "tap")
+	named, err := whole.Find(name)
+	return Pick{Source: whole, Skill: named}, err
 }

@@ -17,68 +17,100 @@ import (
 	"github.com/knack/knack/skill"
 )
 
-// baseOf returns the version that a skill's local edits started from, or nil if
-// it cannot be had. After a pull the lock and the receipt may differ, and then
-// the one that the folder is nearer to is the one that it came from.
-func (m *Manager) baseOf(ctx context.Context, d *desk, name string, s shelf.State) (base *tree.Tree) {
-	for _, r := range []*origin.Record{s.Receipt, s.Locked} {
-		if r == nil || r.Adopted || base != nil && base.ID() == r.Revision {
+// baseOf returns the version that a skill's local edits started from, or nil if that version cannot
+// be had. After a pull the lock and the receipt may differ; the version nearer to the folder is the base.
+func (m *Manager) baseOf(ctx context.Context, d *openShelf, name string, s shelf.State) *tree.Tree {
+	var base *tree.Tree
+	for _, record := range []*origin.Record{s.Receipt, s.Locked} {
+		if record == nil || record.Adopted {
 			continue
 		}
-		if s.Tree.ID() == r.Revision {
+		if base != nil && base.ID() == record.Revision {
+			continue
+		}
+		if s.Tree.ID() == record.Revision {
 			return s.Tree
 		}
-		if t, err := m.recorded(ctx, d, name, r); err == nil && (base == nil || strings.Count(tree.Patch(t, s.Tree), "\n") <= strings.Count(tree.Patch(base, s.Tree), "\n")) {
-			base = t
+
+		files, err := m.recorded(ctx, d, name, record)
+		if err != nil {
+			continue
+		}
+		if base == nil || patchLines(files, s.Tree) <= patchLines(base, s.Tree) {
+			base = files
 		}
 	}
 	return base
 }
 
+// patchLines measures how far two versions are apart.
+func patchLines(from, to *tree.Tree) int {
+	return strings.Count(tree.Patch(from, to), "\n")
+}
+
 // recorded returns exactly the files that a record describes.
-func (m *Manager) recorded(ctx context.Context, d *desk, name string, r *origin.Record) (*tree.Tree, error) {
-	if t, err := m.Gate.Archived(r.Revision); err == nil {
-		return t, nil
+func (m *Manager) recorded(ctx context.Context, d *openShelf, name string, r *origin.Record) (*tree.Tree, error) {
+	if files, err := m.Gate.Archived(r.Revision); err == nil {
+		return files, nil
 	}
+
 	spec := d.specOf(r)
-	spec.Commit = r.Commit
-	pick, err := m.pickFrom(ctx, spec, name, Pick{}, false)
-	if err != nil && r.Commit != "" { // history may have been rewritten, and the files be the same
-		var failed error
-		if pick, failed = m.pickFrom(ctx, d.specOf(r), name, Pick{}, false); failed == nil {
-			err = nil
-		}
-	}
+	pick, err := m.pickAtCommit(ctx, spec, r.Commit, name)
 	if err != nil {
 		return nil, err
 	}
-	t, err := pick.Skill.Load(ctx)
-	if err == nil && (!t.Is(r.Digest, r.Revision) || t.Digest().String() != r.Digest) {
-		err = fault.Invalidf("%s now gives other files than were locked (%s, not %s); to take them, run: knack install %s --source %s",
-			r.Source, t.Digest(), r.Digest, name, text.ShellWord(d.specOf(r).String()))
+	files, err := pick.Skill.Load(ctx)
+	if err != nil {
+		return nil, err
 	}
-	return t, err
+	if !files.Is(r.Digest, r.Revision) || files.Digest().String() != r.Digest {
+		return nil, fault.Invalidf("%s now gives other files than were locked (%s, not %s); "+
+			"to take them, run: knack install %s --source %s",
+			r.Source, files.Digest(), r.Digest, name, text.ShellWord(spec.String()))
+	}
+	return files, nil
+}
+
+// pickAtCommit finds a skill at a commit, or else at the source's latest version, since the
+// source's history may have been rewritten and the files still be the same.
+func (m *Manager) pickAtCommit(ctx context.Context, spec source.Spec, commit, name string) (Pick, error) {
+	pinned := spec
+	pinned.Commit = commit
+	pick, pinnedErr := m.pickFrom(ctx, pinned, name, false)
+	if pinnedErr == nil || commit == "" {
+		return pick, pinnedErr
+	}
+
+	pick, err := m.pickFrom(ctx, spec, name, false)
+	if err != nil {
+		return Pick{}, pinnedErr
+	}
+	return pick, nil
 }
 
 // Recorded reports whether installing a bare name means restoring it: it is on
 // record, and is not being forced over to where a tap now points.
 func (m *Manager) Recorded(ctx context.Context, s Shelf, name string, force bool) bool {
-	d, name := &desk{Shelf: s, reader: m.Gate.Reader(s.Ref)}, skill.Slug(name)
-	lock, _ := d.reader.ReadLock() // Check has refused a damaged one
-	receipt := m.Gate.Reader(s.Ref).Receipt(name)
-	r := d.inForce(shelf.Origin{Receipt: receipt, Locked: lock[name]})
-	if r == nil || r.Source == "" {
+	name = skill.Slug(name)
+	d := m.forReading(s)
+	lock, _ := d.reader.ReadLock() // Check has refused a damaged lock
+	record := d.inForce(shelf.Origin{Receipt: d.reader.Receipt(name), Locked: lock[name]})
+	if record == nil || record.Source == "" {
 		return false
 	}
 	if !force {
 		return true
 	}
+
 	offer, err := m.lookUp(ctx, name)
-	return errors.Is(err, ErrNoOffer) || err == nil && offer.Spec.SameAs(d.specOf(r))
+	if err != nil {
+		return errors.Is(err, ErrNoOffer)
+	}
+	return offer.Spec.SameAs(d.specOf(record))
 }
 
 // inForce returns the record that a skill should match: in a project, only the lock's.
-func (d *desk) inForce(o shelf.Origin) *origin.Record {
+func (d *openShelf) inForce(o shelf.Origin) *origin.Record {
 	if d.LockFile() != "" {
 		return o.Locked
 	}
@@ -86,54 +118,77 @@ func (d *desk) inForce(o shelf.Origin) *origin.Record {
 }
 
 func errUnlocked(name string) error {
-	return fault.Invalidf("the lock no longer has it; 'knack remove %s' removes it here too, and installing it from its source locks it again", name)
+	return fault.Invalidf("the lock no longer has it; 'knack remove %s' removes it here too, "+
+		"and installing it from its source locks it again", name)
 }
 
 // Restore makes the first shelf's skills exactly those on record. It overwrites
 // an edit only if that skill is named, and with force.
 func (m *Manager) Restore(ctx context.Context, names []string, opts Options) (*Report, error) {
-	return m.onShelves(ctx, m.Shelves[:1], names, gate.InstallLocked, opts, func(d *desk, name string, o *Outcome) error {
+	overwriteEdits := opts.Force && len(names) > 0
+
+	plan := func(d *openShelf, name string, o *Outcome) error {
 		old, err := d.reader.Read(name, name, d.lock)
 		if err != nil {
 			return err
 		}
 		o.describe(old)
-		r := d.inForce(old.Origin)
-		switch o.Status = Current; {
+		o.Status = Current
+
+		record := d.inForce(old.Origin)
+		switch {
 		case d.hasLeft(old):
 			return m.planForgetting(ctx, d, o)
 		case old.Known().Damaged():
 			return d.DamagedReceipt(name, false)
-		case r == nil:
+		case record == nil:
 			o.Warnings = []string{errUnlocked(name).Error()}
 			return nil
 		}
-		matches := old.Tree.Is(r.Digest, r.Revision)
-		replace := !matches && (old.Tree == nil || old.Receipt != nil && old.Tree.ID() == old.Receipt.Revision || opts.Force && len(names) > 0)
-		switch {
-		case replace, opts.Clients != nil:
+
+		matches := old.Tree.Is(record.Digest, record.Revision)
+		unedited := old.Receipt != nil && old.Tree.ID() == old.Receipt.Revision
+		replace := !matches && (old.Tree == nil || unedited || overwriteEdits)
+		if replace || opts.Clients != nil {
 			return m.planRestore(ctx, d, old, replace, opts, o)
-		case !matches:
-			o.fail(Edited, fault.Invalidf("it differs from what is on record, and was left alone; see 'knack diff %s', and 'knack install --force %[1]s' to restore it anyway", name))
+		}
+
+		if !matches {
+			o.fail(Edited, fault.Invalidf("it differs from what is on record, and was left alone; "+
+				"see 'knack diff %s', and 'knack install --force %[1]s' to restore it anyway", name))
 		}
 		o.linked = old
 		return nil
-	})
+	}
+	return m.onShelves(ctx, m.Shelves[:1], names, gate.InstallLocked, opts, plan)
 }
 
-func (m *Manager) planRestore(ctx context.Context, d *desk, old shelf.State, replace bool, opts Options, o *Outcome) (err error) {
-	record, files := *d.inForce(old.Origin), old.Tree
+// planRestore gives a skill the clients that were asked for, and with replace its recorded files.
+func (m *Manager) planRestore(
+	ctx context.Context, d *openShelf, old shelf.State, replace bool, opts Options, o *Outcome,
+) error {
+	record := *d.inForce(old.Origin)
+	files := old.Tree
+
+	var err error
 	if replace {
-		if files, err = m.recorded(ctx, d, o.Name, &record); err != nil {
+		files, err = m.recorded(ctx, d, o.Name, &record)
+		if err != nil {
 			return err
 		}
 		if files.Digest().String() != record.Digest {
-			return fault.Invalidf("its recorded digest and revision disagree; mend the lock, or run: knack install %s --source SOURCE", o.Name)
+			return fault.Invalidf("its recorded digest and revision disagree; "+
+				"mend the lock, or run: knack install %s --source SOURCE", o.Name)
 		}
-		o.Status, o.upstream = Restored, files
-		o.official = slices.ContainsFunc(source.Bundled(), func(b source.Offer) bool { return b.Name == o.Name && b.Revision == record.Revision })
+		o.Status = Restored
+		o.upstream = files
+		o.official = slices.ContainsFunc(source.Bundled(), func(offer source.Offer) bool {
+			return offer.Name == o.Name && offer.Revision == record.Revision
+		})
 	}
-	if record.Clients, err = m.chooseClients(d.Shelf, opts.Clients, &record); err != nil {
+
+	record.Clients, err = m.chooseClients(d.Shelf, opts.Clients, &record)
+	if err != nil {
 		return err
 	}
 	record.Author = cmp.Or(record.Author, m.Actor.Name())
@@ -142,10 +197,14 @@ func (m *Manager) planRestore(ctx context.Context, d *desk, old shelf.State, rep
 
 // catchUp notes that a pull has brought a skill to the lock's version, so that
 // later edits are told from it. It mends a damaged receipt too.
-func (m *Manager) catchUp(ctx context.Context, d *desk, name string, s shelf.State) error {
-	if s.Locked == nil || s.Tree.ID() != s.Locked.Revision && !s.Receipt.Damaged() || s.Receipt == nil || s.Receipt.Revision == s.Locked.Revision {
+func (m *Manager) catchUp(ctx context.Context, d *openShelf, name string, s shelf.State) error {
+	if s.Locked == nil || s.Receipt == nil || s.Receipt.Revision == s.Locked.Revision {
 		return nil
 	}
+	if s.Tree.ID() != s.Locked.Revision && !s.Receipt.Damaged() {
+		return nil
+	}
+
 	receipt := *s.Locked
 	receipt.Author = s.Receipt.Author
 	return d.operation.Acknowledge(ctx, name, receipt, s.Tree)

@@ -17,22 +17,26 @@ type Found struct {
 	Offer             *source.Offer
 }
 
-// Search ranks a view's skills together with the offers of names that it lacks.
-func Search(ctx context.Context, view *catalog.View, offers []source.Offer, query string, who catalog.Audience, limit int) ([]Found, int, error) {
+// Search ranks a view's skills together with the offers of names that the view lacks.
+// It also returns how many matched in all.
+func Search(
+	ctx context.Context, view *catalog.View, offers []source.Offer, query string, who catalog.Audience, limit int,
+) ([]Found, int, error) {
 	offers = slices.DeleteFunc(slices.Clone(offers), func(o source.Offer) bool { return view.Has(o.Name) })
 	documents := make([]search.Document, len(offers))
-	for i, o := range offers {
-		documents[i] = search.Document{Name: o.Name, Description: o.Description}
+	for i, offer := range offers {
+		documents[i] = search.Document{Name: offer.Name, Description: offer.Description}
 	}
+
 	matches, total, err := view.SearchWith(ctx, query, who, limit, documents)
 	found := make([]Found, len(matches))
-	for i, m := range matches {
-		if m.Skill != nil {
-			found[i] = Found{m.Name, m.Description, m.Score, m.Skill, nil}
-		} else {
-			o := &offers[m.Other]
-			found[i] = Found{o.Name, o.Description, m.Score, nil, o}
+	for i, match := range matches {
+		if match.Skill != nil {
+			found[i] = Found{Name: match.Name, Description: match.Description, Score: match.Score, Skill: match.Skill}
+			continue
 		}
+		offer := &offers[match.Other]
+		found[i] = Found{Name: offer.Name, Description: offer.Description, Score: match.Score, Offer: offer}
 	}
 	return found, total, err
 }

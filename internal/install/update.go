@@ -6,7 +6,6 @@ import (
 	"errors"
 	"fmt"
 	"slices"
-	"strings"
 
 	"github.com/knack/knack/internal/format/tree"
 	"github.com/knack/knack/internal/gate"
@@ -24,7 +23,7 @@ const updateRetries = 3
 // An edit that is saved meanwhile is merged like an earlier one.
 func (m *Manager) Update(ctx context.Context, names []string, opts Options) (*Report, error) {
 	plan := m.updatePlanner(ctx, opts)
-	report, err := m.eachShelf(ctx, names, gate.Update, opts, plan)
+	report, err := m.onShelves(ctx, m.Shelves, names, gate.Update, opts, plan)
 
 	for _, s := range m.Shelves {
 		for try := 0; err == nil && try < updateRetries; try++ {
@@ -60,168 +59,170 @@ func (m *Manager) retryUpdate(ctx context.Context, s Shelf, report *Report, opts
 }
 
 func (m *Manager) updatePlanner(ctx context.Context, opts Options) planner {
-	return func(d *desk, name string, o *Outcome) error {
+	return func(d *openShelf, name string, o *Outcome) error {
 		old, err := d.reader.Read(name, name, d.lock)
 		if err != nil {
 			return err
 		}
-		r := d.inForce(old.Origin)
-		switch o.describe(old); {
+		o.describe(old)
+
+		switch {
 		case d.hasLeft(old):
 			return m.planForgetting(ctx, d, o)
 		case old.Known().Damaged():
 			return d.DamagedReceipt(name, false)
-		case r == nil:
+		case d.inForce(old.Origin) == nil:
 			o.fail(Refused, errUnlocked(name))
 			return nil
 		case old.Tree == nil:
-			o.fail(Missing, fault.Invalidf("its folder is missing; 'knack install %s' brings it back, and 'knack remove %[1]s' forgets it", name))
+			o.fail(Missing, fault.Invalidf("its folder is missing; "+
+				"'knack install %s' brings it back, and 'knack remove %[1]s' forgets it", name))
 			return nil
 		}
+
 		pick, err := m.latest(ctx, d, name, old.Known())
-		gone, isGone := errors.AsType[*source.NoSkillError](err)
-		_, moved := errors.AsType[movedError](err)
-		switch {
-		case isGone && opts.Prune && !opts.Force && !old.Tree.Is(r.Digest, r.Revision):
-			o.fail(Gone, fault.Invalidf("its source no longer has it, but you have edited it; 'knack remove %s' removes it anyway", name))
-		case isGone && opts.Prune:
-			o.Status = Removed
-			return m.planRemoval(ctx, d, name, name, o)
-		case isGone:
+		if gone, ok := errors.AsType[*source.NoSkillError](err); ok {
+			if opts.Prune {
+				return m.planPruning(ctx, d, old, opts, o)
+			}
 			o.fail(Gone, d.explainGone(gone))
-		case moved:
-			o.fail(Refused, err)
-		case err != nil:
-			return err
-		default:
-			return m.planUpdate(ctx, d, old, pick, opts, o)
+			return nil
 		}
-		return nil
+		if _, moved := errors.AsType[movedError](err); moved {
+			o.fail(Refused, err)
+			return nil
+		}
+		if err != nil {
+			return err
+		}
+		return m.planUpdate(ctx, d, old, pick, opts, o)
 	}
 }
 
-func (d *desk) explainGone(gone *source.NoSkillError) error {
+// planPruning removes a skill that its source no longer has. Only force removes an edited skill.
+func (m *Manager) planPruning(ctx context.Context, d *openShelf, old shelf.State, opts Options, o *Outcome) error {
+	record := d.inForce(old.Origin)
+	if !opts.Force && !old.Tree.Is(record.Digest, record.Revision) {
+		o.fail(Gone, fault.Invalidf("its source no longer has it, but you have edited it; "+
+			"'knack remove %s' removes it anyway", o.Name))
+		return nil
+	}
+	o.Status = Removed
+	return m.planRemoval(ctx, d, o.Name, o.Name, o)
+}
+
+// explainGone names the source's other skills, since one of them may be the skill under a new name.
+func (d *openShelf) explainGone(gone *source.NoSkillError) error {
+	const maxNames = 8
+
 	installed := d.installed()
 	others := slices.DeleteFunc(gone.Source.Names(), func(name string) bool { return slices.Contains(installed, name) })
 	instead := ""
 	if len(others) > 0 {
-		instead = " (it has, not installed: " + text.Shorten(strings.Join(others, ", "), 200) + ")"
+		instead = " (it has, not installed: " + text.ShortList(others, maxNames) + ")"
 	}
-	return fault.Invalidf("its source no longer has it%s; it stays until 'knack remove %s' or 'knack update --prune'", instead, gone.Name)
-}
-
-type movedError struct{ tap, name, to string }
-
-func (e movedError) Error() string {
-	return fmt.Sprintf("the tap %s now points it at %s, which is not where it came from; if you trust that, run: knack install --force %s", e.tap, e.to, e.name)
-}
-
-// FaultKind implements [fault.Error].
-func (e movedError) FaultKind() fault.Kind { return fault.Invalid }
-
-// latest finds a skill in its recorded source, wherever in it that now lies.
-func (m *Manager) latest(ctx context.Context, d *desk, name string, r *origin.Record) (Pick, error) {
-	if r.Damaged() {
-		return Pick{}, d.DamagedReceipt(name, false)
-	} else if r == nil || r.Source == "" {
-		return Pick{}, fault.Invalidf("its source is not on record; install it again: knack install --force %s --source SOURCE", name)
-	}
-	if err := m.checkImportedSource(d, name, r); err != nil {
-		return Pick{}, err
-	}
-	spec, pick := d.specOf(r), Pick{Tap: r.Tap}
-	if offer := m.offerOf(ctx, r.Tap, name); offer != nil {
-		if !offer.Spec.SameAs(spec) {
-			return pick, movedError{r.Tap, name, offer.Spec.String()}
-		}
-		if r.Tap == source.BundledTap {
-			spec.Commit, pick.Revision = offer.Spec.Commit, offer.Revision
-		}
-	}
-	return m.pickFrom(ctx, spec, name, pick, r.Author == gate.PersonName || strings.HasPrefix(r.Author, "admin:") || r.Tap != "")
-}
-
-// pickFrom reads the whole source once for all its skills, and then looks by path and by name.
-func (m *Manager) pickFrom(ctx context.Context, spec source.Spec, name string, pick Pick, trusted bool) (_ Pick, err error) {
-	whole := spec
-	whole.Path = ""
-	if pick.Source, err = m.fetch(ctx, whole, trusted); err == nil {
-		if i := slices.IndexFunc(pick.Source.Skills, func(s *source.Skill) bool { return s.Path == cmp.Or(spec.Path, ".") }); i >= 0 {
-			pick.Skill = pick.Source.Skills[i]
-			return pick, nil
-		}
-	}
-	// A namesake, or a loose file, is found only when it is asked for.
-	if spec.Path != "" && (err == nil || errors.Is(err, source.ErrEmpty)) {
-		if exact, failed := m.fetch(ctx, spec, trusted); failed == nil && exact.Skills[0].Path == spec.Path {
-			pick.Source, pick.Skill = exact, exact.Skills[0]
-			return pick, nil
-		}
-	}
-	if err == nil {
-		pick.Skill, err = pick.Source.Find(name)
-	}
-	return pick, err
+	return fault.Invalidf("its source no longer has it%s; "+
+		"it stays until 'knack remove %s' or 'knack update --prune'", instead, gone.Name)
 }
 
 // planUpdate merges a source's version into what is on the shelf.
-func (m *Manager) planUpdate(ctx context.Context, d *desk, old shelf.State, pick Pick, opts Options, o *Outcome) error {
+func (m *Manager) planUpdate(
+	ctx context.Context, d *openShelf, old shelf.State, pick Pick, opts Options, o *Outcome,
+) error {
 	theirs, record, err := m.load(ctx, d, pick, o)
 	if err != nil {
 		return err
 	}
 	known := old.Known()
-	if record.Clients, err = m.chooseClients(d.Shelf, opts.Clients, known); err != nil {
+	record.Clients, err = m.chooseClients(d.Shelf, opts.Clients, known)
+	if err != nil {
 		return err
 	}
 	if old.Receipt != nil {
 		record.Author = old.Receipt.Author
 	}
 	if known.Path != record.Path && !known.Adopted {
-		o.Warnings = append(o.Warnings, fmt.Sprintf("in its source it was at %s, and is now taken from %s", cmp.Or(known.Path, "."), cmp.Or(record.Path, ".")))
+		o.Warnings = append(o.Warnings, fmt.Sprintf("in its source it was at %s, and is now taken from %s",
+			cmp.Or(known.Path, "."), cmp.Or(record.Path, ".")))
 	}
+
 	base, err := m.baseOf(ctx, d, o.Name, old).WithoutLocalFiles(theirs, pick.Skill.Folder)
 	if err != nil {
 		return err
 	}
-	merged, status := old.Tree, Current
-	switch {
-	case base.ID() == theirs.ID() && d.inForce(old.Origin) != nil && known.Revision == record.Revision && known.Ref == record.Ref && slices.Equal(known.Clients, record.Clients):
+	if base.ID() == theirs.ID() && d.inForce(old.Origin) != nil && isSameInstall(known, record) {
 		o.describe(old)
-		o.Status, o.linked = Current, old
+		o.Status = Current
+		o.linked = old
 		return nil
-	case base.ID() == old.Tree.ID() && base.ID() != theirs.ID():
-		merged, status = theirs, Updated
-	case base.ID() != theirs.ID():
-		if merged, err = tree.Merge(ctx, base, old.Tree.AsFolder(), theirs, opts.Prefer); err != nil {
-			return m.explainConflict(o, base, old.Tree, theirs, err)
-		}
-		if status = Merged; merged.Revision() == theirs.Revision() {
-			status = Updated
-		}
+	}
+
+	merged, status, err := mergeUpdate(ctx, base, old.Tree, theirs, opts.Prefer)
+	if err != nil {
+		return m.explainConflict(o, base, old.Tree, theirs, err)
 	}
 	o.Status = status
-	if err := m.check(ctx, d, shelf.Change{Path: o.Name, Name: o.Name, Old: old, New: d.state(merged, record)}, o); err != nil {
+	change := shelf.Change{Path: o.Name, Name: o.Name, Old: old, New: d.state(merged, record)}
+	if err := m.check(ctx, d, change, o); err != nil {
 		return err
 	}
-	// Under another name it could take the place of a skill that is trusted.
-	if was, err := old.Tree.Open(o.Name, m.Gate.Limits()); err == nil && o.Validation != nil && was.Name != o.Validation.Name && !opts.Force {
-		o.fail(Refused, fault.Invalidf("the new version calls itself %s; if that is right, a person can update it with --force", o.Validation.Name))
+
+	if !opts.Force {
+		m.refuseRename(old.Tree, o)
 	}
 	return nil
 }
 
+// isSameInstall reports whether two records have the same revision, ref and clients.
+func isSameInstall(a, b *origin.Record) bool {
+	return a.Revision == b.Revision && a.Ref == b.Ref && slices.Equal(a.Clients, b.Clients)
+}
+
+// mergeUpdate returns the files that an update leaves on the shelf, and the status that describes them.
+func mergeUpdate(ctx context.Context, base, ours, theirs *tree.Tree, prefer tree.Side) (*tree.Tree, Status, error) {
+	if base.ID() == theirs.ID() {
+		return ours, Current, nil
+	}
+	if base.ID() == ours.ID() {
+		return theirs, Updated, nil
+	}
+
+	merged, err := tree.Merge(ctx, base, ours.AsFolder(), theirs, prefer)
+	if err != nil {
+		return nil, "", err
+	}
+	if merged.Revision() == theirs.Revision() {
+		return merged, Updated, nil
+	}
+	return merged, Merged, nil
+}
+
+// refuseRename fails an update that changes the name in the header. Under another name, the skill
+// could take the place of a trusted one.
+func (m *Manager) refuseRename(old *tree.Tree, o *Outcome) {
+	before, err := old.Open(o.Name, m.Gate.Limits())
+	if err != nil || o.Validation == nil || before.Name == o.Validation.Name {
+		return
+	}
+	o.fail(Refused, fault.Invalidf("the new version calls itself %s; "+
+		"if that is right, a person can update it with --force", o.Validation.Name))
+}
+
+// explainConflict puts a merge conflict in the outcome, and returns any other error.
 func (m *Manager) explainConflict(o *Outcome, base, ours, theirs *tree.Tree, err error) error {
 	if _, conflict := errors.AsType[*tree.ConflictError](err); !conflict {
 		return err
 	}
-	if o.compare(cmp.Or(base, ours), theirs); base == nil {
+	o.compare(cmp.Or(base, ours), theirs)
+	if base == nil {
 		err = fmt.Errorf("%w, or may: the version that it started from is not known", err)
 	}
-	wayOut := fmt.Sprintf("see both with 'knack diff %s', then edit yours, or run 'knack update %[1]s' with --ours or --theirs", o.Name)
-	if !m.Actor.IsPerson() {
-		wayOut = "a person must settle that"
+
+	remedy := "a person must settle that"
+	if m.Actor.IsPerson() {
+		remedy = fmt.Sprintf("see both with 'knack diff %s', then edit yours, "+
+			"or run 'knack update %[1]s' with --ours or --theirs", o.Name)
 	}
-	o.fail(Conflict, fmt.Errorf("%w; it stays as it is; %s", err, wayOut))
+	o.fail(Conflict, fmt.Errorf("%w; it stays as it is; %s", err, remedy))
 	return nil
 }

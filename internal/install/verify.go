@@ -12,35 +12,45 @@ import (
 // Verify compares installed skills with their records. It needs no network, and
 // says which files differ if the recorded version is at hand.
 func (m *Manager) Verify(ctx context.Context, names []string) (*Report, error) {
-	return m.eachShelf(ctx, names, gate.Update, Options{DryRun: true, looking: true}, func(d *desk, name string, o *Outcome) error {
-		now, err := d.reader.Read(name, name, d.lock)
-		if err != nil {
-			return err
+	return m.inspect(ctx, names, m.verifySkill)
+}
+
+// inspect reports on named skills, or on all installed skills, and changes nothing.
+func (m *Manager) inspect(ctx context.Context, names []string, plan planner) (*Report, error) {
+	return m.onShelves(ctx, m.Shelves, names, gate.Update, Options{DryRun: true, readOnly: true}, plan)
+}
+
+func (m *Manager) verifySkill(d *openShelf, name string, o *Outcome) error {
+	now, err := d.reader.Read(name, name, d.lock)
+	if err != nil {
+		return err
+	}
+	o.describe(now)
+
+	record := now.Known()
+	switch {
+	case d.hasLeft(now):
+		o.markLeft()
+		o.Links = m.danglingLinks(d.Shelf, name)
+		for i := range o.Links {
+			o.Links[i].Error = "it leads nowhere; run: knack install"
 		}
-		o.describe(now)
-		switch r := now.Known(); {
-		case d.hasLeft(now):
-			o.left()
-			o.Links = m.danglingLinks(d.Shelf, name)
-			for i := range o.Links {
-				o.Links[i].Error = "it leads nowhere; run: knack install"
-			}
-		case now.Receipt.Damaged():
-			return d.DamagedReceipt(name, now.Locked != nil)
-		case now.Tree == nil:
-			o.fail(Missing, fault.Invalidf("its folder is missing; run: knack install %s", name))
-		case d.inForce(now.Origin) == nil:
-			o.fail(Edited, errUnlocked(name))
-		case !now.Tree.Is(r.Digest, r.Revision):
-			if base, err := m.Gate.Archived(r.Revision); err == nil {
-				o.compare(base, now.Tree)
-			}
-			o.fail(Edited, fault.Invalidf("it differs from what was installed; see: knack diff %s", name))
-		default:
-			o.Status, o.Links = Current, m.brokenLinks(d.Shelf, name, now)
+	case now.Receipt.Damaged():
+		return d.DamagedReceipt(name, now.Locked != nil)
+	case now.Tree == nil:
+		o.fail(Missing, fault.Invalidf("its folder is missing; run: knack install %s", name))
+	case d.inForce(now.Origin) == nil:
+		o.fail(Edited, errUnlocked(name))
+	case !now.Tree.Is(record.Digest, record.Revision):
+		if base, err := m.Gate.Archived(record.Revision); err == nil {
+			o.compare(base, now.Tree)
 		}
-		return nil
-	})
+		o.fail(Edited, fault.Invalidf("it differs from what was installed; see: knack diff %s", name))
+	default:
+		o.Status = Current
+		o.Links = m.brokenLinks(d.Shelf, name, now)
+	}
+	return nil
 }
 
 // VerifyAuthored compares what agents wrote with its records. An edit by hand is no
@@ -48,39 +58,63 @@ func (m *Manager) Verify(ctx context.Context, names []string) (*Report, error) {
 func (m *Manager) VerifyAuthored(ctx context.Context) (*Report, error) {
 	report := &Report{}
 	for _, s := range m.Shelves {
-		d := &desk{Shelf: s, reader: m.Gate.Reader(s.Ref)}
+		d := m.forReading(s)
 		names := d.reader.Authored()
+
 		outcomes := make([]*Outcome, len(names))
-		if err := parallel.Try(len(names), func(i int) error {
-			now, err := d.reader.Read(names[i], names[i], nil)
-			if o := d.outcome(names[i]); err != nil {
-				outcomes[i] = o.fail(Failed, err)
-			} else if now.Tree != nil && now.Authored != nil && (now.Receipt == nil || !now.Receipt.HasSource()) {
-				o.Status, o.Source, o.Digest, outcomes[i] = Edited, "agent:"+now.Authored.Agent, now.Tree.Digest().String(), o
-				if now.ByAgent() {
-					o.Status = Current
-				}
-			}
+		err := parallel.Try(len(names), func(i int) error {
+			outcomes[i] = d.verifyAuthored(names[i])
 			return ctx.Err()
-		}); err != nil {
+		})
+		if err != nil {
 			return report, err
 		}
-		report.Skills = append(report.Skills, slices.DeleteFunc(outcomes, func(o *Outcome) bool { return o == nil })...)
+
+		outcomes = slices.DeleteFunc(outcomes, func(o *Outcome) bool { return o == nil })
+		report.Skills = append(report.Skills, outcomes...)
 	}
 	return report, nil
 }
 
+// verifyAuthored checks one skill that an agent wrote. It returns nil if the skill is gone, or
+// has been installed from a source since.
+func (d *openShelf) verifyAuthored(name string) *Outcome {
+	o := d.outcome(name)
+	now, err := d.reader.Read(name, name, nil)
+	if err != nil {
+		o.fail(Failed, err)
+		return o
+	}
+	installed := now.Receipt != nil && now.Receipt.HasSource()
+	if now.Tree == nil || now.Authored == nil || installed {
+		return nil
+	}
+
+	o.Source = "agent:" + now.Authored.Agent
+	o.Digest = now.Tree.Digest().String()
+	o.Status = Edited
+	if now.ByAgent() {
+		o.Status = Current
+	}
+	return o
+}
+
 // LocalEdits reports what has been changed in an installed skill since its recorded version.
 func (m *Manager) LocalEdits(ctx context.Context, name string) (*Report, error) {
-	return m.eachShelf(ctx, []string{name}, gate.Update, Options{DryRun: true, looking: true}, func(d *desk, name string, o *Outcome) error {
+	return m.inspect(ctx, []string{name}, func(d *openShelf, name string, o *Outcome) error {
 		now, err := d.reader.Read(name, name, d.lock)
 		if err != nil {
 			return err
 		}
+		o.Status = Current
+
 		base := m.baseOf(ctx, d, name, now)
-		if o.Status = Current; base == nil {
+		if base == nil {
 			o.Warnings = []string{"the version that it started from is not known, so local edits cannot be told apart"}
-		} else if o.compare(base, now.Tree); len(o.Changes) > 0 {
+			return nil
+		}
+		o.compare(base, now.Tree)
+		if len(o.Changes) > 0 {
 			o.Status = Edited
 		}
 		return nil

@@ -12,7 +12,9 @@ import (
 // VerifyAll checks the named skills, or without names all: installed ones against their records, those that
 // agents wrote for edits, and any in the agent's catalog for being withheld. With onlyManaged it keeps to
 // the manager's shelves.
-func (m *Manager) VerifyAll(ctx context.Context, c *catalog.Catalog, names []string, onlyManaged bool) (*Report, error) {
+func (m *Manager) VerifyAll(
+	ctx context.Context, c *catalog.Catalog, names []string, onlyManaged bool,
+) (*Report, error) {
 	view, err := c.Rescan(ctx, names...)
 	if err != nil {
 		return nil, err

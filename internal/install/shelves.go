@@ -13,8 +13,8 @@ import (
 	"github.com/knack/knack/internal/storage/parallel"
 )
 
-// A desk is a shelf as one command finds it.
-type desk struct {
+// An openShelf is a shelf as one command finds it, with the operation that collects the command's changes.
+type openShelf struct {
 	Shelf
 	reader    shelf.Reader
 	operation gate.Operation
@@ -22,11 +22,14 @@ type desk struct {
 	entries   []*shelf.Entry
 }
 
-func (m *Manager) open(ctx context.Context, s Shelf, action gate.Action) (*desk, error) {
+// open settles any change that a crash cut off, and reads a shelf's skills and its lock.
+func (m *Manager) open(ctx context.Context, s Shelf, action gate.Action) (*openShelf, error) {
 	if err := m.settle(ctx, s); err != nil {
 		return nil, err
 	}
-	d := &desk{Shelf: s, reader: m.Gate.Reader(s.Ref), operation: m.Gate.Begin(m.Actor, s.Ref, action)}
+
+	d := m.forReading(s)
+	d.operation = m.Gate.Begin(m.Actor, s.Ref, action)
 	listing, err := d.reader.List(ctx, false)
 	if err != nil {
 		return nil, err
@@ -36,8 +39,13 @@ func (m *Manager) open(ctx context.Context, s Shelf, action gate.Action) (*desk,
 	return d, err
 }
 
+// forReading returns a shelf with only its reader, for looking up records.
+func (m *Manager) forReading(s Shelf) *openShelf {
+	return &openShelf{Shelf: s, reader: m.Gate.Reader(s.Ref)}
+}
+
 // specOf is the inverse of recordOf, for the latest version.
-func (d *desk) specOf(r *origin.Record) source.Spec {
+func (d *openShelf) specOf(r *origin.Record) source.Spec {
 	spec := source.Spec{Kind: source.Kind(r.Kind), Location: r.Source, Ref: r.Ref, Path: r.Path}
 	if spec.Kind == source.Path && !filepath.IsAbs(r.Source) {
 		spec.Location = filepath.Join(d.Root(), filepath.FromSlash(r.Source))
@@ -45,34 +53,44 @@ func (d *desk) specOf(r *origin.Record) source.Spec {
 	return spec
 }
 
-// state is files with a record, in the receipt and in any lock.
-func (d *desk) state(files *tree.Tree, r *origin.Record) shelf.State {
+// state returns files with a record, which goes in the receipt and in any lock.
+func (d *openShelf) state(files *tree.Tree, r *origin.Record) shelf.State {
 	s := shelf.State{Tree: files, Origin: shelf.Origin{Receipt: r}}
 	if d.LockFile() != "" && r != nil {
-		s.Locked = new(*r)
-		s.Locked.Author = ""
+		locked := *r
+		locked.Author = ""
+		s.Locked = &locked
 	}
 	return s
 }
 
-// eachShelf plans something for named skills, each on the highest shelf where it is installed,
-// or without names for every installed skill.
-func (m *Manager) eachShelf(ctx context.Context, names []string, action gate.Action, opts Options, plan planner) (*Report, error) {
-	return m.onShelves(ctx, m.Shelves, names, action, opts, plan)
+// entriesNamed returns the skills on the shelf that have a name, whatever their folders are called.
+func (d *openShelf) entriesNamed(name string) []*shelf.Entry {
+	var named []*shelf.Entry
+	for _, entry := range d.entries {
+		if entry.Name == name {
+			named = append(named, entry)
+		}
+	}
+	return named
 }
 
 // A planner fills in one skill's outcome.
-type planner func(d *desk, name string, o *Outcome) error
+type planner func(d *openShelf, name string, o *Outcome) error
 
-func (m *Manager) onShelves(ctx context.Context, shelves []Shelf, names []string, action gate.Action, opts Options, plan planner) (*Report, error) {
+// onShelves plans and applies a change to named skills, each on the highest shelf where it is
+// installed, or without names to every installed skill.
+func (m *Manager) onShelves(
+	ctx context.Context, shelves []Shelf, names []string, action gate.Action, opts Options, plan planner,
+) (*Report, error) {
 	all := &Report{Skills: []*Outcome{}}
-	left, err := m.resolveNames(ctx, shelves, names)
+	remaining, err := m.resolveNames(ctx, shelves, names)
 	if err != nil {
 		return all, err
 	}
 
 	for _, s := range shelves {
-		if len(names) > 0 && len(left) == 0 {
+		if len(names) > 0 && len(remaining) == 0 {
 			break
 		}
 		d, err := m.open(ctx, s, action)
@@ -82,13 +100,12 @@ func (m *Manager) onShelves(ctx context.Context, shelves []Shelf, names []string
 
 		here := d.installed()
 		if len(names) > 0 {
-			here, left = d.chooseInstalled(here, left)
+			here, remaining = d.chooseInstalled(here, remaining)
 		}
 		outcomes := make([]*Outcome, len(here))
 		parallel.Each(len(here), func(i int) {
 			outcomes[i] = d.outcome(here[i])
-			err := plan(d, here[i], outcomes[i])
-			if err != nil {
+			if err := plan(d, here[i], outcomes[i]); err != nil {
 				outcomes[i].fail(Failed, err)
 			}
 		})
@@ -100,16 +117,17 @@ func (m *Manager) onShelves(ctx context.Context, shelves []Shelf, names []string
 		}
 	}
 
-	for _, missing := range left {
-		outcome := &Outcome{Name: missing.name, DryRun: opts.DryRun && !opts.looking}
-		outcome.fail(Failed, notFoundf("no skill of that name was installed by knack; 'knack import' adopts those of other installers"))
+	for _, missing := range remaining {
+		outcome := &Outcome{Name: missing.name, DryRun: opts.DryRun && !opts.readOnly}
+		outcome.fail(Failed, notFoundf("no skill of that name was installed by knack; "+
+			"'knack import' adopts those of other installers"))
 		all.Skills = append(all.Skills, outcome)
 	}
 	return all, nil
 }
 
 // installed returns the names that have a source's receipt, or are in the lock.
-func (d *desk) installed() []string {
+func (d *openShelf) installed() []string {
 	names := slices.DeleteFunc(d.reader.Receipts(), func(name string) bool {
 		r := d.reader.Receipt(name)
 		return r != nil && !r.HasSource()

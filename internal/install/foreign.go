@@ -161,7 +161,7 @@ func downloadSource(address string) (source.Spec, bool) {
 
 // checkImportedSource refuses a record, which may be nil, that leads to a namesake of the skill's
 // real source. The first release's import wrote such records, as it ignored each source's type.
-func (m *Manager) checkImportedSource(d *desk, name string, r *origin.Record) error {
+func (m *Manager) checkImportedSource(d *openShelf, name string, r *origin.Record) error {
 	if r == nil || r.Tap != "" {
 		return nil
 	}
@@ -171,8 +171,10 @@ func (m *Manager) checkImportedSource(d *desk, name string, r *origin.Record) er
 		entries, _ := origin.ReadSkillsLock(file) // one that cannot be read shows nothing
 		for key, e := range entries {
 			if skill.Slug(key) == name && m.wasMisread(d, e, filepath.Dir(file), recorded) {
-				return fmt.Errorf("%w: %s is not the %.40q source that %s names; run 'knack import' to correct it, "+
-					"or delete the skill's entry from that file to keep the source", ErrMisreadSource, r.Source, e.SourceType, file)
+				return fmt.Errorf("%w: %s is not the %.40q source that %s names; "+
+					"run 'knack import' to correct it, "+
+					"or delete the skill's entry from that file to keep the source",
+					ErrMisreadSource, r.Source, e.SourceType, file)
 			}
 		}
 	}
@@ -182,7 +184,8 @@ func (m *Manager) checkImportedSource(d *desk, name string, r *origin.Record) er
 	if recorded.Kind == source.Hub && r.Commit == "" {
 		npm, _ := npmSource(r.Source, d.Root())
 		if r.Path != "" || d.Root() != "" && disk.Exists(npm.Location) {
-			return fmt.Errorf("%w: %s is an npm package, and not the hub's; run: knack install --force %s --source ./node_modules/%[2]s",
+			return fmt.Errorf("%w: %s is an npm package, and not the hub's; "+
+				"run: knack install --force %s --source ./node_modules/%[2]s",
 				ErrMisreadSource, r.Source, name)
 		}
 	}
@@ -190,7 +193,7 @@ func (m *Manager) checkImportedSource(d *desk, name string, r *origin.Record) er
 }
 
 // wasMisread reports whether recorded is what an entry's source looks like, and not what it is.
-func (m *Manager) wasMisread(d *desk, e origin.SkillsEntry, lockDir string, recorded source.Spec) bool {
+func (m *Manager) wasMisread(d *openShelf, e origin.SkillsEntry, lockDir string, recorded source.Spec) bool {
 	spelled := cmp.Or(e.SourceURL, e.Source)
 	if isURL(spelled) {
 		return false
@@ -204,12 +207,12 @@ func (m *Manager) wasMisread(d *desk, e origin.SkillsEntry, lockDir string, reco
 }
 
 // skillsLocks returns the locks of the npm program skills that lie beside a shelf.
-func skillsLocks(d *desk) []string {
+func skillsLocks(d *openShelf) []string {
 	var files []string
-	for _, witness := range origin.ProvenanceFiles(d.Location()) {
-		base := filepath.Base(witness)
-		if (base == origin.SkillsLock || base == origin.SkillsGlobalLock) && disk.Exists(witness) {
-			files = append(files, witness)
+	for _, file := range origin.ProvenanceFiles(d.Location()) {
+		base := filepath.Base(file)
+		if (base == origin.SkillsLock || base == origin.SkillsGlobalLock) && disk.Exists(file) {
+			files = append(files, file)
 		}
 	}
 	return files
