@@ -118,11 +118,12 @@ func HeaderFields(t *tree.Tree, limits skill.Limits) (name, description string, 
 	if err != nil {
 		return "", "", err
 	}
-	name, description = said(s)
+	name, description = nameAndDescription(s)
 	return name, description, nil
 }
 
-func said(s *skill.Skill) (name, description string) {
+// nameAndDescription returns what the header itself gives, and nothing that was derived from the body.
+func nameAndDescription(s *skill.Skill) (name, description string) {
 	var header struct{ Name string }
 	_ = json.Unmarshal(s.Header(), &header) // a name that is no string is none
 	if !s.Summarized {

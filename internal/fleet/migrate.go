@@ -1,16 +1,15 @@
 package fleet
 
 import (
-	"cmp"
 	"context"
 	"errors"
 
 	"github.com/knack/knack/internal/format/tree"
 	"github.com/knack/knack/internal/gate"
 	"github.com/knack/knack/internal/shelf"
+	"github.com/knack/knack/internal/shelf/origin"
 	"github.com/knack/knack/internal/shelf/registry"
 	"github.com/knack/knack/internal/storage/blob"
-	"github.com/knack/knack/internal/storage/outage"
 	"github.com/knack/knack/internal/text/fault"
 )
 
@@ -39,7 +38,7 @@ type Linked struct {
 	Path   string `json:"path"`
 }
 
-// A Migrated is one that no longer does.
+// A Migrated is a skill that no longer points at a folder.
 type Migrated struct {
 	ID       string `json:"id"`
 	Slug     string `json:"slug"`
@@ -48,7 +47,7 @@ type Migrated struct {
 	Skipped  bool   `json:"skipped" doc:"Its archive had these files already."`
 }
 
-// A Failure is one that could not be migrated.
+// A Failure is a skill that could not be migrated.
 type Failure struct {
 	ID    string `json:"id"`
 	Error string `json:"error"`
@@ -60,50 +59,91 @@ func (f *Fleet) Migrate(ctx context.Context, apply bool) (*Migration, error) {
 	if err != nil {
 		return nil, err
 	}
-	m := &Migration{Apply: apply, WouldMigrate: []Linked{}, MissingFile: []Linked{}, Migrated: []Migrated{}, Errors: []Failure{}}
-	for _, r := range state.Rows(registry.System) {
-		linked := Linked{r.Path, r.Path, "system", r.Records.Registered.Link}
-		if m.Totals.Total++; linked.Path == "" {
+
+	m := &Migration{
+		Apply:        apply,
+		WouldMigrate: []Linked{},
+		MissingFile:  []Linked{},
+		Migrated:     []Migrated{},
+		Errors:       []Failure{},
+	}
+	for _, row := range state.Rows(registry.System) {
+		m.Totals.Total++
+		linked := Linked{ID: row.Path, Slug: row.Path, Source: "system", Path: row.Records.Registered.Link}
+		if linked.Path == "" {
 			m.Totals.AlreadyBlob++
 			continue
 		}
-		files, _, err := ReadFolder(linked.Path, f.Gate.Limits())
-		if err == nil {
-			if m.WouldMigrate = append(m.WouldMigrate, linked); apply {
-				err = f.unlink(ctx, m, r, files)
-			}
-		}
+
+		err := f.migrateSkill(ctx, m, row, linked)
 		switch {
-		case outage.Is(err) || ctx.Err() != nil:
-			return nil, cmp.Or(err, ctx.Err())
+		case stopsBatch(ctx, err):
+			return nil, batchError(ctx, err)
 		case errors.Is(err, ErrMissing):
 			m.MissingFile = append(m.MissingFile, linked)
 		case err != nil:
-			m.Errors = append(m.Errors, Failure{r.Path, err.Error()})
+			m.Errors = append(m.Errors, Failure{ID: row.Path, Error: err.Error()})
 		}
 	}
-	t := &m.Totals
-	t.WouldMigrate, t.MissingFile, t.Migrated, t.Errors = len(m.WouldMigrate), len(m.MissingFile), len(m.Migrated), len(m.Errors)
+
+	m.Totals.WouldMigrate = len(m.WouldMigrate)
+	m.Totals.MissingFile = len(m.MissingFile)
+	m.Totals.Migrated = len(m.Migrated)
+	m.Totals.Errors = len(m.Errors)
 	return m, nil
 }
 
-func (f *Fleet) unlink(ctx context.Context, m *Migration, r *registry.Row, files *tree.Tree) error {
-	_, err := f.change(ctx, r.Path, request{action: gate.Migrate}, func(old shelf.State) (shelf.State, error) {
-		if !old.Registered.Equal(r.Records.Registered) {
+// migrateSkill reads one linked folder, unlinks the skill unless this is a dry run, and notes both in m.
+func (f *Fleet) migrateSkill(ctx context.Context, m *Migration, row *registry.Row, linked Linked) error {
+	files, _, err := ReadFolder(linked.Path, f.Gate.Limits())
+	if err != nil {
+		return err
+	}
+	m.WouldMigrate = append(m.WouldMigrate, linked)
+	if !m.Apply {
+		return nil
+	}
+
+	if err := f.unlink(ctx, row, files); err != nil {
+		return err
+	}
+	packed, err := blob.Pack(files)
+	if err != nil {
+		return err
+	}
+	m.Migrated = append(m.Migrated, Migrated{
+		ID:       row.Path,
+		Slug:     row.Path,
+		BlobPath: pointer(row.Path),
+		Size:     len(packed),
+		Skipped:  files.ID() == row.Tree,
+	})
+	return nil
+}
+
+// unlink gives a skill the files of its folder, and forgets the folder.
+func (f *Fleet) unlink(ctx context.Context, row *registry.Row, files *tree.Tree) error {
+	_, err := f.change(ctx, row.Path, request{action: gate.Migrate}, func(old shelf.State) (shelf.State, error) {
+		if !old.Registered.Equal(row.Records.Registered) {
 			return old, fault.Conflictf("it has just been changed; try again")
 		}
 
-		said := *old.Registered
-		receipt := f.receiptFor(files, "", said.Link)
-		if said.Skip == files.ID() { // the folder still has the version that an operator went back from
-			files, receipt = old.Tree, old.Receipt
+		next := shelf.State{Tree: files}
+		next.Receipt = f.receiptFor(files, "", old.Registered.Link)
+		if old.Registered.Skip == files.ID() { // the folder still has the version that an operator went back from
+			next.Tree = old.Tree
+			next.Receipt = old.Receipt
 		}
-		said.Link, said.Stamp, said.Skip = "", 0, ""
-		return shelf.State{Tree: files, Origin: shelf.Origin{Registered: &said, Receipt: receipt}}, nil
+		next.Registered = withoutLink(*old.Registered)
+		return next, nil
 	})
-	packed, packErr := blob.Pack(files)
-	if err = cmp.Or(err, packErr); err == nil {
-		m.Migrated = append(m.Migrated, Migrated{r.Path, r.Path, pointer(r.Path), len(packed), files.ID() == r.Tree})
-	}
 	return err
+}
+
+// withoutLink returns a registration that follows no folder.
+func withoutLink(registration origin.Registration) *origin.Registration {
+	registration.Link = ""
+	registration.Stamp = 0
+	registration.Skip = ""
+	return &registration
 }

@@ -11,7 +11,6 @@ import (
 	"github.com/knack/knack/internal/shelf"
 	"github.com/knack/knack/internal/shelf/registry"
 	"github.com/knack/knack/internal/storage/blob"
-	"github.com/knack/knack/internal/storage/outage"
 	"github.com/knack/knack/internal/storage/parallel"
 )
 
@@ -35,8 +34,8 @@ func (f *Fleet) DropPrivateFiles(ctx context.Context) ([]string, error) {
 	err = parallel.Try(len(rows), func(i int) error {
 		omitted, err := f.dropPrivateFiles(ctx, rows[i])
 		switch {
-		case outage.Is(err) || ctx.Err() != nil:
-			return errors.Join(err, ctx.Err())
+		case stopsBatch(ctx, err):
+			return batchError(ctx, err)
 		case errors.Is(err, blob.ErrLost): // nothing of it can be delivered
 		case err != nil:
 			failed[i] = true
@@ -69,7 +68,7 @@ func (f *Fleet) dropPrivateFiles(ctx context.Context, row *registry.Row) ([]priv
 	}
 
 	// Every change leaves private files behind. This one adds nothing for the scan to judge.
-	const force = true
-	_, err = f.change(ctx, row.Path, request{action: gate.Sync, force: force}, func(old shelf.State) (shelf.State, error) { return old, nil })
+	keep := func(old shelf.State) (shelf.State, error) { return old, nil }
+	_, err = f.change(ctx, row.Path, request{action: gate.Sync, force: true}, keep)
 	return omitted, err
 }

@@ -36,7 +36,8 @@ func (f *Fleet) Rollback(ctx context.Context, id string, to int64) (Written, err
 			version = versionAfter(history, to)
 		}
 		if version.Tree == "" {
-			return present, fault.Invalidf("history has no such version of %s; 'knack history %[1]s' lists its changes", id)
+			return present, fault.Invalidf("history has no such version of %s; "+
+				"'knack history %[1]s' lists its changes", id)
 		}
 		return f.restored(version, present)
 	})
@@ -118,7 +119,7 @@ func sameToAgents(a, b store.Version) bool {
 	if a.Tree != b.Tree {
 		return false
 	}
-	saidA := cmp.Or(gate.OriginOf(a).Registered, &origin.Registration{})
-	saidB := cmp.Or(gate.OriginOf(b).Registered, &origin.Registration{})
-	return saidA.Name == saidB.Name && saidA.Description == saidB.Description
+	first := cmp.Or(gate.OriginOf(a).Registered, &origin.Registration{})
+	second := cmp.Or(gate.OriginOf(b).Registered, &origin.Registration{})
+	return first.Name == second.Name && first.Description == second.Description
 }

@@ -1,7 +1,6 @@
 package fleet
 
 import (
-	"cmp"
 	"context"
 	"path/filepath"
 	"slices"
@@ -13,7 +12,6 @@ import (
 	"github.com/knack/knack/internal/shelf/origin"
 	"github.com/knack/knack/internal/shelf/registry"
 	"github.com/knack/knack/internal/storage/disk"
-	"github.com/knack/knack/internal/storage/outage"
 	"github.com/knack/knack/internal/storage/parallel"
 	"github.com/knack/knack/internal/storage/store"
 )
@@ -22,17 +20,24 @@ import (
 // alone a skill that an operator has registered under the same ID, and one that a newer
 // replica has.
 
-// SeedBuiltIns takes the time at which they were built, or the zero one.
+// SeedBuiltIns registers the skills that ship with knack. built is the time of the build, or the zero time.
 func (f *Fleet) SeedBuiltIns(ctx context.Context, bundle shelf.Shelf, built time.Time) error {
 	listing, err := bundle.List(ctx)
 	if err != nil {
 		return err
 	}
-	for _, e := range listing.Entries {
-		files, err := bundle.Tree(e)
-		if err == nil {
-			_, err = f.seed(ctx, e.Path, files, origin.Registration{Name: e.Name, Description: e.Description, BuiltIn: true, Stamp: max(built.Unix(), 0)})
+
+	for _, entry := range listing.Entries {
+		files, err := bundle.Tree(entry)
+		if err != nil {
+			return err
 		}
+		_, err = f.seed(ctx, entry.Path, files, origin.Registration{
+			Name:        entry.Name,
+			Description: entry.Description,
+			BuiltIn:     true,
+			Stamp:       max(built.Unix(), 0),
+		})
 		if err != nil {
 			return err
 		}
@@ -40,82 +45,132 @@ func (f *Fleet) SeedBuiltIns(ctx context.Context, bundle shelf.Shelf, built time
 	return nil
 }
 
-// SeedDir returns a note for each skill that it did not take. One bad skill does not stop it.
-func (f *Fleet) SeedDir(ctx context.Context, dir string) (notes []string, err error) {
+// SeedDir registers the skills in a directory, and returns a note for each that it did not take.
+// One bad skill does not stop the others.
+func (f *Fleet) SeedDir(ctx context.Context, dir string) ([]string, error) {
 	found, notes, err := Scan(dir, f.Gate.Limits())
 	if err != nil {
 		return nil, err
 	}
-	more := make([]string, len(found))
+
+	reasons := make([]string, len(found))
 	err = parallel.Try(len(found), func(i int) error {
-		e := found[i]
-		files, _, err := ReadFolder(e.Path, f.Gate.Limits())
-		var why string
-		if err == nil {
-			why, err = f.seed(ctx, e.ID, files, origin.Registration{Name: e.Name, Description: e.Description, Link: e.Path, Stamp: newest(e.Path, files)})
+		reason, err := f.seedFolder(ctx, found[i])
+		if stopsBatch(ctx, err) {
+			return batchError(ctx, err)
 		}
-		if outage.Is(err) || ctx.Err() != nil {
-			return cmp.Or(err, ctx.Err())
-		} else if err != nil {
-			why = err.Error()
+		if err != nil {
+			reason = err.Error()
 		}
-		if why != "" {
-			more[i] = "skipped " + e.Path + ": " + why
-		}
+		reasons[i] = reason
 		return nil
 	})
-	return append(notes, slices.DeleteFunc(more, func(note string) bool { return note == "" })...), err
+
+	for i, reason := range reasons {
+		if reason != "" {
+			notes = append(notes, "skipped "+found[i].Path+": "+reason)
+		}
+	}
+	return notes, err
 }
 
-func newest(dir string, files *tree.Tree) (stamp int64) {
+func (f *Fleet) seedFolder(ctx context.Context, entry Entry) (whyKept string, err error) {
+	files, _, err := ReadFolder(entry.Path, f.Gate.Limits())
+	if err != nil {
+		return "", err
+	}
+	return f.seed(ctx, entry.ID, files, origin.Registration{
+		Name:        entry.Name,
+		Description: entry.Description,
+		Link:        entry.Path,
+		Stamp:       newest(entry.Path, files),
+	})
+}
+
+// newest returns when any of a folder's files was last touched, in Unix milliseconds.
+func newest(dir string, files *tree.Tree) int64 {
+	var stamp int64
 	for _, file := range files.Files {
-		stamp = max(stamp, disk.Touched(filepath.Join(dir, filepath.FromSlash(file.Path))).UnixMilli())
+		touched := disk.Touched(filepath.Join(dir, filepath.FromSlash(file.Path)))
+		stamp = max(stamp, touched.UnixMilli())
 	}
 	return stamp
 }
 
-// seed returns why the registry keeps other content, if it does.
-func (f *Fleet) seed(ctx context.Context, id string, files *tree.Tree, said origin.Registration) (kept string, err error) {
+// seed registers one skill of this server's. If the registry keeps other content, seed returns why.
+func (f *Fleet) seed(
+	ctx context.Context, id string, files *tree.Tree, mine origin.Registration,
+) (whyKept string, err error) {
 	row := f.Registry.Last().Row(registry.System, id)
-	if row != nil && row.Tree == files.ID() && row.Records.Registered.BuiltIn == said.BuiltIn && row.Records.Registered.Link == said.Link {
-		return "", nil
+	if row != nil && row.Tree == files.ID() {
+		stored := row.Records.Registered
+		if stored.BuiltIn == mine.BuiltIn && stored.Link == mine.Link {
+			return "", nil
+		}
 	}
 
 	_, err = f.change(ctx, id, request{action: gate.Register}, func(old shelf.State) (shelf.State, error) {
-		next, was := shelf.State{Tree: files, Origin: shelf.Origin{Registered: &said}}, old.Registered
-		next.Receipt = f.receiptFor(files, "", said.Link)
+		stored := old.Registered
+		sameFiles := old.Tree.ID() == files.ID()
+		next := shelf.State{Tree: files, Origin: shelf.Origin{Registered: &mine}}
+		next.Receipt = f.receiptFor(files, "", mine.Link)
+
 		switch {
-		case was != nil && was.Skip == files.ID():
-			kept = "an operator has gone back from this version; the next change there is taken"
-			return old, nil
-		case was == nil || was.BuiltIn && !said.BuiltIn:
+		case stored == nil:
 			return next, nil
-		case old.Tree.ID() == files.ID() && was.Link != "" && was.Stamp != 0 && said.Link != "" && !disk.Exists(was.Link): // the directory has moved
-			said.Metadata = was.Metadata
-			return next, nil
-		case old.Tree.ID() == files.ID():
+		case stored.Skip == files.ID():
+			whyKept = "an operator has gone back from this version; the next change there is taken"
 			return old, nil
-		case was.BuiltIn != said.BuiltIn || !was.BuiltIn && was.Stamp == 0:
-			kept = "an operator has registered that id; 'knack fleet register --link' points it here"
+		case stored.BuiltIn && !mine.BuiltIn:
+			return next, nil
+		case sameFiles && hasMoved(*stored, mine):
+			mine.Metadata = stored.Metadata
+			return next, nil
+		case sameFiles:
+			return old, nil
+		case belongsToOperator(*stored, mine):
+			whyKept = "an operator has registered that id; 'knack fleet register --link' points it here"
 			return old, nil
 		}
-		said.Metadata = was.Metadata
-		older, err := f.isOlder(ctx, id, files, said.Stamp, was.Stamp)
+
+		older, err := f.isOlder(ctx, id, files, mine.Stamp, stored.Stamp)
+		if err != nil {
+			return next, err
+		}
 		if older {
-			kept, next = "the registry has a newer version; 'knack fleet sync' reads this one anyway", old
+			whyKept = "the registry has a newer version; 'knack fleet sync' reads this one anyway"
+			return old, nil
 		}
-		return next, err
+		mine.Metadata = stored.Metadata
+		return next, nil
 	})
-	return kept, err
+	return whyKept, err
 }
 
-// isOlder asks history where the stamps cannot tell, as in images whose files all have one time.
+// hasMoved reports whether a skill was seeded from a directory that is gone, and is now in another.
+func hasMoved(stored, mine origin.Registration) bool {
+	wasSeeded := stored.Link != "" && stored.Stamp != 0
+	return wasSeeded && mine.Link != "" && !disk.Exists(stored.Link)
+}
+
+// belongsToOperator reports whether an operator has put the stored skill there: by hand, which
+// leaves no stamp, or in place of a built-in skill.
+func belongsToOperator(stored, mine origin.Registration) bool {
+	byHand := !stored.BuiltIn && stored.Stamp == 0
+	return byHand || stored.BuiltIn != mine.BuiltIn
+}
+
+// isOlder reports whether files are older than the registry's. It asks history where the stamps
+// cannot tell, as in images whose files all have one time.
 func (f *Fleet) isOlder(ctx context.Context, id string, files *tree.Tree, mine, theirs int64) (bool, error) {
 	if mine != theirs && mine != 0 && theirs != 0 {
 		return mine < theirs, nil
 	}
+
 	history, err := f.historyOf(ctx, id)
-	return slices.ContainsFunc(history, func(op store.Operation) bool {
-		return op.Changes[0].Old.Tree == files.ID()
-	}), err
+	if err != nil {
+		return false, err
+	}
+	replacedThem := func(op store.Operation) bool { return op.Changes[0].Old.Tree == files.ID() }
+	return slices.ContainsFunc(history, replacedThem), nil
 }

@@ -11,7 +11,6 @@ import (
 	"github.com/knack/knack/internal/gate"
 	"github.com/knack/knack/internal/shelf"
 	"github.com/knack/knack/internal/shelf/registry"
-	"github.com/knack/knack/internal/storage/outage"
 	"github.com/knack/knack/internal/storage/parallel"
 )
 
@@ -46,7 +45,7 @@ type FromTo struct {
 }
 
 // Sync takes each skill's files from its folder if it is linked, and its name and description
-// from their header. With upload, the one skill's files are those.
+// from their header. With an upload there is one ID, and the files are the upload's.
 func (f *Fleet) Sync(ctx context.Context, ids []string, upload *Upload, force bool) ([]Synced, error) {
 	req := request{action: gate.Sync, force: force}
 	if upload != nil {
@@ -66,8 +65,8 @@ func (f *Fleet) Sync(ctx context.Context, ids []string, upload *Upload, force bo
 		})
 		r.Unreviewed = written.Unreviewed
 		switch {
-		case outage.Is(err) || ctx.Err() != nil:
-			return cmp.Or(err, ctx.Err())
+		case stopsBatch(ctx, err):
+			return batchError(ctx, err)
 		case errors.Is(err, ErrMissing):
 			*r = Synced{ID: ids[i], Action: MissingOnDisk, Error: err.Error()}
 		case err != nil:
@@ -91,7 +90,8 @@ func AsStored(state *registry.State, ids []string) []Synced {
 
 func (f *Fleet) reread(r *Synced, old shelf.State, upload *Upload) (shelf.State, error) {
 	if old.Tree == nil {
-		r.Action, r.Read = NotRegistered, ""
+		r.Action = NotRegistered
+		r.Read = ""
 		return old, nil
 	}
 
@@ -104,14 +104,14 @@ func (f *Fleet) reread(r *Synced, old shelf.State, upload *Upload) (shelf.State,
 		return old, err
 	}
 
-	said := next.Registered
-	said.Name = cmp.Or(name, said.Name)
-	said.Description = cmp.Or(description, said.Description)
+	registration := next.Registered
+	registration.Name = cmp.Or(name, registration.Name)
+	registration.Description = cmp.Or(description, registration.Description)
 
 	r.ContentChanged = next.Tree.ID() != old.Tree.ID()
 	r.Changes = map[string]FromTo{
-		"name":        {From: old.Registered.Name, To: said.Name},
-		"description": {From: old.Registered.Description, To: said.Description},
+		"name":        {From: old.Registered.Name, To: registration.Name},
+		"description": {From: old.Registered.Description, To: registration.Description},
 	}
 	maps.DeleteFunc(r.Changes, func(_ string, c FromTo) bool { return c.From == c.To })
 	if len(r.Changes) > 0 {
@@ -122,31 +122,32 @@ func (f *Fleet) reread(r *Synced, old shelf.State, upload *Upload) (shelf.State,
 
 // readSource returns the skill with the files of the upload, of its linked folder, or else of its archive.
 func (f *Fleet) readSource(r *Synced, old shelf.State, upload *Upload) (shelf.State, error) {
-	said := *old.Registered
-	next := shelf.State{Tree: old.Tree, Origin: shelf.Origin{Registered: &said, Receipt: old.Receipt}}
+	registration := *old.Registered
+	next := shelf.State{Tree: old.Tree, Origin: shelf.Origin{Registered: &registration, Receipt: old.Receipt}}
 
 	switch {
 	case upload != nil:
 		r.Read = "upload"
-		said.Link, said.BuiltIn, said.Stamp, said.Skip = "", false, 0, ""
+		next.Registered = withoutLink(registration)
+		next.Registered.BuiltIn = false
 		next.Tree = upload.Files
 		next.Receipt = f.receiptFor(upload.Files, upload.Trust, "")
 
-	case said.Link != "":
-		files, omitted, err := ReadFolder(said.Link, f.Gate.Limits())
+	case registration.Link != "":
+		files, omitted, err := ReadFolder(registration.Link, f.Gate.Limits())
 		if err != nil {
 			return old, err
 		}
 		r.Read = "disk"
 		r.LeftBehind = omitted
-		r.Held = files.ID() == said.Skip
+		r.Held = files.ID() == registration.Skip
 
-		said.Skip = ""
-		if said.Stamp != 0 && files.ID() != old.Tree.ID() {
-			said.Stamp = newest(said.Link, files)
+		registration.Skip = ""
+		if registration.Stamp != 0 && files.ID() != old.Tree.ID() {
+			registration.Stamp = newest(registration.Link, files)
 		}
 		next.Tree = files
-		next.Receipt = f.receiptFor(files, "", said.Link)
+		next.Receipt = f.receiptFor(files, "", registration.Link)
 	}
 	return next, nil
 }
