@@ -20,7 +20,9 @@ func edited(t *testing.T, document string, change func(author.Parts) author.Edit
 	testkit.Must(t, err)
 	_, p, err := author.Edit{}.Apply("a", base, false, skill.DefaultLimits())
 	testkit.Must(t, err)
-	p.Document, p.Body = author.AsShown(p.Document), author.AsShown(p.Body)
+	p.Document = author.AsShown(p.Document)
+	p.Body = author.AsShown(p.Body)
+
 	next, _, err := change(p).Apply("a", base, false, skill.DefaultLimits())
 	if err != nil {
 		return err.Error()
@@ -36,20 +38,29 @@ func describing(p author.Parts) author.Edit {
 func appending(p author.Parts) author.Edit { return author.Edit{Body: new(p.Body + "ZZ")} }
 
 func TestAnEditOfTheDescriptionKeepsAllElse(t *testing.T) {
-	for before, after := range map[string]string{
-		`description: "Do # it." # keep me`:                             `description: "Do # it.ZZ" # keep me`,
-		`description: 'It''s # so' # keep me`:                           `description: "It's # soZZ" # keep me`,
-		"description: | # why\n   One.\n\n   # two\n # after\nx: 1":     "description: | # why\n   One.\n\n   # twoZZ\n # after\nx: 1",
-		"description: >- # why\n  One\n  two":                           "description: One twoZZ # why",
-		"description: Do it\n  # inner\nx: 1":                           "description: Do itZZ\n  # inner\nx: 1",
-		"description: # first\n  Do it # second":                        "description: Do itZZ # first\n# second",
-		"description: \"One\\ntwo\"\n  # inner":                         "description: |-\n  One\n  twoZZ\n# inner",
-		"description: &d Do it.":                                        "description: &d Do it.ZZ",
-		"title: Dev: Prod\ndescription: Do it.\nlist: [1, 2\nlast: @it": "title: Dev: Prod\ndescription: Do it.ZZ\nlist: [1, 2\nlast: @it",
-	} {
-		wrap := func(fields string) string { return "---\nname: a\n" + fields + "\n---\nBody\n" }
-		if got := edited(t, wrap(before), describing); got != wrap(after) {
-			t.Errorf("%q became %q", before, got)
+	tests := []struct{ before, after string }{
+		{`description: "Do # it." # keep me`, `description: "Do # it.ZZ" # keep me`},
+		{`description: 'It''s # so' # keep me`, `description: "It's # soZZ" # keep me`},
+		{
+			"description: | # why\n   One.\n\n   # two\n # after\nx: 1",
+			"description: | # why\n   One.\n\n   # twoZZ\n # after\nx: 1",
+		},
+		{"description: >- # why\n  One\n  two", "description: One twoZZ # why"},
+		{"description: Do it\n  # inner\nx: 1", "description: Do itZZ\n  # inner\nx: 1"},
+		{"description: # first\n  Do it # second", "description: Do itZZ # first\n# second"},
+		{"description: \"One\\ntwo\"\n  # inner", "description: |-\n  One\n  twoZZ\n# inner"},
+		{"description: &d Do it.", "description: &d Do it.ZZ"},
+		{
+			"title: Dev: Prod\ndescription: Do it.\nlist: [1, 2\nlast: @it",
+			"title: Dev: Prod\ndescription: Do it.ZZ\nlist: [1, 2\nlast: @it",
+		},
+	}
+	wrap := func(fields string) string { return "---\nname: a\n" + fields + "\n---\nBody\n" }
+
+	for _, test := range tests {
+		got := edited(t, wrap(test.before), describing)
+		if got != wrap(test.after) {
+			t.Errorf("%q became %q", test.before, got)
 		}
 	}
 }

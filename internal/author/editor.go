@@ -60,7 +60,7 @@ func (e *Editor) Locate(name string, found *catalog.Skill) (*Destination, error)
 
 	to := &Destination{Effect: Creates, Shelf: e.Own[0], name: name, at: name, record: name}
 	if found != nil {
-		err := e.aim(to, found)
+		err := e.chooseTarget(to, found)
 		if err != nil {
 			return nil, err
 		}
@@ -74,19 +74,23 @@ func (e *Editor) Locate(name string, found *catalog.Skill) (*Destination, error)
 	return to, nil
 }
 
-// aim points at the skill itself if the actor writes its shelf, and otherwise at a copy that will shadow it.
-func (e *Editor) aim(to *Destination, found *catalog.Skill) error {
+// chooseTarget picks the skill itself if the actor writes its shelf, and otherwise a copy that will shadow it.
+func (e *Editor) chooseTarget(to *Destination, found *catalog.Skill) error {
 	to.Skill = found
-	to.name, to.at, to.record = found.Name, found.Name, found.Name
+	to.name = found.Name
+	to.at = found.Name
+	to.record = found.Name
 
 	ref := e.Gate.Shelf(found.Shelf.Path("."))
-	shared := ref.Kind() == shelf.Project || ref.Kind() == shelf.Commons || found.Tier == catalog.Assigned && !ref.IsFolder()
-	if slices.Contains(e.Own, ref) || shared && e.Gate.Reaches(e.Actor, ref) == nil {
+	registered := found.Tier == catalog.Assigned && !ref.IsFolder()
+	shared := ref.Kind() == shelf.Project || ref.Kind() == shelf.Commons || registered
+	if slices.Contains(e.Own, ref) || (shared && e.Gate.Reaches(e.Actor, ref) == nil) {
 		to.Effect = Edits
 		if ref.Kind() == shelf.System {
 			to.Effect = Publishes
 		}
-		to.Shelf, to.at = ref, found.Path
+		to.Shelf = ref
+		to.at = found.Path
 		to.record = gate.RecordName(e.Gate.Reader(ref), found.Entry)
 		return nil
 	}
@@ -133,7 +137,8 @@ func (e *Editor) Open(ctx context.Context, to *Destination) (gate.Draft, error) 
 	case to.InPlace() && draft.Old.Tree == nil:
 		return draft, &ConflictError{Name: to.name}
 	case to.InPlace():
-		draft.Base, draft.BaseOrigin = draft.Old.Tree, draft.Old.Origin
+		draft.Base = draft.Old.Tree
+		draft.BaseOrigin = draft.Old.Origin
 	case draft.Old.Tree != nil:
 		return draft, fmt.Errorf("%s exists, and is not that skill (%w); choose another name, or see 'knack why %s'",
 			to.Path, ErrOccupied, to.name)
@@ -142,7 +147,8 @@ func (e *Editor) Open(ctx context.Context, to *Destination) (gate.Draft, error) 
 		if err != nil {
 			return draft, err
 		}
-		draft.Base, draft.BaseOrigin = copied.Tree, copied.Origin
+		draft.Base = copied.Tree
+		draft.BaseOrigin = copied.Origin
 	}
 	draft.ThirdParty = to.Skill != nil && to.Skill.IsThirdParty()
 	return draft, nil

@@ -50,65 +50,93 @@ type Evaluation struct {
 
 // Evaluate searches for every case as the model would.
 func Evaluate(ctx context.Context, view *catalog.View, cases []Case) (*Evaluation, error) {
-	outcomes, errs := make([]Miss, len(cases)), make([]error, len(cases))
-	parallel.Each(len(cases), func(i int) { outcomes[i], errs[i] = try(ctx, view, cases[i]) })
-	if i := slices.IndexFunc(errs, func(err error) bool { return err != nil }); i >= 0 {
-		return nil, errs[i]
+	results := make([]Miss, len(cases))
+	errs := make([]error, len(cases))
+	parallel.Each(len(cases), func(i int) {
+		results[i], errs[i] = searchCase(ctx, view, cases[i])
+	})
+	for _, err := range errs {
+		if err != nil {
+			return nil, err
+		}
 	}
+	return summarize(cases, results)
+}
+
+// summarize scores each group, and then takes the mean of the groups.
+func summarize(cases []Case, results []Miss) (*Evaluation, error) {
 	e := &Evaluation{Groups: []Group{}, Misses: []Miss{}, FalseHits: []Miss{}}
-	groups := map[string]int{}
-	for i, o := range outcomes {
+	groupIndex := map[string]int{}
+	for i, result := range results {
 		if cases[i].Negative {
-			if e.Negatives++; o.Rank == 1 {
-				e.FalseHits = append(e.FalseHits, o)
+			e.Negatives++
+			if result.Rank == 1 {
+				e.FalseHits = append(e.FalseHits, result)
 			}
 			continue
 		}
-		if _, seen := groups[o.Group]; !seen {
-			groups[o.Group], e.Groups = len(e.Groups), append(e.Groups, Group{Name: o.Group})
+
+		if _, seen := groupIndex[result.Group]; !seen {
+			groupIndex[result.Group] = len(e.Groups)
+			e.Groups = append(e.Groups, Group{Name: result.Group})
 		}
-		if e.Groups[groups[o.Group]].add(scoresAt(o.Rank)); o.Rank != 1 {
-			e.Misses = append(e.Misses, o)
+		e.Groups[groupIndex[result.Group]].add(scoresAt(result.Rank))
+		if result.Rank != 1 {
+			e.Misses = append(e.Misses, result)
 		}
 	}
 	if len(e.Groups) == 0 {
 		return nil, errors.New("every case is negative; add one that should find a skill")
 	}
+
 	for i := range e.Groups {
-		g := &e.Groups[i].Scores
-		g.apply(func(sum float64) float64 { return sum / float64(g.Queries) })
-		e.add(*g)
-		g.apply(round)
+		group := &e.Groups[i]
+		group.divide(group.Queries)
+		e.add(group.Scores)
+		group.apply(round)
 	}
-	e.apply(func(sum float64) float64 { return round(sum / float64(len(e.Groups))) })
+	e.divide(len(e.Groups))
+	e.apply(round)
 	return e, nil
 }
 
-func try(ctx context.Context, view *catalog.View, c Case) (Miss, error) {
-	m := Miss{Query: c.Query, Expected: c.Expected[0], Group: c.Group}
+// searchCase runs one case's query. The result is a true miss unless its rank is 1.
+func searchCase(ctx context.Context, view *catalog.View, c Case) (Miss, error) {
+	result := Miss{Query: c.Query, Expected: c.Expected[0], Group: c.Group}
+
 	var wanted []*catalog.Skill
 	for _, name := range c.Expected {
 		s, err := view.Find(name, catalog.Person)
 		switch {
 		case err != nil:
-			m.Reason = err.Error()
+			result.Reason = err.Error()
 		case s.UserOnly:
-			m.Reason = s.Name + " is user-only, so the model cannot find it"
+			result.Reason = s.Name + " is user-only, so the model cannot find it"
 		default:
 			wanted = append(wanted, s)
 		}
 	}
 	if wanted != nil {
-		m.Reason = ""
+		result.Reason = ""
 	}
+
 	matches, _, err := view.Search(ctx, c.Query, catalog.Model, EvalDepth)
-	if len(matches) > 0 {
-		m.Winner = matches[0].Name
+	if err != nil {
+		return result, err
 	}
-	m.Rank = 1 + slices.IndexFunc(matches, func(found catalog.Match) bool { return slices.Contains(wanted, found.Skill) })
-	return m, err
+	if len(matches) > 0 {
+		result.Winner = matches[0].Name
+	}
+	for i, match := range matches {
+		if slices.Contains(wanted, match.Skill) {
+			result.Rank = i + 1
+			break
+		}
+	}
+	return result, nil
 }
 
+// scoresAt returns the scores of one query whose skill came at a rank, which is 0 if it was not found.
 func scoresAt(rank int) Scores {
 	if rank == 0 {
 		return Scores{Queries: 1}
@@ -119,15 +147,28 @@ func scoresAt(rank int) Scores {
 		}
 		return 0
 	}
-	return Scores{within(1), within(5), within(10), 100 / float64(rank), 1}
+	return Scores{Hit1: within(1), Recall5: within(5), Recall10: within(10), MRR: 100 / float64(rank), Queries: 1}
 }
 
-func (s *Scores) add(o Scores) {
-	*s = Scores{s.Hit1 + o.Hit1, s.Recall5 + o.Recall5, s.Recall10 + o.Recall10, s.MRR + o.MRR, s.Queries + o.Queries}
+func (s *Scores) add(other Scores) {
+	s.Hit1 += other.Hit1
+	s.Recall5 += other.Recall5
+	s.Recall10 += other.Recall10
+	s.MRR += other.MRR
+	s.Queries += other.Queries
 }
 
+// divide turns sums of n percentages into their means.
+func (s *Scores) divide(n int) {
+	s.apply(func(sum float64) float64 { return sum / float64(n) })
+}
+
+// apply changes each percentage, and leaves the count of queries.
 func (s *Scores) apply(f func(float64) float64) {
-	*s = Scores{f(s.Hit1), f(s.Recall5), f(s.Recall10), f(s.MRR), s.Queries}
+	s.Hit1 = f(s.Hit1)
+	s.Recall5 = f(s.Recall5)
+	s.Recall10 = f(s.Recall10)
+	s.MRR = f(s.MRR)
 }
 
 func round(percent float64) float64 { return math.Round(percent*100) / 100 }

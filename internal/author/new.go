@@ -1,5 +1,5 @@
-// Package author is what a person does to skills of their own: start one, check
-// some, and mend their headers.
+// Package author is for writing skills: it creates, edits, validates, mends, scans and packs them,
+// and measures how well search finds them.
 package author
 
 import (
@@ -82,7 +82,7 @@ func (d Draft) files(name string) []tree.File {
 	if d.UserOnly {
 		// Each client honours only its own spelling.
 		header += "user_only: true\ndisable-model-invocation: true\n"
-		policy = append(policy, tree.Plain(layout.Policy, []byte(layout.HidingPolicy), false))
+		policy = append(policy, hidingPolicy())
 	}
 
 	document := "---\n" + header + "---\n\n# " + words + "\n" + body

@@ -1,7 +1,6 @@
 package author
 
 import (
-	"cmp"
 	"encoding/json"
 	"strings"
 
@@ -19,23 +18,41 @@ type Parts struct {
 func partsOf(s *skill.Skill, optIn bool) Parts {
 	stored, _ := s.ReadFile(layout.Entry) // it has been read
 	document, _ := text.Decode(stored)
-	return Parts{text.Unix(document), DescriptionOf(s), strings.Trim(s.Body, "\n"), hasCommand(s, optIn), s.UserOnly}
+	return Parts{
+		Document:    text.Unix(document),
+		Description: DescriptionOf(s),
+		Body:        strings.Trim(s.Body, "\n"),
+		Command:     hasCommand(s, optIn),
+		UserOnly:    s.UserOnly,
+	}
 }
 
 // AsShown returns text as it comes back from a browser, which keeps neither a line's end nor a NUL.
 func AsShown(s string) string { return strings.ReplaceAll(text.Unix(s), "\x00", "\uFFFD") }
 
-func hasCommand(s *skill.Skill, optIn bool) bool { return *cmp.Or(s.UserFacing, new(!optIn)) }
+// hasCommand reports whether a skill has a slash command. With optIn, a skill must ask for one.
+func hasCommand(s *skill.Skill, optIn bool) bool {
+	if s.UserFacing != nil {
+		return *s.UserFacing
+	}
+	return !optIn
+}
 
-// DescriptionOf returns the header's, with its line breaks, and not a line that stands in for one.
+// DescriptionOf returns the description in a skill's header, with its line breaks. It returns ""
+// where a line of the body stands in for a description.
 func DescriptionOf(s *skill.Skill) string {
-	var said struct{ Description string }
 	if s.Summarized {
 		return ""
-	} else if json.Unmarshal(s.Header(), &said) == nil && text.Fold(said.Description) == s.Description {
-		if lines := strings.TrimSpace(text.Unix(said.Description)); strings.Contains(lines, "\n") {
-			return lines
-		}
 	}
-	return s.Description
+
+	var fields struct{ Description string }
+	err := json.Unmarshal(s.Header(), &fields)
+	if err != nil || text.Fold(fields.Description) != s.Description {
+		return s.Description
+	}
+	lines := strings.TrimSpace(text.Unix(fields.Description))
+	if !strings.Contains(lines, "\n") {
+		return s.Description
+	}
+	return lines
 }

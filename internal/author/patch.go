@@ -30,12 +30,27 @@ type PatchFile struct {
 	Content string `json:"content"`
 }
 
-// A patching is a skill's files while they are edited.
-type patching struct {
+// patchedFiles are a skill's files while a model's patch changes them.
+type patchedFiles struct {
 	files    []tree.File
 	document string // the path of its SKILL.md, in any letter case
 	loose    bool
 	limits   skill.Limits
+}
+
+func startPatching(base *tree.Tree, limits skill.Limits) *patchedFiles {
+	d := &patchedFiles{document: layout.Entry, limits: limits}
+	if base == nil {
+		return d
+	}
+
+	d.loose = !base.IsFolder()
+	d.files = slices.Clone(base.AsFolder().Files)
+	i := slices.IndexFunc(d.files, func(f tree.File) bool { return layout.IsEntry(f.Path) })
+	if i >= 0 {
+		d.document = d.files[i].Path
+	}
+	return d
 }
 
 // Apply returns base, which is nil for a new skill, with the edit made.
@@ -43,29 +58,30 @@ func (p Patch) Apply(name string, base *tree.Tree, limits skill.Limits) (*tree.T
 	if err := p.checkShape(name, base); err != nil {
 		return nil, err
 	}
-	d := &patching{document: layout.Entry, loose: base != nil && !base.IsFolder(), limits: limits}
-	if base != nil {
-		d.files = slices.Clone(base.AsFolder().Files)
-		if i := slices.IndexFunc(d.files, func(f tree.File) bool { return layout.IsEntry(f.Path) }); i >= 0 {
-			d.document = d.files[i].Path
-		}
+
+	d := startPatching(base, limits)
+	if err := p.putFiles(d); err != nil {
+		return nil, err
 	}
-	for _, step := range []func(*patching) error{p.putFiles, p.patch, func(d *patching) error { return p.rewrite(d, name, base == nil) }} {
-		if err := step(d); err != nil {
-			return nil, err
-		}
+	if err := p.replaceText(d); err != nil {
+		return nil, err
 	}
+	if err := p.rewrite(d, name, base == nil); err != nil {
+		return nil, err
+	}
+
 	if d.loose {
 		if len(d.files) > 1 {
-			return nil, fault.Invalidf("%s is a single file, and can have no others until the user moves it to %[1]s/SKILL.md", name)
+			return nil, fault.Invalidf("%s is a single file, and can have no others "+
+				"until the user moves it to %[1]s/SKILL.md", name)
 		}
 		d.files[0].Path = "."
 	}
 	next, err := tree.New(d.files)
-	if err == nil {
-		err = checkResult(name, base, next, limits)
+	if err != nil {
+		return nil, err
 	}
-	return next, err
+	return next, checkResult(name, base, next, limits)
 }
 
 func (p Patch) checkShape(name string, base *tree.Tree) error {
@@ -82,17 +98,19 @@ func (p Patch) checkShape(name string, base *tree.Tree) error {
 	return nil
 }
 
-func (d *patching) find(name string) int {
+func (d *patchedFiles) find(name string) int {
 	return slices.IndexFunc(d.files, func(f tree.File) bool { return f.Path == name })
 }
 
 // edit changes a file as text with LF line ends, and keeps the ends and encoding that it had.
-func (d *patching) edit(name string, change func(string) (string, error)) error {
+func (d *patchedFiles) edit(name string, change func(string) (string, error)) error {
 	i := d.find(name)
 	if i < 0 {
-		i, d.files = len(d.files), append(d.files, tree.Plain(name, nil, false))
+		i = len(d.files)
+		d.files = append(d.files, tree.Plain(name, nil, false))
 	}
 	f := &d.files[i]
+
 	src, err := text.Read(f.Content)
 	if err != nil {
 		return fault.Invalidf("cannot change %.200q: %w", name, err)
@@ -100,20 +118,23 @@ func (d *patching) edit(name string, change func(string) (string, error)) error 
 	if !f.Mode.IsRegular() || text.IsBinary(src) {
 		return fault.Invalidf("%.200q is not a text file", name)
 	}
-	out, err := change(text.Unix(src))
-	if err != nil || out == text.Unix(src) {
+
+	before := text.Unix(src)
+	after, err := change(before)
+	if err != nil || after == before {
 		return err
 	}
-	if int64(len(out)) > d.limits.FileBytes {
+	if int64(len(after)) > d.limits.FileBytes {
 		return fault.Invalidf("%.200q is over the limit of %s", name, text.Size(d.limits.FileBytes))
 	}
-	if strings.ContainsRune(out, 0) { // no diff would show such a file
+	if strings.ContainsRune(after, 0) { // no diff would show such a file
 		return fault.Invalidf("%.200q would have a NUL character; save_skill writes only text", name)
 	}
-	if f.Content == nil && strings.HasPrefix(out, "#!") {
+
+	if f.Content == nil && strings.HasPrefix(after, "#!") {
 		f.Mode = 0o755
 	}
-	content, err := text.EncodeLike(f.Content, out)
+	content, err := text.EncodeLike(f.Content, after)
 	if err != nil {
 		return fault.Invalidf("cannot change %.200q: %w", name, err)
 	}
@@ -121,28 +142,34 @@ func (d *patching) edit(name string, change func(string) (string, error)) error 
 	return nil
 }
 
+// cleanPath returns a model's path in the form that trees use, if it names a place where a skill may have a file.
 func cleanPath(name string) (string, error) {
 	clean := path.Clean(strings.ReplaceAll(name, `\`, "/"))
-	hidden := func(part string) bool { return layout.IsLitter(part) || part == ".knack" }
-	if !fs.ValidPath(clean) || clean == "." || strings.Contains(clean, ":") || slices.ContainsFunc(strings.Split(clean, "/"), hidden) {
+	isReserved := func(part string) bool { return layout.IsLitter(part) || part == ".knack" }
+
+	inside := fs.ValidPath(clean) && clean != "." && !strings.Contains(clean, ":")
+	if !inside || slices.ContainsFunc(strings.Split(clean, "/"), isReserved) {
 		return "", fault.Invalidf("%.200q is not a path within a skill, such as scripts/build.sh", name)
 	}
 	return clean, nil
 }
 
-func (p Patch) putFiles(d *patching) error {
-	const most = 100
-	if len(p.Files) > most {
-		return fault.Invalidf("one call takes up to %d files", most)
+func (p Patch) putFiles(d *patchedFiles) error {
+	const maxFiles = 100
+	if len(p.Files) > maxFiles {
+		return fault.Invalidf("one call takes up to %d files", maxFiles)
 	}
+
 	for _, f := range p.Files {
 		name, err := cleanPath(f.Path)
-		if err == nil && layout.IsEntry(path.Base(name)) {
-			err = fault.Invalidf("give the text of SKILL.md as body, and not among the files")
+		if err != nil {
+			return err
 		}
-		if err == nil {
-			err = d.edit(name, func(string) (string, error) { return text.Unix(f.Content), nil })
+		if layout.IsEntry(path.Base(name)) {
+			return fault.Invalidf("give the text of SKILL.md as body, and not among the files")
 		}
+
+		err = d.edit(name, func(string) (string, error) { return text.Unix(f.Content), nil })
 		if err != nil {
 			return err
 		}
@@ -150,62 +177,82 @@ func (p Patch) putFiles(d *patching) error {
 	return nil
 }
 
-func (p Patch) patch(d *patching) (err error) {
+// replaceText replaces Old, which must occur exactly once, with New.
+func (p Patch) replaceText(d *patchedFiles) error {
+	if p.Old == "" {
+		return nil
+	}
 	name := d.document
 	if p.File != "" && !layout.IsEntry(p.File) {
-		name, err = cleanPath(p.File)
-	}
-	if err != nil || p.Old == "" {
-		return err
-	}
-	return d.edit(name, func(src string) (string, error) {
-		switch n := strings.Count(src, text.Unix(p.Old)); {
-		case n == 0:
-			return "", fault.Invalidf("old is not in %.200q; load_skill gives the exact text when given that as file", name)
-		case n > 1:
-			return "", fault.Invalidf("old is in %.200q %d times; give more of the text around it", name, n)
+		clean, err := cleanPath(p.File)
+		if err != nil {
+			return err
 		}
-		return strings.Replace(src, text.Unix(p.Old), text.Unix(p.New), 1), nil
+		name = clean
+	}
+
+	old := text.Unix(p.Old)
+	return d.edit(name, func(src string) (string, error) {
+		count := strings.Count(src, old)
+		if count == 0 {
+			return "", fault.Invalidf("old is not in %.200q; "+
+				"load_skill gives the exact text when given that as file", name)
+		}
+		if count > 1 {
+			return "", fault.Invalidf("old is in %.200q %d times; give more of the text around it", name, count)
+		}
+		return strings.Replace(src, old, text.Unix(p.New), 1), nil
 	})
 }
 
 // rewrite sets the body and the description, and keeps all else in the header.
-func (p Patch) rewrite(d *patching, name string, isNew bool) error {
-	hide := false
+func (p Patch) rewrite(d *patchedFiles, name string, isNew bool) error {
+	description := text.Fold(p.Description)
+	userOnly := false
+
 	err := d.edit(d.document, func(src string) (string, error) {
 		doc := &header.Document{Text: src, Limit: int(d.limits.HeaderBytes)}
 		if strings.TrimSpace(p.Body) != "" {
 			setBody(doc, p.Body)
 		}
-		description := text.Fold(p.Description)
-		if isNew || description != "" && !doc.Has("name") {
+		if isNew || (description != "" && !doc.Has("name")) {
 			doc.Change(func(h *header.Header) { h.Set("name", name) })
 		}
 		if description != "" {
 			doc.Change(func(h *header.Header) { h.Set("description", description) })
 		}
-		if s, err := skill.Parse(name, []byte(doc.Text)); err == nil && s.UserOnly {
-			hide = true
+
+		parsed, err := skill.Parse(name, []byte(doc.Text))
+		userOnly = err == nil && parsed.UserOnly
+		if userOnly {
 			doc.Hide()
 		}
 		return doc.Text, doc.Err
 	})
-	if hide && !d.loose && d.find(layout.Policy) < 0 {
-		d.files = append(d.files, tree.Plain(layout.Policy, []byte(layout.HidingPolicy), false))
+	if err != nil {
+		return err
 	}
-	return err
+
+	if userOnly && !d.loose && d.find(layout.Policy) < 0 {
+		d.files = append(d.files, hidingPolicy())
+	}
+	return nil
 }
 
+// setBody replaces the body. A body with a header of its own replaces the whole document, and
+// inherits what it leaves out of the old header.
 func setBody(d *header.Document, body string) {
 	body = strings.Trim(text.Unix(body), "\n") + "\n"
-	if given, err := header.Parse(body, d.Limit); err == nil && given.Present {
-		d.Change(func(h *header.Header) {
-			given.Inherit(h)
-			*h = *given
-		})
+	given, err := header.Parse(body, d.Limit)
+	if err != nil || !given.Present {
+		d.Change(func(h *header.Header) { h.Body = "\n" + body })
 		return
 	}
-	d.Change(func(h *header.Header) { h.Body = "\n" + body })
+
+	d.Change(func(h *header.Header) {
+		given.Inherit(h)
+		*h = *given
+	})
 }
 
 // checkResult refuses a skill that would not load under its name, or has a new fault.

@@ -45,17 +45,19 @@ func (s Subject) Locate(file string) string {
 	return filepath.Join(s.Path, filepath.FromSlash(file))
 }
 
-// SubjectNamed returns the skill that a name means, or the unreadable one that it would.
+// SubjectNamed returns the skill that a name means, or else an unreadable skill of that name.
 func SubjectNamed(view *catalog.View, name string) (Subject, error) {
 	s, err := view.FindToInspect(name)
-	if err == nil {
-		fsys, at := s.Shelf.Files(s.Entry)
-		return Subject{s.Name, s.Location(), s.Loose(), fsys, at}, nil
+	if err != nil {
+		problems := view.ProblemsNamed(name)
+		if len(problems) == 0 {
+			return Subject{}, err
+		}
+		return subjectAt(problems[0].Path)
 	}
-	if p := view.ProblemsNamed(name); len(p) > 0 {
-		return subjectAt(p[0].Path)
-	}
-	return Subject{}, err
+
+	fsys, at := s.Shelf.Files(s.Entry)
+	return Subject{Name: s.Name, Path: s.Location(), isFile: s.Loose(), fsys: fsys, at: at}, nil
 }
 
 // SubjectsAt returns a file, each skill of a collection, or else the whole folder.
@@ -65,44 +67,66 @@ func SubjectsAt(path string) ([]Subject, error) {
 	if err != nil || whole.isFile {
 		return []Subject{whole}, err
 	}
-	tree, err := layout.OpenDisk(path)
+
+	root, err := layout.OpenDisk(path)
 	if err != nil {
 		return nil, fmt.Errorf("cannot read %s: %w", path, disk.Cause(err))
 	}
-	defer tree.Close()
-	places, problems := layout.WalkSource(tree)
-	if !slices.ContainsFunc(places, func(p layout.Place) bool { return !p.Loose() }) && (places == nil || hasOtherFiles(path)) {
+	defer root.Close()
+
+	places, problems := layout.WalkSource(root)
+	if !isCollection(path, places) {
 		return []Subject{whole}, nil
 	}
-	subjects := make([]Subject, len(places))
-	for i, p := range places {
-		if subjects[i], err = subjectAt(filepath.Join(path, p.Path)); err != nil {
-			subjects[i].fsys = failingFS{err}
+
+	var subjects []Subject
+	for _, place := range places {
+		subject, err := subjectAt(filepath.Join(path, place.Path))
+		if err != nil {
+			subject.fsys = failingFS{err: err}
 		}
+		subjects = append(subjects, subject)
 	}
-	for _, p := range problems {
-		subjects = append(subjects, Subject{Path: filepath.Join(path, p.Path), fsys: failingFS{p.Err}, at: "."})
+	for _, problem := range problems {
+		subject := Subject{Path: filepath.Join(path, problem.Path), fsys: failingFS{err: problem.Err}, at: "."}
+		subjects = append(subjects, subject)
 	}
 	slices.SortFunc(subjects, func(a, b Subject) int { return strings.Compare(a.Path, b.Path) })
 	return subjects, nil
 }
 
+// isCollection reports whether a folder holds skills' folders, or nothing but loose skills.
+func isCollection(dir string, places []layout.Place) bool {
+	if slices.ContainsFunc(places, func(p layout.Place) bool { return !p.Loose() }) {
+		return true
+	}
+	return places != nil && !hasOtherFiles(dir)
+}
+
 // Outside returns a path at the top of a collection that none of its subjects
 // covers, preferring a folder, or "".
-func Outside(path string, subjects []Subject) (outside string) {
+func Outside(path string, subjects []Subject) string {
 	files, _ := os.ReadDir(path) // a file or a name has none
+
+	outside := ""
 	for _, f := range files {
+		if strings.HasPrefix(f.Name(), ".") || (outside != "" && !f.IsDir()) {
+			continue
+		}
+
 		full := filepath.Join(path, f.Name())
 		covers := func(s Subject) bool {
-			return s.Path == filepath.Clean(path) || s.Path == full || strings.HasPrefix(s.Path, full+string(filepath.Separator))
+			isBelow := strings.HasPrefix(s.Path, full+string(filepath.Separator))
+			return s.Path == filepath.Clean(path) || s.Path == full || isBelow
 		}
-		if !strings.HasPrefix(f.Name(), ".") && (outside == "" || f.IsDir()) && !slices.ContainsFunc(subjects, covers) {
+		if !slices.ContainsFunc(subjects, covers) {
 			outside = full
 		}
 	}
 	return outside
 }
 
+// A failingFS stands for what could not be read, so that its scan reports why.
 type failingFS struct{ err error }
 
 func (f failingFS) Open(string) (fs.File, error) { return nil, f.err }
@@ -112,29 +136,40 @@ func hasOtherFiles(dir string) bool {
 	return slices.ContainsFunc(files, func(f fs.DirEntry) bool { return !layout.IsMarkdown(f.Name()) })
 }
 
+// subjectAt returns a file or a folder as one subject. Even with an error, the subject has its path.
 func subjectAt(path string) (Subject, error) {
 	s := Subject{Path: filepath.Clean(path), at: "."}
+	cannotRead := func(err error) error { return fmt.Errorf("cannot read %s: %w", path, disk.Cause(err)) }
+
 	abs, err := filepath.Abs(path)
-	target := abs
-	if err == nil {
-		target, err = filepath.EvalSymlinks(abs)
-	}
-	var info fs.FileInfo
-	if err == nil {
-		info, err = os.Stat(target)
-	}
 	if err != nil {
-		return s, fmt.Errorf("cannot read %s: %w", path, disk.Cause(err))
+		return s, cannotRead(err)
 	}
-	folder := filepath.Base(abs)
-	if s.fsys, s.isFile = disk.Dir(target), !info.IsDir(); s.isFile {
-		s.fsys, s.at, folder = disk.Dir(filepath.Dir(target)), filepath.Base(target), layout.Stem(folder, true)
-		if layout.IsEntry(filepath.Base(abs)) {
-			folder = filepath.Base(filepath.Dir(abs))
+	target, err := filepath.EvalSymlinks(abs)
+	if err != nil {
+		return s, cannotRead(err)
+	}
+	info, err := os.Stat(target)
+	if err != nil {
+		return s, cannotRead(err)
+	}
+
+	base := filepath.Base(abs)
+	folderName := base
+	s.fsys = disk.Dir(target)
+	if !info.IsDir() {
+		s.isFile = true
+		s.fsys = disk.Dir(filepath.Dir(target))
+		s.at = filepath.Base(target)
+		folderName = layout.Stem(base, true)
+		if layout.IsEntry(base) {
+			folderName = filepath.Base(filepath.Dir(abs))
 		}
 	}
-	if s.Name = cmp.Or(skill.Slug(folder), filepath.Base(abs)); !s.isFile || layout.IsMarkdown(abs) {
-		if opened, err := skill.Open(s.fsys, s.at, skill.WithFolderName(folder)); err == nil {
+
+	s.Name = cmp.Or(skill.Slug(folderName), base)
+	if !s.isFile || layout.IsMarkdown(abs) {
+		if opened, err := skill.Open(s.fsys, s.at, skill.WithFolderName(folderName)); err == nil {
 			s.Name = opened.Name
 		}
 	}
