@@ -223,7 +223,7 @@ func commandsOnAGateway(t *testing.T, env []string) {
 	own("curate "+inDays(300), "tag-release  archive")
 	own("restore tag-release", "restored")
 	own("pin tag-release")
-	own("curator status", "1 active", "it may touch 0")
+	own("curator status", "1 active", "the curator may change 0")
 	r.knack(owner, 1, "promote", "tag-release")
 	admin("promote tag-release --agent ops", "promoted")
 	r.admin(`POST /api/agents/other/tools/load_skill {"name":"tag-release"}`, 200)

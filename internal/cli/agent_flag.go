@@ -9,21 +9,22 @@ import (
 	"github.com/knack/knack/internal/catalog"
 )
 
-// agentFlag refuses a second agent, which would silently replace the first.
-type agentFlag struct{ s *session }
+// agentFlag is the value of --agent. It refuses a second agent, which would silently replace the first.
+type agentFlag struct{ session *session }
 
-func (f agentFlag) String() string { return f.s.agent }
+func (f agentFlag) String() string { return f.session.agent }
 func (agentFlag) Type() string     { return "string" }
 
 func (f agentFlag) Set(id string) error {
-	if f.s.agentGiven && id != f.s.agent {
+	if f.session.agentGiven && id != f.session.agent {
 		return errors.New("a command acts for one agent, so run it once for each")
 	}
-	f.s.agent, f.s.agentGiven = id, true
+	f.session.agent = id
+	f.session.agentGiven = true
 	return nil
 }
 
-// A breadth marks a command that --agent would only seem to narrow.
+// A breadth marks a command that affects every agent, which --agent would only seem to narrow.
 type breadth string
 
 const (
@@ -40,7 +41,7 @@ func everyAgent(b breadth, cmd *cobra.Command) *cobra.Command {
 	return annotate(cmd, breadthAnnotation, string(b))
 }
 
-// checkAgent speaks up where --agent would only seem to narrow a command.
+// checkAgent checks the ID in --agent, and that the command can be narrowed to one agent.
 func (s *session) checkAgent(cmd *cobra.Command) error {
 	if s.agentGiven {
 		name := cmd.Parent().Name() + " " + cmd.Name()

@@ -1,41 +1,90 @@
 package cli
 
 import (
-	"cmp"
 	"context"
-	"os"
-	"os/signal"
-	"strings"
 	"sync"
-	"syscall"
-
-	"github.com/spf13/cobra"
 
 	"github.com/knack/knack/internal/api"
 	"github.com/knack/knack/internal/app"
-	"github.com/knack/knack/internal/fleet/sandbox/remote"
 	"github.com/knack/knack/internal/gate"
-	"github.com/knack/knack/internal/storage/blob"
-	"github.com/knack/knack/internal/storage/postgres"
-	"github.com/knack/knack/internal/storage/s3"
-	"github.com/knack/knack/internal/storage/store"
 )
 
-// useBackends takes PostgreSQL, S3 and the sandboxes' providers from the environment.
-func useBackends(opts *app.Options) {
-	host, _ := os.Hostname() // without one, KNACK_NODE gives the name
-	opts.Node, opts.Providers = cmp.Or(strings.TrimSpace(os.Getenv("KNACK_NODE")), host), remote.Providers(os.Getenv)
-	if address := strings.TrimSpace(os.Getenv("KNACK_DATABASE_URL")); address != "" {
-		opts.Connect = func(ctx context.Context, mayCreate func() error) (*store.Store, error) {
-			return postgres.Open(ctx, address, mayCreate)
-		}
-	}
-	if location := strings.TrimSpace(os.Getenv("KNACK_BLOB_URL")); location != "" {
-		opts.Bucket = func(hold func(bool) (func(), error)) (blob.Store, error) { return s3.Open(location, hold) }
+// A backend is what a command needs to call operations and print their results.
+// Its functions may be called only once the flags have been parsed.
+type backend struct {
+	out    *output
+	person prompter
+	// client reaches the gateway, or else the service on this machine.
+	client func() (*api.Client, error)
+	// scope returns the agent that the command acts for.
+	scope func() api.Scoped
+	// given reports whether the flag with this name was on the command line.
+	given func(flag string) bool
+	// opened returns this machine's installation, or nil if the command has not opened it.
+	opened func() *app.App
+}
+
+// backend is for most commands. After a change, it says on which machine the change was made.
+func (s *session) backend() backend {
+	return backend{
+		out:    s.output,
+		person: s,
+		client: s.apiClient,
+		scope:  s.scope,
+		given:  s.given,
+		opened: func() *app.App { return s.app },
 	}
 }
 
-// scope is the agent of --agent, or on a gateway without that flag the token's own.
+// reader is the backend of a command that reads skills.
+func (s *session) reader() backend {
+	b := s.backend()
+	b.client = s.readingClient
+	return b
+}
+
+// changer is the backend of a command that changes skills and prints their paths.
+func (s *session) changer() backend {
+	b := s.backend()
+	b.client = s.changingClient
+	return b
+}
+
+// named addresses one of the agent's skills.
+func (b backend) named(name string) api.NameInput {
+	return api.NameInput{Scoped: b.scope(), Name: name}
+}
+
+// givenAgent returns the ID in --agent, or "" for a command that then covers every agent.
+func (b backend) givenAgent() string {
+	if !b.given("agent") {
+		return ""
+	}
+	return b.scope().Agent
+}
+
+// call runs an operation, on the gateway or on this machine.
+func call[In, Out any](ctx context.Context, b backend, route *api.Route[In, Out], in In) (Out, error) {
+	client, err := b.client()
+	if err != nil {
+		var none Out
+		return none, err
+	}
+	return route.Call(ctx, client, in)
+}
+
+// show runs an operation, and prints its result as JSON or with asText.
+func show[In, Out any](ctx context.Context, b backend, route *api.Route[In, Out], in In,
+	asText func(*output, Out),
+) error {
+	result, err := call(ctx, b, route, in)
+	if err != nil {
+		return err
+	}
+	return printResult(b.out, result, asText)
+}
+
+// scope returns the agent of --agent. On a gateway, the default is the token's own agent.
 func (s *session) scope() api.Scoped {
 	if s.server != "" && !s.agentGiven {
 		return api.Scoped{Agent: api.Own}
@@ -43,57 +92,69 @@ func (s *session) scope() api.Scoped {
 	return api.Scoped{Agent: s.agent}
 }
 
-func (s *session) api() (*api.Client, error) {
-	if s.caller != nil {
-		return s.caller, nil
+func (s *session) apiClient() (*api.Client, error) {
+	if s.api != nil {
+		return s.api, nil
 	}
-	c := &api.Client{URL: s.server, Token: strings.TrimSpace(os.Getenv("KNACK_TOKEN")), Caller: api.Caller{Role: api.Admin, Name: gate.PersonName}}
+
+	client := &api.Client{
+		URL:    s.server,
+		Token:  getenv("KNACK_TOKEN"),
+		Caller: api.Caller{Role: api.Admin, Name: gate.PersonName},
+	}
 	where := "changed on " + s.server
 	if s.server == "" {
 		a, err := s.open()
 		if err != nil {
 			return nil, err
 		}
-		c.Service, where = api.NewService(a, "", version()), "changed here, in "+s.short(a.Where())
+		client.Service = api.NewService(a, "", version())
+		where = "changed here, in " + s.short(a.Where())
 	}
-	say := sync.OnceFunc(func() { s.note(where) })
-	c.Changed = func(warnings []string) {
-		say()
-		for _, warning := range warnings {
-			s.warn(warning)
-		}
+
+	sayWhere := sync.OnceFunc(func() { s.note(where) })
+	client.Changed = func(warnings []string) {
+		sayWhere()
+		s.warnAll(warnings)
 	}
-	s.caller = c
-	return c, nil
+	s.api = client
+	return client, nil
 }
 
-// call runs a route, on the gateway or here.
-func call[In, Out any](ctx context.Context, s *session, route *api.Route[In, Out], in In) (out Out, err error) {
-	c, err := s.api()
+// readingClient applies the flags that only make sense on this machine: --refs and --client.
+func (s *session) readingClient() (*api.Client, error) {
+	codingAgent, err := s.codingAgent()
 	if err != nil {
-		return out, err
+		return nil, err
 	}
-	return route.Call(ctx, c, in)
-}
-
-// show runs a route, and prints its result as JSON or as text.
-func show[In, Out any](ctx context.Context, s *session, route *api.Route[In, Out], in In, asText func(Out)) error {
-	out, err := call(ctx, s, route, in)
+	client, err := s.apiClient()
 	if err != nil {
-		return err
-	} else if s.json {
-		return printJSON(s.output, out)
+		return nil, err
 	}
-	asText(out)
-	return nil
+
+	if client.Service != nil {
+		client.Service.Local = api.Local{Catalog: s.catalog, Client: codingAgent, Attend: s.attend}
+	}
+	return client, nil
 }
 
-// interruptible adapts a command that an interrupt ends between two commits, never in one.
-func (s *session) interruptible(f func(context.Context, []string) error) func(*cobra.Command, []string) error {
-	return s.run(func(ctx context.Context, args []string) error {
-		ctx, stop := signal.NotifyContext(ctx, os.Interrupt, syscall.SIGTERM)
-		defer stop()
-		defer collectLess()()
-		return f(ctx, args)
-	})
+// changingClient lets an operation on this machine use the terminal. Its commands print the paths
+// that they change, so it says where a change was made only if that was on a gateway.
+func (s *session) changingClient() (*api.Client, error) {
+	shared, err := s.apiClient()
+	if err != nil {
+		return nil, err
+	}
+	client := *shared
+	client.Warned = s.warnAll
+	if client.Service == nil {
+		return &client, nil
+	}
+
+	client.Changed = s.warnAll
+	client.Service.Local = api.Local{Catalog: s.catalog, Attend: s.attend}
+	if s.canAsk() {
+		client.Service.Local.Choose = s.choose
+	}
+	return &client, nil
 }

@@ -1,7 +1,6 @@
 package cli
 
 import (
-	"cmp"
 	"context"
 	"errors"
 	"io"
@@ -18,38 +17,46 @@ import (
 )
 
 type chatOptions struct {
-	modelChoice
-	prompt string
-	once   bool
-	tools  []string
+	session *session
+	choice  modelChoice
+	prompt  string
+	once    bool // --prompt was given
+	tools   []string
 }
 
 func newChat(s *session) *cobra.Command {
-	var opts chatOptions
-	cmd := opts.addFlags(&cobra.Command{
+	opts := &chatOptions{session: s}
+	cmd := &cobra.Command{
 		Use:   "chat",
 		Short: "Try skills with a model, in the terminal",
 		Long: `Talk to a model at any OpenAI-compatible endpoint, with the agent's skills and tools.
-It asks before it saves a skill, installs one or runs a script. Tab completes a slash
-command, and /help lists them.`,
+knack asks you before the model saves a skill, installs a skill or runs a script.
+Tab completes a slash command, and /help lists the commands.`,
 		Args: arity(0, 0),
-		RunE: s.run(func(ctx context.Context, _ []string) error { return runChat(ctx, s, opts) }),
-	})
-	cmd.PreRun = func(*cobra.Command, []string) { opts.once = cmd.Flags().Changed("prompt") }
-	cmd.Flags().StringVarP(&opts.prompt, "prompt", "p", "", "answer this one `MESSAGE`, and exit")
-	cmd.Flags().StringSliceVar(&opts.tools, "tools", nil, "also turn on these `TOOLS`, for this chat")
-	cmd.Flags().StringArrayVar(&s.dirs, "dir", nil, "use exactly these folders, highest first, and save no skill unless --tools says so: a `PATH`, repeatable")
-	return cmd
+		RunE: s.run(func(ctx context.Context, _ []string) error {
+			opts.once = s.given("prompt")
+			return runChat(ctx, opts)
+		}),
+	}
+
+	flags := cmd.Flags()
+	flags.StringVarP(&opts.prompt, "prompt", "p", "", "answer this one `MESSAGE`, and exit")
+	flags.StringSliceVar(&opts.tools, "tools", nil, "also turn on these `TOOLS`, for this chat only")
+	flags.StringArrayVar(&s.dirs, "dir", nil,
+		"use only the skills in this `PATH`, and turn save_skill off unless --tools names it; repeatable")
+	return opts.choice.addFlags(cmd)
 }
 
-func runChat(ctx context.Context, s *session, opts chatOptions) (err error) {
+func runChat(ctx context.Context, opts *chatOptions) (err error) {
+	s := opts.session
 	if _, err := tools.CheckNames(opts.tools); err != nil {
 		return usageError{err}
 	}
 	if strings.TrimSpace(opts.prompt) == "" && (opts.once || s.json) {
 		return usagef("give the one message to answer with -p")
 	}
-	client, err := s.model(opts.modelChoice)
+
+	chosen, err := s.model(opts.choice)
 	if err != nil {
 		return err
 	}
@@ -59,86 +66,107 @@ func runChat(ctx context.Context, s *session, opts chatOptions) (err error) {
 	if s.app.Shared() {
 		return errors.New("chat works on this machine's skills, and not on a shared database; unset KNACK_DATABASE_URL")
 	}
-	lib, err := s.library(opts)
+
+	library, err := opts.openLibrary()
 	if err != nil {
 		return err
 	}
-	defer func() { err = errors.Join(err, lib.Close()) }()
-	c := &chat.Chat{Model: client, Screen: s.screen(opts.once)}
-	if c.Agent, err = lib.Agent(s.agent); err != nil {
-		return err
-	}
-	warnings, err := c.Agent.Warnings(ctx)
+	defer func() { err = errors.Join(err, library.Close()) }()
+
+	agent, err := library.Agent(s.agent)
 	if err != nil {
 		return err
 	}
-	for _, w := range warnings[min(len(warnings), len(s.app.Warnings)):] { // the first have been told
-		s.warn(w)
+	warnings, err := agent.Warnings(ctx)
+	if err != nil {
+		return err
 	}
+	// The first warnings are the session's own, which were printed when it opened.
+	alreadyPrinted := min(len(warnings), len(s.app.Warnings))
+	s.warnAll(warnings[alreadyPrinted:])
+
 	ctx, stop := signal.NotifyContext(ctx, syscall.SIGTERM, syscall.SIGHUP)
 	defer stop()
+
+	conversation := &chat.Chat{Agent: agent, Model: chosen, Screen: opts.screen()}
 	if opts.once {
-		return chatOnce(ctx, s, c, opts.prompt)
+		return chatOnce(ctx, s.output, conversation, opts.prompt)
 	}
-	defer s.app.KeepSchedule(ctx, func() []string { return []string{s.agent} }, s.note)()
-	if tier := s.app.Folders.TierNote(s.agent); tier != "" {
-		s.note(tier)
-	}
-	if s.canAsk() {
-		s.note("talking to " + client.Name + "; /help lists the commands, and Ctrl-D leaves")
-	}
-	if ok, err := c.Run(ctx); err != nil || !ok && !s.canAsk() {
-		return cmp.Or(err, errReported)
-	}
-	return nil
+	return chatUntilEnd(ctx, s, conversation)
 }
 
-func chatOnce(ctx context.Context, s *session, c *chat.Chat, message string) error {
-	report, err := c.Answer(ctx, message)
-	if s.json {
-		return cmp.Or(err, printJSON(s.output, report))
+func chatOnce(ctx context.Context, out *output, conversation *chat.Chat, message string) error {
+	report, err := conversation.Answer(ctx, message)
+	if out.json {
+		return errors.Join(err, printJSON(out, report))
 	}
 	if report.Offer != nil {
-		s.note(report.Offer.Question + " That can be answered only in a chat without -p.")
+		out.note(report.Offer.Question + " That can be answered only in a chat without -p.")
 	}
 	return err
 }
 
-// library opens the same skills as the session has, through the public package.
-func (s *session) library(opts chatOptions) (*knack.Library, error) {
+func chatUntilEnd(ctx context.Context, s *session, conversation *chat.Chat) error {
+	stopCurator := s.keepCuratorSchedule(ctx)
+	defer stopCurator()
+
+	s.noteTier()
+	if s.canAsk() {
+		s.note("talking to " + conversation.Model.Name + "; /help lists the commands, and Ctrl-D leaves")
+	}
+
+	allAnswered, err := conversation.Run(ctx)
+	if err != nil {
+		return err
+	}
+	// A person has seen each failure, but a script needs the exit code.
+	if !allAnswered && !s.canAsk() {
+		return errReported
+	}
+	return nil
+}
+
+// openLibrary opens the same skills as the session has, through the public package.
+func (opts *chatOptions) openLibrary() (*knack.Library, error) {
+	sources, err := parseDirs(opts.session.dirs)
+	if err != nil {
+		return nil, err
+	}
+	home := opts.session.app.Home()
+
 	with := []knack.Option{knack.WithTools(opts.tools...)}
-	if s.app.Home() != "" {
-		with = append(with, knack.WithHome(s.app.Home()))
+	if home != "" {
+		with = append(with, knack.WithHome(home))
 	}
 	if !opts.once {
 		with = append(with, knack.WithWatch())
 	}
-	sources, err := s.sources()
-	if err != nil {
-		return nil, err
-	}
-	for _, source := range sources {
-		with = append(with, knack.WithScopedDir(source.Scope, source.Dir))
+	for _, dir := range sources {
+		with = append(with, knack.WithScopedDir(dir.Scope, dir.Dir))
 	}
 	if len(sources) == 0 {
-		if with = append(with, knack.WithDiscovery("."), knack.WithBundled()); s.app.Home() != "" {
-			with = append(with, knack.WithTools(tools.SaveSkill))
-		}
+		with = append(with, knack.WithDiscovery("."), knack.WithBundled())
+	}
+	if len(sources) == 0 && home != "" {
+		with = append(with, knack.WithTools(tools.SaveSkill))
 	}
 	return knack.Open(with...)
 }
 
-// screen keeps standard output for the reply alone, if there is only one.
-func (s *session) screen(once bool) *chat.Screen {
+// screen lays out the chat. With --prompt, standard output holds the reply and nothing else.
+func (opts *chatOptions) screen() *chat.Screen {
+	s := opts.session
 	screen := &chat.Screen{Replies: os.Stdout, Cards: os.Stdout, Notes: s.stderr, Colour: s.colour, Yes: s.yes}
-	if !once {
+	if !opts.once {
 		screen.Keys = chat.NewKeyboard(os.Stdin, os.Stdout)
 		return screen
 	}
-	if screen.Cards, screen.Colour = s.stderr, s.colour && isTerminal(s.stderr); s.json {
+
+	screen.Cards = s.stderr
+	screen.Colour = s.colour && isTerminal(s.stderr)
+	if s.json {
 		screen.Replies = io.Discard
-	}
-	if !s.json && isTerminal(os.Stdin) && isTerminal(s.stderr) {
+	} else if isTerminal(os.Stdin) && isTerminal(s.stderr) {
 		screen.Keys = chat.NewKeyboard(os.Stdin, s.stderr)
 	}
 	return screen

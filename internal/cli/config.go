@@ -16,34 +16,39 @@ import (
 	"github.com/knack/knack/internal/catalog"
 )
 
+// keyWidth is the width of the longest setting's key.
 const keyWidth = len("curator.archive_after_days")
 
+// settingOptions are the options of the commands that read or change one setting.
+type settingOptions struct {
+	session *session
+	key     string
+	values  []string // none returns the setting to its default
+}
+
 func newConfig(s *session) *cobra.Command {
-	long := []string{"Show the settings in force and the folders that they lead to. They are kept in", "config.yaml in KNACK_HOME (~/.knack unless set).", ""}
+	var long strings.Builder
+	long.WriteString("Show the current settings, and the folders that skills are read from. Settings are\n" +
+		"stored in config.yaml in KNACK_HOME, which is ~/.knack by default.\n")
 	keys := make([]string, len(config.Settings))
 	for i, setting := range config.Settings {
 		keys[i] = setting.Key
-		long = append(long, "  "+pad(setting.Key, keyWidth)+setting.Doc)
+		long.WriteString("\n  " + pad(setting.Key, keyWidth) + setting.Doc)
 	}
+
 	cmd := &cobra.Command{
 		Use:   "config",
 		Short: "Show or change settings",
-		Long:  strings.Join(long, "\n"),
+		Long:  long.String(),
 		Args:  arity(0, 0),
-		RunE:  s.run(func(ctx context.Context, _ []string) error { return runConfig(ctx, s) }),
+		RunE: s.run(func(ctx context.Context, _ []string) error {
+			return runConfig(ctx, s)
+		}),
 	}
-	set := s.run(func(_ context.Context, args []string) error { return runConfigSet(s, args[0], args[1:]) })
-	get := s.run(func(_ context.Context, args []string) error { return runConfigGet(s, args[0]) })
 	cmd.AddCommand(
-		&cobra.Command{Use: "get KEY", Short: "Print one setting", Args: arity(1, 1), ValidArgs: keys, RunE: get},
-		everyAgent(concernsAll, &cobra.Command{
-			Use: "set KEY VALUE...", Short: "Change one setting",
-			Args: arity(2, -1), ValidArgs: keys, RunE: set,
-		}),
-		everyAgent(concernsAll, &cobra.Command{
-			Use: "unset KEY", Short: "Return one setting to its default",
-			Args: arity(1, 1), ValidArgs: keys, RunE: set,
-		}),
+		newConfigGet(s, keys),
+		everyAgent(concernsAll, newConfigSet(s, keys)),
+		everyAgent(concernsAll, newConfigUnset(s, keys)),
 	)
 	return cmd
 }
@@ -62,86 +67,137 @@ type shelfRow struct {
 }
 
 func runConfig(ctx context.Context, s *session) error {
-	c, err := s.catalog(ctx)
+	skills, err := s.catalog(ctx)
 	if err != nil {
 		return err
 	}
+
 	report := configReport{Home: s.app.Home(), Cache: s.app.CacheDir(), Config: s.app.Config}
 	if report.Home != "" {
 		report.File = filepath.Join(report.Home, config.FileName)
 	}
-	for _, layer := range c.Layers() {
-		report.Shelves = append(report.Shelves, shelfRow{layer.Tier, layer.Shelf.Path(".")})
+	for _, layer := range skills.Layers() {
+		report.Shelves = append(report.Shelves, shelfRow{Tier: layer.Tier, Path: layer.Shelf.Path(".")})
 	}
-	if s.json {
-		return printJSON(s.output, report)
-	}
-	s.line(span{bold, "Settings, from " + s.short(cmp.Or(report.File, "the defaults"))})
+	return printResult(s.output, report, printConfig)
+}
+
+func printConfig(out *output, report configReport) {
+	out.line(bold("Settings, from " + out.short(cmp.Or(report.File, "the defaults"))))
 	for _, setting := range config.Settings {
-		s.linef("  %s%s", pad(setting.Key, keyWidth), s.short(cmp.Or(setting.Text(report.Config), "(not set)")))
+		value := cmp.Or(setting.Text(report.Config), "(not set)")
+		out.linef("  %s%s", pad(setting.Key, keyWidth), out.short(value))
 	}
-	s.line(span{bold, "Folders, highest first"})
+
+	out.line(bold("Folders, highest first"))
 	for _, row := range report.Shelves {
-		s.linef("  %s%s", pad(string(row.Tier), keyWidth), s.short(row.Path))
+		out.linef("  %s%s", pad(string(row.Tier), keyWidth), out.short(row.Path))
 	}
-	return nil
 }
 
-type settingRow struct {
-	Key   string          `json:"key"`
-	Value json.RawMessage `json:"value"` // as 'config --json' has it
-	text  string
+func newConfigGet(s *session, keys []string) *cobra.Command {
+	opts := &settingOptions{session: s}
+	return &cobra.Command{
+		Use:       "get KEY",
+		Short:     "Print a setting",
+		Args:      arity(1, 1),
+		ValidArgs: keys,
+		RunE: s.run(func(_ context.Context, args []string) error {
+			opts.key = args[0]
+			return runConfigGet(opts)
+		}),
+	}
 }
 
-func runConfigGet(s *session, key string) error {
-	row, err := s.setting(key)
+func runConfigGet(opts *settingOptions) error {
+	row, err := opts.read()
 	if err != nil {
 		return err
 	}
-	if s.json {
-		return printJSON(s.output, row)
-	}
-	s.linef("%s", row.text)
-	return nil
+	return printResult(opts.session.output, row, func(out *output, row settingRow) {
+		out.line(plain(row.text))
+	})
 }
 
-func (s *session) setting(key string) (row settingRow, err error) {
-	a, err := s.open()
-	if err != nil {
-		return row, err
+func newConfigSet(s *session, keys []string) *cobra.Command {
+	opts := &settingOptions{session: s}
+	return &cobra.Command{
+		Use:       "set KEY VALUE...",
+		Short:     "Change a setting",
+		Args:      arity(2, unlimited),
+		ValidArgs: keys,
+		RunE: s.run(func(_ context.Context, args []string) error {
+			opts.key = args[0]
+			opts.values = args[1:]
+			return runConfigSet(opts)
+		}),
 	}
-	if row.text, err = a.Config.Get(key); err != nil {
-		return row, usageError{err}
-	}
-	var sections map[string]map[string]json.RawMessage
-	data, err := json.Marshal(a.Config)
-	if err == nil {
-		err = json.Unmarshal(data, &sections)
-	}
-	section, name, _ := strings.Cut(key, ".")
-	row.Key, row.Value = key, sections[section][name]
-	return row, err
 }
 
-// runConfigSet writes before it opens the settings, so that it can mend them.
-func runConfigSet(s *session, key string, values []string) error {
+func newConfigUnset(s *session, keys []string) *cobra.Command {
+	opts := &settingOptions{session: s}
+	return &cobra.Command{
+		Use:       "unset KEY",
+		Short:     "Return a setting to its default",
+		Args:      arity(1, 1),
+		ValidArgs: keys,
+		RunE: s.run(func(_ context.Context, args []string) error {
+			opts.key = args[0]
+			return runConfigSet(opts)
+		}),
+	}
+}
+
+// runConfigSet writes before it loads the settings, so that it can mend a setting that fails to load.
+func runConfigSet(opts *settingOptions) error {
 	home, userHome := app.UserHomes()
 	if home == "" {
 		return errors.New("there is no home folder to keep settings in; set HOME or KNACK_HOME")
 	}
-	if err := config.Set(home, userHome, key, values); err != nil {
-		if !slices.ContainsFunc(config.Settings, func(known config.Setting) bool { return known.Key == key }) {
+
+	if err := config.Set(home, userHome, opts.key, opts.values); err != nil {
+		hasKey := func(setting config.Setting) bool { return setting.Key == opts.key }
+		if !slices.ContainsFunc(config.Settings, hasKey) {
 			return usageError{err}
 		}
 		return err
 	}
-	row, err := s.setting(key)
+
+	row, err := opts.read()
 	if err != nil {
 		return err
 	}
-	if s.json {
-		return printJSON(s.output, row)
+	return printResult(opts.session.output, row, func(out *output, row settingRow) {
+		file := out.short(filepath.Join(home, config.FileName))
+		out.linef("%s is now %s in %s", row.Key, cmp.Or(row.text, "not set"), file)
+	})
+}
+
+type settingRow struct {
+	Key   string          `json:"key"`
+	Value json.RawMessage `json:"value"` // as "config --json" has it
+	text  string
+}
+
+func (opts *settingOptions) read() (settingRow, error) {
+	a, err := opts.session.open()
+	if err != nil {
+		return settingRow{}, err
 	}
-	s.linef("%s is now %s in %s", key, cmp.Or(row.text, "not set"), s.short(filepath.Join(home, config.FileName)))
-	return nil
+	asText, err := a.Config.Get(opts.key)
+	if err != nil {
+		return settingRow{}, usageError{err}
+	}
+
+	data, err := json.Marshal(a.Config)
+	if err != nil {
+		return settingRow{}, err
+	}
+	var sections map[string]map[string]json.RawMessage
+	if err := json.Unmarshal(data, &sections); err != nil {
+		return settingRow{}, err
+	}
+
+	section, name, _ := strings.Cut(opts.key, ".")
+	return settingRow{Key: opts.key, Value: sections[section][name], text: asText}, nil
 }

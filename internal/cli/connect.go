@@ -20,7 +20,7 @@ import (
 )
 
 type connectOptions struct {
-	changer
+	backend
 	open func() (*app.App, error)
 
 	clientID                       string
@@ -29,14 +29,16 @@ type connectOptions struct {
 }
 
 func newConnect(s *session) *cobra.Command {
-	opts := &connectOptions{changer: s.changer(), open: s.open}
+	opts := &connectOptions{backend: s.changer(), open: s.open}
 	cmd := &cobra.Command{
 		Use:   "connect CLIENT",
 		Short: "Add knack to a coding agent's MCP settings",
-		Long: "Add knack to the MCP settings of " + text.List(client.IDs(), "or") + `.
-All else in that file stays as it is. The client goes on listing the skills that
-it finds on disk, and knack adds only the others, so none is listed twice.
-It also turns on the agent's save_skill, which asks you before it writes.`,
+		Long: "Add knack to a coding agent's MCP settings. CLIENT is one of:\n" + text.List(client.IDs(), "or") + `.
+
+The rest of the settings file stays as it is. The coding agent goes on listing the skills
+that it finds on disk, and knack adds only the others, so no skill is listed twice.
+
+This also turns on the tool save_skill, which asks you before it saves a skill.`,
 		Args:      arity(1, 1),
 		ValidArgs: client.IDs(),
 		RunE: s.run(func(ctx context.Context, args []string) error {
@@ -46,9 +48,9 @@ It also turns on the agent's save_skill, which asks you before it writes.`,
 		}),
 	}
 	cmd.Flags().BoolVar(&opts.project, "project", false, "change the project's settings, not your own")
-	cmd.Flags().BoolVar(&opts.hooks, "hooks", false, "also have Claude Code run 'knack hook', for usage and offers to learn")
-	cmd.Flags().BoolVar(&opts.remove, "remove", false, "take knack out again; with --hooks, only its hooks")
-	cmd.Flags().BoolVar(&opts.dryRun, "dry-run", false, "say what would change, and write nothing")
+	cmd.Flags().BoolVar(&opts.hooks, "hooks", false, "also add Claude Code hooks that count usage and offer to learn")
+	cmd.Flags().BoolVar(&opts.remove, "remove", false, "remove knack from the settings; with --hooks, only its hooks")
+	cmd.Flags().BoolVar(&opts.dryRun, "dry-run", false, "show what would change, and change nothing")
 	return cmd
 }
 
@@ -58,7 +60,7 @@ type connection struct {
 	Changed bool           `json:"changed"`
 	DryRun  bool           `json:"dryRun"`
 	Server  *client.Server `json:"server"`          // null when removing
-	Hooks   string         `json:"hooks,omitempty"` // the file whose hooks it changed
+	Hooks   string         `json:"hooks,omitempty"` // the file whose hooks were changed
 }
 
 // A connectPlan is what connecting changes in a client's two files.
@@ -172,7 +174,8 @@ func printSettingsChange(c *client.Client, opts *connectOptions, plan connectPla
 	case opts.dryRun && opts.remove:
 		out.linef("Would remove knack from %s.", path)
 	case opts.dryRun:
-		out.linef("Would have %s run, by %s: %s %s", c.Title, path, plan.server.Command, strings.Join(plan.server.Args, " "))
+		command := plan.server.Command + " " + strings.Join(plan.server.Args, " ")
+		out.linef("Would have %s run, by %s: %s", c.Title, path, command)
 	case opts.remove:
 		out.linef("Removed knack from %s.", path)
 	default:
@@ -197,30 +200,32 @@ func printHooksChange(opts *connectOptions, hooks *client.Edit) {
 
 // allowSaving turns on save_skill for a new connection, which works without it too.
 func allowSaving(ctx context.Context, a *app.App, opts *connectOptions, isNew bool) {
-	out, id := opts.out, opts.scope().Agent
+	out := opts.out
+	id := opts.scope().Agent
 
 	agent, _, err := a.Agents.Get(ctx, id)
-	if err == nil && isNew && !slices.Contains(agent.Tools, tools.SaveSkill) {
-		err = setTools(ctx, opts.changer, append(slices.Clone(agent.Tools), tools.SaveSkill))
-		if err == nil && !out.json && agent.Authoring == store.Ask {
-			out.line(span{dim, "It can also save skills, each after your yes."})
-		}
-	}
 	if err != nil {
 		out.warn("save_skill stays off: " + err.Error())
+		return
+	}
+
+	if isNew && !slices.Contains(agent.Tools, tools.SaveSkill) {
+		err := setTools(ctx, opts.backend, append(slices.Clone(agent.Tools), tools.SaveSkill))
+		if err != nil {
+			out.warn("save_skill stays off: " + err.Error())
+		} else if !out.json && agent.Authoring == store.Ask {
+			out.line(dim("It can also save skills, each after your yes."))
+		}
 	}
 
 	if opts.hooks && !agent.SkillLearning && !out.json {
-		out.line(span{dim, "For offers to learn, also run: knack agent set " + id + " --skill-learning"})
+		out.line(dim("For offers to learn, also run: knack agent set " + id + " --skill-learning"))
 	}
 }
 
-func setTools(ctx context.Context, c changer, names []string) error {
-	caller, err := c.client()
-	if err != nil {
-		return err
-	}
-	_, err = api.PutAgent.Call(ctx, caller, api.PutAgentInput{Scoped: c.scope(), Body: &api.Settings{Tools: &names}})
+func setTools(ctx context.Context, b backend, names []string) error {
+	in := api.PutAgentInput{Scoped: b.scope(), Body: &api.Settings{Tools: &names}}
+	_, err := call(ctx, b, api.PutAgent, in)
 	return err
 }
 
@@ -238,7 +243,8 @@ func serverFor(a *app.App, c *client.Client, opts *connectOptions) *client.Serve
 
 	_, err := exec.LookPath("knack")
 	if err != nil && server.Command == "knack" {
-		opts.out.warn("knack is not on PATH, where " + c.Title + " will look for it; install it with: go install ./cmd/knack")
+		opts.out.warn("knack is not on PATH, where " + c.Title + " will look for it; " +
+			"install it with: go install ./cmd/knack")
 	}
 	return server
 }

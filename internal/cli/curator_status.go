@@ -11,41 +11,83 @@ import (
 	"github.com/knack/knack/internal/text"
 )
 
-func curatorStatus(s *session, tier *tierChoice) func(*cobra.Command, []string) error {
-	return s.run(func(ctx context.Context, _ []string) error {
-		in, err := tier.input(s)
-		if err != nil {
-			return err
-		}
-		return show(ctx, s, api.GetCurator, in, func(status api.CuratorStatus) { printCuratorStatus(s, status) })
+// tierOptions are the options of a command whose only flag is --tier.
+type tierOptions struct {
+	backend
+	tier tierChoice
+}
+
+func newCuratorStatus(s *session) *cobra.Command {
+	opts := &tierOptions{backend: s.backend()}
+	return opts.tier.addFlag(&cobra.Command{
+		Use:   "status",
+		Short: "Show the curator's last run, next run and snapshots",
+		Args:  arity(0, 0),
+		RunE: s.run(func(ctx context.Context, _ []string) error {
+			return runCuratorStatus(ctx, opts)
+		}),
 	})
 }
 
-func pausing(s *session, route *api.Route[api.Scoped, api.CuratorStatus]) func(*cobra.Command, []string) error {
-	return s.run(func(ctx context.Context, _ []string) error {
-		return show(ctx, s, route, s.scope(), func(status api.CuratorStatus) { printCuratorStatus(s, status) })
-	})
-}
-
-func printCuratorStatus(s *session, status api.CuratorStatus) {
-	for _, note := range status.Notes {
-		s.warn(note)
+func runCuratorStatus(ctx context.Context, opts *tierOptions) error {
+	shelf, err := opts.tier.input(opts.scope())
+	if err != nil {
+		return err
 	}
+	return show(ctx, opts.backend, api.GetCurator, shelf, printCuratorStatus)
+}
+
+func newCuratorPause(s *session) *cobra.Command {
+	return &cobra.Command{
+		Use:   "pause",
+		Short: "Pause the curator's scheduled runs for the agent",
+		Args:  arity(0, 0),
+		RunE: s.run(func(ctx context.Context, _ []string) error {
+			return runCuratorPause(ctx, s.backend())
+		}),
+	}
+}
+
+func runCuratorPause(ctx context.Context, b backend) error {
+	return show(ctx, b, api.Pause, b.scope(), printCuratorStatus)
+}
+
+func newCuratorResume(s *session) *cobra.Command {
+	return &cobra.Command{
+		Use:   "resume",
+		Short: "Resume the curator's scheduled runs for the agent",
+		Args:  arity(0, 0),
+		RunE: s.run(func(ctx context.Context, _ []string) error {
+			return runCuratorResume(ctx, s.backend())
+		}),
+	}
+}
+
+func runCuratorResume(ctx context.Context, b backend) error {
+	return show(ctx, b, api.Resume, b.scope(), printCuratorStatus)
+}
+
+func printCuratorStatus(out *output, status api.CuratorStatus) {
+	out.warnAll(status.Notes)
 	row := func(label, format string, args ...any) {
-		s.line(span{bold, pad(label, len("Snapshots"))}, span{plain, fmt.Sprintf(format, args...)})
+		out.line(bold(pad(label, len("Snapshots"))), plain(fmt.Sprintf(format, args...)))
 	}
-	const minute = "2006-01-02 15:04"
-	row("Shelf", "%s, of the agent %s", s.short(status.Path), status.Agent)
-	row("Skills", "%d active, %d stale, %d archived; it may touch %d", status.Active, status.Stale, status.Archived, status.Eligible)
+
+	row("Folder", "%s, of the agent %s", out.short(status.Path), status.Agent)
+	row("Skills", "%d active, %d stale, %d archived; the curator may change %d",
+		status.Active, status.Stale, status.Archived, status.Eligible)
+
 	if last := status.LastRun; last == nil {
 		row("Last run", "None yet.")
 	} else {
-		row("Last run", "%s %s, %s, with %s; see: knack curator report %d", last.Time.Local().Format(minute), last.Kind, last.Status, text.Count(len(last.Actions), "action"), last.ID)
+		row("Last run", "%s %s, %s, with %s; see: knack curator report %d",
+			localMinute(last.Time), last.Kind, last.Status, text.Count(len(last.Actions), "action"), last.ID)
 	}
 	row("Next run", "%s", cmp.Or(status.Waiting, "It is due."))
-	for i, snap := range status.Snapshots {
-		label := ""
-		takeIf(i == 0, &label, "Snapshots")
-		row(label, "%d  %s  %s", snap.ID, snap.Time.Local().Format(minute), snap.Reason)
+
+	label := "Snapshots"
+	for _, snapshot := range status.Snapshots {
+		row(label, "%d  %s  %s", snapshot.ID, localMinute(snapshot.Time), snapshot.Reason)
+		label = ""
 	}
 }

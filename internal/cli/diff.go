@@ -10,14 +10,14 @@ import (
 )
 
 type diffOptions struct {
-	reader
+	backend
 	name  string
 	local bool
 	where placement
 }
 
 func newDiff(s *session) *cobra.Command {
-	opts := &diffOptions{reader: s.reader()}
+	opts := &diffOptions{backend: s.reader()}
 	cmd := &cobra.Command{
 		Use:               "diff NAME",
 		Short:             "Show your edits to a skill, and what an update would change",
@@ -33,12 +33,8 @@ func newDiff(s *session) *cobra.Command {
 }
 
 func runDiff(ctx context.Context, opts *diffOptions) error {
-	client, err := opts.client()
-	if err != nil {
-		return err
-	}
-	result, err := api.GetDiff.Call(ctx, client, api.DiffInput{
-		NameInput: api.NameInput{Scoped: opts.scope(), Name: opts.name},
+	result, err := call(ctx, opts.backend, api.GetDiff, api.DiffInput{
+		NameInput: opts.named(opts.name),
 		Local:     opts.local,
 		Global:    opts.where.global,
 		Library:   opts.where.library,
@@ -72,10 +68,10 @@ func runDiff(ctx context.Context, opts *diffOptions) error {
 
 func printPatch(out *output, title string, p api.Patch) {
 	if p.Patch == "" {
-		out.line(span{bold, title + ": "}, span{plain, "none"})
+		out.line(bold(title+": "), plain("none"))
 		return
 	}
-	out.line(span{bold, title + ":"})
+	out.line(bold(title + ":"))
 	printChanges(out, nil, p.Adds)
 	out.block(p.Patch)
 }

@@ -1,55 +1,32 @@
 package cli
 
 import (
-	"cmp"
 	"context"
+	"errors"
 	"strings"
 
 	"github.com/spf13/cobra"
 
 	"github.com/knack/knack/internal/api"
-	"github.com/knack/knack/internal/model"
 	"github.com/knack/knack/internal/text"
 )
 
-// A modelChoice is the flags that choose a model.
-type modelChoice struct{ url, name string }
-
-func (m *modelChoice) addFlags(cmd *cobra.Command) *cobra.Command {
-	cmd.Flags().StringVar(&m.url, "model-url", "", "use the OpenAI-compatible endpoint at this `URL`, not model.url")
-	cmd.Flags().StringVar(&m.name, "model", "", "use the model with this `NAME`, not model.name")
-	return cmd
-}
-
-func (s *session) model(choice modelChoice) (*model.Client, error) {
-	a, err := s.open()
-	if err != nil {
-		return nil, err
-	}
-	chosen, err := a.Model(choice.url, choice.name)
-	if err != nil {
-		return nil, err
-	}
-	chosen.Retrying = s.note
-	return chosen, nil
-}
-
 type distillOptions struct {
-	changer
-	model func(modelChoice) (*model.Client, error)
+	backend
+	model modelOpener
 
 	choice        modelChoice
 	dryRun, ifDue bool
 }
 
 func newDistill(s *session) *cobra.Command {
-	opts := &distillOptions{changer: s.changer(), model: s.model}
+	opts := &distillOptions{backend: s.changer(), model: s.model}
 	cmd := &cobra.Command{
 		Use:   "distill",
-		Short: "Have a model propose skills for work that has repeated",
+		Short: "Have a model propose skills for work that the agent repeats",
 		Long: `Send the agent's recorded turns to your model, which proposes skills for the workflows
-that repeat in them. It writes nothing: 'knack proposals' has the results. Turns are
-recorded only after 'knack agent set ID --record-turns'.`,
+that repeat in them. No skill is saved until you approve it with 'knack proposals'.
+Turns are recorded only after 'knack agent set ID --record-turns'.`,
 		Args: arity(0, 0),
 		RunE: s.interruptible(func(ctx context.Context, _ []string) error {
 			return runDistill(ctx, opts)
@@ -58,7 +35,7 @@ recorded only after 'knack agent set ID --record-turns'.`,
 
 	flags := cmd.Flags()
 	flags.BoolVar(&opts.dryRun, "dry-run", false, "show the recorded turns, and send nothing")
-	flags.BoolVar(&opts.ifDue, "if-due", false, "run only if the curator's interval and quiet hours have passed; for cron")
+	flags.BoolVar(&opts.ifDue, "if-due", false, "do nothing unless the curator's schedule is due; for cron")
 	return opts.choice.addFlags(cmd)
 }
 
@@ -67,13 +44,11 @@ func runDistill(ctx context.Context, opts *distillOptions) error {
 	if err != nil {
 		return err
 	}
-	switch {
-	case opts.dryRun:
+	if opts.dryRun {
 		return printTurns(ctx, opts, client)
-	case client.Service != nil:
-		client.Service.Model = func() (*model.Client, error) { return opts.model(opts.choice) }
-	case opts.choice != modelChoice{}:
-		return usagef("a gateway uses its own model; leave out --model-url and --model")
+	}
+	if err := opts.choice.applyTo(client, opts.model); err != nil {
+		return err
 	}
 
 	input := api.DistillInput{Scoped: opts.scope(), Body: api.DistillRequest{IfDue: opts.ifDue}}
@@ -87,11 +62,12 @@ func runDistill(ctx context.Context, opts *distillOptions) error {
 		out.note(result.Skipped)
 	}
 	if out.json {
-		return cmp.Or(result.Err(), printJSON(out, result.Distilled))
+		return errors.Join(result.Err(), printJSON(out, result.Distilled))
 	}
 	if result.Turns > 0 {
 		out.block(strings.TrimLeft(strings.TrimSpace(result.Summary)+"\n", "\n"))
-		out.line(span{bold, text.Count(len(result.Proposals), "proposal") + " from " + text.Count(result.Turns, "turn")})
+		proposals := text.Count(len(result.Proposals), "proposal")
+		out.line(bold(proposals + " from " + text.Count(result.Turns, "turn")))
 		printProposals(out, result.Proposals)
 	}
 	return result.Err()

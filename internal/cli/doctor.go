@@ -10,75 +10,87 @@ import (
 	"github.com/knack/knack/internal/text"
 )
 
-type doctorOptions struct{ all, strict bool }
+type doctorOptions struct {
+	session     *session
+	all, strict bool
+}
 
 func newDoctor(s *session) *cobra.Command {
-	var opts doctorOptions
+	opts := &doctorOptions{session: s}
 	cmd := &cobra.Command{
 		Use:   "doctor",
-		Short: "Check the library's health",
-		Long: `Report broken and repaired skills, shadowing, missing requirements, skills that
-will be confused, what listing them costs, and damage to knack's own files, each
-with its remedy. It changes nothing, and exits 1 if a skill or such a file cannot be read.`,
+		Short: "Check the agent's skills and knack's own files for problems",
+		Long: `Report broken and repaired skills, skills hidden by another of the same name, missing
+requirements, skills that a model will confuse, the size of the index, and damage to
+knack's own files. Each problem comes with its remedy, and nothing is changed.
+Exits 1 if a skill or one of knack's files cannot be read.`,
 		Args: arity(0, 0),
-		RunE: s.run(func(ctx context.Context, _ []string) error { return runDoctor(ctx, s, opts) }),
+		RunE: s.run(func(ctx context.Context, _ []string) error {
+			return runDoctor(ctx, opts)
+		}),
 	}
-	cmd.Flags().BoolVarP(&opts.all, "all", "a", false, "show every skill concerned, not only the first")
+	cmd.Flags().BoolVarP(&opts.all, "all", "a", false, "show every affected skill, not only the first few")
 	cmd.Flags().BoolVar(&opts.strict, "strict", false, "exit 1 on warnings too")
 	return s.readsSkills(cmd)
 }
 
-func runDoctor(ctx context.Context, s *session, opts doctorOptions) error {
-	c, err := s.catalog(ctx)
+func runDoctor(ctx context.Context, opts *doctorOptions) error {
+	s := opts.session
+	skills, err := s.catalog(ctx)
 	if err != nil {
 		return err
 	}
-	h, err := s.app.Doctor().Examine(ctx, c)
+	health, err := s.app.Doctor().Examine(ctx, skills)
 	if err != nil {
 		return err
 	}
-	if s.json {
-		err = printJSON(s.output, h)
-	} else {
-		printHealth(s.output, s.agent, h, opts.all)
+
+	if err := printResult(s.output, health, opts.printHealth); err != nil {
+		return err
 	}
-	if err == nil && (h.Level == doctor.Blocked || h.Level == doctor.Warning && opts.strict) {
+	if health.Level == doctor.Blocked || health.Level == doctor.Warning && opts.strict {
 		return errReported
 	}
-	return err
+	return nil
 }
 
-func printHealth(o *output, agent string, h *doctor.Health, all bool) {
-	o.line(span{bold, fmt.Sprintf("The agent %s has %s.", agent, text.Count(h.Skills, "skill"))})
-	width, hidden := 0, 0
-	for _, c := range h.Checks {
-		width = max(width, len(c.Topic))
+func (opts *doctorOptions) printHealth(out *output, health *doctor.Health) {
+	const indent = "      "
+	out.line(bold(fmt.Sprintf("The agent %s has %s.", opts.session.agent, text.Count(health.Skills, "skill"))))
+
+	topicWidth := 0
+	for _, check := range health.Checks {
+		topicWidth = max(topicWidth, len(check.Topic))
 	}
-	each := itemsPerCheck(h)
-	for _, c := range h.Checks {
-		printCheck(o, c.Check, width)
-		shown := c.Items
-		if !all {
-			shown = shown[:min(each, len(shown))]
+
+	limit := itemsPerCheck(health)
+	hidden := 0
+	for _, check := range health.Checks {
+		printCheck(out, check.Check, topicWidth)
+
+		shown := check.Items
+		if !opts.all {
+			shown = shown[:min(limit, len(shown))]
 		}
 		for _, item := range shown {
-			o.line(span{plain, "      " + o.fit(o.short(item.Message), 6)})
-			o.line(span{dim, "      → " + o.short(item.Remedy)})
+			out.line(plain(indent + out.fit(out.short(item.Message), len(indent))))
+			out.line(dim(indent + "→ " + out.short(item.Remedy)))
 		}
-		hidden += len(c.Items) - len(shown)
+		hidden += len(check.Items) - len(shown)
 	}
+
 	if hidden > 0 {
-		o.line(span{dim, fmt.Sprintf("%s more: knack doctor --all", text.Number(hidden))})
+		out.line(dim(text.Number(hidden) + " more: knack doctor --all"))
 	}
 }
 
-// itemsPerCheck shares a screen evenly, and gives each check at least one item.
-func itemsPerCheck(h *doctor.Health) int {
-	const room = 8 // of two lines each
+// itemsPerCheck shares a screen evenly among the checks, and gives each at least one item.
+func itemsPerCheck(health *doctor.Health) int {
+	const room = 8 // items, of two lines each
 	for each := room; each > 1; each-- {
 		shown := 0
-		for _, c := range h.Checks {
-			shown += min(each, len(c.Items))
+		for _, check := range health.Checks {
+			shown += min(each, len(check.Items))
 		}
 		if shown <= room {
 			return each

@@ -5,169 +5,224 @@ import (
 	"errors"
 	"fmt"
 	"io/fs"
+	"math"
 	"os"
 	"path/filepath"
-	"slices"
 	"strings"
 
 	"github.com/spf13/cobra"
 
 	"github.com/knack/knack/internal/author"
+	"github.com/knack/knack/internal/catalog"
 	"github.com/knack/knack/internal/format/layout"
 	"github.com/knack/knack/internal/text"
 )
 
 type evalOptions struct {
+	session *session
+	args    []string
 	check   bool // --min-hit1 was given
 	minHit1 float64
 }
 
 func newEval(s *session) *cobra.Command {
-	var opts evalOptions
+	opts := &evalOptions{session: s}
 	cmd := &cobra.Command{
 		Use:   "eval QUERIES.jsonl|PATH|NAME...",
 		Short: "Measure whether search finds the right skills",
 		Long: `Search for each query as the model would, and report the scores and each miss.
-A file has one case on each line:
+A file of queries has one case on each line:
 
   {"query": "cut a new version", "expected": "release", "group": "optional"}
 
-Groups weigh the same. For a skill or a collection, the cases are those in each
-skill's evals/evals.json, and it competes with the agent's other skills.`,
-		Args: arity(1, -1),
+Each group counts equally in the total. If you name a skill or a folder of skills, the
+cases come from each skill's evals/evals.json, and the agent's other skills compete.`,
+		Args: arity(1, unlimited),
+		RunE: s.run(func(ctx context.Context, args []string) error {
+			opts.args = args
+			opts.check = s.given("min-hit1")
+			return runEval(ctx, opts)
+		}),
 	}
-	cmd.RunE = s.run(func(ctx context.Context, args []string) error {
-		opts.check = cmd.Flags().Changed("min-hit1")
-		return runEval(ctx, s, args, opts)
-	})
-	cmd.Flags().Float64Var(&opts.minHit1, "min-hit1", 0, "exit 1 if Hit@1 is under this `PERCENT`, or there is a false hit")
+	cmd.Flags().Float64Var(&opts.minHit1, "min-hit1", 0,
+		"exit 1 if under this `PERCENT` of queries rank their skill first, or on any false hit")
 	return s.readsSkills(cmd)
 }
 
-func runEval(ctx context.Context, s *session, args []string, opts evalOptions) error {
-	if !(opts.minHit1 >= 0 && opts.minHit1 <= 100) {
+func runEval(ctx context.Context, opts *evalOptions) error {
+	if math.IsNaN(opts.minHit1) || opts.minHit1 < 0 || opts.minHit1 > 100 {
 		return usagef("--min-hit1 is a percentage, from 0 to 100")
 	}
-	c, err := s.catalog(ctx)
+	view, cases, err := opts.load(ctx)
 	if err != nil {
 		return err
 	}
-	var cases []author.Case
-	for _, arg := range args {
-		more, folder, err := s.cases(ctx, arg)
-		if err == nil && folder != "" {
-			c, err = s.app.Catalogs.WithFolder(c, folder)
-		}
+	for _, problem := range view.Problems {
+		opts.session.warn(problem.String())
+	}
+
+	evaluation, err := author.Evaluate(ctx, view, cases)
+	if err != nil {
+		return err
+	}
+	if err := printResult(opts.session.output, evaluation, printEvaluation); err != nil {
+		return err
+	}
+	if !opts.check {
+		return nil
+	}
+	return checkEvaluation(evaluation, opts.minHit1)
+}
+
+// load returns the cases of all arguments, and the skills to search: the agent's, and any given by path.
+func (opts *evalOptions) load(ctx context.Context) (*catalog.View, []author.Case, error) {
+	s := opts.session
+	skills, err := s.catalog(ctx)
+	if err != nil {
+		return nil, nil, err
+	}
+
+	var all []author.Case
+	for _, arg := range opts.args {
+		cases, folder, err := s.readCases(ctx, arg)
 		if err != nil {
-			return err
+			return nil, nil, err
 		}
-		cases = append(cases, more...)
+		all = append(all, cases...)
+		if folder == "" {
+			continue
+		}
+		skills, err = s.app.Catalogs.WithFolder(skills, folder)
+		if err != nil {
+			return nil, nil, err
+		}
 	}
-	view, err := s.wholeViewOf(ctx, c)
+
+	view, err := s.viewOf(ctx, skills)
+	return view, all, err
+}
+
+// readCases reads the cases of one argument. It also returns the folder of the skills that they are
+// about, if those were given by path and so may not be among the agent's.
+func (s *session) readCases(ctx context.Context, arg string) (cases []author.Case, folder string, err error) {
+	info, err := os.Stat(arg)
+	exists := err == nil
+
+	isCaseFile := strings.Contains(filepath.Ext(arg), ".json")
+	if exists {
+		isCaseFile = !info.IsDir() && !layout.IsEntry(info.Name())
+	}
+	if isCaseFile {
+		owner, ownerFolder := author.OwnerOf(arg, s.app.Limits())
+		cases, err = author.CasesIn(arg, owner)
+		return cases, ownerFolder, err
+	}
+
+	cases, err = s.casesOfSkills(ctx, arg)
+	switch {
+	case err != nil:
+		return nil, "", err
+	case !exists:
+		return cases, "", nil
+	case info.IsDir():
+		return cases, arg, nil
+	default:
+		return cases, filepath.Dir(arg), nil
+	}
+}
+
+func (s *session) casesOfSkills(ctx context.Context, arg string) ([]author.Case, error) {
+	targets, err := s.findTargets(ctx, arg)
 	if err != nil {
-		return err
+		return nil, err
 	}
-	e, err := author.Evaluate(ctx, view, cases)
-	if err != nil {
-		return err
+
+	var all []author.Case
+	for _, target := range targets {
+		cases, err := target.Cases()
+		if err != nil && !errors.Is(err, fs.ErrNotExist) {
+			return nil, err
+		}
+		all = append(all, cases...)
 	}
-	if s.json {
-		err = printJSON(s.output, e)
-	} else {
-		printEvaluation(s.output, e)
+	if len(all) == 0 {
+		const sample = `{"evals": [{"prompt": "what a user would ask"}]}`
+		return nil, fmt.Errorf("%s has no cases in %s; write some, such as: %s", arg, author.EvalsFile, sample)
 	}
-	if err != nil || !opts.check {
-		return err
-	}
-	return checkEvaluation(e, opts.minHit1)
+	return all, nil
 }
 
 // checkEvaluation fails on any false hit, which no score counts, so that a description cannot pass
 // by matching every query.
-func checkEvaluation(e *author.Evaluation, minHit1 float64) error {
-	if e.Hit1 < minHit1 {
-		return fmt.Errorf("the Hit@1 of %g is under --min-hit1 %g; put the missed queries' words in those skills' descriptions",
-			e.Hit1, minHit1)
+func checkEvaluation(evaluation *author.Evaluation, minHit1 float64) error {
+	if evaluation.Hit1 < minHit1 {
+		return fmt.Errorf("the Hit@1 of %g is under --min-hit1 %g; "+
+			"put the missed queries' words in those skills' descriptions", evaluation.Hit1, minHit1)
 	}
-	if len(e.FalseHits) > 0 {
-		return fmt.Errorf("--min-hit1 allows no false hit, and found %d; take those queries' words out of the skills that came first",
-			len(e.FalseHits))
+	if len(evaluation.FalseHits) > 0 {
+		return fmt.Errorf("--min-hit1 allows no false hit, and found %d; "+
+			"take those queries' words out of the skills that came first", len(evaluation.FalseHits))
 	}
 	return nil
 }
 
-// cases reads one argument. It also returns the folder of the skills that they
-// are about, if that was given by path and so may be on no shelf.
-func (s *session) cases(ctx context.Context, arg string) (cases []author.Case, folder string, err error) {
-	info, statErr := os.Stat(arg)
-	if statErr == nil && !info.IsDir() && !layout.IsEntry(info.Name()) || statErr != nil && strings.Contains(filepath.Ext(arg), ".json") {
-		owner, folder := author.OwnerOf(arg, s.app.Limits())
-		cases, err = author.CasesIn(arg, owner)
-		return cases, folder, err
+func printEvaluation(out *output, evaluation *author.Evaluation) {
+	for _, miss := range evaluation.Misses {
+		printMiss(out, "miss ", miss, describeMiss(miss))
 	}
-	targets, err := s.target(ctx, arg)
-	if err != nil {
-		return nil, "", err
+	for _, miss := range evaluation.FalseHits {
+		printMiss(out, "false hit ", miss, "came first, and should not")
 	}
-	for _, t := range targets {
-		own, err := t.Cases()
-		if err != nil && !errors.Is(err, fs.ErrNotExist) {
-			return nil, "", err
-		}
-		cases = append(cases, own...)
+	if len(evaluation.Misses)+len(evaluation.FalseHits) > 0 {
+		out.line()
 	}
-	if cases == nil {
-		return nil, "", fmt.Errorf(`%s has no cases in %s; write some, such as: {"evals": [{"prompt": "what a user would ask"}]}`, arg, author.EvalsFile)
-	}
-	if statErr == nil {
-		if folder = arg; !info.IsDir() {
-			folder = filepath.Dir(arg)
-		}
-	}
-	return cases, folder, nil
-}
 
-func printEvaluation(o *output, e *author.Evaluation) {
-	for _, m := range e.Misses {
-		outcome := "nothing matched"
-		switch {
-		case m.Reason != "":
-			outcome = m.Reason
-		case m.Rank > 0:
-			outcome = fmt.Sprintf("rank %d; %s won", m.Rank, m.Winner)
-		case m.Winner != "":
-			outcome = fmt.Sprintf("not in the first %d; %s won", author.EvalDepth, m.Winner)
-		}
-		printMiss(o, "miss ", m, outcome)
-	}
-	for _, m := range e.FalseHits {
-		printMiss(o, "false hit ", m, "came first, and should not")
-	}
-	if len(e.Misses)+len(e.FalseHits) > 0 {
-		o.line()
-	}
-	rows := []author.Group{{Name: "all", Scores: e.Scores}}
-	if len(e.Groups) > 1 {
-		rows = append(slices.Clone(e.Groups), rows...)
-	}
-	width := 0
-	for _, g := range rows {
-		width = max(width, cells(g.Name))
-	}
-	o.line(span{dim, pad("", width) + "Queries  Hit@1  Recall@5  Recall@10    MRR"})
-	for i, g := range rows {
-		row := span{plain, pad(g.Name, width) + fmt.Sprintf("%7d  %5.1f  %8.1f  %9.1f  %5.1f", g.Queries, g.Hit1, g.Recall5, g.Recall10, g.MRR)}
-		if i == len(rows)-1 {
-			row.style = bold
-		}
-		o.line(row)
-	}
-	if e.Negatives > 0 {
-		o.linef("%s apart, with %s", text.Count(e.Negatives, "negative case"), text.Count(len(e.FalseHits), "false hit"))
+	printScores(out, evaluation)
+	if evaluation.Negatives > 0 {
+		negatives := text.Count(evaluation.Negatives, "negative case")
+		out.linef("%s apart, with %s", negatives, text.Count(len(evaluation.FalseHits), "false hit"))
 	}
 }
 
-func printMiss(o *output, kind string, m author.Miss, outcome string) {
-	o.line(span{yellow, kind}, span{bold, m.Expected}, span{plain, ": " + outcome})
-	o.line(span{dim, "    " + o.fit(text.Shorten(text.Fold(m.Query), 160), 4)})
+func describeMiss(miss author.Miss) string {
+	switch {
+	case miss.Reason != "":
+		return miss.Reason
+	case miss.Rank > 0:
+		return fmt.Sprintf("rank %d; %s won", miss.Rank, miss.Winner)
+	case miss.Winner != "":
+		return fmt.Sprintf("not in the first %d; %s won", author.EvalDepth, miss.Winner)
+	default:
+		return "nothing matched"
+	}
+}
+
+func printMiss(out *output, kind string, miss author.Miss, outcome string) {
+	const indent = "    "
+	query := text.Shorten(text.Fold(miss.Query), 160)
+	out.line(yellow(kind), bold(miss.Expected), plain(": "+outcome))
+	out.line(dim(indent + out.fit(query, len(indent))))
+}
+
+func printScores(out *output, evaluation *author.Evaluation) {
+	total := author.Group{Name: "all", Scores: evaluation.Scores}
+	var groups []author.Group
+	if len(evaluation.Groups) > 1 {
+		groups = evaluation.Groups
+	}
+
+	nameWidth := cells(total.Name)
+	for _, group := range groups {
+		nameWidth = max(nameWidth, cells(group.Name))
+	}
+	format := func(g author.Group) string {
+		return fmt.Sprintf("%s%7d  %5.1f  %8.1f  %9.1f  %5.1f",
+			pad(g.Name, nameWidth), g.Queries, g.Hit1, g.Recall5, g.Recall10, g.MRR)
+	}
+
+	out.line(dim(pad("", nameWidth) + "Queries  Hit@1  Recall@5  Recall@10    MRR"))
+	for _, group := range groups {
+		out.line(plain(format(group)))
+	}
+	out.line(bold(format(total)))
 }

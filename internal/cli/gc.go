@@ -10,25 +10,25 @@ import (
 )
 
 type gcOptions struct {
-	changer
+	backend
 	request api.CollectRequest
 }
 
 func newGC(s *session) *cobra.Command {
-	opts := &gcOptions{changer: s.changer()}
+	opts := &gcOptions{backend: s.changer()}
 	cmd := &cobra.Command{
 		Use:   "gc",
-		Short: "Forget old history, and free its space",
-		Long: `Forget history older than --keep-days, and delete the archives and caches that only
-it needed. This is the only command that destroys anything. Current versions, merge
-bases, reviewed versions, snapshots and pending proposals stay.`,
+		Short: "Delete old history to free disk space",
+		Long: `Delete history older than --keep-days, with the archives and caches that nothing else
+needs. This is the only command that destroys anything. Current versions, the originals
+that updates merge against, reviewed versions, snapshots and pending proposals stay.`,
 		Args: arity(0, 0),
 		RunE: s.interruptible(func(ctx context.Context, _ []string) error {
 			return runGC(ctx, opts)
 		}),
 	}
 	cmd.Flags().IntVar(&opts.request.KeepDays, "keep-days", 90, "keep the history of this many `DAYS`")
-	cmd.Flags().BoolVar(&opts.request.DryRun, "dry-run", false, "count, and delete nothing")
+	cmd.Flags().BoolVar(&opts.request.DryRun, "dry-run", false, "count what would be deleted, and delete nothing")
 	return cmd
 }
 
@@ -36,11 +36,7 @@ func runGC(ctx context.Context, opts *gcOptions) error {
 	if opts.request.KeepDays < 0 || opts.request.KeepDays > api.MostKeepDays {
 		return usagef("--keep-days is from 0 to %d", api.MostKeepDays)
 	}
-	client, err := opts.client()
-	if err != nil {
-		return err
-	}
-	collected, err := api.Collect.Call(ctx, client, api.CollectInput{Body: opts.request})
+	collected, err := call(ctx, opts.backend, api.Collect, api.CollectInput{Body: opts.request})
 	if err != nil {
 		return err
 	}

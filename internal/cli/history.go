@@ -11,70 +11,66 @@ import (
 	"github.com/knack/knack/internal/text"
 )
 
+type historyOptions struct {
+	backend
+	request api.HistoryInput
+}
+
 func newHistory(s *session) *cobra.Command {
-	var in api.HistoryInput
+	opts := &historyOptions{backend: s.backend()}
 	cmd := &cobra.Command{
 		Use:               "history [NAME]",
-		Short:             "List the changes that knack has made, the latest first",
+		Short:             "List the changes that knack has made to skills, newest first",
 		Args:              arity(0, 1),
 		ValidArgsFunction: s.completeNames,
 		RunE: s.run(func(ctx context.Context, args []string) error {
-			in.Scoped = s.scope()
-			in.Name = strings.Join(args, "")
-			return show(ctx, s, api.History, in, func(history []api.Entry) {
-				if len(history) == 0 && in.Name != "" {
-					s.note("knack has changed no skill of that name here; --all covers other projects and agents")
-				} else if len(history) == 0 {
-					s.note("knack has changed nothing here; --all covers other projects and agents")
-				}
-				for _, op := range history {
-					s.line(span{bold, fmt.Sprintf("%4d  ", op.ID)}, span{dim, op.Time.Local().Format("2006-01-02 15:04  ")},
-						span{plain, summarize(op)}, span{dim, "  " + s.short(op.Shelf) + ", by " + op.Actor})
-				}
-			})
+			opts.request.Name = optionalArg(args)
+			return runHistory(ctx, opts)
 		}),
 	}
-	cmd.Flags().BoolVarP(&in.All, "all", "a", false, "include other projects and agents")
-	addPagingFlags(cmd, &in.Paging, "changes")
+	cmd.Flags().BoolVarP(&opts.request.All, "all", "a", false, "include other projects and agents")
+	addPagingFlags(cmd, &opts.request.Paging, "changes")
 	return cmd
 }
 
-func summarize(op api.Entry) string {
+func runHistory(ctx context.Context, opts *historyOptions) error {
+	in := opts.request
+	in.Scoped = opts.scope()
+	return show(ctx, opts.backend, api.History, in, opts.printHistory)
+}
+
+func (opts *historyOptions) printHistory(out *output, entries []api.Entry) {
+	if len(entries) == 0 {
+		what := "nothing"
+		if opts.request.Name != "" {
+			what = "no skill of that name"
+		}
+		out.note("knack has changed " + what + " here; --all covers other projects and agents")
+	}
+
+	for _, entry := range entries {
+		out.line(
+			bold(fmt.Sprintf("%4d  ", entry.ID)),
+			dim(localMinute(entry.Time)+"  "),
+			plain(summarize(entry)),
+			dim("  "+out.short(entry.Shelf)+", by "+entry.Actor),
+		)
+	}
+}
+
+// summarize describes a history entry in a few words, such as "install deploy, release".
+func summarize(entry api.Entry) string {
 	var names []string
-	for _, c := range op.Changes {
-		if !strings.HasPrefix(c.Path, ".") { // in the archive, and so the other end of a move
-			names = append(names, c.Name)
+	for _, change := range entry.Changes {
+		// A hidden path is in the archive, and so is the other end of a move.
+		if !strings.HasPrefix(change.Path, ".") {
+			names = append(names, change.Name)
 		}
 	}
-	if op.Undoes != 0 {
-		op.Action += fmt.Sprintf(" of %d:", op.Undoes)
-	}
-	return op.Action + " " + text.Shorten(strings.Join(names, ", "), 80)
-}
 
-func newUndo(s *session) *cobra.Command {
-	var force bool
-	cmd := &cobra.Command{
-		Use:   "undo [ID]",
-		Short: "Reverse a change",
-		Long: `Reverse the latest entry of 'knack history', or the one with this ID. An undo is an
-entry too, so a second undo reverses the first; to go further back, give an ID.
-History has the changes to skills, and not those to assignments, agents or settings.`,
-		Args: arity(0, 1),
-		RunE: s.interruptible(func(ctx context.Context, args []string) error {
-			id, err := numberIn(args, "an entry", "history")
-			if err != nil {
-				return err
-			}
-			undone, err := call(ctx, s, api.Undo, api.UndoInput{Scoped: s.scope(), Body: &api.UndoRequest{ID: id, Force: force}})
-			if err != nil {
-				return err
-			} else if !s.json {
-				s.linef("Undoing %d, %s", undone.Entry.ID, summarize(undone.Entry))
-			}
-			return printOutcomes(s.output, api.Outcomes{Skills: undone.Skills, History: undone.History}, false)
-		}),
+	action := entry.Action
+	if entry.Undoes != 0 {
+		action += fmt.Sprintf(" of %d:", entry.Undoes)
 	}
-	cmd.Flags().BoolVar(&force, "force", false, "go back even over later edits, which history then keeps")
-	return cmd
+	return action + " " + text.Shorten(strings.Join(names, ", "), 80)
 }

@@ -2,7 +2,6 @@ package cli
 
 import (
 	"context"
-	"strings"
 
 	"github.com/spf13/cobra"
 
@@ -10,28 +9,29 @@ import (
 )
 
 type importOptions struct {
-	changer
+	backend
 	request api.ImportSkillsRequest
 	where   placement
 	paths   pathGuard
 }
 
 func newImport(s *session) *cobra.Command {
-	opts := &importOptions{changer: s.changer()}
+	opts := &importOptions{backend: s.changer()}
 	cmd := &cobra.Command{
 		Use:   "import [PATH]",
-		Short: "Adopt skills that another program installed",
-		Long: `Record the skills that the npm program skills or gh skill has installed here, so
-that knack can update them. PATH may be a skills-lock.json, or Pepe's home or skills
-folder, whose skills are copied. The other program's files are left as they are.`,
+		Short: "Take over skills that another program installed",
+		Long: `Record the skills that 'npx skills' or 'gh skill' installed here, so that knack can update
+them. PATH may be a skills-lock.json. It may also be Pepe's home or skills folder, whose
+skills are then copied. The other program's files are left as they are.`,
 		Args: arity(0, 1),
 		RunE: s.interruptible(func(ctx context.Context, args []string) error {
-			opts.request.Path = strings.Join(args, "")
+			opts.request.Path = optionalArg(args)
 			return runImport(ctx, opts)
 		}),
 	}
 
-	cmd.Flags().BoolVar(&opts.request.Force, "force", false, "accept a verdict of danger, and replace a namesake")
+	cmd.Flags().BoolVar(&opts.request.Force, "force", false,
+		"accept skills that the scan finds dangerous, and replace skills of the same name")
 	cmd.Flags().BoolVar(&opts.request.DryRun, "dry-run", false, "scan and report, and change nothing")
 	addClientFlag(cmd, &opts.request.Clients)
 	opts.paths.addFlag(cmd)

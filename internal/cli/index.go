@@ -8,20 +8,19 @@ import (
 	"github.com/knack/knack/internal/api"
 )
 
-type indexOptions struct {
-	reader
-}
-
 func newIndex(s *session) *cobra.Command {
-	opts := &indexOptions{reader: s.reader()}
-	return s.servesClient(s.readsSkills(&cobra.Command{
+	cmd := &cobra.Command{
 		Use:   "index",
-		Short: "Print the index that the model sees",
-		Long: `Print the <available_skills> block for a system prompt. It never exceeds
-skills.index_budget, and is the same text for as long as the skills are.`,
+		Short: "Print the list of skills that the model sees",
+		Long: `Print the <available_skills> block for a system prompt. It never exceeds the setting
+skills.index_budget, and its text changes only when the skills do.`,
 		Args: arity(0, 0),
-		RunE: s.run(func(ctx context.Context, _ []string) error { return runIndex(ctx, opts) }),
-	}))
+		RunE: s.run(func(ctx context.Context, _ []string) error {
+			return runIndex(ctx, s.reader())
+		}),
+	}
+	s.readsSkills(cmd)
+	return s.servesClient(cmd)
 }
 
 type indexReport struct {
@@ -32,22 +31,18 @@ type indexReport struct {
 	Omitted    int    `json:"omitted"`
 }
 
-func runIndex(ctx context.Context, opts *indexOptions) error {
-	client, err := opts.client()
-	if err != nil {
-		return err
-	}
-	index, err := api.GetIndexCost.Call(ctx, client, opts.scope())
+func runIndex(ctx context.Context, b backend) error {
+	index, err := call(ctx, b, api.GetIndexCost, b.scope())
 	if err != nil {
 		return err
 	}
 
-	opts.out.warnAll(index.Warnings)
-	if !opts.out.json {
-		opts.out.block(index.Text)
+	b.out.warnAll(index.Warnings)
+	if !b.out.json {
+		b.out.block(index.Text)
 		return nil
 	}
-	return printJSON(opts.out, indexReport{
+	return printJSON(b.out, indexReport{
 		Text:       index.Text,
 		Characters: index.Characters,
 		Budget:     index.Budget,

@@ -11,22 +11,23 @@ import (
 )
 
 type installOptions struct {
-	changer
+	backend
 	request api.InstallSkillsRequest
 	where   placement
 	paths   pathGuard
 }
 
 func newInstall(s *session) *cobra.Command {
-	opts := &installOptions{changer: s.changer()}
+	opts := &installOptions{backend: s.changer()}
 	cmd := &cobra.Command{
 		Use:     "install [NAME|SOURCE]...",
 		Aliases: []string{"add"},
-		Short:   "Install skills, or restore a project's lock",
-		Long: `Scan skills and install them: in .agents/skills inside a project, and in your own
-folder elsewhere. A NAME is looked up in the bundled registry and your taps, or in
---source; one that is installed already is restored to its recorded version. With
-no argument, restore exactly what knack.lock records.
+		Short:   "Install skills, or restore those in a project's knack.lock",
+		Long: `Scan skills and install them: in .agents/skills inside a project, and in your own skills
+folder elsewhere. With no argument, restore exactly what knack.lock records.
+
+A NAME is looked up in the bundled registry and your taps, or in --source. If the skill
+is already installed, it is restored to its recorded version.
 
 A SOURCE is a folder or file, a URL of a .md, zip or tar.gz, a gist, a git URL or
 owner/repo with an optional #ref, a GitHub or GitLab page, a site with a
@@ -37,10 +38,12 @@ well-known index, or @handle/name on the hub.`,
 		}),
 	}
 
-	flags, request := cmd.Flags(), &opts.request
-	flags.StringVar(&request.Source, "source", "", "take the named skills from this `SOURCE`")
-	flags.BoolVar(&request.All, "all", false, "take every skill of a source")
-	flags.BoolVar(&request.Force, "force", false, "accept a verdict of danger, and replace a skill from elsewhere")
+	flags := cmd.Flags()
+	request := &opts.request
+	flags.StringVar(&request.Source, "source", "", "install the named skills from this `SOURCE`")
+	flags.BoolVar(&request.All, "all", false, "install every skill in the source")
+	flags.BoolVar(&request.Force, "force", false,
+		"accept skills that the scan finds dangerous, and replace skills from another source")
 	flags.BoolVar(&request.DryRun, "dry-run", false, "scan and report, and change nothing")
 	addClientFlag(cmd, &request.Clients)
 	opts.paths.addFlag(cmd)
@@ -48,7 +51,7 @@ well-known index, or @handle/name on the hub.`,
 }
 
 func addClientFlag(cmd *cobra.Command, clients *[]string) {
-	const usage = "link into the client with this `ID`, repeatable, or none; the default is all that are detected"
+	const usage = "link skills into the coding agent with this `ID`, or none; repeatable (default: all detected)"
 	cmd.Flags().StringSliceVar(clients, "client", nil, usage)
 }
 

@@ -3,7 +3,6 @@ package cli
 import (
 	"context"
 	"fmt"
-	"strings"
 
 	"github.com/spf13/cobra"
 
@@ -12,7 +11,7 @@ import (
 )
 
 type listOptions struct {
-	reader
+	backend
 	paging api.Paging
 	all    bool
 	// givenFolders says that --dir has replaced the agent's own folders, the commons among them.
@@ -20,7 +19,7 @@ type listOptions struct {
 }
 
 func newList(s *session) *cobra.Command {
-	opts := &listOptions{reader: s.reader()}
+	opts := &listOptions{backend: s.reader()}
 	cmd := &cobra.Command{
 		Use:     "list",
 		Aliases: []string{"ls"},
@@ -31,18 +30,14 @@ func newList(s *session) *cobra.Command {
 			return runList(ctx, opts)
 		}),
 	}
-	cmd.Flags().BoolVarP(&opts.all, "all", "a", false, "include shadowed and archived skills")
+	cmd.Flags().BoolVarP(&opts.all, "all", "a", false, "include archived skills, and those hidden by another of the same name")
 	addPagingFlags(cmd, &opts.paging, "skills")
 	return s.readsSkills(cmd)
 }
 
 func runList(ctx context.Context, opts *listOptions) error {
-	client, err := opts.client()
-	if err != nil {
-		return err
-	}
 	in := api.LibraryInput{Scoped: opts.scope(), Paging: opts.paging, All: opts.all}
-	library, err := api.GetLibrary.Call(ctx, client, in)
+	library, err := call(ctx, opts.backend, api.GetLibrary, in)
 	if err != nil {
 		return err
 	}
@@ -50,12 +45,12 @@ func runList(ctx context.Context, opts *listOptions) error {
 	out := opts.out
 	out.warnAll(library.Warnings)
 	if out.json {
-		return printJSONList(out, len(library.Skills), func(i int) api.Row { return library.Skills[i] })
+		return printJSONList(out, library.Skills)
 	}
 
 	printLibrary(out, library)
 	if library.Commons != "" && !opts.givenFolders {
-		out.line(span{dim, out.short("The commons is " + library.Commons)})
+		out.line(dim(out.short("The commons is " + library.Commons)))
 	}
 	return nil
 }
@@ -67,10 +62,14 @@ func printLibrary(out *output, library api.Library) {
 	}
 
 	rows := make([]skillRow, len(library.Skills))
+	marked := 0
 	for i, s := range library.Skills {
 		rows[i] = skillRow{name: s.Name, tier: string(s.Tier), marks: bracketed(s.Marks), description: s.Description}
+		if len(s.Marks) > 0 {
+			marked++
+		}
 	}
-	marked := printRows(out, rows)
+	printRows(out, rows)
 	if out.columns == 0 {
 		return
 	}
@@ -82,32 +81,5 @@ func printLibrary(out *output, library api.Library) {
 	if marked > 0 {
 		summary += fmt.Sprintf("; 'knack why NAME' explains the %d with a note", marked)
 	}
-	out.line(span{dim, summary})
-}
-
-// A skillRow is one line of a list.
-type skillRow struct{ name, tier, marks, description string }
-
-func bracketed(marks []string) string {
-	if len(marks) == 0 {
-		return ""
-	}
-	return "[" + strings.Join(marks, "; ") + "] "
-}
-
-// printRows returns how many have a note.
-func printRows(o *output, rows []skillRow) (marked int) {
-	const widestName = 36
-	nameWidth, tierWidth := 0, 0
-	for _, r := range rows {
-		nameWidth, tierWidth = max(nameWidth, min(cells(r.name), widestName)), max(tierWidth, len(r.tier))
-	}
-	for _, r := range rows {
-		name, tier := pad(r.name, nameWidth), pad(r.tier, tierWidth)
-		if r.marks != "" {
-			marked++
-		}
-		o.line(span{bold, name}, span{dim, tier}, span{yellow, r.marks}, span{plain, o.fit(r.description, cells(name+tier+r.marks))})
-	}
-	return marked
+	out.line(dim(summary))
 }

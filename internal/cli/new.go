@@ -12,16 +12,16 @@ import (
 )
 
 type newOptions struct {
-	changer
+	backend
 	request api.NewSkillRequest
 	dir     string
 }
 
 func newNew(s *session) *cobra.Command {
-	opts := &newOptions{changer: s.changer()}
+	opts := &newOptions{backend: s.changer()}
 	cmd := &cobra.Command{
 		Use:   "new NAME",
-		Short: "Start a skill",
+		Short: "Create a new skill",
 		Long: `Create a skill's folder with a SKILL.md to fill in: in .agents/skills inside a
 project, and in your own skills folder elsewhere. Nothing is ever replaced.`,
 		Args:              arity(1, 1),
@@ -32,17 +32,18 @@ project, and in your own skills folder elsewhere. Nothing is ever replaced.`,
 		}),
 	}
 
-	flags, request := cmd.Flags(), &opts.request
+	flags := cmd.Flags()
+	request := &opts.request
 	flags.StringVarP(&request.Description, "description", "d", "", "what the skill does and when to use it")
-	flags.BoolVar(&request.UserOnly, "user-only", false, "hide it from the model")
-	flags.BoolVarP(&request.Global, "global", "g", false, "put it in your own folder, even inside a project")
-	flags.BoolVar(&request.Library, "library", false, "put it in the folder that only knack reads")
-	flags.StringVar(&opts.dir, "dir", "", "put it in the folder at this `PATH`")
+	flags.BoolVar(&request.UserOnly, "user-only", false, "hide the skill from the model, so that only you can invoke it")
+	flags.BoolVarP(&request.Global, "global", "g", false, "create the skill in your own folder, even inside a project")
+	flags.BoolVar(&request.Library, "library", false, "create the skill in knack's library folder")
+	flags.StringVar(&opts.dir, "dir", "", "create the skill in the folder at this `PATH`")
 	cmd.MarkFlagsMutuallyExclusive("global", "library", "dir")
 	return cmd
 }
 
-type created struct {
+type newReport struct {
 	Name string `json:"name"`
 	Path string `json:"path"`
 }
@@ -66,7 +67,7 @@ func runNew(ctx context.Context, opts *newOptions) error {
 
 	out := opts.out
 	if out.json {
-		return printJSON(out, created{Name: started.Name, Path: started.Path})
+		return printJSON(out, newReport{Name: started.Name, Path: started.Path})
 	}
 	toCheck := started.Name
 	if opts.dir != "" {
@@ -76,6 +77,6 @@ func runNew(ctx context.Context, opts *newOptions) error {
 		toCheck += " --server " + text.ShellWord(client.URL)
 	}
 	out.linef("Created %s", out.short(filepath.Join(started.Path, layout.Entry)))
-	out.line(span{dim, "Edit it, then check it with: knack validate " + toCheck})
+	out.line(dim("Edit it, then check it with: knack validate " + toCheck))
 	return nil
 }

@@ -1,7 +1,7 @@
 package cli
 
 import (
-	"cmp"
+	"errors"
 	"fmt"
 	"path/filepath"
 	"slices"
@@ -22,7 +22,7 @@ func printOutcomes(out *output, report api.Outcomes, dryRun bool) error {
 	err := report.Err()
 
 	if out.json {
-		err = cmp.Or(err, printJSON(out, report.Skills))
+		err = errors.Join(err, printJSON(out, report.Skills))
 	} else {
 		for _, from := range report.Collections {
 			printRows(out, rowsOfCollection(from))
@@ -61,32 +61,30 @@ func printComplaints(out *output, o *install.Outcome) {
 }
 
 func printOutcome(out *output, o *install.Outcome, dryRun bool) {
-	status := span{green, string(o.Status)}
+	status := green(string(o.Status))
 	if o.Error != "" {
-		status.style = red
+		status = red(string(o.Status))
 	} else if dryRun && o.Status != install.Current {
-		status.text = "would be " + status.text
+		status = green("would be " + string(o.Status))
 	}
-	out.line(span{bold, o.Name + ": "}, status, span{dim, factsOf(o)})
+	out.line(bold(o.Name+": "), status, dim(factsOf(o)))
 	if o.Error == "" && o.Status != install.Current {
-		out.line(span{plain, "  " + out.short(o.Path)})
+		out.line(plain("  " + out.short(o.Path)))
 	}
 
 	printChanges(out, o.Changes, o.Adds)
 	printSelfRunning(out, o.SelfRunning)
 	if o.Validation != nil {
 		document := "  " + o.Name + "/SKILL.md"
-		printFindings(out, document, span{red, "error"}, o.Validation.Errors, true)
-		printFindings(out, document, span{yellow, "advice"}, o.Validation.Advice, false)
+		printFindings(out, document, red("error"), o.Validation.Errors, true)
+		printFindings(out, document, yellow("advice"), o.Validation.Advice, false)
 	}
-	if o.Scan != nil && o.Scan.Verdict != scan.Clean {
-		printScanFindings(out, o.Scan, func(file string) string { return filepath.Join(o.Name, file) })
-	}
+	printScanOf(out, o.Name, o.Scan)
 
 	for _, link := range o.Links {
 		if link.Error == "" && o.Status != install.Current {
 			how := fmt.Sprintf(" (%s; %s)", link.Client, link.How)
-			out.line(span{plain, "  " + out.short(link.Path)}, span{dim, how})
+			out.line(plain("  "+out.short(link.Path)), dim(how))
 		}
 	}
 }
@@ -117,21 +115,21 @@ func factsOf(o *install.Outcome) string {
 func printSelfRunning(o *output, triggers []autorun.Trigger) {
 	for _, trigger := range triggers {
 		where := fmt.Sprintf(" (%s in %s)", trigger.Kind, trigger.File)
-		o.line(span{yellow, "  runs by itself: "}, span{plain, trigger.Detail}, span{dim, where})
+		o.line(yellow("  runs by itself: "), plain(trigger.Detail), dim(where))
 	}
 }
 
 func printChanges(o *output, changes []tree.Difference, adds *scan.Capabilities) {
 	const shown = 20
 	for _, c := range changes[:min(len(changes), shown)] {
-		o.line(span{dim, "  " + pad(c.Kind, len("modified"))}, span{plain, c.Path})
+		o.line(dim("  "+pad(c.Kind, len("modified"))), plain(c.Path))
 	}
 	if len(changes) > shown {
-		o.line(span{dim, "  and " + text.Count(len(changes)-shown, "more file")})
+		o.line(dim("  and " + text.Count(len(changes)-shown, "more file")))
 	}
 	if adds != nil {
 		for label, names := range adds.All() {
-			o.line(span{yellow, "  new " + label + ": "}, span{plain, strings.Join(names, ", ")})
+			o.line(yellow("  new "+label+": "), plain(strings.Join(names, ", ")))
 		}
 	}
 }
@@ -141,14 +139,14 @@ func printAdvice(out *output, report api.Outcomes) {
 		return o.Trust == string(catalog.Community) && o.Status != install.Current
 	}
 	if slices.ContainsFunc(report.Skills, isNewAndUnreviewed) {
-		out.line(span{dim, "knack marks a community skill as untrusted until 'knack review NAME'. " +
-			"A client that reads the files itself sees no such marker."})
+		out.line(dim("knack marks a community skill as untrusted until 'knack review NAME'. " +
+			"A client that reads the files itself sees no such marker."))
 	}
 	if report.NewLock != "" {
-		out.line(span{plain, "Commit " + filepath.Base(report.NewLock) + ". Commit .agents/skills and the links too, " +
-			"or ignore them and let each teammate run 'knack install'."})
+		out.line(plain("Commit " + filepath.Base(report.NewLock) + ". Commit .agents/skills and the links too, " +
+			"or ignore them and let each teammate run 'knack install'."))
 	}
 	for _, id := range report.History {
-		out.line(span{dim, fmt.Sprintf("To go back: knack undo %d", id)})
+		printUndoHint(out, id)
 	}
 }

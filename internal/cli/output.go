@@ -11,21 +11,23 @@ import (
 	"strings"
 	"sync/atomic"
 	"syscall"
+	"time"
 
 	"golang.org/x/term"
-	"golang.org/x/text/width"
 
 	"github.com/knack/knack/internal/storage/disk"
 	"github.com/knack/knack/internal/text"
 )
 
-// An output is the one way out for text. Whatever goes through it has its
-// control characters spelled out, so no skill can drive a terminal.
+// An output is the one way out for text. It spells out the control characters in whatever
+// goes through it, so that no skill can drive a terminal.
+//
+// Its methods return no errors of writing: those show at the next flush.
 type output struct {
 	stdout   *bufio.Writer
 	stderr   *os.File
 	json     bool
-	columns  int // of the terminal; 0 if standard output is none
+	columns  int // the terminal's width, or 0 if standard output is not a terminal
 	colour   bool
 	userHome string
 	progress progress
@@ -33,14 +35,18 @@ type output struct {
 }
 
 func newOutput(stdout, stderr *os.File) *output {
-	o := &output{stdout: bufio.NewWriterSize(stdout, 64<<10), stderr: stderr}
-	if fd := int(stdout.Fd()); term.IsTerminal(fd) {
-		if o.columns, _, _ = term.GetSize(fd); o.columns <= 0 {
-			o.columns = 80
-		}
-		o.colour = os.Getenv("NO_COLOR") == "" && os.Getenv("TERM") != "dumb"
+	out := &output{stdout: bufio.NewWriterSize(stdout, 64<<10), stderr: stderr}
+	if !isTerminal(stdout) {
+		return out
 	}
-	return o
+
+	columns, _, err := term.GetSize(int(stdout.Fd()))
+	if err != nil || columns <= 0 {
+		columns = 80
+	}
+	out.columns = columns
+	out.colour = os.Getenv("NO_COLOR") == "" && os.Getenv("TERM") != "dumb"
+	return out
 }
 
 func (o *output) flush() error {
@@ -51,75 +57,83 @@ func (o *output) flush() error {
 	return nil
 }
 
-// A style is an ANSI graphic rendition.
-type style string
-
-const (
-	plain  style = ""
-	bold   style = "1"
-	dim    style = "2"
-	red    style = "31"
-	green  style = "32"
-	yellow style = "33"
-)
-
-// A span is part of a line.
+// A span is part of a line, in one style.
 type span struct {
-	style style
+	style string // an ANSI graphic rendition, or "" for none
 	text  string
 }
 
-// line prints spans as one line. An error in writing shows at the flush.
+func plain(s string) span  { return span{text: s} }
+func bold(s string) span   { return span{style: "1", text: s} }
+func dim(s string) span    { return span{style: "2", text: s} }
+func red(s string) span    { return span{style: "31", text: s} }
+func green(s string) span  { return span{style: "32", text: s} }
+func yellow(s string) span { return span{style: "33", text: s} }
+
+// line prints spans as one line.
 func (o *output) line(spans ...span) {
 	for _, s := range spans {
-		if clean := text.Line(s.text); o.colour && s.style != plain && clean != "" {
-			o.stdout.WriteString("\x1b[" + string(s.style) + "m" + clean + "\x1b[0m")
-		} else {
-			o.stdout.WriteString(clean)
-		}
+		o.writeStyled(s.style, text.Line(s.text))
 	}
 	o.stdout.WriteByte('\n')
 }
 
-// styled prints a line that may have tabs, and has its own end.
-func (o *output) styled(s span) {
-	if clean := strings.TrimSuffix(text.Printable(s.text), "\n"); o.colour && s.style != plain {
-		o.stdout.WriteString("\x1b[" + string(s.style) + "m" + clean + "\x1b[0m\n")
-	} else {
-		o.stdout.WriteString(clean + "\n")
-	}
+func (o *output) linef(format string, args ...any) {
+	o.line(plain(fmt.Sprintf(format, args...)))
 }
 
-func (o *output) linef(format string, args ...any) { o.line(span{plain, fmt.Sprintf(format, args...)}) }
+// sourceLine prints a line of a file or a diff, and keeps its tabs.
+func (o *output) sourceLine(s span) {
+	o.writeStyled(s.style, strings.TrimSuffix(text.Printable(s.text), "\n"))
+	o.stdout.WriteByte('\n')
+}
+
+func (o *output) writeStyled(style, escaped string) {
+	if !o.colour || style == "" || escaped == "" {
+		o.stdout.WriteString(escaped)
+		return
+	}
+	o.stdout.WriteString("\x1b[" + style + "m" + escaped + "\x1b[0m")
+}
 
 // block prints text of many lines.
-func (o *output) block(s string) { o.stdout.WriteString(text.Printable(text.Unix(s))) }
+func (o *output) block(s string) {
+	o.stdout.WriteString(text.Printable(text.Unix(s)))
+}
 
-func (o *output) warn(message string) { o.note("warning: " + message) }
-
-// note tells a person something that is no part of the result.
+// note tells a person, on standard error, something that is no part of the result.
 func (o *output) note(message string) {
 	o.endProgress()
 	fmt.Fprintln(o.stderr, "knack: "+text.Line(message))
 }
 
-// report tells of a failure that does not end the command.
+func (o *output) warn(message string) {
+	o.note("warning: " + message)
+}
+
+func (o *output) warnAll(warnings []string) {
+	for _, warning := range warnings {
+		o.warn(warning)
+	}
+}
+
+// report prints an error that does not end the command.
 func (o *output) report(err error) {
 	o.note(err.Error())
 	o.advise(err)
 }
 
+// fail prints an error that may have several lines.
 func (o *output) fail(err error) {
 	o.endProgress()
 	fmt.Fprintln(o.stderr, "knack: "+text.Printable(err.Error()))
 	o.advise(err)
 }
 
-// advise adds, once, the way out of an error of the file system.
+// advise prints the way out of an error of the file system, at most once in a run.
 func (o *output) advise(err error) {
 	// A refused connection or port can be a matter of permission too, but not of a path.
-	_, ofNetwork := errors.AsType[*net.OpError](err)
-	if ofNetwork {
+	if _, ofNetwork := errors.AsType[*net.OpError](err); ofNetwork {
 		return
 	}
 
@@ -136,50 +150,24 @@ func (o *output) advise(err error) {
 	}
 }
 
-// short writes the user's home as ~ in a message for a terminal.
+// short writes the user's home folder as ~ in a message for a terminal.
 func (o *output) short(s string) string {
 	if o.columns == 0 || len(o.userHome) < 2 {
 		return s
 	}
-	sep := string(filepath.Separator)
-	return strings.ReplaceAll(" "+s, " "+o.userHome+sep, " ~"+sep)[1:]
+	// A path starts the message or follows a space. The added space makes the two cases one.
+	const separator = string(filepath.Separator)
+	return strings.ReplaceAll(" "+s, " "+o.userHome+separator, " ~"+separator)[1:]
 }
 
-// cells returns how many columns of a terminal s takes.
-func cells(s string) int {
-	n := 0
-	for _, r := range s {
-		n += runeCells(r)
-	}
-	return n
+// localMinute formats a time for a list.
+func localMinute(t time.Time) string {
+	return t.Local().Format("2006-01-02 15:04")
 }
 
-func runeCells(r rune) int {
-	if r >= 0x1100 {
-		if kind := width.LookupRune(r).Kind(); kind == width.EastAsianWide || kind == width.EastAsianFullwidth {
-			return 2
-		}
+// printUndoHint says how to reverse the history entry with this ID. An ID of 0 means that nothing changed.
+func printUndoHint(out *output, entry int64) {
+	if entry != 0 {
+		out.line(dim(fmt.Sprintf("To go back: knack undo %d", entry)))
 	}
-	return 1
-}
-
-// pad fills s to n columns, and adds the gap between two columns.
-func pad(s string, n int) string { return s + strings.Repeat(" ", max(0, n-cells(s))+2) }
-
-// fit cuts s to what is left of a terminal's line after used columns.
-func (o *output) fit(s string, used int) string {
-	if o.columns == 0 {
-		return s
-	}
-	s = text.Line(s)
-	room := max(o.columns-used, 20)
-	if cells(s) <= room {
-		return s
-	}
-	for i, r := range s {
-		if room -= runeCells(r); room < 1 {
-			return s[:i] + "…"
-		}
-	}
-	return s
 }

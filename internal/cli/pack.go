@@ -6,7 +6,6 @@ import (
 	"compress/gzip"
 	"context"
 	"crypto/sha256"
-	"errors"
 	"fmt"
 	"path/filepath"
 	"strings"
@@ -19,25 +18,34 @@ import (
 	"github.com/knack/knack/skill"
 )
 
+type packOptions struct {
+	session *session
+	skill   string // a path or a name
+	file    string
+}
+
 func newPack(s *session) *cobra.Command {
-	var out string
+	opts := &packOptions{session: s}
 	cmd := &cobra.Command{
 		Use:   "pack PATH|NAME",
-		Short: "Write a skill as an archive",
-		Long: `Write a tar.gz with SKILL.md at its top, or a zip with it in a folder if the output
-ends in .zip or .skill. The same files always give the same bytes.
+		Short: "Pack a skill into an archive",
+		Long: `Write a tar.gz with SKILL.md at its top. If the output's name ends in .zip or .skill,
+write a zip with the skill in a folder. The same files always give the same bytes.
 
-Environment files, node_modules and what git ignores stay behind. A credential in any other
-file stops the command.`,
+Environment files, node_modules and files that git ignores are left out. A credential in
+any other file stops the command.`,
 		Args:              arity(1, 1),
 		ValidArgsFunction: s.completeNames,
-		RunE:              s.run(func(ctx context.Context, args []string) error { return runPack(ctx, s, args[0], out) }),
+		RunE: s.run(func(ctx context.Context, args []string) error {
+			opts.skill = args[0]
+			return runPack(ctx, opts)
+		}),
 	}
-	cmd.Flags().StringVarP(&out, "output", "o", "", "write this `FILE`, and not NAME.tar.gz")
+	cmd.Flags().StringVarP(&opts.file, "output", "o", "", "write this `FILE`, instead of NAME.tar.gz")
 	return s.readsSkills(cmd)
 }
 
-type packed struct {
+type packReport struct {
 	Name          string       `json:"name"`
 	Path          string       `json:"path"`
 	Digest        skill.Digest `json:"digest"`
@@ -46,64 +54,72 @@ type packed struct {
 	LeftBehind []private.Omission `json:"leftBehind,omitempty"`
 }
 
-func runPack(ctx context.Context, s *session, arg, out string) error {
+func runPack(ctx context.Context, opts *packOptions) error {
+	s := opts.session
 	a, err := s.open()
 	if err != nil {
 		return err
 	}
-	targets, err := s.target(ctx, arg)
+	targets, err := s.findTargets(ctx, opts.skill)
 	if err != nil {
 		return err
 	}
 	if len(targets) > 1 {
-		return fmt.Errorf("%s is a collection; give one of its skills", arg)
+		return fmt.Errorf("%s is a collection; give one of its skills", opts.skill)
 	}
-	opened, err := targets[0].Open()
+	target := targets[0]
+	opened, err := target.Open()
 	if err != nil {
-		return fmt.Errorf("%s: %w", targets[0].Path, err)
+		return fmt.Errorf("%s: %w", target.Path, err)
 	}
 
-	out = cmp.Or(out, opened.Name+".tar.gz")
-	files, omitted, err := targets[0].Files(out, a.Limits())
+	path := cmp.Or(opts.file, opened.Name+".tar.gz")
+	files, omitted, err := target.Files(path, a.Limits())
 	if err != nil {
 		return err
 	}
-	data, err := archive(files, opened.Name, out)
+	data, err := encodeArchive(files, opened.Name, path)
 	if err != nil {
 		return err
 	}
-
-	old, _ := disk.ReadFile(out, 1<<30) // it need not exist
-	if len(old) > 0 && !tree.IsArchive(old) {
-		return fmt.Errorf("%s is there, and is no archive; choose another name with --output", out)
-	}
-	err = disk.Replace(out, old, data, 0o644)
-	if err != nil {
+	if err := replaceArchive(path, data); err != nil {
 		return err
 	}
 
-	result := packed{
+	report := packReport{
 		Name:          opened.Name,
-		Path:          out,
+		Path:          path,
 		Digest:        files.Digest(),
 		ArchiveDigest: sha256.Sum256(data),
 		LeftBehind:    omitted,
 	}
-	if s.json {
-		return printJSON(s.output, result)
-	}
-	s.linef("Wrote %s (%s)", out, result.ArchiveDigest)
-	s.printLeftBehind(omitted)
-	return nil
+	return printResult(s.output, report, func(out *output, report packReport) {
+		out.linef("Wrote %s (%s)", report.Path, report.ArchiveDigest)
+		printLeftBehind(out, report.LeftBehind)
+	})
 }
 
-func archive(files *tree.Tree, name, out string) ([]byte, error) {
+// encodeArchive packs a skill in the format that the extension of path asks for.
+func encodeArchive(files *tree.Tree, name, path string) ([]byte, error) {
 	var buf bytes.Buffer
-	if ext := strings.ToLower(filepath.Ext(out)); ext == ".zip" || ext == ".skill" {
+	if ext := strings.ToLower(filepath.Ext(path)); ext == ".zip" || ext == ".skill" {
 		err := files.WriteZip(&buf, name)
 		return buf.Bytes(), err
 	}
-	w := gzip.NewWriter(&buf)
-	err := errors.Join(files.WriteTar(w), w.Close())
+
+	compressor := gzip.NewWriter(&buf)
+	if err := files.WriteTar(compressor); err != nil {
+		return nil, err
+	}
+	err := compressor.Close()
 	return buf.Bytes(), err
+}
+
+// replaceArchive writes data to path, unless that would overwrite something other than an archive.
+func replaceArchive(path string, data []byte) error {
+	old, _ := disk.ReadFile(path, 1<<30) // the file need not exist
+	if len(old) > 0 && !tree.IsArchive(old) {
+		return fmt.Errorf("%s exists, and is no archive; choose another name with --output", path)
+	}
+	return disk.Replace(path, old, data, 0o644)
 }

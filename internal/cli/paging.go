@@ -6,10 +6,10 @@ import (
 	"github.com/knack/knack/internal/api"
 )
 
-// addPagingFlags gives a command --limit and --offset. The limit in p is the default.
+// addPagingFlags gives a command --limit and --offset. The limit already in p is the default.
 func addPagingFlags(cmd *cobra.Command, p *api.Paging, items string) {
-	cmd.Flags().IntVarP(&p.Limit, "limit", "n", p.Limit, "show at most this `NUMBER` of "+items)
-	cmd.Flags().IntVar(&p.Offset, "offset", 0, "skip this `NUMBER` of "+items+" first")
+	cmd.Flags().IntVarP(&p.Limit, "limit", "n", p.Limit, "show at most `N` "+items)
+	cmd.Flags().IntVar(&p.Offset, "offset", 0, "skip the first `N` "+items)
 
 	// A command whose list has no natural end does not take 0 for "all".
 	leastLimit := min(p.Limit, 1)

@@ -1,7 +1,6 @@
 package cli
 
 import (
-	"cmp"
 	"context"
 	"fmt"
 	"strings"
@@ -14,109 +13,214 @@ import (
 	"github.com/knack/knack/internal/text"
 )
 
+type proposalsListOptions struct {
+	backend
+	all bool
+}
+
 func newProposals(s *session) *cobra.Command {
-	var all bool
-	list := s.run(func(ctx context.Context, _ []string) error {
-		in := api.ProposalsInput{All: all}
-		takeIf(s.agentGiven, &in.Agent, s.agent)
-		return show(ctx, s, api.ListProposals, in, func(proposals []*learn.Proposal) {
-			if printProposals(s.output, proposals); len(proposals) == 0 {
-				s.note("no proposal is waiting")
-			}
-		})
-	})
+	list := newProposalsList(s)
 	cmd := &cobra.Command{
 		Use:   "proposals",
-		Short: "Decide on the skills that agents want to save",
-		Long: `An agent's save_skill waits here when it could not ask you. Nothing is written until
-you approve, and a proposal for a skill that has changed since is refused.`,
-		Args: arity(0, 0), RunE: list,
+		Short: "Approve or reject the skills that agents want to save",
+		Long: `When an agent wants to save a skill and cannot ask you, the change waits as a proposal.
+Nothing is written until you approve it. A proposal cannot be approved if its skill has
+changed since.`,
+		Args: arity(0, 0),
+		RunE: list.RunE,
 	}
-	lister := &cobra.Command{Use: "list", Aliases: []string{"ls"}, Short: "List those that wait, of every agent or of --agent", Args: arity(0, 0), RunE: list}
-	for _, c := range []*cobra.Command{cmd, lister} {
-		c.Flags().BoolVarP(&all, "all", "a", false, "include those that have been decided")
-	}
-	cmd.AddCommand(lister,
-		&cobra.Command{Use: "show ID", Short: "Show one as a diff", Args: arity(1, 1), RunE: s.run(func(ctx context.Context, args []string) error {
-			return showProposal(ctx, s, args[0])
-		})},
-		newDecision(s, "approve", "Save what was proposed", api.Approve), newDecision(s, "reject", "Turn it down", api.Reject))
+	cmd.Flags().AddFlagSet(list.Flags())
+	cmd.AddCommand(list, newProposalsShow(s), newProposalsApprove(s), newProposalsReject(s))
 	return cmd
 }
 
-func statusOf(p *learn.Proposal) span {
-	if p.Stale {
-		return span{yellow, "stale"}
+func newProposalsList(s *session) *cobra.Command {
+	opts := &proposalsListOptions{backend: s.backend()}
+	cmd := &cobra.Command{
+		Use:     "list",
+		Aliases: []string{"ls"},
+		Short:   "List waiting proposals, from every agent or from --agent",
+		Args:    arity(0, 0),
+		RunE: s.run(func(ctx context.Context, _ []string) error {
+			return runProposalsList(ctx, opts)
+		}),
 	}
-	return span{dim, p.Status}
+	cmd.Flags().BoolVarP(&opts.all, "all", "a", false, "include approved and rejected proposals")
+	return cmd
 }
 
-func printProposals(o *output, proposals []*learn.Proposal) {
-	for _, p := range proposals {
-		o.line(span{bold, fmt.Sprintf("%4d  ", p.ID)}, span{dim, p.Time.Local().Format("2006-01-02 15:04  ")},
-			span{plain, p.Action + " " + p.Name}, span{dim, "  by " + p.Agent + ", "}, statusOf(p))
+func runProposalsList(ctx context.Context, opts *proposalsListOptions) error {
+	in := api.ProposalsInput{Agent: opts.givenAgent(), All: opts.all}
+	return show(ctx, opts.backend, api.ListProposals, in, func(out *output, proposals []*learn.Proposal) {
+		if len(proposals) == 0 {
+			out.note("no proposal is waiting")
+		}
+		printProposals(out, proposals)
+	})
+}
+
+func printProposals(out *output, proposals []*learn.Proposal) {
+	for _, proposal := range proposals {
+		out.line(
+			bold(fmt.Sprintf("%4d  ", proposal.ID)),
+			dim(localMinute(proposal.Time)+"  "),
+			plain(proposal.Action+" "+proposal.Name),
+			dim("  by "+proposal.Agent+", "),
+			proposalStatus(proposal),
+		)
 	}
 	if len(proposals) > 0 {
-		o.line(span{dim, "Read one with: knack proposals show ID"})
+		out.line(dim("Read one with: knack proposals show ID"))
 	}
 }
 
-func proposalID(arg string) (int64, error) { return numberIn([]string{arg}, "a proposal", "proposals") }
+func proposalStatus(proposal *learn.Proposal) span {
+	if proposal.Stale {
+		return yellow("stale")
+	}
+	return dim(proposal.Status)
+}
 
-func showProposal(ctx context.Context, s *session, arg string) error {
-	id, err := proposalID(arg)
+// proposalOptions are the options of the commands that take proposals' IDs.
+type proposalOptions struct {
+	backend
+	args []string
+}
+
+func (opts *proposalOptions) parseIDs() ([]int64, error) {
+	ids := make([]int64, len(opts.args))
+	for i, arg := range opts.args {
+		id, err := parseID(arg, "a proposal", "proposals")
+		if err != nil {
+			return nil, err
+		}
+		ids[i] = id
+	}
+	return ids, nil
+}
+
+func newProposalsShow(s *session) *cobra.Command {
+	opts := &proposalOptions{backend: s.backend()}
+	return &cobra.Command{
+		Use:   "show ID",
+		Short: "Show a proposal as a diff",
+		Args:  arity(1, 1),
+		RunE: s.run(func(ctx context.Context, args []string) error {
+			opts.args = args
+			return runProposalsShow(ctx, opts)
+		}),
+	}
+}
+
+func runProposalsShow(ctx context.Context, opts *proposalOptions) error {
+	ids, err := opts.parseIDs()
 	if err != nil {
 		return err
 	}
-	return show(ctx, s, api.GetProposal, api.ProposalInput{ID: id}, func(p *learn.Proposal) { printProposal(s, p) })
+	return show(ctx, opts.backend, api.GetProposal, api.ProposalInput{ID: ids[0]}, printProposal)
 }
 
-func printProposal(s *session, p *learn.Proposal) {
-	s.line(span{bold, p.Action + " " + p.Name}, span{dim, "  " + s.short(p.Path) + ", by " + p.Agent + ", "}, statusOf(p))
-	for line := range strings.Lines(text.Printable(text.Unix(p.Diff))) {
-		s.styled(span{map[byte]style{'+': green, '-': red, '@': dim}[line[0]], line})
+func printProposal(out *output, proposal *learn.Proposal) {
+	origin := "  " + out.short(proposal.Path) + ", by " + proposal.Agent + ", "
+	out.line(bold(proposal.Action+" "+proposal.Name), dim(origin), proposalStatus(proposal))
+
+	for line := range strings.Lines(text.Printable(text.Unix(proposal.Diff))) {
+		out.sourceLine(diffLine(line))
 	}
-	for _, note := range p.Notes {
-		s.line(span{yellow, note})
+	for _, note := range proposal.Notes {
+		out.line(yellow(note))
 	}
-	if p.Stale {
-		s.line(span{dim, fmt.Sprintf("The skill has changed since, so this cannot be approved. Clear it with: knack proposals reject %d", p.ID)})
-	} else if p.Status == store.Pending {
-		s.line(span{dim, fmt.Sprintf("Decide with: knack proposals approve %d, or reject %[1]d", p.ID)})
+
+	if proposal.Stale {
+		out.line(dim(fmt.Sprintf("The skill has changed since, so this cannot be approved. "+
+			"Clear it with: knack proposals reject %d", proposal.ID)))
+	} else if proposal.Status == store.Pending {
+		out.line(dim(fmt.Sprintf("Decide with: knack proposals approve %d, or reject %[1]d", proposal.ID)))
 	}
 }
 
-func newDecision(s *session, verb, short string, route *api.Route[api.ProposalInput, api.Decision]) *cobra.Command {
-	return &cobra.Command{Use: verb + " ID...", Short: short, Args: arity(1, -1), RunE: s.run(func(ctx context.Context, args []string) (err error) {
-		decisions := make([]api.Decision, len(args))
-		for i, arg := range args {
-			if decisions[i].ID, err = proposalID(arg); err != nil {
-				return err
-			}
-		}
-		for i, asked := range decisions {
-			d, failed := call(ctx, s, route, api.ProposalInput{ID: asked.ID})
-			if decisions[i] = d; failed != nil {
-				decisions[i], err = api.Decision{ID: asked.ID, Status: "failed", Error: failed.Error()}, errReported
-				_ = s.flush() // keeps the two streams in order; the last flush tells of a failure
-				s.fail(failed)
-			} else if !s.json {
-				printDecision(s, d)
-			}
-		}
-		if s.json {
-			return cmp.Or(printJSON(s.output, decisions), err)
-		}
+// diffLine colours a line of a unified diff. The line must not be empty.
+func diffLine(line string) span {
+	switch line[0] {
+	case '+':
+		return green(line)
+	case '-':
+		return red(line)
+	case '@':
+		return dim(line)
+	default:
+		return plain(line)
+	}
+}
+
+func newProposalsApprove(s *session) *cobra.Command {
+	opts := &proposalOptions{backend: s.backend()}
+	return &cobra.Command{
+		Use:   "approve ID...",
+		Short: "Approve proposals, and save their skills",
+		Args:  arity(1, unlimited),
+		RunE: s.run(func(ctx context.Context, args []string) error {
+			opts.args = args
+			return runDecide(ctx, opts, api.Approve)
+		}),
+	}
+}
+
+func newProposalsReject(s *session) *cobra.Command {
+	opts := &proposalOptions{backend: s.backend()}
+	return &cobra.Command{
+		Use:   "reject ID...",
+		Short: "Reject proposals",
+		Args:  arity(1, unlimited),
+		RunE: s.run(func(ctx context.Context, args []string) error {
+			opts.args = args
+			return runDecide(ctx, opts, api.Reject)
+		}),
+	}
+}
+
+// runDecide approves or rejects each proposal, and goes on after a failure.
+func runDecide(ctx context.Context, opts *proposalOptions, decide *api.Route[api.ProposalInput, api.Decision]) error {
+	ids, err := opts.parseIDs()
+	if err != nil {
 		return err
-	})}
+	}
+
+	out := opts.out
+	decisions := make([]api.Decision, len(ids))
+	anyFailed := false
+	for i, id := range ids {
+		decision, err := call(ctx, opts.backend, decide, api.ProposalInput{ID: id})
+		if err != nil {
+			decisions[i] = api.Decision{ID: id, Status: "failed", Error: err.Error()}
+			anyFailed = true
+			_ = out.flush() // keeps the two streams in order; the last flush reports a failure
+			out.fail(err)
+			continue
+		}
+
+		decisions[i] = decision
+		if !out.json {
+			printDecision(out, decision)
+		}
+	}
+
+	if out.json {
+		if err := printJSON(out, decisions); err != nil {
+			return err
+		}
+	}
+	if anyFailed {
+		return errReported
+	}
+	return nil
 }
 
-func printDecision(s *session, d api.Decision) {
-	s.line(span{bold, d.Name + ": "}, span{green, d.Status}, span{plain, strings.TrimRight("  "+s.short(d.Path), " ")})
-	for _, note := range d.Notes {
-		s.line(span{yellow, "  " + note})
+func printDecision(out *output, decision api.Decision) {
+	path := strings.TrimRight("  "+out.short(decision.Path), " ")
+	out.line(bold(decision.Name+": "), green(decision.Status), plain(path))
+	for _, note := range decision.Notes {
+		out.line(yellow("  " + note))
 	}
-	if d.History != 0 {
-		s.line(span{dim, fmt.Sprintf("To go back: knack undo %d", d.History)})
-	}
+	printUndoHint(out, decision.History)
 }

@@ -5,7 +5,6 @@ import (
 	"context"
 	"fmt"
 	"os"
-	"path/filepath"
 	"slices"
 	"strconv"
 	"strings"
@@ -19,6 +18,7 @@ import (
 type prompter interface {
 	// dialogue says how a gateway is to treat its questions.
 	dialogue() api.Dialogue
+	confirm(ctx context.Context, question string) bool
 	answer(ctx context.Context, question api.Question) bool
 	choose(ctx context.Context, from api.Collection) []string
 }
@@ -43,14 +43,14 @@ func (s *session) answer(ctx context.Context, question api.Question) bool {
 
 	if question.Topic == api.AboutSelfRunning {
 		if asking {
-			s.line(span{bold, o.Name})
+			s.line(bold(o.Name))
 			printSelfRunning(s.output, o.SelfRunning)
 		}
 		return s.confirm(ctx, "Your coding agent would run this without asking you. Allow that?")
 	}
 
 	if asking {
-		printScanFindings(s.output, o.Scan, func(file string) string { return filepath.Join(o.Name, file) })
+		printScanFindings(s.output, o.Scan, inFolder(o.Name))
 	}
 	return s.confirm(ctx, "Part of "+text.Line(o.Name)+" could not be scanned. Take it anyway?")
 }
@@ -92,14 +92,14 @@ type answers struct {
 	selections []api.Selection
 }
 
-// converse calls an operation until it has nothing left to ask. One on this machine asks by itself,
-// and so is called once.
-func (c changer) converse(ctx context.Context, call func(answers) (api.Outcomes, error)) (api.Outcomes, error) {
-	said := answers{Dialogue: c.person.dialogue()}
+// converse calls an operation until it has nothing left to ask. An operation on this machine asks by
+// itself, and so is called once.
+func (b backend) converse(ctx context.Context, attempt func(answers) (api.Outcomes, error)) (api.Outcomes, error) {
+	said := answers{Dialogue: b.person.dialogue()}
 	var earlier api.Outcomes
 
 	for {
-		latest, err := call(said)
+		latest, err := attempt(said)
 		if err != nil && len(earlier.Skills) == 0 {
 			return latest, err
 		}
@@ -114,14 +114,15 @@ func (c changer) converse(ctx context.Context, call func(answers) (api.Outcomes,
 		}
 
 		for _, from := range latest.Collections {
-			said.selections = append(said.selections, api.Selection{Source: from.Source, Names: c.person.choose(ctx, from)})
+			selection := api.Selection{Source: from.Source, Names: b.person.choose(ctx, from)}
+			said.selections = append(said.selections, selection)
 		}
 		for _, question := range latest.Questions {
 			said.Replies = append(said.Replies, api.Reply{
 				Topic:  question.Topic,
 				Name:   question.Skill.Name,
 				Digest: question.Skill.Digest,
-				Yes:    c.person.answer(ctx, question),
+				Yes:    b.person.answer(ctx, question),
 			})
 		}
 	}

@@ -4,8 +4,6 @@ import (
 	"errors"
 	"fmt"
 	"net/url"
-	"os"
-	"strings"
 
 	"github.com/spf13/cobra"
 )
@@ -54,12 +52,13 @@ func reachOf(cmd *cobra.Command) reach {
 // chooseServer decides whether a command acts here or on a gateway.
 func (s *session) chooseServer(cmd *cobra.Command) error {
 	r := reachOf(cmd)
-	namesFiles := len(s.dirs) > 0 || s.refsFile != "" || s.clientID != "" && r == anywhere
-	namesFiles = namesFiles || cmd.Flags().Changed("dir")
+	hasDir := cmd.Flags().Changed("dir")
+	namesFiles := hasDir || s.refsFile != "" || s.clientID != "" && r == anywhere
 	servesClient := r == asClient && s.clientID != ""
-	ignoresEnvironment := r == thisMachine || r == whenAsked || servesClient || cmd.Flags().Changed("dir")
+	ignoresEnvironment := r == thisMachine || r == whenAsked || servesClient || hasDir
+
 	if !cmd.Flags().Changed("server") && !ignoresEnvironment {
-		s.server = strings.TrimSpace(os.Getenv("KNACK_SERVER"))
+		s.server = getenv("KNACK_SERVER")
 	}
 	if s.server == "" {
 		return nil
@@ -77,7 +76,11 @@ func (s *session) chooseServer(cmd *cobra.Command) error {
 		return fmt.Errorf("--dir, --refs and --client are about this machine, and cannot act on a gateway; %s", wayOut)
 	}
 
-	u, err := url.Parse(s.server)
+	return checkServerURL(s.server)
+}
+
+func checkServerURL(server string) error {
+	u, err := url.Parse(server)
 	if err != nil || u.Host == "" || u.Scheme != "http" && u.Scheme != "https" || u.User != nil {
 		return errors.New("--server takes a URL such as http://127.0.0.1:7455, with the token in KNACK_TOKEN")
 	}

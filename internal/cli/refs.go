@@ -10,69 +10,85 @@ import (
 	"github.com/knack/knack/skill"
 )
 
+type refsOptions struct {
+	session  *session
+	disabled []string
+}
+
 func newRefs(s *session) *cobra.Command {
-	var disabled []string
+	opts := &refsOptions{session: s}
 	cmd := &cobra.Command{
 		Use:   "refs --dir [SCOPE=]PATH...",
-		Short: "Print portable references that pin skills by content",
-		Long: `Print an id, a scope and a digest for each skill in exactly the folders given.
-A reference holds no path. Any unreadable skill, or one id twice in a scope,
-fails the whole command. Give the JSON to --refs to serve just that content.`,
+		Short: "Print portable references that pin skills by their content",
+		Long: `Print an ID, a scope and a digest for each skill in the folders that you give.
+A reference holds no path. Give the JSON output to --refs to serve exactly that content.
+The command fails if a skill cannot be read, or if a scope has the same ID twice.`,
 		Args: arity(0, 0),
-		RunE: s.run(func(ctx context.Context, _ []string) error { return runRefs(ctx, s, disabled) }),
+		RunE: s.run(func(ctx context.Context, _ []string) error {
+			return runRefs(ctx, opts)
+		}),
 	}
-	cmd.Flags().StringArrayVar(&s.dirs, "dir", nil, "a folder, as `[SCOPE=]PATH`: admin, repo (the default), user or system")
-	cmd.Flags().StringArrayVar(&disabled, "disable", nil, "drop the skill with this `ID` in every scope")
-	_ = cmd.MarkFlagRequired("dir") // the flag exists
+
+	flags := cmd.Flags()
+	flags.StringArrayVar(&s.dirs, "dir", nil,
+		"read this folder, as `[SCOPE=]PATH`; SCOPE is admin, repo (the default), user or system")
+	flags.StringArrayVar(&opts.disabled, "disable", nil, "leave out the skill with this `ID`, in every scope")
+	_ = cmd.MarkFlagRequired("dir") // fails only for a flag that does not exist
 	return cmd
 }
 
-func runRefs(ctx context.Context, s *session, disabled []string) error {
+func runRefs(ctx context.Context, opts *refsOptions) error {
+	s := opts.session
 	a, err := s.open()
 	if err != nil {
 		return err
 	}
-	sources, err := s.sources()
+	sources, err := parseDirs(s.dirs)
 	if err != nil {
 		return err
 	}
+
 	loader := skill.FolderLoader{Scopes: map[string]skill.Scope{}, Limits: a.Limits()}
-	req := skill.Request{DisabledIDs: disabled}
-	for _, source := range sources {
-		// The loader knows a folder by its spelling, so a second scope needs another.
-		for loader.Scopes[source.Dir] != "" && loader.Scopes[source.Dir] != source.Scope {
-			source.Dir += "/."
+	request := skill.Request{DisabledIDs: opts.disabled}
+	for _, folder := range sources {
+		// The loader knows a folder by its spelling, so the same folder in a second scope needs another.
+		dir := folder.Dir
+		for loader.Scopes[dir] != "" && loader.Scopes[dir] != folder.Scope {
+			dir += "/."
 		}
-		loader.Scopes[source.Dir], req.Directories = source.Scope, append(req.Directories, source.Dir)
+		loader.Scopes[dir] = folder.Scope
+		request.Directories = append(request.Directories, dir)
 	}
-	refs, err := skill.LoadRefs(ctx, loader, req)
+
+	refs, err := skill.LoadRefs(ctx, loader, request)
 	if err != nil {
 		return err
 	}
-	if err := warnOfUnknownIDs(ctx, s, disabled); err != nil {
+	if err := opts.warnOfUnknownIDs(ctx); err != nil {
 		return err
 	}
-	if s.json {
-		return printJSON(s.output, refs)
-	}
-	for _, ref := range refs {
-		s.line(span{dim, ref.Digest().String() + "  "}, span{plain, ref.String()})
-	}
-	return nil
+	return printResult(s.output, refs, func(out *output, refs []skill.Ref) {
+		for _, ref := range refs {
+			out.line(dim(ref.Digest().String()+"  "), plain(ref.String()))
+		}
+	})
 }
 
-// warnOfUnknownIDs keeps a slip from leaving a skill enabled unnoticed.
-func warnOfUnknownIDs(ctx context.Context, s *session, ids []string) error {
-	for _, id := range ids {
-		view, err := s.view(ctx)
-		if err != nil {
-			return err
-		}
+// warnOfUnknownIDs keeps a typing mistake in --disable from leaving a skill enabled unnoticed.
+func (opts *refsOptions) warnOfUnknownIDs(ctx context.Context) error {
+	if len(opts.disabled) == 0 {
+		return nil
+	}
+	view, err := opts.session.view(ctx)
+	if err != nil {
+		return err
+	}
 
-		hasID := func(sk *catalog.Skill) bool { return skill.ID(sk.Name) == id }
+	for _, id := range opts.disabled {
+		hasID := func(found *catalog.Skill) bool { return skill.ID(found.Name) == id }
 		isKnown := slices.ContainsFunc(view.Skills, hasID) || slices.ContainsFunc(view.Withheld, hasID)
 		if !isKnown && len(view.ProblemsNamed(id)) == 0 {
-			s.warn("no skill has the id " + id + ", so --disable dropped nothing")
+			opts.session.warn("no skill has the id " + id + ", so --disable dropped nothing")
 		}
 	}
 	return nil

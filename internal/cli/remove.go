@@ -8,9 +8,9 @@ import (
 	"github.com/knack/knack/internal/api"
 )
 
-// namesOptions are those of a command that takes only skills' names and a shelf.
+// namesOptions are those of a command that takes only skills' names, --global and --library.
 type namesOptions struct {
-	changer
+	backend
 	names []string
 	where placement
 }
@@ -21,12 +21,12 @@ func (opts *namesOptions) input() api.NamesInput {
 }
 
 func newRemove(s *session) *cobra.Command {
-	opts := &namesOptions{changer: s.changer()}
+	opts := &namesOptions{backend: s.changer()}
 	return opts.where.addFlags(&cobra.Command{
 		Use:               "remove NAME...",
 		Aliases:           []string{"rm", "uninstall"},
-		Short:             "Remove skills and their links; history keeps them",
-		Args:              arity(1, -1),
+		Short:             "Remove skills and their links; 'knack undo' brings them back",
+		Args:              arity(1, unlimited),
 		ValidArgsFunction: s.completeNames,
 		RunE: s.interruptible(func(ctx context.Context, args []string) error {
 			opts.names = args
@@ -36,11 +36,7 @@ func newRemove(s *session) *cobra.Command {
 }
 
 func runRemove(ctx context.Context, opts *namesOptions) error {
-	client, err := opts.client()
-	if err != nil {
-		return err
-	}
-	report, err := api.RemoveSkills.Call(ctx, client, opts.input())
+	report, err := call(ctx, opts.backend, api.RemoveSkills, opts.input())
 	if err != nil {
 		return err
 	}

@@ -4,8 +4,7 @@ import (
 	"cmp"
 	"context"
 	"errors"
-	"path/filepath"
-	"slices"
+	"fmt"
 	"strings"
 
 	"github.com/spf13/cobra"
@@ -16,111 +15,176 @@ import (
 	"github.com/knack/knack/internal/text"
 )
 
-type reviewOptions struct{ all, revoke, full bool }
+type reviewOptions struct {
+	backend
+	names             []string
+	all, revoke, full bool
+}
 
 func newReview(s *session) *cobra.Command {
-	var opts reviewOptions
+	opts := &reviewOptions{backend: s.backend()}
 	cmd := &cobra.Command{
 		Use:   "review NAME...|--all",
-		Short: "Read an installed or withheld skill, and trust it",
-		Long: `Show a community skill, the scan's findings, and what has changed since you last
-trusted it. If you accept, the model gets it without the untrusted marker, until any
-of its files changes. Outside a terminal, accept with --yes.
+		Short: "Read a third-party or withheld skill, and mark it as trusted",
+		Long: `Show a third-party skill, the scan's findings, and what has changed since you last
+trusted it. If you accept, the model gets the skill without the "untrusted" marker, until
+any of its files changes. Outside a terminal, accept with --yes.
 
-If a skill of that name is withheld as dangerous, NAME means that skill, and accepting
-it gives it to the agent. An admin may also name a registered skill by its ID.`,
-		Args: func(cmd *cobra.Command, args []string) error {
-			if opts.all {
-				return arity(0, 0)(cmd, args)
-			}
-			return arity(1, -1)(cmd, args)
-		},
+If a skill with this name is withheld as dangerous, NAME means that skill, and accepting
+gives it to the agent. An admin may also name a registered skill by its ID.`,
+		Args:              arityUnless(&opts.all, 1, unlimited),
 		ValidArgsFunction: s.completeNames,
-		RunE:              s.interruptible(func(ctx context.Context, args []string) error { return runReview(ctx, s, args, opts) }),
+		RunE: s.interruptible(func(ctx context.Context, args []string) error {
+			opts.names = args
+			return runReview(ctx, opts)
+		}),
 	}
-	cmd.Flags().BoolVar(&opts.all, "all", false, "review every community or withheld skill")
-	cmd.Flags().BoolVar(&opts.revoke, "revoke", false, "withdraw your trust instead")
-	cmd.Flags().BoolVar(&opts.full, "full", false, "show the other files, however long")
+
+	flags := cmd.Flags()
+	flags.BoolVar(&opts.all, "all", false, "review every unreviewed or withheld skill")
+	flags.BoolVar(&opts.revoke, "revoke", false, "withdraw your review instead")
+	flags.BoolVar(&opts.full, "full", false, "show all of the skill's files, however long")
 	cmd.MarkFlagsMutuallyExclusive("all", "revoke")
 	return cmd
 }
 
-func runReview(ctx context.Context, s *session, names []string, opts reviewOptions) error {
-	skills, err := s.toReview(ctx, names, opts)
+func runReview(ctx context.Context, opts *reviewOptions) error {
+	if opts.revoke {
+		return revokeReviews(ctx, opts)
+	}
+	names, err := opts.unreviewedNames(ctx)
 	if err != nil {
 		return err
 	}
-	reviews := make([]*install.Review, len(skills))
-	for i, sk := range skills {
-		named := api.NameInput{Scoped: s.scope(), Name: sk.Name}
-		r, err := call(ctx, s, api.GetReview, named)
+
+	reviews := make([]*install.Review, len(names))
+	allAccepted := true
+	for i, name := range names {
+		reviews[i], err = opts.review(ctx, name)
 		if err != nil {
 			return err
 		}
-		if reviews[i] = r; !s.json {
-			printReview(s.output, r, opts.full)
-		}
-		if !s.confirm(ctx, "Trust "+r.Name+" as it is now?") {
-			continue
-		}
-		if _, err := call(ctx, s, api.AcceptReview, api.AcceptInput{NameInput: named, Body: api.Seen{Digest: r.Digest}}); err != nil {
+		allAccepted = allAccepted && reviews[i].Reviewed
+	}
+
+	if opts.out.json {
+		if err := printJSON(opts.out, reviews); err != nil {
 			return err
 		}
-		if r.Reviewed = true; !s.json {
-			s.line(span{bold, r.Name + ": "}, span{green, "reviewed"})
-		}
 	}
-	if s.json {
-		err = printJSON(s.output, reviews)
+	if !allAccepted {
+		return errors.New("what was not accepted stays marked as untrusted, or withheld; " +
+			"outside a terminal, accept with --yes")
 	}
-	if err == nil && slices.ContainsFunc(reviews, func(r *install.Review) bool { return !r.Reviewed }) {
-		return errors.New("what was not accepted stays marked as untrusted, or withheld; outside a terminal, accept with --yes")
-	}
-	return err
+	return nil
 }
 
-// toReview returns the community skills among those named, or among all.
-func (s *session) toReview(ctx context.Context, names []string, opts reviewOptions) (skills []api.Unreviewed, err error) {
-	if opts.all {
-		return call(ctx, s, api.ListReviews, api.ReviewsInput{Scoped: s.scope()})
-	}
-	for _, name := range names {
-		found, err := call(ctx, s, api.ListReviews, api.ReviewsInput{Scoped: s.scope(), Name: cmp.Or(name, " ")})
-		switch {
-		case err != nil:
-		case opts.revoke:
-			if _, err = call(ctx, s, api.RevokeReview, api.NameInput{Scoped: s.scope(), Name: found[0].Name}); err == nil {
-				s.note("no content of " + found[0].Name + " counts as reviewed now")
-			}
-		case found[0].Trust != catalog.Community:
-			s.note(found[0].Name + " is " + string(found[0].Trust) + ", and needs no review")
-		default:
-			found[0].Name = name // which may be the ID of one of several registered namesakes
-			skills = append(skills, found[0])
+func revokeReviews(ctx context.Context, opts *reviewOptions) error {
+	for _, name := range opts.names {
+		found, err := opts.find(ctx, name)
+		if err != nil {
+			return err
 		}
+		if _, err := call(ctx, opts.backend, api.RevokeReview, opts.named(found.Name)); err != nil {
+			return err
+		}
+		opts.out.note("no content of " + found.Name + " counts as reviewed now")
+	}
+
+	if opts.out.json {
+		return printJSON(opts.out, []*install.Review{})
+	}
+	return nil
+}
+
+// find looks up one skill, whether or not it needs a review.
+func (opts *reviewOptions) find(ctx context.Context, name string) (api.Unreviewed, error) {
+	// An empty name would list every unreviewed skill, so it is sent as a name that no skill has.
+	in := api.ReviewsInput{Scoped: opts.scope(), Name: cmp.Or(name, " ")}
+	found, err := call(ctx, opts.backend, api.ListReviews, in)
+	if err != nil {
+		return api.Unreviewed{}, err
+	}
+	if len(found) == 0 {
+		return api.Unreviewed{}, fmt.Errorf("no skill is named %.64q", name)
+	}
+	return found[0], nil
+}
+
+// unreviewedNames returns the skills that need a review, among those named or among all.
+func (opts *reviewOptions) unreviewedNames(ctx context.Context) ([]string, error) {
+	var names []string
+	if opts.all {
+		skills, err := call(ctx, opts.backend, api.ListReviews, api.ReviewsInput{Scoped: opts.scope()})
 		if err != nil {
 			return nil, err
 		}
+		for _, found := range skills {
+			names = append(names, found.Name)
+		}
+		return names, nil
 	}
-	return skills, nil
+
+	for _, name := range opts.names {
+		found, err := opts.find(ctx, name)
+		if err != nil {
+			return nil, err
+		}
+		if found.Trust != catalog.Community {
+			opts.out.note(found.Name + " is " + string(found.Trust) + ", and needs no review")
+			continue
+		}
+		// The name as given may be an ID, which tells registered skills of the same name apart.
+		names = append(names, name)
+	}
+	return names, nil
 }
 
-func printReview(o *output, r *install.Review, full bool) {
+// review shows one skill, and records the review if the person accepts it.
+func (opts *reviewOptions) review(ctx context.Context, name string) (*install.Review, error) {
+	review, err := call(ctx, opts.backend, api.GetReview, opts.named(name))
+	if err != nil {
+		return nil, err
+	}
+	if !opts.out.json {
+		printReview(opts.out, review, opts.full)
+	}
+	if !opts.person.confirm(ctx, "Trust "+review.Name+" as it is now?") {
+		return review, nil
+	}
+
+	in := api.AcceptInput{NameInput: opts.named(name), Body: api.Seen{Digest: review.Digest}}
+	if _, err := call(ctx, opts.backend, api.AcceptReview, in); err != nil {
+		return nil, err
+	}
+	review.Reviewed = true
+	if !opts.out.json {
+		opts.out.line(bold(review.Name+": "), green("reviewed"))
+	}
+	return review, nil
+}
+
+func printReview(out *output, review *install.Review, full bool) {
 	const mostLines = 300
-	o.line(span{bold, r.Name}, span{dim, "  " + o.short(r.Path) + "  " + r.Digest})
-	o.block(strings.TrimRight(r.Document, "\n") + "\n")
-	o.line(span{bold, "Files: "}, span{plain, strings.Join(r.Files, ", ")})
-	if lines := strings.Count(r.Others, "\n"); full || lines <= mostLines && r.Patch == "" {
-		o.block(r.Others)
-	} else if r.Patch == "" {
-		o.line(span{yellow, "You would also trust " + text.Count(lines, "line") + " in the other files; --full shows them."})
+
+	out.line(bold(review.Name), dim("  "+out.short(review.Path)+"  "+review.Digest))
+	out.block(strings.TrimRight(review.Document, "\n") + "\n")
+	out.line(bold("Files: "), plain(strings.Join(review.Files, ", ")))
+
+	lines := strings.Count(review.Others, "\n")
+	isFirstReview := review.Patch == ""
+	if full || isFirstReview && lines <= mostLines {
+		out.block(review.Others)
+	} else if isFirstReview {
+		out.line(yellow("You would also trust " + text.Count(lines, "line") + " in the other files; --full shows them."))
 	}
-	if r.Patch != "" {
-		o.line(span{bold, "Since you last trusted it:"})
-		o.block(r.Patch)
+	if !isFirstReview {
+		out.line(bold("Since you last trusted it:"))
+		out.block(review.Patch)
 	}
-	o.line(span{bold, "Scan: "}, span{verdictStyles[string(r.Scan.Verdict)], string(r.Scan.Verdict)})
-	printScanFindings(o, r.Scan, func(file string) string { return filepath.Join(r.Name, file) })
-	printCapabilities(o, r.Scan.Capabilities, true)
-	printSelfRunning(o, r.SelfRunning)
+
+	out.line(bold("Scan: "), verdictSpan(review.Scan.Verdict))
+	printScanFindings(out, review.Scan, inFolder(review.Name))
+	printCapabilities(out, review.Scan.Capabilities, true)
+	printSelfRunning(out, review.SelfRunning)
 }

@@ -63,43 +63,81 @@ type (
 	}
 )
 
-var sarifLevels = map[scan.Severity]string{scan.SeverityInfo: "note", scan.SeverityCaution: "warning", scan.SeverityDanger: "error"}
+const sarifSchema = "https://docs.oasis-open.org/sarif/sarif/v2.1.0/errata01/os/schemas/sarif-schema-2.1.0.json"
 
-// uninspected is a rule only here, so that a service shows what was not seen.
-var uninspected = scan.Rule{ID: "uninspected", Category: "packaging", Severity: scan.SeverityCaution, Why: "The scan could not judge this file."}
+var sarifLevels = map[scan.Severity]string{
+	scan.SeverityInfo:    "note",
+	scan.SeverityCaution: "warning",
+	scan.SeverityDanger:  "error",
+}
+
+// uninspectedRule exists only in SARIF, so that a code-scanning service shows the files that were not judged.
+var uninspectedRule = scan.Rule{
+	ID:       "uninspected",
+	Category: "packaging",
+	Severity: scan.SeverityCaution,
+	Why:      "The scan could not judge this file.",
+}
 
 func sarifOf(rows []scanRow, complete bool) sarifLog {
-	run := sarifRun{Invocations: []sarifInvocation{{complete}}, Results: []sarifResult{}}
-	run.Tool.Driver = sarifDriver{Name: "knack", Version: version()}
-	for _, r := range append(scan.Rules(), uninspected) {
-		rule := sarifRule{ID: r.ID, Description: sarifText{r.Why}}
-		rule.Default.Level, rule.Properties.Tags = sarifLevels[r.Severity], []string{"security", r.Category}
-		run.Tool.Driver.Rules = append(run.Tool.Driver.Rules, rule)
+	run := sarifRun{
+		Invocations: []sarifInvocation{{Successful: complete}},
+		Results:     []sarifResult{},
 	}
+	run.Tool.Driver = sarifDriver{Name: "knack", Version: version(), Rules: sarifRules()}
+
 	for _, row := range rows {
-		add := func(f scan.Finding) {
-			var at sarifLocation
-			at.Physical.Artifact.URI, at.Physical.Region = fileURI(row.Locate(f.File)), sarifRegion{f.Line, sarifText{f.Excerpt}}
-			if f.Note != "" {
-				f.Message += " (" + f.Note + ")"
+		for _, finding := range row.Findings {
+			run.Results = append(run.Results, sarifResultOf(finding, row.Locate(finding.File)))
+		}
+		for _, skipped := range row.Uninspected {
+			finding := scan.Finding{
+				Rule:     uninspectedRule.ID,
+				Severity: uninspectedRule.Severity,
+				Line:     1,
+				Message:  uninspectedRule.Why,
+				Note:     skipped.Reason,
 			}
-			run.Results = append(run.Results, sarifResult{f.Rule, sarifLevels[f.Severity], sarifText{f.Message}, []sarifLocation{at}})
-		}
-		for _, f := range row.Findings {
-			add(f)
-		}
-		for _, u := range row.Uninspected {
-			add(scan.Finding{Rule: uninspected.ID, Severity: uninspected.Severity, File: u.File, Line: 1, Message: uninspected.Why, Note: u.Reason})
+			run.Results = append(run.Results, sarifResultOf(finding, row.Locate(skipped.File)))
 		}
 	}
-	return sarifLog{"https://docs.oasis-open.org/sarif/sarif/v2.1.0/errata01/os/schemas/sarif-schema-2.1.0.json", "2.1.0", []sarifRun{run}}
+	return sarifLog{Schema: sarifSchema, Version: "2.1.0", Runs: []sarifRun{run}}
+}
+
+func sarifRules() []sarifRule {
+	var rules []sarifRule
+	for _, rule := range append(scan.Rules(), uninspectedRule) {
+		described := sarifRule{ID: rule.ID, Description: sarifText{Text: rule.Why}}
+		described.Default.Level = sarifLevels[rule.Severity]
+		described.Properties.Tags = []string{"security", rule.Category}
+		rules = append(rules, described)
+	}
+	return rules
+}
+
+func sarifResultOf(finding scan.Finding, path string) sarifResult {
+	var location sarifLocation
+	location.Physical.Artifact.URI = fileURI(path)
+	location.Physical.Region = sarifRegion{StartLine: finding.Line, Snippet: sarifText{Text: finding.Excerpt}}
+
+	message := finding.Message
+	if finding.Note != "" {
+		message += " (" + finding.Note + ")"
+	}
+	return sarifResult{
+		RuleID:    finding.Rule,
+		Level:     sarifLevels[finding.Severity],
+		Message:   sarifText{Text: message},
+		Locations: []sarifLocation{location},
+	}
 }
 
 // fileURI keeps a relative path relative, which is how a service finds it in a repository.
 func fileURI(path string) string {
 	u := url.URL{Path: filepath.ToSlash(path)}
 	if filepath.IsAbs(path) {
-		u.Scheme, u.Path = "file", "/"+strings.TrimPrefix(u.Path, "/")
+		u.Scheme = "file"
+		u.Path = "/" + strings.TrimPrefix(u.Path, "/")
 	}
 	return u.String()
 }

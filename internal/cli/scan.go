@@ -5,7 +5,6 @@ import (
 	"errors"
 	"fmt"
 	"os"
-	"runtime"
 	"slices"
 	"strconv"
 	"strings"
@@ -19,33 +18,39 @@ import (
 )
 
 type scanOptions struct {
+	session               *session
+	args                  []string
 	sarif, rules, verbose bool
 	failOn                string
 }
 
+// thresholds are the values of --fail-on.
 var thresholds = []string{"caution", "incomplete", "danger", "never"}
 
 func newScan(s *session) *cobra.Command {
-	var opts scanOptions
+	opts := &scanOptions{session: s}
 	cmd := &cobra.Command{
 		Use:   "scan PATH|NAME...",
 		Short: "Look for attacks in skills",
-		Long: `Look for prompt injection, exfiltration, destructive commands, persistence and
-obfuscation in a file, a skill's folder, a collection, or a skill by name. Nothing
-is run. A verdict is clean, caution, incomplete or danger; none of them means safe.`,
-		Args: func(cmd *cobra.Command, args []string) error {
-			if opts.rules {
-				return arity(0, 0)(cmd, args)
-			}
-			return arity(1, -1)(cmd, args)
-		},
-		RunE: s.run(func(ctx context.Context, args []string) error { return runScan(ctx, s, args, opts) }),
+		Long: `Look for prompt injection, data theft, destructive commands, persistence and obfuscation
+in a file, a skill's folder, a folder of skills, or a skill by name. Nothing is run.
+
+The verdict is clean, caution, incomplete or danger. Even "clean" does not prove that a
+skill is safe.`,
+		Args: arityUnless(&opts.rules, 1, unlimited),
+		RunE: s.run(func(ctx context.Context, args []string) error {
+			opts.args = args
+			return runScan(ctx, opts)
+		}),
 	}
-	cmd.Flags().BoolVar(&opts.sarif, "sarif", false, "print SARIF 2.1.0")
-	cmd.Flags().BoolVar(&opts.rules, "rules", false, "print the rules, and scan nothing")
-	cmd.Flags().BoolVarP(&opts.verbose, "verbose", "v", false, "show clean skills of a collection too, and whole lists")
-	cmd.Flags().StringVar(&opts.failOn, "fail-on", "danger", "exit 1 at this `VERDICT` or a worse one: "+text.List(thresholds, "or"))
-	_ = cmd.RegisterFlagCompletionFunc("fail-on", cobra.FixedCompletions(thresholds, cobra.ShellCompDirectiveNoFileComp)) // the flag exists
+
+	flags := cmd.Flags()
+	flags.BoolVar(&opts.sarif, "sarif", false, "print the findings as SARIF 2.1.0")
+	flags.BoolVar(&opts.rules, "rules", false, "print the scanner's rules, and scan nothing")
+	flags.BoolVarP(&opts.verbose, "verbose", "v", false, "also show clean skills, and do not shorten lists")
+	flags.StringVar(&opts.failOn, "fail-on", "danger",
+		"exit 1 at this `VERDICT` or worse: "+text.List(thresholds, "or"))
+	completeFlag(cmd, "fail-on", thresholds)
 	return s.readsSkills(cmd)
 }
 
@@ -54,80 +59,103 @@ type scanRow struct {
 	*scan.Report
 }
 
-func runScan(ctx context.Context, s *session, args []string, opts scanOptions) error {
-	switch {
-	case !slices.Contains(thresholds, opts.failOn):
+func runScan(ctx context.Context, opts *scanOptions) error {
+	out := opts.session.output
+	if !slices.Contains(thresholds, opts.failOn) {
 		return usagef("--fail-on is %s, not %.40q", text.List(thresholds, "or"), opts.failOn)
-	case opts.sarif && (s.json || opts.rules):
+	}
+	if opts.sarif && (out.json || opts.rules) {
 		return usagef("--sarif cannot go with --json or --rules")
-	case opts.rules:
-		return printRules(s.output)
 	}
-	rows, passed, err := s.scanAll(ctx, args)
-	switch {
-	case err != nil:
+	if opts.rules {
+		return printResult(out, scan.Rules(), printRules)
+	}
+
+	rows, complete, err := opts.scanAll(ctx)
+	if err != nil {
 		return err
-	case opts.sarif:
-		err = printJSON(s.output, sarifOf(rows, passed))
-	case s.json:
-		err = printJSON(s.output, rows)
-	default:
-		printScans(s.output, rows, opts.verbose)
 	}
-	failing := func(r scanRow) bool { return opts.failOn != "never" && r.Verdict.AtLeast(scan.Verdict(opts.failOn)) }
-	if err == nil && (!passed || slices.ContainsFunc(rows, failing)) {
+	if opts.sarif {
+		err = printJSON(out, sarifOf(rows, complete))
+	} else {
+		err = printResult(out, rows, opts.printScans)
+	}
+	if err != nil {
+		return err
+	}
+
+	if !complete || slices.ContainsFunc(rows, opts.fails) {
 		return errReported
 	}
-	return err
+	return nil
 }
 
-// scanAll tells of each argument that it cannot scan, and reports whether there was none.
-func (s *session) scanAll(ctx context.Context, args []string) (rows []scanRow, complete bool, err error) {
-	a, err := s.open()
+func (opts *scanOptions) fails(row scanRow) bool {
+	return opts.failOn != "never" && row.Verdict.AtLeast(scan.Verdict(opts.failOn))
+}
+
+// scanAll prints an error for whatever it cannot scan, and goes on with the rest.
+func (opts *scanOptions) scanAll(ctx context.Context) (rows []scanRow, complete bool, err error) {
+	a, err := opts.session.open()
 	if err != nil {
 		return nil, false, err
 	}
-	defer collectLess()()
-	rows, complete = []scanRow{}, true
-	seen := map[string]bool{}
-	for _, arg := range args {
-		subjects, err := s.subjects(ctx, arg)
-		if err != nil {
-			s.report(err)
-			subjects, complete = nil, false
+	collectLess()
+
+	subjects, complete := opts.findAll(ctx)
+	reports := make([]*scan.Report, len(subjects))
+	errs := make([]error, len(subjects))
+	parallel.Each(len(subjects), func(i int) {
+		reports[i], errs[i] = subjects[i].Scan(ctx, a.Limits())
+	})
+
+	rows = make([]scanRow, 0, len(subjects))
+	for i, subject := range subjects {
+		if errs[i] != nil {
+			opts.session.report(errs[i])
+			complete = false
 		}
-		if outside := author.Outside(arg, subjects); outside != "" {
-			s.note(fmt.Sprintf("%s is a collection, so what is in none of its skills was not scanned, such as %s", arg, outside))
-		}
-		for _, subject := range subjects {
-			if !seen[subject.Path] {
-				seen[subject.Path], rows = true, append(rows, scanRow{Subject: subject})
-			}
+		if reports[i] != nil {
+			rows = append(rows, scanRow{Subject: subject, Report: reports[i]})
 		}
 	}
-	errs := make([]error, len(rows))
-	parallel.Each(len(rows), func(i int) { rows[i].Report, errs[i] = rows[i].Scan(ctx, a.Limits()) })
-	for _, err := range errs {
+	return rows, complete, nil
+}
+
+// findAll resolves the arguments without repeats, and prints an error for each that names nothing.
+func (opts *scanOptions) findAll(ctx context.Context) (all []author.Subject, complete bool) {
+	s := opts.session
+	complete = true
+	seen := map[string]bool{}
+
+	for _, arg := range opts.args {
+		subjects, err := s.findSubjects(ctx, arg)
 		if err != nil {
 			s.report(err)
 			complete = false
+			continue
+		}
+		if outside := author.Outside(arg, subjects); outside != "" {
+			s.note(arg + " is a collection, so what is in none of its skills was not scanned, such as " + outside)
+		}
+
+		for _, subject := range subjects {
+			if !seen[subject.Path] {
+				seen[subject.Path] = true
+				all = append(all, subject)
+			}
 		}
 	}
-	return slices.DeleteFunc(rows, func(r scanRow) bool { return r.Report == nil }), complete, nil
+	return all, complete
 }
 
-// collectLess gives the heap a floor until its result is called. Little stays in use
-// during a scan, so the collector would otherwise run all the time.
-func collectLess() func() {
-	floor := make([]byte, 32<<20)
-	return func() { runtime.KeepAlive(floor) }
-}
-
-// subjects prefers a path to a name.
-func (s *session) subjects(ctx context.Context, arg string) ([]author.Subject, error) {
-	if _, err := os.Lstat(arg); !errors.Is(err, os.ErrNotExist) || strings.ContainsAny(arg, `/\.`) {
+// findSubjects resolves an argument that is a path or a skill's name. A path wins.
+func (s *session) findSubjects(ctx context.Context, arg string) ([]author.Subject, error) {
+	_, err := os.Lstat(arg)
+	if !errors.Is(err, os.ErrNotExist) || strings.ContainsAny(arg, `/\.`) {
 		return author.SubjectsAt(arg)
 	}
+
 	view, err := s.view(ctx)
 	if err != nil {
 		return nil, err
@@ -139,62 +167,40 @@ func (s *session) subjects(ctx context.Context, arg string) ([]author.Subject, e
 	return []author.Subject{subject}, nil
 }
 
-var verdictStyles = map[string]style{"clean": green, "info": dim, "caution": yellow, "incomplete": yellow, "danger": red}
-
-func printScans(o *output, rows []scanRow, verbose bool) {
+func (opts *scanOptions) printScans(out *output, rows []scanRow) {
+	detailed := opts.verbose || len(rows) == 1
 	counts := map[scan.Verdict]int{}
-	for _, r := range rows {
-		if counts[r.Verdict]++; r.Verdict != scan.Clean || verbose || len(rows) == 1 {
-			o.line(span{bold, r.Name + ": "}, span{verdictStyles[string(r.Verdict)], string(r.Verdict)},
-				span{dim, fmt.Sprintf(" (%s, %s)", text.Count(r.Files, "file"), text.Size(r.Bytes))})
-			printScanFindings(o, r.Report, r.Locate)
-			if verbose || len(rows) == 1 {
-				printCapabilities(o, r.Capabilities, verbose)
-			}
+
+	for _, row := range rows {
+		counts[row.Verdict]++
+		if row.Verdict == scan.Clean && !detailed {
+			continue
+		}
+
+		size := fmt.Sprintf(" (%s, %s)", text.Count(row.Files, "file"), text.Size(row.Bytes))
+		out.line(bold(row.Name+": "), verdictSpan(row.Verdict), dim(size))
+		printScanFindings(out, row.Report, row.Locate)
+		if detailed {
+			printCapabilities(out, row.Capabilities, opts.verbose)
 		}
 	}
+
 	if len(rows) > 1 {
-		o.line(span{bold, fmt.Sprintf("%s scanned: %s clean, %d caution, %d incomplete, %d danger", text.Count(len(rows), "skill"),
-			text.Number(counts[scan.Clean]), counts[scan.Caution], counts[scan.Incomplete], counts[scan.Danger])})
+		out.line(bold(fmt.Sprintf("%s scanned: %s clean, %d caution, %d incomplete, %d danger",
+			text.Count(len(rows), "skill"), text.Number(counts[scan.Clean]),
+			counts[scan.Caution], counts[scan.Incomplete], counts[scan.Danger])))
 	}
 }
 
-func printScanFindings(o *output, r *scan.Report, locate func(file string) string) {
-	for _, f := range r.Findings {
-		o.line(span{plain, fmt.Sprintf("  %s:%d: ", o.short(locate(f.File)), f.Line)}, span{verdictStyles[string(f.Severity)], string(f.Severity)},
-			span{plain, ": " + f.Message}, span{dim, " [" + f.Rule + "]"})
-		o.line(span{plain, "      " + f.Excerpt})
-		if f.Note != "" {
-			o.line(span{dim, "      (" + f.Note + ")"})
+func printRules(out *output, rules []scan.Rule) {
+	for _, rule := range rules {
+		out.line(bold(pad(rule.ID, 21)), plain(pad(rule.Category, 16)), verdictSpan(rule.Severity))
+		out.line(plain("    " + rule.Why))
+		for _, example := range rule.Matches {
+			out.line(dim("    finds   " + strconv.QuoteToGraphic(example)))
+		}
+		for _, example := range rule.Passes {
+			out.line(dim("    passes  " + strconv.QuoteToGraphic(example)))
 		}
 	}
-	for _, u := range r.Uninspected {
-		o.line(span{plain, "  " + o.short(locate(u.File)) + ": "}, span{yellow, "not inspected"}, span{plain, ": " + u.Reason})
-	}
-}
-
-func printCapabilities(o *output, c scan.Capabilities, whole bool) {
-	const shown = 12
-	for label, names := range c.All() {
-		if !whole && len(names) > shown {
-			names = append(names[:shown:shown], fmt.Sprintf("and %d more", len(names)-shown))
-		}
-		o.line(span{dim, "  " + pad(label, len("variables"))}, span{plain, strings.Join(names, ", ")})
-	}
-}
-
-func printRules(o *output) error {
-	if o.json {
-		return printJSON(o, scan.Rules())
-	}
-	for _, r := range scan.Rules() {
-		o.line(span{bold, pad(r.ID, 21)}, span{plain, pad(r.Category, 16)}, span{verdictStyles[string(r.Severity)], string(r.Severity)})
-		o.line(span{plain, "    " + r.Why})
-		for i, examples := range [][]string{r.Matches, r.Passes} {
-			for _, example := range examples {
-				o.line(span{dim, [...]string{"    finds   ", "    passes  "}[i] + strconv.QuoteToGraphic(example)})
-			}
-		}
-	}
-	return nil
 }

@@ -14,27 +14,28 @@ import (
 )
 
 type searchOptions struct {
-	reader
+	backend
 	paging  api.Paging
 	request api.SearchRequest
 }
 
 func newSearch(s *session) *cobra.Command {
-	opts := &searchOptions{reader: s.reader(), paging: api.Paging{Limit: 10}}
+	opts := &searchOptions{backend: s.reader(), paging: api.Paging{Limit: 10}}
 	cmd := &cobra.Command{
 		Use:   "search QUERY...",
-		Short: "Find skills by keywords or by a whole task",
-		Long: `Rank skills by their names, descriptions and procedures, as the model's
-list_skills does, together with those that taps and the bundled registry offer.
-A QUERY of - is read from standard input. Put -- before one that starts with -.`,
-		Args: arity(1, -1),
+		Short: "Find skills by keywords, or by describing a task",
+		Long: `Rank skills by their names, descriptions and procedures, as the model's tool list_skills
+does. Skills that your taps and the bundled registry offer are included.
+
+A QUERY of - is read from standard input. Put -- before a query that starts with -.`,
+		Args: arity(1, unlimited),
 		RunE: s.run(func(ctx context.Context, args []string) error {
 			query, err := readQuery(args)
 			if err != nil {
 				return err
 			}
 			opts.request.Query = query
-			if len(s.dirs) > 0 || s.refsFile != "" { // which mean exactly these skills
+			if len(s.dirs) > 0 || s.refsFile != "" { // these flags mean "only these skills"
 				opts.request.Installed = true
 			}
 			return runSearch(ctx, opts)
@@ -82,7 +83,7 @@ func runSearch(ctx context.Context, opts *searchOptions) error {
 		if opts.paging.Offset == 0 {
 			shown = "the best " + shown
 		}
-		out.line(span{dim, shown})
+		out.line(dim(shown))
 	}
 	return nil
 }
@@ -93,12 +94,14 @@ func readQuery(args []string) (string, error) {
 	}
 	const enough = 1 << 20 // more than a search reads, in any encoding
 	data, err := io.ReadAll(io.LimitReader(os.Stdin, enough))
-	if err == nil {
-		_, err = io.Copy(io.Discard, os.Stdin)
-	}
 	if err != nil {
 		return "", fmt.Errorf("cannot read the query from standard input: %w", err)
 	}
+	// The rest is drained, so that the program that writes it does not fail on a broken pipe.
+	if _, err := io.Copy(io.Discard, os.Stdin); err != nil {
+		return "", fmt.Errorf("cannot read the query from standard input: %w", err)
+	}
+
 	query, _ := text.Decode(data)
 	return query, nil
 }

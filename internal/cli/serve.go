@@ -10,12 +10,12 @@ import (
 	"os"
 	"os/signal"
 	"path/filepath"
-	"strings"
 	"syscall"
 
 	"github.com/spf13/cobra"
 
 	"github.com/knack/knack/internal/api"
+	"github.com/knack/knack/internal/app"
 	"github.com/knack/knack/internal/catalog"
 	"github.com/knack/knack/internal/server/console"
 	"github.com/knack/knack/internal/server/gateway"
@@ -24,6 +24,7 @@ import (
 )
 
 type serveOptions struct {
+	session           *session
 	listen, skillsDir string
 	certificate, key  string
 	hosts             []string
@@ -31,119 +32,145 @@ type serveOptions struct {
 }
 
 func newServe(s *session) *cobra.Command {
-	var opts serveOptions
+	opts := &serveOptions{session: s}
 	cmd := &cobra.Command{
 		Use:   "serve",
-		Short: "Serve skills over HTTP and MCP, and the console for a browser",
-		Long: `Run the gateway. Every route but /healthz needs a token. The admin token is
-KNACK_ADMIN_TOKEN, of 20 characters or more, or else one that the first start makes and
-prints once.
+		Short: "Run the gateway: skills over HTTP and MCP, and a web console",
+		Long: `Run the gateway. Every route except /healthz needs a token. Set the admin token in
+KNACK_ADMIN_TOKEN, with 20 characters or more. Otherwise the first start creates an admin
+token, and prints it once.
 
-It keeps all in this home, unless KNACK_DATABASE_URL and KNACK_BLOB_URL name PostgreSQL and
-S3; with those, any number of replicas can run.`,
+The gateway stores its data in KNACK_HOME. To run several replicas, set KNACK_DATABASE_URL
+to a PostgreSQL database and KNACK_BLOB_URL to an S3 bucket.`,
 		Args: arity(0, 0),
-		RunE: s.run(func(ctx context.Context, _ []string) error { return runServe(ctx, s, opts) }),
+		RunE: s.run(func(ctx context.Context, _ []string) error {
+			return runServe(ctx, opts)
+		}),
 	}
+
 	flags := cmd.Flags()
 	flags.StringVar(&opts.listen, "listen", "127.0.0.1:7455", "listen on this `HOST:PORT`")
-	flags.StringVar(&opts.skillsDir, "skills-dir", "", "register the skills in this `DIR` at start, linked to their folders")
-	flags.StringSliceVar(&opts.hosts, "allow-host", nil, "also answer to these `NAMES`, besides localhost and any address")
+	flags.StringVar(&opts.skillsDir, "skills-dir", "",
+		"register the skills in this `DIR` at start, linked to their folders")
+	flags.StringSliceVar(&opts.hosts, "allow-host", nil,
+		"accept requests for these host `NAMES`, besides localhost and IP addresses")
 	flags.StringVar(&opts.certificate, "tls-cert", "", "serve HTTPS with the certificate in this `FILE`")
-	flags.StringVar(&opts.key, "tls-key", "", "and the key in this `FILE`")
-	flags.BoolVarP(&opts.verbose, "verbose", "v", false, "log every request, and not only changes and failures")
+	flags.StringVar(&opts.key, "tls-key", "", "read the certificate's private key from this `FILE`")
+	flags.BoolVarP(&opts.verbose, "verbose", "v", false, "log every request, not only changes and failures")
 	cmd.MarkFlagsRequiredTogether("tls-cert", "tls-key")
 	return cmd
 }
 
-func runServe(ctx context.Context, s *session, opts serveOptions) error {
+func runServe(ctx context.Context, opts *serveOptions) error {
 	ctx, stop := signal.NotifyContext(ctx, os.Interrupt, syscall.SIGTERM)
 	defer stop()
-	context.AfterFunc(ctx, stop) // a second signal does not wait
+	context.AfterFunc(ctx, stop) // a second signal ends the process at once
+
 	host, _, err := net.SplitHostPort(opts.listen)
 	if err != nil {
 		return usagef("--listen is HOST:PORT, such as 127.0.0.1:7455, not %.60q", opts.listen)
 	}
-	config, scheme, err := opts.tls()
+	tlsConfig, scheme, err := opts.loadTLS()
 	if err != nil {
 		return err
 	}
-	l, err := net.Listen("tcp", opts.listen)
+	listener, err := net.Listen("tcp", opts.listen)
 	if err != nil {
-		return fmt.Errorf("cannot listen on %s: %w; choose another address with --listen", opts.listen, errors.Unwrap(err))
+		return fmt.Errorf("cannot listen on %s: %w; choose another address with --listen",
+			opts.listen, errors.Unwrap(err))
 	}
-	defer l.Close()
-	log := opts.logger(s.stderr)
-	service, err := startService(ctx, s, opts, log)
+	defer listener.Close()
+
+	log := opts.logger()
+	service, err := opts.startService(ctx, log)
 	if err != nil {
 		return err
 	}
+
+	out := opts.session.output
+	address := scheme + "://" + listener.Addr().String()
 	hosts := append([]string{host}, opts.hosts...)
-	if at, ok := l.Addr().(*net.TCPAddr); ok && at.IP.IsLoopback() { // elsewhere, standard output is likely a log that others read
+	if isLoopback(listener.Addr()) {
+		// On any other address, standard output is likely a log that other people read.
 		code, err := service.Link(ctx)
 		if err != nil {
 			return err
 		}
-		s.linef("The console, by a link that works once: %s://%s%s", scheme, l.Addr(), console.LinkTo(code))
+		out.linef("The console, by a link that works once: %s%s", address, console.LinkTo(code))
 	} else {
-		name, _ := os.Hostname() // without one, --allow-host gives the names
-		if hosts = append(hosts, name); config == nil {
+		name, _ := os.Hostname() // without a host name, --allow-host gives the names
+		hosts = append(hosts, name)
+		if tlsConfig == nil {
 			log.Warn("tokens cross the network in the clear; use --tls-cert, or a proxy that has TLS")
 		}
 	}
-	s.linef("knack is serving on %s://%s", scheme, l.Addr())
-	if err := s.flush(); err != nil {
+
+	out.linef("knack is serving on %s", address)
+	if err := out.flush(); err != nil {
 		return err
 	}
-	return gateway.New(gateway.Options{Service: service, Log: log, Hosts: hosts}).Serve(ctx, l, config)
+	server := gateway.New(gateway.Options{Service: service, Log: log, Hosts: hosts})
+	return server.Serve(ctx, listener, tlsConfig)
 }
 
-func (o serveOptions) tls() (config *tls.Config, scheme string, err error) {
-	if o.certificate == "" {
+func isLoopback(address net.Addr) bool {
+	tcp, ok := address.(*net.TCPAddr)
+	return ok && tcp.IP.IsLoopback()
+}
+
+// loadTLS returns no configuration, and the scheme "http", without --tls-cert.
+func (opts *serveOptions) loadTLS() (_ *tls.Config, scheme string, err error) {
+	if opts.certificate == "" {
 		return nil, "http", nil
 	}
-	pair, err := tls.LoadX509KeyPair(o.certificate, o.key)
+	pair, err := tls.LoadX509KeyPair(opts.certificate, opts.key)
 	if err != nil {
 		return nil, "", fmt.Errorf("cannot use --tls-cert and --tls-key: %w", err)
 	}
 	return &tls.Config{Certificates: []tls.Certificate{pair}, MinVersion: tls.VersionTLS12}, "https", nil
 }
 
-// logger writes JSON, unless a person is watching.
-func (o serveOptions) logger(to *os.File) *slog.Logger {
-	opts := &slog.HandlerOptions{}
-	if o.verbose {
-		opts.Level = slog.LevelDebug
+// logger writes JSON to standard error, or text if a person is watching.
+func (opts *serveOptions) logger() *slog.Logger {
+	handlerOptions := &slog.HandlerOptions{}
+	if opts.verbose {
+		handlerOptions.Level = slog.LevelDebug
 	}
-	if isTerminal(to) {
-		return slog.New(slog.NewTextHandler(to, opts))
+
+	stderr := opts.session.stderr
+	if isTerminal(stderr) {
+		return slog.New(slog.NewTextHandler(stderr, handlerOptions))
 	}
-	return slog.New(slog.NewJSONHandler(to, opts))
+	return slog.New(slog.NewJSONHandler(stderr, handlerOptions))
 }
 
-// startService proves the storage, registers what the server brings, and sees that there is an admin.
-func startService(ctx context.Context, s *session, opts serveOptions, log *slog.Logger) (*api.Service, error) {
-	adminToken := strings.TrimSpace(os.Getenv("KNACK_ADMIN_TOKEN"))
-	if err := api.CheckAdminToken(adminToken); err != nil { // before anything is written
+// startService checks the storage, registers the server's own skills, and makes sure that there is an admin.
+func (opts *serveOptions) startService(ctx context.Context, log *slog.Logger) (*api.Service, error) {
+	// The token is checked first, so that a bad one leaves nothing written.
+	adminToken := getenv("KNACK_ADMIN_TOKEN")
+	if err := api.CheckAdminToken(adminToken); err != nil {
 		return nil, err
 	}
 
-	s.watch, s.serving = true, true
+	s := opts.session
+	s.watch = true
+	s.serving = true
 	a, err := s.open()
 	if err != nil {
 		return nil, err
 	}
-	if bucket, ok := a.Archives.(*s3.Bucket); ok {
-		err = bucket.Check()
-	} else if a.Shared() {
-		log.Warn("archives are in this home, which other replicas cannot read; set KNACK_BLOB_URL")
-	}
-	if err == nil && opts.skillsDir != "" {
-		opts.skillsDir, err = filepath.Abs(opts.skillsDir)
-	}
-	if err != nil {
+	if err := checkArchives(a, log); err != nil {
 		return nil, err
 	}
-	notes, err := a.Seed(ctx, opts.skillsDir)
+
+	skillsDir := opts.skillsDir
+	if skillsDir != "" {
+		skillsDir, err = filepath.Abs(skillsDir)
+		if err != nil {
+			return nil, err
+		}
+	}
+	notes, err := a.Seed(ctx, skillsDir)
 	if err != nil {
 		return nil, err
 	}
@@ -152,14 +179,26 @@ func startService(ctx context.Context, s *session, opts serveOptions, log *slog.
 	}
 	log.Info(a.Folders.TierNote(catalog.DefaultAgent), "database", a.Where(), "version", version())
 
-	service := api.NewService(a, opts.skillsDir, version())
-	made, err := service.EnsureAdmin(ctx, adminToken)
-	if errors.Is(err, store.ErrRevoked) { // a restart must not take the agents' skills away
+	service := api.NewService(a, skillsDir, version())
+	newToken, err := service.EnsureAdmin(ctx, adminToken)
+	if errors.Is(err, store.ErrRevoked) {
+		// Refusing to start would take the agents' skills away at the next restart.
 		log.Warn("KNACK_ADMIN_TOKEN was revoked, and is ignored; set it to a new secret, or unset it")
 		return service, nil
 	}
-	if made != "" {
-		s.linef("The admin token, shown this once: %s", made)
+	if newToken != "" {
+		s.linef("The admin token, shown this once: %s", newToken)
 	}
 	return service, err
+}
+
+// checkArchives makes sure that a bucket can be used, and warns if replicas would have none.
+func checkArchives(a *app.App, log *slog.Logger) error {
+	if bucket, ok := a.Archives.(*s3.Bucket); ok {
+		return bucket.Check()
+	}
+	if a.Shared() {
+		log.Warn("archives are in this home, which other replicas cannot read; set KNACK_BLOB_URL")
+	}
+	return nil
 }

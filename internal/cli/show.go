@@ -10,12 +10,12 @@ import (
 )
 
 type showOptions struct {
-	reader
+	backend
 	name, file string
 }
 
 func newShow(s *session) *cobra.Command {
-	opts := &showOptions{reader: s.reader()}
+	opts := &showOptions{backend: s.reader()}
 	return s.readsSkills(&cobra.Command{
 		Use:               "show NAME [FILE]",
 		Short:             "Print a skill as an agent gets it, or one of its files",
@@ -32,13 +32,9 @@ func newShow(s *session) *cobra.Command {
 }
 
 func runShow(ctx context.Context, opts *showOptions) error {
-	client, err := opts.client()
-	if err != nil {
-		return err
-	}
 	out := opts.out
-	named := api.NameInput{Scoped: opts.scope(), Name: opts.name}
-	showing, err := api.ShowSkill.Call(ctx, client, api.ShowInput{NameInput: named, File: opts.file, Details: out.json})
+	in := api.ShowInput{NameInput: opts.named(opts.name), File: opts.file, Details: out.json}
+	showing, err := call(ctx, opts.backend, api.ShowSkill, in)
 	if err != nil {
 		return err
 	}

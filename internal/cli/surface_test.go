@@ -29,7 +29,8 @@ func TestCommandsAndFlagsAreKept(t *testing.T) {
 			surface = append(surface, cmd.Parent().CommandPath()+" "+alias)
 		}
 		cmd.LocalFlags().VisitAll(func(f *pflag.Flag) {
-			if surface = append(surface, fmt.Sprintf("%s --%s %s", cmd.CommandPath(), f.Name, f.Value.Type())); f.Shorthand != "" {
+			surface = append(surface, fmt.Sprintf("%s --%s %s", cmd.CommandPath(), f.Name, f.Value.Type()))
+			if f.Shorthand != "" {
 				surface = append(surface, fmt.Sprintf("%s -%s is --%s", cmd.CommandPath(), f.Shorthand, f.Name))
 			}
 		})
@@ -40,12 +41,13 @@ func TestCommandsAndFlagsAreKept(t *testing.T) {
 func TestEveryCommandHasExamplesThatParse(t *testing.T) {
 	walk(newRoot(&session{output: &output{}}), func(cmd *cobra.Command) {
 		if examplesOf(cmd) == "" {
-			t.Errorf("%s has none", cmd.CommandPath())
+			t.Errorf("%s has no example", cmd.CommandPath())
 		}
 	})
 	for line := range strings.Lines(examples) {
 		file, err := syntax.NewParser().Parse(strings.NewReader(line), "")
-		if testkit.Must(t, err); len(file.Stmts) == 0 {
+		testkit.Must(t, err)
+		if len(file.Stmts) == 0 {
 			continue
 		}
 		call, _ := file.Stmts[0].Cmd.(*syntax.CallExpr)
@@ -54,9 +56,14 @@ func TestEveryCommandHasExamplesThatParse(t *testing.T) {
 			words = append(words, cmp.Or(word.Lit(), "quoted"))
 		}
 		cmd, rest, err := newRoot(&session{output: &output{}}).Find(words)
-		if err == nil {
-			err = errors.Join(cmd.ParseFlags(rest), cmd.ValidateArgs(cmd.Flags().Args()), cmd.ValidateFlagGroups(), cmd.ValidateRequiredFlags())
-		}
+		testkit.Must(t, err)
+
+		err = errors.Join(
+			cmd.ParseFlags(rest),
+			cmd.ValidateArgs(cmd.Flags().Args()),
+			cmd.ValidateFlagGroups(),
+			cmd.ValidateRequiredFlags(),
+		)
 		if err != nil {
 			t.Errorf("%s: %v", line, err)
 		}

@@ -11,49 +11,65 @@ import (
 )
 
 type tapOptions struct {
-	changer
+	backend
 	tap   string // a source, or for remove also a name
 	name  string
 	paths pathGuard
 }
 
 func newTap(s *session) *cobra.Command {
-	opts := &tapOptions{changer: s.changer()}
-	add := &cobra.Command{
+	list := newTapList(s)
+	cmd := &cobra.Command{
+		Use:   "tap",
+		Short: "Manage taps, the sources where skill names are looked up",
+		Args:  arity(0, 0),
+		RunE:  list.RunE,
+	}
+	cmd.AddCommand(newTapAdd(s), list, newTapRemove(s))
+	return cmd
+}
+
+func newTapAdd(s *session) *cobra.Command {
+	opts := &tapOptions{backend: s.changer()}
+	cmd := &cobra.Command{
 		Use:   "add SOURCE",
-		Short: "Look names up in a repository of skills, or in a skills_registry.json",
+		Short: "Add a repository of skills, or a skills_registry.json, as a tap",
 		Args:  arity(1, 1),
 		RunE: s.interruptible(func(ctx context.Context, args []string) error {
 			opts.tap = args[0]
 			return runTapAdd(ctx, opts)
 		}),
 	}
-	add.Flags().StringVar(&opts.name, "name", "", "call the tap by this `NAME`")
-	opts.paths.addFlag(add)
+	cmd.Flags().StringVar(&opts.name, "name", "", "give the tap this `NAME`")
+	opts.paths.addFlag(cmd)
+	return cmd
+}
 
-	list := &cobra.Command{
+func newTapList(s *session) *cobra.Command {
+	opts := &tapOptions{backend: s.changer()}
+	return &cobra.Command{
 		Use:     "list",
 		Aliases: []string{"ls"},
-		Short:   "List taps, in the order that they are asked",
+		Short:   "List taps, in the order that they are searched",
 		Args:    arity(0, 0),
 		RunE: s.interruptible(func(ctx context.Context, _ []string) error {
 			return runTapList(ctx, opts)
 		}),
 	}
-	remove := &cobra.Command{
+}
+
+func newTapRemove(s *session) *cobra.Command {
+	opts := &tapOptions{backend: s.changer()}
+	return &cobra.Command{
 		Use:     "remove NAME|SOURCE",
 		Aliases: []string{"rm"},
-		Short:   "Forget a tap; its skills stay",
+		Short:   "Remove a tap, and keep the skills installed from it",
 		Args:    arity(1, 1),
 		RunE: s.interruptible(func(ctx context.Context, args []string) error {
 			opts.tap = args[0]
 			return runTapRemove(ctx, opts)
 		}),
 	}
-
-	cmd := &cobra.Command{Use: "tap", Short: "Choose where names are looked up", Args: arity(0, 0), RunE: list.RunE}
-	cmd.AddCommand(add, list, remove)
-	return cmd
 }
 
 func runTapAdd(ctx context.Context, opts *tapOptions) error {
@@ -65,7 +81,8 @@ func runTapAdd(ctx context.Context, opts *tapOptions) error {
 	if err != nil {
 		return err
 	}
-	added, err := api.AddTap.Call(ctx, client, api.AddTapInput{Body: api.AddTapRequest{Source: opts.tap, Name: opts.name}})
+	request := api.AddTapRequest{Source: opts.tap, Name: opts.name}
+	added, err := api.AddTap.Call(ctx, client, api.AddTapInput{Body: request})
 	if err != nil {
 		return err
 	}
@@ -115,6 +132,6 @@ func runTapRemove(ctx context.Context, opts *tapOptions) error {
 	if opts.out.json {
 		return printJSON(opts.out, done)
 	}
-	opts.out.line(span{bold, given + ": "}, span{green, "removed"})
+	opts.out.line(bold(given+": "), green("removed"))
 	return nil
 }

@@ -14,50 +14,65 @@ import (
 	"github.com/knack/knack/internal/text"
 )
 
-// A progress is one line that is written over, and only once a fetch has proved long.
+// A progress is one line that is written over. It appears only once a fetch has proved long.
 type progress struct {
-	mu    sync.Mutex
-	next  time.Time
-	shown bool
+	mu       sync.Mutex
+	nextDraw time.Time
+	shown    bool
 }
 
-func isTerminal(f *os.File) bool { return term.IsTerminal(int(f.Fd())) }
+const eraseLine = "\r\x1b[K"
+
+func isTerminal(f *os.File) bool {
+	return term.IsTerminal(int(f.Fd()))
+}
 
 func (o *output) showProgress(message string) {
-	const delay, interval, width = 500 * time.Millisecond, 100 * time.Millisecond, 76
-	p := &o.progress
-	p.mu.Lock()
-	defer p.mu.Unlock()
-	switch now := time.Now(); {
-	case p.next.IsZero():
-		p.next = now.Add(delay)
-	case now.After(p.next):
-		p.next, p.shown = now.Add(interval), true
-		fmt.Fprint(o.stderr, "\r\x1b[K"+text.Shorten(text.Line(message), width))
+	const (
+		delay    = 500 * time.Millisecond
+		interval = 100 * time.Millisecond
+		longest  = 76
+	)
+	o.progress.mu.Lock()
+	defer o.progress.mu.Unlock()
+
+	now := time.Now()
+	switch {
+	case o.progress.nextDraw.IsZero():
+		o.progress.nextDraw = now.Add(delay)
+	case now.After(o.progress.nextDraw):
+		o.progress.nextDraw = now.Add(interval)
+		o.progress.shown = true
+		fmt.Fprint(o.stderr, eraseLine+text.Shorten(text.Line(message), longest))
 	}
 }
 
 func (o *output) endProgress() {
 	o.progress.mu.Lock()
 	defer o.progress.mu.Unlock()
+
 	if o.progress.shown {
 		o.progress.shown = false
-		fmt.Fprint(o.stderr, "\r\x1b[K")
+		fmt.Fprint(o.stderr, eraseLine)
 	}
 }
 
 // canAsk reports whether a person is there to answer.
-func (s *session) canAsk() bool { return !s.json && s.columns > 0 && isTerminal(os.Stdin) }
+func (s *session) canAsk() bool {
+	return !s.json && s.columns > 0 && isTerminal(os.Stdin)
+}
 
-// ask returns "" if it is interrupted.
+// ask reads one line from the person at the terminal. It returns "" if it is interrupted.
 func (s *session) ask(ctx context.Context, question string) string {
-	_ = s.flush() // a later flush tells of it
+	_ = s.flush() // a later flush reports the failure
 	fmt.Fprint(s.stderr, question+" ")
+
 	answer := make(chan string, 1)
 	go func() {
-		line, _ := bufio.NewReader(os.Stdin).ReadString('\n')
+		line, _ := bufio.NewReader(os.Stdin).ReadString('\n') // the end of input is an empty answer
 		answer <- strings.TrimSpace(line)
 	}()
+
 	select {
 	case line := <-answer:
 		return line
@@ -66,6 +81,14 @@ func (s *session) ask(ctx context.Context, question string) string {
 	}
 }
 
+// confirm asks a question whose answer is no unless a person, or --yes, says otherwise.
 func (s *session) confirm(ctx context.Context, question string) bool {
-	return s.yes || s.canAsk() && strings.HasPrefix(strings.ToLower(s.ask(ctx, question+" [y/N]")), "y")
+	if s.yes {
+		return true
+	}
+	if !s.canAsk() {
+		return false
+	}
+	answer := s.ask(ctx, question+" [y/N]")
+	return strings.HasPrefix(strings.ToLower(answer), "y")
 }

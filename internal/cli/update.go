@@ -12,14 +12,14 @@ import (
 )
 
 type updateOptions struct {
-	changer
+	backend
 	request      api.UpdateSkillsRequest
 	where        placement
 	ours, theirs bool
 }
 
 func newUpdate(s *session) *cobra.Command {
-	opts := &updateOptions{changer: s.changer()}
+	opts := &updateOptions{backend: s.changer()}
 	cmd := &cobra.Command{
 		Use:   "update [NAME...]",
 		Short: "Update installed skills, and keep your edits",
@@ -34,7 +34,7 @@ the new version, and scan the result. On a conflict the skill stays as it is.`,
 
 	flags := cmd.Flags()
 	flags.BoolVar(&opts.request.DryRun, "dry-run", false, "show what would change, and change nothing")
-	flags.BoolVar(&opts.request.Force, "force", false, "accept a verdict of danger")
+	flags.BoolVar(&opts.request.Force, "force", false, "accept updates that the scan finds dangerous")
 	flags.BoolVar(&opts.request.Prune, "prune", false, "remove skills that their source no longer has")
 	flags.BoolVar(&opts.ours, "ours", false, "in a conflict, keep your lines")
 	flags.BoolVar(&opts.theirs, "theirs", false, "in a conflict, take the source's lines; yours stay in history")
@@ -74,11 +74,11 @@ func noteIfEmpty(out *output, report api.Outcomes) {
 }
 
 func newOutdated(s *session) *cobra.Command {
-	opts := &namesOptions{changer: s.changer()}
+	opts := &namesOptions{backend: s.changer()}
 	return opts.where.addFlags(&cobra.Command{
 		Use:   "outdated [NAME...]",
-		Short: "List the skills that have updates",
-		Long: "List what 'knack update' would change. Exits 1 if there is any, " +
+		Short: "List the installed skills that have updates",
+		Long: "List what 'knack update' would change. Exits 1 if there is an update,\n" +
 			"or if a source cannot be checked.",
 		ValidArgsFunction: s.completeNames,
 		RunE: s.interruptible(func(ctx context.Context, args []string) error {
@@ -101,7 +101,8 @@ func runOutdated(ctx context.Context, opts *namesOptions) error {
 	noteIfEmpty(opts.out, report)
 
 	checked := len(report.Skills)
-	report.Skills = slices.DeleteFunc(report.Skills, func(o *install.Outcome) bool { return o.Status == install.Current })
+	isCurrent := func(o *install.Outcome) bool { return o.Status == install.Current }
+	report.Skills = slices.DeleteFunc(report.Skills, isCurrent)
 	err = printOutcomes(opts.out, report, true)
 	if err != nil {
 		return err
@@ -117,13 +118,13 @@ func runOutdated(ctx context.Context, opts *namesOptions) error {
 }
 
 func newVerify(s *session) *cobra.Command {
-	opts := &namesOptions{changer: s.changer()}
+	opts := &namesOptions{backend: s.changer()}
 	return opts.where.addFlags(&cobra.Command{
 		Use:   "verify [NAME...]",
-		Short: "Check that installed skills are as they were installed",
-		Long: `Compare each installed skill, and its links, with its record. Uses no network, and exits 1
-on any drift, and for a skill that is withheld as dangerous.
-Without a name it also says which of an agent's skills you have edited.`,
+		Short: "Check that installed skills have not been changed",
+		Long: `Compare each installed skill and its links with what was installed, without using the
+network. Exits 1 if anything differs, or if a skill is withheld as dangerous.
+Without a NAME, also say which of the agent's skills you have edited.`,
 		ValidArgsFunction: s.completeNames,
 		RunE: s.interruptible(func(ctx context.Context, args []string) error {
 			opts.names = args

@@ -11,43 +11,60 @@ import (
 	"github.com/knack/knack/internal/text"
 )
 
+type usageOptions struct {
+	backend
+	unused bool
+}
+
 func newUsage(s *session) *cobra.Command {
-	var unused bool
+	opts := &usageOptions{backend: s.backend()}
 	cmd := &cobra.Command{
 		Use:   "usage",
-		Short: "Show which skills an agent loads, and which it never does",
-		Long: `Show how often the agent has loaded each skill through knack, the most used first.
-What a client reads from disk by itself is counted only with 'connect --hooks'.`,
+		Short: "Show how often the agent loads each skill",
+		Long: `Show how often the agent has loaded each skill through knack, most used first.
+Skills that a coding agent reads from disk by itself are counted only after
+'knack connect claude-code --hooks'.`,
 		Args: arity(0, 0),
 		RunE: s.run(func(ctx context.Context, _ []string) error {
-			rows, err := call(ctx, s, api.GetUsage, api.ScopedList{Scoped: s.scope()})
-			if err != nil {
-				return err
-			}
-			rows = slices.DeleteFunc(rows, func(r *api.Use) bool { return unused && r.Loads > 0 })
-			if s.json {
-				return printJSONList(s.output, len(rows), func(i int) *api.Use { return rows[i] })
-			}
-			printUsage(s, rows)
-			return nil
+			return runUsage(ctx, opts)
 		}),
 	}
-	cmd.Flags().BoolVar(&unused, "unused", false, "show only the skills with no load on record")
+	cmd.Flags().BoolVar(&opts.unused, "unused", false, "show only the skills that were never loaded")
 	return cmd
 }
 
-func printUsage(s *session, rows []*api.Use) {
-	lines, never := make([]skillRow, len(rows)), 0
-	for i, r := range rows {
-		lines[i] = skillRow{name: r.Name, tier: cmp.Or(r.Tier, "gone"), description: "never loaded"}
-		if r.Loads == 0 {
-			never++
-		} else {
-			lines[i].description = text.Count(int(r.Loads), "load") + ", last on " + r.LastUsed.Local().Format("2006-01-02 15:04")
-		}
+func runUsage(ctx context.Context, opts *usageOptions) error {
+	uses, err := call(ctx, opts.backend, api.GetUsage, api.ScopedList{Scoped: opts.scope()})
+	if err != nil {
+		return err
 	}
-	printRows(s.output, lines)
-	if never > 0 {
-		s.note(text.Count(never, "skill") + " never loaded through knack; what a client reads from disk by itself is counted only with 'connect --hooks'")
+	if opts.unused {
+		uses = slices.DeleteFunc(uses, func(use *api.Use) bool { return use.Loads > 0 })
+	}
+
+	if opts.out.json {
+		return printJSONList(opts.out, uses)
+	}
+	printUsage(opts.out, uses)
+	return nil
+}
+
+func printUsage(out *output, uses []*api.Use) {
+	rows := make([]skillRow, len(uses))
+	neverLoaded := 0
+	for i, use := range uses {
+		description := "never loaded"
+		if use.Loads == 0 {
+			neverLoaded++
+		} else {
+			description = text.Count(int(use.Loads), "load") + ", last on " + localMinute(use.LastUsed)
+		}
+		rows[i] = skillRow{name: use.Name, tier: cmp.Or(use.Tier, "gone"), description: description}
+	}
+
+	printRows(out, rows)
+	if neverLoaded > 0 {
+		out.note(text.Count(neverLoaded, "skill") + " never loaded through knack; " +
+			"what a client reads from disk by itself is counted only with 'connect --hooks'")
 	}
 }

@@ -2,23 +2,19 @@ package cli
 
 import (
 	"context"
-	"errors"
 	"fmt"
-	"os"
 	"slices"
-	"strings"
 
 	"github.com/spf13/cobra"
 
 	"github.com/knack/knack/internal/api"
 	"github.com/knack/knack/internal/author"
-	"github.com/knack/knack/internal/storage/disk"
 	"github.com/knack/knack/internal/text"
 	"github.com/knack/knack/skill"
 )
 
 type validateOptions struct {
-	changer
+	backend
 	// find resolves one argument on this machine.
 	find func(ctx context.Context, arg string) ([]author.Target, error)
 
@@ -27,20 +23,21 @@ type validateOptions struct {
 }
 
 func newValidate(s *session) *cobra.Command {
-	opts := &validateOptions{changer: s.changer(), find: s.target}
+	opts := &validateOptions{backend: s.changer(), find: s.findTargets}
 	cmd := &cobra.Command{
 		Use:   "validate PATH|NAME...",
 		Short: "Check skills against the Agent Skills specification",
-		Long: `Check a file, a skill's folder, a whole collection, or a skill by name. Errors
-break the specification, so other tools may refuse the skill, and exit 1. Advice
-is knack's own. Neither keeps knack from loading a skill that it can read.`,
-		Args: arity(1, -1),
+		Long: `Check a file, a skill's folder, a folder of skills, or a skill by name.
+
+An error breaks the specification, so other tools may refuse the skill; the command then
+exits 1. Advice is only knack's suggestion. knack still loads any skill that it can read.`,
+		Args: arity(1, unlimited),
 		RunE: s.interruptible(func(ctx context.Context, args []string) error {
 			opts.args = args
 			return runValidate(ctx, opts)
 		}),
 	}
-	cmd.Flags().BoolVar(&opts.fix, "fix", false, "mend headers in place, with the smallest edit")
+	cmd.Flags().BoolVar(&opts.fix, "fix", false, "fix headers in place, changing as little as possible")
 	cmd.Flags().BoolVar(&opts.strict, "strict", false, "exit 1 on advice too")
 	return s.readsSkills(cmd)
 }
@@ -84,7 +81,7 @@ func runValidate(ctx context.Context, opts *validateOptions) error {
 	if opts.out.json {
 		err = printJSON(opts.out, results)
 	} else if len(results) > 0 {
-		printResults(opts.out, results)
+		printValidations(opts.out, results)
 	}
 	if err == nil && !passed {
 		return errReported
@@ -92,7 +89,7 @@ func runValidate(ctx context.Context, opts *validateOptions) error {
 	return err
 }
 
-// targets resolves arguments that are paths or names. It tells of each that is
+// targets resolves arguments that are paths or names. It prints an error for each that is
 // neither, and reports whether all were found.
 func (opts *validateOptions) targets(ctx context.Context) (targets []author.Target, complete bool) {
 	complete = true
@@ -113,45 +110,12 @@ func (opts *validateOptions) targets(ctx context.Context) (targets []author.Targ
 	return targets, complete
 }
 
-func isSpelledAsPath(arg string) bool {
-	return strings.ContainsAny(arg, `/\`) || strings.HasPrefix(arg, ".")
-}
-
-// target prefers a path, but a bare word whose folder holds no skill is a name.
-func (s *session) target(ctx context.Context, arg string) ([]author.Target, error) {
-	targets, pathErr := targetsAt(ctx, arg, s.app.Limits())
-	if pathErr == nil || isSpelledAsPath(arg) {
-		return targets, pathErr
-	}
-
-	view, err := s.view(ctx)
-	if err != nil {
-		return nil, err
-	}
-	named, err := author.Named(view, arg)
-	switch {
-	case err == nil:
-		return []author.Target{named}, nil
-	case errors.Is(pathErr, os.ErrNotExist):
-		return nil, fmt.Errorf("%w, and no such path", err)
-	}
-	return nil, pathErr
-}
-
-func targetsAt(ctx context.Context, path string, limits skill.Limits) ([]author.Target, error) {
-	_, err := os.Lstat(path)
-	if err != nil {
-		return nil, fmt.Errorf("cannot read %s: %w", path, disk.Cause(err))
-	}
-	return author.AtPath(ctx, path, limits)
-}
-
-func printResults(out *output, results []author.Result) {
+func printValidations(out *output, results []author.Result) {
 	var errs, advice, fixed, fixable int
 	for _, r := range results {
-		printFindings(out, r.Document, span{green, "fixed"}, r.Fixed, false)
-		printFindings(out, r.Document, span{red, "error"}, r.Errors, true)
-		printFindings(out, r.Document, span{yellow, "advice"}, r.Advice, true)
+		printFindings(out, r.Document, green("fixed"), r.Fixed, false)
+		printFindings(out, r.Document, red("error"), r.Errors, true)
+		printFindings(out, r.Document, yellow("advice"), r.Advice, true)
 
 		errs += len(r.Errors)
 		advice += len(r.Advice)
@@ -172,15 +136,15 @@ func printResults(out *output, results []author.Result) {
 	if fixable > 0 {
 		summary += "; --fix can mend " + text.Count(fixable, "header")
 	}
-	out.line(span{bold, summary})
+	out.line(bold(summary))
 }
 
 func printFindings(out *output, document string, kind span, findings []skill.Finding, withRemedy bool) {
 	for _, f := range findings {
 		where := fmt.Sprintf("%s:%d: ", out.short(document), f.Line)
-		out.line(span{plain, where}, kind, span{plain, ": " + f.Message}, span{dim, " [" + f.Rule + "]"})
+		out.line(plain(where), kind, plain(": "+f.Message), dim(" ["+f.Rule+"]"))
 		if withRemedy {
-			out.line(span{dim, "    → " + f.Remedy})
+			out.line(dim("    → " + f.Remedy))
 		}
 	}
 }

@@ -8,12 +8,13 @@ import (
 	"github.com/spf13/cobra"
 )
 
-// version is the module's, which the go command stamps from the tag or commit.
+// version returns the module's version, which the go command stamps from the tag or commit.
 func version() string {
-	if info, ok := debug.ReadBuildInfo(); ok && info.Main.Version != "" && info.Main.Version != "(devel)" {
-		return info.Main.Version
+	info, ok := debug.ReadBuildInfo()
+	if !ok || info.Main.Version == "" || info.Main.Version == "(devel)" {
+		return "v0.0.0-devel"
 	}
-	return "v0.0.0-devel"
+	return info.Main.Version
 }
 
 type versionReport struct {
@@ -28,12 +29,18 @@ func newVersion(s *session) *cobra.Command {
 		Short: "Print knack's version",
 		Args:  arity(0, 0),
 		RunE: s.run(func(context.Context, []string) error {
-			v := versionReport{version(), runtime.Version(), runtime.GOOS + "/" + runtime.GOARCH}
-			if s.json {
-				return printJSON(s.output, v)
-			}
-			s.linef("knack %s (%s, %s)", v.Version, v.Go, v.Platform)
-			return nil
+			return runVersion(s.output)
 		}),
 	}
+}
+
+func runVersion(out *output) error {
+	report := versionReport{
+		Version:  version(),
+		Go:       runtime.Version(),
+		Platform: runtime.GOOS + "/" + runtime.GOARCH,
+	}
+	return printResult(out, report, func(out *output, report versionReport) {
+		out.linef("knack %s (%s, %s)", report.Version, report.Go, report.Platform)
+	})
 }

@@ -10,59 +10,62 @@ import (
 )
 
 type whyOptions struct {
-	reader
+	backend
 	name string
 }
 
 func newWhy(s *session) *cobra.Command {
-	opts := &whyOptions{reader: s.reader()}
-	return s.servesClient(s.readsSkills(&cobra.Command{
+	opts := &whyOptions{backend: s.reader()}
+	cmd := &cobra.Command{
 		Use:   "why NAME",
 		Short: "Explain why an agent can or cannot use a skill",
-		Long: `Say where a skill was found or looked for, what it shadows, what had to be
-repaired, what it lacks, and whether the model sees it. Exits 1 if no readable
-skill has the name.`,
+		Long: `Show where a skill was found or looked for, which skills of the same name it hides, what
+had to be repaired, which requirements are missing, and whether the model sees it.
+Exits 1 if no readable skill has this name.`,
 		Args:              arity(1, 1),
 		ValidArgsFunction: s.completeNames,
 		RunE: s.run(func(ctx context.Context, args []string) error {
 			opts.name = args[0]
 			return runWhy(ctx, opts)
 		}),
-	}))
+	}
+	s.readsSkills(cmd)
+	return s.servesClient(cmd)
 }
 
 func runWhy(ctx context.Context, opts *whyOptions) error {
-	client, err := opts.client()
-	if err != nil {
-		return err
-	}
-	why, err := api.Why.Call(ctx, client, api.NameInput{Scoped: opts.scope(), Name: opts.name})
+	why, err := call(ctx, opts.backend, api.Why, opts.named(opts.name))
 	if err != nil {
 		return err
 	}
 
 	if opts.out.json {
-		err = printJSON(opts.out, why.Explanation)
+		if err := printJSON(opts.out, why.Explanation); err != nil {
+			return err
+		}
 	} else {
 		printExplanation(opts.out, why)
 	}
-	if err == nil && !why.Found {
+	if !why.Found {
 		return errReported
 	}
-	return err
+	return nil
 }
 
 func printExplanation(out *output, why api.Explained) {
-	verdict := span{green, " can use "}
+	verdict := green(" can use ")
 	if !why.Usable {
-		verdict = span{red, " cannot use "}
+		verdict = red(" cannot use ")
 	}
-	out.line(span{plain, "The agent " + why.Agent}, verdict, span{bold, why.Name}, span{plain, "."})
+	out.line(plain("The agent "+why.Agent), verdict, bold(why.Name), plain("."))
 	printChecks(out, why.Checks)
 }
 
 var levelMarks = map[doctor.Level]span{
-	doctor.Info: {plain, "    "}, doctor.OK: {green, "  ✓ "}, doctor.Warning: {yellow, "  ! "}, doctor.Blocked: {red, "  ✗ "},
+	doctor.Info:    plain("    "),
+	doctor.OK:      green("  ✓ "),
+	doctor.Warning: yellow("  ! "),
+	doctor.Blocked: red("  ✗ "),
 }
 
 func printChecks(o *output, checks []doctor.Check) {
@@ -76,8 +79,8 @@ func printChecks(o *output, checks []doctor.Check) {
 }
 
 func printCheck(o *output, c doctor.Check, topicWidth int) {
-	o.line(levelMarks[c.Level], span{bold, pad(c.Topic, topicWidth)}, span{plain, o.short(c.Message)})
+	o.line(levelMarks[c.Level], bold(pad(c.Topic, topicWidth)), plain(o.short(c.Message)))
 	if c.Remedy != "" {
-		o.line(span{plain, "    " + pad("", topicWidth)}, span{dim, "→ " + o.short(c.Remedy)})
+		o.line(plain("    "+pad("", topicWidth)), dim("→ "+o.short(c.Remedy)))
 	}
 }

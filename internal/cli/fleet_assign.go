@@ -1,0 +1,153 @@
+package cli
+
+import (
+	"context"
+
+	"github.com/spf13/cobra"
+
+	"github.com/knack/knack/internal/api"
+	"github.com/knack/knack/internal/storage/store"
+)
+
+func newFleetAssignments(s *session) *cobra.Command {
+	return &cobra.Command{
+		Use:   "assignments",
+		Short: "Show which skills are enabled for which agents",
+		Args:  arity(0, 0),
+		RunE: s.run(func(ctx context.Context, _ []string) error {
+			return runFleetAssignments(ctx, s.backend())
+		}),
+	}
+}
+
+func runFleetAssignments(ctx context.Context, b backend) error {
+	return show(ctx, b, api.ListAssignments, api.Paging{}, printAssignments)
+}
+
+func printAssignments(out *output, assignments []store.Assignment) {
+	if len(assignments) == 0 {
+		out.note("there are no assignments; 'knack fleet enable' makes one")
+		return
+	}
+
+	rows := make([]skillRow, len(assignments))
+	for i, assignment := range assignments {
+		state := "disabled"
+		if assignment.Enabled {
+			state = "enabled"
+		}
+		rows[i] = skillRow{name: assignment.Skill, tier: assignment.Agent, description: state}
+	}
+	printRows(out, rows)
+}
+
+// assignOptions are the options of "fleet enable", "fleet disable" and "fleet unassign".
+type assignOptions struct {
+	backend
+	id  string
+	all bool
+}
+
+const assignmentHelp = `An assignment for one agent overrides the assignment for all agents. So a skill can
+be enabled with --all and disabled for one agent, or the other way round.`
+
+func newFleetEnable(s *session) *cobra.Command {
+	opts := &assignOptions{backend: s.backend()}
+	cmd := &cobra.Command{
+		Use:   "enable ID --agent AGENT|--all",
+		Short: "Enable a registered skill for one agent, or for all agents",
+		Long:  "Enable a registered skill.\n\n" + assignmentHelp,
+		Args:  arity(1, 1),
+		RunE: s.run(func(ctx context.Context, args []string) error {
+			opts.id = args[0]
+			return runFleetAssign(ctx, opts, enabling)
+		}),
+	}
+	cmd.Flags().BoolVar(&opts.all, "all", false, "enable the skill for all agents")
+	return cmd
+}
+
+func newFleetDisable(s *session) *cobra.Command {
+	opts := &assignOptions{backend: s.backend()}
+	cmd := &cobra.Command{
+		Use:   "disable ID --agent AGENT|--all",
+		Short: "Disable a registered skill for one agent, or for all agents",
+		Long:  "Disable a registered skill.\n\n" + assignmentHelp,
+		Args:  arity(1, 1),
+		RunE: s.run(func(ctx context.Context, args []string) error {
+			opts.id = args[0]
+			return runFleetAssign(ctx, opts, disabling)
+		}),
+	}
+	cmd.Flags().BoolVar(&opts.all, "all", false, "disable the skill for all agents")
+	return cmd
+}
+
+// An assignAction is the pair of operations behind "fleet enable" or "fleet disable".
+type assignAction struct {
+	done   string
+	forAll *api.Route[api.AssignInput, api.Assigned]
+	forOne *api.Route[api.OwnAssignInput, api.Assigned]
+}
+
+var (
+	enabling  = assignAction{done: "enabled", forAll: api.Enable, forOne: api.EnableOwn}
+	disabling = assignAction{done: "disabled", forAll: api.Disable, forOne: api.DisableOwn}
+)
+
+func runFleetAssign(ctx context.Context, opts *assignOptions, action assignAction) error {
+	if err := opts.check(); err != nil {
+		return err
+	}
+	if opts.all {
+		in := api.AssignInput{SkillInput: api.SkillInput{ID: opts.id}, Body: &api.Assignee{}}
+		asText := opts.printer(action.done, "all agents that have no assignment of their own")
+		return show(ctx, opts.backend, action.forAll, in, asText)
+	}
+
+	in := api.OwnAssignInput{Scoped: opts.scope(), ID: opts.id}
+	return show(ctx, opts.backend, action.forOne, in, opts.printer(action.done, in.Agent))
+}
+
+func newFleetUnassign(s *session) *cobra.Command {
+	opts := &assignOptions{backend: s.backend()}
+	cmd := &cobra.Command{
+		Use:   "unassign ID --agent AGENT|--all",
+		Short: "Remove a skill's assignment for one agent, or for all agents",
+		Long: `Remove an assignment. An agent that has no assignment of its own for a skill follows
+the assignment for all agents.`,
+		Args: arity(1, 1),
+		RunE: s.run(func(ctx context.Context, args []string) error {
+			opts.id = args[0]
+			return runFleetUnassign(ctx, opts)
+		}),
+	}
+	cmd.Flags().BoolVar(&opts.all, "all", false, "remove the assignment for all agents")
+	return cmd
+}
+
+func runFleetUnassign(ctx context.Context, opts *assignOptions) error {
+	if err := opts.check(); err != nil {
+		return err
+	}
+	if opts.all {
+		return show(ctx, opts.backend, api.Unassign, api.SkillInput{ID: opts.id}, opts.printer("unassigned", "all"))
+	}
+
+	in := api.OwnAssignInput{Scoped: opts.scope(), ID: opts.id}
+	return show(ctx, opts.backend, api.UnassignOwn, in, opts.printer("unassigned", in.Agent+", which now follows all"))
+}
+
+func (opts *assignOptions) check() error {
+	if opts.all == opts.given("agent") {
+		return usagef("give exactly one of --agent and --all")
+	}
+	return nil
+}
+
+// printer returns a function that says what was done with the skill, and for whom.
+func (opts *assignOptions) printer(done, whom string) func(*output, api.Assigned) {
+	return func(out *output, _ api.Assigned) {
+		out.line(bold(opts.id+": "), green(done), plain(" for "+whom))
+	}
+}
