@@ -35,7 +35,7 @@ stay in the skill, or are moved to .knack-sync/kept. Files that it changed are m
 	}
 
 	flags := cmd.Flags()
-	flags.BoolVar(&opts.watch, "watch", false, "keep running, and pull each change; with --json, print a value for each")
+	flags.BoolVar(&opts.watch, "watch", false, "keep running, and pull each change; --json prints a value for each")
 	flags.StringVar(&opts.home, "home", "", "pull into this `FOLDER`, instead of the agent's home or yours")
 	return cmd
 }

@@ -1,9 +1,13 @@
 package cli
 
 import (
+	"bytes"
 	"encoding/json"
+	"errors"
 	"io"
+	"slices"
 
+	"github.com/knack/knack/internal/storage/parallel"
 	"github.com/knack/knack/internal/text"
 )
 
@@ -30,12 +34,46 @@ func printJSON[T any](out *output, value T) error {
 	return nil
 }
 
-// printJSONList is printJSON for a list, which is [] and never null when empty.
+// printJSONList is printJSON for a list that may be long. An empty list is [], never null.
+//
+// It encodes a few chunks at a time, on all processors, and joins them. One json.Encoder holds
+// the whole text in memory, and makes "list --json" of 10,000 skills almost a fifth slower.
 func printJSONList[T any](out *output, rows []T) error {
-	if rows == nil {
-		rows = []T{}
+	const (
+		rowsPerChunk   = 128
+		chunksPerBatch = 8
+	)
+	if len(rows) == 0 {
+		return printJSON(out, []T{})
 	}
-	return printJSON(out, rows)
+	if out.columns > 0 {
+		return printJSON(out, rows)
+	}
+
+	var encoded [chunksPerBatch]bytes.Buffer
+	var errs [chunksPerBatch]error
+	separator := byte('[')
+
+	for batch := range slices.Chunk(rows, rowsPerChunk*chunksPerBatch) {
+		chunks := slices.Collect(slices.Chunk(batch, rowsPerChunk))
+		parallel.Each(len(chunks), func(i int) {
+			encoded[i].Reset()
+			errs[i] = encodeJSON(&encoded[i], chunks[i])
+		})
+		if err := errors.Join(errs[:]...); err != nil {
+			return err
+		}
+
+		for i := range chunks {
+			array := encoded[i].Bytes()
+			elements := array[len("[") : len(array)-len("]\n")]
+			out.stdout.WriteByte(separator)
+			out.stdout.Write(elements)
+			separator = ','
+		}
+	}
+	out.stdout.WriteString("]\n")
+	return nil
 }
 
 func encodeJSON[T any](w io.Writer, value T) error {

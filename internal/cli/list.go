@@ -30,7 +30,7 @@ func newList(s *session) *cobra.Command {
 			return runList(ctx, opts)
 		}),
 	}
-	cmd.Flags().BoolVarP(&opts.all, "all", "a", false, "include archived skills, and those hidden by another of the same name")
+	cmd.Flags().BoolVarP(&opts.all, "all", "a", false, "include archived skills and hidden same-name skills")
 	addPagingFlags(cmd, &opts.paging, "skills")
 	return s.readsSkills(cmd)
 }

@@ -35,7 +35,7 @@ project, and in your own skills folder elsewhere. Nothing is ever replaced.`,
 	flags := cmd.Flags()
 	request := &opts.request
 	flags.StringVarP(&request.Description, "description", "d", "", "what the skill does and when to use it")
-	flags.BoolVar(&request.UserOnly, "user-only", false, "hide the skill from the model, so that only you can invoke it")
+	flags.BoolVar(&request.UserOnly, "user-only", false, "hide the skill from the model; only you can invoke it")
 	flags.BoolVarP(&request.Global, "global", "g", false, "create the skill in your own folder, even inside a project")
 	flags.BoolVar(&request.Library, "library", false, "create the skill in knack's library folder")
 	flags.StringVar(&opts.dir, "dir", "", "create the skill in the folder at this `PATH`")

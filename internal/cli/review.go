@@ -176,7 +176,8 @@ func printReview(out *output, review *install.Review, full bool) {
 	if full || isFirstReview && lines <= mostLines {
 		out.block(review.Others)
 	} else if isFirstReview {
-		out.line(yellow("You would also trust " + text.Count(lines, "line") + " in the other files; --full shows them."))
+		amount := text.Count(lines, "line")
+		out.line(yellow("You would also trust " + amount + " in the other files; --full shows them."))
 	}
 	if !isFirstReview {
 		out.line(bold("Since you last trusted it:"))

@@ -3,7 +3,7 @@ package cli
 import (
 	"strings"
 
-	"golang.org/x/text/width"
+	"github.com/mattn/go-runewidth"
 
 	"github.com/knack/knack/internal/text"
 )
@@ -59,40 +59,10 @@ func (o *output) fit(s string, used int) string {
 		return s
 	}
 	const leastRoom = 20
-	return truncate(text.Line(s), max(o.columns-used, leastRoom))
-}
-
-// truncate cuts s to a number of columns, of which the last is an ellipsis.
-func truncate(s string, columns int) string {
-	if cells(s) <= columns {
-		return s
-	}
-	for i, r := range s {
-		columns -= runeCells(r)
-		if columns < 1 {
-			return s[:i] + "…"
-		}
-	}
-	return s
+	return runewidth.Truncate(text.Line(s), max(o.columns-used, leastRoom), "…")
 }
 
 // cells returns how many columns of a terminal s takes.
 func cells(s string) int {
-	n := 0
-	for _, r := range s {
-		n += runeCells(r)
-	}
-	return n
-}
-
-func runeCells(r rune) int {
-	const firstWide = 0x1100
-	if r < firstWide {
-		return 1
-	}
-	kind := width.LookupRune(r).Kind()
-	if kind == width.EastAsianWide || kind == width.EastAsianFullwidth {
-		return 2
-	}
-	return 1
+	return runewidth.StringWidth(s)
 }
