@@ -5,7 +5,6 @@ import (
 	"context"
 	"errors"
 	"slices"
-	"strings"
 
 	"github.com/knack/knack/internal/install"
 	"github.com/knack/knack/internal/install/source"
@@ -120,9 +119,10 @@ func (p *picker) choose(ctx context.Context, from Collection) ([]string, error) 
 		return p.call.Local.Choose(ctx, from), nil
 	}
 
+	const mostNamed = 10
 	p.unchosen = append(p.unchosen, from)
 	return nil, fault.Invalidf("it has %s (%s); name those that you want, with it as --source, or use --all",
-		text.Count(len(from.Skills), "skill"), strings.Join(from.Names(), ", "))
+		text.Count(len(from.Skills), "skill"), text.ShortList(from.Names(), mostNamed))
 }
 
 // Names returns the names of the collection's skills.
