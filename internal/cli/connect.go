@@ -124,11 +124,19 @@ func planConnection(a *app.App, c *client.Client, opts *connectOptions) (connect
 	case opts.remove && c.HasHooks():
 		plan.hooks, err = c.Hook(a.Folders.Places(), opts.project, nil)
 	case opts.hooks:
-		args := append([]string{hookCommand}, opts.agentArgs()...)
-		command := &client.Server{Command: plan.server.Command, Args: args, Env: plan.server.Env}
-		plan.hooks, err = c.Hook(a.Folders.Places(), opts.project, command)
+		plan.hooks, err = c.Hook(a.Folders.Places(), opts.project, hookFor(plan.server))
 	}
 	return plan, err
+}
+
+// hookFor returns the hook that goes with an MCP server. The agent comes from the server's arguments
+// and not from --agent, because connecting again keeps the agent that the settings already name.
+func hookFor(server *client.Server) *client.Server {
+	args := []string{hookCommand}
+	if i := slices.Index(server.Args, "--agent"); i >= 0 && i+1 < len(server.Args) {
+		args = append(args, "--agent", server.Args[i+1])
+	}
+	return &client.Server{Command: server.Command, Args: args, Env: server.Env}
 }
 
 func (opts *connectOptions) agentArgs() []string {
