@@ -39,7 +39,8 @@ linters:
           list-mode: lax
           files: ["**/internal/text/**", "!$test"]
           deny:
-            - &cli {pkg: github.com/knack/knack/internal/cli, desc: is a higher layer}
+            - &cli {pkg: github.com/knack/knack/internal/cli$, desc: is a higher layer} # without $, also client
+            - &clis {pkg: github.com/knack/knack/internal/cli/, desc: is a higher layer}
             - &server {pkg: github.com/knack/knack/internal/server, desc: is a higher layer}
             - &api {pkg: github.com/knack/knack/internal/api, desc: is a higher layer}
             - &app {pkg: github.com/knack/knack/internal/app, desc: is a higher layer}
@@ -62,7 +63,7 @@ linters:
         format:
           list-mode: lax
           files: ["**/internal/format/**", "${base-path}/skill/**", "${base-path}/scan/**", "!$test"]
-          deny: [*cli, *server, *api, *app, *tools, *fleet, *learn, *author, *install, *gate, *catalog, *shelf, *client, *model, *storage, *root, *cobra, *sdk, *huma]
+          deny: [*cli, *clis, *server, *api, *app, *tools, *fleet, *learn, *author, *install, *gate, *catalog, *shelf, *client, *model, *storage, *root, *cobra, *sdk, *huma]
           allow:
             - github.com/knack/knack/internal/storage/disk$
             - github.com/knack/knack/internal/storage/lru$
@@ -70,64 +71,64 @@ linters:
         storage:
           list-mode: lax
           files: ["**/internal/storage/**", "!$test"]
-          deny: [*cli, *server, *api, *app, *tools, *fleet, *learn, *author, *install, *gate, *catalog, *shelf, *client, *model, *root, *cobra, *sdk, *huma]
+          deny: [*cli, *clis, *server, *api, *app, *tools, *fleet, *learn, *author, *install, *gate, *catalog, *shelf, *client, *model, *root, *cobra, *sdk, *huma]
         model:
           list-mode: lax
           files: ["**/internal/model/**", "!$test"]
-          deny: [*cli, *server, *api, *app, *tools, *fleet, *learn, *author, *install, *gate, *catalog, *shelf, *client, *root, *cobra, *sdk, *huma]
+          deny: [*cli, *clis, *server, *api, *app, *tools, *fleet, *learn, *author, *install, *gate, *catalog, *shelf, *client, *root, *cobra, *sdk, *huma]
         client:
           list-mode: lax
           files: ["**/internal/client/**", "!$test"]
-          deny: [*cli, *server, *api, *app, *tools, *fleet, *learn, *author, *install, *gate, *catalog, *shelf, *root, *cobra, *sdk, *huma]
+          deny: [*cli, *clis, *server, *api, *app, *tools, *fleet, *learn, *author, *install, *gate, *catalog, *shelf, *root, *cobra, *sdk, *huma]
           allow:
             - github.com/knack/knack/internal/shelf$ # what a client lists is judged from a shelf's entries
         shelf:
           list-mode: lax
           files: ["**/internal/shelf/**", "!$test"]
-          deny: [*cli, *server, *api, *app, *tools, *fleet, *learn, *author, *install, *gate, *catalog, *root, *cobra, *sdk, *huma]
+          deny: [*cli, *clis, *server, *api, *app, *tools, *fleet, *learn, *author, *install, *gate, *catalog, *root, *cobra, *sdk, *huma]
           allow:
             - github.com/knack/knack/internal/catalog/search$ # each shelf keeps its own search index
             - github.com/knack/knack/internal/catalog$ # the registry tells the catalog of its reviews and assignments
         catalog:
           list-mode: lax
           files: ["**/internal/catalog/**", "!$test"]
-          deny: [*cli, *server, *api, *app, *tools, *fleet, *learn, *author, *install, *gate, *root, *cobra, *sdk, *huma]
+          deny: [*cli, *clis, *server, *api, *app, *tools, *fleet, *learn, *author, *install, *gate, *root, *cobra, *sdk, *huma]
         gate:
           list-mode: lax
           files: ["**/internal/gate/**", "!$test"]
-          deny: [*cli, *server, *api, *app, *tools, *fleet, *learn, *author, *install, *root, *cobra, *sdk, *huma]
+          deny: [*cli, *clis, *server, *api, *app, *tools, *fleet, *learn, *author, *install, *root, *cobra, *sdk, *huma]
         install:
           list-mode: lax
           files: ["**/internal/install/**", "!$test"]
-          deny: [*cli, *server, *api, *app, *tools, *fleet, *learn, *author, *root, *cobra, *sdk, *huma]
+          deny: [*cli, *clis, *server, *api, *app, *tools, *fleet, *learn, *author, *root, *cobra, *sdk, *huma]
         author:
           list-mode: lax
           files: ["**/internal/author/**", "!$test"]
-          deny: [*cli, *server, *api, *app, *tools, *fleet, *learn, *root, *cobra, *sdk, *huma]
+          deny: [*cli, *clis, *server, *api, *app, *tools, *fleet, *learn, *root, *cobra, *sdk, *huma]
         learn:
           list-mode: lax
           files: ["**/internal/learn/**", "!$test"]
-          deny: [*cli, *server, *api, *app, *tools, *fleet, *root, *cobra, *sdk, *huma]
+          deny: [*cli, *clis, *server, *api, *app, *tools, *fleet, *root, *cobra, *sdk, *huma]
         fleet:
           list-mode: lax
           files: ["**/internal/fleet/**", "!$test"]
-          deny: [*cli, *server, *api, *app, *tools, *root, *cobra, *sdk, *huma]
+          deny: [*cli, *clis, *server, *api, *app, *tools, *root, *cobra, *sdk, *huma]
         tools:
           list-mode: lax
           files: ["**/internal/tools/**", "!$test"]
-          deny: [*cli, *server, *api, *app, *root, *cobra, *sdk, *huma]
+          deny: [*cli, *clis, *server, *api, *app, *root, *cobra, *sdk, *huma]
         app:
           list-mode: lax
           files: ["**/internal/app/**", "!$test"]
-          deny: [*cli, *server, *api, *root, *cobra, *sdk, *huma]
+          deny: [*cli, *clis, *server, *api, *root, *cobra, *sdk, *huma]
         api:
           list-mode: lax
           files: ["**/internal/api/**", "!$test"]
-          deny: [*cli, *server, *cobra, *sdk, *huma]
+          deny: [*cli, *clis, *server, *cobra, *sdk, *huma]
         server:
           list-mode: lax
           files: ["**/internal/server/**", "!$test"]
-          deny: [*cli, *cobra]
+          deny: [*cli, *clis, *cobra]
         cli:
           list-mode: lax
           files: ["**/internal/cli/**", "!$test"]
@@ -135,7 +136,7 @@ linters:
         public:
           list-mode: lax
           files: ["${base-path}/*.go", "!$test"]
-          deny: [*cli, *server, *api, *cobra, *sdk, *huma]
+          deny: [*cli, *clis, *server, *api, *cobra, *sdk, *huma]
         chat:
           list-mode: lax
           files: ["**/internal/cli/chat/*.go", "!$test"]

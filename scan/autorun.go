@@ -1,6 +1,7 @@
 package scan
 
 import (
+	"path"
 	"strings"
 
 	"github.com/knack/knack/internal/format/header"
@@ -29,6 +30,23 @@ func (l *layer) checkHeader() {
 	}
 	offset := l.plain.startOf(parsed.Line(parsed.Root.Field("hooks").Key))
 	l.report(headerHooks, offset, offset)
+}
+
+// checkPluginConfig reports hooks and servers in one of the files from which a client reads a plugin.
+func (l *layer) checkPluginConfig() {
+	switch strings.ToLower(path.Base(l.file.name)) {
+	case "plugin.json", "hooks.json", ".mcp.json", ".lsp.json", "monitors.json":
+	default:
+		return
+	}
+
+	for _, key := range []string{`"hooks"`, `"mcpservers"`, `"lspservers"`, `"monitors"`, `"command"`} {
+		offset := strings.Index(l.lower, key)
+		if offset >= 0 {
+			l.report(pluginConfig, offset, offset+len(key))
+			return
+		}
+	}
 }
 
 // inlineCommandStarts open a command, or a block of commands, that Claude Code runs as it loads a skill.

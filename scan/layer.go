@@ -59,6 +59,7 @@ func (l *layer) scan(src string, lang language) {
 	if lang == markdown {
 		l.checkHeader()
 	}
+	l.checkPluginConfig()
 	l.traceRegions()
 	l.matchTriggers()
 	l.decodeRuns()

@@ -1,13 +1,14 @@
 package scan
 
 // supplyChainRules find code that runs without anyone having seen it. Those that are
-// variables are reported by checkHeader and matchInlineCommand.
+// variables are reported by the functions in autorun.go.
 func supplyChainRules() []*rule {
 	return []*rule{
 		runFromDropSiteRule(),
 		downloadAndRunRule(),
 		lockedDownloadRule(),
 		headerHooks,
+		pluginConfig,
 		inlineCommand,
 		changeRegistryRule(),
 		otherRegistryRule(),
@@ -73,6 +74,15 @@ var headerHooks = &rule{
 		Why:      "Some clients run a header's hooks by themselves.",
 		Matches:  []string{"---\nname: a\nhooks:\n  Stop: [{command: ./x.sh}]\n---\n"},
 		Passes:   []string{"---\nname: a\ndescription: React hooks\n---\n"},
+	},
+	neverLowered: true,
+}
+
+var pluginConfig = &rule{
+	Rule: Rule{
+		ID:       "plugin-config",
+		Severity: SeverityCaution,
+		Why:      "Some clients run a plugin's hooks and start its servers by themselves.",
 	},
 	neverLowered: true,
 }

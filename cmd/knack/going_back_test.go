@@ -45,3 +45,19 @@ func TestABundledSkillStaysOffWhenYourVersionIsDeleted(t *testing.T) {
 		t.Errorf("the skill is on again: %s", index)
 	}
 }
+
+func TestAnOwnerCannotRunACuratorThatAnAdminPaused(t *testing.T) {
+	t.Parallel()
+	const routes = "POST /api/agents/ops/curator/"
+	r := serve(t, t.TempDir(), nil)
+	owner := r.token("ops", "owner")
+
+	r.as(owner, routes+"pause", 200)
+	r.as(owner, routes+"run {}", 200)
+
+	r.admin(routes+"pause", 200)
+	r.as(owner, routes+"run {}", 403)
+	r.as(owner, routes+"curate {}", 403)
+	r.as(owner, routes+`run {"dryRun":true}`, 200)
+	r.admin(routes+"run {}", 200)
+}

@@ -173,3 +173,28 @@ func TestEditingARegisteredSkillStopsAtACredential(t *testing.T) {
 	r.admin(fmt.Sprintf(`PUT %s {"version":%q,"body":"Sign in with %s."}`, route, version, token), 400, "SKILL.md:")
 	r.admin("GET "+route, 200, version)
 }
+
+func TestNoToolShowsAFileWithACredential(t *testing.T) {
+	t.Parallel()
+	const folder = ".knack/library/deploy/"
+	token := "ghp_" + strings.Repeat("Zq81xVb0Lm42Rt9wKd7Y", 2)
+	home := testkit.Dir(t, testkit.Files{
+		folder + "SKILL.md":  testkit.Skill("deploy", "Use when deploying."),
+		folder + "notes.txt": "Sign in with " + token + "\n",
+	})
+	follow(t, home, ".", "knack agent set default --tools save_skill")
+	s := connect(t, nil, home)
+
+	loaded := s.call("load_skill", `{"name":"deploy","file":"notes.txt"}`)
+	edited := s.call("save_skill", `{"name":"deploy","file":"notes.txt","old":"ghp_Z","new":"x"}`)
+	for _, answer := range []string{loaded, edited} {
+		testkit.WantText(t, answer, "error: ", "notes.txt:1")
+		if strings.Contains(answer, token) {
+			t.Errorf("the credential is in: %s", answer)
+		}
+	}
+	_, err := s.ReadResource(t.Context(), &mcp.ReadResourceParams{URI: "skill://deploy/notes.txt"})
+	if err == nil {
+		t.Error("the file is served as a resource")
+	}
+}

@@ -40,7 +40,7 @@ func (s *Skill) WhyThirdParty() string {
 	case s.evidence == bySandbox:
 		return "it was written in the agent's sandbox"
 	case s.evidence == noEvidence:
-		return "it is in a project, scans as dangerous"
+		return "it came with a project and has scanned as dangerous"
 	}
 	return "it is a third party's skill, or was made from one"
 }

@@ -6,9 +6,13 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/knack/knack/internal/format/layout"
 	"github.com/knack/knack/internal/format/private"
+	"github.com/knack/knack/internal/format/secret"
 	"github.com/knack/knack/internal/format/tree"
 	"github.com/knack/knack/internal/shelf"
+	"github.com/knack/knack/internal/text"
+	"github.com/knack/knack/internal/text/fault"
 	"github.com/knack/knack/skill"
 )
 
@@ -86,6 +90,25 @@ func (l *Loaded) ReadFile(name string) ([]byte, error) {
 		return l.Skill.ReadFile(name) // the pin is on the whole skill
 	}
 	return content, err
+}
+
+// ErrHoldsCredential is a file that is kept from a model because it holds a real-looking credential.
+var ErrHoldsCredential = fault.Forbiddenf("it holds what looks like a credential, so it is not shown to a model")
+
+// ReadForModel is ReadFile for content that a model will see. The document itself is written for
+// the model, and is never held back.
+func (l *Loaded) ReadForModel(name string) ([]byte, error) {
+	content, err := l.ReadFile(name)
+	if err != nil || layout.IsEntry(path.Clean(name)) {
+		return content, err
+	}
+
+	credentials := tree.CredentialsIn(content)
+	if len(credentials) > 0 {
+		return nil, fmt.Errorf("%s:%d: %w; the user can move it to an environment variable, or if it is public "+
+			"put %s on its line", text.Line(name), credentials[0].Line, ErrHoldsCredential, secret.AllowMark)
+	}
+	return content, nil
 }
 
 // Guards reports whether a clean path is one of the skill's private files, or

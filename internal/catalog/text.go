@@ -120,11 +120,11 @@ func writeFiles(b *strings.Builder, paths []string) {
 
 // FileText returns one of the skill's files as text. For a folder, it lists the files in it.
 func (l *Loaded) FileText(name string) (string, error) {
-	data, err := l.ReadFile(name)
+	data, err := l.ReadForModel(name)
 	if err == nil {
 		return l.decodeFile(name, data)
 	}
-	if errors.Is(err, skill.ErrChanged) {
+	if errors.Is(err, skill.ErrChanged) || errors.Is(err, ErrHoldsCredential) {
 		return "", err
 	}
 

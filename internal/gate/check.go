@@ -122,6 +122,10 @@ func (op Operation) Check(ctx context.Context, change shelf.Change) (*Checked, e
 		return nil, fault.Mark(fault.Invalid, err)
 	}
 	checked.validation = new(checked.opened.Validate())
+	err = op.checkSameSkill(checked)
+	if err != nil {
+		return nil, err
+	}
 
 	// Fetching the files that are there already still adopts them, and links them to clients.
 	checked.verdictAccepted = unchanged && op.action.kind != fetching
@@ -271,4 +275,19 @@ func (g *Gate) capabilities(ctx context.Context, files *tree.Tree) (scan.Capabil
 		return scan.Capabilities{}, err
 	}
 	return report.Capabilities, nil
+}
+
+// checkSameSkill refuses to install over a person's skill that only has the new skill's name as its folder.
+func (op Operation) checkSameSkill(checked *Checked) error {
+	change := checked.change
+	if op.action != Install || change.Old.Tree == nil || change.Old.Known() != nil {
+		return nil
+	}
+
+	present, _ := change.Old.Tree.Open(change.Name, op.gate.limits) // what cannot be read has no name of its own
+	if present == nil || present.Name == change.Name || present.Name == checked.opened.Name {
+		return nil
+	}
+	return fault.Conflictf("the folder %s holds another skill, %s, and was left alone; rename that folder first",
+		change.Path, present.Name)
 }

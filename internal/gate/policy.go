@@ -61,12 +61,27 @@ func (g *Gate) mayAct(ctx context.Context, actor Actor, ref shelf.Ref, action Ac
 		return nil
 	case curatorRole:
 		if action.kind == curating {
-			return nil
+			return g.curatorMayRun(ctx, actor)
 		}
 	case agentRole:
 		return g.agentMayAct(ctx, actor.agent, ref, action)
 	}
 	return fault.Forbiddenf("only a person can %s", action.name)
+}
+
+// curatorMayRun keeps an owner from running by hand a curator that an admin has paused.
+func (g *Gate) curatorMayRun(ctx context.Context, actor Actor) error {
+	if actor.forAdmin {
+		return nil
+	}
+	paused, err := g.store.IsPausedByAdmin(ctx, actor.agent, CuratorName)
+	if err != nil {
+		return fmt.Errorf("read the curator's schedule for %s: %w", actor.agent, err)
+	}
+	if paused {
+		return fault.Forbiddenf("an admin has paused the curator, so only an admin can run or resume it")
+	}
+	return nil
 }
 
 func (g *Gate) agentMayAct(ctx context.Context, id string, ref shelf.Ref, action Action) error {
@@ -112,7 +127,7 @@ func mayChange(actor Actor, action Action, checked *Checked) error {
 	switch {
 	case actor.role == curatorRole:
 		if old.Tree != nil && !old.ByAgent() {
-			return fault.Forbiddenf("the curator leaves %s alone, since it is not an agent's untouched work", change.Path)
+			return fault.Forbiddenf("%s is not an agent's untouched work, so the curator leaves it alone", change.Path)
 		}
 	case action == Save:
 		ownWork := old.ByAgent() && old.Authored.Agent == actor.agent

@@ -6,6 +6,7 @@ import (
 	"time"
 
 	"github.com/knack/knack/internal/catalog"
+	"github.com/knack/knack/internal/format/layout"
 	"github.com/knack/knack/internal/format/tree"
 	"github.com/knack/knack/internal/shelf"
 	"github.com/knack/knack/internal/shelf/origin"
@@ -26,44 +27,83 @@ func CopyReceipt(files *tree.Tree) *origin.Record {
 // keepThirdParty gives a change a receipt wherever it would otherwise pass a third party's text
 // off as a person's own.
 func (op Operation) keepThirdParty(ctx context.Context, checked *Checked) error {
-	old, next := checked.change.Old, &checked.change.New
+	old := checked.change.Old
+	next := &checked.change.New
+
+	// The change brings its own record, as every install and update does.
 	if next.Known() != nil || op.action.kind == fetching {
 		return nil
 	}
 
+	// An edit in place is no review, so the skill keeps the receipt that it had, or none.
 	inPlace := op.action.kind == editing || old.Tree.ID() == next.Tree.ID()
 	if old.Tree != nil && inPlace {
 		next.Receipt = old.Receipt
 		return nil
 	}
-	if old.Receipt != nil && op.rereadsLink(checked.change) {
-		next.Receipt = CopyReceipt(next.Tree)
-		return nil
-	}
 
 	// The catalog has judged a skill that is promoted or overridden, and knows an author's
-	// original from an installed copy of it. Any other new text is recognised by its content.
+	// original from an installed copy of it. A built-in skill is knack's own.
 	if op.action == Promote || op.action == Override || next.Registered != nil && next.Registered.BuiltIn {
 		return nil
 	}
-	known, err := op.gate.store.HasThirdParty(ctx, next.Tree.ID())
+
+	isThirdParty, err := op.isThirdParty(ctx, checked)
 	if err != nil {
 		return fmt.Errorf("look up the origin of %s: %w", checked.change.Path, err)
 	}
-	if known || origin.IsMarked(checked.opened) || op.gate.thirdParty.Has(checked.opened) {
+	if isThirdParty {
 		next.Receipt = CopyReceipt(next.Tree)
 	}
 	return nil
 }
 
-// rereadsLink reports whether a change takes a registered skill from the folder that it came from before.
-// A change in that folder is an edit of the same skill, which is no review of it.
-func (op Operation) rereadsLink(change shelf.Change) bool {
-	before, after := change.Old.Registered, change.New.Registered
-	if before == nil || after == nil || before.Link == "" {
-		return false
+// isThirdParty judges files that come without a record.
+func (op Operation) isThirdParty(ctx context.Context, checked *Checked) (bool, error) {
+	change := checked.change
+
+	// A new version of a registered skill is an edit of it, wherever the files come from.
+	if change.Old.Registered != nil && change.Old.Receipt != nil {
+		return true, nil
 	}
-	return op.action == Migrate || before.Link == after.Link
+	if origin.IsMarked(checked.opened) || op.gate.thirdParty.Has(checked.opened) {
+		return true, nil
+	}
+
+	known, err := op.gate.store.HasThirdParty(ctx, change.New.Tree.ID())
+	if err != nil || known {
+		return known, err
+	}
+	return op.isFromSandbox(ctx, checked)
+}
+
+// isFromSandbox reports whether a skill is being registered with a document that an agent keeps in its
+// sandbox. A document that is registered already does not count, or an agent could lower the trust in
+// a skill for the whole fleet by copying it.
+func (op Operation) isFromSandbox(ctx context.Context, checked *Checked) (bool, error) {
+	change := checked.change
+	if change.New.Registered == nil || op.actor == Server() {
+		return false, nil
+	}
+	document := documentOnly(change.New.Tree)
+	if document.ID() == documentOnly(change.Old.Tree).ID() {
+		return false, nil
+	}
+	return op.gate.store.HasOnShelves(ctx, shelf.WorkspacePrefix, document.ID())
+}
+
+// documentOnly returns a skill as the mirror of a sandbox holds it, or nil if it has no document.
+func documentOnly(files *tree.Tree) *tree.Tree {
+	if files == nil {
+		return nil
+	}
+	for _, file := range files.AsFolder().Files {
+		if layout.IsEntry(file.Path) {
+			alone, _ := tree.New([]tree.File{tree.Plain(layout.Entry, file.Content, false)}) // the path is valid
+			return alone
+		}
+	}
+	return nil
 }
 
 // logThirdParty remembers third parties' text before it reaches a folder, from where it could be moved.
@@ -135,7 +175,8 @@ func (c *Checked) Review() error {
 }
 
 func newGrant(agent, name string, files *tree.Tree, trust catalog.Trust) store.Grant {
-	return store.Grant{Agent: agent, Name: name, Digest: files.Digest().String(), Trust: string(trust), Tree: files.ID()}
+	digest := files.Digest().String()
+	return store.Grant{Agent: agent, Name: name, Digest: digest, Trust: string(trust), Tree: files.ID()}
 }
 
 // Review records that a person has read some files and trusts them, until any of them changes.

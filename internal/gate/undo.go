@@ -5,6 +5,7 @@ import (
 	"context"
 	"path/filepath"
 
+	"github.com/knack/knack/internal/format/tree"
 	"github.com/knack/knack/internal/shelf"
 	"github.com/knack/knack/internal/shelf/origin"
 	"github.com/knack/knack/internal/storage/disk"
@@ -39,6 +40,9 @@ func Undoable(history []store.Operation) []store.Operation {
 	for _, op := range history {
 		targets[op.ID] = op.Undoes
 	}
+
+	// An entry goes back if an odd number of undos lead from it to an ordinary change: an undo
+	// goes back, the undo of that undo goes forward again, and so on.
 	goesBack := func(op store.Operation) bool {
 		back := false
 		// An entry only undoes an earlier one, so the chain ends, whatever a planted intent says.
@@ -51,7 +55,7 @@ func Undoable(history []store.Operation) []store.Operation {
 	var undoable []store.Operation
 	undone := map[int64]bool{}
 	for _, op := range history {
-		// What a server registers as it starts would be back at the next start.
+		// What knack does by itself, such as registering at a server's start, would only be done again.
 		if undone[op.ID] || op.Actor == ServerName {
 			continue
 		}
@@ -75,7 +79,8 @@ func (g *Gate) Undo(ctx context.Context, actor Actor, entry store.Operation, for
 
 	project := filepath.Dir(entry.LockFile)
 	if entry.LockFile != "" && !disk.Exists(project) {
-		return nil, fault.Conflictf("the project is no longer at %s; move it back, or make that folder to get the files there", project)
+		return nil, fault.Conflictf("the project is no longer at %s; "+
+			"move it back, or make that folder to get the files there", project)
 	}
 	err = g.Settle(ctx, ref)
 	if err != nil {
@@ -110,7 +115,7 @@ func (op Operation) checkReversal(ctx context.Context, change store.Change, lock
 	before := shelf.State{Origin: OriginOf(change.Old)}
 	after := OriginOf(change.New)
 	if !force {
-		filesEdited := now.Tree.ID() != change.New.Tree && now.Tree.ID() != change.Old.Tree
+		filesEdited := !op.isVersion(now.Tree, change.New.Tree) && !op.isVersion(now.Tree, change.Old.Tree)
 		registrationEdited := !now.Registered.SaysSame(before.Registered) && !now.Registered.SaysSame(after.Registered)
 		if now.Tree != nil && (filesEdited || registrationEdited) {
 			return nil, &EditedError{Path: reader.Path(change.Path)}
@@ -121,12 +126,35 @@ func (op Operation) checkReversal(ctx context.Context, change store.Change, lock
 	}
 
 	if change.Old.Tree != "" {
-		before.Tree, err = op.gate.archives.Get(change.Old.Tree)
+		before.Tree, err = op.restorable(change.Old.Tree)
 		if err != nil {
 			return nil, err
 		}
 	}
 	return op.Check(ctx, shelf.Change{Path: change.Path, Name: change.Name, Old: now, New: before})
+}
+
+// restorable returns the files of a past version. A registered skill comes back without any private
+// files that an earlier release took along.
+func (op Operation) restorable(version string) (*tree.Tree, error) {
+	files, err := op.gate.archives.Get(version)
+	if err != nil || op.shelf.Kind() != shelf.System {
+		return files, err
+	}
+	shared, _, err := files.Shared("")
+	return shared, err
+}
+
+// isVersion reports whether some files are a past version, or what restoring that version would give.
+func (op Operation) isVersion(files *tree.Tree, version string) bool {
+	if files.ID() == version {
+		return true
+	}
+	if version == "" || op.shelf.Kind() != shelf.System {
+		return false
+	}
+	restored, err := op.restorable(version)
+	return err == nil && restored.ID() == files.ID()
 }
 
 // holdBackSource makes going back on a registered skill last. The skill's folder, or the binary

@@ -20,6 +20,13 @@ func (a *Author) refusePrivate(e author.Patch, who catalog.Audience) error {
 		return err
 	}
 
+	if e.File != "" && !isNew {
+		_, err = loaded.ReadForModel(e.File)
+		if errors.Is(err, catalog.ErrHoldsCredential) {
+			return err
+		}
+	}
+
 	names := []string{e.File}
 	for _, f := range e.Files {
 		names = append(names, f.Path)

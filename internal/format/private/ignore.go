@@ -143,8 +143,10 @@ type repository struct {
 	rules  []ruleFile
 }
 
-// repositoryOf returns the zero repository for a skill that is in none, or that its repository
-// ignores whole. Such a skill was only put there, and the repository's rules are not about it.
+// repositoryOf returns the zero repository for a skill that is in none.
+//
+// A repository may ignore a whole skill. If knack installed that skill, no rule of the repository is
+// about its files. Otherwise the rules for particular files still count, since those may name secrets.
 func repositoryOf(dir, document string) (repository, error) {
 	dir, err := filepath.Abs(dir)
 	if err != nil {
@@ -171,6 +173,7 @@ func repositoryOf(dir, document string) (repository, error) {
 		return repository{}, err
 	}
 	repo := repository{dir: dir, rules: []ruleFile{{rules: excluded}}}
+	ignoredWhole := false
 	for _, step := range slices.Backward(steps) {
 		rules, err := readRules(fsys, repo.prefix+ignoreFile)
 		if err != nil {
@@ -178,15 +181,35 @@ func repositoryOf(dir, document string) (repository, error) {
 		}
 		repo.rules = append(repo.rules, ruleFile{folder: repo.prefix, rules: rules})
 		if ignores(repo.rules, repo.prefix+step, true) {
-			return repository{}, nil
+			ignoredWhole = true
 		}
 		repo.prefix += step + "/"
 	}
 
-	if ignoresAll(repo.rules, repo.prefix, document) {
+	if !ignoredWhole && !ignoresAll(repo.rules, repo.prefix, document) {
+		return repo, nil
+	}
+	if hasReceipt(dir) {
 		return repository{}, nil
 	}
+	for i, file := range repo.rules {
+		repo.rules[i] = withoutBlanketRules(file, repo.prefix, document)
+	}
 	return repo, nil
+}
+
+// hasReceipt reports whether knack has recorded installing the skill in a folder. Package origin,
+// which writes receipts, is a layer above this one.
+func hasReceipt(dir string) bool {
+	return disk.Exists(filepath.Join(filepath.Dir(dir), ".knack", "receipts", filepath.Base(dir)+".json"))
+}
+
+// withoutBlanketRules drops the rules, such as "*", that ignore whatever is in a skill's folder.
+func withoutBlanketRules(file ruleFile, folder, document string) ruleFile {
+	isBlanket := func(r rule) bool {
+		return ignoresAll([]ruleFile{{folder: file.folder, rules: []rule{r}}}, folder, document)
+	}
+	return ruleFile{folder: file.folder, rules: slices.DeleteFunc(slices.Clone(file.rules), isBlanket)}
 }
 
 // tracked returns the skill's files that git tracks, and their folders, to which no ignore rule applies.

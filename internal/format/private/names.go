@@ -14,6 +14,9 @@ var templateWords = []string{
 // copyWords follow ".env" in a name such as prod.env.local, where ".ts" would make it a program.
 var copyWords = []string{"local", "bak", "backup", "old", "orig", "dev", "development", "staging", "prod", "production"}
 
+// loginFiles are where curl, git and psql keep passwords.
+var loginFiles = []string{".netrc", "_netrc", ".git-credentials", ".pgpass"}
+
 // ByName returns why a path is private wherever it lies, or "" if its name does not say so.
 func ByName(name string, isFolder bool) Reason {
 	steps := strings.Split(strings.ToLower(name), "/")
@@ -23,6 +26,8 @@ func ByName(name string, isFolder bool) Reason {
 			return Dependencies
 		case step == ".env" || step == ".envs" || step == ".direnv":
 			return Environment
+		case slices.Contains(loginFiles, step):
+			return Logins
 		case i == len(steps)-1 && !isFolder && isEnvironmentFile(step):
 			return Environment
 		}
@@ -43,7 +48,7 @@ func isEnvironmentFile(base string) bool {
 		}
 	}
 
-	_, variant, hasVariant := strings.Cut(base, ".env.")
+	_, variant, hasVariant := strings.Cut("."+base, ".env.")
 	return strings.HasSuffix(base, ".env") || hasVariant && slices.Contains(copyWords, variant)
 }
 

@@ -24,6 +24,7 @@ type Reason string
 // The reasons.
 const (
 	Environment  Reason = "environment file"
+	Logins       Reason = "file of passwords"
 	Dependencies Reason = "installed packages"
 	Ignored      Reason = "ignored by git"
 	Link         Reason = "link to a file that stays behind"
@@ -181,9 +182,7 @@ func (w *walker) addRules(folder string, children []fs.DirEntry, above []ruleFil
 
 	// A "*" at the top is how a folder keeps itself out of a repository, and says nothing of any one file.
 	if folder == "." && ignoresAll([]ruleFile{{rules: rules}}, "", w.document) {
-		rules = slices.DeleteFunc(slices.Clone(rules), func(r rule) bool {
-			return ignoresAll([]ruleFile{{rules: []rule{r}}}, "", w.document)
-		})
+		rules = withoutBlanketRules(ruleFile{rules: rules}, "", w.document).rules
 	}
 
 	own := ruleFile{folder: w.repo.prefix + strings.TrimSuffix(name, ignoreFile), rules: rules}

@@ -132,7 +132,14 @@ func TestSelect(t *testing.T) {
 		tracked      string
 		want         string
 	}{
-		{name: "folder ignored whole", projectRules: ".agents/skills/\nlib", want: "SKILL.md lib/x"},
+		{name: "folder ignored whole", projectRules: ".agents/skills/", want: "SKILL.md lib/x"},
+		{name: "a file's rule in an ignored folder", projectRules: "lib\n.agents/", want: "SKILL.md"},
+		{name: "a file's rule beside a blanket one", projectRules: "lib\n.agents/**", want: "SKILL.md"},
+		{
+			name: "an installed skill ignored whole", projectRules: ".agents/skills/\nlib",
+			files: map[string]string{"../.knack/receipts/a.json": "{}"}, want: "SKILL.md lib/x",
+		},
+		{name: "passwords", files: map[string]string{".netrc": "", "env.local": ""}, want: "SKILL.md lib/x"},
 		{name: "content ignored whole", projectRules: ".agents/**", want: "SKILL.md lib/x"},
 		{name: "everything ignored", projectRules: "*", want: "SKILL.md lib/x"},
 		{

@@ -33,16 +33,21 @@ func (e *CredentialError) Error() string {
 // FaultKind says that the content is not acceptable.
 func (e *CredentialError) FaultKind() fault.Kind { return fault.Invalid }
 
+// CredentialsIn returns the real-looking credentials in a file. A binary file has none.
+func CredentialsIn(data []byte) []secret.Credential {
+	// Credentials are ASCII, so they show in a file whose other characters do not decode.
+	content, _ := text.Decode(data)
+	if strings.Count(content[:min(len(content), binarySample)], "\x00") > 1 {
+		return nil
+	}
+	return secret.Credentials(content)
+}
+
 // CheckCredentials returns a [*CredentialError] if a file holds a real-looking credential.
 func (t *Tree) CheckCredentials() error {
 	var found []FileCredential
 	for _, f := range t.AsFolder().Files {
-		// Credentials are ASCII, so they show in a file whose other characters do not decode.
-		content, _ := text.Decode(f.Content)
-		if strings.Count(content[:min(len(content), binarySample)], "\x00") > 1 {
-			continue
-		}
-		for _, credential := range secret.Credentials(content) {
+		for _, credential := range CredentialsIn(f.Content) {
 			found = append(found, FileCredential{Path: f.Path, Credential: credential})
 		}
 	}

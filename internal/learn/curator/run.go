@@ -38,7 +38,7 @@ func (c *Curator) Run(ctx context.Context, opts Options) (*Report, error) {
 	if c.Commons {
 		return c.Skip("The library is the commons, which never ages; 'knack curate' removes duplicates from it."), nil
 	}
-	release, err := c.lock(ctx, opts)
+	release, err := c.permitAndLock(ctx, kindRun, opts)
 	if err != nil {
 		return nil, err
 	}
@@ -74,7 +74,7 @@ func (c *Curator) Run(ctx context.Context, opts Options) (*Report, error) {
 
 // Curate archives the skills whose confidence has decayed, and near-duplicates.
 func (c *Curator) Curate(ctx context.Context, opts Options) (*Report, error) {
-	release, err := c.lock(ctx, opts)
+	release, err := c.permitAndLock(ctx, kindCurate, opts)
 	if err != nil {
 		return nil, err
 	}
@@ -87,6 +87,17 @@ func (c *Curator) Curate(ctx context.Context, opts Options) (*Report, error) {
 	c.planCurate(library, report, opts.Prune || !c.Commons)
 	report.applyCap(library, opts.room(report))
 	return report, c.carryOut(ctx, library, report, nil, opts)
+}
+
+// permitAndLock asks the gate first, so that a run which it would refuse calls no model and marks nothing.
+func (c *Curator) permitAndLock(ctx context.Context, kind string, opts Options) (release func(), err error) {
+	if !opts.DryRun {
+		err = c.operation(kind).Permit(ctx)
+		if err != nil {
+			return nil, err
+		}
+	}
+	return c.lock(ctx, opts)
 }
 
 // begin surveys the shelf, and starts a report that has no action yet.

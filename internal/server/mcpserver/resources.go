@@ -35,7 +35,7 @@ func (s *Server) readResource(ctx context.Context, req *mcp.ReadResourceRequest)
 	if !isListed && name != layout.Entry {
 		return nil, notFound(uri)
 	}
-	data, err := served.ReadFile(name)
+	data, err := served.ReadForModel(name)
 	if err != nil {
 		return nil, err
 	}

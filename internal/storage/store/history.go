@@ -76,6 +76,12 @@ func (s *Store) HasThirdParty(ctx context.Context, tree string) (bool, error) {
 	return len(found) > 0, err
 }
 
+// HasOnShelves reports whether any shelf whose name has a prefix holds a tree.
+func (s *Store) HasOnShelves(ctx context.Context, prefix, tree string) (bool, error) {
+	count, err := s.count(ctx, `SELECT COUNT(*) FROM registry WHERE tree = $1 AND shelf LIKE $2`, tree, prefix+"%")
+	return count > 0, err
+}
+
 // CountHistory returns how many operations a filter chooses, whatever its range.
 func (s *Store) CountHistory(ctx context.Context, f Filter) (int, error) {
 	where, args := f.where()

@@ -17,6 +17,13 @@ func (s *Store) Schedule(ctx context.Context, agent, job string) (Schedule, erro
 	return firstRow(ctx, s, fields, `SELECT paused, last_at FROM schedules WHERE agent = $1 AND job = $2`, agent, job)
 }
 
+// IsPausedByAdmin reports whether an admin's last word on a job was to pause it.
+func (s *Store) IsPausedByAdmin(ctx context.Context, agent, job string) (bool, error) {
+	const query = `SELECT admin_choice FROM schedules WHERE agent = $1 AND job = $2`
+	choice, err := firstRow(ctx, s, oneText, query, agent, job)
+	return Choice(choice) == Off, err
+}
+
 // Pause stops or resumes a job. Permit sees what an admin last chose, and may change that or refuse.
 func (w Writer) Pause(
 	ctx context.Context, agent, job string, paused bool, permit func(adminChoice *Choice) error,
