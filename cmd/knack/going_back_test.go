@@ -3,6 +3,7 @@
 package main
 
 import (
+	"os/exec"
 	"strings"
 	"testing"
 
@@ -60,4 +61,22 @@ func TestAnOwnerCannotRunACuratorThatAnAdminPaused(t *testing.T) {
 	r.as(owner, routes+"curate {}", 403)
 	r.as(owner, routes+`run {"dryRun":true}`, 200)
 	r.admin(routes+"run {}", 200)
+}
+
+// The first release wrote the home. It registered three versions of a skill, each with a prod.env.
+func TestGoingBackPassesOverTheRemovalOfPrivateFiles(t *testing.T) {
+	t.Parallel()
+	for _, goBack := range []string{"knack fleet rollback deploy", "knack undo"} {
+		home := t.TempDir()
+		unpack := exec.CommandContext(t.Context(), "tar", "-xzpf", "testdata/versions-with-env.tar.gz", "-C", home)
+		testkit.Must(t, unpack.Run())
+		follow(t, home, ".", "knack fleet sync; mkdir box; knack agent add ops --sandbox host --home box")
+
+		for _, want := range []string{"Version 2.", "Version 1."} {
+			follow(t, home, ".", goBack)
+			testkit.WantText(t, read(home, "box/.knack/skills/system/deploy/SKILL.md"), want)
+			wantNothingPrivate(t, follow(t, home, ".", "ls -A box/.knack/skills/system/deploy"))
+			follow(t, home, ".", "knack fleet sync")
+		}
+	}
 }

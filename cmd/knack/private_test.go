@@ -137,7 +137,7 @@ func TestPrivateFilesInTheRegistryAreNotDelivered(t *testing.T) {
 		home := oldHome(t)
 		r := serve(t, home, nil)
 		token := r.token("ops", "agent")
-		r.knack(adminToken, 0, "fleet", "rollback", "deploy")
+		r.knack(adminToken, 1, "fleet", "rollback", "deploy") // the only earlier version has the private files
 		r.knack(token, 0, "fleet", "pull", "--home", "box")
 
 		delivered := follow(t, home, ".", list)

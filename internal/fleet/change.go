@@ -59,7 +59,13 @@ func (f *Fleet) tryChange(ctx context.Context, id string, req request, edit edit
 		return Written{}, nil
 	}
 
-	operation := f.Gate.Begin(f.Actor, system, req.action)
+	// Taking private files out is knack's own doing, which an undo passes over.
+	actor := f.Actor
+	if actor.IsAdmin() && req.action == gate.Sync && !req.review && onlyDropsPrivateFiles(old, next) {
+		actor = gate.Server()
+	}
+
+	operation := f.Gate.Begin(actor, system, req.action)
 	checked, err := operation.Check(ctx, shelf.Change{Path: id, Name: skill.Slug(id), Old: old, New: next})
 	if err != nil {
 		return Written{}, err
@@ -86,6 +92,14 @@ func (f *Fleet) tryChange(ctx context.Context, id string, req request, edit edit
 	}
 	written.Unreviewed = !slices.ContainsFunc(grants, covers)
 	return written, err
+}
+
+func onlyDropsPrivateFiles(old, next shelf.State) bool {
+	if old.Tree == nil || next.Tree == nil || !old.Registered.SaysSame(next.Registered) {
+		return false
+	}
+	shared, omitted, err := old.Tree.Shared("")
+	return err == nil && len(omitted) > 0 && shared.ID() == next.Tree.ID()
 }
 
 // edited returns a skill before and after an edit. A skill whose archive is lost may be replaced

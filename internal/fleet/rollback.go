@@ -31,9 +31,9 @@ func (f *Fleet) Rollback(ctx context.Context, id string, to int64) (Written, err
 			return present, &UnknownError{ID: id}
 		}
 
-		version := previousVersion(history)
-		if to != 0 {
-			version = versionAfter(history, to)
+		version := versionAfter(history, to)
+		if to == 0 {
+			version = f.previousShipped(history)
 		}
 		if version.Tree == "" {
 			return present, fault.Invalidf("history has no such version of %s; "+
@@ -71,6 +71,46 @@ func versionAfter(history []store.Operation, entry int64) store.Version {
 		}
 	}
 	return store.Version{}
+}
+
+// previousShipped is previousVersion over the files that would be shipped now. An earlier release
+// registered private files too, and a version that differs only by those is the same version.
+func (f *Fleet) previousShipped(history []store.Operation) store.Version {
+	shipped := map[string]string{}  // by archive, the ID of its files less the private ones
+	archives := map[string]string{} // the reverse
+	asShipped := func(version store.Version) store.Version {
+		if shipped[version.Tree] == "" {
+			shipped[version.Tree] = f.shippedID(version.Tree)
+			archives[shipped[version.Tree]] = version.Tree
+		}
+		return store.Version{Tree: shipped[version.Tree], Origin: version.Origin}
+	}
+
+	compared := slices.Clone(history)
+	for i, op := range history {
+		change := op.Changes[0]
+		compared[i].Changes = []store.Change{{Old: asShipped(change.Old), New: asShipped(change.New)}}
+	}
+
+	previous := previousVersion(compared)
+	previous.Tree = archives[previous.Tree]
+	return previous
+}
+
+// shippedID returns the ID of an archive's files less the private ones, or the archive's own if it cannot be read.
+func (f *Fleet) shippedID(archive string) string {
+	if archive == "" {
+		return ""
+	}
+	files, err := f.Gate.Archived(archive)
+	if err != nil {
+		return archive
+	}
+	shared, _, err := files.Shared("")
+	if err != nil {
+		return archive
+	}
+	return shared.ID()
 }
 
 // previousVersion replays history as a stack: a change pushes its version, and going back, by a
