@@ -123,11 +123,17 @@ func TestEditsOfRealSkills(t *testing.T) {
 	for _, file := range files {
 		document, err := os.ReadFile(file)
 		testkit.Must(t, err)
-		if s, err := skill.Parse("a", document); err == nil && strings.TrimSpace(s.Body) != "" {
-			keepsAllButTheEdit(t, string(document))
-			if got := edited(t, string(document), describing); !strings.Contains(got, "ZZ") {
-				t.Errorf("%s: %.200s", file, got)
-			}
+		s, err := skill.Parse("a", document)
+		if err != nil || strings.TrimSpace(s.Body) == "" {
+			continue
+		}
+		keepsAllButTheEdit(t, string(document))
+
+		// A file with a stray byte is not saved until that byte has been replaced.
+		_, strayErr := text.Decode(document)
+		got := edited(t, string(document), describing)
+		if strings.Contains(got, "ZZ") != (strayErr == nil) {
+			t.Errorf("%s: %.200s", file, got)
 		}
 	}
 }

@@ -53,7 +53,7 @@ WHERE authoring = 'auto' AND NOT EXISTS (
 
 -- An admin's last word on each assignment, schedule and switch, as the audit log has it. The detail
 -- of a change to switches is the agent's ID, a colon, and the switches as JSON.
-CREATE TABLE admin_words AS
+CREATE TEMPORARY TABLE admin_words AS
 SELECT id, action, detail,
     substr(detail, 1, length(detail) - length(ltrim(detail, 'abcdefghijklmnopqrstuvwxyz0123456789-_'))) AS agent
 FROM audit
