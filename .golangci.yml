@@ -124,7 +124,7 @@ linters:
         api:
           list-mode: lax
           files: ["**/internal/api/**", "!$test"]
-          deny: [*cli, *clis, *server, *cobra, *sdk, *huma]
+          deny: [*cli, *clis, *server, *cobra, *sdk] # a route registers itself with huma, which needs its types
         server:
           list-mode: lax
           files: ["**/internal/server/**", "!$test"]
@@ -157,7 +157,7 @@ linters:
   exclusions:
     presets: [std-error-handling]
     rules:
-      - path: (^|/)internal/(gate|shelf|storage/store)/|_test\.go$
+      - path: (^|/)internal/(gate|shelf|storage/store|testkit)/|_test\.go$
         linters: [forbidigo]
 
 formatters:

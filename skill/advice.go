@@ -45,7 +45,7 @@ func (v *validator) adviseOnFields() {
 				"move it under metadata, since strict clients refuse unknown fields")
 		}
 
-		if comment := v.header.CutOff(field); looksLikeText(key, comment) {
+		if comment := v.header.TrailingComment(field); looksLikeText(key, comment) {
 			v.advise(ruleCommentCut, v.lineOf(field),
 				fmt.Sprintf("YAML reads %q as a comment, and drops it from %s", text.Shorten(comment, 40), key),
 				remedyQuote)

@@ -101,7 +101,7 @@ func (s *Skill) mendName() {
 func (s *Skill) mendDescription() {
 	field := s.header.Root.Field("description")
 	switch {
-	case lacksSpace(s.header.CutOff(field)):
+	case lacksSpace(s.header.TrailingComment(field)):
 		s.header.Set("description", s.header.Source(field))
 	case s.Description != "" && (!field.Value.IsString() || isBlank(field.Value)):
 		s.header.Set("description", s.Description)

@@ -48,7 +48,8 @@ func (c *Call) managerAt(ctx context.Context, where Placement) (*install.Manager
 	if err != nil {
 		return nil, err
 	}
-	m.Shelves, m.Narrowed = []install.Shelf{only}, true
+	m.Shelves = []install.Shelf{only}
+	m.ShelfChosen = true
 	return m, nil
 }
 

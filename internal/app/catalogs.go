@@ -59,7 +59,7 @@ func (a *App) catalogSettings(agent string) catalog.Settings {
 		SlashOptedIn: a.commandsOptIn(),
 		Limits:       a.Limits(),
 		Inside:       func(s *catalog.Skill) string { return a.Syncer.Inside(agent, s) },
-		Favoured:     func() map[string]bool { return a.Curators.Pins(agent) },
+		PinnedNames:  func() map[string]bool { return a.Curators.Pins(agent) },
 	}
 	if a.opts.Home != "" {
 		settings.Usage = a.Usage.For(agent)

@@ -82,7 +82,8 @@ func (a *App) wireArchives() error {
 	if !a.Shared() {
 		hold = local.Hold
 		a.Warnings = append(a.Warnings, "KNACK_BLOB_URL is set and KNACK_DATABASE_URL is not, so the database is "+
-			"this home's own: no replica sees it, and 'knack gc' here would delete their archives; set both, or neither")
+			"this home's own: no replica sees it, and 'knack gc' here would delete their archives; set both, "+
+			"or neither")
 	}
 	bucket, err := a.opts.Bucket(hold)
 	if err != nil {

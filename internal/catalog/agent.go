@@ -13,7 +13,8 @@ const DefaultAgent = "default"
 func CheckAgent(id string) error {
 	const allowed = "abcdefghijklmnopqrstuvwxyz0123456789-_"
 	if id == "" || len(id) > 64 || id[0] == '-' || strings.Trim(id, allowed) != "" {
-		return fault.Invalidf("the agent id %.80q is not 1 to 64 lower-case letters, digits, hyphens and underscores", id)
+		return fault.Invalidf("the agent id %.80q is not 1 to 64 lower-case letters, digits, hyphens and underscores",
+			id)
 	}
 	return nil
 }

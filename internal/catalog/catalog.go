@@ -52,8 +52,8 @@ type Settings struct {
 	// Inside gives a skill's folder in the agent's sandbox, or "" if it has none there. It may be nil.
 	Inside func(*Skill) string
 	// Searched is called with each view that builds what it needs to search. It may be nil.
-	Searched func(*View)
-	Favoured func() map[string]bool // the names that a person has pinned; may be nil
+	Searched    func(*View)
+	PinnedNames func() map[string]bool // the names that a person has pinned; may be nil
 }
 
 // Usage is the record of what one agent loads.

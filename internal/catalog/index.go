@@ -153,8 +153,8 @@ func (v *View) priorities() map[string]int64 {
 	if settings.Usage != nil {
 		maps.Copy(priority, settings.Usage.Recent())
 	}
-	if settings.Favoured != nil {
-		for name := range settings.Favoured() {
+	if settings.PinnedNames != nil {
+		for name := range settings.PinnedNames() {
 			priority[name] = math.MaxInt64
 		}
 	}

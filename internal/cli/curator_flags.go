@@ -32,12 +32,11 @@ type passFlags struct {
 	asOf string
 }
 
-func (p *passFlags) addFlags(cmd *cobra.Command) *cobra.Command {
+func (p *passFlags) addFlags(cmd *cobra.Command) {
 	flags := cmd.Flags()
 	flags.BoolVar(&p.DryRun, "dry-run", false, "show what would change, and change nothing")
 	flags.BoolVar(&p.Force, "force", false, "allow archiving more than half of the skills, or more than 20")
 	flags.StringVar(&p.asOf, "as-of", "", "count idle days up to the end of this `DATE`, such as 2030-01-31")
-	return cmd
 }
 
 // parseAsOf reads a moment, or a date as the end of that day here. It gives the zero time for "".

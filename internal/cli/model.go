@@ -41,6 +41,6 @@ func (s *session) model(choice modelChoice) (*model.Client, error) {
 	if err != nil {
 		return nil, err
 	}
-	chosen.Retrying = s.note
+	chosen.OnRetry = s.note
 	return chosen, nil
 }

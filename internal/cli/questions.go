@@ -110,7 +110,7 @@ func (b backend) converse(ctx context.Context, attempt func(answers) (api.Outcom
 		earlier = joinOutcomes(earlier, latest)
 		isOpen := said.Ask && len(latest.Questions)+len(latest.Collections) > 0
 		if !isOpen || latest.Err() != nil {
-			return earlier, nil
+			return earlier, nil //nolint:nilerr // the outcomes hold the error, and are printed with it
 		}
 
 		for _, from := range latest.Collections {

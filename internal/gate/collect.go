@@ -19,7 +19,9 @@ type Collected struct {
 
 // Collect forgets history from before a time, and deletes the archives that only it needed.
 // Each skill's current content and merge base stay, as do snapshots and pending proposals.
-func (g *Gate) Collect(ctx context.Context, actor Actor, before time.Time, refs []shelf.Ref, dryRun bool) (Collected, error) {
+func (g *Gate) Collect(
+	ctx context.Context, actor Actor, before time.Time, refs []shelf.Ref, dryRun bool,
+) (Collected, error) {
 	err := requireAdmin(actor, "delete history")
 	if err != nil {
 		return Collected{}, err
@@ -52,7 +54,8 @@ func (g *Gate) Collect(ctx context.Context, actor Actor, before time.Time, refs 
 	collected := Collected{Entries: len(history) - cut}
 
 	if !dryRun {
-		detail := fmt.Sprintf("history from before %s, of which there were %d entries", before.UTC().Format(time.DateTime), collected.Entries)
+		detail := fmt.Sprintf("history from before %s, of which there were %d entries",
+			before.UTC().Format(time.DateTime), collected.Entries)
 		err = g.audited(ctx, actor, "gc", detail).Forget(ctx, through, before)
 		if err != nil {
 			return Collected{}, err

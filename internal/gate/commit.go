@@ -33,7 +33,8 @@ func (g *Gate) Begin(actor Actor, ref shelf.Ref, action Action) Operation {
 // Permit returns why the policy would refuse to commit some changes, or nil.
 func (op Operation) Permit(ctx context.Context, changes ...*Checked) error {
 	for _, checked := range changes {
-		if checked.operation.actor != op.actor || checked.operation.shelf != op.shelf || checked.operation.action != op.action {
+		if checked.operation.actor != op.actor || checked.operation.shelf != op.shelf ||
+			checked.operation.action != op.action {
 			return errors.New("a change was checked for another operation")
 		}
 		err := checked.Refusal()
@@ -61,7 +62,9 @@ func (op Operation) Commit(ctx context.Context, changes ...*Checked) (int64, err
 	return op.commit(ctx, shelf.Intent{Actor: op.actor.name}, store.Effects{}, changes)
 }
 
-func (op Operation) commit(ctx context.Context, intent shelf.Intent, effects store.Effects, checked []*Checked) (int64, error) {
+func (op Operation) commit(
+	ctx context.Context, intent shelf.Intent, effects store.Effects, checked []*Checked,
+) (int64, error) {
 	if len(checked) == 0 || ctx.Err() != nil {
 		return 0, ctx.Err()
 	}

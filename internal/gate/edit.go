@@ -76,7 +76,13 @@ func (op Operation) recordAuthor(draft Draft, next *shelf.State) {
 	installed := draft.Old.Tree != nil && next.Receipt != nil && next.Receipt.Kind != origin.ByAgent
 	if draft.ThirdParty && !installed {
 		author := Agent(draft.Agent).name
-		next.Receipt = &origin.Record{Source: author, Kind: origin.ByAgent, Digest: digest, Revision: revision, Author: author}
+		next.Receipt = &origin.Record{
+			Source:   author,
+			Kind:     origin.ByAgent,
+			Digest:   digest,
+			Revision: revision,
+			Author:   author,
+		}
 	}
 }
 
@@ -95,7 +101,8 @@ func (op Operation) carryReview(ctx context.Context, draft Draft, checked *Check
 		}
 		switch grant.Agent {
 		case "":
-			checked.grants = append(checked.grants, newGrant(reviewScope(op.actor), draft.Skill, draft.Files, catalog.Reviewed))
+			review := newGrant(reviewScope(op.actor), draft.Skill, draft.Files, catalog.Reviewed)
+			checked.grants = append(checked.grants, review)
 		case draft.Agent:
 			checked.grants = append(checked.grants, newGrant(draft.Agent, draft.Skill, draft.Files, catalog.Reviewed))
 		}

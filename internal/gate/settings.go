@@ -33,7 +33,7 @@ func (g *Gate) SetPin(ctx context.Context, actor Actor, ref shelf.Ref, name stri
 	if !ref.IsFolder() {
 		return writer.SetPin(ctx, ref.Location(), name, pinned)
 	}
-	return writer.Around(ctx, func() error { return origin.SetPin(ref.Location(), name, pinned) })
+	return writer.LogFileChange(ctx, func() error { return origin.SetPin(ref.Location(), name, pinned) })
 }
 
 // AddTap puts a tap after the others, and reports whether its name was free.

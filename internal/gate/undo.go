@@ -105,7 +105,9 @@ func (g *Gate) Undo(ctx context.Context, actor Actor, entry store.Operation, for
 	return reversal, err
 }
 
-func (op Operation) checkReversal(ctx context.Context, change store.Change, lock origin.Lock, force bool) (*Checked, error) {
+func (op Operation) checkReversal(
+	ctx context.Context, change store.Change, lock origin.Lock, force bool,
+) (*Checked, error) {
 	reader := op.gate.Reader(op.shelf)
 	now, err := reader.Read(change.Path, change.Name, lock)
 	if err != nil {

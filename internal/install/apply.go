@@ -47,7 +47,7 @@ func (m *Manager) check(ctx context.Context, d *openShelf, change shelf.Change, 
 	}
 
 	opened, err := change.New.Tree.Open(change.Name, m.Gate.Limits())
-	if err == nil && opened.UserOnly && d.Scope != Unseen {
+	if err == nil && opened.UserOnly && d.Scope != Library {
 		for _, gap := range client.HidingGaps(opened) {
 			o.Warnings = append(o.Warnings, "it is user-only, but "+gap.Message+"; "+gap.Remedy)
 		}

@@ -43,7 +43,7 @@ func (m *Manager) chooseClients(s Shelf, asked []string, known *origin.Record) (
 // detectedClients returns the clients on this machine that are linked to a shelf unasked.
 func (m *Manager) detectedClients(s Shelf) []string {
 	// A client that reads the files sees no trust marker, so linking is a person's choice.
-	if s.Scope == Unseen || !m.Actor.IsPerson() {
+	if s.Scope == Library || !m.Actor.IsPerson() {
 		return nil
 	}
 

@@ -90,7 +90,8 @@ func (m *Manager) reportReversal(reversal *gate.Reversal) *Report {
 		}
 		o.describe(change.New)
 		if change.Old.Equal(change.New) {
-			o.Status, o.History = Current, 0
+			o.Status = Current
+			o.History = 0
 		} else if change.New.Tree == nil {
 			o.Status = Removed
 		}

@@ -62,7 +62,7 @@ func (m *Manager) planImport(ctx context.Context, d *openShelf, c importCandidat
 	if c.sourceErr != nil {
 		o.fail(Refused, fmt.Errorf("%w; it was not imported, "+
 			"but 'knack install --force %s --source SOURCE' takes it over", c.sourceErr, c.name))
-		return nil
+		return nil //nolint:nilerr // the outcome holds the refusal
 	}
 
 	inSource := filepath.Join(c.source.Location, filepath.FromSlash(c.source.Path))

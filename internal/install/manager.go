@@ -27,10 +27,10 @@ type Manager struct {
 	Catalog *catalog.Catalog
 
 	Shelves []Shelf // that may be written, highest first
-	// Narrowed says that a person has chosen the shelf, so a name means the skill on that shelf
+	// ShelfChosen says that a person has chosen the shelf, so a name means the skill on that shelf
 	// even if a namesake elsewhere shadows it.
-	Narrowed bool
-	Others   []shelf.Ref // more shelves whose history is in reach too
+	ShelfChosen bool
+	Others      []shelf.Ref // more shelves whose history is in reach too
 
 	Fetcher *source.Fetcher
 	// Guarded fetches what the actor names itself. For a person it is Fetcher.
@@ -72,7 +72,7 @@ type ShelfKind string
 const (
 	Project ShelfKind = "project"
 	Private ShelfKind = "private"
-	Unseen  ShelfKind = "library" // no client is linked to it unasked
+	Library ShelfKind = "library" // no client is linked to it unasked
 )
 
 // Root returns the project's folder, or "".

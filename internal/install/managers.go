@@ -27,7 +27,7 @@ type Managers struct {
 
 // ShelfAt returns the shelf at a folder, and which clients read it.
 func ShelfAt(folders *stack.Folders, dir string) Shelf {
-	s := Shelf{Ref: folders.Locations().At(dir), Scope: Unseen}
+	s := Shelf{Ref: folders.Locations().At(dir), Scope: Library}
 	switch {
 	case s.Kind() == shelf.Project:
 		s.Scope = Project

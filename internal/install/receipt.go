@@ -14,9 +14,10 @@ func (s Shelf) DamagedReceipt(name string, locked bool) error {
 	}
 
 	flags := "--force"
-	if s.Scope == Private {
+	switch s.Scope {
+	case Private:
 		flags += " -g"
-	} else if s.Scope == Unseen {
+	case Library:
 		flags += " --library"
 	}
 	return fault.Invalidf("its receipt %s is damaged, so its source is not known; to install it again, "+

@@ -87,7 +87,7 @@ func (m *Manager) findRemoval(r resolved) (Shelf, removal, error) {
 		}
 
 		first := r.skills[0]
-		if found != first && !m.Narrowed {
+		if found != first && !m.ShelfChosen {
 			return s, removal{}, fault.Conflictf("that name means the %s skill at %s, which knack does not remove; "+
 				"to remove the one at %s, choose its folder with -g or --library",
 				first.Tier, first.Location(), found.Location())

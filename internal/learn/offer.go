@@ -152,12 +152,14 @@ func (o *Observer) End(reply string, offers bool) (*Offer, *Turn) {
 		return nil, turn
 	}
 
-	question := fmt.Sprintf("That took %d tool calls, and no skill covered it. Shall I save it as a skill?", ended.Successes)
+	question := fmt.Sprintf("That took %d tool calls, and no skill covered it. Shall I save it as a skill?",
+		ended.Successes)
 	arguments := "a name, a description that says when to use it, and as body the steps that worked, " +
 		"with exact commands and no secrets"
 	if ended.Blamed != "" {
 		question = fmt.Sprintf("A step failed after the skill %s was read. Shall I correct that skill?", ended.Blamed)
-		arguments = "that skill's name, old and new, to mend what the failure showed to be wrong. Do not make a second skill"
+		arguments = "that skill's name, old and new, to mend what the failure showed to be wrong. " +
+			"Do not make a second skill"
 	}
 
 	o.Offered = append(o.Offered, ended.Blamed)

@@ -44,7 +44,8 @@ func (p *Proposal) Question() string {
 
 // Text returns the whole proposal, safe to show in a terminal.
 func (p *Proposal) Text() string {
-	return text.Printable(p.Question() + "\n" + p.Path + "\n" + strings.Join(p.Notes, "\n") + "\n\n" + text.Unix(p.Diff))
+	heading := p.Question() + "\n" + p.Path + "\n" + strings.Join(p.Notes, "\n")
+	return text.Printable(heading + "\n\n" + text.Unix(p.Diff))
 }
 
 // shownFindings bounds the scan's findings among a proposal's notes.

@@ -65,7 +65,9 @@ type RemoteTurn struct {
 }
 
 // ReportTurn returns the offer that a turn has earned, or nil, and a note for the model's next turn.
-func (s *Service) ReportTurn(ctx context.Context, agent string, turn RemoteTurn) (offer *Offer, note string, err error) {
+func (s *Service) ReportTurn(
+	ctx context.Context, agent string, turn RemoteTurn,
+) (offer *Offer, note string, err error) {
 	offers, record := s.Switches(ctx, agent)
 	remembersOffers := offers && turn.Conversation != ""
 	offeredTrace := "offered " + cachefile.Name(turn.Conversation)

@@ -119,7 +119,9 @@ func (s *Service) Proposal(ctx context.Context, id int64) (*Proposal, *Author, e
 
 // DistillRequest returns the message that has a model propose skills from an agent's recorded turns,
 // and how many turns it holds. The catalog is the one that the model will have.
-func (s *Service) DistillRequest(ctx context.Context, id string, c *catalog.Catalog) (request string, read int, err error) {
+func (s *Service) DistillRequest(
+	ctx context.Context, id string, c *catalog.Catalog,
+) (request string, read int, err error) {
 	agent, _, err := s.Agent(ctx, id)
 	if err != nil {
 		return "", 0, err

@@ -41,7 +41,8 @@ func Choose(settings Settings, endpoint, name string) (*Client, error) {
 
 	parsed, err := url.Parse(c.URL)
 	if err != nil || parsed.Host == "" || parsed.User != nil || parsed.Scheme != "http" && parsed.Scheme != "https" {
-		return nil, fault.Invalidf("the model's URL must be like http://localhost:11434/v1, with any key in KNACK_MODEL_KEY")
+		return nil, fault.Invalidf("the model's URL must be like http://localhost:11434/v1, " +
+			"with any key in KNACK_MODEL_KEY")
 	}
 
 	// OPENAI_API_KEY goes only to the endpoint that OpenAI's own libraries would send it to.

@@ -25,8 +25,8 @@ type Client struct {
 	MaxSteps int
 	// Stall is how long the server may send nothing before a request fails.
 	Stall time.Duration
-	// Retrying, if set, receives a message before each wait for a retry.
-	Retrying func(message string)
+	// OnRetry, if set, receives a message before each wait for a retry.
+	OnRetry func(message string)
 }
 
 // baseURL returns the URL to which "/chat/completions" is added. People give a URL with no path,

@@ -22,8 +22,8 @@ type Tool struct {
 type Loop struct {
 	Client *Client
 	Tools  []Tool
-	// Heard, if set, receives each piece of a reply's text as it arrives.
-	Heard func(text string)
+	// OnText, if set, receives each piece of a reply's text as it arrives.
+	OnText func(text string)
 	// Call runs a tool. The name is the model's, and may not be one of Tools. The text of an error
 	// is sent to the model as the call's result.
 	Call func(ctx context.Context, name string, arguments json.RawMessage) (string, error)
@@ -35,7 +35,7 @@ func (l Loop) Run(ctx context.Context, messages []Message) ([]Message, error) {
 	tools := l.toolDefinitions()
 
 	for range l.Client.MaxSteps {
-		reply, err := l.Client.complete(ctx, messages, tools, l.Heard)
+		reply, err := l.Client.complete(ctx, messages, tools, l.OnText)
 		if err != nil {
 			reply.ToolCalls = nil // the calls of a broken reply may be incomplete
 		}

@@ -120,7 +120,7 @@ func TestLoop(t *testing.T) {
 					MaxSteps: 3,
 					Stall:    time.Minute,
 				},
-				Heard: func(text string) { heard.WriteString(text) },
+				OnText: func(text string) { heard.WriteString(text) },
 				Call: func(_ context.Context, name string, arguments json.RawMessage) (string, error) {
 					calls = append(calls, name+string(arguments))
 					return "", nil

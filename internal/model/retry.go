@@ -57,8 +57,8 @@ func (t *transport) backoff(shortest, longest time.Duration, attempt int, resp *
 	wait = min(max(wait, 0), longest).Round(shortest)
 
 	t.stallTimer.Reset(wait + t.client.Stall) // the wait is not the server's silence
-	if t.client.Retrying != nil {
-		t.client.Retrying(fmt.Sprintf("the model answered %d; trying again in %v", resp.StatusCode, wait))
+	if t.client.OnRetry != nil {
+		t.client.OnRetry(fmt.Sprintf("the model answered %d; trying again in %v", resp.StatusCode, wait))
 	}
 	return wait
 }

@@ -27,7 +27,7 @@ func TestBackoff(t *testing.T) {
 	for _, test := range tests {
 		t.Run(test.name, func(t *testing.T) {
 			announced := 0
-			client := &Client{Stall: time.Minute, Retrying: func(string) { announced++ }}
+			client := &Client{Stall: time.Minute, OnRetry: func(string) { announced++ }}
 			transport := &transport{client: client, stallTimer: time.NewTimer(time.Hour)}
 			resp := &http.Response{StatusCode: test.status, Header: http.Header{"Retry-After": {test.retryAfter}}}
 

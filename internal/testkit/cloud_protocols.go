@@ -145,35 +145,37 @@ func (c *Cloud) tenki(mux *http.ServeMux) {
 	method("SandboxService/CreateSessionCredential", 0, func(m *Machine, _ wire.Message, _ io.Reader) []wire.Message {
 		return []wire.Message{append(wire.Nested(1, wire.Bytes(1, "for-"+m.ID)), wire.Bytes(2, c.url)...)}
 	})
-	method("SandboxSessionDataPlaneService/WriteFile", 1, func(m *Machine, file wire.Message, _ io.Reader) []wire.Message {
-		if len(file) > 4<<20 || m.write(string(file.Get(2)), bytes.NewReader(file.Get(3))) != nil {
-			panic(http.ErrAbortHandler)
-		}
-		return []wire.Message{nil}
-	})
-	method("SandboxSessionDataPlaneService/Run", 2, func(m *Machine, start wire.Message, rest io.Reader) []wire.Message {
-		var argv []string
-		for _, arg := range start.All(2) {
-			argv = append(argv, string(arg))
-		}
-		var input bytes.Buffer
-		for {
-			frame := wire.Message(readFrame(rest)).Get(1)
-			if frame == nil || frame.Number(4) != 0 { // field 4 closes the input
-				break
+	method("SandboxSessionDataPlaneService/WriteFile", 1,
+		func(m *Machine, file wire.Message, _ io.Reader) []wire.Message {
+			if len(file) > 4<<20 || m.write(string(file.Get(2)), bytes.NewReader(file.Get(3))) != nil {
+				panic(http.ErrAbortHandler)
 			}
-			input.Write(frame.Get(2))
-		}
-		stdout, stderr, code := m.run(argv, &input)
-		exit := wire.Nested(4)
-		if code != 0 {
-			exit = wire.Nested(4, wire.Number(1, uint64(code)))
-		}
-		return []wire.Message{
-			wire.Nested(1, wire.Nested(1)), // it has started
-			wire.Nested(1, wire.Bytes(2, stdout)),
-			wire.Nested(1, wire.Bytes(3, stderr)),
-			wire.Nested(1, exit),
-		}
-	})
+			return []wire.Message{nil}
+		})
+	method("SandboxSessionDataPlaneService/Run", 2,
+		func(m *Machine, start wire.Message, rest io.Reader) []wire.Message {
+			var argv []string
+			for _, arg := range start.All(2) {
+				argv = append(argv, string(arg))
+			}
+			var input bytes.Buffer
+			for {
+				frame := wire.Message(readFrame(rest)).Get(1)
+				if frame == nil || frame.Number(4) != 0 { // field 4 closes the input
+					break
+				}
+				input.Write(frame.Get(2))
+			}
+			stdout, stderr, code := m.run(argv, &input)
+			exit := wire.Nested(4)
+			if code != 0 {
+				exit = wire.Nested(4, wire.Number(1, uint64(code)))
+			}
+			return []wire.Message{
+				wire.Nested(1, wire.Nested(1)), // it has started
+				wire.Nested(1, wire.Bytes(2, stdout)),
+				wire.Nested(1, wire.Bytes(3, stderr)),
+				wire.Nested(1, exit),
+			}
+		})
 }

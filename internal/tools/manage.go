@@ -115,7 +115,8 @@ func (c manageCall) search(ctx context.Context, query string) (Result, error) {
 		if match.Skill == nil {
 			where = "from " + source.Redact(match.Offer.Spec.String())
 		}
-		fmt.Fprintf(&b, "- %s (%s): %s\n", match.Name, text.Line(where), text.Line(text.Shorten(match.Description, 300)))
+		fmt.Fprintf(&b, "- %s (%s): %s\n", match.Name, text.Line(where),
+			text.Line(text.Shorten(match.Description, 300)))
 	}
 	for _, err := range unreachable {
 		fmt.Fprintf(&b, "Not searched: %s\n", text.Line(err.Error()))

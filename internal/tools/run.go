@@ -150,9 +150,9 @@ func writeStream(b *strings.Builder, name, output string) {
 	}
 }
 
-// TellsOfFailedRun reports whether a result of run_script has an exit code other than 0. It reads the
+// ReportsFailedRun reports whether a result of run_script has an exit code other than 0. It reads the
 // result as text or as JSON, after a client has wrapped that in JSON of its own.
-func TellsOfFailedRun(wrapped []byte) bool {
+func ReportsFailedRun(wrapped []byte) bool {
 	firstDigit := regexp.MustCompile(`(?:"exit |exitCode\\*": ?)(-?\d)`).FindSubmatch(wrapped)
 	return firstDigit != nil && string(firstDigit[1]) != "0"
 }

@@ -95,7 +95,8 @@ func (c runCall) readScript() (program, error) {
 func (c runCall) readSaved(name string) (program, error) {
 	content, err := fs.ReadFile(disk.Dir(c.ownScripts), name)
 	if err != nil {
-		return program{}, fault.Invalidf("you have saved no %.100q; a skill's script is skills/NAME/scripts/FILE", c.File)
+		return program{}, fault.Invalidf("you have saved no %.100q; a skill's script is skills/NAME/scripts/FILE",
+			c.File)
 	}
 	return program{path: filepath.Join(c.ownScripts, filepath.FromSlash(name)), content: content}, nil
 }

@@ -125,7 +125,8 @@ func (r scanResult) text() string {
 func (r scanResult) evidence() string {
 	var b strings.Builder
 	for _, f := range r.Findings {
-		fmt.Fprintf(&b, "- %s, %s (%s) at %s:%d. %s\n", f.Severity, f.Rule, f.Category, text.Line(f.File), f.Line, f.Message)
+		fmt.Fprintf(&b, "- %s, %s (%s) at %s:%d. %s\n", f.Severity, f.Rule, f.Category, text.Line(f.File), f.Line,
+			f.Message)
 		fmt.Fprintf(&b, "  %s\n", f.Excerpt)
 		if f.Note != "" {
 			fmt.Fprintf(&b, "  (%s)\n", f.Note)

@@ -73,7 +73,11 @@ func (s *Session) MustAsk() {
 func (s *Session) circumstances() learn.Circumstances {
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	return learn.Circumstances{Unreviewed: slices.Clone(s.unreviewed), MustAsk: s.mustAsk, Opened: slices.Clone(s.opened)}
+	return learn.Circumstances{
+		Unreviewed: slices.Clone(s.unreviewed),
+		MustAsk:    s.mustAsk,
+		Opened:     slices.Clone(s.opened),
+	}
 }
 
 func (s *Session) load(view *catalog.View, name string) (*catalog.Loaded, error) {

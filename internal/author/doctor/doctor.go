@@ -147,8 +147,9 @@ func indexSize(view *catalog.View, budget int) Check {
 
 	index := view.Index(nil)
 	size := text.Length(index.Text)
+	listed := text.Count(index.Listed(), "skill")
 	message := fmt.Sprintf("%s of %s characters (about %s tokens) for %s",
-		text.Number(size), text.Number(budget), text.Number(size/charactersPerToken), text.Count(index.Listed(), "skill"))
+		text.Number(size), text.Number(budget), text.Number(size/charactersPerToken), listed)
 	if index.Omitted > 0 {
 		message += "; search finds the other " + text.Number(index.Omitted)
 	}

@@ -186,7 +186,12 @@ func unreviewed(view *catalog.View) []Item {
 	var items []Item
 	for _, s := range view.Skills {
 		if s.Trust() == catalog.Community {
-			items = append(items, Item{Names: []string{s.Name}, Path: s.Location(), Message: s.Name, Remedy: reviewCommand(s)})
+			items = append(items, Item{
+				Names:   []string{s.Name},
+				Path:    s.Location(),
+				Message: s.Name,
+				Remedy:  reviewCommand(s),
+			})
 		}
 	}
 	return items

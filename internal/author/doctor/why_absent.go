@@ -59,7 +59,8 @@ func (q *inquiry) explainArchived(ctx context.Context) bool {
 // explainLayout looks for a folder of the name that is read, and does not count as a skill.
 func (q *inquiry) explainLayout(slug string) {
 	for _, outer := range q.view.Skills {
-		for _, path := range []string{disk.Under(outer.Location(), slug), disk.Under(outer.Location(), "skills", slug)} {
+		folder := outer.Location()
+		for _, path := range []string{disk.Under(folder, slug), disk.Under(folder, "skills", slug)} {
 			_, err := os.Stat(disk.Under(path, layout.Entry))
 			if err == nil {
 				message := fmt.Sprintf("%s lies inside the skill %s, and so is part of it", path, outer.Name)
@@ -83,7 +84,9 @@ func (q *inquiry) explainElsewhere(slug string) {
 	}
 
 	for _, dir := range append(client.AllSkillDirs(q.Folders.Places()), q.Folders.Commons) {
-		isRead := slices.ContainsFunc(q.catalog.Layers(), func(l catalog.Layer) bool { return l.Shelf.Path(".") == dir })
+		isRead := slices.ContainsFunc(q.catalog.Layers(), func(layer catalog.Layer) bool {
+			return layer.Shelf.Path(".") == dir
+		})
 		path := disk.Under(dir, slug)
 		if !isRead && disk.IsDir(path) {
 			q.add(Elsewhere, Warning, path+" exists, but this agent does not read that folder",

@@ -39,7 +39,8 @@ func (q *inquiry) explainIndex(ctx context.Context, s *catalog.Skill, served *cl
 	case showing == catalog.NameOnly:
 		q.add("index", Warning, "listed by name only, to fit "+budget, makeRoom)
 	case settings.TopK != nil && index.Listed() == *settings.TopK:
-		message := fmt.Sprintf("left out of the index, because skills.top_k is %d; list_skills still finds it", *settings.TopK)
+		message := fmt.Sprintf("left out of the index, because skills.top_k is %d; list_skills still finds it",
+			*settings.TopK)
 		q.add("index", Warning, message, "knack config unset skills.top_k")
 	default:
 		message := fmt.Sprintf("left out: %s of %s skills fit %s; list_skills still finds it",

@@ -108,7 +108,7 @@ func (c *Chat) prompt(ctx context.Context, turn knack.Turn) ([]model.Message, er
 
 // toolLoop returns a loop that offers the model the conversation's tools.
 func (c *Chat) toolLoop() model.Loop {
-	loop := model.Loop{Client: c.Model, Call: c.callTool, Heard: c.Screen.printReply}
+	loop := model.Loop{Client: c.Model, Call: c.callTool, OnText: c.Screen.printReply}
 	for _, tool := range c.conversation.Tools() {
 		loop.Tools = append(loop.Tools, model.Tool{
 			Name:        tool.Name,

@@ -95,7 +95,7 @@ func (h handler) toolCall(ctx context.Context) learn.Call {
 	case mcpPrefix + tools.SaveSkill:
 		call = tools.Call(tools.SaveSkill, h.event.Input, tools.Result{}, nil)
 	case mcpPrefix + tools.RunScript:
-		failed = failed || tools.TellsOfFailedRun(h.event.Response)
+		failed = failed || tools.ReportsFailedRun(h.event.Response)
 
 		// A skill's own script is named skills/NAME/PATH.
 		if parts := strings.Split(input.File, "/"); len(parts) > 2 && parts[0] == "skills" {

@@ -23,8 +23,8 @@ const (
 	maxReportedSum    = 64
 )
 
-// ErrMoved is returned when skills are requested for an [Order] that is out of date.
-var ErrMoved = fault.Conflictf("the agent's skills have changed meanwhile")
+// ErrStaleOrder is returned when skills are requested for an [Order] that is out of date.
+var ErrStaleOrder = fault.Conflictf("the agent's skills have changed meanwhile")
 
 // An Order tells a sandbox that pulls what it should hold, and where.
 type Order struct {
@@ -119,7 +119,7 @@ func (s *Syncer) Parcel(ctx context.Context, agent, sum string, paths []string) 
 		return nil, err
 	}
 	if r.wanted.sum != sum {
-		return nil, ErrMoved
+		return nil, ErrStaleOrder
 	}
 
 	trees, err := r.fetch(ctx, paths)

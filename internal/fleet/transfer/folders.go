@@ -147,7 +147,12 @@ func (t *transfer) copySkill(ctx context.Context, shelfName, rowPath string, s *
 	if receipt != nil && receipt.HasSource() && receipt.Revision != "" {
 		t.mergeBases = append(t.mergeBases, receipt.Revision)
 	}
-	row := store.Row{Path: rowPath, Version: registry.VersionOf(state), Facts: facts, Updated: time.Unix(0, s.Doc.Mtime)}
+	row := store.Row{
+		Path:    rowPath,
+		Version: registry.VersionOf(state),
+		Facts:   facts,
+		Updated: time.Unix(0, s.Doc.Mtime),
+	}
 	t.plan.Rows[shelfName] = append(t.plan.Rows[shelfName], row)
 	t.copied.Skills++
 	return t.send(state.Tree)

@@ -154,7 +154,8 @@ func (f *finder) parse(config *file) yamldoc.Value {
 
 	value, err := parseJSON(config.text())
 	if err != nil {
-		f.declareUnreadable(config.path, "it is not valid JSON, and may declare hooks or servers", string(config.content))
+		f.declareUnreadable(config.path, "it is not valid JSON, and may declare hooks or servers",
+			string(config.content))
 	}
 	return value
 }

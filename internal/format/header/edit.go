@@ -59,7 +59,7 @@ func (h *Header) set(key, value, spelled string) {
 
 	kept := annotationsOf(at)
 	// A comment that was meant as text, and is now part of the value, must not be repeated.
-	if comment := h.CutOff(field); comment != "" && strings.Contains(value, comment) {
+	if comment := h.TrailingComment(field); comment != "" && strings.Contains(value, comment) {
 		kept.lineComment = ""
 		kept.commentsBelow = slices.DeleteFunc(kept.commentsBelow, func(line string) bool {
 			return strings.Contains(value, text.Fold(line))

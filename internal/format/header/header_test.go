@@ -114,7 +114,7 @@ func TestFieldsAsTyped(t *testing.T) {
 	a := h.Root.Field("a")
 	b := h.Root.Field("b")
 
-	if got := h.CutOff(a); got != "#12" {
+	if got := h.TrailingComment(a); got != "#12" {
 		t.Errorf("the comment is %q", got)
 	}
 	if got := h.Source(b); got != "[x, y]" {

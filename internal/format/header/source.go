@@ -41,9 +41,9 @@ func (h *Header) Source(f yamldoc.Field) string {
 	return text.Fold(at.value + " " + strings.Join(at.continuation, " "))
 }
 
-// CutOff returns the comment that follows a top-level field's unquoted value,
+// TrailingComment returns the comment that follows a top-level field's unquoted value,
 // which its author may have meant as more of the value.
-func (h *Header) CutOff(f yamldoc.Field) string {
+func (h *Header) TrailingComment(f yamldoc.Field) string {
 	if !f.Value.IsPlain() {
 		return ""
 	}

@@ -14,7 +14,9 @@ import (
 
 // apply takes a snapshot, and then makes a report's changes. The snapshot with the ID keep
 // survives the trimming of old ones.
-func (c *Curator) apply(ctx context.Context, library *Library, report *Report, changes []*gate.Checked, keep int64) error {
+func (c *Curator) apply(
+	ctx context.Context, library *Library, report *Report, changes []*gate.Checked, keep int64,
+) error {
 	if len(changes) == 0 && maps.EqualFunc(library.marks, report.marks, time.Time.Equal) {
 		report.settle(Done)
 		return c.save(ctx, report)

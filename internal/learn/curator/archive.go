@@ -100,7 +100,8 @@ func (c *Curator) checkMove(
 		return nil, err
 	}
 	if old.Tree != nil {
-		return nil, fault.Conflictf("%s is in the way, and is not overwritten; remove or rename it first", reader.Path(toPath))
+		return nil, fault.Conflictf("%s is in the way, and is not overwritten; remove or rename it first",
+			reader.Path(toPath))
 	}
 
 	// A skill that was moved away by hand has left its receipt at the path that it now returns to.
@@ -174,7 +175,13 @@ func (c *Curator) Restore(ctx context.Context, archived *gate.Surveyed) (*Change
 	}
 
 	history, err := operation.Commit(ctx, move...)
-	return &Change{Name: archived.Name, Status: "restored", Path: reader.Path(to), History: history, Scan: move[0].Scan()}, err
+	return &Change{
+		Name:    archived.Name,
+		Status:  "restored",
+		Path:    reader.Path(to),
+		History: history,
+		Scan:    move[0].Scan(),
+	}, err
 }
 
 // namesakes returns the skills that have a name and are not archived.

@@ -105,7 +105,8 @@ func (c *Curator) replace(ctx context.Context, name string, state shelf.State, f
 		return change, nil
 	}
 	if !force && c.isSomethingElse(old.Tree, name) {
-		return nil, fault.Conflictf("%s holds something other than the skill %s; move it, or use --force", change.Path, name)
+		return nil, fault.Conflictf("%s holds something other than the skill %s; move it, or use --force", change.Path,
+			name)
 	}
 	if old.Tree != nil || len(removals) > 0 {
 		change.Status = "replaced"
@@ -136,7 +137,9 @@ func (c *Curator) isSomethingElse(files *tree.Tree, name string) bool {
 }
 
 // checkRemovals returns the changes that take away the skills of a name, except the one at a path.
-func (c *Curator) checkRemovals(ctx context.Context, operation gate.Operation, name, except string) ([]*gate.Checked, error) {
+func (c *Curator) checkRemovals(
+	ctx context.Context, operation gate.Operation, name, except string,
+) ([]*gate.Checked, error) {
 	namesakes, err := c.namesakes(ctx, name)
 	if err != nil {
 		return nil, err

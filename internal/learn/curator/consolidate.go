@@ -45,7 +45,11 @@ var mergeTools = []model.Tool{
 	{
 		Name:        "read_skill",
 		Description: "Read one of the listed skills.",
-		Schema:      json.RawMessage(`{"type": "object", "properties": {"name": {"type": "string"}}, "required": ["name"]}`),
+		Schema: json.RawMessage(`{
+			"type": "object",
+			"properties": {"name": {"type": "string"}},
+			"required": ["name"]
+		}`),
 	},
 	{
 		Name:        "merge_skills",

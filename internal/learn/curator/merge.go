@@ -55,7 +55,8 @@ func (c *consolidation) planMerge(ctx context.Context, args mergeArgs) (*merge, 
 	if !m.replacesMember() {
 		old, err = c.Gate.Reader(c.Shelf).Read(m.name, m.name, nil)
 		if err != nil || old.Tree != nil || c.merger.Taken(m.name) {
-			return nil, fault.Invalidf("the name %s is not free; use that of a skill that it absorbs, or a new one", m.name)
+			return nil, fault.Invalidf("the name %s is not free; use that of a skill that it absorbs, or a new one",
+				m.name)
 		}
 	}
 

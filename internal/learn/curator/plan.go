@@ -86,7 +86,8 @@ func (c *Curator) planCurate(library *Library, report *Report, prune bool) {
 		kept := group[0]
 		for _, s := range group[1:] {
 			if s.Eligible {
-				report.add(s, Archive, fmt.Sprintf("it nearly duplicates %s, which is kept: %s", kept.Name, whyKept(kept, s)))
+				reason := fmt.Sprintf("it nearly duplicates %s, which is kept: %s", kept.Name, whyKept(kept, s))
+				report.add(s, Archive, reason)
 			} else if kept.Eligible || c.Commons {
 				report.add(s, Keep, fmt.Sprintf("it nearly duplicates %s, but %s", kept.Name, s.Exempt))
 			}

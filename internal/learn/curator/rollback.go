@@ -27,7 +27,7 @@ func (c *Curator) Rollback(ctx context.Context, snapshot store.Snapshot, opts Op
 	}
 	defer release()
 
-	err = c.Store.Fill(ctx, &snapshot)
+	err = c.Store.ReadSnapshot(ctx, &snapshot)
 	if err != nil {
 		return nil, fmt.Errorf("cannot read snapshot %d: %w", snapshot.ID, err)
 	}
@@ -263,7 +263,9 @@ func (p *rollbackPlan) takeAway(ctx context.Context, s *Skill) (shelf.State, err
 }
 
 // write plans to put a skill of the snapshot over what its path holds. Nil files are read from the archives.
-func (p *rollbackPlan) write(ctx context.Context, s *Skill, was store.SnapshotSkill, old shelf.State, files *tree.Tree) error {
+func (p *rollbackPlan) write(
+	ctx context.Context, s *Skill, was store.SnapshotSkill, old shelf.State, files *tree.Tree,
+) error {
 	if files == nil {
 		archived, err := p.Gate.Archived(was.Tree)
 		if err != nil {
@@ -273,7 +275,12 @@ func (p *rollbackPlan) write(ctx context.Context, s *Skill, was store.SnapshotSk
 	}
 
 	restored := shelf.State{Tree: files, Origin: gate.OriginOf(was.Version)}
-	checked, err := p.operation(kindRollback).Check(ctx, shelf.Change{Path: was.Path, Name: was.Name, Old: old, New: restored})
+	checked, err := p.operation(kindRollback).Check(ctx, shelf.Change{
+		Path: was.Path,
+		Name: was.Name,
+		Old:  old,
+		New:  restored,
+	})
 	if err != nil {
 		return err
 	}

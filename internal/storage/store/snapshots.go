@@ -60,8 +60,8 @@ func (s *Store) Snapshots(ctx context.Context, shelf string) ([]Snapshot, error)
 	return rows(ctx, s, fields, query, shelf)
 }
 
-// Fill reads the marks and skills of a snapshot that Snapshots has returned.
-func (s *Store) Fill(ctx context.Context, snap *Snapshot) error {
+// ReadSnapshot reads the marks and skills of a snapshot that Snapshots has returned.
+func (s *Store) ReadSnapshot(ctx context.Context, snap *Snapshot) error {
 	stale, err := rows(ctx, s, oneText, `SELECT stale FROM snapshots WHERE id = $1`, snap.ID)
 	if err != nil {
 		return err

@@ -134,7 +134,7 @@ func snapshots(t *testing.T, open opener) {
 
 	got, err := s.Snapshots(ctx, "/s")
 	testkit.Must(t, err)
-	err = s.Fill(ctx, &got[0])
+	err = s.ReadSnapshot(ctx, &got[0])
 	same(t, got, err, []Snapshot{snap})
 	held, err := s.HeldTrees(ctx)
 	same(t, held, err, []string{"t3"})

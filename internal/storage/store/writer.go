@@ -45,9 +45,9 @@ func (w Writer) change(ctx context.Context, work func(tx *transaction)) error {
 	})
 }
 
-// Around logs a change to a file. The entry is written first and committed last, so a database
+// LogFileChange logs a change to a file. The entry is written first and committed last, so a database
 // that cannot be written stops the change, and a change that fails leaves no entry.
-func (w Writer) Around(ctx context.Context, changeFile func() error) error {
+func (w Writer) LogFileChange(ctx context.Context, changeFile func() error) error {
 	return w.write(ctx, func(tx *transaction, _ *Event) bool {
 		tx.exec(`UPDATE counters SET value = value WHERE name = 'audit'`)
 		if tx.err == nil {

@@ -22,7 +22,12 @@ func Attribute(shelf string, names []string, agent string, written time.Time) er
 		if err != nil {
 			return err
 		}
-		a := &origin.Authorship{Agent: agent, Digest: t.Digest().String(), Revision: t.Revision().String(), Written: written}
+		a := &origin.Authorship{
+			Agent:    agent,
+			Digest:   t.Digest().String(),
+			Revision: t.Revision().String(),
+			Written:  written,
+		}
 		return origin.WriteAuthorship(shelf, names[i], origin.AuthorshipDir(shelf), a)
 	})
 }

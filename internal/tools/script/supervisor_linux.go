@@ -133,7 +133,8 @@ func supervise(argv []string, lifeline io.Reader) (syscall.WaitStatus, error) {
 		case errors.Is(err, syscall.ECHILD):
 			return status, nil
 		case pid == program:
-			status, lastOutput = ended, time.After(outputDelay)
+			status = ended
+			lastOutput = time.After(outputDelay)
 			continue
 		case pid > 0:
 			continue
