@@ -23,7 +23,7 @@ func TestJSONFieldsAreKept(t *testing.T) {
 	files := token.NewFileSet()
 	imports, found := newImporter(files), fields{}
 	for use, instance := range check(t, files, imports, "cli").Instances {
-		if slices.Contains([]string{"printJSON", "printJSONList", "show"}, use.Name) {
+		if slices.Contains([]string{"printJSON", "printJSONList", "printResult", "show"}, use.Name) {
 			found.add("", instance.TypeArgs.At(instance.TypeArgs.Len()-1))
 		}
 	}
