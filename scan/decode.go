@@ -12,6 +12,9 @@ import (
 	"unicode/utf8"
 )
 
+// This file finds text that is hidden in base64, base32 or hex, and scans what it decodes to. A run is
+// an unbroken stretch of those encodings' characters.
+
 const (
 	maxEncodings = 5  // layers of encoding that are read
 	shortestRun  = 16 // characters of base64, base32 or hex that are worth decoding
@@ -19,6 +22,7 @@ const (
 )
 
 // scanDecoded scans text that was hidden at an offset of this layer, as a layer of its own.
+// The encoding names how it was hidden, and is "" for a line that had only a few letters escaped.
 func (l *layer) scanDecoded(offset int, encoding, src string) {
 	if l.depth == maxEncodings {
 		l.report(deepEncoding, offset, offset)
@@ -40,8 +44,8 @@ var inRun = byteSet(func(c byte) bool {
 	return isLetter(c) || isDigit(c) || isOneOf(c, "+/-_")
 })
 
-// decodeRuns finds and scans base64, base32 and hex. A run that is long enough covers
-// one in every shortestRun bytes, so only those bytes need looking at.
+// decodeRuns finds and scans base64, base32 and hex. It probes only one byte in every shortestRun,
+// since a run that is long enough to decode must include one of those.
 func (l *layer) decodeRuns() {
 	s := l.plain.text
 	done := 0
@@ -72,7 +76,7 @@ func runEnd(s string, offset int) int {
 	return offset
 }
 
-// runDecoders are tried in order. Each returns what came before any fault, which is still worth scanning.
+// runDecoders are tried in order. Each returns what it decoded before any error, which is still worth scanning.
 var runDecoders = []struct {
 	name   string
 	decode func(run string) []byte
@@ -130,13 +134,14 @@ func looksLikeWords(run string) bool {
 		case isLetter(c):
 			upper++
 		}
-		if folded := c | 0x20; folded >= 'a' && folded <= 'f' {
+		lowered := c | 0x20 // ASCII's two cases differ only in this bit
+		if lowered >= 'a' && lowered <= 'f' {
 			hexLetters++
 		}
 	}
 
-	isHex := digits+hexLetters >= len(run)-1 // all but the x of 0x
-	hasFewCapitals := upper*6 < len(run)
+	isHex := digits+hexLetters >= len(run)-1                // all but the x of 0x
+	hasFewCapitals := upper*6 < len(run)                    // base64 has about two in five
 	isConstantName := lower == 0 && upper+digits < len(run) // capitals with separators
 	return !isHex && (hasFewCapitals || isConstantName)
 }
@@ -144,7 +149,7 @@ func looksLikeWords(run string) bool {
 // joinRun continues the run between two offsets of s over line ends, and over the joins
 // between string literals. It returns the whole run, and where that ends.
 func joinRun(s string, start, end int) (string, int) {
-	const longestJoin = 40
+	const longestJoin = 40 // bytes of quotes, space and comment marks between two parts
 
 	var run strings.Builder
 	for {
@@ -199,7 +204,7 @@ func startsAsText(data []byte) bool {
 
 // scanDecodedBytes scans what a run held: text as a layer, and an archive or a program as a file.
 func (l *layer) scanDecodedBytes(offset int, encoding string, data []byte) {
-	const shortestProgram = 65
+	const shortestProgram = 65 // bytes; binary data that is shorter is not scanned as a file
 
 	if isCompressed(data) && formatOf(data).name != zipFormat {
 		inflated, ok := l.inflate(data)
@@ -229,7 +234,7 @@ func (l *layer) inflate(compressed []byte) ([]byte, bool) {
 	}
 
 	f := l.file
-	data, _ := f.readWithinLimits(r) // what came before any fault is scanned
+	data, _ := f.readWithinLimits(r) // what came before any error is scanned
 	admitted := f.admit(f.name, min(int64(len(data)), maxFileBytes))
 	if !admitted || len(data) > maxFileBytes {
 		l.GaveUp("what is packed in it is too large")

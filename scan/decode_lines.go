@@ -8,8 +8,10 @@ import (
 )
 
 // This file scans a line again when a trigger shows that the line is escaped or scrambled.
+// A trigger is a literal that the matcher looks for; each constant here lists some, separated by "|".
 
-// escapeTriggers start the escapes of plain letters, which never need an escape.
+// escapeTriggers are how the escapes of ASCII letters begin. A letter never needs an escape, so one
+// that has it may be hiding a word.
 const escapeTriggers = `\x4|\x5|\x6|\x7|\u004|\u005|\u006|\u007|%6|%7|&#9|&#10|&#11|&#x6|&#x7|\14|\15|\16` +
 	`|charcode(|chr(`
 
@@ -18,7 +20,7 @@ var escapePattern = compileLazily(`\\x[0-9a-fA-F]{2}|\\u[0-9a-fA-F]{4}|\\[01][0-
 
 // decodeEscapes scans the line at start again with its escapes read.
 func (m *matcher) decodeEscapes(start, _ int) {
-	const minHiddenLetters = 4
+	const minHiddenLetters = 4 // with fewer, the line is scanned again but does not count as encoded
 
 	alreadyUnescaped := m.parent != nil && m.encoding == ""
 	if start < m.unescapedTo || alreadyUnescaped {
@@ -26,13 +28,15 @@ func (m *matcher) decodeEscapes(start, _ int) {
 	}
 
 	from, to := lineAround(m.lower, start)
-	if to == start+lineReach { // a long line, of which more is read at once
+	if to == start+lineReach {
+		// lineAround cut a long line short. Take a larger part, so that the line needs fewer passes.
 		line, _, _ := strings.Cut(head(m.lower[start:], 16*lineReach), "\n")
 		to = start + len(line)
 	}
-	from = max(from, m.unescapedTo-lineReach/4) // an overlap, for a phrase that the last part cut
+	from = max(from, m.unescapedTo-lineReach/4) // overlap the last part, whose end may have split a phrase
 	m.unescapedTo = to
-	if !m.canAfford(escapeSearch, 1+(to-from)/512) {
+	cost := 1 + (to-from)/512
+	if !m.canAfford(escapeSearch, cost) {
 		return
 	}
 

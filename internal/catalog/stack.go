@@ -10,7 +10,8 @@ import (
 	"github.com/knack/knack/skill"
 )
 
-// stack builds the view of the layers at one moment. It fails only if ctx ends.
+// stack merges the layers into one view, in which each name means one skill. parts has the state of each
+// layer, in the order of c.layers. It fails only if ctx ends.
 func (c *Catalog) stack(ctx context.Context, parts []layerState) (*View, error) {
 	v := &View{catalog: c, parts: parts}
 	total := 0
@@ -18,6 +19,7 @@ func (c *Catalog) stack(ctx context.Context, parts []layerState) (*View, error) 
 		total += len(p.listing.Entries)
 	}
 
+	// Gather each layer's skills, mark those of third parties, and scan those that need it.
 	all := make([]*Skill, 0, total)
 	tracer := newTracer(c.layers, parts)
 	for rank, p := range parts {
@@ -41,9 +43,11 @@ func (c *Catalog) stack(ctx context.Context, parts []layerState) (*View, error) 
 		v.addProblems(layer, p)
 	}
 
+	// Apply this agent's reviews, and withhold the dangerous skills from it.
 	for i, s := range all {
 		s = s.forAgent(c.settings.Agent)
 		if s.Exposure == Sandboxed {
+			// A skill written in a sandbox must not shadow another until it is reviewed.
 			s.yields = s.Trust() == Community
 		}
 		if s.Danger != nil {
@@ -65,8 +69,8 @@ func (c *Catalog) stack(ctx context.Context, parts []layerState) (*View, error) 
 	return v, nil
 }
 
-// linkWithheld lets each skill that has a withheld namesake find it. Those skills are copied, since other
-// views may have them too.
+// linkWithheld gives the list of withheld skills to each skill that has the same name as one of them.
+// Such a skill is copied first, since other views may share it.
 func (v *View) linkWithheld() {
 	for _, withheld := range v.Withheld {
 		i, found := v.position(withheld.Name)
@@ -91,7 +95,8 @@ func (v *View) addProblems(layer *Layer, p layerState) {
 	}
 }
 
-// skills returns the layer's skills as they are for all agents. Those of a Memo must not be changed.
+// skills returns the layer's skills, before any one agent's reviews are applied. If the layer has a Memo
+// they are cached there and shared, and the caller must not change them.
 func (l *Layer) skills(rank int, p layerState, t *tracer) []*Skill {
 	memo := l.Memo
 	if memo != nil {
@@ -106,7 +111,7 @@ func (l *Layer) skills(rank int, p layerState, t *tracer) []*Skill {
 	if p.snapshot != nil {
 		grants = p.snapshot.Grants
 	}
-	block := make([]Skill, len(p.listing.Entries))
+	block := make([]Skill, len(p.listing.Entries)) // one allocation for all of them
 	skills := make([]*Skill, len(p.listing.Entries))
 	for slot, e := range p.listing.Entries {
 		block[slot] = Skill{Entry: e, Layer: l, rank: rank, slot: slot, grants: grants}
@@ -160,7 +165,7 @@ func withoutDuplicates(all []*Skill) []*Skill {
 	})
 }
 
-// byPrecedence orders skills by name, and puts first among namesakes the skill that the name means.
+// byPrecedence orders skills by name, and those of one name so that the one which shadows the rest is first.
 func byPrecedence(a, b *Skill) int {
 	byName := strings.Compare(a.Name, b.Name)
 	switch {

@@ -10,15 +10,19 @@ import (
 	"github.com/knack/knack/internal/storage/store"
 )
 
-// Collected is what a collection deleted, or would.
+// Collected is what [Gate.Collect] deleted, or would delete in a dry run.
 type Collected struct {
 	Entries  int   `json:"entries"` // of history
 	Archives int   `json:"archives"`
 	Bytes    int64 `json:"bytes"`
 }
 
-// Collect forgets history from before a time, and deletes the archives that only it needed.
-// Each skill's current content and merge base stay, as do snapshots and pending proposals.
+// Collect is the garbage collection of 'knack gc'. It deletes history from before a time, and the archives
+// (stored copies of a skill's files) that only that history needed.
+//
+// Snapshots and pending proposals stay. So do each skill's current content and its merge base, which is the
+// source's version that an update merges from. Installed skills are looked for on the shelves in refs, and on
+// every shelf that has been written to.
 func (g *Gate) Collect(
 	ctx context.Context, actor Actor, before time.Time, refs []shelf.Ref, dryRun bool,
 ) (Collected, error) {
@@ -43,20 +47,20 @@ func (g *Gate) Collect(
 
 	// History is the latest first, so all that is too old is at its end.
 	cut := slices.IndexFunc(history, func(op store.Operation) bool { return op.Time.Before(before) })
-	var through int64
+	var newestDeletedID int64
 	if cut < 0 {
 		cut = len(history)
 	} else {
-		through = history[cut].ID
+		newestDeletedID = history[cut].ID
 	}
 	keepCurrent(keep, history)
 	keepAll(keep, history[:cut])
 	collected := Collected{Entries: len(history) - cut}
 
 	if !dryRun {
-		detail := fmt.Sprintf("history from before %s, of which there were %d entries",
-			before.UTC().Format(time.DateTime), collected.Entries)
-		err = g.audited(ctx, actor, "gc", detail).Forget(ctx, through, before)
+		cutoff := before.UTC().Format(time.DateTime)
+		detail := fmt.Sprintf("history from before %s, of which there were %d entries", cutoff, collected.Entries)
+		err = g.audited(ctx, actor, "gc", detail).Forget(ctx, newestDeletedID, before)
 		if err != nil {
 			return Collected{}, err
 		}
@@ -65,7 +69,7 @@ func (g *Gate) Collect(
 	return collected, err
 }
 
-// keepCurrent keeps the last content that history gave each path.
+// keepCurrent adds to keep the ID of the last archive that history gave each path.
 func keepCurrent(keep map[string]bool, history []store.Operation) {
 	seen := map[store.Place]bool{}
 	for _, op := range history {
@@ -79,7 +83,7 @@ func keepCurrent(keep map[string]bool, history []store.Operation) {
 	}
 }
 
-// keepAll keeps every version in some entries, and its merge base.
+// keepAll adds to keep the archive of every version in some entries, and that of its merge base.
 func keepAll(keep map[string]bool, history []store.Operation) {
 	for _, op := range history {
 		for _, change := range op.Changes {
@@ -94,7 +98,8 @@ func keepAll(keep map[string]bool, history []store.Operation) {
 	}
 }
 
-// heldTrees returns the archives that something other than history needs.
+// heldTrees returns the IDs of the archives that something other than history needs: the database's other
+// records, and the shelves' locks and receipts.
 func (g *Gate) heldTrees(ctx context.Context, refs []shelf.Ref) (map[string]bool, error) {
 	held, err := g.store.HeldTrees(ctx)
 	if err != nil {
@@ -105,7 +110,8 @@ func (g *Gate) heldTrees(ctx context.Context, refs []shelf.Ref) (map[string]bool
 		return nil, err
 	}
 	for _, pair := range shelves {
-		refs = append(refs, g.shelves.Recorded(pair[0], pair[1]))
+		location, lockFile := pair[0], pair[1]
+		refs = append(refs, g.shelves.Recorded(location, lockFile))
 	}
 	keep := map[string]bool{}
 	for _, id := range held {
@@ -114,8 +120,8 @@ func (g *Gate) heldTrees(ctx context.Context, refs []shelf.Ref) (map[string]bool
 	for _, ref := range refs {
 		reader := g.Reader(ref)
 		lock, _ := reader.ReadLock() // a damaged lock names nothing that the receipts do not
-		for _, r := range lock {
-			keep[r.Revision] = true
+		for _, record := range lock {
+			keep[record.Revision] = true
 		}
 		for _, name := range reader.Receipts() {
 			stat, err := reader.Stat(name, name)

@@ -17,7 +17,8 @@ const (
 // line end of the file that it replaces.
 //
 // It returns an [*EncodingError] where saving would lose bytes: for a file that is not Unicode,
-// and for one with stray bytes unless the edit has taken out the characters that stood for them.
+// and for one with stray bytes, which are not valid text. [Decode] returns those as U+FFFD or NUL,
+// so an edit that has neither character left has removed them on purpose, and is accepted.
 func EncodeLike(old []byte, edited string) ([]byte, error) {
 	src, err := Decode(old)
 	mended := errors.Is(err, ErrStrayBytes) && !strings.ContainsAny(edited, replacement+"\x00")

@@ -21,7 +21,7 @@ type program struct {
 	content   []byte
 	language  script.Language
 	skill     *catalog.Skill // nil if the program is the agent's own
-	variables []string       // those that its skill asks for
+	variables []string       // the environment variables that its skill asks for
 }
 
 // writeCode puts the call's code in a scratch folder.
@@ -42,13 +42,14 @@ func (c runCall) writeCode(scratch string) (program, error) {
 		return program{}, fmt.Errorf("cannot run the code: %w", err)
 	}
 
-	// The trial has the name that the code will be saved under, since a name can change how a
+	// The scratch file has the name that the code will be saved under, since a name can change how a
 	// program runs: json.py imports itself.
 	name := cmp.Or(c.Save, "program"+language.Extension())
 	written := program{path: filepath.Join(scratch, name), content: code, language: language}
 	return written, os.WriteFile(written.path, code, 0o600)
 }
 
+// checkSaveName refuses to save code under a name that is taken, or that implies another language.
 func (c runCall) checkSaveName(language script.Language) error {
 	byName, err := script.LanguageOf("", c.Save, []byte(c.Code))
 	if err != nil || byName.Name != language.Name {
@@ -60,7 +61,8 @@ func (c runCall) checkSaveName(language script.Language) error {
 	return nil
 }
 
-// findScript finds the call's file where it lies, through the same confined reads as a load.
+// findScript finds and checks the existing script that the call names, which runs in place. Like
+// load_skill, it reads nothing outside the script's own skill or folder.
 func (c runCall) findScript() (program, error) {
 	found, err := c.readScript()
 	if err != nil {
@@ -78,6 +80,7 @@ func (c runCall) findScript() (program, error) {
 	return found, nil
 }
 
+// readScript reads scripts/FILE, which the agent saved earlier, or skills/NAME/scripts/FILE from a skill.
 func (c runCall) readScript() (program, error) {
 	clean := path.Clean(strings.ReplaceAll(c.File, `\`, "/"))
 	if name, ok := strings.CutPrefix(clean, "scripts/"); ok {

@@ -13,8 +13,9 @@ import (
 	"github.com/yuin/goldmark/util"
 )
 
-// inertRenderer shows HTML and a link's definition as text, since a reviewer must see what either
-// hides. It shows an image as a link, so that a page loads nothing from elsewhere.
+// inertRenderer overrides goldmark's rendering, so that a skill's Markdown can neither run nor hide anything.
+// It shows HTML and a link's definition as text, since a reviewer must see what either holds.
+// It shows an image as a link, so that a page loads nothing from elsewhere.
 type inertRenderer struct{}
 
 func (inertRenderer) RegisterFuncs(r renderer.NodeRendererFuncRegisterer) {
@@ -68,7 +69,8 @@ func checkbox(node ast.Node, _ []byte) string {
 	return `<input type="checkbox" disabled aria-label="To do"> `
 }
 
-// openLink shows a link's destination as its title, wherever the link is allowed to lead.
+// openLink returns the opening tag for a link or an image. The title always shows the destination, even
+// one that linkAttributes refuses to link to.
 func openLink(node ast.Node, source []byte) string {
 	var destination, label string
 	switch node := node.(type) {
@@ -87,7 +89,8 @@ func openLink(node ast.Node, source []byte) string {
 	return `<a title="` + title + `"` + attributes + ">" + template.HTMLEscapeString(label)
 }
 
-// linkAttributes lead to the web, to a heading or to one of the skill's files, and otherwise nowhere.
+// linkAttributes returns the href for a web address, a heading or one of the skill's files. For any other
+// destination, such as a javascript: URL, it returns "", and the link leads nowhere.
 func linkAttributes(destination string, mayBeFile bool) string {
 	address, err := url.Parse(destination)
 	if err != nil {

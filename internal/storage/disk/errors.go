@@ -29,6 +29,7 @@ func IsAbsent(err error) bool {
 // IsFull reports whether err says that a disk, or the user's share of it, has no room left.
 func IsFull(err error) bool {
 	if runtime.GOOS == "windows" {
+		// These are ERROR_HANDLE_DISK_FULL and ERROR_DISK_FULL, which package syscall does not name.
 		const handleDiskFull, diskFull = syscall.Errno(39), syscall.Errno(112)
 		return errors.Is(err, handleDiskFull) || errors.Is(err, diskFull)
 	}

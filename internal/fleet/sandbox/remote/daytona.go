@@ -12,7 +12,8 @@ import (
 	"github.com/knack/knack/internal/text"
 )
 
-// daytona is the client of Daytona. It follows the OpenAPI documents of daytonaio/daytona at v0.190.0.
+// daytona is the client of Daytona, a hosted sandbox service.
+// It follows the OpenAPI documents of daytonaio/daytona at v0.190.0.
 type daytona struct {
 	service
 	organization string
@@ -50,7 +51,7 @@ type executeResponse struct {
 // A toolbox is the [sandbox.Machine] of Daytona: the daemon in one sandbox.
 type toolbox struct {
 	daytona
-	base string
+	base string // the daemon's URL
 }
 
 func (p daytona) header() http.Header {
@@ -61,6 +62,8 @@ func (p daytona) header() http.Header {
 	return h
 }
 
+// open returns a sandbox that is running. It never wakes one: for any other, the error is the
+// [sandbox.Dormant] state that it is in.
 func (p daytona) open(ctx context.Context, at sandbox.Address) (sandbox.Sandbox, error) {
 	details, err := describe[daytonaSandbox](ctx, p.service, "/sandbox/"+url.PathEscape(at.ID), p.header())
 	if err != nil {
@@ -94,7 +97,7 @@ func (t toolbox) Run(ctx context.Context, argv ...string) ([]byte, int, error) {
 		words[i] = text.ShellWord(arg)
 	}
 	command := executeRequest{Command: strings.Join(words, " "), Timeout: int(sandbox.SyncTimeout.Seconds())}
-	encoded, _ := json.Marshal(command) // plain data
+	encoded, _ := json.Marshal(command) // a string and a number always encode
 
 	header := t.header()
 	header.Set("Content-Type", "application/json")
