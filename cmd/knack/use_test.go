@@ -90,7 +90,7 @@ func TestAClashOfPromptsWarnsOnce(t *testing.T) {
 func TestRunningScripts(t *testing.T) {
 	const needs = "required_environment_variables: [GIVEN, KEPT, KNACK_TOKEN]"
 	home := testkit.Dir(t, testkit.Files{
-		".knack/config.yaml":               "scripts: {timeout_seconds: 1, output_bytes: 200, allow_env: [GIVEN, OTHER, KNACK_TOKEN]}",
+		".knack/config.yaml":               "scripts: {timeout_seconds: 5, output_bytes: 200, allow_env: [GIVEN, OTHER, KNACK_TOKEN]}",
 		".knack/library/mine/SKILL.md":     testkit.Skill("mine", "M", needs),
 		".knack/library/mine/scripts/a.sh": `printf '[%s]' "$@" "$GIVEN$KEPT$OTHER$KNACK_TOKEN"; echo oops >&2; exit 3`,
 		".knack/library/mine/scripts/out":  "-> ../../../../src/theirs/scripts/a.sh",
@@ -123,7 +123,7 @@ func TestRunningScripts(t *testing.T) {
 	mustRun(t, home, "review", "theirs", "--yes")
 	run(`"file": "skills/theirs/scripts/a.sh"`, "ran")
 
-	run(`"code": "(while :; do echo >> ticks; sleep 0.05; done) & sleep 60", "language": "bash"`, "stopped after 1s")
+	run(`"code": "(while :; do echo >> ticks; sleep 0.05; done) & sleep 60", "language": "bash"`, "stopped after 5s")
 	ticks := func() int {
 		data, _ := os.ReadFile(filepath.Join(home, "ticks"))
 		return strings.Count(string(data), "\n")

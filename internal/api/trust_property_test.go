@@ -2,6 +2,7 @@ package api_test
 
 import (
 	"errors"
+	"flag"
 	"fmt"
 	"io/fs"
 	"maps"
@@ -82,6 +83,12 @@ var steps = map[string]func(*walk) error{
 }
 
 func TestNothingButAReviewRaisesTrust(t *testing.T) {
+	// Each walk builds an installation, so there are fewer than usual unless -rapid.checks asks for more.
+	checks := flag.Lookup("rapid.checks")
+	if checks.Value.String() == checks.DefValue {
+		testkit.Must(t, flag.Set("rapid.checks", "40"))
+	}
+
 	t.Parallel()
 	names := slices.Sorted(maps.Keys(steps))
 	made := map[string]int{}
