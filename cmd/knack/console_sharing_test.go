@@ -98,9 +98,9 @@ func TestReplacingASharedSkillAsksFirst(t *testing.T) {
 		r.admin(r.saving(agent, "deploy", `"description":"Of `+agent+`.","body":"x"`), 200)
 	}
 	admin.sees(200, "/console/agents/other/skills/deploy/promote", admin.csrf, "is in the commons")
-	admin.sees(200, ops+"skills/deploy/promote", admin.csrf, "Replace deploy in the commons?")
+	question := admin.sees(200, ops+"skills/deploy/promote", admin.csrf, "Replace deploy in the commons?")
 	r.admin("GET /api/agents/default/library/deploy", 200, "Of other.")
-	admin.sees(200, ops+"skills/deploy/promote", admin.csrf+"replace=yes", "is in the commons")
+	admin.confirm(200, question, "is in the commons")
 	r.admin("GET /api/agents/default/library/deploy", 200, "Of ops.")
 
 	for range 2 { // the same again replaces nothing
@@ -108,9 +108,9 @@ func TestReplacingASharedSkillAsksFirst(t *testing.T) {
 	}
 	r.admin(`POST /api/admin/skills/deploy/enable {"agentId":"other"}`, 200)
 	r.admin("POST /api/agents/ops/library/deploy/register", 409, "would replace", "1 agent")
-	admin.sees(200, ops+"skills/deploy/register", admin.csrf+"replace=stale", "for 1 agent: other.", "-description: Of other.")
+	question = admin.sees(200, ops+"skills/deploy/register", admin.csrf, "for 1 agent: other.", "-description: Of other.")
 	r.admin("GET /api/admin/skills/deploy", 200, "Of other.")
-	admin.sees(200, ops+"skills/deploy/register", admin.csrf+"replace="+r.detail("other", "deploy").Version, "is in the registry")
+	admin.confirm(200, question, "is in the registry")
 	r.admin("GET /api/agents/other/index", 200, "Of ops.")
 
 	r.admin(r.saving("ops", "web-research", `"userOnly":true`), 200)
@@ -119,7 +119,7 @@ func TestReplacingASharedSkillAsksFirst(t *testing.T) {
 	r.admin("GET /api/agents/other/library/web-research", 200, `"trust":"local"`)
 
 	admin.sees(200, ops+"fleet", "", "Delete deploy from the registry")
-	admin.sees(200, ops+"assign", admin.csrf+"delete=deploy", "notice bad")
+	admin.sees(400, ops+"assign", admin.csrf+"delete=deploy", "notice bad")
 	r.admin(`POST /api/admin/skills/deploy/disable {"agentId":"other"}`, 200)
 	admin.sees(200, ops+"assign", admin.csrf+"delete=deploy", "has left the registry")
 	r.admin("GET /api/admin/skills/deploy", 404)
@@ -145,9 +145,7 @@ func TestPagesSayWhatIsSo(t *testing.T) {
 	admin.sees(200, agents+"assigned/", "")
 	admin.sees(200, agents+"unadded/", "")
 	admin.sees(400, ops+"fleet/agents", admin.csrf+"id=Not+so", `value="Not so"`)
-	for _, page := range []string{ops + "tokens", ops + "curator/run", "/console/sign-in"} {
-		admin.sees(200, page, "")
-	}
+	admin.sees(200, "/console/sign-in", "")
 
 	r.admin("POST /api/admin/skills/shared/enable", 200)
 	owner.sees(200, ops+"skills/shared?tab=history", "", "Only an admin sees its history")

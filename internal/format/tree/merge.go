@@ -1,13 +1,8 @@
 package tree
 
 import (
-	"bytes"
 	"context"
 	"errors"
-	"fmt"
-	"os"
-	"os/exec"
-	"path/filepath"
 
 	"github.com/knack/knack/internal/text"
 	"github.com/knack/knack/internal/text/fault"
@@ -87,11 +82,15 @@ func (v versions) merge(ctx context.Context, prefer Side) (*File, error) {
 	case sameContent(v.base, v.ours):
 		return v.theirs, nil
 	case isText(v.base) && isText(v.ours) && isText(v.theirs):
-		content, err := mergeLines(ctx, v.base.Content, v.ours.Content, v.theirs.Content, prefer)
+		texts := Texts{Base: v.base.Content, Ours: v.ours.Content, Theirs: v.theirs.Content}
+		merged, err := MergeText(ctx, texts, prefer)
 		if err != nil {
 			return nil, err
 		}
-		return &File{Path: v.ours.Path, Mode: v.ours.Mode, Content: content}, nil
+		if merged.Conflicts {
+			return nil, errConflict
+		}
+		return &File{Path: v.ours.Path, Mode: v.ours.Mode, Content: merged.Text}, nil
 	case prefer == Ours:
 		return v.ours, nil
 	case prefer == Theirs:
@@ -116,45 +115,4 @@ func (v versions) withMergedMode(merged File) File {
 		merged.Mode = v.theirs.Mode
 	}
 	return merged
-}
-
-// mergeLines merges three versions of a text with git merge-file.
-func mergeLines(ctx context.Context, base, ours, theirs []byte, prefer Side) ([]byte, error) {
-	// An editor that saved with other line ends has not edited every line.
-	crlf, lf := []byte("\r\n"), []byte("\n")
-	oursIsCRLF := bytes.Count(ours, crlf) == bytes.Count(ours, lf)
-	if oursIsCRLF && !bytes.Contains(base, crlf) && !bytes.Contains(theirs, crlf) {
-		base = bytes.ReplaceAll(base, lf, crlf)
-		theirs = bytes.ReplaceAll(theirs, lf, crlf)
-	}
-
-	dir, err := os.MkdirTemp("", "knack-merge-")
-	if err != nil {
-		return nil, err
-	}
-	defer os.RemoveAll(dir)
-
-	for name, content := range map[string][]byte{"ours": ours, "base": base, "theirs": theirs} {
-		if err := os.WriteFile(filepath.Join(dir, name), content, 0o600); err != nil {
-			return nil, err
-		}
-	}
-
-	args := []string{"merge-file", "--stdout", "--quiet"}
-	if prefer != Neither {
-		args = append(args, "--"+string(prefer))
-	}
-	args = append(args, "ours", "base", "theirs")
-	cmd := exec.CommandContext(ctx, "git", args...)
-	cmd.Dir = dir
-
-	merged, err := cmd.Output()
-	// An exit code from 1 to 127 counts the conflicts.
-	if exit, ok := errors.AsType[*exec.ExitError](err); ok && exit.ExitCode() > 0 && exit.ExitCode() < 128 {
-		return nil, errConflict
-	}
-	if err != nil {
-		return nil, fmt.Errorf("merging your edits takes git: %w", err)
-	}
-	return merged, nil
 }

@@ -11,12 +11,24 @@ import (
 	"github.com/knack/knack/internal/text"
 )
 
+func fleetRoutes() routes {
+	return routes{
+		pages: map[string]handler{
+			"fleet":        showMatrix,
+			"fleet/agents": showAgents,
+		},
+		forms: map[string]action{
+			"assign":       submitMatrix,
+			"fleet/agents": addAgent,
+			"sync":         syncSandbox,
+		},
+	}
+}
+
 type agentsPage struct {
-	Agents  []agentRow
-	Query   string
-	Pager   pager
-	Typed   string // a new agent's ID that was refused
-	Problem string
+	Agents []agentRow
+	Query  string
+	Pager  pager
 }
 
 type agentRow struct {
@@ -25,9 +37,7 @@ type agentRow struct {
 	Sandbox *delivery.Status // nil if the agent has none
 }
 
-func showAgents(r *request) error { return r.showAgentsPage(agentsPage{}) }
-
-func (r *request) showAgentsPage(p agentsPage) error {
+func showAgents(r *request) error {
 	sandboxes, err := r.sandboxes()
 	if err != nil {
 		return err
@@ -37,7 +47,7 @@ func (r *request) showAgentsPage(p agentsPage) error {
 		return err
 	}
 
-	p.Query = r.param("q")
+	p := agentsPage{Query: r.param("q")}
 	wanted := strings.ToLower(strings.TrimSpace(p.Query))
 	var rows []agentRow
 	for _, agent := range agents {
@@ -87,17 +97,17 @@ func (r *request) sandboxes() (map[string]*delivery.Status, error) {
 	return byAgent, nil
 }
 
-func addAgent(r *request) error {
+func addAgent(r *request) (outcome, error) {
 	id := r.trimmedField("id")
 	added, err := call(r, api.PutAgent, api.PutAgentInput{Scoped: api.Scoped{Agent: id}, Only: "create"})
 	if err != nil {
-		return r.showAgentsPage(agentsPage{Typed: id, Problem: r.report(err)})
+		return outcome{}, err
 	}
-	return r.finish(agentBase(added.ID)+"settings", notice{Text: added.ID + " is added."})
+	return outcome{To: agentBase(added.ID) + "settings", Notice: notice{Text: added.ID + " is added."}}, nil
 }
 
 // syncSandbox checks and repairs one agent's sandbox.
-func syncSandbox(r *request) error {
+func syncSandbox(r *request) (outcome, error) {
 	// Without an agent, the route would read every skill's source and ship it to all agents.
 	agent := r.field("agent")
 	if agent == "" {
@@ -106,9 +116,9 @@ func syncSandbox(r *request) error {
 
 	result, err := call(r, api.Sync, api.SyncInput{Body: &api.SyncRequest{Agent: agent}})
 	if err != nil {
-		return err
+		return outcome{}, err
 	}
-	return r.finish(r.back(), syncNotice(agent, result.Sandboxes))
+	return r.done(syncNotice(agent, result.Sandboxes)), nil
 }
 
 // syncNotice says how the check of one agent's sandbox ended.

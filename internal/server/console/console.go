@@ -1,7 +1,11 @@
 // Package console is the gateway's web pages. Each page calls the routes of package api as the
 // person who is signed in, and has no rule of its own. Every page works without its script.
 //
-// A handler returns the first error of any call that it needs, so that no page or notice is built
+// A page is a [handler], which only reads. A form is an [action], which runs once however often the form
+// arrives, and ends in an [outcome] that has an address. A form that depends on what its page showed
+// carries that as a [state], and one that cannot be undone asks a [question] first.
+//
+// Both return the first error of any call that they need, so that no page or notice is built
 // from the result of a call that failed.
 package console
 
@@ -16,8 +20,8 @@ import (
 // Path is the prefix of every address of the console.
 const Path = "/console/"
 
-// maxFormBytes lets a form carry a whole document, with each byte escaped.
-const maxFormBytes = 8 << 20
+// maxFormBytes lets a form carry a whole document as it was opened and as it is now, with each byte escaped.
+const maxFormBytes = 16 << 20
 
 const contentSecurityPolicy = "default-src 'none'; script-src 'self'; style-src 'self'; img-src 'self'; " +
 	"connect-src 'self'; form-action 'self'; base-uri 'none'; frame-ancestors 'none'"

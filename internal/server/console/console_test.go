@@ -1,10 +1,10 @@
 package console
 
 import (
-	"errors"
-	"net/http"
-	"net/http/httptest"
+	"io/fs"
+	"regexp"
 	"slices"
+	"strings"
 	"testing"
 
 	"github.com/knack/knack/internal/api"
@@ -14,23 +14,34 @@ import (
 	"github.com/knack/knack/scan"
 )
 
-func TestAFailedActionLeavesOnlyItsFailure(t *testing.T) {
-	c := &Console{Note: func(*http.Request, api.Caller, string) {}}
-	recorder := httptest.NewRecorder()
-	posted := c.newRequest(recorder, httptest.NewRequest(http.MethodPost, Path, nil))
-	testkit.Must(t, action(func(*request) error { return errors.New("failed") })(posted))
-
-	cookie, err := http.ParseSetCookie(recorder.Header().Get("Set-Cookie"))
+func TestNoBrowserMayRefillAForm(t *testing.T) {
+	paths, err := fs.Glob(files, "pages/*.html")
 	testkit.Must(t, err)
-	next := c.newRequest(httptest.NewRecorder(), httptest.NewRequest(http.MethodGet, Path, nil))
-	next.req.AddCookie(cookie)
-	if n := next.takeNotice(); n == nil || !n.Failed || n.Button != "" {
-		t.Errorf("got %+v", n)
-	}
 
-	next.session = "another"
-	if n := next.takeNotice(); n != nil {
-		t.Errorf("another session got %+v", n)
+	posting := regexp.MustCompile(`<form[^>]*method="post"[^>]*>`)
+	for _, path := range paths {
+		content, err := files.ReadFile(path)
+		testkit.Must(t, err)
+
+		for _, form := range posting.FindAllString(string(content), -1) {
+			if !strings.Contains(form, `autocomplete="off"`) && !strings.Contains(form, "/sign-in") {
+				t.Errorf("%s: %s", path, form)
+			}
+		}
+	}
+}
+
+func TestDifferencesNameWhatChangedCameOrWent(t *testing.T) {
+	shown := state{{Label: "Same", Value: "a"}, {Label: "Changed", Value: "on"}, {Label: "Gone", Value: "x"}}
+	now := state{{Label: "Changed", Value: "off"}, {Label: "Same", Value: "a"}, {Label: "New", Value: "y"}}
+
+	want := []difference{
+		{Label: "Changed", Shown: "on", Now: "off"},
+		{Label: "New", Now: "y"},
+		{Label: "Gone", Shown: "x"},
+	}
+	if got := shown.differences(now); !slices.Equal(got, want) {
+		t.Errorf("got %+v", got)
 	}
 }
 
@@ -56,35 +67,6 @@ func TestADiffsTextCannotPassForItsHeadings(t *testing.T) {
 	}
 	if got := parseDiff(tree.Patch(from, to)); !slices.Equal(got, want) {
 		t.Error(got)
-	}
-}
-
-func TestMatrixSwitches(t *testing.T) {
-	tests := []struct {
-		agent         string
-		cell          api.Cell
-		admin         bool
-		toggle, reset string
-		disabled      bool
-	}{
-		{"ops", api.Cell{}, false, "ops pdf on follow", "", false},
-		{"ops", api.Cell{Enabled: true}, false, "ops pdf off follow", "", false},
-		{"ops", api.Cell{Enabled: true, Own: true}, false, "ops pdf off on", "ops pdf follow on", false},
-		{"ops", api.Cell{Own: true, Locked: true}, false, "ops pdf on off", "", true},
-		{"*", api.Cell{Own: true}, false, "* pdf on off", "", true},
-		{"*", api.Cell{Own: true}, true, "* pdf on off", "", false},
-	}
-	for _, test := range tests {
-		got := newMatrixSwitch("pdf", test.agent, test.cell, test.admin)
-		if got.Toggle != test.toggle || got.Reset != test.reset || got.Disabled != test.disabled {
-			t.Errorf("%+v: got %+v", test, got)
-		}
-	}
-
-	for _, damaged := range []string{"", "ops pdf on", "ops pdf maybe off"} {
-		if _, err := parseAssignment(damaged); !hasStatus(err, http.StatusBadRequest) {
-			t.Errorf("%q: got %v", damaged, err)
-		}
 	}
 }
 

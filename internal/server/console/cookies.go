@@ -9,30 +9,28 @@ import (
 	"time"
 )
 
-// The kinds of cookie.
-const (
-	sessionCookie = "session"
-	noticeCookie  = "notice"
-)
+// sessionCookieLife is longer than a session, so that the sign-in page can say that the session has ended.
+const sessionCookieLife = 30 * 24 * time.Hour
 
 // cookieName includes the port, since a browser would otherwise mix the cookies of gateways on one host.
-func (r *request) cookieName(kind string) string {
+func (r *request) cookieName() string {
 	_, port, _ := net.SplitHostPort(r.req.Host)
-	return "knack-" + kind + port
+	return "knack-session" + port
 }
 
-func (r *request) cookie(kind string) string {
-	cookie, err := r.req.Cookie(r.cookieName(kind))
+// sessionCookie returns the session's secret, or "".
+func (r *request) sessionCookie() string {
+	cookie, err := r.req.Cookie(r.cookieName())
 	if err != nil {
 		return ""
 	}
 	return cookie.Value
 }
 
-func (r *request) setCookie(kind, value string, life time.Duration) {
+func (r *request) setSessionCookie(secret string, life time.Duration) {
 	http.SetCookie(r.w, &http.Cookie{
-		Name:     r.cookieName(kind),
-		Value:    value,
+		Name:     r.cookieName(),
+		Value:    secret,
 		Path:     Path,
 		MaxAge:   int(life.Seconds()),
 		HttpOnly: true,
@@ -41,15 +39,15 @@ func (r *request) setCookie(kind, value string, life time.Duration) {
 	})
 }
 
-func (r *request) deleteCookie(kind string) { r.setCookie(kind, "", -time.Second) }
+func (r *request) deleteSessionCookie() { r.setSessionCookie("", -time.Second) }
 
-// sign returns the proof that a message comes from this session's own pages.
-func (r *request) sign(message string) string {
+// formToken returns the proof that a form comes from this session's own pages.
+func (r *request) formToken() string {
 	mac := hmac.New(sha256.New, []byte(r.session))
-	mac.Write([]byte(message))
+	mac.Write([]byte(csrfField))
 	return base64.RawURLEncoding.EncodeToString(mac.Sum(nil))
 }
 
-func (r *request) verify(message, signature string) bool {
-	return hmac.Equal([]byte(signature), []byte(r.sign(message)))
+func (r *request) hasFormToken() bool {
+	return hmac.Equal([]byte(r.field(csrfField)), []byte(r.formToken()))
 }

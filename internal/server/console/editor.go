@@ -10,6 +10,20 @@ import (
 	"github.com/knack/knack/internal/text/fault"
 )
 
+func editorRoutes() routes {
+	return routes{
+		pages: map[string]handler{
+			"new":                showNewSkill,
+			"skills/{name}/edit": showEditSkill,
+			"drafts/{result}":    showReopened,
+		},
+		forms: map[string]action{
+			"new":                submitEditor,
+			"skills/{name}/edit": submitEditor,
+		},
+	}
+}
+
 type editorPage struct {
 	draft
 	Key       string // under which a browser keeps what is typed
@@ -88,7 +102,7 @@ func checkDraft(r *request) error {
 }
 
 // submitEditor saves the form, or switches it between fields and the file.
-func submitEditor(r *request) error {
+func submitEditor(r *request) (outcome, error) {
 	p := editorPage{draft: r.postedDraft(), Typed: true}
 	if r.checked("switch") {
 		err := r.switchView(&p)
@@ -105,16 +119,16 @@ func submitEditor(r *request) error {
 	if saved.History != 0 {
 		n = r.undoable(saved.Name+" is saved, and live.", saved.History)
 	}
-	n.Saved = p.storageKey(r.Agent)
-	return r.finish(r.SkillURL(saved.Name), n)
+	n.Saved = &savedDraft{ID: p.storageKey(r.Agent)}
+	return outcome{To: r.SkillURL(saved.Name), Notice: n}, nil
 }
 
 // reopenEditor shows what was typed again, with the reason why it was refused, if it was.
 // It never fails for want of the stored skill, since that would lose what was typed.
-func (r *request) reopenEditor(p editorPage, refusal error) error {
+func (r *request) reopenEditor(p editorPage, refusal error) (outcome, error) {
 	stored, readErr := call(r, api.GetDetail, r.named(p.Name))
 	if refusal == nil {
-		return r.showEditor(p, stored)
+		return keep(r, r.Base+"drafts", reopened{Page: p, Stored: stored, Status: r.status})
 	}
 
 	p.Problem = r.report(refusal)
@@ -130,7 +144,23 @@ func (r *request) reopenEditor(p editorPage, refusal error) error {
 			"without its other files or any header keys that are not on this page. " +
 			"To keep those, first undo the deletion in History."
 	}
-	return r.showEditor(p, stored)
+	return keep(r, r.Base+"drafts", reopened{Page: p, Stored: stored, Status: r.status})
+}
+
+// reopened is an editor's page that came of a form.
+type reopened struct {
+	Page   editorPage
+	Stored *api.Detail
+	Status int
+}
+
+func showReopened(r *request) error {
+	p, err := kept[reopened](r)
+	if err != nil {
+		return err
+	}
+	r.status = p.Status
+	return r.showEditor(p.Page, p.Stored)
 }
 
 // compare shows the version that a save ran into, and lets the next save from this page replace it.

@@ -11,6 +11,18 @@ import (
 	"github.com/knack/knack/internal/install"
 )
 
+func historyRoutes() routes {
+	return routes{
+		pages: map[string]handler{
+			"history":      showHistory,
+			"history/{id}": showEntry,
+		},
+		forms: map[string]action{
+			"undo": undo,
+		},
+	}
+}
+
 type historyPage struct {
 	Entries []api.Entry
 	Pager   pager
@@ -35,7 +47,7 @@ func showEntry(r *request) error {
 	return show(r, view{Template: "entry", Title: fmt.Sprintf("Change %d", entry.ID), Section: sectionHistory}, entry)
 }
 
-func undo(r *request) error {
+func undo(r *request) (outcome, error) {
 	id := r.number("id")
 	if id == 0 {
 		id = -1 // the route would take 0 for whichever change is the latest
@@ -47,7 +59,7 @@ func undo(r *request) error {
 		return r.offerForcedUndo(id)
 	}
 	if err != nil {
-		return err
+		return outcome{}, err
 	}
 
 	// The page of a skill that the undo removed no longer exists.
@@ -59,14 +71,14 @@ func undo(r *request) error {
 
 	message := fmt.Sprintf("Change %d is undone.", id)
 	if len(undone.History) == 0 {
-		return r.finish(next, notice{Text: message})
+		return outcome{To: next, Notice: notice{Text: message}}, nil
 	}
 	redo := r.undoable(message, undone.History[0])
 	redo.Button = "Redo"
-	return r.finish(next, redo)
+	return outcome{To: next, Notice: redo}, nil
 }
 
-func (r *request) offerForcedUndo(id int64) error {
+func (r *request) offerForcedUndo(id int64) (outcome, error) {
 	const message = "The skill has changed since then, so nothing was undone. " +
 		"If you undo anyway, history keeps the later change."
 
@@ -74,5 +86,5 @@ func (r *request) offerForcedUndo(id int64) error {
 	offer.Failed = true
 	offer.Button = "Undo anyway"
 	offer.Fields["force"] = "yes"
-	return r.finish(r.back(), offer)
+	return r.done(offer), nil
 }

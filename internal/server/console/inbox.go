@@ -8,6 +8,20 @@ import (
 	"github.com/knack/knack/scan"
 )
 
+func inboxRoutes() routes {
+	return routes{
+		pages: map[string]handler{
+			"inbox": showInbox,
+		},
+		forms: map[string]action{
+			"proposals/{id}/approve": approveProposal,
+			"proposals/{id}/reject":  rejectProposal,
+			"skills/{name}/accept":   acceptReview,
+			"skills/{name}/distrust": revokeReview,
+		},
+	}
+}
+
 // Each item of the inbox is read and scanned, so a page has few.
 const (
 	reviewsPerPage   = 10
@@ -77,45 +91,45 @@ func (r *request) readReviews(skills []api.Unreviewed) []review {
 	return reviews
 }
 
-func approveProposal(r *request) error {
+func approveProposal(r *request) (outcome, error) {
 	approved, err := call(r, api.Approve, api.ProposalInput{ID: r.number("id")})
 	if err != nil {
-		return err
+		return outcome{}, err
 	}
-	return r.finish(r.back(), r.undoable(approved.Name+" is saved, and live.", approved.History))
+	return r.done(r.undoable(approved.Name+" is saved, and live.", approved.History)), nil
 }
 
-func rejectProposal(r *request) error {
+func rejectProposal(r *request) (outcome, error) {
 	rejected, err := call(r, api.Reject, api.ProposalInput{ID: r.number("id")})
 	if err != nil {
-		return err
+		return outcome{}, err
 	}
-	return r.finish(r.back(), notice{Text: "The proposal for " + rejected.Name + " is rejected."})
+	return r.done(notice{Text: "The proposal for " + rejected.Name + " is rejected."}), nil
 }
 
-func acceptReview(r *request) error {
+func acceptReview(r *request) (outcome, error) {
 	name := r.skillName()
 	in := api.AcceptInput{NameInput: r.named(name)}
 	in.Body.Digest = r.field("digest")
 	if _, err := call(r, api.AcceptReview, in); err != nil {
-		return err
+		return outcome{}, err
 	}
 
 	scope := r.Agent
 	if r.Admin {
 		scope = "every agent"
 	}
-	return r.finish(r.back(), notice{
+	return r.done(notice{
 		Text:   name + " is trusted for " + scope + ", until it changes.",
 		Button: "Undo",
 		Action: r.SkillURL(name) + "/distrust",
-	})
+	}), nil
 }
 
-func revokeReview(r *request) error {
+func revokeReview(r *request) (outcome, error) {
 	name := r.skillName()
 	if _, err := call(r, api.RevokeReview, r.named(name)); err != nil {
-		return err
+		return outcome{}, err
 	}
-	return r.finish(r.back(), notice{Text: name + " needs a review again."})
+	return r.done(notice{Text: name + " needs a review again."}), nil
 }

@@ -3,14 +3,29 @@ package console
 import (
 	"github.com/knack/knack/internal/api"
 	"github.com/knack/knack/internal/text"
+	"github.com/knack/knack/internal/text/fault"
 )
+
+func installRoutes() routes {
+	return routes{
+		pages: map[string]handler{
+			"install":                   showOffers,
+			"install/previews/{result}": showInstallPreview,
+			"inbox/updates":             showUpdates,
+		},
+		forms: map[string]action{
+			"install":                submitInstall,
+			"updates/{name}/approve": approveUpdate,
+			"updates/{name}/reject":  rejectUpdate,
+		},
+	}
+}
 
 var installView = view{Template: "install", Title: "Install", Section: sectionInstall}
 
 type installPage struct {
 	api.Installing
 	Request api.InstallRequest
-	Problem string
 	Query   string
 	Offers  *api.Offers
 }
@@ -32,19 +47,28 @@ func showOffers(r *request) error {
 
 // submitInstall previews a skill, or installs it if the form has the preview's digest. A preview is
 // posted too, since it fetches what the form names.
-func submitInstall(r *request) error {
+func submitInstall(r *request) (outcome, error) {
 	wanted := api.InstallRequest{Name: r.field("name"), Source: r.trimmedField("source"), Consent: r.consent()}
 
 	result, err := call(r, api.Install, api.InstallInput{Scoped: r.scope(), Body: wanted})
 	if err != nil {
-		return show(r, installView, installPage{Request: wanted, Problem: r.report(err)})
+		return outcome{}, err
 	}
 	if result.Skill == nil || wanted.Digest == "" {
-		return show(r, installView, installPage{Installing: result, Request: wanted})
+		return keep(r, r.Base+"install/previews", installPage{Installing: result, Request: wanted})
 	}
 
 	installed := result.Skill
-	return r.finish(r.SkillURL(installed.Name), r.undoable(installed.Name+" is installed.", installed.History))
+	n := r.undoable(installed.Name+" is installed.", installed.History)
+	return outcome{To: r.SkillURL(installed.Name), Notice: n}, nil
+}
+
+func showInstallPreview(r *request) error {
+	p, err := kept[installPage](r)
+	if err != nil {
+		return err
+	}
+	return show(r, installView, p)
 }
 
 func showUpdates(r *request) error {
@@ -55,24 +79,24 @@ func showUpdates(r *request) error {
 	return show(r, view{Template: "updates", Title: "Updates", Section: sectionInbox}, updates)
 }
 
-func approveUpdate(r *request) error {
+func approveUpdate(r *request) (outcome, error) {
 	name := r.skillName()
 	updated, err := call(r, api.Update, api.UpdateInput{NameInput: r.named(name), Body: r.consent()})
 	if err != nil {
-		return err
+		return outcome{}, err
 	}
 	if updated.DryRun {
-		return r.finish(r.Base+"inbox", notice{Text: "The form named no version, so nothing changed.", Failed: true})
+		return outcome{}, fault.Invalidf("the form named no version, so nothing changed")
 	}
-	return r.finish(r.Base+"inbox", r.undoable(name+" is updated.", updated.History))
+	return outcome{To: r.Base + "inbox", Notice: r.undoable(name+" is updated.", updated.History)}, nil
 }
 
-func rejectUpdate(r *request) error {
+func rejectUpdate(r *request) (outcome, error) {
 	name := r.skillName()
 	if _, err := call(r, api.DeclineUpdate, api.UpdateInput{NameInput: r.named(name), Body: r.consent()}); err != nil {
-		return err
+		return outcome{}, err
 	}
 
 	message := "That version of " + name + " will not be offered to " + r.Agent + " again."
-	return r.finish(r.Base+"inbox", notice{Text: message})
+	return outcome{To: r.Base + "inbox", Notice: notice{Text: message}}, nil
 }

@@ -5,6 +5,20 @@ import (
 	"github.com/knack/knack/internal/text"
 )
 
+func libraryRoutes() routes {
+	return routes{
+		pages: map[string]handler{
+			"{$}":           showLibrary,
+			"skills/{name}": showSkill,
+		},
+		forms: map[string]action{
+			"skills/{name}/pin":    pinSkill,
+			"skills/{name}/unpin":  unpinSkill,
+			"skills/{name}/delete": deleteSkill,
+		},
+	}
+}
+
 // maxQueryLength is the most that the routes take as a search.
 const maxQueryLength = 2000
 

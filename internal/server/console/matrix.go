@@ -143,33 +143,33 @@ func agentLabel(agent string) string {
 }
 
 // submitMatrix changes an assignment, or deletes a registered skill.
-func submitMatrix(r *request) error {
+func submitMatrix(r *request) (outcome, error) {
 	if id := r.field("delete"); id != "" {
 		if _, err := call(r, api.DeleteSkill, api.SkillInput{ID: id}); err != nil {
-			return err
+			return outcome{}, err
 		}
-		return r.finish(r.back(), notice{Text: id + " has left the registry. History can undo that."})
+		return r.done(notice{Text: id + " has left the registry. History can undo that."}), nil
 	}
 
 	change, err := parseAssignment(r.field("set"))
 	if err != nil {
-		return err
+		return outcome{}, err
 	}
 	assigned, err := r.assign(change)
 	if err != nil {
-		return err
+		return outcome{}, err
 	}
 	if len(assigned.Exceptions) > 0 {
 		// The warnings repeat the exceptions for the command line, and the matrix shows which sandboxes are behind.
 		r.warnings = nil
 	}
 
-	return r.finish(r.back(), notice{
+	return r.done(notice{
 		Text:   change.describe(assigned.Exceptions),
 		Button: "Undo",
 		Action: r.Base + "assign",
 		Fields: map[string]string{"set": change.reversed().String()},
-	})
+	}), nil
 }
 
 func (r *request) assign(change assignment) (api.Assigned, error) {

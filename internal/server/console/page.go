@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"net/http"
 	"net/url"
+	"strings"
 
 	"github.com/knack/knack/internal/api"
 	"github.com/knack/knack/internal/storage/store"
@@ -30,7 +31,9 @@ type frame struct {
 	Agents  []store.Agent
 	Waiting int    // how many items the inbox has
 	Token   string // against forged forms
-	Notice  *notice
+	Once    string // identifies this showing of the page to its forms
+	Notice  *shownNotice
+	Typed   url.Values // the fields of a form that was refused, for the page to fill in again
 }
 
 // A page is what a template is executed with.
@@ -50,9 +53,6 @@ func show[T any](r *request, v view, data T) error {
 	r.view = v
 	if r.session != "" {
 		r.loadSidebar()
-		if r.Notice == nil {
-			r.Notice = r.takeNotice()
-		}
 	}
 	return render(r, v.Template, "layout", data)
 }
@@ -85,11 +85,26 @@ type errorPage struct {
 	Heading  string
 	Message  string
 	NotFound bool
+	Unsaved  string // see unsavedText
+}
+
+// unsavedText returns the prose in a form that cannot be shown again, so that the person can copy it.
+func (r *request) unsavedText() string {
+	form := r.Typed
+	if r.isPost() {
+		form = r.req.PostForm
+	}
+
+	var parts []string
+	for _, name := range []string{"description", "body", "document", "merged"} {
+		parts = append(parts, form[name]...)
+	}
+	return strings.TrimSpace(strings.Join(parts, "\n\n"))
 }
 
 // showError answers with a page that explains an error.
 func (r *request) showError(err error) {
-	data := errorPage{Heading: "That cannot be done", Message: r.report(err)}
+	data := errorPage{Heading: "That cannot be done", Message: r.report(err), Unsaved: r.unsavedText()}
 	switch {
 	case r.status == http.StatusNotFound:
 		data.Heading = "Not found"

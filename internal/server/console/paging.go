@@ -37,7 +37,7 @@ func (r *request) pager(param string, asked api.Paging, total int) pager {
 }
 
 func (r *request) linkToPage(param string, number int) string {
-	query := r.req.URL.Query()
+	query := withoutOutcome(*r.req.URL).Query()
 	query.Set(param, strconv.Itoa(number))
 	return "?" + query.Encode()
 }

@@ -2,6 +2,7 @@ package console
 
 import (
 	"cmp"
+	"crypto/rand"
 	"net/http"
 	"strconv"
 	"strings"
@@ -18,13 +19,14 @@ type request struct {
 
 	caller   api.Caller
 	session  string   // the session's secret, or "" if nobody is signed in
+	formID   string   // of the form that is being carried out
 	warnings []string // from the calls that changed something
 	status   int      // of the page to be sent
 }
 
 func (c *Console) newRequest(w http.ResponseWriter, req *http.Request) *request {
 	return &request{
-		frame:   frame{Here: req.URL.RequestURI()},
+		frame:   frame{Here: withoutOutcome(*req.URL).RequestURI(), Once: rand.Text()},
 		console: c,
 		w:       w,
 		req:     req,
@@ -95,7 +97,7 @@ func (r *request) redirect(to string) error {
 
 // back returns the page that a form was on, if that is one of the console's.
 func (r *request) back() string {
-	if to := r.field("back"); isConsolePage(to) {
+	if to := r.field(backField); isConsolePage(to) {
 		return to
 	}
 	return cmp.Or(r.Base, Path)

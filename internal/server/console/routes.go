@@ -2,10 +2,10 @@ package console
 
 import (
 	"cmp"
+	"maps"
 	"net/http"
 	"net/url"
 	"slices"
-	"strings"
 
 	"github.com/knack/knack/internal/api"
 )
@@ -13,75 +13,40 @@ import (
 // A handler answers a signed-in person's request. If it returns an error, it has sent nothing.
 type handler func(*request) error
 
-// agentRoutes returns the handlers by pattern, relative to an agent's base address.
-func agentRoutes() map[string]handler {
-	return map[string]handler{
-		"GET {$}":                     showLibrary,
-		"GET skills/{name}":           showSkill,
-		"POST skills/{name}/pin":      action(pinSkill),
-		"POST skills/{name}/unpin":    action(unpinSkill),
-		"POST skills/{name}/delete":   action(deleteSkill),
-		"POST skills/{name}/restore":  action(restoreSkill),
-		"POST skills/{name}/register": action(registerSkill),
-		"POST skills/{name}/promote":  action(promoteSkill),
-		"POST skills/{name}/forget":   action(forgetSkill),
-
-		"GET new":                 showNewSkill,
-		"POST new":                submitEditor,
-		"GET skills/{name}/edit":  showEditSkill,
-		"POST skills/{name}/edit": submitEditor,
-		"POST check":              checkDraft,
-
-		"GET inbox":                   showInbox,
-		"POST proposals/{id}/approve": action(approveProposal),
-		"POST proposals/{id}/reject":  action(rejectProposal),
-		"POST skills/{name}/accept":   action(acceptReview),
-		"POST skills/{name}/distrust": action(revokeReview),
-
-		"GET install":                 showOffers,
-		"POST install":                submitInstall,
-		"GET inbox/updates":           showUpdates,
-		"POST updates/{name}/approve": action(approveUpdate),
-		"POST updates/{name}/reject":  action(rejectUpdate),
-
-		"GET fleet":         showMatrix,
-		"POST assign":       action(submitMatrix),
-		"GET fleet/agents":  showAgents,
-		"POST fleet/agents": addAgent,
-		"POST sync":         action(syncSandbox),
-		"GET fleet/commons": showCommons,
-
-		"GET settings":  showSettings,
-		"POST settings": saveSettings,
-		"POST tokens":   submitTokens,
-
-		"GET curator":              showCurator,
-		"GET curator/reports/{id}": showReport,
-		"POST curator/pause":       action(pauseCurator),
-		"POST curator/resume":      action(resumeCurator),
-		"POST curator/backup":      action(createSnapshot),
-		"POST curator/run":         action(runCurator),
-		"POST curator/curate":      action(findDuplicates),
-		"POST curator/rollback":    action(rollBack),
-
-		"GET history":      showHistory,
-		"GET history/{id}": showEntry,
-		"POST undo":        action(undo),
-
-		// These forms may answer with a page, whose address can then be opened.
-		"GET tokens":                 redirectTo("settings"),
-		"GET curator/{action}":       redirectTo("curator"),
-		"GET skills/{name}/register": redirectToSkill,
-		"GET skills/{name}/promote":  redirectToSkill,
-	}
+// routes are the pages and the forms of one part of the console, by their patterns below an agent's base address.
+type routes struct {
+	pages map[string]handler
+	forms map[string]action
 }
 
-func (c *Console) newMux() *http.ServeMux {
-	mux := http.NewServeMux()
-	for pattern, handle := range agentRoutes() {
-		method, page, _ := strings.Cut(pattern, " ")
-		mux.Handle(method+" "+Path+"agents/{agent}/"+page, c.signedIn(handle))
+func allRoutes() routes {
+	all := routes{pages: map[string]handler{"confirm/{result}": showQuestion}, forms: map[string]action{}}
+	parts := []routes{
+		libraryRoutes(), editorRoutes(), inboxRoutes(), installRoutes(),
+		fleetRoutes(), settingsRoutes(), sharingRoutes(), curatorRoutes(), historyRoutes(),
 	}
+	for _, part := range parts {
+		maps.Copy(all.pages, part.pages)
+		maps.Copy(all.forms, part.forms)
+	}
+	return all
+}
+
+// FormPatterns returns the pattern of every form below an agent's base address, so that a test can try them all.
+func FormPatterns() []string { return slices.Sorted(maps.Keys(allRoutes().forms)) }
+
+func (c *Console) newMux() *http.ServeMux {
+	const base = Path + "agents/{agent}/"
+	mux := http.NewServeMux()
+
+	all := allRoutes()
+	for pattern, handle := range all.pages {
+		mux.Handle("GET "+base+pattern, c.signedIn(handle))
+	}
+	for pattern, act := range all.forms {
+		mux.Handle("POST "+base+pattern, c.signedIn(submit(act)))
+	}
+	mux.Handle("POST "+base+"check", c.signedIn(checkDraft)) // the script asks this, and it changes nothing
 
 	mux.Handle("GET "+Path+"{$}", c.signedIn(redirectHome))
 	mux.Handle("GET "+Path+"sign-in", c.signedIn(redirectHome))
@@ -90,7 +55,7 @@ func (c *Console) newMux() *http.ServeMux {
 
 	mux.HandleFunc("POST "+Path+"sign-in", c.signInByToken)
 	mux.HandleFunc("GET "+Path+"link/{code}", c.signInByLink)
-	mux.HandleFunc("GET "+Path+"static/{file}", serveStatic)
+	mux.HandleFunc("GET "+Path+"static/{version}/{file}", serveStatic)
 	return mux
 }
 
@@ -103,12 +68,6 @@ func redirectHome(r *request) error {
 	}
 	return r.redirect(agentBase(agent) + page)
 }
-
-func redirectTo(page string) handler {
-	return func(r *request) error { return r.redirect(r.Base + page) }
-}
-
-func redirectToSkill(r *request) error { return r.redirect(r.SkillURL(r.skillName())) }
 
 func noSuchPage(*request) error { return api.Errorf(http.StatusNotFound, "there is no such page") }
 

@@ -11,9 +11,6 @@ import (
 	"github.com/knack/knack/internal/tools"
 )
 
-// csrfMessage is what a form's token is the signature of. No notice is empty, so no notice has that signature.
-const csrfMessage = ""
-
 // signedIn runs a handler for a person who has a session, and shows everyone else the sign-in page.
 func (c *Console) signedIn(handle handler) http.HandlerFunc {
 	return func(w http.ResponseWriter, req *http.Request) {
@@ -32,6 +29,10 @@ func (c *Console) signedIn(handle handler) http.HandlerFunc {
 			r.showError(err)
 			return
 		}
+		if err := r.loadOutcome(); err != nil {
+			r.showError(err)
+			return
+		}
 		if err := handle(r); err != nil {
 			r.showError(err)
 		}
@@ -40,30 +41,39 @@ func (c *Console) signedIn(handle handler) http.HandlerFunc {
 
 // resumeSession finds the caller by the session's cookie, and checks that a form is that session's own.
 func (r *request) resumeSession() (problem string, ok bool) {
-	r.session = r.cookie(sessionCookie)
+	r.session = r.sessionCookie()
 	caller, err := r.console.Service.Session(r.req.Context(), r.session)
 	if errors.Is(err, api.ErrSignedOut) {
 		r.status = http.StatusUnauthorized
-		if r.isPost() {
-			return "You were signed out, so nothing was changed.", false
-		}
-		return "", false
+		return r.whySignedOut(), false
 	}
 	if err != nil {
 		return r.report(err), false
 	}
 
 	r.caller = caller
-	if r.isPost() && !r.verify(csrfMessage, r.field("csrf")) {
+	if r.isPost() && !r.hasFormToken() {
 		r.status = http.StatusForbidden
 		return "That form is not from this session, so nothing was changed.", false
 	}
 
 	r.console.Note(r.req, caller, "")
-	r.Token = r.sign(csrfMessage)
+	r.Token = r.formToken()
 	r.Admin = caller.Role == api.Admin
 	r.Person = caller.Name
 	return "", true
+}
+
+// whySignedOut returns "" to a browser that had not signed in.
+func (r *request) whySignedOut() string {
+	const ended = "Your session has ended: it lasts 12 hours, or until its token is revoked."
+	switch {
+	case r.isPost():
+		return ended + " Nothing was changed."
+	case r.session != "":
+		return ended
+	}
+	return ""
 }
 
 // selectAgent makes the agent in the path the page's agent. If the caller cannot have that agent,

@@ -1,13 +1,28 @@
 package console
 
 import (
+	"net/url"
 	"slices"
+	"strings"
 
 	"github.com/knack/knack/internal/api"
 	"github.com/knack/knack/internal/fleet/delivery"
 	"github.com/knack/knack/internal/storage/store"
 	"github.com/knack/knack/internal/tools"
 )
+
+func settingsRoutes() routes {
+	return routes{
+		pages: map[string]handler{
+			"settings":        showSettings,
+			"tokens/{result}": showIssuedToken,
+		},
+		forms: map[string]action{
+			"settings": saveSettings,
+			"tokens":   submitTokens,
+		},
+	}
+}
 
 type settingsPage struct {
 	Agent    store.Agent
@@ -18,7 +33,6 @@ type settingsPage struct {
 	UserOnly bool // the sandbox gets user-only skills too
 	Tokens   []store.Token
 	Issued   string // the secret of a token that was just made
-	Problem  string
 }
 
 // lockedSwitches are those that an owner cannot turn on, because an admin has turned them off.
@@ -42,6 +56,11 @@ func showSettings(r *request) error {
 	agent, err := call(r, api.GetAgent, r.scope())
 	if err != nil {
 		return err
+	}
+	if r.Typed.Has("authoring") {
+		typed := settingsFrom(r.Typed)
+		typed.Admin = agent.Admin
+		agent = typed
 	}
 	return r.showSettingsPage(settingsPage{Agent: agent})
 }
@@ -76,13 +95,12 @@ func (r *request) showSettingsPage(p settingsPage) error {
 	return show(r, view{Template: "settings", Title: "Settings", Section: sectionSettings}, p)
 }
 
-func saveSettings(r *request) error {
+func saveSettings(r *request) (outcome, error) {
 	present, err := call(r, api.GetAgent, r.scope())
 	if err != nil {
-		return err
+		return outcome{}, err
 	}
-	typed := r.typedSettings()
-	typed.Admin = present.Admin
+	typed := settingsFrom(r.postedFields())
 	switches := changedSwitches(present, typed)
 
 	if r.Admin {
@@ -92,29 +110,28 @@ func saveSettings(r *request) error {
 		_, err = call(r, api.SwitchAgent, api.SwitchInput{Scoped: r.scope(), Body: switches})
 	}
 	if err != nil {
-		return r.showSettingsPage(settingsPage{Agent: typed, Problem: r.report(err)})
+		return outcome{}, err
 	}
-	return r.finish(r.Base+"settings", notice{Text: "The settings are saved."})
+	return outcome{To: r.Base + "settings", Notice: notice{Text: "The settings are saved."}}, nil
 }
 
-// typedSettings reads the settings form.
-func (r *request) typedSettings() store.Agent {
+// settingsFrom reads the settings form.
+func settingsFrom(form url.Values) store.Agent {
 	sandbox := &store.Sandbox{
-		Backend:  r.trimmedField("backend"),
-		Home:     r.trimmedField("home"),
-		ID:       r.trimmedField("sandbox"),
-		UserOnly: new(r.checked("user-only")),
+		Backend:  strings.TrimSpace(form.Get("backend")),
+		Home:     strings.TrimSpace(form.Get("home")),
+		ID:       strings.TrimSpace(form.Get("sandbox")),
+		UserOnly: new(form.Has("user-only")),
 	}
 	if sandbox.Backend == delivery.Docker {
-		sandbox.Mount = r.trimmedField("mount")
+		sandbox.Mount = strings.TrimSpace(form.Get("mount"))
 	}
 
 	return store.Agent{
-		ID:            r.Agent,
-		Tools:         append([]string{}, r.req.PostForm["tools"]...),
-		SkillLearning: r.checked("learning"),
-		Authoring:     r.trimmedField("authoring"),
-		RecordTurns:   r.checked("record"),
+		Tools:         append([]string{}, form["tools"]...),
+		SkillLearning: form.Has("learning"),
+		Authoring:     strings.TrimSpace(form.Get("authoring")),
+		RecordTurns:   form.Has("record"),
 		Sandbox:       sandbox,
 	}
 }
@@ -135,32 +152,40 @@ func changedSwitches(present, typed store.Agent) api.Switches {
 	return switches
 }
 
-func submitTokens(r *request) error {
+func submitTokens(r *request) (outcome, error) {
 	if r.checked("revoke") {
-		return action(revokeToken)(r)
+		return revokeToken(r)
 	}
 	return issueToken(r)
 }
 
-func revokeToken(r *request) error {
+func revokeToken(r *request) (outcome, error) {
 	in := api.AgentTokenInput{Scoped: r.scope(), TokenInput: api.TokenInput{ID: r.field("revoke")}}
 	if _, err := call(r, api.RevokeToken, in); err != nil {
-		return err
+		return outcome{}, err
 	}
-	return r.finish(r.back(), notice{Text: "The token is revoked."})
+	return r.done(notice{Text: "The token is revoked."}), nil
 }
 
-// issueToken shows the new token in its own answer and not in a notice, so that it is in no cookie.
-func issueToken(r *request) error {
+func issueToken(r *request) (outcome, error) {
+	in := api.IssueInput{Scoped: r.scope(), Body: api.TokenRole{Role: r.field("role")}}
+	issued, err := call(r, api.IssueToken, in)
+	if err != nil {
+		return outcome{}, err
+	}
+	return keep(r, r.Base+"tokens", issued.Secret)
+}
+
+func showIssuedToken(r *request) error {
+	secret, err := kept[string](r)
+	if err != nil {
+		return err
+	}
 	agent, err := call(r, api.GetAgent, r.scope())
 	if err != nil {
 		return err
 	}
 
-	in := api.IssueInput{Scoped: r.scope(), Body: api.TokenRole{Role: r.field("role")}}
-	issued, err := call(r, api.IssueToken, in)
-	if err != nil {
-		return err
-	}
-	return r.showSettingsPage(settingsPage{Agent: agent, Issued: issued.Secret})
+	r.Here = r.Base + "settings"
+	return r.showSettingsPage(settingsPage{Agent: agent, Issued: secret})
 }

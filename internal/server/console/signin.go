@@ -14,14 +14,13 @@ func LinkTo(code string) string { return Path + "link/" + code }
 type signInPage struct {
 	Problem string
 	Back    string // the page to go to after signing in
-	Typed   string // the text of an editor's form that was refused, and would otherwise be lost
+	Unsaved string // see unsavedText
 }
 
 func (r *request) showSignIn(problem string) {
-	data := signInPage{Problem: problem, Back: r.Here}
+	data := signInPage{Problem: problem, Back: r.Here, Unsaved: r.unsavedText()}
 	if r.isPost() {
 		data.Back = r.back()
-		data.Typed = strings.TrimSpace(r.field("description") + "\n\n" + r.field("body") + r.field("document"))
 	}
 
 	r.session = ""
@@ -56,7 +55,7 @@ func (r *request) signIn(secret string, isLink bool) {
 
 	session, err := service.SignIn(ctx, secret, isLink)
 	if err == nil {
-		r.setCookie(sessionCookie, session, api.SessionLife)
+		r.setSessionCookie(session, sessionCookieLife)
 		http.Redirect(r.w, r.req, r.back(), http.StatusSeeOther)
 		return
 	}
@@ -65,7 +64,7 @@ func (r *request) signIn(secret string, isLink bool) {
 	switch {
 	case !errors.Is(err, api.ErrSignedOut):
 		r.showSignIn(problem)
-	case isLink && r.cookie(sessionCookie) != "":
+	case isLink && r.sessionCookie() != "":
 		// The browser that the link signed in has opened the link again.
 		http.Redirect(r.w, r.req, Path, http.StatusSeeOther)
 	case isLink:
@@ -82,6 +81,6 @@ func signOut(r *request) error {
 	if err := r.console.Service.SignOut(r.req.Context(), r.session); err != nil {
 		return err
 	}
-	r.deleteCookie(sessionCookie)
+	r.deleteSessionCookie()
 	return r.redirect(Path)
 }

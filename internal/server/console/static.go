@@ -3,20 +3,32 @@ package console
 import (
 	"fmt"
 	"hash/crc32"
+	"io/fs"
 	"net/http"
 	"sync"
 )
 
-// staticVersion changes with the style sheet or the script.
+// styleSheets are in the order in which they apply.
+var styleSheets = []string{
+	"base.css", "layout.css", "controls.css", "containers.css", "notices.css", "text.css",
+	"library.css", "install.css", "fleet.css", "history.css", "narrow.css",
+}
+
+// staticVersion changes with any file in the folder static.
 var staticVersion = sync.OnceValue(func() uint32 {
-	style, _ := files.ReadFile("static/console.css") // both are embedded
-	script, _ := files.ReadFile("static/console.js")
-	return crc32.ChecksumIEEE(append(style, script...))
+	sum := crc32.NewIEEE()
+	paths, _ := fs.Glob(files, "static/*") // only a malformed pattern fails
+	for _, path := range paths {
+		content, _ := files.ReadFile(path) // it is embedded
+		sum.Write(content)
+	}
+	return sum.Sum32()
 })
 
-// staticURL includes the version, so that a browser may cache the file.
+// staticURL includes the version, so that a browser may cache the file. The version is in the path, so that
+// it also covers the scripts that a script imports.
 func staticURL(file string) string {
-	return fmt.Sprintf("%sstatic/%s?%08x", Path, file, staticVersion())
+	return fmt.Sprintf("%sstatic/%08x/%s", Path, staticVersion(), file)
 }
 
 func serveStatic(w http.ResponseWriter, req *http.Request) {

@@ -49,6 +49,7 @@ func templateFuncs() template.FuncMap {
 		"shorten":      text.Shorten,
 		"size":         text.Size,
 		"static":       staticURL,
+		"styleSheets":  func() []string { return styleSheets },
 		"triggerKind":  triggerKind,
 	}
 }

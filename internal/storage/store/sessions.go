@@ -13,10 +13,11 @@ type Session struct {
 	Ends  time.Time
 }
 
-// PutSession stores a session, and drops the sessions that have ended.
+// PutSession stores a session, and drops the sessions that have ended, with their forms.
 func (s *Store) PutSession(ctx context.Context, session Session) error {
 	return s.write(ctx, func(tx *transaction) {
 		tx.exec(`DELETE FROM sessions WHERE ends_at < $1`, time.Now().UnixMilli())
+		tx.exec(`DELETE FROM forms WHERE session NOT IN (SELECT hash FROM sessions)`)
 		tx.exec(`INSERT INTO sessions (hash, token, once, ends_at) VALUES ($1, $2, $3, $4)`,
 			session.Hash, session.Token, session.Once, session.Ends.UnixMilli())
 	})
@@ -32,7 +33,10 @@ func (s *Store) SessionToken(ctx context.Context, hash string, link bool) (strin
 	return firstRow(ctx, s, oneText, query, hash, time.Now().UnixMilli())
 }
 
-// EndSession deletes a session, if it exists.
+// EndSession deletes a session and its forms, if it exists.
 func (s *Store) EndSession(ctx context.Context, hash string) error {
-	return s.write(ctx, func(tx *transaction) { tx.exec(`DELETE FROM sessions WHERE hash = $1`, hash) })
+	return s.write(ctx, func(tx *transaction) {
+		tx.exec(`DELETE FROM sessions WHERE hash = $1`, hash)
+		tx.exec(`DELETE FROM forms WHERE session = $1`, hash)
+	})
 }

@@ -3,11 +3,13 @@ package browser
 
 import (
 	"context"
+	"encoding/json"
 	"errors"
 	"fmt"
 	"os"
 	"os/exec"
 	"slices"
+	"strconv"
 	"strings"
 	"testing"
 	"time"
@@ -54,6 +56,11 @@ func Open(t testing.TB) Tab {
 	t.Cleanup(stop)
 	ctx, closeTab := chromedp.NewContext(ctx)
 	t.Cleanup(closeTab)
+	return watch(ctx, t)
+}
+
+// watch opens the tab of a context, and fails the test at any error that its pages report.
+func watch(ctx context.Context, t testing.TB) Tab {
 	testkit.Must(t, chromedp.Do(ctx))
 	testkit.Must(t, chromedp.Listen(ctx, func(event any) {
 		switch e := event.(type) {
@@ -146,4 +153,51 @@ func (b Tab) Photograph(file string) {
 func (b Tab) Press(keys string) {
 	b.t.Helper()
 	b.Do(chromedp.KeyEvent(keys))
+}
+
+// NewTab opens another tab of the same browser, which shares its cookies and its local storage.
+func (b Tab) NewTab() Tab {
+	ctx, closeTab := chromedp.NewContext(b.ctx)
+	b.t.Cleanup(closeTab)
+	return watch(ctx, b.t)
+}
+
+// leave runs a script that leads to another page, and waits for that page.
+func (b Tab) leave(script string) {
+	b.t.Helper()
+	// A page that Back brings out of the browser's memory has its old variables, so the mark is cleared on leaving.
+	b.Eval(`(window.left = true, addEventListener("pagehide", () => delete window.left), ` + script + `)`)
+	b.Until(`!window.left && document.readyState`, "complete")
+}
+
+// Reload loads the page again.
+func (b Tab) Reload() {
+	b.t.Helper()
+	b.leave("location.reload()")
+}
+
+// Back presses the browser's Back button.
+func (b Tab) Back() {
+	b.t.Helper()
+	b.leave("history.back()")
+}
+
+// Forward presses the browser's Forward button.
+func (b Tab) Forward() {
+	b.t.Helper()
+	b.leave("history.forward()")
+}
+
+// Fill replaces the text of a field, as pasting does.
+func (b Tab) Fill(selector, value string) {
+	b.t.Helper()
+	const script = `(field => (field.value = %s, field.dispatchEvent(new Event("input", {bubbles: true}))))(%s)`
+	quoted, err := json.Marshal(value)
+	testkit.Must(b.t, err)
+	b.Until(fmt.Sprintf(script, quoted, Element(selector)), "true")
+}
+
+// Element returns the expression for the first element that a selector matches.
+func Element(selector string) string {
+	return "document.querySelector(" + strconv.Quote(selector) + ")"
 }
