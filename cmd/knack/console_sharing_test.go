@@ -144,7 +144,7 @@ func TestPagesSayWhatIsSo(t *testing.T) {
 	admin.sees(404, agents+"typo/", "", "no agent typo", `href="/console/agents/default/"`)
 	admin.sees(200, agents+"assigned/", "")
 	admin.sees(200, agents+"unadded/", "")
-	admin.sees(400, ops+"fleet/agents", admin.csrf+"id=Not+so", `value="Not so"`)
+	admin.sees(400, ops+"fleet/agents", admin.csrf+"id=Not+so&back="+ops+"fleet/agents", `value="Not so"`)
 	admin.sees(200, "/console/sign-in", "")
 
 	r.admin("POST /api/admin/skills/shared/enable", 200)
