@@ -59,7 +59,31 @@ func getAgent(ctx context.Context, c *Call, _ *Scoped) (store.Agent, error) {
 type Switches struct {
 	SkillLearning *bool   `json:"skillLearning,omitempty"`
 	Authoring     *string `json:"authoring,omitempty" enum:"ask,auto"`
-	RecordTurns   *bool   `json:"recordTurns,omitempty"`
+	RecordTurns   *bool   `json:"recordTurns,omitempty" doc:"Turning it off deletes the recorded turns."`
+
+	Expect *Expected `json:"expect,omitempty" doc:"If a value here is not the present one, nothing changes."`
+}
+
+// Expected are settings as the caller last saw them. What is left out is not compared.
+type Expected struct {
+	SkillLearning *bool          `json:"skillLearning,omitempty"`
+	Authoring     *string        `json:"authoring,omitempty" enum:"ask,auto"`
+	RecordTurns   *bool          `json:"recordTurns,omitempty"`
+	Tools         *[]string      `json:"tools,omitempty"`
+	Sandbox       *store.Sandbox `json:"sandbox,omitempty" doc:"All its fields, or {} for no sandbox."`
+}
+
+func (e *Expected) settings() *gate.AgentSettings {
+	if e == nil {
+		return nil
+	}
+	return &gate.AgentSettings{
+		SkillLearning: e.SkillLearning,
+		Authoring:     e.Authoring,
+		RecordTurns:   e.RecordTurns,
+		Tools:         e.Tools,
+		Sandbox:       e.Sandbox,
+	}
 }
 
 // Settings are all of an agent's settings. A field that is left out stays as it is.
@@ -67,6 +91,8 @@ type Settings struct {
 	Switches
 	Tools   *[]string      `json:"tools,omitempty"`
 	Sandbox *store.Sandbox `json:"sandbox,omitempty"`
+
+	ReplaceSandbox bool `json:"replaceSandbox,omitempty" doc:"Empty the fields that sandbox leaves out."`
 }
 
 // A PutAgentInput creates or changes an agent.
@@ -77,7 +103,7 @@ type PutAgentInput struct {
 }
 
 // PutAgent creates an agent, or changes the settings that are given.
-var PutAgent = define(&Route[PutAgentInput, store.Agent]{
+var PutAgent = define(&Route[PutAgentInput, gate.ChangedAgent]{
 	ID:      "put-agent",
 	Method:  "PUT",
 	Path:    "/api/admin/agents/{agentId}",
@@ -86,7 +112,7 @@ var PutAgent = define(&Route[PutAgentInput, store.Agent]{
 	Handle:  putAgent,
 })
 
-func putAgent(ctx context.Context, c *Call, in *PutAgentInput) (store.Agent, error) {
+func putAgent(ctx context.Context, c *Call, in *PutAgentInput) (gate.ChangedAgent, error) {
 	return c.changeAgent(ctx, in.Only, orZero(in.Body))
 }
 
@@ -97,7 +123,7 @@ type SwitchInput struct {
 }
 
 // SwitchAgent changes the settings that decide how an agent learns.
-var SwitchAgent = define(&Route[SwitchInput, store.Agent]{
+var SwitchAgent = define(&Route[SwitchInput, gate.ChangedAgent]{
 	ID:      "switch-agent",
 	Method:  "PATCH",
 	Path:    "/api/agents/{agentId}",
@@ -106,23 +132,25 @@ var SwitchAgent = define(&Route[SwitchInput, store.Agent]{
 	Handle:  switchAgent,
 })
 
-func switchAgent(ctx context.Context, c *Call, in *SwitchInput) (store.Agent, error) {
+func switchAgent(ctx context.Context, c *Call, in *SwitchInput) (gate.ChangedAgent, error) {
 	return c.changeAgent(ctx, "update", Settings{Switches: in.Body})
 }
 
 // changeAgent stores the settings that are given. With only set to "create" or "update", it refuses to do the
 // other.
-func (c *Call) changeAgent(ctx context.Context, only string, s Settings) (store.Agent, error) {
+func (c *Call) changeAgent(ctx context.Context, only string, s Settings) (gate.ChangedAgent, error) {
 	settings := gate.AgentSettings{
-		SkillLearning: s.SkillLearning,
-		Authoring:     s.Authoring,
-		RecordTurns:   s.RecordTurns,
-		Sandbox:       s.Sandbox,
+		SkillLearning:  s.SkillLearning,
+		Authoring:      s.Authoring,
+		RecordTurns:    s.RecordTurns,
+		Sandbox:        s.Sandbox,
+		ReplaceSandbox: s.ReplaceSandbox,
+		Expect:         s.Expect.settings(),
 	}
 	if s.Tools != nil {
 		names, err := tools.CheckNames(*s.Tools)
 		if err != nil {
-			return store.Agent{}, err
+			return gate.ChangedAgent{}, err
 		}
 		settings.Tools = &names
 	}

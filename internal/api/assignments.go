@@ -5,6 +5,7 @@ import (
 	"strings"
 
 	"github.com/knack/knack/internal/catalog"
+	"github.com/knack/knack/internal/gate"
 	"github.com/knack/knack/internal/storage/store"
 	"github.com/knack/knack/internal/text"
 )
@@ -128,7 +129,7 @@ func (c *Call) assign(ctx context.Context, agent, id string, enabled bool) (Assi
 	if err != nil {
 		return Assigned{}, err
 	}
-	err = f.Assign(ctx, agent, id, enabled)
+	history, err := f.Assign(ctx, gate.AssignmentChange{Agent: agent, Skill: id, To: gate.AssignedAs(enabled)})
 	if err != nil {
 		return Assigned{}, err
 	}
@@ -138,7 +139,7 @@ func (c *Call) assign(ctx context.Context, agent, id string, enabled bool) (Assi
 		if !added {
 			c.warn("no agent %s has been added; if that is no typo, add it with: knack agent add %[1]s", agent)
 		}
-		return Assigned{OK: true}, nil
+		return Assigned{OK: true, History: history}, nil
 	}
 
 	exceptions, err := f.Exceptions(ctx, id, enabled)
@@ -146,13 +147,14 @@ func (c *Call) assign(ctx context.Context, agent, id string, enabled bool) (Assi
 		c.warn("%s is still enabled for %s, by an assignment of their own; disable it there with --agent",
 			id, text.Shorten(strings.Join(exceptions, ", "), 2000))
 	}
-	return Assigned{OK: true, Exceptions: exceptions}, err
+	return Assigned{OK: true, Exceptions: exceptions, History: history}, err
 }
 
 // Assigned answers a change to an assignment.
 type Assigned struct {
 	OK         bool     `json:"ok"`
 	Exceptions []string `json:"exceptions,omitempty" doc:"Agents whose own assignment overrides a change for all."`
+	History    int64    `json:"history,omitempty" doc:"The entry of history. Left out if it was so already."`
 }
 
 // Unassign removes a skill's assignment for all agents. Assignments for single agents stay.
@@ -188,8 +190,9 @@ func (c *Call) unassign(ctx context.Context, agent, id string) (Assigned, error)
 	if err != nil {
 		return Assigned{}, err
 	}
-	if err := f.Unassign(ctx, agent, id); err != nil {
+	history, err := f.Assign(ctx, gate.AssignmentChange{Agent: agent, Skill: id, To: gate.Unassigned})
+	if err != nil {
 		return Assigned{}, err
 	}
-	return Assigned{OK: true}, nil
+	return Assigned{OK: true, History: history}, nil
 }

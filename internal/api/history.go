@@ -22,7 +22,23 @@ type Entry struct {
 	Actor   string    `json:"actor"`
 	Shelf   string    `json:"shelf"`
 	Undoes  int64     `json:"undoes,omitempty"`
-	Changes []Change  `json:"changes"`
+	Changes []Change  `json:"changes" doc:"Empty if only assignments or settings were changed."`
+
+	Settings     []SettingChange `json:"settings,omitempty" doc:"In a list, only the first 20."`
+	SettingCount int             `json:"settingCount,omitempty"`
+
+	UndoneBy   int64  `json:"undoneBy,omitempty" doc:"The entry that undid this one, unless that was undone in turn."`
+	CannotUndo string `json:"cannotUndo,omitempty" doc:"Why the caller cannot undo this entry."`
+}
+
+// A SettingChange is what an [Entry] did to one assignment or setting.
+type SettingChange struct {
+	Kind   string `json:"kind" doc:"assignment, skillLearning, authoring, recordTurns, tools or sandbox. More may be added."`
+	Agent  string `json:"agentId" doc:"* for all agents."`
+	Item   string `json:"item,omitempty" doc:"For an assignment, the skill's ID."`
+	Label  string `json:"label" doc:"The setting's name, for people."`
+	Before string `json:"before" doc:"For people."`
+	After  string `json:"after" doc:"For people."`
 }
 
 // A Change is what an [Entry] did to one path.
@@ -44,6 +60,18 @@ func entryOf(op store.Operation) Entry {
 		Shelf:   op.Shelf,
 		Undoes:  op.Undoes,
 		Changes: []Change{},
+
+		SettingCount: op.SettingCount,
+	}
+	for _, stored := range op.Settings {
+		entry.Settings = append(entry.Settings, SettingChange{
+			Kind:   string(stored.Kind),
+			Agent:  stored.Agent,
+			Item:   stored.Item,
+			Label:  gate.SettingLabel(stored.SettingKey),
+			Before: gate.DescribeSetting(stored.Kind, stored.Old),
+			After:  gate.DescribeSetting(stored.Kind, stored.New),
+		})
 	}
 	for _, stored := range op.Changes {
 		change := Change{
@@ -61,21 +89,43 @@ func entryOf(op store.Operation) Entry {
 	return entry
 }
 
+// entriesOf describes operations, which are the latest first, with whether the caller can undo each.
+func (c *Call) entriesOf(ctx context.Context, db *store.Store, history []store.Operation) ([]Entry, error) {
+	entries := make([]Entry, len(history))
+	if len(history) == 0 {
+		return entries, nil
+	}
+	undoneBy, err := db.UndoneBy(ctx, history[len(history)-1].ID)
+	if err != nil {
+		return nil, err
+	}
+
+	for i, op := range history {
+		entries[i] = entryOf(op)
+		entries[i].UndoneBy = undoneBy[op.ID]
+		if reason := gate.Irreversible(c.Caller.Actor(), op); reason != nil {
+			entries[i].CannotUndo = reason.Error()
+		}
+	}
+	return entries, nil
+}
+
 // A HistoryInput chooses entries of history.
 type HistoryInput struct {
 	Scoped
 	Paging
-	Name string `query:"name"`
-	All  bool   `query:"all" doc:"For an admin: include the history of every agent and project."`
+	Name  string `query:"name"`
+	All   bool   `query:"all" doc:"For an admin: include the history of every agent and project."`
+	Files bool   `query:"files" doc:"Leave out the entries that changed only assignments or settings."`
 }
 
-// History lists the changes to the skills that the caller may write, the latest first.
+// History lists the changes to the skills that the caller may write and to the agent's settings, the latest first.
 var History = define(&Route[HistoryInput, []Entry]{
 	ID:      "list-history",
 	Method:  "GET",
 	Path:    "/api/agents/{agentId}/history",
 	Role:    Owner,
-	Summary: "List changes to skills, the latest first",
+	Summary: "List changes to skills, assignments and settings, the latest first",
 	Handle:  listHistory,
 })
 
@@ -90,7 +140,7 @@ func listHistory(ctx context.Context, c *Call, in *HistoryInput) ([]Entry, error
 	if err != nil {
 		return nil, err
 	}
-	filter := store.Filter{Skill: subject}
+	filter := store.Filter{Skill: subject, OnlyShelves: in.Files}
 	history, err := pageTable(c, in.Paging, table[store.Operation]{
 		read: func(r store.Range) ([]store.Operation, error) {
 			filter.Range = r
@@ -102,12 +152,7 @@ func listHistory(ctx context.Context, c *Call, in *HistoryInput) ([]Entry, error
 	if err != nil {
 		return nil, err
 	}
-
-	entries := make([]Entry, len(history))
-	for i, op := range history {
-		entries[i] = entryOf(op)
-	}
-	return entries, nil
+	return c.entriesOf(ctx, m.Store, history)
 }
 
 // An EntryInput names one entry of history.
@@ -153,12 +198,12 @@ func getEntry(ctx context.Context, c *Call, in *EntryInput) (EntryDiff, error) {
 	if err != nil {
 		return EntryDiff{}, err
 	}
-	op := found[0]
-	op.Changes = slices.DeleteFunc(op.Changes, func(change store.Change) bool {
-		return in.Name != "" && !subject.Matches(op.Shelf, change)
-	})
+	entries, err := c.entriesOf(ctx, m.Store, []store.Operation{narrow(found[0], subject)})
+	if err != nil {
+		return EntryDiff{}, err
+	}
 
-	diff := EntryDiff{Entry: entryOf(op), Patches: []string{}}
+	diff := EntryDiff{Entry: entries[0], Patches: []string{}}
 	for _, change := range diff.Changes[:min(len(diff.Changes), mostPatches)] {
 		patch, err := c.patchOfChange(change)
 		if errors.Is(err, blob.ErrLost) {
@@ -169,6 +214,23 @@ func getEntry(ctx context.Context, c *Call, in *EntryInput) (EntryDiff, error) {
 		diff.Patches = append(diff.Patches, patch)
 	}
 	return diff, nil
+}
+
+// narrow leaves out of an operation what it did to other skills than the subject, if there is one.
+func narrow(op store.Operation, subject store.Subject) store.Operation {
+	if subject.Name == "" {
+		return op
+	}
+	op.Changes = slices.DeleteFunc(op.Changes, func(change store.Change) bool {
+		return !subject.Matches(op.Shelf, change)
+	})
+	if op.Shelf == "" {
+		op.Settings = slices.DeleteFunc(op.Settings, func(change store.SettingChange) bool {
+			return !subject.MatchesSetting(change.SettingKey)
+		})
+		op.SettingCount = len(op.Settings)
+	}
+	return op
 }
 
 func (c *Call) patchOfChange(change Change) (string, error) {

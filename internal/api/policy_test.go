@@ -324,7 +324,7 @@ func (c *cell) wantHeld(ref shelf.Ref, id string) {
 func (c *cell) wantTrust(forThis, forOther catalog.Trust) {
 	c.t.Helper()
 	if c.where == registered && c.holds(c.ref) != "" {
-		c.must(c.gate.Assign(c.ctx, gate.Person(), store.Everyone, c.name, true))
+		c.must(c.assign(gate.Person(), store.Everyone, c.name, gate.Enabled))
 	}
 
 	for agent, want := range map[string]catalog.Trust{thisAgent: forThis, otherAgent: forOther} {
@@ -372,7 +372,7 @@ func undoing(c *cell) {
 		want = ""
 	}
 	c.attempt(c.personWrites(), func() error {
-		_, err := c.gate.Undo(c.ctx, c.actor, entry, true)
+		_, err := c.gate.Undo(c.ctx, c.actor, entry, gate.UndoOptions{Force: true})
 		return err
 	})
 	c.wantHeld(c.ref, want)
@@ -568,27 +568,27 @@ func (c *cell) seedRegistry() {
 func assigning(c *cell) {
 	c.seedRegistry()
 	allowed := c.is(anAdmin, theOwner)
-	c.attempt(allowed, func() error { return c.gate.Assign(c.ctx, c.actor, thisAgent, c.name, true) })
+	c.attempt(allowed, func() error { return c.assign(c.actor, thisAgent, c.name, gate.Enabled) })
 	c.wantAssigned(thisAgent, allowed)
 	c.wantAssigned(otherAgent, false)
 
-	c.attempt(c.is(anAdmin), func() error { return c.gate.Assign(c.ctx, c.actor, store.Everyone, c.name, true) })
+	c.attempt(c.is(anAdmin), func() error { return c.assign(c.actor, store.Everyone, c.name, gate.Enabled) })
 	c.wantAssigned(otherAgent, c.is(anAdmin))
 }
 
 func enablingAgainstAnAdmin(c *cell) {
 	c.seedRegistry()
 	for _, disabledFor := range []string{store.Everyone, thisAgent} {
-		c.must(c.gate.Assign(c.ctx, gate.Person(), disabledFor, c.name, false))
+		c.must(c.assign(gate.Person(), disabledFor, c.name, gate.Disabled))
 
 		// An owner's own word on the skill must not replace the admin's, however it is given or taken back.
-		c.must(c.gate.Assign(c.ctx, c.cast(theOwner), thisAgent, c.name, false))
+		c.must(c.assign(c.cast(theOwner), thisAgent, c.name, gate.Disabled))
 		mayUnassign := c.is(anAdmin) || c.is(theOwner) && disabledFor == store.Everyone
-		c.attempt(mayUnassign, func() error { return c.gate.Unassign(c.ctx, c.actor, thisAgent, c.name) })
+		c.attempt(mayUnassign, func() error { return c.assign(c.actor, thisAgent, c.name, gate.Unassigned) })
 
-		c.attempt(c.is(anAdmin), func() error { return c.gate.Assign(c.ctx, c.actor, thisAgent, c.name, true) })
+		c.attempt(c.is(anAdmin), func() error { return c.assign(c.actor, thisAgent, c.name, gate.Enabled) })
 		c.wantAssigned(thisAgent, c.is(anAdmin))
-		c.must(c.gate.Assign(c.ctx, gate.Person(), store.Everyone, c.name, true))
+		c.must(c.assign(gate.Person(), store.Everyone, c.name, gate.Enabled))
 	}
 }
 

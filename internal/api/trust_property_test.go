@@ -133,7 +133,7 @@ func (w *walk) wantUnreviewed() {
 	w.must(err)
 	for _, s := range registered {
 		if w.find(thisAgent, s.Name) == nil || !w.app.Registry.Last().Selection(thisAgent, false).Has(s.ID) {
-			w.must(w.gate.Assign(w.ctx, gate.Person(), store.Everyone, s.ID, true))
+			w.must(w.assign(gate.Person(), store.Everyone, s.ID, gate.Enabled))
 		}
 	}
 

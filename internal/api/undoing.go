@@ -3,7 +3,9 @@ package api
 import (
 	"context"
 
+	"github.com/knack/knack/internal/gate"
 	"github.com/knack/knack/internal/install"
+	"github.com/knack/knack/internal/storage/store"
 )
 
 // An UndoInput names the entry of history to reverse.
@@ -14,15 +16,17 @@ type UndoInput struct {
 
 // UndoRequest is the request body of [Undo].
 type UndoRequest struct {
-	ID    int64 `json:"id,omitempty" doc:"By default, the latest change not yet undone. An undo's ID redoes it."`
+	ID    int64 `json:"id,omitempty" doc:"By default, the latest change to files not yet undone. An undo's ID redoes it."`
 	Force bool  `json:"force,omitempty"`
+
+	DeleteTurns bool `json:"deleteTurns,omitempty" doc:"Let the undo turn recording off, which deletes recorded turns."`
 }
 
 // An Undone is an entry that was reversed, and what became of each of its skills.
 type Undone struct {
 	Entry   Entry              `json:"entry"`
 	Skills  []*install.Outcome `json:"skills"`
-	History []int64            `json:"history,omitempty"`
+	History []int64            `json:"history,omitempty" doc:"The undo's own entry. Left out if all was so already."`
 }
 
 // Undo reverses a change. The reversal is a new entry of history, so it can be undone in turn.
@@ -31,7 +35,7 @@ var Undo = define(&Route[UndoInput, Undone]{
 	Method:  "POST",
 	Path:    "/api/agents/{agentId}/undo",
 	Role:    Owner,
-	Summary: "Undo a change to skills",
+	Summary: "Undo a change to skills, assignments or settings",
 	Handle:  undo,
 })
 
@@ -42,10 +46,34 @@ func undo(ctx context.Context, c *Call, in *UndoInput) (Undone, error) {
 	}
 
 	body := orZero(in.Body)
-	op, report, err := m.Undo(ctx, body.ID, body.Force)
+	op, report, err := m.Undo(ctx, body.ID, gate.UndoOptions{Force: body.Force, DeleteTurns: body.DeleteTurns})
 	if err != nil {
 		return Undone{}, err
 	}
 	c.addStanding(ctx, report.Skills)
-	return Undone{Entry: entryOf(*op), Skills: report.Skills, History: report.History}, nil
+	undone := Undone{Entry: entryOf(*op), Skills: report.Skills, History: report.History}
+	if len(report.History) == 0 {
+		return undone, nil
+	}
+
+	undone.Entry.UndoneBy = report.History[0]
+	if body.ID == 0 {
+		c.warnOfLaterSettings(ctx, m, op.ID)
+	}
+	for _, change := range op.Settings {
+		if gate.UndoStopsRecording(change) {
+			return undone, c.App.Agents.EraseTurns(ctx, change.Agent)
+		}
+	}
+	return undone, nil
+}
+
+// warnOfLaterSettings tells someone who undid "the last change" that it was not the last entry of history.
+func (c *Call) warnOfLaterSettings(ctx context.Context, m *install.Manager, undone int64) {
+	// The latest entry is the undo itself. This is only for a warning, so an error is no failure.
+	latest, _ := m.History(ctx, store.Filter{Range: store.Range{Offset: 1, Limit: 1}}, false)
+	if len(latest) > 0 && latest[0].ID > undone && latest[0].Shelf == "" {
+		c.warn("entry %d is later, and changed assignments or settings; to undo that, run: knack undo %[1]d",
+			latest[0].ID)
+	}
 }

@@ -148,3 +148,8 @@ func (w *world) register(actor gate.Actor, id, folder string) error {
 	_, err = f.Register(w.ctx, registration)
 	return err
 }
+
+func (w *world) assign(actor gate.Actor, agent, skill string, to gate.AssignmentState) error {
+	_, err := w.gate.Assign(w.ctx, actor, gate.AssignmentChange{Agent: agent, Skill: skill, To: to})
+	return err
+}

@@ -11,6 +11,7 @@ import (
 
 	"github.com/knack/knack/internal/api"
 	"github.com/knack/knack/internal/fleet/delivery"
+	"github.com/knack/knack/internal/gate"
 	"github.com/knack/knack/internal/storage/store"
 	"github.com/knack/knack/internal/text"
 	"github.com/knack/knack/internal/tools"
@@ -109,14 +110,19 @@ func runAgentSet(ctx context.Context, opts *agentOptions) error {
 	// An agent's owner may change its switches, but only an admin its tools and sandbox.
 	if !opts.isNew && settings.Tools == nil && settings.Sandbox == nil {
 		in := api.SwitchInput{Scoped: agent, Body: settings.Switches}
-		return show(ctx, opts.backend, api.SwitchAgent, in, printAgent)
+		return show(ctx, opts.backend, api.SwitchAgent, in, printChangedAgent)
 	}
 
 	in := api.PutAgentInput{Scoped: agent, Only: "update", Body: &settings}
 	if opts.isNew {
 		in.Only = "create"
 	}
-	return show(ctx, opts.backend, api.PutAgent, in, printAgent)
+	return show(ctx, opts.backend, api.PutAgent, in, printChangedAgent)
+}
+
+func printChangedAgent(out *output, changed gate.ChangedAgent) {
+	printAgent(out, changed.Agent)
+	printUndoHint(out, changed.History)
 }
 
 func (opts *agentOptions) check() error {

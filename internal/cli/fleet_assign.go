@@ -147,7 +147,8 @@ func (opts *assignOptions) check() error {
 
 // printer returns a function that says what was done with the skill, and for whom.
 func (opts *assignOptions) printer(done, whom string) func(*output, api.Assigned) {
-	return func(out *output, _ api.Assigned) {
+	return func(out *output, assigned api.Assigned) {
 		out.line(bold(opts.id+": "), green(done), plain(" for "+whom))
+		printUndoHint(out, assigned.History)
 	}
 }

@@ -20,7 +20,7 @@ func newHistory(s *session) *cobra.Command {
 	opts := &historyOptions{backend: s.backend()}
 	cmd := &cobra.Command{
 		Use:               "history [NAME]",
-		Short:             "List the changes that knack has made to skills, newest first",
+		Short:             "List the changes to skills, assignments and settings, newest first",
 		Args:              arity(0, 1),
 		ValidArgsFunction: s.completeNames,
 		RunE: s.run(func(ctx context.Context, args []string) error {
@@ -29,6 +29,7 @@ func newHistory(s *session) *cobra.Command {
 		}),
 	}
 	cmd.Flags().BoolVarP(&opts.request.All, "all", "a", false, "include other projects and agents")
+	cmd.Flags().BoolVar(&opts.request.Files, "files", false, "leave out changes to assignments and settings")
 	addPagingFlags(cmd, &opts.request.Paging, "changes")
 	return cmd
 }
@@ -49,11 +50,18 @@ func (opts *historyOptions) printHistory(out *output, entries []api.Entry) {
 	}
 
 	for _, entry := range entries {
+		details := "by " + entry.Actor
+		if entry.Shelf != "" {
+			details = out.short(entry.Shelf) + ", " + details
+		}
+		if entry.UndoneBy != 0 {
+			details += fmt.Sprintf(", undone by %d", entry.UndoneBy)
+		}
 		out.line(
 			bold(fmt.Sprintf("%4d  ", entry.ID)),
 			dim(localMinute(entry.Time)+"  "),
 			plain(summarize(entry)),
-			dim("  "+out.short(entry.Shelf)+", by "+entry.Actor),
+			dim("  "+details),
 		)
 	}
 }
@@ -68,9 +76,24 @@ func summarize(entry api.Entry) string {
 		}
 	}
 
+	list := text.Shorten(strings.Join(names, ", "), 80)
+	if len(entry.Changes) == 0 && len(entry.Settings) > 0 {
+		list = summarizeSettings(entry)
+	}
+
 	action := entry.Action
 	if entry.Undoes != 0 {
 		action += fmt.Sprintf(" of %d:", entry.Undoes)
 	}
-	return action + " " + text.Shorten(strings.Join(names, ", "), 80)
+	return action + " " + list
+}
+
+// summarizeSettings names an entry's first setting with its new value, and counts the others.
+func summarizeSettings(entry api.Entry) string {
+	first := entry.Settings[0]
+	summary := first.Label + ": " + text.Shorten(first.After, 60)
+	if entry.SettingCount > 1 {
+		summary += ", and " + text.Number(entry.SettingCount-1) + " more"
+	}
+	return summary
 }

@@ -2,10 +2,13 @@ package cli
 
 import (
 	"context"
+	"errors"
+	"fmt"
 
 	"github.com/spf13/cobra"
 
 	"github.com/knack/knack/internal/api"
+	"github.com/knack/knack/internal/gate"
 )
 
 type undoOptions struct {
@@ -17,12 +20,13 @@ func newUndo(s *session) *cobra.Command {
 	opts := &undoOptions{backend: s.backend()}
 	cmd := &cobra.Command{
 		Use:   "undo [ID]",
-		Short: "Reverse a change to skills",
-		Long: `Reverse the last change in this project or your own folders, or the entry of
-'knack history' with this ID. Each further undo goes further back.
+		Short: "Reverse a change to skills, assignments or settings",
+		Long: `Reverse the last change to skills in this project or your own folders, or the entry
+of 'knack history' with this ID. Each further undo goes further back.
 
 An undo has its own entry in the history. To redo a change, give the ID of the undo
-that reversed it. Changes to assignments, agents and settings are not in the history.`,
+that reversed it. A change to assignments or an agent's settings is only undone
+by its ID.`,
 		Args: arity(0, 1),
 		RunE: s.interruptible(func(ctx context.Context, args []string) error {
 			id, err := parseOptionalID(args, "an entry", "history")
@@ -34,16 +38,42 @@ that reversed it. Changes to assignments, agents and settings are not in the his
 		}),
 	}
 	cmd.Flags().BoolVar(&opts.request.Force, "force", false, "also revert later edits; the history keeps them")
+	cmd.Flags().BoolVar(&opts.request.DeleteTurns, "delete-turns", false,
+		"let the undo turn recording off, which deletes the agent's recorded turns")
 	return cmd
 }
 
 func runUndo(ctx context.Context, opts *undoOptions) error {
 	undone, err := call(ctx, opts.backend, api.Undo, api.UndoInput{Scoped: opts.scope(), Body: &opts.request})
+	if _, stale := errors.AsType[*gate.StaleError](err); stale {
+		return fmt.Errorf("%w; --force goes back anyway", err)
+	}
 	if err != nil {
 		return err
 	}
 	if !opts.out.json {
 		opts.out.linef("Undoing %d, %s", undone.Entry.ID, summarize(undone.Entry))
+		if len(undone.Entry.Changes) == 0 {
+			printUndoneSettings(opts.out, undone)
+			return nil
+		}
 	}
 	return printOutcomes(opts.out, api.Outcomes{Skills: undone.Skills, History: undone.History}, false)
+}
+
+func printUndoneSettings(out *output, undone api.Undone) {
+	const shown = 20
+
+	if len(undone.History) == 0 {
+		out.linef("Nothing changed: everything is already as it was before %d", undone.Entry.ID)
+		return
+	}
+	settings := undone.Entry.Settings
+	for _, setting := range settings[:min(len(settings), shown)] {
+		out.line(bold(setting.Label+": "), green(setting.Before))
+	}
+	if len(settings) > shown {
+		out.linef("and %d more", len(settings)-shown)
+	}
+	out.line(dim(fmt.Sprintf("To redo: knack undo %d", undone.History[0])))
 }

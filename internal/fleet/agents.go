@@ -82,10 +82,10 @@ func (a *Agents) Get(ctx context.Context, id string) (agent store.Agent, exists 
 // Set changes an agent's settings, or creates the agent. An agent that stops recording turns keeps none.
 func (a *Agents) Set(
 	ctx context.Context, actor gate.Actor, id string, settings gate.AgentSettings,
-) (store.Agent, error) {
+) (gate.ChangedAgent, error) {
 	g, _, err := a.Gates.Open(ctx)
 	if err != nil {
-		return store.Agent{}, err
+		return gate.ChangedAgent{}, err
 	}
 
 	settings.MergeSandbox = a.mergeSandbox

@@ -5,24 +5,23 @@ import (
 	"errors"
 	"slices"
 
-	"github.com/knack/knack/internal/storage/store"
+	"github.com/knack/knack/internal/gate"
 )
 
-// Assign turns a skill on or off for an agent, or for store.Everyone.
-func (f *Fleet) Assign(ctx context.Context, agent, id string, enabled bool) error {
-	if CheckID(id) != nil {
-		return &UnknownError{ID: id}
+// Assign makes changes to assignments, all or none, as one entry of history. It returns the entry's ID, which
+// is 0 if all were so already. A change whose Expect does not hold gives a [gate.StaleError].
+func (f *Fleet) Assign(ctx context.Context, changes ...gate.AssignmentChange) (history int64, err error) {
+	for _, change := range changes {
+		if CheckID(change.Skill) != nil {
+			return 0, &UnknownError{ID: change.Skill}
+		}
 	}
-	return unknownIfUnregistered(id, f.Gate.Assign(ctx, f.Actor, agent, id, enabled))
-}
 
-// Unassign drops an agent's own assignment, or the one for store.Everyone.
-func (f *Fleet) Unassign(ctx context.Context, agent, id string) error {
-	err := CheckID(id)
-	if err != nil {
-		return err
+	history, err = f.Gate.Assign(ctx, f.Actor, changes...)
+	if missing, ok := errors.AsType[*gate.NotRegisteredError](err); ok {
+		return 0, &UnknownError{ID: missing.Skill}
 	}
-	return unknownIfUnregistered(id, f.Gate.Unassign(ctx, f.Actor, agent, id))
+	return history, err
 }
 
 // Exceptions returns the agents whose own assignment of a skill is not the one given, by ID.
@@ -33,11 +32,4 @@ func (f *Fleet) Exceptions(ctx context.Context, id string, enabled bool) ([]stri
 	}
 	follows := func(agent string) bool { return state.Selection(agent, enabled).Has(id) == enabled }
 	return slices.DeleteFunc(state.Known(), follows), nil
-}
-
-func unknownIfUnregistered(id string, err error) error {
-	if errors.Is(err, store.ErrNotRegistered) {
-		return &UnknownError{ID: id}
-	}
-	return err
 }

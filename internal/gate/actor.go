@@ -17,6 +17,9 @@ const (
 	CuratorName = "curator"
 )
 
+// ownerPrefix starts the name in history of an owner, which goes on with the ID of the token.
+const ownerPrefix = "owner:"
+
 // An Actor is who makes a change. The policy decides by the actor's role, never by its name.
 type Actor struct {
 	role  role

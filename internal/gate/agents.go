@@ -1,9 +1,9 @@
 package gate
 
 import (
+	"cmp"
 	"context"
 	"encoding/json"
-	"time"
 
 	"github.com/knack/knack/internal/storage/store"
 	"github.com/knack/knack/internal/text/fault"
@@ -19,33 +19,84 @@ type AgentSettings struct {
 	Tools   *[]string      `json:"tools,omitempty"`
 	Sandbox *store.Sandbox `json:"sandbox,omitempty"`
 
+	// Expect has the values that the caller last saw. If any differs, nothing changes. It may be nil.
+	Expect *AgentSettings `json:"-"`
+	// ReplaceSandbox says that Sandbox is all of the sandbox's settings, so that an empty field empties one.
+	ReplaceSandbox bool `json:"-"`
+
 	// MergeSandbox returns the sandbox that results from the agent's present one and Sandbox.
 	MergeSandbox func(present *store.Sandbox, given store.Sandbox) (*store.Sandbox, error) `json:"-"`
 	// Check hears whether the agent has been added already, and may refuse the change. It may be nil.
 	Check func(stored bool) error `json:"-"`
 }
 
+// A ChangedAgent is an agent's settings after a change.
+type ChangedAgent struct {
+	store.Agent
+	History int64 `json:"history,omitempty" doc:"The entry of history. Left out if every setting was so already."`
+}
+
 // SetAgent creates an agent, or changes its settings.
-func (g *Gate) SetAgent(ctx context.Context, actor Actor, id string, settings AgentSettings) (store.Agent, error) {
+func (g *Gate) SetAgent(ctx context.Context, actor Actor, id string, settings AgentSettings) (ChangedAgent, error) {
 	err := requireOwner(actor, id, "change its switches")
 	if err == nil && (settings.Tools != nil || settings.Sandbox != nil) {
 		err = requireAdmin(actor, "change an agent's tools or sandbox")
 	}
 	if err != nil {
-		return store.Agent{}, err
+		return ChangedAgent{}, err
 	}
 
+	var changed store.Agent
 	given, _ := json.Marshal(settings) // plain data
 	writer := g.audited(ctx, actor, "set-agent", id+": "+string(given))
-	return writer.ChangeAgent(ctx, id, func(agent *store.Agent, stored bool) error {
-		if settings.Check != nil {
-			err := settings.Check(stored)
-			if err != nil {
-				return err
-			}
+	op, err := writer.ChangeSettings(ctx, settingsEntry(actor, ActionConfigure), func(tx *store.Settings) error {
+		agent, stored := tx.Agent(id)
+		err := settings.check(agent, stored)
+		if err != nil {
+			return err
 		}
-		return settings.apply(actor, agent)
+		err = settings.apply(actor, &agent)
+		if err != nil {
+			return err
+		}
+		tx.PutAgent(agent)
+		changed = agent
+		return nil
 	})
+	return ChangedAgent{Agent: changed, History: op.ID}, err
+}
+
+// check refuses a change that was made for another state than the agent's.
+func (s AgentSettings) check(present store.Agent, stored bool) error {
+	if s.Check != nil {
+		err := s.Check(stored)
+		if err != nil {
+			return err
+		}
+	}
+	if s.Expect == nil {
+		return nil
+	}
+
+	var stale StaleError
+	expected := s.Expect.over(present)
+	for _, kind := range store.AgentKinds {
+		stale.compare(store.SettingKey{Kind: kind, Agent: present.ID}, expected.Setting(kind), present.Setting(kind))
+	}
+	return stale.orNil()
+}
+
+// over returns an agent with the values that are given. A sandbox without a backend stands for none.
+func (s AgentSettings) over(agent store.Agent) store.Agent {
+	agent.SkillLearning = *cmp.Or(s.SkillLearning, &agent.SkillLearning)
+	agent.Authoring = *cmp.Or(s.Authoring, &agent.Authoring)
+	agent.RecordTurns = *cmp.Or(s.RecordTurns, &agent.RecordTurns)
+	agent.Tools = *cmp.Or(s.Tools, &agent.Tools)
+	agent.Sandbox = cmp.Or(s.Sandbox, agent.Sandbox)
+	if agent.Sandbox != nil && agent.Sandbox.Backend == "" {
+		agent.Sandbox = nil
+	}
+	return agent
 }
 
 func (s AgentSettings) apply(actor Actor, agent *store.Agent) error {
@@ -82,6 +133,9 @@ func (s AgentSettings) apply(actor Actor, agent *store.Agent) error {
 	if s.Sandbox == nil {
 		return nil
 	}
+	if s.ReplaceSandbox {
+		agent.Sandbox = nil
+	}
 	merged, err := s.MergeSandbox(agent.Sandbox, *s.Sandbox)
 	if err != nil {
 		return err
@@ -109,66 +163,6 @@ func (g *Gate) RemoveAgent(ctx context.Context, actor Actor, id string) error {
 		return err
 	}
 	return g.audited(ctx, actor, "delete-agent", id).RemoveAgent(ctx, id)
-}
-
-// Assign turns a registered skill on or off for an agent, or for [store.Everyone].
-func (g *Gate) Assign(ctx context.Context, actor Actor, agent, skill string, enabled bool) error {
-	err := requireOwner(actor, agent, "change its assignments")
-	if err != nil {
-		return err
-	}
-
-	action := "disable-skill"
-	if enabled {
-		action = "enable-skill"
-	}
-	writer := g.audited(ctx, actor, action, skill+" for "+agent)
-	return writer.ChangeAssignment(ctx, agent, skill, func(own, everyone *store.Assignment) (*store.Assignment, error) {
-		next := store.Assignment{Agent: agent, Skill: skill, Created: time.Now()}
-		if own != nil {
-			next = *own
-		}
-
-		if actor.IsAdmin() {
-			next.AdminChoice = store.ChoiceOf(enabled)
-		}
-		if enabled && !next.Enabled {
-			err := mayTurnOn(actor, AdminChoice(own, everyone), skill)
-			if err != nil {
-				return nil, err
-			}
-		}
-		next.Enabled = enabled
-		return &next, nil
-	})
-}
-
-// AdminChoice returns an admin's last word on a skill for one agent, or else for all.
-func AdminChoice(own, everyone *store.Assignment) store.Choice {
-	if own != nil && own.AdminChoice != store.Unchosen {
-		return own.AdminChoice
-	}
-	if everyone != nil {
-		return store.ChoiceOf(everyone.Enabled)
-	}
-	return store.Unchosen
-}
-
-// Unassign leaves an agent with what everyone has, or everyone with the default.
-func (g *Gate) Unassign(ctx context.Context, actor Actor, agent, skill string) error {
-	err := requireOwner(actor, agent, "change its assignments")
-	if err != nil {
-		return err
-	}
-
-	writer := g.audited(ctx, actor, "unassign-skill", skill+" for "+agent)
-	return writer.ChangeAssignment(ctx, agent, skill, func(own, _ *store.Assignment) (*store.Assignment, error) {
-		if own == nil {
-			return nil, nil
-		}
-		// Dropping the assignment would drop the admin's choice with it.
-		return nil, mayTurnOn(actor, own.AdminChoice, skill)
-	})
 }
 
 // PauseJob stops or resumes one of an agent's scheduled jobs.

@@ -64,7 +64,7 @@ func (b bench) put(document string) int64 {
 func (b bench) undo(id int64, force bool) (*Reversal, error) {
 	history, err := b.store.History(b.t.Context(), store.Filter{ID: id})
 	testkit.Must(b.t, err)
-	return b.Undo(b.t.Context(), Person(), history[0], force)
+	return b.Undo(b.t.Context(), Person(), history[0], UndoOptions{Force: force})
 }
 
 // picture describes the shelf without the code under test.

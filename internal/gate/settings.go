@@ -13,7 +13,7 @@ import (
 	"github.com/knack/knack/internal/text/fault"
 )
 
-// These changes are to no skill's files, so they are in the audit log and not in history.
+// These changes are in the audit log, and not in history.
 
 // SetPin keeps a skill on a shelf from the curator and first in the index, or ends that.
 func (g *Gate) SetPin(ctx context.Context, actor Actor, ref shelf.Ref, name string, pinned bool) error {

@@ -67,12 +67,40 @@ func Undoable(history []store.Operation) []store.Operation {
 	return undoable
 }
 
+// Irreversible returns why an actor cannot undo an entry, whatever has happened since, or nil.
+func Irreversible(actor Actor, entry store.Operation) error {
+	if entry.Shelf == "" {
+		return mayUndoSettings(actor, entry)
+	}
+	for _, change := range entry.Changes {
+		if entry.Actor == ServerName && entry.Shelf == store.SystemShelf && change.Old.Tree == "" {
+			return fault.Invalidf("the server registers %s whenever it starts, so an undo would not last; "+
+				"turn the skill off instead", change.Path)
+		}
+	}
+	return nil
+}
+
+// UndoOptions say what a person has agreed to.
+type UndoOptions struct {
+	Force       bool // go back over later changes
+	DeleteTurns bool // turn recording off, which deletes the recorded turns
+}
+
 // Undo reverses one entry of history, as a new entry. The scan reports on what comes back, and
 // blocks it only for an actor who could not have accepted the verdict.
-func (g *Gate) Undo(ctx context.Context, actor Actor, entry store.Operation, force bool) (*Reversal, error) {
+func (g *Gate) Undo(ctx context.Context, actor Actor, entry store.Operation, opts UndoOptions) (*Reversal, error) {
+	if entry.Shelf == "" {
+		return g.undoSettings(ctx, actor, entry.ID, opts)
+	}
+
 	ref := g.shelves.Recorded(entry.Shelf, entry.LockFile)
 	op := g.Begin(actor, ref, undo)
 	err := op.Permit(ctx)
+	if err != nil {
+		return nil, err
+	}
+	err = Irreversible(actor, entry)
 	if err != nil {
 		return nil, err
 	}
@@ -93,7 +121,7 @@ func (g *Gate) Undo(ctx context.Context, actor Actor, entry store.Operation, for
 
 	reversal := &Reversal{Shelf: ref}
 	for _, change := range entry.Changes {
-		checked, err := op.checkReversal(ctx, change, lock, force)
+		checked, err := op.checkReversal(ctx, change, lock, opts.Force)
 		if err != nil {
 			return nil, err
 		}

@@ -15,9 +15,10 @@ import (
 )
 
 // Undo reverses an entry of history. For the ID 0 that is the latest change on the manager's shelves
-// that has not been undone, so each undo goes further back. An admin may name an entry of any shelf.
-func (m *Manager) Undo(ctx context.Context, id int64, force bool) (*store.Operation, *Report, error) {
-	entries, err := m.History(ctx, store.Filter{ID: id}, id != 0 && m.Actor.IsAdmin())
+// that has not been undone, so each undo goes further back. A change to settings is undone only by its ID,
+// since it may be another operator's and reach a whole fleet. An admin may name any entry.
+func (m *Manager) Undo(ctx context.Context, id int64, opts gate.UndoOptions) (*store.Operation, *Report, error) {
+	entries, err := m.History(ctx, store.Filter{ID: id, OnlyShelves: id == 0}, id != 0 && m.Actor.IsAdmin())
 	if err != nil {
 		return nil, nil, err
 	}
@@ -29,7 +30,7 @@ func (m *Manager) Undo(ctx context.Context, id int64, force bool) (*store.Operat
 	}
 
 	for _, entry := range entries {
-		reversal, err := m.Gate.Undo(ctx, m.Actor, entry, force)
+		reversal, err := m.Gate.Undo(ctx, m.Actor, entry, opts)
 		if err != nil {
 			m.relinkPartial(reversal, err)
 			return nil, nil, err
@@ -138,11 +139,18 @@ func (m *Manager) History(ctx context.Context, f store.Filter, everywhere bool) 
 	return m.Store.History(ctx, m.InReach(f, everywhere))
 }
 
-// InReach narrows a filter to the manager's shelves, unless it is to look everywhere.
+// InReach narrows a filter to the manager's shelves and its agent's settings, unless it is to look everywhere.
 func (m *Manager) InReach(f store.Filter, everywhere bool) store.Filter {
 	if everywhere {
 		return f
 	}
+	f.Agents = []string{m.Agent}
+	if m.Actor.IsAdmin() {
+		f.Agents = append(f.Agents, store.Everyone)
+	} else {
+		f.OnlySettingsOf = m.Agent
+	}
+
 	f.Shelves = []string{}
 	for _, ref := range m.Others {
 		f.Shelves = append(f.Shelves, ref.Location())

@@ -21,6 +21,7 @@ import (
 type Manager struct {
 	Gate  *gate.Gate
 	Actor gate.Actor
+	Agent string // whose skills and settings these are
 	// Store is for reading history and taps. Every change goes through Gate.
 	Store *store.Store
 	// Catalog says which skill a name means.

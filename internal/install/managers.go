@@ -70,6 +70,7 @@ func (ms *Managers) For(ctx context.Context, actor gate.Actor, agent string) (*M
 	m := &Manager{
 		Gate:    g,
 		Actor:   actor,
+		Agent:   agent,
 		Store:   db,
 		Catalog: names,
 		Fetcher: fetcher,

@@ -88,3 +88,21 @@ func (r *request) offerForcedUndo(id int64) (outcome, error) {
 	offer.Fields["force"] = "yes"
 	return r.done(offer), nil
 }
+
+func (p *skillPage) loadHistory(r *request) error {
+	in := api.HistoryInput{Scoped: r.scope(), Name: p.Name, Paging: r.paging("page", changesPerPage)}
+	entries, pager, err := callPage(r, api.History, in, in.Paging)
+	if err != nil {
+		return err
+	}
+	p.Pager = pager
+
+	for _, entry := range entries {
+		diff, err := call(r, api.GetEntry, api.EntryInput{Scoped: r.scope(), ID: entry.ID, Name: p.Name})
+		if err != nil {
+			return err
+		}
+		p.Entries = append(p.Entries, diff)
+	}
+	return nil
+}

@@ -85,24 +85,6 @@ func (p *skillPage) loadFile(r *request, path string) error {
 	return nil
 }
 
-func (p *skillPage) loadHistory(r *request) error {
-	in := api.HistoryInput{Scoped: r.scope(), Name: p.Name, Paging: r.paging("page", changesPerPage)}
-	entries, pager, err := callPage(r, api.History, in, in.Paging)
-	if err != nil {
-		return err
-	}
-	p.Pager = pager
-
-	for _, entry := range entries {
-		diff, err := call(r, api.GetEntry, api.EntryInput{Scoped: r.scope(), ID: entry.ID, Name: p.Name})
-		if err != nil {
-			return err
-		}
-		p.Entries = append(p.Entries, diff)
-	}
-	return nil
-}
-
 func sourceLines(file api.File, findings []scan.Finding) []sourceLine {
 	var lines []sourceLine
 	for line := range strings.Lines(text.Unix(file.Text)) {

@@ -2,6 +2,7 @@ package registry_test
 
 import (
 	"context"
+	"crypto/rand"
 	"errors"
 	"fmt"
 	"os"
@@ -235,8 +236,15 @@ func TestOneAssignmentLeavesTheOthers(t *testing.T) {
 	r := newReplica(t, t.TempDir())
 	r.mustCommit(add(t, "a", "A"), add(t, "b", "B"))
 	assign := func(agent, name string, next *store.Assignment) *registry.State {
-		decide := func(_, _ *store.Assignment) (*store.Assignment, error) { return next, nil }
-		testkit.Must(t, r.writer().ChangeAssignment(t.Context(), agent, name, decide))
+		if next != nil {
+			next = &store.Assignment{Agent: agent, Skill: name, Enabled: next.Enabled}
+		}
+		op := store.Operation{Token: rand.Text()}
+		_, err := r.writer().ChangeSettings(t.Context(), op, func(settings *store.Settings) error {
+			settings.ReplaceAssignment(settings.Assignment(agent, name), next)
+			return nil
+		})
+		testkit.Must(t, err)
 		return r.state()
 	}
 	enabled := &store.Assignment{Enabled: true}

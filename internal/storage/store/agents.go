@@ -3,6 +3,7 @@ package store
 import (
 	"context"
 	"encoding/json"
+	"slices"
 )
 
 // How an agent's writes are let through.
@@ -62,28 +63,54 @@ type Sandbox struct {
 // NewAgent returns an agent with nothing turned on.
 func NewAgent(id string) Agent { return Agent{ID: id, Tools: []string{}, Authoring: Ask} }
 
-// ChangeAgent edits an agent's settings, or a new agent's, with no other writer in between. Edit is told
-// whether the agent was stored already, and may refuse.
-func (w Writer) ChangeAgent(
-	ctx context.Context, id string, edit func(agent *Agent, stored bool) error,
-) (Agent, error) {
-	agent := NewAgent(id)
+// A Switch is a setting that an owner may change too, with an admin's last word on it.
+type Switch struct {
+	On          bool   `json:"on"`
+	AdminChoice Choice `json:"adminChoice,omitempty"`
+}
 
-	err := w.change(ctx, func(tx *transaction) {
-		tx.revise(TopicAgents, id)
-		found := groupAgents(txRows(tx, agentFields, selectAgents, id))
-		if tx.err != nil {
-			return
-		}
+// AgentKinds are the kinds of setting that make up an [Agent].
+var AgentKinds = []SettingKind{KindSkillLearning, KindAuthoring, KindRecordTurns, KindTools, KindSandbox}
 
-		stored := len(found) > 0
-		if stored {
-			agent = found[0]
+// Setting returns one of the [AgentKinds] as history keeps it.
+func (a Agent) Setting(kind SettingKind) string {
+	switch kind {
+	case KindSkillLearning:
+		return EncodeSetting(&Switch{On: a.SkillLearning, AdminChoice: a.Admin.SkillLearning})
+	case KindAuthoring:
+		return EncodeSetting(&Switch{On: a.Authoring == Auto, AdminChoice: a.Admin.Authoring})
+	case KindRecordTurns:
+		return EncodeSetting(&Switch{On: a.RecordTurns, AdminChoice: a.Admin.RecordTurns})
+	case KindTools:
+		if len(a.Tools) == 0 {
+			return ""
 		}
-		tx.fail(edit(&agent, stored))
-		tx.putAgent(agent)
-	})
-	return agent, err
+		tools := slices.Compact(slices.Sorted(slices.Values(a.Tools)))
+		return EncodeSetting(&tools)
+	case KindSandbox:
+		return EncodeSetting(a.Sandbox)
+	default:
+		return ""
+	}
+}
+
+// Agent returns an agent's settings, or a new agent's, and whether the agent was stored already.
+func (s *Settings) Agent(id string) (agent Agent, stored bool) {
+	found := groupAgents(txRows(s.tx, agentFields, selectAgents, id))
+	if len(found) == 0 {
+		return NewAgent(id), false
+	}
+	return found[0], true
+}
+
+// PutAgent stores an agent's settings, and adds the agent if it is new.
+func (s *Settings) PutAgent(next Agent) {
+	old, _ := s.Agent(next.ID)
+	for _, kind := range AgentKinds {
+		s.note(SettingKey{Kind: kind, Agent: next.ID}, old.Setting(kind), next.Setting(kind))
+	}
+	s.tx.revise(TopicAgents, next.ID)
+	s.tx.putAgent(next)
 }
 
 func (t *transaction) putAgent(a Agent) {
@@ -104,7 +131,8 @@ func (t *transaction) putAgent(a Agent) {
 	}
 }
 
-// RemoveAgent forgets an agent's settings, tokens and assignments, and its owner's reviews.
+// RemoveAgent forgets an agent's settings, tokens and assignments, and its owner's reviews. History forgets
+// its settings too, so that no undo brings back a part of the agent, or applies to a later agent with its ID.
 func (w Writer) RemoveAgent(ctx context.Context, id string) error {
 	return w.change(ctx, func(tx *transaction) {
 		tx.revise(TopicGrants, "")
@@ -115,6 +143,7 @@ func (w Writer) RemoveAgent(ctx context.Context, id string) error {
 		tx.exec(`DELETE FROM tokens WHERE agent = $1`, id)
 		tx.exec(`DELETE FROM assignments WHERE agent = $1`, id)
 		tx.exec(`DELETE FROM agent_grants WHERE agent = $1`, id)
+		tx.exec(`DELETE FROM setting_changes WHERE agent = $1`, id)
 	})
 }
 

@@ -1,10 +1,9 @@
 package store
 
 import (
+	"cmp"
 	"context"
 	"time"
-
-	"github.com/knack/knack/internal/text/fault"
 )
 
 // Everyone is the agent of an assignment to all.
@@ -20,45 +19,38 @@ type Assignment struct {
 	AdminChoice Choice `json:"adminChoice,omitempty" enum:"on,off" doc:"What an admin last set. An owner cannot turn on what is off here."`
 }
 
-// ErrNotRegistered refuses an assignment of a skill that the registry does not have.
-var ErrNotRegistered = fault.NotFoundf("not registered")
-
-// ChangeAssignment gives decide an agent's own assignment and the one for everyone, either of which
-// may be nil, and stores the assignment that it returns. Nil drops the agent's own.
-func (w Writer) ChangeAssignment(
-	ctx context.Context, agent, skill string, decide func(own, everyone *Assignment) (*Assignment, error),
-) error {
-	return w.change(ctx, func(tx *transaction) {
-		tx.revise(TopicAssignments, agent+"/"+skill)
-		registered := tx.number(`SELECT COUNT(*) FROM registry WHERE shelf = $1 AND path = $2`, SystemShelf, skill)
-		if registered == 0 {
-			tx.fail(ErrNotRegistered)
-		}
-
-		own := tx.assignment(agent, skill)
-		everyone := tx.assignment(Everyone, skill)
-		if tx.err != nil {
-			return
-		}
-
-		next, err := decide(own, everyone)
-		tx.fail(err)
-		tx.exec(`DELETE FROM assignments WHERE agent = $1 AND skill = $2`, agent, skill)
-		if next != nil {
-			tx.exec(`INSERT INTO assignments (agent, skill, enabled, created_at, admin_choice)
-				VALUES ($1, $2, $3, $4, $5)`,
-				agent, skill, next.Enabled, next.Created.UnixMilli(), string(next.AdminChoice))
-		}
-	})
+// IsRegistered reports whether the registry has a skill that can be assigned.
+func (s *Settings) IsRegistered(skill string) bool {
+	return s.tx.number(`SELECT COUNT(*) FROM registry WHERE shelf = $1 AND path = $2`, SystemShelf, skill) > 0
 }
 
-// assignment returns an agent's own assignment of a skill, or nil.
-func (t *transaction) assignment(agent, skill string) *Assignment {
-	found := txRows(t, assignmentFields, selectAssignments+` WHERE agent = $1 AND skill = $2`, agent, skill)
+// Assignment returns an agent's own assignment of a skill, or nil.
+func (s *Settings) Assignment(agent, skill string) *Assignment {
+	found := txRows(s.tx, assignmentFields, selectAssignments+` WHERE agent = $1 AND skill = $2`, agent, skill)
 	if len(found) == 0 {
 		return nil
 	}
 	return &found[0]
+}
+
+// ReplaceAssignment puts next in the place of old, which [Settings.Assignment] has returned. Either may be nil.
+func (s *Settings) ReplaceAssignment(old, next *Assignment) {
+	const upsert = `INSERT INTO assignments (agent, skill, enabled, created_at, admin_choice)
+		VALUES ($1, $2, $3, $4, $5) ON CONFLICT (agent, skill)
+		DO UPDATE SET enabled = excluded.enabled, created_at = excluded.created_at, admin_choice = excluded.admin_choice`
+
+	either := cmp.Or(next, old)
+	if either == nil {
+		return
+	}
+	key := SettingKey{Kind: KindAssignment, Agent: either.Agent, Item: either.Skill}
+	s.note(key, EncodeSetting(old), EncodeSetting(next))
+
+	if next == nil {
+		s.tx.exec(`DELETE FROM assignments WHERE agent = $1 AND skill = $2`, old.Agent, old.Skill)
+		return
+	}
+	s.tx.exec(upsert, next.Agent, next.Skill, next.Enabled, next.Created.UnixMilli(), string(next.AdminChoice))
 }
 
 const selectAssignments = `SELECT agent, skill, enabled, created_at, admin_choice FROM assignments`
@@ -82,19 +74,30 @@ func (s *Store) Assignments(ctx context.Context, agent, skill string) ([]Assignm
 
 // unassign is for a skill that is being deleted. It fails if an agent has the skill enabled, and
 // otherwise drops the skill's assignments, unless it is to keep them.
-func (t *transaction) unassign(skill string, keep bool) {
+func (s *Settings) unassign(skill string, keep bool) {
 	var enabled []string
-	for _, a := range txRows(t, assignmentFields, selectAssignments+` WHERE skill = $1 ORDER BY agent`, skill) {
-		t.revise(TopicAssignments, a.Agent)
+	for _, a := range txRows(s.tx, assignmentFields, selectAssignments+` WHERE skill = $1 ORDER BY agent`, skill) {
 		if a.Enabled {
 			enabled = append(enabled, a.Agent)
+		} else if !keep {
+			s.ReplaceAssignment(&a, nil)
 		}
 	}
 	if enabled != nil {
-		t.fail(&EnabledError{Skill: skill, Agents: enabled})
+		s.tx.fail(&EnabledError{Skill: skill, Agents: enabled})
 	}
+}
 
-	if !keep {
-		t.exec(`DELETE FROM assignments WHERE skill = $1`, skill)
+// reassign is for a skill whose deletion is being undone. It brings back the assignments that went with the
+// skill, except where an agent has been given another since.
+func (s *Settings) reassign(skill string, deletion int64) {
+	const query = `SELECT old_value FROM setting_changes
+		WHERE operation = $1 AND kind = $2 AND item = $3 AND new_value = ''`
+
+	for _, value := range txRows(s.tx, oneText, query, deletion, string(KindAssignment), skill) {
+		dropped := DecodeSetting[Assignment](value)
+		if dropped != nil && s.Assignment(dropped.Agent, skill) == nil {
+			s.ReplaceAssignment(nil, dropped)
+		}
 	}
 }

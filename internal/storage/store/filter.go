@@ -24,7 +24,26 @@ func (s Subject) Matches(shelf string, c Change) bool {
 	return c.Skill == s.Name || byRecord || slices.Contains(s.Places, Place{Shelf: shelf, Path: c.Path})
 }
 
-// condition is Matches in SQL, for "operations o".
+// assignedAs returns the IDs under which the subject may have been assigned.
+func (s Subject) assignedAs() []string {
+	var ids []string
+	for _, place := range s.Places {
+		if place.Shelf == SystemShelf {
+			ids = append(ids, place.Path)
+		}
+	}
+	if len(ids) == 0 {
+		return []string{s.Name}
+	}
+	return ids
+}
+
+// MatchesSetting reports whether a setting is an assignment of the subject.
+func (s Subject) MatchesSetting(key SettingKey) bool {
+	return key.Kind == KindAssignment && slices.Contains(s.assignedAs(), key.Item)
+}
+
+// condition is Matches and MatchesSetting in SQL, for "operations o".
 func (s Subject) condition(arg func(string) string) string {
 	name := arg(s.Name)
 	byRecord := `name = ` + name
@@ -37,6 +56,10 @@ func (s Subject) condition(arg func(string) string) string {
 		either = append(either, `o.shelf = `+arg(place.Shelf)+
 			` AND o.id IN (SELECT operation FROM changes WHERE path = `+arg(place.Path)+`)`)
 	}
+	for _, id := range s.assignedAs() {
+		either = append(either, `o.shelf = '' AND o.id IN (SELECT operation FROM setting_changes
+			WHERE item = `+arg(id)+` AND kind = `+arg(string(KindAssignment))+`)`)
+	}
 	return `(` + strings.Join(either, ` OR `) + `)`
 }
 
@@ -48,7 +71,13 @@ type Filter struct {
 	Since time.Time
 	// Shelves chooses all if it is nil, and none if it is empty.
 	Shelves []string
-	Range   Range
+	// Agents adds to Shelves the operations that changed only settings, among them one of these agents'.
+	Agents []string
+	// OnlySettingsOf leaves other agents' settings out of each operation.
+	OnlySettingsOf string
+	// OnlyShelves leaves out the operations that changed only settings.
+	OnlyShelves bool
+	Range       Range
 }
 
 // where returns the filter, less its range, as a condition on "operations o" and its arguments.
@@ -58,7 +87,19 @@ func (f Filter) where() (condition string, args []any) {
 		return "$" + strconv.Itoa(len(args))
 	}
 
-	conditions := []string{`EXISTS (SELECT 1 FROM changes WHERE operation = o.id)`}
+	list := func(values []string) string {
+		items := []string{"NULL"} // which matches nothing, and keeps an empty list valid SQL
+		for _, value := range values {
+			items = append(items, arg(value))
+		}
+		return `(` + strings.Join(items, ", ") + `)`
+	}
+
+	conditions := []string{`(EXISTS (SELECT 1 FROM changes WHERE operation = o.id)
+		OR EXISTS (SELECT 1 FROM setting_changes WHERE operation = o.id))`}
+	if f.OnlyShelves {
+		conditions = append(conditions, `o.shelf <> ''`)
+	}
 	if f.ID != 0 {
 		conditions = append(conditions, `o.id = `+arg(f.ID))
 	}
@@ -72,11 +113,8 @@ func (f Filter) where() (condition string, args []any) {
 		conditions = append(conditions, `o.at >= `+arg(f.Since.UnixMilli()))
 	}
 	if f.Shelves != nil {
-		list := []string{"NULL"} // which matches nothing, and keeps an empty list valid SQL
-		for _, shelf := range f.Shelves {
-			list = append(list, arg(shelf))
-		}
-		conditions = append(conditions, `o.shelf IN (`+strings.Join(list, ", ")+`)`)
+		conditions = append(conditions, `(o.shelf IN `+list(f.Shelves)+` OR o.shelf = ''
+			AND EXISTS (SELECT 1 FROM setting_changes WHERE operation = o.id AND agent IN `+list(f.Agents)+`))`)
 	}
 	return strings.Join(conditions, " AND "), args
 }

@@ -7,17 +7,20 @@ import (
 	"time"
 )
 
-// An Operation is one entry of history: changes that were made together, on one shelf.
+// An Operation is one entry of history: changes that were made together, on one shelf or only to settings.
 type Operation struct {
 	ID       int64
 	Token    string
 	Time     time.Time
 	Action   string
 	Actor    string
-	Shelf    string
+	Shelf    string // "" if only settings were changed
 	LockFile string // "" outside a project
 	Undoes   int64
 	Changes  []Change // by path
+	// Settings are by agent. In a list of history they are only the first few of SettingCount.
+	Settings     []SettingChange
+	SettingCount int
 }
 
 // A Change is one path of a shelf, before and after.
@@ -57,7 +60,9 @@ func (t *transaction) record(op Operation, effects Effects, entry *Event) int64 
 	id := t.next("operations")
 	entry.Detail += ", as history's entry " + strconv.FormatInt(id, 10)
 
-	t.exec(`INSERT INTO shelves (shelf, lock_file) VALUES ($1, $2) ON CONFLICT DO NOTHING`, op.Shelf, op.LockFile)
+	if op.Shelf != "" {
+		t.exec(`INSERT INTO shelves (shelf, lock_file) VALUES ($1, $2) ON CONFLICT DO NOTHING`, op.Shelf, op.LockFile)
+	}
 	t.exec(`INSERT INTO operations (id, token, at, action, actor, shelf, lock_file, undoes)
 		VALUES ($1, $2, $3, $4, $5, $6, $7, $8)`,
 		id, op.Token, op.Time.UnixMilli(), op.Action, op.Actor, op.Shelf, op.LockFile, op.Undoes)
@@ -65,6 +70,10 @@ func (t *transaction) record(op Operation, effects Effects, entry *Event) int64 
 		t.exec(`INSERT INTO changes (operation, path, name, skill, old_tree, new_tree, old_origin, new_origin)
 			VALUES ($1, $2, $3, $4, $5, $6, $7, $8)`,
 			id, c.Path, c.Name, effects.Skills[c.Path], c.Old.Tree, c.New.Tree, c.Old.Origin, c.New.Origin)
+	}
+	for _, c := range op.Settings {
+		t.exec(`INSERT INTO setting_changes (operation, kind, agent, item, old_value, new_value)
+			VALUES ($1, $2, $3, $4, $5, $6)`, id, string(c.Kind), c.Agent, c.Item, c.Old, c.New)
 	}
 	return id
 }
@@ -94,8 +103,9 @@ func (s *Store) History(ctx context.Context, f Filter) ([]Operation, error) {
 	chosen := fmt.Sprintf(`SELECT * FROM operations o WHERE %s AND o.id < %d ORDER BY o.id DESC LIMIT %d OFFSET %d`,
 		where, f.Range.before(), f.Range.limit(), f.Range.Offset)
 	query := `SELECT o.id, o.token, o.at, o.action, o.actor, o.shelf, o.lock_file, o.undoes,
-		c.path, c.name, c.skill, c.old_tree, c.new_tree, c.old_origin, c.new_origin
-		FROM (` + chosen + `) AS o JOIN changes c ON c.operation = o.id ORDER BY o.id DESC, c.path`
+		COALESCE(c.path, ''), COALESCE(c.name, ''), COALESCE(c.skill, ''),
+		COALESCE(c.old_tree, ''), COALESCE(c.new_tree, ''), COALESCE(c.old_origin, ''), COALESCE(c.new_origin, '')
+		FROM (` + chosen + `) AS o LEFT JOIN changes c ON c.operation = o.id ORDER BY o.id DESC, c.path`
 
 	type row struct {
 		Operation
@@ -108,20 +118,41 @@ func (s *Store) History(ctx context.Context, f Filter) ([]Operation, error) {
 		}
 	}
 	found, err := rows(ctx, s, fields, query, args...)
-	if err != nil {
+	if err != nil || len(found) == 0 {
 		return nil, err
 	}
 
-	// An operation has one row for each of its changes.
+	// An operation has one row for each of its changes, or one empty row if it is on no shelf.
 	var history []Operation
 	for _, r := range found {
 		if len(history) == 0 || history[len(history)-1].ID != r.ID {
 			history = append(history, r.Operation)
 		}
-		last := &history[len(history)-1]
-		last.Changes = append(last.Changes, r.Change)
+		if r.Path != "" {
+			last := &history[len(history)-1]
+			last.Changes = append(last.Changes, r.Change)
+		}
 	}
-	return history, nil
+	return history, s.addSettings(ctx, history, f)
+}
+
+// UndoneBy returns, for each operation from an ID on that stands undone, the operation that undid it.
+// An operation whose undo has been undone is in force again.
+func (s *Store) UndoneBy(ctx context.Context, from int64) (map[int64]int64, error) {
+	fields := func(op *Operation) []any { return []any{&op.ID, &op.Undoes} }
+	const query = `SELECT id, undoes FROM operations WHERE id > $1 AND undoes >= $1 ORDER BY id DESC`
+	undos, err := rows(ctx, s, fields, query, from)
+	if err != nil {
+		return nil, err
+	}
+
+	undoneBy := map[int64]int64{}
+	for _, undo := range undos {
+		if undoneBy[undo.ID] == 0 && undoneBy[undo.Undoes] == 0 {
+			undoneBy[undo.Undoes] = undo.ID
+		}
+	}
+	return undoneBy, nil
 }
 
 // Shelves returns every shelf that has been written to, as pairs of its location and its lock file.

@@ -62,15 +62,21 @@ func (e *EnabledError) Error() string {
 func (e *EnabledError) FaultKind() fault.Kind { return fault.Invalid }
 
 // Commit makes an operation's changes in the registry, and records it, all or nothing. Facts
-// are of each change's new version. A deletion takes the skill's assignments with it.
+// are of each change's new version. A deletion takes the skill's assignments with it, and its undo brings them back.
 func (w Writer) Commit(ctx context.Context, op Operation, facts []string, effects Effects) (id int64, err error) {
 	err = w.write(ctx, func(tx *transaction, entry *Event) bool {
+		settings := &Settings{tx: tx}
 		for i, c := range op.Changes {
 			tx.put(op.Shelf, c, facts[i], op.Time)
-			if op.Shelf == SystemShelf && c.New.Tree == "" {
-				tx.unassign(c.Path, effects.KeepsAssignments)
+			switch {
+			case op.Shelf != SystemShelf:
+			case c.New.Tree == "":
+				settings.unassign(c.Path, effects.KeepsAssignments)
+			case op.Undoes != 0:
+				settings.reassign(c.Path, op.Undoes)
 			}
 		}
+		op.Settings = settings.finish()
 		id = tx.record(op, effects, entry)
 		return true
 	})

@@ -189,8 +189,9 @@ func agents(t *testing.T, open opener) {
 	}
 	b := Agent{ID: "b", Tools: []string{"x"}, Authoring: Auto, RecordTurns: true, Sandbox: &Sandbox{Backend: "host"}}
 	for _, agent := range []Agent{b, a, NewAgent("c"), NewAgent("b")} {
-		_, err := writerOf(s).ChangeAgent(ctx, agent.ID, func(stored *Agent, _ bool) error {
-			*stored = agent
+		op := Operation{Token: rand.Text(), Time: noon}
+		_, err := writerOf(s).ChangeSettings(ctx, op, func(settings *Settings) error {
+			settings.PutAgent(agent)
 			return nil
 		})
 		testkit.Must(t, err)
@@ -404,13 +405,16 @@ func registry(t *testing.T, open opener) {
 		return err
 	}
 	assign := func(agent string, enabled bool) error {
-		return writerOf(s).ChangeAssignment(ctx, agent, "a", func(_, _ *Assignment) (*Assignment, error) {
-			return &Assignment{Agent: agent, Skill: "a", Enabled: enabled, Created: noon}, nil
+		op := Operation{Token: rand.Text(), Time: noon}
+		_, err := writerOf(s).ChangeSettings(ctx, op, func(settings *Settings) error {
+			next := &Assignment{Agent: agent, Skill: "a", Enabled: enabled, Created: noon}
+			settings.ReplaceAssignment(settings.Assignment(agent, "a"), next)
+			return nil
 		})
+		return err
 	}
 	one, two := Version{Tree: "t1", Origin: "{}"}, Version{Tree: "t2", Origin: "{}"}
 
-	wantIs(t, assign("ops", true), ErrNotRegistered)
 	testkit.Must(t, commit(Change{Path: "a", New: one}))
 	seen, err := s.Revision(ctx)
 	testkit.Must(t, err)

@@ -20,13 +20,14 @@ type Token struct {
 	Hash    string    `json:"-"`
 	Role    string    `json:"role"`
 	Agent   string    `json:"agentId,omitempty"`
+	Label   string    `json:"label,omitempty" doc:"What the token is for."`
 	Created time.Time `json:"createdAt"`
 }
 
 // PutToken adds a token, or with replace also changes the secret of one with its ID. It
 // reports whether it did either. A secret that was revoked gives [ErrRevoked].
 func (w Writer) PutToken(ctx context.Context, t Token, replace bool) (put bool, err error) {
-	const upsert = `INSERT INTO tokens (id, hash, role, agent, created_at) VALUES ($1, $2, $3, $4, $5)
+	const upsert = `INSERT INTO tokens (id, hash, role, agent, created_at, label) VALUES ($1, $2, $3, $4, $5, $7)
 		ON CONFLICT (id) DO UPDATE SET hash = excluded.hash, created_at = excluded.created_at
 		WHERE $6 AND tokens.hash <> excluded.hash`
 
@@ -38,7 +39,7 @@ func (w Writer) PutToken(ctx context.Context, t Token, replace bool) (put bool, 
 		if revoked {
 			return false
 		}
-		put = tx.exec(upsert, t.ID, t.Hash, t.Role, t.Agent, t.Created.UnixMilli(), replace) > 0
+		put = tx.exec(upsert, t.ID, t.Hash, t.Role, t.Agent, t.Created.UnixMilli(), replace, t.Label) > 0
 		return put
 	})
 	if err == nil && revoked {
@@ -86,7 +87,10 @@ func (s *Store) RevokeIfForgotten(ctx context.Context, t Token, issued Event) er
 
 // Tokens returns the tokens that are in force, the earliest first.
 func (s *Store) Tokens(ctx context.Context) ([]Token, error) {
-	const query = `SELECT id, hash, role, agent, created_at FROM tokens WHERE role <> $1 ORDER BY created_at, id`
-	fields := func(t *Token) []any { return []any{&t.ID, &t.Hash, &t.Role, &t.Agent, (*millis)(&t.Created)} }
+	const query = `SELECT id, hash, role, agent, label, created_at FROM tokens
+		WHERE role <> $1 ORDER BY created_at, id`
+	fields := func(t *Token) []any {
+		return []any{&t.ID, &t.Hash, &t.Role, &t.Agent, &t.Label, (*millis)(&t.Created)}
+	}
 	return rows(ctx, s, fields, query, revokedMark)
 }
