@@ -128,7 +128,7 @@ func (r *rollout) publish(round int) error {
 
 func (r *rollout) awaitSandboxes() error {
 	for {
-		all, err := api.ListSandboxes.Call(context.Background(), r.admin, api.Paging{})
+		all, err := api.ListSandboxes.Call(context.Background(), r.admin, api.SandboxesInput{})
 		if err != nil {
 			return err
 		}

@@ -128,10 +128,10 @@ func seeingLocks(c tour) {
 	c.admin(`POST /api/admin/skills/by-admin/disable {"agentId":"ops"}`, 200)
 	c.admin("POST /api/admin/skills/web-research/disable", 200)
 	c.open("ops/fleet")
-	c.Click(`[id="by-owner:ops"]`)
+	c.Click(`[id="by-owner:ops:off"]`)
 	c.stop("fleet-locked", "by-owner is off for ops", "an admin has turned it off")
-	c.Until(`"(" + [...document.querySelectorAll("[id$=':ops']:disabled")].map(e => e.id) + ")"`,
-		"(by-admin:ops,web-research:ops)")
+	c.Until(`"(" + [...document.querySelectorAll("[id$=':ops:on']:disabled")].map(e => e.id) + ")"`,
+		"(by-admin:ops:on,web-research:ops:on)")
 }
 
 func TestTheConsoleShowsAWithheldSkill(t *testing.T) {
@@ -171,5 +171,5 @@ func TestFleetNoticesSayWhatHappened(t *testing.T) {
 
 	r.publish("shared", a1)
 	r.admin(`POST /api/admin/skills/shared/enable {"agentId":"ops"}`, 200)
-	admin.sees(200, ops+"assign", admin.csrf+"set=*+shared+off+follow", "with 1 exception", "still on for: ops.")
+	admin.sees(200, ops+"assign", admin.csrf+"set=*+shared+off+follow", "with 1 exception: ops.")
 }

@@ -100,13 +100,16 @@ func consoleGuards(t *testing.T, env []string) {
 	r.publish("unassigned", a1)
 	owner := newVisitor(r)
 	owner.sees(200, "/console/sign-in", "back=//elsewhere.example/&token="+r.token("ops", "owner"), "ops has")
-	for page := range strings.FieldsSeq(". inbox fleet fleet/agents curator history settings new") {
+	for page := range strings.FieldsSeq(". inbox fleet fleet/agent fleet/agents curator history settings new") {
 		if body := owner.sees(200, ops+page, ""); regexp.MustCompile(`secret|unassigned|agents/other|>other<|agents/default`).MatchString(body) {
 			t.Errorf("%s shows an owner too much: %s", page, body)
 		}
 		owner.sees(403, other+page, "", "is for ops")
 	}
 	owner.sees(403, ops+"install", "")
+	for page := range strings.FieldsSeq("skills/unassigned find suggestions/agent suggestions/skill") {
+		owner.sees(403, ops+"fleet/"+page, "")
+	}
 	owner.sees(404, ops+"history/8", "")
 	owner.sees(404, ops+"proposals/1/approve", owner.csrf, "no proposal 1")
 	owner.sees(403, ops+"assign", owner.csrf+"set=*+unassigned+on+off", "needs an admin token")

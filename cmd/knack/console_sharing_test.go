@@ -4,6 +4,8 @@ package main
 
 import (
 	"fmt"
+	"html"
+	"net/url"
 	"os"
 	"path/filepath"
 	"regexp"
@@ -114,14 +116,18 @@ func TestReplacingASharedSkillAsksFirst(t *testing.T) {
 	r.admin("GET /api/agents/other/index", 200, "Of ops.")
 
 	r.admin(r.saving("ops", "web-research", `"userOnly":true`), 200)
-	admin.sees(200, ops+"skills/web-research/register", admin.csrf, "It is a bundled skill", "default, ops, other")
+	admin.sees(200, ops+"skills/web-research/register", admin.csrf, "It is a bundled skill", "default, ops and other")
 	r.admin("POST /api/agents/ops/library/web-research/register?replace="+r.detail("other", "web-research").Version, 200)
 	r.admin("GET /api/agents/other/library/web-research", 200, `"trust":"local"`)
 
-	admin.sees(200, ops+"fleet", "", "Delete deploy from the registry")
-	admin.sees(400, ops+"assign", admin.csrf+"delete=deploy", "notice bad")
+	deleting := func() string {
+		page := admin.sees(200, ops+"fleet/skills/deploy", "")
+		shown := regexp.MustCompile(`name="shown" value="(.*?)"`).FindStringSubmatch(page)[1]
+		return admin.csrf + "shown=" + url.QueryEscape(html.UnescapeString(shown))
+	}
+	admin.sees(409, ops+"fleet/skills/deploy/delete", deleting(), "still on for some agents")
 	r.admin(`POST /api/admin/skills/deploy/disable {"agentId":"other"}`, 200)
-	admin.sees(200, ops+"assign", admin.csrf+"delete=deploy", "has left the registry")
+	admin.sees(200, ops+"fleet/skills/deploy/delete", deleting(), "deploy is deleted")
 	r.admin("GET /api/admin/skills/deploy", 404)
 }
 

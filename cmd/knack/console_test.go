@@ -6,7 +6,6 @@ import (
 	"flag"
 	"net/url"
 	"path/filepath"
-	"strconv"
 	"strings"
 	"testing"
 
@@ -242,26 +241,7 @@ func installingOne(c tour) {
 func assigning(c tour) {
 	c.open("default/skills/bake-bread")
 	c.Follow(`[formaction$="/register"]`)
-	has := func(want bool) {
-		c.t.Helper()
-		c.Until(`document.getElementById("bake-bread:ops").ariaChecked`, strconv.FormatBool(want))
-		if strings.Contains(c.admin("GET /api/agents/ops/index", 200), "bake-bread") != want {
-			c.t.Fatalf("ops has it: %v", !want)
-		}
-	}
-	c.Click(`[id="bake-bread:*"]`)
-	has(true)
-	c.Type(`[id="bake-bread:ops"]`, " ")
-	has(false)
-	c.Until("document.activeElement.id", "bake-bread:ops")
-	c.open("default/fleet")
-	c.stop("fleet", "in sync")
-	c.Click(".reset")
-	has(true)
-	c.Follow("#undo")
-	has(false)
-	c.open("default/fleet/agents")
-	c.stop("agents", "host running")
+	c.Sees("Choose who gets it", "Not on for any agent.")
 	c.open("ops/skills/rotate-logs")
 	c.Follow(`[formaction$="/promote"]`)
 	c.open("ops/fleet/commons")

@@ -172,6 +172,7 @@ func TestTheAPI(t *testing.T) {
 		for name, test := range map[string]func(*testing.T, []string){
 			"registering": registeringAndAssigning, "syncing": syncing, "starting": starting, "roles": everyRouteChecksItsRole,
 			"agents": agentsOverTheNetwork, "commands": commandsOnAGateway, "MCP": mcpOverHTTP, "console": consoleGuards,
+			"questions": askingAboutTheFleet,
 		} {
 			t.Run(name, func(t *testing.T) { test(t, env()) })
 		}

@@ -3,7 +3,6 @@ package api
 import (
 	"context"
 	"net/http"
-	"slices"
 
 	"github.com/knack/knack/internal/catalog"
 	"github.com/knack/knack/internal/gate"
@@ -183,11 +182,8 @@ func deleteAgent(ctx context.Context, c *Call, _ *Scoped) (OK, error) {
 	if err != nil {
 		return OK{}, err
 	}
-	if c.Agent == catalog.DefaultAgent {
-		return OK{}, fault.Invalidf("the agent %s always exists", c.Agent)
-	}
-	if !slices.Contains(state.Known(), c.Agent) {
-		return OK{}, Errorf(http.StatusNotFound, "there is no agent %s; 'knack agent list' shows them", c.Agent)
+	if err := checkRemovable(state, c.Agent); err != nil {
+		return OK{}, err
 	}
 	return okUnless(c.App.Agents.Remove(ctx, c.Caller.Actor(), c.Agent))
 }

@@ -139,6 +139,7 @@ func (c *Call) assign(ctx context.Context, agent, id string, enabled bool) (Assi
 		if !added {
 			c.warn("no agent %s has been added; if that is no typo, add it with: knack agent add %[1]s", agent)
 		}
+		c.warnOfNamesake(ctx, id, agent)
 		return Assigned{OK: true, History: history}, nil
 	}
 

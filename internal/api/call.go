@@ -3,6 +3,7 @@ package api
 import (
 	"context"
 	"fmt"
+	"slices"
 
 	"github.com/knack/knack/internal/catalog"
 	"github.com/knack/knack/internal/client"
@@ -50,9 +51,22 @@ func (c *Call) Track(ctx context.Context, operation string, work func(context.Co
 		return
 	}
 	c.dropPrivateFiles(context.WithoutCancel(ctx))
-	behind := c.App.Syncer.Push(ctx, c.SyncTimeout)
-	if behind > 0 {
-		c.warn("%s to sandboxes failed or not done yet; 'knack fleet status' says why", text.Count(behind, "sync"))
+	c.warnOfSandboxes(c.App.Syncer.Push(ctx, c.SyncTimeout))
+}
+
+// warnOfSandboxes names those of the agents whose sandboxes are behind that the caller may know of.
+func (c *Call) warnOfSandboxes(behind []string) {
+	const mostNamed = 5
+
+	if c.Caller.Role != Admin {
+		behind = slices.DeleteFunc(behind, func(agent string) bool { return agent != c.Caller.Agent })
+	}
+	switch len(behind) {
+	case 0:
+	case 1:
+		c.warn("the sandbox of %s is not in sync yet; its status says why", behind[0])
+	default:
+		c.warn("the sandboxes of %s are not in sync yet; their status says why", text.ShortList(behind, mostNamed))
 	}
 }
 

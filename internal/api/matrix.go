@@ -6,7 +6,6 @@ import (
 	"strings"
 
 	"github.com/knack/knack/internal/fleet"
-	"github.com/knack/knack/internal/gate"
 	"github.com/knack/knack/internal/shelf/registry"
 	"github.com/knack/knack/internal/storage/store"
 )
@@ -14,7 +13,7 @@ import (
 // A MatrixInput chooses some skills and some agents.
 type MatrixInput struct {
 	Paging             // of the skills
-	Query       string `query:"q" doc:"Part of a skill's ID."`
+	Query       string `query:"q" doc:"Words in a skill's ID or name."`
 	AgentQuery  string `query:"agents" doc:"Part of an agent's ID."`
 	AgentOffset int    `query:"agentOffset" minimum:"0"`
 	AgentLimit  int    `query:"agentLimit" minimum:"0"`
@@ -68,14 +67,10 @@ func getMatrix(ctx context.Context, c *Call, in *MatrixInput) (Matrix, error) {
 	agents = slices.DeleteFunc(agents, func(id string) bool { return !strings.Contains(id, wantedAgent) })
 	columns, _ := Cut(Paging{Offset: in.AgentOffset, Limit: in.AgentLimit}, agents)
 
-	wantedSkill := strings.Join(strings.Fields(strings.ToLower(in.Query)), "-")
-	var skills []*registry.Row
-	for _, r := range state.Rows(registry.System) {
+	skills := slices.DeleteFunc(fleet.Search(state, in.Query), func(r *registry.Row) bool {
 		visible := c.Caller.Role == Admin || r.BuiltIn() || cellOf(state, c.Agent, r) != Cell{}
-		if visible && strings.Contains(r.Path, wantedSkill) {
-			skills = append(skills, r)
-		}
-	}
+		return !visible
+	})
 	rows, err := page(c, in.Paging, skills, func(r *registry.Row) string { return r.Path })
 	if err != nil {
 		return Matrix{}, err
@@ -106,18 +101,14 @@ func (c *Call) markLocked(ctx context.Context, matrix Matrix) error {
 	if column < 0 {
 		return nil
 	}
-	own, err := c.assignmentsBySkill(ctx, c.Agent)
-	if err != nil {
-		return err
-	}
-	everyone, err := c.assignmentsBySkill(ctx, store.Everyone)
+	isForbidden, err := c.forbiddenSkills(ctx)
 	if err != nil {
 		return err
 	}
 
 	for _, row := range matrix.Skills {
 		cell := &row.Cells[column]
-		cell.Locked = !cell.Enabled && gate.AdminChoice(own[row.ID], everyone[row.ID]) == store.Off
+		cell.Locked = !cell.Enabled && isForbidden(row.ID)
 	}
 	return nil
 }

@@ -73,8 +73,9 @@ func (c *Call) warnOfSameName(id, name string) {
 
 // Deleted says whether there was anything to delete.
 type Deleted struct {
-	OK      bool `json:"ok"`
-	Deleted bool `json:"deleted"`
+	OK      bool  `json:"ok"`
+	Deleted bool  `json:"deleted"`
+	History int64 `json:"history,omitempty" doc:"The entry of history. Left out if the skill was not there."`
 }
 
 // DeleteSkill deletes a registered skill that no agent has enabled. The route follows OpenHermit's API.
@@ -92,8 +93,8 @@ func deleteSkill(ctx context.Context, c *Call, in *SkillInput) (Deleted, error) 
 	if err != nil {
 		return Deleted{}, err
 	}
-	deleted, err := f.Delete(ctx, in.ID)
-	return Deleted{OK: true, Deleted: deleted}, err
+	history, err := f.Delete(ctx, in.ID)
+	return Deleted{OK: true, Deleted: history != 0, History: history}, err
 }
 
 // A RollbackInput names a registered skill, and the version to return to.

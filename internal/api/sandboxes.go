@@ -2,13 +2,20 @@ package api
 
 import (
 	"context"
+	"slices"
 
 	"github.com/knack/knack/internal/fleet/delivery"
 	"github.com/knack/knack/internal/storage/store"
 )
 
+// A SandboxesInput chooses sandboxes.
+type SandboxesInput struct {
+	Paging
+	Only delivery.Health `query:"only" enum:"in-sync,pending,failing"`
+}
+
 // ListSandboxes lists sandboxes and how far each is behind, as 'knack fleet status' shows them.
-var ListSandboxes = define(&Route[Paging, []delivery.Status]{
+var ListSandboxes = define(&Route[SandboxesInput, []delivery.Status]{
 	ID:      "list-sandboxes",
 	Method:  "GET",
 	Path:    "/api/admin/sandboxes",
@@ -17,12 +24,15 @@ var ListSandboxes = define(&Route[Paging, []delivery.Status]{
 	Handle:  listSandboxes,
 })
 
-func listSandboxes(ctx context.Context, c *Call, in *Paging) ([]delivery.Status, error) {
+func listSandboxes(ctx context.Context, c *Call, in *SandboxesInput) ([]delivery.Status, error) {
 	all, err := c.App.Syncer.Statuses(ctx)
 	if err != nil {
 		return nil, err
 	}
-	return page(c, *in, all, func(s delivery.Status) string { return s.Agent })
+	if in.Only != "" {
+		all = slices.DeleteFunc(all, func(s delivery.Status) bool { return s.Health() != in.Only })
+	}
+	return page(c, in.Paging, all, func(s delivery.Status) string { return s.Agent })
 }
 
 // An EnsureInput is a host's report that a sandbox runs.

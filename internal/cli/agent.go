@@ -2,6 +2,8 @@ package cli
 
 import (
 	"context"
+	"errors"
+	"fmt"
 	"os"
 	"path/filepath"
 	"strings"
@@ -10,6 +12,7 @@ import (
 
 	"github.com/knack/knack/internal/api"
 	"github.com/knack/knack/internal/storage/store"
+	"github.com/knack/knack/internal/text"
 )
 
 func newAgent(s *session) *cobra.Command {
@@ -51,7 +54,9 @@ func newAgentRemove(s *session) *cobra.Command {
 		Use:     "remove ID",
 		Aliases: []string{"rm", "delete"},
 		Short:   "Remove an agent, its tokens and its assignments, but keep its skills",
-		Args:    arity(1, 1),
+		Long: `Remove an agent's settings, tokens, assignments and recorded turns. Its own skills, and the
+files in its sandbox, are kept. On a terminal, it says what would go and asks first.`,
+		Args: arity(1, 1),
 		RunE: s.run(func(ctx context.Context, args []string) error {
 			opts.id = args[0]
 			return runAgentRemove(ctx, opts)
@@ -62,6 +67,9 @@ func newAgentRemove(s *session) *cobra.Command {
 func runAgentRemove(ctx context.Context, opts *agentRemoveOptions) error {
 	agent, err := parseAgent(opts.id)
 	if err != nil {
+		return err
+	}
+	if err := confirmRemoval(ctx, opts.backend, agent); err != nil {
 		return err
 	}
 	err = show(ctx, opts.backend, api.DeleteAgent, agent, func(out *output, _ api.OK) {
@@ -76,6 +84,25 @@ func runAgentRemove(ctx context.Context, opts *agentRemoveOptions) error {
 		if info, err := os.Stat(dir); err == nil && info.IsDir() {
 			opts.out.note("its skills are still in " + dir)
 		}
+	}
+	return nil
+}
+
+// confirmRemoval asks a person at a terminal. A script has named the agent, and is not asked.
+func confirmRemoval(ctx context.Context, b backend, agent api.Scoped) error {
+	if dialogue := b.person.dialogue(); dialogue.Yes || !dialogue.Ask {
+		return nil
+	}
+	removal, err := call(ctx, b, api.PreviewRemoval, agent)
+	if err != nil {
+		return err
+	}
+
+	question := fmt.Sprintf("Remove %s, with %s, %s and %s? Its own skills are kept.", agent.Agent,
+		text.Count(removal.Tokens, "token"), text.Count(removal.Assignments, "assignment"),
+		text.Count(removal.Turns, "recorded turn"))
+	if !b.person.confirm(ctx, question) {
+		return errors.New("the agent was not removed")
 	}
 	return nil
 }

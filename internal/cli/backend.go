@@ -18,6 +18,8 @@ type backend struct {
 	client func() (*api.Client, error)
 	// scope returns the agent that the command acts for.
 	scope func() api.Scoped
+	// agents returns each ID in --agent, for a command that takes many.
+	agents func() []string
 	// given reports whether the flag with this name was on the command line.
 	given func(flag string) bool
 	// opened returns this machine's installation, or nil if the command has not opened it.
@@ -31,6 +33,7 @@ func (s *session) backend() backend {
 		person: s,
 		client: s.apiClient,
 		scope:  s.scope,
+		agents: func() []string { return s.agents },
 		given:  s.given,
 		opened: func() *app.App { return s.app },
 	}

@@ -6,7 +6,9 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/knack/knack/internal/api"
+	"github.com/knack/knack/internal/gate"
 	"github.com/knack/knack/internal/storage/store"
+	"github.com/knack/knack/internal/text"
 )
 
 func newFleetAssignments(s *session) *cobra.Command {
@@ -49,13 +51,18 @@ type assignOptions struct {
 }
 
 const assignmentHelp = `An assignment for one agent overrides the assignment for all agents. So a skill can
-be enabled with --all and disabled for one agent, or the other way round.`
+be enabled with --all and disabled for one agent, or the other way round.
+
+` + manyAgentsHelp
+
+const manyAgentsHelp = `For several agents, repeat --agent or put commas between their IDs. That is one change:
+if any of them does not exist, nothing is changed, and history has one entry for them all.`
 
 func newFleetEnable(s *session) *cobra.Command {
 	opts := &assignOptions{backend: s.backend()}
 	cmd := &cobra.Command{
 		Use:   "enable ID --agent AGENT|--all",
-		Short: "Enable a registered skill for one agent, or for all agents",
+		Short: "Enable a registered skill for some agents, or for all",
 		Long:  "Enable a registered skill.\n\n" + assignmentHelp,
 		Args:  arity(1, 1),
 		RunE: s.run(func(ctx context.Context, args []string) error {
@@ -71,7 +78,7 @@ func newFleetDisable(s *session) *cobra.Command {
 	opts := &assignOptions{backend: s.backend()}
 	cmd := &cobra.Command{
 		Use:   "disable ID --agent AGENT|--all",
-		Short: "Disable a registered skill for one agent, or for all agents",
+		Short: "Disable a registered skill for some agents, or for all",
 		Long:  "Disable a registered skill.\n\n" + assignmentHelp,
 		Args:  arity(1, 1),
 		RunE: s.run(func(ctx context.Context, args []string) error {
@@ -86,13 +93,14 @@ func newFleetDisable(s *session) *cobra.Command {
 // An assignAction is the pair of operations behind "fleet enable" or "fleet disable".
 type assignAction struct {
 	done   string
+	to     gate.AssignmentState
 	forAll *api.Route[api.AssignInput, api.Assigned]
 	forOne *api.Route[api.OwnAssignInput, api.Assigned]
 }
 
 var (
-	enabling  = assignAction{done: "enabled", forAll: api.Enable, forOne: api.EnableOwn}
-	disabling = assignAction{done: "disabled", forAll: api.Disable, forOne: api.DisableOwn}
+	enabling  = assignAction{done: "enabled", to: gate.Enabled, forAll: api.Enable, forOne: api.EnableOwn}
+	disabling = assignAction{done: "disabled", to: gate.Disabled, forAll: api.Disable, forOne: api.DisableOwn}
 )
 
 func runFleetAssign(ctx context.Context, opts *assignOptions, action assignAction) error {
@@ -105,6 +113,10 @@ func runFleetAssign(ctx context.Context, opts *assignOptions, action assignActio
 		return show(ctx, opts.backend, action.forAll, in, asText)
 	}
 
+	if len(opts.agents()) > 1 {
+		return runFleetAssignMany(ctx, opts, action.to, action.done)
+	}
+
 	in := api.OwnAssignInput{Scoped: opts.scope(), ID: opts.id}
 	return show(ctx, opts.backend, action.forOne, in, opts.printer(action.done, in.Agent))
 }
@@ -113,9 +125,11 @@ func newFleetUnassign(s *session) *cobra.Command {
 	opts := &assignOptions{backend: s.backend()}
 	cmd := &cobra.Command{
 		Use:   "unassign ID --agent AGENT|--all",
-		Short: "Remove a skill's assignment for one agent, or for all agents",
+		Short: "Remove a skill's assignment for some agents, or for all",
 		Long: `Remove an assignment. An agent that has no assignment of its own for a skill follows
-the assignment for all agents.`,
+the assignment for all agents.
+
+` + manyAgentsHelp,
 		Args: arity(1, 1),
 		RunE: s.run(func(ctx context.Context, args []string) error {
 			opts.id = args[0]
@@ -134,8 +148,24 @@ func runFleetUnassign(ctx context.Context, opts *assignOptions) error {
 		return show(ctx, opts.backend, api.Unassign, api.SkillInput{ID: opts.id}, opts.printer("unassigned", "all"))
 	}
 
+	if len(opts.agents()) > 1 {
+		return runFleetAssignMany(ctx, opts, gate.Unassigned, "unassigned")
+	}
+
 	in := api.OwnAssignInput{Scoped: opts.scope(), ID: opts.id}
 	return show(ctx, opts.backend, api.UnassignOwn, in, opts.printer("unassigned", in.Agent+", which now follows all"))
+}
+
+func runFleetAssignMany(ctx context.Context, opts *assignOptions, to gate.AssignmentState, done string) error {
+	const mostNamed = 10
+
+	in := api.AssignManyInput{Body: api.AssignManyRequest{Skill: opts.id, Agents: opts.agents(), To: to}}
+	return show(ctx, opts.backend, api.AssignMany, in, func(out *output, assigned api.AssignedMany) {
+		out.line(bold(opts.id+": "), green(done), plain(" for "+text.ShortList(assigned.Agents, mostNamed)))
+		if len(assigned.StillLoading) > 0 {
+			out.warn("another skill of that name still loads for " + text.ShortList(assigned.StillLoading, mostNamed))
+		}
+	})
 }
 
 func (opts *assignOptions) check() error {

@@ -18,7 +18,8 @@ type session struct {
 
 	agent      string
 	agentGiven bool
-	server     string // "" for this machine
+	agents     []string // every value of --agent
+	server     string   // "" for this machine
 	dirs       []string
 	refsFile   string
 	clientID   string

@@ -97,8 +97,9 @@ func isForbiddenInID(r rune) bool {
 	return !allowed || unicode.IsUpper(r)
 }
 
-// Delete unregisters a skill, and reports whether it was there. It fails while any agent has the skill enabled.
-func (f *Fleet) Delete(ctx context.Context, id string) (deleted bool, err error) {
+// Delete unregisters a skill, and returns the entry of history, or 0 if the skill was not there.
+// It fails while any agent has the skill enabled.
+func (f *Fleet) Delete(ctx context.Context, id string) (history int64, err error) {
 	written, err := f.change(ctx, id, request{action: gate.Delete}, func(old shelf.State) (shelf.State, error) {
 		if old.Tree != nil && old.Registered.BuiltIn {
 			return shelf.State{}, fault.Invalidf("%s is built in, and would be back at the next start; "+
@@ -106,5 +107,5 @@ func (f *Fleet) Delete(ctx context.Context, id string) (deleted bool, err error)
 		}
 		return shelf.State{}, nil
 	})
-	return written.History != 0, err
+	return written.History, err
 }

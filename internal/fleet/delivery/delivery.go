@@ -48,6 +48,7 @@ type Syncer struct {
 	writer     batchWriter
 	revisions  *lru.Cache[*shelf.Entry, string] // of agents' own skills
 	summaries  sync.Map                         // *summary by agent
+	looks      sync.Map                         // intactLook by agent
 	workspaces sync.Map                         // *mirroredWorkspace by agent
 }
 

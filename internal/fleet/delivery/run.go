@@ -103,8 +103,15 @@ func (s *Syncer) sync(ctx context.Context, agent string, how depth) (goal, error
 
 	g := goal{sum: r.wanted.sum, place: r.target.place(), request: r.request}
 	isCurrent := !mustInspect && r.row.Sum == r.wanted.sum
-	if r.request.Paused || isCurrent {
+	if r.request.Paused {
 		return g, nil
+	}
+	if isCurrent {
+		missing, err := s.missingFrom(ctx, r.state, agent, r.wanted.sum)
+		if err == nil && len(missing) == 0 {
+			return g, nil
+		}
+		how = readContent // which meets any error again, and records it
 	}
 	return g, r.deliver(ctx, how)
 }

@@ -94,23 +94,24 @@ func (s *Syncer) Run(ctx context.Context, notify func(agent string, err error)) 
 }
 
 // Push starts the syncs that a change calls for, and waits for each until patience has passed since its start.
-// It returns how many have failed or are still under way.
-func (s *Syncer) Push(ctx context.Context, patience time.Duration) (behind int) {
+// It returns the agents whose syncs have failed or are still under way, by ID.
+func (s *Syncer) Push(ctx context.Context, patience time.Duration) (behind []string) {
 	err := s.scan(ctx)
 	if err != nil {
-		return 0 // the database has only just gone, and the next scan finds the change
+		return nil // the database has only just gone, and the next scan finds the change
 	}
 
 	s.mu.Lock()
 	defer s.mu.Unlock()
 
 	// The map is copied, since await lets go of the lock.
-	for _, box := range slices.Collect(maps.Values(s.sandboxes)) {
+	for agent, box := range maps.Clone(s.sandboxes) {
 		s.await(ctx, box, box.started.Add(patience))
 		if box.done != nil || box.failure != nil {
-			behind++
+			behind = append(behind, agent)
 		}
 	}
+	slices.Sort(behind)
 	return behind
 }
 

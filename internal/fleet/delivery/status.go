@@ -8,6 +8,7 @@ import (
 	"github.com/knack/knack/internal/fleet/sandbox"
 	"github.com/knack/knack/internal/shelf/registry"
 	"github.com/knack/knack/internal/storage/store"
+	"github.com/knack/knack/internal/text"
 	"github.com/knack/knack/internal/text/fault"
 )
 
@@ -26,7 +27,7 @@ type Status struct {
 	Wanted    int64     `json:"wantedRevision"`
 	Delivered int64     `json:"deliveredRevision"`
 	Skills    int       `json:"skills" doc:"How many it should have."`
-	Synced    time.Time `json:"syncedAt,omitzero"`
+	Synced    time.Time `json:"syncedAt,omitzero" doc:"When skills last arrived, or a check that was asked for ended."`
 	Error     string    `json:"lastError,omitempty"`
 	Notes     []string  `json:"notes"`
 	Kept      []string  `json:"kept,omitempty" doc:"Where the agent's files are that had to leave a skill, newest first."`
@@ -60,11 +61,7 @@ func (s *Syncer) Statuses(ctx context.Context, agents ...string) ([]Status, erro
 	if err != nil {
 		return nil, err
 	}
-	var only string
-	if len(agents) == 1 {
-		only = agents[0]
-	}
-	rows, err := db.Deliveries(ctx, only)
+	rows, err := db.DeliveriesOf(ctx, agents)
 	if err != nil {
 		return nil, err
 	}
@@ -102,6 +99,11 @@ func (s *Syncer) statusOf(ctx context.Context, state *registry.State, agent stri
 		Error:     row.Error,
 		Notes:     append([]string{}, summary.notes...),
 	}
+	if err == nil && !status.Pending {
+		var missing []string
+		missing, err = s.missingFrom(ctx, state, agent, summary.sum)
+		status.noteMissing(missing)
+	}
 	if err != nil {
 		status.Pending = true
 		status.Error = err.Error()
@@ -121,4 +123,13 @@ func (s *Syncer) statusOf(ctx context.Context, state *registry.State, agent stri
 		status.Notes = append(status.Notes, describeKept(status.Kept, status.Path))
 	}
 	return status
+}
+
+// noteMissing makes a sandbox pending if skills have gone from it.
+func (s *Status) noteMissing(paths []string) {
+	const mostNamed = 5
+	if len(paths) > 0 {
+		s.Pending = true
+		s.Notes = append(s.Notes, "the sandbox has lost "+text.ShortList(paths, mostNamed)+" since its last sync")
+	}
 }

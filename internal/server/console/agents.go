@@ -1,144 +1,174 @@
 package console
 
 import (
-	"fmt"
 	"net/http"
-	"strings"
+	"net/url"
+	"slices"
 
 	"github.com/knack/knack/internal/api"
+	"github.com/knack/knack/internal/catalog"
 	"github.com/knack/knack/internal/fleet/delivery"
-	"github.com/knack/knack/internal/storage/store"
 	"github.com/knack/knack/internal/text"
+	"github.com/knack/knack/internal/text/fault"
 )
 
-func fleetRoutes() routes {
-	return routes{
-		pages: map[string]handler{
-			"fleet":        showMatrix,
-			"fleet/agents": showAgents,
-		},
-		forms: map[string]action{
-			"assign":       submitMatrix,
-			"fleet/agents": addAgent,
-			"sync":         syncSandbox,
-		},
-	}
-}
-
-type agentsPage struct {
-	Agents []agentRow
-	Query  string
+// An agentList is one page of the agents that match a filter.
+type agentList struct {
+	Filter api.AgentFilter
+	Rows   []agentRow
 	Pager  pager
 }
 
 type agentRow struct {
-	ID      string
-	Learns  bool
-	Sandbox *delivery.Status // nil if the agent has none
+	api.FleetAgent
+	IsTicked bool // in a form that was refused
+
+	// These are about the skill that the filter names, if it names one.
+	Why     string
+	Choices choices
 }
 
-func showAgents(r *request) error {
-	sandboxes, err := r.sandboxes()
-	if err != nil {
-		return err
+// agentFilter reads a filter from the address, or from a form.
+func (r *request) agentFilter() api.AgentFilter {
+	return api.AgentFilter{
+		Query:   r.param("q"),
+		Sandbox: delivery.Health(r.param("sandbox")),
+		Skill:   r.param("about"),
+		Held:    r.param("held"),
 	}
-	agents, err := r.agents()
+}
+
+func (r *request) listAgents(filter api.AgentFilter) (agentList, error) {
+	in := api.AgentsInput{Paging: r.paging("page", pageSize), AgentFilter: filter}
+	agents, pager, err := callPage(r, api.ListFleetAgents, in, in.Paging)
 	if err != nil {
-		return err
+		return agentList{}, err
 	}
 
-	p := agentsPage{Query: r.param("q")}
-	wanted := strings.ToLower(strings.TrimSpace(p.Query))
-	var rows []agentRow
+	list := agentList{Filter: filter, Pager: pager}
 	for _, agent := range agents {
-		if strings.Contains(agent.ID, wanted) {
-			rows = append(rows, agentRow{ID: agent.ID, Learns: agent.SkillLearning, Sandbox: sandboxes[agent.ID]})
+		row := agentRow{FleetAgent: agent, IsTicked: slices.Contains(r.Typed[tickedField], agent.ID)}
+		if agent.Holding != nil {
+			row.Why = describeHolding(*agent.Holding)
+			row.Choices = choicesFor(agent.ID, filter.Skill, *agent.Holding)
 		}
+		list.Rows = append(list.Rows, row)
+	}
+	return list, nil
+}
+
+type agentsPage struct {
+	agentList
+	Overview overview
+}
+
+// showAgents lists the agents. An owner has only one.
+func showAgents(r *request) error {
+	if !r.Admin {
+		return showAgent(r)
 	}
 
-	p.Agents, p.Pager = paginate(r, pageSize, rows)
+	list, err := r.listAgents(r.agentFilter())
+	if err != nil {
+		return err
+	}
+	p := agentsPage{agentList: list, Overview: r.overview()}
 	return show(r, view{Template: "agents", Title: "Agents", Section: sectionFleet, FleetTab: tabAgents}, p)
 }
 
-// agents returns every agent for an admin, and for an owner that owner's agent.
-func (r *request) agents() ([]store.Agent, error) {
-	if r.Admin {
-		return call(r, api.ListAgents, api.Paging{})
-	}
-
-	own, err := call(r, api.GetAgent, r.scope())
-	if err != nil {
-		return nil, err
-	}
-	return []store.Agent{own}, nil
+// An overview is the counts at the top of the fleet's pages, each of which leads to those agents.
+type overview struct {
+	Counts []agentCount
+	Error  string
 }
 
-// sandboxes returns the sandboxes that the person may see, by agent.
-func (r *request) sandboxes() (map[string]*delivery.Status, error) {
-	byAgent := map[string]*delivery.Status{}
+type agentCount struct {
+	Number  int
+	Label   string
+	Health  delivery.Health // "" for all agents
+	URL     string
+	Current bool
+}
 
-	if r.Admin {
-		all, err := call(r, api.ListSandboxes, api.Paging{})
-		if err != nil {
-			return nil, err
-		}
-		for _, status := range all {
-			byAgent[status.Agent] = &status
-		}
-		return byAgent, nil
+// overview counts the agents by the health of their sandboxes. The page around it works without it.
+func (r *request) overview() overview {
+	counted, err := call(r, api.GetOverview, struct{}{})
+	if err != nil {
+		return overview{Error: r.describe(err)}
 	}
 
-	own, err := call(r, api.GetSandbox, r.scope())
-	if err == nil {
-		byAgent[own.Agent] = &own
-	} else if api.ErrorOf(err).Status >= http.StatusInternalServerError {
-		return nil, err // any other error says that the agent has no sandbox
+	sandboxes := counted.Sandboxes
+	counts := []agentCount{
+		{Number: counted.Agents, Label: "Agents"},
+		{Number: sandboxes.InSync, Label: "In sync", Health: delivery.InSync},
+		{Number: sandboxes.Pending, Label: "Pending", Health: delivery.Pending},
+		{Number: sandboxes.Failing, Label: "Failing", Health: delivery.Failing},
+		{Number: counted.Agents - sandboxes.Total(), Label: "No sandbox", Health: delivery.NoSandbox},
 	}
-	return byAgent, nil
+	for i := range counts {
+		count := &counts[i]
+		count.URL = r.Base + "fleet/agents"
+		if count.Health != "" {
+			count.URL += "?sandbox=" + url.QueryEscape(string(count.Health))
+		}
+		count.Current = r.req.URL.Path == r.Base+"fleet/agents" && r.param("sandbox") == string(count.Health)
+	}
+	return overview{Counts: counts}
 }
 
 func addAgent(r *request) (outcome, error) {
 	id := r.trimmedField("id")
 	added, err := call(r, api.PutAgent, api.PutAgentInput{Scoped: api.Scoped{Agent: id}, Only: "create"})
+	if hasStatus(err, http.StatusConflict) {
+		return outcome{}, fault.Conflictf("there is an agent %s already; choose another ID", id)
+	}
 	if err != nil {
 		return outcome{}, err
 	}
 	return outcome{To: agentBase(added.ID) + "settings", Notice: notice{Text: added.ID + " is added."}}, nil
 }
 
-// syncSandbox checks and repairs one agent's sandbox.
-func syncSandbox(r *request) (outcome, error) {
-	// Without an agent, the route would read every skill's source and ship it to all agents.
-	agent := r.field("agent")
-	if agent == "" {
-		agent = r.Agent
-	}
+// removeAgent is posted below the default agent's address, which is still there afterwards.
+func removeAgent(r *request) (outcome, error) {
+	agent := api.Scoped{Agent: r.req.PathValue("id")}
+	agents := agentBase(catalog.DefaultAgent) + "fleet/agents"
 
-	result, err := call(r, api.Sync, api.SyncInput{Body: &api.SyncRequest{Agent: agent}})
+	removal, err := call(r, api.PreviewRemoval, agent)
+	if hasStatus(err, http.StatusNotFound) {
+		return outcome{To: agents, Notice: notice{Text: "There is no such agent to remove.", Failed: true}}, nil
+	}
 	if err != nil {
 		return outcome{}, err
 	}
-	return r.done(syncNotice(agent, result.Sandboxes)), nil
+	if q := askToRemove(agent.Agent, removal); !r.agreed(q) {
+		return r.ask(q)
+	}
+
+	if _, err := call(r, api.DeleteAgent, agent); err != nil {
+		return outcome{}, err
+	}
+	return outcome{To: agents, Notice: notice{Text: agent.Agent + " is removed."}}, nil
 }
 
-// syncNotice says how the check of one agent's sandbox ended.
-func syncNotice(agent string, checked []delivery.Status) notice {
-	if len(checked) == 0 {
-		return notice{Text: agent + " has no sandbox, so nothing was synced."}
+func askToRemove(agent string, removal api.Removal) question {
+	kept := "Its own skills and their history are kept, and come back if you add an agent with this ID."
+	if removal.HasSandbox {
+		kept += " The files in its sandbox stay as they are, and are no longer synced."
 	}
 
-	status := checked[0]
-	subject := "The sandbox of " + agent
-	switch {
-	case !status.Pending:
-		const format = "%s was checked, and has its %s as registered. No new version was read from any source."
-		return notice{Text: fmt.Sprintf(format, subject, text.Count(status.Skills, "skill"))}
-	case status.Error != "":
-		return notice{Text: subject + " could not be synced: " + status.Error, Failed: true}
-	case status.Backend == delivery.Pull:
-		return notice{Text: subject + " is not synced yet. It is checked the next time that it pulls its skills."}
-	case status.State == "paused" || status.State == "cold":
-		return notice{Text: subject + " is not running, so it is not synced yet. It is checked when it runs again."}
+	return question{
+		Title: "Remove the agent " + agent + "?",
+		Text: []string{
+			"Its settings, tokens, assignments and recorded turns go, and so do its owner's reviews. " +
+				"Whatever uses its tokens stops working at once. Tokens and turns cannot be brought back.",
+			kept,
+		},
+		Facts: state{
+			{Label: "Tokens that stop working", Value: text.Number(removal.Tokens)},
+			{Label: "Assignments that go", Value: text.Number(removal.Assignments)},
+			{Label: "Recorded turns that go", Value: text.Number(removal.Turns)},
+			{Label: "Own skills that are kept", Value: text.Number(removal.OwnSkills)},
+		},
+		Button: "Remove agent",
 	}
-	return notice{Text: subject + " is not synced yet. Reload this page to see how the sync ends."}
 }

@@ -19,9 +19,9 @@ const (
 	sectionHistory  = "history"
 	sectionSettings = "settings"
 
-	tabAssignments = "assignments"
-	tabAgents      = "agents"
-	tabCommons     = "commons"
+	tabSkills  = "skills"
+	tabAgents  = "agents"
+	tabCommons = "commons"
 )
 
 var mainLinks = []navLink{
@@ -35,7 +35,7 @@ var mainLinks = []navLink{
 }
 
 var fleetLinks = []navLink{
-	{ID: tabAssignments, Label: "Assignments", Page: "fleet"},
+	{ID: tabSkills, Label: "Registered skills", Page: "fleet"},
 	{ID: tabAgents, Label: "Agents", Page: "fleet/agents"},
 	{ID: tabCommons, Label: "Commons", Page: "fleet/commons", AdminOnly: true},
 }

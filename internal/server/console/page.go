@@ -8,7 +8,6 @@ import (
 	"strings"
 
 	"github.com/knack/knack/internal/api"
-	"github.com/knack/knack/internal/storage/store"
 )
 
 // A view names a page's template, its title and its place in the navigation.
@@ -22,18 +21,18 @@ type view struct {
 // A frame is what every page shows around its own content.
 type frame struct {
 	view
-	Agent   string
-	Base    string // the address of the agent's library
-	Here    string // the page's own address
-	Admin   bool
-	Person  string // whose drafts the browser may keep
-	Learns  bool   // the agent may write skills
-	Agents  []store.Agent
-	Waiting int    // how many items the inbox has
-	Token   string // against forged forms
-	Once    string // identifies this showing of the page to its forms
-	Notice  *shownNotice
-	Typed   url.Values // the fields of a form that was refused, for the page to fill in again
+	Agent    string
+	Base     string // the address of the agent's library
+	Here     string // the page's own address
+	Admin    bool
+	Person   string // whose drafts the browser may keep
+	Learns   bool   // the agent may write skills
+	Switcher switcher
+	Waiting  int    // how many items the inbox has
+	Token    string // against forged forms
+	Once     string // identifies this showing of the page to its forms
+	Notice   *shownNotice
+	Typed    url.Values // the fields of a form that was refused, for the page to fill in again
 }
 
 // A page is what a template is executed with.
@@ -62,9 +61,7 @@ func (r *request) loadSidebar() {
 	if waiting, err := call(r, api.CountWaiting, r.scope()); err == nil {
 		r.Waiting = waiting.Proposals + waiting.Reviews
 	}
-	if agents, err := call(r, api.ListAgents, api.Paging{}); err == nil {
-		r.Agents = agents
-	}
+	r.Switcher = r.loadSwitcher()
 }
 
 // render executes one definition in a template to the end, and only then sends any of it.

@@ -1,7 +1,6 @@
 package console
 
 import (
-	"net/url"
 	"slices"
 
 	"github.com/knack/knack/internal/api"
@@ -45,7 +44,7 @@ func registerSkill(r *request) (outcome, error) {
 		return outcome{}, err
 	}
 	n := r.undoable(name+" is in the registry. Choose who gets it.", published.History)
-	return outcome{To: r.Base + "fleet?q=" + url.QueryEscape(name), Notice: n}, nil
+	return outcome{To: r.RegisteredURL(name), Notice: n}, nil
 }
 
 // replaceRegistered asks before one agent's skill takes the place of a skill that other agents have.

@@ -4,6 +4,7 @@ import (
 	"context"
 	"math/rand/v2"
 	"slices"
+	"strconv"
 	"strings"
 	"time"
 )
@@ -27,11 +28,25 @@ const deliveryColumns = `agent, sent, delivered, answered, sum, place, dirty, st
 
 // Deliveries returns an agent's delivery, or for "" every agent's, by agent.
 func (s *Store) Deliveries(ctx context.Context, agent string) (map[string]Delivery, error) {
+	if agent == "" {
+		return s.DeliveriesOf(ctx, nil)
+	}
+	return s.DeliveriesOf(ctx, []string{agent})
+}
+
+// DeliveriesOf returns at least the deliveries of some agents, by agent. For none, or very many, it returns all.
+func (s *Store) DeliveriesOf(ctx context.Context, agents []string) (map[string]Delivery, error) {
+	const mostNamed = 500
+
 	query := `SELECT ` + deliveryColumns + ` FROM deliveries`
 	var args []any
-	if agent != "" {
-		query += ` WHERE agent = $1`
-		args = append(args, agent)
+	if len(agents) > 0 && len(agents) <= mostNamed {
+		var placeholders []string
+		for _, agent := range agents {
+			args = append(args, agent)
+			placeholders = append(placeholders, "$"+strconv.Itoa(len(args)))
+		}
+		query += ` WHERE agent IN (` + strings.Join(placeholders, ", ") + `)`
 	}
 
 	fields := func(d *Delivery) []any {

@@ -71,16 +71,30 @@ func (s *Store) LoadsSince(ctx context.Context) (time.Time, error) {
 	return firstRow(ctx, s, oneTime, `SELECT at FROM loads_since`)
 }
 
-// DailyLoads returns how often an agent loaded a skill on each of some days that end with the last.
+// LoadsByAgent sums each agent's loads of a skill from the first day to the last, the most loads first.
+func (s *Store) LoadsByAgent(ctx context.Context, name string, first, last int64) ([]Loads, error) {
+	const query = `SELECT agent, name, CAST(SUM(times) AS BIGINT), MAX(last_at) FROM loads
+		WHERE name = $1 AND day BETWEEN $2 AND $3 GROUP BY agent, name ORDER BY 3 DESC, 1`
+	fields := func(l *Loads) []any { return []any{&l.Agent, &l.Name, &l.Times, (*millis)(&l.Last)} }
+	return rows(ctx, s, fields, query, name, first, last)
+}
+
+// DailyLoads returns how often an agent, or for "" every agent, loaded a skill on each of some days that end
+// with the last.
 func (s *Store) DailyLoads(ctx context.Context, agent, name string, last int64, days int) ([]int64, error) {
-	const query = `SELECT day, times FROM loads WHERE agent = $1 AND name = $2 AND day BETWEEN $3 AND $4`
 	type row struct {
 		day, times int64
 	}
 	fields := func(r *row) []any { return []any{&r.day, &r.times} }
 
 	first := last - int64(days) + 1
-	found, err := rows(ctx, s, fields, query, agent, name, first, last)
+	query := `SELECT day, CAST(SUM(times) AS BIGINT) FROM loads WHERE name = $1 AND day BETWEEN $2 AND $3`
+	args := []any{name, first, last}
+	if agent != "" {
+		query += ` AND agent = $4`
+		args = append(args, agent)
+	}
+	found, err := rows(ctx, s, fields, query+` GROUP BY day`, args...)
 
 	counts := make([]int64, days)
 	for _, r := range found {

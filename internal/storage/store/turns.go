@@ -20,6 +20,12 @@ func (s *Store) Turns(ctx context.Context, agent string) ([]string, error) {
 	return rows(ctx, s, oneText, `SELECT turn FROM turns WHERE agent = $1 ORDER BY id DESC`, agent)
 }
 
+// CountTurns returns how many of an agent's turns are recorded.
+func (s *Store) CountTurns(ctx context.Context, agent string) (int, error) {
+	count, err := firstRow(ctx, s, oneNumber, `SELECT COUNT(*) FROM turns WHERE agent = $1`, agent)
+	return int(count), err
+}
+
 // ForgetTurns drops every agent's turns from before a time, and all of one agent's.
 func (s *Store) ForgetTurns(ctx context.Context, before time.Time, allOf string) error {
 	return s.write(ctx, func(tx *transaction) {

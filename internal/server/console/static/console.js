@@ -2,6 +2,7 @@
 // Pages opt in with data attributes, which start() at the end of this file looks for.
 
 import { ALL_DRAFTS, deleteDraft, deleteObsoleteDrafts, draftKeys, startEditor } from "./editor.js";
+import { ignoreSecondClick, suggestAsTyped } from "./fleet.js";
 import { searchAsTyped, submitInPlace } from "./forms.js";
 import { addCloseButton, loadLater, localizeTimes } from "./parts.js";
 import { switchAgents } from "./switcher.js";
@@ -55,9 +56,11 @@ function start() {
     if (form.matches(".leave")) form.addEventListener("submit", () => draftKeys(ALL_DRAFTS).forEach(deleteDraft));
   }
   document.addEventListener("submit", submitInPlace);
+  document.addEventListener("click", ignoreSecondClick);
   document.addEventListener("keydown", handleShortcut);
   window.addEventListener("pageshow", refreshRestoredPage);
 
+  suggestAsTyped();
   forgetSuccess();
   localizeTimes();
   addCloseButton();

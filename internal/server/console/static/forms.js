@@ -42,6 +42,7 @@ export function searchAsTyped(form) {
 
 /**
  * Submits a form that has data-in-place without leaving the page, which keeps the scroll position and the focus.
+ * The attribute has the IDs of the elements to refresh.
  * @param {SubmitEvent} event
  */
 export async function submitInPlace(event) {
@@ -49,15 +50,11 @@ export async function submitInPlace(event) {
   if (!(form instanceof HTMLFormElement) || !form.dataset.inPlace) return;
   event.preventDefault();
 
-  const switchId = event.submitter?.closest("td")?.querySelector("button")?.id ?? "";
-  const { scrollLeft } = form;
+  const buttonId = event.submitter?.id ?? "";
   const body = fieldsOf(form, event.submitter);
   const page = await debouncedFetcher(0)(form.action, { method: "POST", body });
-  if (page && !replaceParts(page, [form.dataset.inPlace, "notice"])) location.reload();
+  if (page && !replaceParts(page, [...form.dataset.inPlace.split(" "), "notice"])) location.reload();
 
   document.querySelector("#notice .notice")?.classList.add("floating");
-
-  const newSwitch = document.getElementById(switchId);
-  newSwitch?.closest("form")?.scrollTo({ left: scrollLeft });
-  newSwitch?.focus();
+  document.getElementById(buttonId)?.focus();
 }

@@ -7,7 +7,7 @@
  */
 export function switchAgents(form) {
   const goButton = form.querySelector("button");
-  if (!goButton) return;
+  if (!goButton || !form.querySelector("select")) return; // a search ends with Enter or the button
   goButton.hidden = true;
 
   let usingKeyboard = false;
