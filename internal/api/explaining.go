@@ -33,7 +33,9 @@ func explainSkill(ctx context.Context, c *Call, in *NameInput) (Explained, error
 }
 
 func (c *Call) explain(ctx context.Context, r *reading, name string) (doctor.Explanation, error) {
-	found, err := c.App.Doctor().Why(ctx, c.Agent, r.catalog, name, c.Local.Client)
+	d := c.App.Doctor()
+	d.AgentIsHere = c.checker(ctx, r).Here
+	found, err := d.Why(ctx, c.Agent, r.catalog, name, c.Local.Client)
 	if err != nil {
 		return doctor.Explanation{}, r.publicError(err)
 	}
@@ -46,6 +48,7 @@ func (c *Call) explain(ctx context.Context, r *reading, name string) (doctor.Exp
 		}
 		check.Message = r.public(check.Message)
 		check.Remedy = r.public(check.Remedy)
+		check.ByHand = r.public(check.ByHand)
 		explanation.Checks = append(explanation.Checks, check)
 	}
 	return explanation, nil

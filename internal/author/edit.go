@@ -1,9 +1,7 @@
 package author
 
 import (
-	"regexp"
 	"slices"
-	"strconv"
 	"strings"
 
 	"github.com/knack/knack/internal/format/header"
@@ -24,6 +22,10 @@ type Edit struct {
 	Command     *bool   `json:"command,omitempty" doc:"It has a slash command, as a user-only skill always does."`
 	UserOnly    *bool   `json:"userOnly,omitempty" doc:"It is hidden from the agent."`
 }
+
+// ErrUnmerged refuses a document that still has the markers of a merge.
+var ErrUnmerged = fault.Invalidf(`the text still has a conflict, between the lines "<<<<<<< mine" and ` +
+	`">>>>>>> theirs"; keep the lines that you want there, and delete the three marker lines`)
 
 // editedFiles are a skill's files while a person's edit changes them.
 type editedFiles struct {
@@ -77,6 +79,19 @@ func (e Edit) Apply(name string, base *tree.Tree, optIn bool, limits skill.Limit
 	if err != nil {
 		return nil, Parts{}, err
 	}
+	if e.Body != nil && d.takeWholeDocument(*e.Body) {
+		e.Body = nil
+		if e.Description != nil && strings.TrimSpace(*e.Description) == "" {
+			e.Description = nil // it was left for the pasted header to fill in
+		}
+	}
+	if tree.HasConflictMarkers([]byte(d.doc.Text)) && !tree.HasConflictMarkers([]byte(d.original)) {
+		return nil, Parts{}, ErrUnmerged
+	}
+	err = d.matchPolicyToHeader()
+	if err != nil {
+		return nil, Parts{}, err
+	}
 	_, before, err := d.result()
 	if err != nil {
 		return nil, Parts{}, err
@@ -91,7 +106,10 @@ func (e Edit) Apply(name string, base *tree.Tree, optIn bool, limits skill.Limit
 	hidden := before.UserOnly
 	if e.UserOnly != nil && *e.UserOnly != hidden {
 		hidden = *e.UserOnly
-		d.setHidden(hidden)
+		err = d.setHidden(hidden)
+		if err != nil {
+			return nil, Parts{}, err
+		}
 	}
 	next, after, err := d.result()
 	if err != nil {
@@ -110,6 +128,10 @@ func (e Edit) Apply(name string, base *tree.Tree, optIn bool, limits skill.Limit
 		}
 	}
 
+	if after.Name != d.headerName && base == nil {
+		return nil, Parts{}, fault.Invalidf("its header names it %s, and not %s; "+
+			"give it the same name in both places", after.Name, name)
+	}
 	if after.Name != d.headerName {
 		return nil, Parts{}, fault.Invalidf("its header would name it %s; "+
 			"to rename a skill, create one with that name and delete this", after.Name)
@@ -119,6 +141,30 @@ func (e Edit) Apply(name string, base *tree.Tree, optIn bool, limits skill.Limit
 			"edit it as a file")
 	}
 	return next, partsOf(after, optIn), nil
+}
+
+// takeWholeDocument reports whether a body is a whole SKILL.md, as someone pastes it. That then replaces the
+// document, and inherits the keys that its header leaves out.
+func (d *editedFiles) takeWholeDocument(body string) bool {
+	current, err := header.Parse(d.doc.Text, d.doc.Limit)
+	if err != nil || startsWithSkillHeader(current.Body, d.doc.Limit) {
+		return false // the stored body starts with a header too, so the person is editing that
+	}
+	if !startsWithSkillHeader(body, d.doc.Limit) {
+		return false
+	}
+
+	setBody(&d.doc, body)
+	return true
+}
+
+// startsWithSkillHeader tells a skill's header from text that only starts with a horizontal rule.
+func startsWithSkillHeader(body string, limit int) bool {
+	parsed, err := header.Parse(strings.Trim(text.Unix(body), "\n")+"\n", limit)
+	if err != nil || !parsed.Present {
+		return false
+	}
+	return parsed.Root.Get("name").Exists() || parsed.Root.Get("description").Exists()
 }
 
 // setDescription keeps line breaks only in a description that had some.
@@ -181,38 +227,44 @@ func (d *editedFiles) remove(keys ...string) {
 }
 
 // setHidden makes a skill user-only or not, in the header and in the policy file that some clients read.
-func (d *editedFiles) setHidden(hidden bool) {
+func (d *editedFiles) setHidden(hidden bool) error {
 	if hidden {
 		d.doc.Hide()
 	} else {
 		d.remove("user_only", "disable-model-invocation")
 	}
-
-	i := slices.IndexFunc(d.files, func(f tree.File) bool { return f.Path == layout.Policy })
-	if i < 0 {
-		if hidden && !d.loose {
-			d.files = append(d.files, hidingPolicy())
-		}
-		return
-	}
-
-	// A policy file that does nothing but hide the skill is removed.
-	if !hidden && string(d.files[i].Content) == layout.HidingPolicy {
-		d.files = slices.Delete(d.files, i, i+1)
-		if i < d.entry {
-			d.entry--
-		}
-		return
-	}
-
-	setting := regexp.MustCompile(`(allow_implicit_invocation: *)\w+`)
-	replacement := "${1}" + strconv.FormatBool(!hidden)
-	d.files[i].Content = setting.ReplaceAll(d.files[i].Content, []byte(replacement))
+	return d.setPolicy(hidden)
 }
 
-// hidingPolicy returns the policy file that keeps a skill from the model.
-func hidingPolicy() tree.File {
-	return tree.Plain(layout.Policy, []byte(layout.HidingPolicy), false)
+func (d *editedFiles) setPolicy(hidden bool) error {
+	if d.loose {
+		return nil
+	}
+	files, err := withPolicy(d.files, hidden)
+	if err != nil {
+		return err
+	}
+
+	d.files = files
+	d.entry = slices.IndexFunc(files, isDocument)
+	return nil
+}
+
+// matchPolicyToHeader lets the policy file follow a typed header that hides the skill, or no longer does.
+func (d *editedFiles) matchPolicyToHeader() error {
+	if d.original == "" || d.doc.Text == d.original {
+		return nil
+	}
+	hides := func(document string) bool {
+		parsed, err := skill.Parse(d.name, []byte(document))
+		return err == nil && parsed.UserOnly
+	}
+
+	hidden := hides(d.doc.Text)
+	if hidden == hides(d.original) {
+		return nil
+	}
+	return d.setPolicy(hidden)
 }
 
 func (d *editedFiles) setCommand(on, optIn bool) {

@@ -82,7 +82,7 @@ func (d Draft) files(name string) []tree.File {
 	if d.UserOnly {
 		// Each client honours only its own spelling.
 		header += "user_only: true\ndisable-model-invocation: true\n"
-		policy = append(policy, hidingPolicy())
+		policy = append(policy, tree.Plain(layout.Policy, []byte(layout.HidingPolicy), false))
 	}
 
 	document := "---\n" + header + "---\n\n# " + words + "\n" + body

@@ -233,10 +233,10 @@ func (p Patch) rewrite(d *patchedFiles, name string, isNew bool) error {
 		return err
 	}
 
-	if userOnly && !d.loose && d.find(layout.Policy) < 0 {
-		d.files = append(d.files, hidingPolicy())
+	if userOnly && !d.loose {
+		d.files, err = withPolicy(d.files, true)
 	}
-	return nil
+	return err
 }
 
 // setBody replaces the body. A body with a header of its own replaces the whole document, and

@@ -64,12 +64,39 @@ type Checker struct {
 // Checker returns a checker for skills of this view.
 func (v *View) Checker() *Checker { return &Checker{view: v} }
 
+// seesMachine reports whether this machine is the agent's.
+func (c *Checker) seesMachine() bool { return c.Here || !c.view.catalog.settings.Remote }
+
+// Unchecked returns the requirements that Missing says nothing of, because the agent is on another machine.
+func (c *Checker) Unchecked(r *skill.Requirements) Needs {
+	if r == nil || c.seesMachine() {
+		return nil
+	}
+
+	var needs Needs
+	for _, v := range r.Env {
+		if !v.Optional {
+			needs = append(needs, Need{Kind: "variable", Name: v.Name, Help: v.Help})
+		}
+	}
+	for _, name := range r.Commands {
+		needs = append(needs, Need{Kind: "command", Name: name})
+	}
+	if len(r.AnyCommands) > 0 {
+		needs = append(needs, Need{Kind: "command", Name: text.List(r.AnyCommands, "or")})
+	}
+	if len(r.Platforms) > 0 {
+		needs = append(needs, Need{Kind: "platform", Name: text.List(r.Platforms, "or")})
+	}
+	return needs
+}
+
 // Missing returns the requirements that are not met.
 func (c *Checker) Missing(r *skill.Requirements) Needs {
 	if r == nil {
 		return nil
 	}
-	if c.view.catalog.settings.Remote && !c.Here {
+	if !c.seesMachine() {
 		r = &skill.Requirements{Skills: r.Skills} // this machine says nothing about the others
 	}
 

@@ -48,7 +48,11 @@ func (op Operation) CheckDraft(ctx context.Context, draft Draft) (*Checked, erro
 	}
 	checked.shadows = draft.Base != nil && draft.Old.Tree == nil
 
-	if op.actor.IsPerson() && draft.Base != nil && checked.change.New.Known() != nil {
+	if !op.actor.IsPerson() || draft.Base == nil {
+		return checked, nil
+	}
+	err = op.acceptHiding(ctx, draft, checked)
+	if err == nil && checked.change.New.Known() != nil {
 		err = op.carryReview(ctx, draft, checked)
 	}
 	return checked, err

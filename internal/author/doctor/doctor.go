@@ -27,6 +27,8 @@ type Doctor struct {
 
 	// Warnings are about the settings.
 	Warnings []string
+	// AgentIsHere says that a gateway's agent runs on the gateway's machine, so its requirements can be checked.
+	AgentIsHere bool
 	// IsStale reports whether the curator has marked one of an agent's skills as unused.
 	IsStale func(ctx context.Context, agent string, s *catalog.Skill) bool
 	// Pins returns the names that are pinned for an agent.
@@ -50,6 +52,8 @@ type Check struct {
 	Level   Level  `json:"level"`
 	Message string `json:"message"`
 	Remedy  string `json:"remedy,omitempty"`
+	// ByHand is the part of a remedy that is no command, for a surface that has buttons for the rest.
+	ByHand string `json:"-"`
 }
 
 // disabled is the one check that matters while skills are turned off.

@@ -131,7 +131,13 @@ func (q *inquiry) explainShadows(s *catalog.Skill) {
 
 func (q *inquiry) explainRepairs(loaded *catalog.Loaded) {
 	for _, warning := range loaded.Warnings {
-		q.add("repaired", Warning, warning.String(), warning.Remedy+"; or try: knack validate --fix "+loaded.Name)
+		q.Checks = append(q.Checks, Check{
+			Topic:   "repaired",
+			Level:   Warning,
+			Message: warning.String(),
+			Remedy:  warning.Remedy + "; or try: knack validate --fix " + loaded.Name,
+			ByHand:  warning.Remedy,
+		})
 	}
 	if loaded.Summarized {
 		message := fmt.Sprintf("it has no description, so its first line stands in: %q", loaded.Description)
@@ -140,11 +146,18 @@ func (q *inquiry) explainRepairs(loaded *catalog.Loaded) {
 }
 
 func (q *inquiry) explainNeeds(loaded *catalog.Loaded) {
-	if len(loaded.Missing) == 0 && !loaded.Requires.IsZero() {
-		q.add("needs", OK, "all that it requires is here", "")
-	}
-	for _, need := range loaded.Missing {
+	checker := q.view.Checker()
+	checker.Here = q.AgentIsHere
+	missing := checker.Missing(&loaded.Requires)
+	for _, need := range missing {
 		q.add("needs", Warning, fmt.Sprintf("%s is missing; the skill still loads, with a note", need), remedyFor(need))
+	}
+
+	unchecked := checker.Unchecked(&loaded.Requires)
+	if len(unchecked) > 0 {
+		q.add("needs", Info, "it requires "+unchecked.String()+" where the agent runs, which knack cannot see", "")
+	} else if len(missing) == 0 && !loaded.Requires.IsZero() {
+		q.add("needs", OK, "all that it requires is here", "")
 	}
 }
 
