@@ -26,6 +26,7 @@ type Library struct {
 	Skills   []Row             `json:"skills"`
 	Matching int               `json:"matching"`
 	Total    int               `json:"total"`
+	Bundled  int               `json:"bundled" doc:"How many of the total come with knack."`
 	Problems []catalog.Problem `json:"problems"`
 	Withheld []Row             `json:"withheld,omitempty" doc:"Skills kept from the agent as dangerous."`
 	Warnings []string          `json:"warnings,omitempty" doc:"Why some skills may be missing."`
@@ -74,6 +75,11 @@ func getLibrary(ctx context.Context, c *Call, in *LibraryInput) (Library, error)
 	skills = in.filter(skills, rows)
 
 	library := Library{Matching: len(skills), Total: len(r.view.Skills), Problems: r.problems(), Warnings: r.warnings()}
+	for _, s := range r.view.Skills {
+		if s.Tier == catalog.Bundled {
+			library.Bundled++
+		}
+	}
 	rows.addWithheld(&library)
 	if c.Caller.Role == Admin && c.App.Config.Skills.Scope != config.Scoped {
 		library.Commons = c.App.Config.Commons.Path

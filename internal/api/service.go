@@ -21,6 +21,8 @@ type Service struct {
 	SyncTimeout time.Duration
 	// Life ends when the service begins to stop, and with it any wait for a change.
 	Life context.Context
+	// Personal says that the gateway serves only the machine that it runs on, where its admin's coding agents are.
+	Personal bool
 	// Local is set by a command that runs routes itself.
 	Local Local
 

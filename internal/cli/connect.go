@@ -3,9 +3,6 @@ package cli
 import (
 	"cmp"
 	"context"
-	"os"
-	"os/exec"
-	"path/filepath"
 	"slices"
 	"strings"
 
@@ -139,13 +136,6 @@ func hookFor(server *client.Server) *client.Server {
 	return &client.Server{Command: server.Command, Args: args, Env: server.Env}
 }
 
-func (opts *connectOptions) agentArgs() []string {
-	if !opts.agentGiven {
-		return nil
-	}
-	return []string{"--agent", opts.scope().Agent}
-}
-
 func (p connectPlan) apply() error {
 	err := p.settings.Apply()
 	if err != nil {
@@ -237,43 +227,20 @@ func setTools(ctx context.Context, b backend, names []string) error {
 	return err
 }
 
-// serverFor says how to start this knack. A project's settings are shared, so
-// they get no path of this machine.
+// serverFor says how the client starts this knack.
 func serverFor(a *app.App, c *client.Client, opts *connectOptions) *client.Server {
-	args := append([]string{"mcp", "--client", c.ID}, opts.agentArgs()...)
-	server := &client.Server{Command: "knack", Args: args}
-	if !opts.project {
-		server.Command = executable()
-		if os.Getenv("KNACK_HOME") != "" { // clients pass on few variables
-			server.Env = map[string]string{"KNACK_HOME": a.Home()}
-		}
+	agent := ""
+	if opts.agentGiven {
+		agent = opts.scope().Agent
+	}
+	server := c.UserServer(agent, a.Home())
+	if opts.project {
+		server = c.ProjectServer(agent)
 	}
 
-	_, err := exec.LookPath("knack")
-	if err != nil && server.Command == "knack" {
+	if !server.CanStart() {
 		opts.out.warn("knack is not on PATH, where " + c.Title + " will look for it; " +
 			"install it with: go install ./cmd/knack")
 	}
 	return server
-}
-
-// executable returns a full path, since a desktop program's PATH is not the
-// shell's. A link on PATH outlives upgrades, and what go run builds does not last.
-func executable() string {
-	self, err := os.Executable()
-	if err != nil || strings.Contains(self, string(filepath.Separator)+"go-build") {
-		return "knack"
-	}
-	onPath, err := exec.LookPath("knack")
-	if err != nil || !filepath.IsAbs(onPath) {
-		return self
-	}
-
-	// A file that cannot be read has no FileInfo, and is then the same as no other.
-	found, _ := os.Stat(onPath)
-	running, _ := os.Stat(self)
-	if os.SameFile(found, running) {
-		return onPath
-	}
-	return self
 }

@@ -91,6 +91,9 @@ func runServe(ctx context.Context, opts *serveOptions) error {
 	address := scheme + "://" + listener.Addr().String()
 	hosts := append([]string{host}, opts.hosts...)
 	if isLoopback(listener.Addr()) {
+		// Another host name means that a proxy brings requests from other machines.
+		service.Personal = len(opts.hosts) == 0 && !service.App.Shared()
+
 		// On any other address, standard output is likely a log that other people read.
 		code, err := service.Link(ctx)
 		if err != nil {

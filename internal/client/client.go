@@ -5,6 +5,8 @@ package client
 
 import (
 	"fmt"
+	"os"
+	"os/exec"
 	"path/filepath"
 	"slices"
 
@@ -19,7 +21,9 @@ type Client struct {
 	// DescriptionLimit is the length at which the client cuts a tool's description, or 0 for none.
 	DescriptionLimit int
 
-	aliases []string // other names that Find accepts
+	aliases  []string // other names that Find accepts
+	program  string   // its command
+	ownFiles []string // that it writes beside the user's MCP settings once it has run
 
 	// Where the client looks for skills.
 	projectDirs   []string // relative, with slashes
@@ -57,6 +61,24 @@ func Find(id string) (*Client, error) {
 		}
 	}
 	return nil, fmt.Errorf("unknown client %.40q; choose %s", id, text.List(IDs(), "or"))
+}
+
+// IsInstalled reports whether the client's program is on PATH, or the user has settings for it. The second finds
+// a desktop program too. A skills folder says nothing, since installers make those for any client.
+func (c *Client) IsInstalled(p Places) bool {
+	if _, err := exec.LookPath(c.program); err == nil {
+		return true
+	}
+	settings := c.userSettings(p)
+	if settings == "" {
+		return false
+	}
+
+	beside := append([]string{filepath.Base(settings)}, c.ownFiles...)
+	return slices.ContainsFunc(beside, func(name string) bool {
+		_, err := os.Stat(filepath.Join(filepath.Dir(settings), name))
+		return err == nil
+	})
 }
 
 // SkillDirs returns the folders in which the client looks for skills.

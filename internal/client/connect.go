@@ -22,17 +22,19 @@ func (c *Client) Connect(p Places, inProject bool, server *Server) (*Edit, error
 	return c.planEdit(p, inProject, files, c.serverRewrite(server))
 }
 
-// Connected reports whether the user's or the project's settings have knack's server. A file that
-// cannot be read counts as not having it.
+// Connected reports whether the user's or the project's settings have knack's server.
 func (c *Client) Connected(p Places) bool {
-	for _, inProject := range []bool{false, true} {
-		removal, err := c.Connect(p, inProject, nil)
-		if err == nil && removal.Changed() {
-			return true
-		}
-	}
-	return false
+	return c.ConnectedIn(p, false) || c.ConnectedIn(p, true)
 }
+
+// ConnectedIn is Connected for one of the two files. A file that cannot be read counts as not having the server.
+func (c *Client) ConnectedIn(p Places, inProject bool) bool {
+	removal, err := c.Connect(p, inProject, nil)
+	return err == nil && removal.Changed()
+}
+
+// UserSettings returns the file that has the user's MCP servers, or "" if the user's home is unknown.
+func (c *Client) UserSettings(p Places) string { return c.userSettings(p) }
 
 // serverRewrite returns the rewrite that sets knack's server, or removes it if server is nil.
 func (c *Client) serverRewrite(server *Server) rewrite {

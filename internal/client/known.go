@@ -14,6 +14,7 @@ var claudeCode = &Client{
 	Title:            "Claude Code",
 	DescriptionLimit: 2048,
 	aliases:          []string{"claude"},
+	program:          "claude",
 
 	projectDirs: []string{".claude/skills"},
 	userDirs: func(p Places) []string {
@@ -31,8 +32,10 @@ var claudeCode = &Client{
 }
 
 var codex = &Client{
-	ID:    "codex",
-	Title: "Codex",
+	ID:       "codex",
+	Title:    "Codex",
+	program:  "codex",
+	ownFiles: []string{"auth.json", "sessions"},
 
 	projectDirs: []string{".agents/skills", ".codex/skills"},
 	userDirs: func(p Places) []string {
@@ -51,8 +54,10 @@ var codex = &Client{
 }
 
 var cursor = &Client{
-	ID:    "cursor",
-	Title: "Cursor",
+	ID:       "cursor",
+	Title:    "Cursor",
+	program:  "cursor",
+	ownFiles: []string{"argv.json", "extensions"},
 
 	projectDirs:   []string{".agents/skills", ".cursor/skills", ".claude/skills", ".codex/skills"},
 	userDirs:      func(p Places) []string { return p.skillsIn(".agents", ".cursor", ".claude", ".codex") },
@@ -70,6 +75,7 @@ var geminiCLI = &Client{
 	ID:      "gemini-cli",
 	Title:   "Gemini CLI",
 	aliases: []string{"gemini"},
+	program: "gemini",
 
 	projectDirs: []string{".agents/skills", ".gemini/skills"},
 	userDirs: func(p Places) []string {
@@ -87,9 +93,11 @@ var geminiCLI = &Client{
 }
 
 var vsCode = &Client{
-	ID:      "vscode",
-	Title:   "VS Code",
-	aliases: []string{"vs-code", "code", "github-copilot"},
+	ID:       "vscode",
+	Title:    "VS Code",
+	aliases:  []string{"vs-code", "code", "github-copilot"},
+	program:  "code",
+	ownFiles: []string{"settings.json", "globalStorage"},
 
 	projectDirs:   []string{".agents/skills", ".github/skills", ".claude/skills"},
 	userDirs:      func(p Places) []string { return p.skillsIn(".agents", ".copilot", ".claude") },
