@@ -6,9 +6,9 @@ import (
 	"fmt"
 	"regexp"
 	"strings"
-	"testing"
 
-	"github.com/knack/knack/internal/testkit"
+	"github.com/chromedp/chromedp/kb"
+
 	"github.com/knack/knack/internal/testkit/browser"
 )
 
@@ -26,16 +26,6 @@ type formCase struct {
 	// refused. It is nil only for a form that depends on nothing that its page shows.
 	meanwhile func(c tour, name string)
 	refused   string
-}
-
-// startTour starts a gateway whose home has some files, and signs a browser in as an admin.
-func startTour(t *testing.T, files testkit.Files) tour {
-	tab := browser.Open(t)
-	c := tour{Tab: tab, replica: serve(t, testkit.Dir(t, files), nil), t: t}
-	c.Go(c.url)
-	c.Type("#token", adminToken)
-	c.Follow("button")
-	return c
 }
 
 func (c tour) auditLength() int {
@@ -57,7 +47,8 @@ func tryForms(c tour, forms []formCase) {
 // the same fields to be sure that two requests race.
 const sendAhead = `(button => {
 	const address = button.getAttribute("formaction") ?? button.form.getAttribute("action");
-	const body = new URLSearchParams(new FormData(button.form, button));
+	const fields = [...new FormData(button.form, button)];
+	const body = new URLSearchParams(fields.map(([name, value]) => [name, value.replace(/\r?\n/g, "\r\n")]));
 	fetch(address, {method: "POST", body, redirect: "manual"}).catch(() => {});
 	return new URL(address, location).pathname;
 })(%s)`
@@ -69,12 +60,13 @@ func (f formCase) tryRepeating(c tour, name string) {
 	c.Until(browser.Element(button)+"?.disabled", "false")
 	want := c.auditLength() + f.changes
 
+	c.TabTo(button) // so that every form is also sent by keyboard
 	address := c.Eval(fmt.Sprintf(sendAhead, browser.Element(button)))
 	route := regexp.MustCompile(`\{\w+\}`).ReplaceAllString(f.pattern, `[^/]+`)
 	if !regexp.MustCompile(`^/console/agents/[^/]+/` + route + `$`).MatchString(address) {
 		c.t.Fatalf("%s posts to %q, and not to %s", button, address, f.pattern)
 	}
-	isInPlace := c.press(button)
+	isInPlace := c.press(button, func() { c.Press(kb.Enter) })
 	c.Sees(strings.ReplaceAll(f.done, "NAME", name))
 
 	check := func(after string) {
@@ -104,20 +96,20 @@ func (f formCase) tryStale(c tour, name string) {
 	f.meanwhile(c, name)
 	want := c.auditLength()
 
-	c.press(button)
+	c.press(button, func() { c.Click(button) })
 	c.Sees(strings.ReplaceAll(f.refused, "NAME", name))
 	if got := c.auditLength(); got != want {
 		c.t.Fatalf("%s: a stale form added %d entries to the audit log", f.pattern, got-want)
 	}
 }
 
-// press clicks a form's button, and reports whether the form is one that stays on its page.
-func (c tour) press(button string) (isInPlace bool) {
+// press sends a form by some means, and reports whether the form is one that stays on its page.
+func (c tour) press(button string, send func()) (isInPlace bool) {
 	c.t.Helper()
 	if c.Eval(browser.Element(button)+`.form.hasAttribute("data-in-place")`) == "true" {
-		c.Click(button)
+		send()
 		return true
 	}
-	c.Follow(button)
+	c.Leave(send)
 	return false
 }

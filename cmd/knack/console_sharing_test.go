@@ -21,7 +21,7 @@ func signedInAs(r *replica, token string) *visitor {
 	return v
 }
 
-type shown struct{ Version, Digest string }
+type shown struct{ Version, Digest, Document string }
 
 func (r *replica) detail(agent, name string) shown {
 	return parse[shown](r.t, r.admin("GET /api/agents/"+agent+"/library/"+name, 200))

@@ -3,44 +3,16 @@
 package main
 
 import (
-	"flag"
 	"net/url"
 	"path/filepath"
 	"strings"
 	"testing"
 
+	"github.com/chromedp/chromedp/kb"
+
 	"github.com/knack/knack/internal/testkit"
 	"github.com/knack/knack/internal/testkit/browser"
 )
-
-var screenshots = flag.String("screenshots", "", "a folder for pictures of every page of the console, with the corpus if there is one")
-
-// A tour is a browser on a gateway. Each page that it stops at must fit a phone, and name its controls.
-type tour struct {
-	browser.Tab
-	*replica
-	t *testing.T
-}
-
-func (c tour) open(page string) { c.Go(c.url + "/console/agents/" + page) }
-
-func (c tour) stop(name string, parts ...string) {
-	c.t.Helper()
-	c.Sees(parts...)
-	unnamed := c.Eval(`[...document.querySelectorAll("input:not([type=hidden]), select, textarea, button")].filter(e => !e.labels.length && !e.ariaLabel && !e.textContent).map(e => e.outerHTML)`)
-	c.Resize(320, 1000, "light")
-	if width := c.Eval("document.documentElement.scrollWidth - document.documentElement.clientWidth"); width != "0" || unnamed != "" {
-		c.t.Errorf("%s is %s too wide for a phone, and has no name for: %s", name, width, unnamed)
-	}
-	if *screenshots != "" {
-		c.Photograph(filepath.Join(*screenshots, name+"-narrow.png"))
-		for _, theme := range []string{"dark", "light"} {
-			c.Resize(1280, 1000, theme)
-			c.Photograph(filepath.Join(*screenshots, name+"-"+theme+".png"))
-		}
-	}
-	c.Resize(1280, 1000, "light")
-}
 
 func TestTheConsole(t *testing.T) {
 	t.Parallel()
@@ -64,11 +36,11 @@ func TestTheConsole(t *testing.T) {
 	c.stop("sign-in", "That token is not known")
 	c.Type("#token", adminToken)
 	c.Follow("button")
-	c.stop("library", "default has", "of 8,000 characters")
+	c.stop("library", "The agent default has", "of 8,000 characters")
 	if cookies := c.Eval("document.cookie"); cookies != "" {
 		t.Errorf("a script can read %s", cookies)
 	}
-	for _, leg := range []func(tour){creating, editing, conflicting, hostileText, approving, installingOne, assigning, curating, drafting, switchingViews, searchingSlowly, switchingAgents} {
+	for _, leg := range []func(tour){creating, editing, hostileText, approving, installingOne, assigning, curating, searchingSlowly, switchingAgents} {
 		leg(c)
 	}
 	if *screenshots != "" {
@@ -79,7 +51,6 @@ func TestTheConsole(t *testing.T) {
 	}
 	c.open("default/skills/absent")
 	c.stop("error", "Not found", `No skill named "absent"`)
-	signingOut(c)
 }
 
 const indexOfDefault = "GET /api/agents/default/index"
@@ -91,8 +62,7 @@ func creating(c tour) {
 	c.Type("#description", "Bake a loaf. Use when asked for bread.")
 	c.Type("#body", "## Steps\n\n| Flour | Water |\n|---|---|\n| **500 g** | 350 g |")
 	c.Until(`document.getElementById("report").innerText`, "valid")
-	c.open("default/new") // as after a crash
-	c.Follow("#drafts a")
+	c.Reload()
 	c.stop("editor", "what you had typed")
 	c.Follow("#save")
 	c.Until(`document.querySelector(".prose td strong").innerText`, "500 g")
@@ -100,7 +70,7 @@ func creating(c tour) {
 	c.Follow(`[href$="/bake-bread"]`)
 	c.stop("skill", "Visible to the agent", "1 load in 30 days", "/bake-bread")
 	c.Follow(`[href$="/edit"]`)
-	c.Until(`document.getElementById("restored").hidden`, "true")
+	c.Until(`document.querySelector(".restored")`, "null")
 
 	c.open("default/")
 	c.Press("/bake-br")
@@ -272,4 +242,22 @@ func curating(c tour) {
 	c.open("ops/curator")
 	c.Follow("#restore-rotate-logs")
 	c.admin("GET /api/agents/ops/library/rotate-logs", 200)
+}
+
+func searchingSlowly(c tour) {
+	c.open("default/")
+	c.Eval(`(real => window.fetch = (...args) => new Promise(go => window.answer = () => go(real(...args))))(fetch)`)
+	c.Type("#q", "k")
+	c.Until(`window.answer && getComputedStyle(document.getElementById("results"), "::before").content`, "Searching")
+	c.Eval("answer()")
+	c.Until(`document.getElementById("results").ariaBusy`, "null")
+}
+
+func switchingAgents(c tour) {
+	c.admin("PUT /api/admin/agents/third", 200)
+	c.open("default/history")
+	c.Type("#agent", kb.ArrowDown+kb.ArrowDown)
+	c.stop("switcher", "Go")
+	c.Press(kb.Enter)
+	c.Until("location.pathname", "/third/history")
 }

@@ -83,11 +83,14 @@ func Property(t *testing.T, property func(*rapid.T)) {
 	rapid.Check(t, property)
 }
 
+// IsRequired reports whether KNACK_REQUIRE lists something.
+func IsRequired(thing string) bool { return strings.Contains(os.Getenv("KNACK_REQUIRE"), thing) }
+
 // Lacking skips a test for want of something that the machine need not have.
 // If KNACK_REQUIRE lists that thing, as it does in CI, the test fails instead.
 func Lacking(t testing.TB, thing, howToGet string) {
 	t.Helper()
-	if strings.Contains(os.Getenv("KNACK_REQUIRE"), thing) {
+	if IsRequired(thing) {
 		t.Fatalf("%s is required: %s", thing, howToGet)
 	}
 	t.Skipf("no %s: %s", thing, howToGet)

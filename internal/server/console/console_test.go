@@ -77,12 +77,22 @@ func TestADraftSavesOnlyWhatChanged(t *testing.T) {
 	}
 
 	d.Body = "mine"
-	d.rebase(author.Parts{Document: "their file", Description: "theirs", Body: "theirs", UserOnly: true})
-	if d.Description != "theirs" || d.Body != "mine" || !d.UserOnly {
-		t.Errorf("after a rebase: %+v", d.Parts)
+	if save := d.toSave(); save.Body == nil || save.Edit != (author.Edit{Body: save.Body}) {
+		t.Errorf("it saves %+v", save)
 	}
-	if got := d.changed(); got != (changedParts{partBody: true}) {
-		t.Errorf("changed: %v", got)
+	if again := draftFrom(d.Fields()); again != d {
+		t.Errorf("%+v came back from its form as %+v", d, again)
+	}
+}
+
+func TestARebasedDraftKeepsOnlyThePersonsOwnSwitches(t *testing.T) {
+	d := openDraft(&api.Detail{Version: "1", Row: api.Row{Slash: "a"}}, false)
+	d.Command = false
+
+	later := &api.Detail{Version: "2", Document: "theirs", Row: api.Row{Slash: "a", UserOnly: true}}
+	save := d.rebased(later, "mine").toSave()
+	if save.Version != "2" || *save.Document != "mine" || *save.Command || save.UserOnly != nil {
+		t.Errorf("it saves %+v", save)
 	}
 }
 

@@ -35,8 +35,13 @@ func (r *request) setSessionCookie(secret string, life time.Duration) {
 		MaxAge:   int(life.Seconds()),
 		HttpOnly: true,
 		SameSite: http.SameSiteLaxMode,
-		Secure:   r.req.TLS != nil || r.req.Header.Get("X-Forwarded-Proto") == "https",
+		Secure:   r.isSecure(),
 	})
+}
+
+// isSecure reports whether the browser has used HTTPS, to the gateway or to a proxy before it.
+func (r *request) isSecure() bool {
+	return r.req.TLS != nil || r.req.Header.Get("X-Forwarded-Proto") == "https"
 }
 
 func (r *request) deleteSessionCookie() { r.setSessionCookie("", -time.Second) }

@@ -11,24 +11,22 @@ import (
 	"github.com/knack/knack/internal/author"
 )
 
-// A draft is the content of the editor's form. The server keeps nothing between requests: the form
-// carries a hash of each part as it was opened, and a save sends only the parts that differ.
+// openedField is in every draft's form.
+const openedField = "opened"
+
+// A draft is the content of the editor's form. The form carries a hash of each part as it was opened,
+// and a save sends only the parts that differ.
 type draft struct {
 	author.Parts
 	Name    string
-	ID      string // identifies a new skill's draft, whose name may still change
 	Version string // the version that was opened, or "" for a new skill
-	// Over is a later version that the page shows, and so may replace. No browser keeps it with the draft.
-	Over string
+	Base    string // that version's SKILL.md, from which a conflict is merged
 	// Opened has the hashes of the parts as the person found them.
 	Opened string
 	// Raw edits the whole file. Without it, Document is what was typed as a file, if anything was.
 	Raw   bool
 	Force bool
 }
-
-// deletedVersion is a draft's Over when someone has deleted the skill.
-const deletedVersion = "deleted"
 
 // The parts, in the order of their hashes.
 const (
@@ -70,9 +68,15 @@ func partsOf(skill *api.Detail) author.Parts {
 	}
 }
 
+func newDraft() draft {
+	d := draft{Parts: author.Parts{Command: true}}
+	d.setOpened(d.Parts)
+	return d
+}
+
 // openDraft returns the form for a stored skill.
 func openDraft(skill *api.Detail, raw bool) draft {
-	d := draft{Parts: partsOf(skill), Name: skill.Name, Version: skill.Version, Raw: raw}
+	d := draft{Parts: partsOf(skill), Name: skill.Name, Version: skill.Version, Base: skill.Document, Raw: raw}
 	d.setOpened(d.Parts)
 	if !raw {
 		d.Document = ""
@@ -80,24 +84,47 @@ func openDraft(skill *api.Detail, raw bool) draft {
 	return d
 }
 
-// postedDraft reads the editor's form.
-func (r *request) postedDraft() draft {
+// draftFrom reads the editor's form.
+func draftFrom(form url.Values) draft {
 	return draft{
 		Parts: author.Parts{
-			Document:    r.field("document"),
-			Description: r.field("description"),
-			Body:        r.field("body"),
-			Command:     r.checked("command"),
-			UserOnly:    r.checked("hidden"),
+			Document:    form.Get("document"),
+			Description: form.Get("description"),
+			Body:        form.Get("body"),
+			Command:     form.Has("command"),
+			UserOnly:    form.Has("hidden"),
 		},
-		Name:    r.field("name"),
-		ID:      r.field("draft"),
-		Version: r.field("version"),
-		Over:    r.field("over"),
-		Opened:  r.field("opened"),
-		Raw:     r.checked("raw"),
-		Force:   r.checked("force"),
+		Name:    form.Get("name"),
+		Version: form.Get("version"),
+		Base:    form.Get("base"),
+		Opened:  form.Get(openedField),
+		Raw:     form.Has("raw"),
+		Force:   form.Has("force"),
 	}
+}
+
+// Fields is the reverse of draftFrom. It leaves out Force, which holds only for the findings that a page showed.
+func (d draft) Fields() url.Values {
+	form := url.Values{
+		"name":      {d.Name},
+		"version":   {d.Version},
+		"base":      {d.Base},
+		openedField: {d.Opened},
+		"document":  {d.Document},
+	}
+	if d.Raw {
+		form.Set("raw", "yes")
+	} else {
+		form.Set("description", d.Description)
+		form.Set("body", d.Body)
+	}
+	if d.Command {
+		form.Set("command", "on")
+	}
+	if d.UserOnly {
+		form.Set("hidden", "on")
+	}
+	return form
 }
 
 // setOpened sets what the person's changes are measured from.
@@ -109,7 +136,7 @@ func (d draft) IsNew() bool { return d.Version == "" }
 // changed says which of the parts that the form shows differ from how they were opened.
 func (d draft) changed() changedParts {
 	opened := strings.Fields(d.Opened)
-	allAreNew := len(opened) != partCount || d.Over == deletedVersion
+	allAreNew := len(opened) != partCount
 
 	var changed changedParts
 	for i, hash := range hashParts(d.Parts) {
@@ -131,11 +158,6 @@ func (d draft) Edited() bool { return d.changed() != changedParts{} }
 // toSave has only what the person changed, so that the rest stays as anyone else left it.
 func (d draft) toSave() author.Save {
 	save := author.Save{Version: d.Version, Force: d.Force}
-	if d.Over == deletedVersion {
-		save.Version = ""
-	} else if d.Over != "" {
-		save.Version = d.Over
-	}
 
 	changed := d.changed()
 	if changed[partDocument] {
@@ -147,7 +169,8 @@ func (d draft) toSave() author.Save {
 	if changed[partBody] {
 		save.Body = &d.Body
 	}
-	if changed[partCommand] {
+	// Whether a new skill has a command unasked depends on the settings, so its switch is always sent.
+	if changed[partCommand] || d.IsNew() {
 		save.Command = &d.Command
 	}
 	if changed[partUserOnly] {
@@ -163,25 +186,44 @@ func (d draft) toDryRun() author.Save {
 	return save
 }
 
-// rebase keeps what the person changed, and takes the rest from another version.
-func (d *draft) rebase(theirs author.Parts) {
+// rebased returns a draft of a later version, as a file with the given text. A switch is as the person
+// set it, or if they left it, as the text or the later version has it.
+func (d draft) rebased(later *api.Detail, document string) draft {
+	next := openDraft(later, true)
+	if later.Version == "" {
+		next.Command = d.Command
+		next.UserOnly = d.UserOnly
+	}
+	next.Document = document
+
 	changed := d.changed()
-	if d.Raw && !changed[partDocument] {
-		d.Document = theirs.Document
+	if changed[partCommand] {
+		next.Command = d.Command
 	}
-	if !changed[partDescription] {
-		d.Description = theirs.Description
+	if changed[partUserOnly] {
+		next.UserOnly = d.UserOnly
 	}
-	if !changed[partBody] {
-		d.Body = theirs.Body
+	return next
+}
+
+// describeSwitches says which switches the person has changed.
+func (d draft) describeSwitches() []string {
+	turned := func(on bool, label string) string {
+		if on {
+			return "You also turned on “" + label + "”."
+		}
+		return "You also turned off “" + label + "”."
 	}
-	if !changed[partCommand] {
-		d.Command = theirs.Command
+
+	var sentences []string
+	changed := d.changed()
+	if changed[partCommand] {
+		sentences = append(sentences, turned(d.Command, "Slash command"))
 	}
-	if !changed[partUserOnly] {
-		d.UserOnly = theirs.UserOnly
+	if changed[partUserOnly] {
+		sentences = append(sentences, turned(d.UserOnly, "Hide from the agent"))
 	}
-	d.setOpened(theirs)
+	return sentences
 }
 
 // switched returns the draft in the other view: as a file if it was in fields, and the reverse.
@@ -212,7 +254,7 @@ func (d draft) switched(preview *author.Saved) draft {
 // Address returns the editor's address for the draft, relative to the agent's base address.
 func (d draft) Address() string {
 	if d.IsNew() {
-		return "new?draft=" + url.QueryEscape(d.ID)
+		return "new"
 	}
 
 	address := "skills/" + url.PathEscape(d.Name) + "/edit"
@@ -220,13 +262,4 @@ func (d draft) Address() string {
 		address += "?raw"
 	}
 	return address
-}
-
-// storageKey says where a browser keeps the draft. A stored skill has one key for both views, and
-// each new skill has its own.
-func (d draft) storageKey(agent string) string {
-	if d.IsNew() {
-		return agent + "/new/" + d.ID
-	}
-	return agent + "/skills/" + d.Name
 }

@@ -1,8 +1,6 @@
 package console
 
 import (
-	"cmp"
-	"crypto/rand"
 	"net/http"
 
 	"github.com/knack/knack/internal/api"
@@ -13,36 +11,43 @@ import (
 func editorRoutes() routes {
 	return routes{
 		pages: map[string]handler{
-			"new":                showNewSkill,
-			"skills/{name}/edit": showEditSkill,
-			"drafts/{result}":    showReopened,
+			"new":                              showNewSkill,
+			"skills/{name}/edit":               showEditSkill,
+			"skills/{name}/conflicts/{result}": showSaveConflict,
 		},
 		forms: map[string]action{
-			"new":                submitEditor,
-			"skills/{name}/edit": submitEditor,
+			"new":                   saveDraft,
+			"skills/{name}/edit":    saveDraft,
+			"skills/{name}/switch":  switchView,
+			"skills/{name}/reopen":  reopenDraft,
+			"skills/{name}/discard": discardDraft,
 		},
 	}
 }
 
 type editorPage struct {
 	draft
-	Key       string // under which a browser keeps what is typed
+	Subject   string // what a browser keeps the draft as a draft of
 	CancelURL string
 	Target    *author.Destination
 	ByAgent   bool
-	Typed     bool // the form has what was posted, and not what is stored
-	Problem   string
+	Problem   string // why the draft cannot be checked
 	Checked   *author.Saved
-	Waiver    string      // the label of the box that accepts the scan's verdict, if this person may
-	Theirs    *api.Detail // the version that a save ran into
+	Waiver    string // the label of the box that accepts the scan's verdict, if this person may
 }
 
 func showNewSkill(r *request) error {
-	id := cmp.Or(r.param("draft"), rand.Text()[:10])
-	return r.showEditor(editorPage{draft: draft{Parts: author.Parts{Command: true}, ID: id}}, nil)
+	if r.Typed.Has(openedField) {
+		return r.showTypedDraft()
+	}
+	return r.showEditor(editorPage{draft: newDraft()}, nil)
 }
 
 func showEditSkill(r *request) error {
+	if r.Typed.Has(openedField) {
+		return r.showTypedDraft()
+	}
+
 	stored, err := call(r, api.GetDetail, r.named(r.skillName()))
 	if err != nil {
 		return err
@@ -50,20 +55,28 @@ func showEditSkill(r *request) error {
 	if stored.Target == nil {
 		return fault.Forbiddenf("%s", stored.Fixed)
 	}
-
 	raw := r.req.URL.Query().Has("raw")
 	return r.showEditor(editorPage{draft: openDraft(stored, raw)}, stored)
 }
 
+// showTypedDraft shows the draft that a form has left. It never fails for want of the stored skill,
+// since that would lose what was typed.
+func (r *request) showTypedDraft() error {
+	d := draftFrom(r.Typed)
+	stored, _ := call(r, api.GetDetail, r.named(d.Name))
+	return r.showEditor(r.check(d), stored)
+}
+
 // showEditor takes the skill as it is stored, or nil.
 func (r *request) showEditor(p editorPage, stored *api.Detail) error {
-	p.Key = p.storageKey(r.Agent)
 	p.Waiver = waiverLabel(p.Checked, r.Admin)
 
 	title := "New skill"
+	p.Subject = r.Agent + "/new"
 	p.CancelURL = r.Base
 	if !p.IsNew() {
 		title = "Edit " + p.Name
+		p.Subject = r.Agent + "/skills/" + p.Name
 		p.CancelURL = r.SkillURL(p.Name)
 	}
 	if !p.IsNew() && stored != nil {
@@ -84,9 +97,8 @@ func (r *request) save(d draft, edit author.Save) (*author.Saved, error) {
 	return saved, err
 }
 
-// checkDraft answers the editor's script with the part of the page that shows the checks.
-func checkDraft(r *request) error {
-	d := r.postedDraft()
+// check returns the editor's page for a draft, with what a save would find.
+func (r *request) check(d draft) editorPage {
 	checked, err := r.save(d, d.toDryRun())
 
 	p := editorPage{draft: d, Checked: checked}
@@ -94,116 +106,113 @@ func checkDraft(r *request) error {
 	case hasStatus(err, http.StatusConflict) && d.IsNew():
 		p.Problem = "That name is taken."
 	case hasStatus(err, http.StatusConflict):
-		p.Problem = "Someone has changed this skill since you opened it. Saving shows both versions first."
+		p.Problem = "Someone has changed this skill since you opened it. Save shows both versions, and asks you."
 	case err != nil:
 		p.Problem = r.describe(err)
 	}
-	return render(r, "editor", "report", p)
+	return p
 }
 
-// submitEditor saves the form, or switches it between fields and the file.
-func submitEditor(r *request) (outcome, error) {
-	p := editorPage{draft: r.postedDraft(), Typed: true}
-	if r.checked("switch") {
-		err := r.switchView(&p)
-		return r.reopenEditor(p, err)
-	}
+// checkDraft answers the editor's script with the part of the page that shows the checks.
+func checkDraft(r *request) error {
+	return render(r, "editor", "report", r.check(draftFrom(r.req.PostForm)))
+}
 
-	saved, err := r.save(p.draft, p.toSave())
+func saveDraft(r *request) (outcome, error) {
+	d := draftFrom(r.req.PostForm)
+	saved, err := r.save(d, d.toSave())
 	if err != nil {
-		p.Checked = saved
-		return r.reopenEditor(p, err)
+		return r.refuseDraft(d, saved, err), nil
 	}
 
 	n := notice{Text: "Nothing had changed."}
 	if saved.History != 0 {
 		n = r.undoable(saved.Name+" is saved, and live.", saved.History)
 	}
-	n.Saved = &savedDraft{ID: p.storageKey(r.Agent)}
 	return outcome{To: r.SkillURL(saved.Name), Notice: n}, nil
 }
 
-// reopenEditor shows what was typed again, with the reason why it was refused, if it was.
-// It never fails for want of the stored skill, since that would lose what was typed.
-func (r *request) reopenEditor(p editorPage, refusal error) (outcome, error) {
-	stored, readErr := call(r, api.GetDetail, r.named(p.Name))
-	if refusal == nil {
-		return keep(r, r.Base+"drafts", reopened{Page: p, Stored: stored, Status: r.status})
+// refuseDraft leads back to what was typed, with the reason, or to the conflict that it has run into.
+// Checked is what the scan found, if it got that far.
+func (r *request) refuseDraft(d draft, checked *author.Saved, cause error) outcome {
+	isConflict := hasStatus(cause, http.StatusConflict)
+	if isConflict && !d.IsNew() {
+		settling, err := r.openSaveConflict(d)
+		if err == nil {
+			return settling
+		}
+		cause = err
 	}
 
-	p.Problem = r.report(refusal)
-	conflict := hasStatus(refusal, http.StatusConflict)
+	refused := r.continueEditing(d)
+	refused.Notice = notice{Text: r.report(cause), Failed: true}
+	refused.Status = r.status
 	switch {
-	case p.Checked != nil && p.Checked.Blocked:
-		p.Problem = explainBlocked(p.Checked.Scan.Verdict, r.Admin)
-	case conflict && readErr == nil:
-		r.compare(&p, stored)
-	case conflict && hasStatus(readErr, http.StatusNotFound) && !p.IsNew():
-		p.Over = deletedVersion
-		p.Problem = "Someone has deleted this skill, so nothing was saved. Saving again creates it anew, " +
-			"without its other files or any header keys that are not on this page. " +
-			"To keep those, first undo the deletion in History."
+	case checked != nil && checked.Blocked:
+		refused.Notice.Text = explainBlocked(checked.Scan.Verdict, r.Admin)
+	case isConflict && d.IsNew():
+		refused.Notice.Text = "That name is taken, so nothing was saved. Choose another."
 	}
-	return keep(r, r.Base+"drafts", reopened{Page: p, Stored: stored, Status: r.status})
+	return refused
 }
 
-// reopened is an editor's page that came of a form.
-type reopened struct {
-	Page   editorPage
-	Stored *api.Detail
-	Status int
+// continueEditing is the outcome that opens the editor on a draft.
+func (r *request) continueEditing(d draft) outcome {
+	typed := d.Fields()
+	typed[stampField] = r.req.PostForm[stampField]
+	return outcome{To: r.Base + d.Address(), Typed: typed}
 }
 
-func showReopened(r *request) error {
-	p, err := kept[reopened](r)
-	if err != nil {
-		return err
-	}
-	r.status = p.Status
-	return r.showEditor(p.Page, p.Stored)
+func reopenDraft(r *request) (outcome, error) {
+	return r.continueEditing(draftFrom(r.req.PostForm)), nil
 }
 
-// compare shows the version that a save ran into, and lets the next save from this page replace it.
-func (r *request) compare(p *editorPage, theirs *api.Detail) {
-	p.Theirs = theirs
-	if p.IsNew() {
-		p.Problem = "That name is taken, so nothing was saved. Choose another."
-		return
+// discardDraft gives up an edit. Its notice has the whole draft, so that this too can be undone.
+func discardDraft(r *request) (outcome, error) {
+	d := draftFrom(r.req.PostForm)
+	n := notice{
+		Text:   "Your edit of " + d.Name + " is discarded.",
+		Button: "Undo",
+		Action: r.SkillURL(d.Name) + "/reopen",
+		Fields: map[string]string{},
+	}
+	fields := d.Fields()
+	for name := range fields {
+		n.Fields[name] = fields.Get(name)
 	}
 
-	p.Over = theirs.Version
-	p.Problem = "Someone has changed this skill since you opened it, so nothing was saved. " +
-		"Take what you need from their version, and save again."
-
-	// A whole file that was typed stands on its own.
-	if !p.changed()[partDocument] {
-		p.rebase(partsOf(theirs))
+	_, err := call(r, api.GetDetail, r.named(d.Name))
+	if hasStatus(err, http.StatusNotFound) {
+		return outcome{To: r.Base, Notice: n}, nil
 	}
-	p.Checked, _ = r.save(p.draft, p.toDryRun()) // without the diff, the page still has both versions
+	return outcome{To: r.SkillURL(d.Name), Notice: n}, nil
 }
 
 // switchView goes from fields to the file or back, with what has been typed.
-func (r *request) switchView(p *editorPage) error {
-	target := p.draft
-	target.Raw = !p.Raw
+func switchView(r *request) (outcome, error) {
+	d := draftFrom(r.req.PostForm)
+	target := d
+	target.Raw = !d.Raw
 
 	// The switches stay apart from the text, since hiding a skill changes another file too.
-	edit := p.toDryRun()
+	edit := d.toDryRun()
 	edit.Command = nil
 	edit.UserOnly = nil
 	preview, err := r.save(target, edit)
 
 	// Editing the file is the way out of a description that does not fit the header.
+	var leftOut notice
 	if hasStatus(err, http.StatusBadRequest) && edit.Description != nil {
-		p.Problem = "The description could not be put in this header, so write it in yourself: " + p.Description
+		const message = "The description could not be put in this header, so write it in yourself: "
+		leftOut = notice{Text: message + d.Description, Failed: true}
 		edit.Description = nil
 		preview, err = r.save(target, edit)
 	}
 	if err != nil {
-		return err
+		return r.refuseDraft(d, nil, err), nil
 	}
 
-	p.draft = p.switched(preview)
-	p.Checked = preview
-	return nil
+	switched := r.continueEditing(d.switched(preview))
+	switched.Notice = leftOut
+	return switched, nil
 }

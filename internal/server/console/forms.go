@@ -21,6 +21,9 @@ const (
 	onceField = "once" // random for each page, so that the same form from a fresh page is a new request
 )
 
+// stampField identifies a draft that the browser keeps of the form's text, as it was when the form was sent.
+const stampField = "stamp"
+
 const (
 	// doubleClickWindow is how long after its end a form that arrives again counts as the same click.
 	doubleClickWindow = 5 * time.Second
@@ -55,6 +58,9 @@ func submit(act action) handler {
 		result, err := act(r)
 		if err != nil {
 			result = r.refusal(err)
+		}
+		if result.isSuccess() {
+			result.Notice.Saved = r.req.PostForm[stampField]
 		}
 		result.Notice.Warnings = append(result.Notice.Warnings, r.warnings...)
 

@@ -1,6 +1,8 @@
 package console
 
 import (
+	"slices"
+
 	"github.com/knack/knack/internal/api"
 	"github.com/knack/knack/internal/text"
 )
@@ -37,6 +39,13 @@ type libraryPage struct {
 	Filtered bool
 	Index    api.IndexCost
 	Pager    pager
+	Start    *firstSteps // nil once the agent has a skill that did not come with knack
+}
+
+// firstSteps is what a library with no skills of its own offers.
+type firstSteps struct {
+	Clients  []api.ClientState // those that were found
+	Personal bool              // the gateway has looked for clients
 }
 
 var (
@@ -61,7 +70,7 @@ func showLibrary(r *request) error {
 		return err
 	}
 
-	return show(r, view{Template: "library", Title: "Library", Section: sectionLibrary}, libraryPage{
+	p := libraryPage{
 		Library:  library,
 		Query:    in.Query,
 		Tiers:    options(libraryTiers, in.Tier),
@@ -69,11 +78,43 @@ func showLibrary(r *request) error {
 		Filtered: in.Query != "" || in.Tier != "" || in.Only != "",
 		Index:    index,
 		Pager:    pager,
-	})
+	}
+	if library.Total == library.Bundled {
+		p.Start, err = r.firstSteps()
+		if err != nil {
+			return err
+		}
+	}
+	return show(r, view{Template: "library", Title: "Library", Section: sectionLibrary}, p)
+}
+
+func (r *request) firstSteps() (*firstSteps, error) {
+	if !r.Admin {
+		return &firstSteps{}, nil
+	}
+	clients, err := call(r, api.ListClients, struct{}{})
+	if err != nil {
+		return nil, err
+	}
+
+	found := slices.DeleteFunc(clients.Clients, func(c api.ClientState) bool { return !c.Found })
+	return &firstSteps{Clients: found, Personal: clients.Personal}, nil
 }
 
 // optionLabels word the values that say too little by themselves.
-var optionLabels = map[string]string{"missing": "missing requirements"}
+var optionLabels = map[string]string{
+	"assigned":  "assigned from the registry",
+	"project":   "in the project",
+	"private":   "the agent's own",
+	"commons":   "shared in the commons",
+	"bundled":   "bundled with knack",
+	"user-only": "hidden from the agent",
+	"stale":     "unused for a while",
+	"missing":   "missing requirements",
+	"warnings":  "with a faulty header",
+	"community": "third-party, not reviewed",
+	"reviewed":  "third-party, reviewed",
+}
 
 func options(values []string, selected string) []option {
 	all := make([]option, len(values))

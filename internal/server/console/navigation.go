@@ -14,6 +14,7 @@ const (
 	sectionLibrary  = "library"
 	sectionInbox    = "inbox"
 	sectionInstall  = "install"
+	sectionConnect  = "connect"
 	sectionFleet    = "fleet"
 	sectionCurator  = "curator"
 	sectionHistory  = "history"
@@ -28,6 +29,7 @@ var mainLinks = []navLink{
 	{ID: sectionLibrary, Label: "Library", Page: ""},
 	{ID: sectionInbox, Label: "Inbox", Page: "inbox"},
 	{ID: sectionInstall, Label: "Install", Page: "install", AdminOnly: true},
+	{ID: sectionConnect, Label: "Connect", Page: "connect", AdminOnly: true},
 	{ID: sectionFleet, Label: "Fleet", Page: "fleet"},
 	{ID: sectionCurator, Label: "Curator", Page: "curator"},
 	{ID: sectionHistory, Label: "History", Page: "history"},

@@ -14,18 +14,12 @@ type notice struct {
 	Failed      bool
 	Warnings    []string
 	Differences []difference // why a form was stale
-	Saved       *savedDraft  // the text that the browser need no longer keep
+	Saved       []string     // the stamps of the drafts that the browser need no longer keep
 
 	// Button is the label of a button, if there is one, that posts Fields to Action.
 	Button string
 	Action string
 	Fields map[string]string
-}
-
-// A savedDraft names the text in a browser that a form has stored for good.
-type savedDraft struct {
-	ID    string
-	Stamp string // changes whenever the draft does, so that text typed after the save is kept
 }
 
 func (n notice) isEmpty() bool { return n.Text == "" && len(n.Warnings) == 0 }

@@ -28,6 +28,11 @@ type outcome struct {
 	ended time.Time
 }
 
+// isSuccess reports whether the form has been carried out, and so has no text left to lose.
+func (o outcome) isSuccess() bool {
+	return o.Notice.Text != "" && !o.Notice.Failed && o.Typed == nil && o.Data == nil
+}
+
 // done is the outcome that returns to the form's page.
 func (r *request) done(n notice) outcome { return outcome{To: r.back(), Notice: n} }
 
@@ -102,7 +107,7 @@ func readOutcome(ctx context.Context, form api.Form) (outcome, error) {
 // loadOutcome lets the page show the outcome that its address names, if that is still kept.
 func (r *request) loadOutcome() error {
 	query := r.req.URL.Query()
-	if !query.Has(resultParam) {
+	if !query.Has(resultParam) || r.isPost() {
 		return nil
 	}
 	found, err := readOutcome(r.req.Context(), r.form(query.Get(resultParam)))

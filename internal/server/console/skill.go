@@ -1,17 +1,12 @@
 package console
 
 import (
-	"strings"
-
 	"github.com/knack/knack/internal/api"
 	"github.com/knack/knack/internal/catalog"
-	"github.com/knack/knack/internal/format/layout"
-	"github.com/knack/knack/internal/text"
-	"github.com/knack/knack/scan"
+	"github.com/knack/knack/skill"
 )
 
 const (
-	linesPerPage   = 5000
 	changesPerPage = 10 // each comes with its diff
 )
 
@@ -23,24 +18,21 @@ type skillPage struct {
 	CanPromote  bool
 	CanRegister bool
 	Chart       chart
+	Reasons     []reason
+	State       state // what the buttons depend on
 
+	Folder  string // that is listed, with a slash at its end, or "" for all files
+	Listed  []skill.File
 	File    *api.File
 	Lines   []sourceLine
 	Entries []api.EntryDiff
 	Pager   pager
 }
 
-// A sourceLine is one line of a file, with what the scan found on it.
-type sourceLine struct {
-	Number   int
-	Text     string
-	Findings []scan.Finding
-}
-
 func showSkill(r *request) error {
 	detail, err := call(r, api.GetDetail, r.named(r.skillName()))
 	if err != nil {
-		return err
+		return r.showAbsentSkill(r.skillName(), err)
 	}
 
 	isOwn := detail.Tier == catalog.Private || detail.Tier == catalog.Project
@@ -51,6 +43,9 @@ func showSkill(r *request) error {
 		CanPromote:  r.Admin && isOwn,
 		CanRegister: r.Admin && !isRegistered && detail.Trust != catalog.Community,
 		Chart:       newChart(detail.Loads),
+		Reasons:     r.reasons(detail.Name, detail.Checks, detail.Target != nil),
+		State:       skillState(detail),
+		Listed:      detail.Files,
 	}
 	if err := p.loadTab(r); err != nil {
 		return err
@@ -61,7 +56,7 @@ func showSkill(r *request) error {
 func (p *skillPage) loadTab(r *request) error {
 	if file := r.param("file"); file != "" {
 		p.Tab = "files"
-		return p.loadFile(r, file)
+		return p.loadPath(r, file)
 	}
 
 	switch tab := r.param("tab"); tab {
@@ -72,32 +67,4 @@ func (p *skillPage) loadTab(r *request) error {
 		return p.loadHistory(r)
 	}
 	return nil
-}
-
-func (p *skillPage) loadFile(r *request, path string) error {
-	file, err := call(r, api.GetFile, api.FileInput{NameInput: r.named(p.Name), Path: path})
-	if err != nil {
-		return err
-	}
-
-	p.File = &file
-	p.Lines, p.Pager = paginate(r, linesPerPage, sourceLines(file, p.Scan.Findings))
-	return nil
-}
-
-func sourceLines(file api.File, findings []scan.Finding) []sourceLine {
-	var lines []sourceLine
-	for line := range strings.Lines(text.Unix(file.Text)) {
-		line = text.Printable(strings.TrimSuffix(line, "\n"))
-		lines = append(lines, sourceLine{Number: len(lines) + 1, Text: line})
-	}
-
-	for _, finding := range findings {
-		inFile := finding.File == file.Path || layout.IsEntry(finding.File) && layout.IsEntry(file.Path)
-		if inFile && finding.Line >= 1 && finding.Line <= len(lines) {
-			line := &lines[finding.Line-1]
-			line.Findings = append(line.Findings, finding)
-		}
-	}
-	return lines
 }

@@ -38,6 +38,7 @@ func templateFuncs() template.FuncMap {
 		"count":        text.Count,
 		"day":          func(t time.Time) string { return t.UTC().Format("2 Jan 2006, 15:04 UTC") },
 		"diff":         parseDiff,
+		"explain":      explain,
 		"fileLink":     fileLink,
 		"join":         strings.Join,
 		"line":         text.Line,
@@ -71,9 +72,25 @@ func badgeClass(word any) string {
 	return strings.TrimSpace("badge " + badgeClasses[fmt.Sprint(word)])
 }
 
+// explanations say what the tiers and the levels of trust mean, for someone who has not read the manual.
+var explanations = map[string]string{
+	"assigned":  "Given to this agent from the registry",
+	"project":   "In the project's folder",
+	"private":   "In this agent's own folders",
+	"commons":   "In the folder that agents share",
+	"bundled":   "Comes with knack",
+	"local":     "Written here",
+	"official":  "From a trusted publisher",
+	"reviewed":  "From a third party, and a person has reviewed it",
+	"community": "From a third party, and not reviewed yet",
+}
+
+// explain takes any of the types that print as those words.
+func explain(word any) string { return explanations[fmt.Sprint(word)] }
+
 // ordinaryOpenings are the words with which messages begin, and which are known not to be names.
 var ordinaryOpenings = []string{
-	"a", "all", "an", "cannot", "every", "give", "history", "it", "its", "no", "nothing",
+	"a", "all", "an", "cannot", "every", "give", "history", "in", "it", "its", "no", "nothing",
 	"one", "only", "part", "reading", "that", "the", "there", "this", "what",
 }
 
@@ -88,11 +105,8 @@ func sentence(message string) string {
 	return message + "."
 }
 
-// fileLink returns the address of a file, and of a line in it unless that is 0, relative to a skill's
-// page. A file inside an archive, written archive!file, leads to the archive.
+// fileLink returns the address of a file, and of a line in it unless that is 0, relative to a skill's page.
 func fileLink(file string, line int) string {
-	file, _, _ = strings.Cut(file, "!")
-
 	link := "?file=" + url.QueryEscape(file)
 	if line > linesPerPage {
 		link += "&page=" + strconv.Itoa((line-1)/linesPerPage+1)

@@ -1,7 +1,8 @@
 // Conveniences over pages that work without them. The server renders all that is shown.
 // Pages opt in with data attributes, which start() at the end of this file looks for.
 
-import { ALL_DRAFTS, deleteDraft, deleteObsoleteDrafts, draftKeys, startEditor } from "./editor.js";
+import { confirmSignOut, keepDrafts } from "./drafts.js";
+import { startEditor } from "./editor.js";
 import { ignoreSecondClick, suggestAsTyped } from "./fleet.js";
 import { searchAsTyped, submitInPlace } from "./forms.js";
 import { addCloseButton, loadLater, localizeTimes } from "./parts.js";
@@ -36,15 +37,15 @@ function forgetSuccess() {
 
 /**
  * Reloads a page that Back has brought out of the browser's memory, since what it says may be false by now.
- * A page with typed text stays as it is.
+ * A page with drafts sees to that itself.
  * @param {PageTransitionEvent} event
  */
 function refreshRestoredPage(event) {
-  if (event.persisted && !document.querySelector("textarea")) location.reload();
+  if (event.persisted && !document.querySelector("[data-draft]")) location.reload();
 }
 
 function start() {
-  deleteObsoleteDrafts();
+  keepDrafts();
 
   for (const part of document.querySelectorAll("[data-load]")) {
     if (part instanceof HTMLElement) void loadLater(part);
@@ -53,7 +54,7 @@ function start() {
     if (form.dataset.live) searchAsTyped(form);
     if (form.dataset.check) startEditor(form);
     if (form.matches(".switcher")) switchAgents(form);
-    if (form.matches(".leave")) form.addEventListener("submit", () => draftKeys(ALL_DRAFTS).forEach(deleteDraft));
+    if (form.matches(".leave")) form.addEventListener("submit", confirmSignOut);
   }
   document.addEventListener("submit", submitInPlace);
   document.addEventListener("click", ignoreSecondClick);
