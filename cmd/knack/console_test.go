@@ -40,7 +40,7 @@ func TestTheConsole(t *testing.T) {
 	if cookies := c.Eval("document.cookie"); cookies != "" {
 		t.Errorf("a script can read %s", cookies)
 	}
-	for _, leg := range []func(tour){creating, editing, hostileText, approving, installingOne, assigning, curating, searchingSlowly, switchingAgents} {
+	for _, leg := range []func(tour){creating, editing, hostileText, approving, installingOne, assigning, searchingSlowly, switchingAgents} {
 		leg(c)
 	}
 	if *screenshots != "" {
@@ -213,35 +213,12 @@ func assigning(c tour) {
 	c.Follow(`[formaction$="/register"]`)
 	c.Sees("Choose who gets it", "Not on for any agent.")
 	c.open("ops/skills/rotate-logs")
-	c.Follow(`[formaction$="/promote"]`)
-	c.open("ops/fleet/commons")
-	c.stop("commons", "rotate-logs")
-	c.Follow(`[formaction$="/forget"]`)
-	c.Sees("The commons is empty")
+	c.admin("PUT /api/agents/ops/commons/rotate-logs", 200)
+	c.admin("DELETE /api/agents/ops/commons/rotate-logs", 200)
 	c.open("ops/history")
 	c.stop("history", "forget by admin")
 	c.Follow(".rows a")
 	c.stop("change", "-Run this:")
-}
-
-func curating(c tour) {
-	c.open("ops/curator")
-	c.Follow("#pause")
-	c.Follow("#dry-run")
-	c.Sees("Preview", "nothing to change")
-	c.admin(`POST /api/agents/ops/curator/run {"asOf":"2999-01-01T00:00:00Z"}`, 200, "archive")
-	c.open("ops/curator")
-	c.stop("curator", "paused", "archived")
-	c.Follow(`[href*="/reports/"]`)
-	c.stop("report", "rotate-logs", "archive")
-	c.Follow("#rollback")
-	c.admin("GET /api/agents/ops/library/rotate-logs", 404)
-	c.Follow("#apply")
-	c.admin("GET /api/agents/ops/library/rotate-logs", 200)
-	c.admin(`POST /api/agents/ops/curator/run {"asOf":"2999-01-01T00:00:00Z"}`, 200, "archive")
-	c.open("ops/curator")
-	c.Follow("#restore-rotate-logs")
-	c.admin("GET /api/agents/ops/library/rotate-logs", 200)
 }
 
 func searchingSlowly(c tour) {

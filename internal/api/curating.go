@@ -2,6 +2,7 @@ package api
 
 import (
 	"context"
+	"errors"
 	"time"
 
 	"github.com/knack/knack/internal/app/config"
@@ -42,8 +43,13 @@ func (c *Call) curator(ctx context.Context, tier string, onlyReads bool) (*curat
 
 // A Pass holds the options that a run, a curate and a rollback share.
 type Pass struct {
-	DryRun bool `json:"dryRun,omitempty"`
-	Force  bool `json:"force,omitempty"`
+	DryRun bool   `json:"dryRun,omitempty"`
+	Force  bool   `json:"force,omitempty"`
+	Digest string `json:"digest,omitempty" doc:"That of a dry run. If the plan differs now, the answer is 409."`
+}
+
+func (p Pass) options() curator.Options {
+	return curator.Options{DryRun: p.DryRun, Force: p.Force, Digest: p.Digest}
 }
 
 // A RunInput starts a run of the curator, which is always on the shelf that the agent writes.
@@ -69,14 +75,16 @@ type CurateInput struct {
 // CurateRequest is the request body of [Curate].
 type CurateRequest struct {
 	Pass
-	AsOf  time.Time `json:"asOf,omitzero"`
-	Prune bool      `json:"prune,omitempty"`
+	AsOf           time.Time `json:"asOf,omitzero"`
+	Prune          bool      `json:"prune,omitempty"`
+	DuplicatesOnly bool      `json:"duplicatesOnly,omitempty" doc:"Leave unused skills alone."`
 }
 
 // reported moves an error into the report that came with it, so that the caller learns what was done before the
-// failure. An outage stays an error.
+// failure. An outage stays an error, and so does a plan that was refused.
 func reported(report *curator.Report, err error) (*curator.Report, error) {
-	if report == nil || outage.Is(err) {
+	_, isRefused := errors.AsType[*curator.PlanChangedError](err)
+	if report == nil || isRefused || outage.Is(err) {
 		return nil, err
 	}
 	if err != nil {
@@ -99,11 +107,12 @@ var RunCurator = define(&Route[RunInput, *curator.Report]{
 func runCurator(ctx context.Context, c *Call, in *RunInput) (*curator.Report, error) {
 	body := orZero(in.Body)
 	run := curator.RunRequest{
-		Options:     curator.Options{AsOf: body.AsOf, DryRun: body.DryRun, Force: body.Force},
+		Options:     body.options(),
 		IfDue:       body.IfDue,
 		Consolidate: c.App.Config.Curator.Consolidate,
 		Model:       c.Model,
 	}
+	run.AsOf = body.AsOf
 	if body.Consolidate != nil {
 		run.Consolidate = *body.Consolidate
 	}
@@ -122,11 +131,17 @@ var Curate = define(&Route[CurateInput, *curator.Report]{
 
 func curate(ctx context.Context, c *Call, in *CurateInput) (*curator.Report, error) {
 	body := orZero(in.Body)
+	if body.Prune && body.DuplicatesOnly {
+		return nil, fault.Invalidf("pruning archives unused skills, so it cannot be for duplicates only; choose one")
+	}
 	cur, err := c.curator(ctx, in.Tier, body.DryRun)
 	if err != nil {
 		return nil, err
 	}
 
-	opts := curator.Options{AsOf: body.AsOf, DryRun: body.DryRun, Force: body.Force, Prune: body.Prune}
+	opts := body.options()
+	opts.AsOf = body.AsOf
+	opts.Prune = body.Prune
+	opts.DuplicatesOnly = body.DuplicatesOnly
 	return reported(cur.Curate(ctx, opts))
 }

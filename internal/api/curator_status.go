@@ -25,6 +25,9 @@ type CuratorStatus struct {
 	Snapshots []store.Snapshot `json:"snapshots"`
 	Skills    []*curator.Skill `json:"skills"`
 	Notes     []string         `json:"notes"`
+
+	PausedByAdmin bool `json:"pausedByAdmin,omitempty" doc:"Only an admin can resume or run the curator."`
+	Commons       bool `json:"commons,omitempty" doc:"The skills are those of the commons, which never age."`
 }
 
 // GetCurator returns the state of an agent's skills, snapshots and curator schedule.
@@ -59,6 +62,11 @@ func getCurator(ctx context.Context, c *Call, in *ShelfInput) (CuratorStatus, er
 		return CuratorStatus{}, err
 	}
 
+	pausedByAdmin, err := cur.Store.IsPausedByAdmin(ctx, c.Agent, curator.CuratorJob)
+	if err != nil {
+		return CuratorStatus{}, err
+	}
+
 	status := CuratorStatus{
 		Agent:     c.Agent,
 		Path:      cur.Shelf.Location(),
@@ -74,6 +82,12 @@ func getCurator(ctx context.Context, c *Call, in *ShelfInput) (CuratorStatus, er
 		Snapshots: snapshots,
 		Skills:    library.Skills,
 		Notes:     library.Notes,
+
+		PausedByAdmin: pausedByAdmin,
+		Commons:       cur.Commons,
+	}
+	if pausedByAdmin && c.Caller.Role != Admin {
+		status.Waiting = "An admin has paused it, so only an admin can resume it."
 	}
 	if cur.Commons {
 		status.Waiting = "None: the commons never ages."

@@ -13,6 +13,7 @@ import (
 	"github.com/knack/knack/internal/format/tree"
 	"github.com/knack/knack/internal/gate"
 	"github.com/knack/knack/internal/learn"
+	"github.com/knack/knack/internal/learn/curator"
 	"github.com/knack/knack/internal/shelf"
 	"github.com/knack/knack/internal/shelf/origin"
 	"github.com/knack/knack/internal/shelf/registry"
@@ -538,7 +539,7 @@ func (c *cell) wantCopy(where string, files *tree.Tree) {
 func promoting(c *cell) {
 	files := c.seedReviewedByOwner()
 	c.attempt(c.is(anAdmin), func() error {
-		_, err := c.app.Curators.Promote(c.ctx, c.actor, thisAgent, c.view(thisAgent), c.name, false)
+		_, err := c.app.Curators.Promote(c.ctx, c.actor, thisAgent, c.view(thisAgent), c.name, curator.Promotion{})
 		return err
 	})
 	c.wantCopy(commons, files)

@@ -9,6 +9,7 @@ import (
 	"github.com/knack/knack/internal/catalog"
 	"github.com/knack/knack/internal/fleet"
 	"github.com/knack/knack/internal/format/tree"
+	"github.com/knack/knack/internal/learn/curator"
 	"github.com/knack/knack/internal/shelf/registry"
 	"github.com/knack/knack/internal/storage/blob"
 	"github.com/knack/knack/internal/text"
@@ -18,6 +19,7 @@ import (
 // A PublishInput names a skill to register, and what it may replace.
 type PublishInput struct {
 	NameInput
+	Version string `query:"version" doc:"The skill's version, as it was read. Any other gets 409."`
 	Replace string `query:"replace" doc:"The version of the registered skill to replace, as a dry run gives it."`
 	DryRun  bool   `query:"dryRun"`
 }
@@ -58,6 +60,14 @@ func publish(ctx context.Context, c *Call, in *PublishInput) (Published, error) 
 		return Published{}, err
 	}
 	s, files, err := readSkill(view, in.Name)
+	if err != nil {
+		return Published{}, err
+	}
+	g, err := c.App.Gate(ctx)
+	if err != nil {
+		return Published{}, err
+	}
+	err = curator.ExpectVersion(g, s.Name, in.Version, files)
 	if err != nil {
 		return Published{}, err
 	}

@@ -49,16 +49,17 @@ type SnapshotInput struct {
 // SnapshotRequest is the request body of [RollbackShelf].
 type SnapshotRequest struct {
 	Pass
-	Snapshot int64 `json:"snapshot,omitempty" doc:"By default, the latest snapshot that no rollback has returned to."`
+	Snapshot   int64 `json:"snapshot,omitempty" doc:"By default, the latest snapshot that no rollback has taken back."`
+	ToSnapshot bool  `json:"toSnapshot,omitempty" doc:"Return all skills to a run's snapshot, as to a backup."`
 }
 
-// RollbackShelf returns a shelf to one of its snapshots.
+// RollbackShelf takes back the run that took a snapshot, or returns a whole shelf to a snapshot.
 var RollbackShelf = define(&Route[SnapshotInput, *curator.Report]{
 	ID:      "rollback-curator",
 	Method:  "POST",
 	Path:    "/api/agents/{agentId}/curator/rollback",
 	Role:    Owner,
-	Summary: "Return an agent's skills to a snapshot",
+	Summary: "Take back one run of the curator, or return an agent's skills to a snapshot",
 	Handle:  rollbackShelf,
 })
 
@@ -79,7 +80,9 @@ func rollbackShelf(ctx context.Context, c *Call, in *SnapshotInput) (*curator.Re
 			return nil, err
 		}
 	}
-	return reported(cur.Rollback(ctx, snapshot, curator.Options{DryRun: req.DryRun, Force: req.Force}))
+	opts := req.options()
+	opts.ToSnapshot = req.ToSnapshot
+	return reported(cur.Rollback(ctx, snapshot, opts))
 }
 
 // chooseSnapshot returns the snapshot with an ID, or for 0 the snapshot that the next rollback returns to.

@@ -371,7 +371,8 @@ func (w *walk) restore() error {
 	if name != theirs {
 		_ = errors.Join(w.drawOn(), w.archive()) // the restore fails if these did
 	}
-	_, err := api.Restore.Run(w.ctx, w.someCaller(thisAgent), &api.RestoreInput{NameInput: named(thisAgent, name)})
+	archived := api.ArchivedName{NameInput: named(thisAgent, name)}
+	_, err := api.Restore.Run(w.ctx, w.someCaller(thisAgent), &api.RestoreInput{ArchivedName: archived})
 	return err
 }
 

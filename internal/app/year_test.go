@@ -121,9 +121,9 @@ func (y *year) step() {
 			y.pinned[name] = pin
 		}
 	case n < 65:
-		if found, _ := y.curator().FindArchived(ctx, name); found != nil {
+		if found, _ := y.curator().FindArchived(ctx, name, ""); found != nil {
 			y.guarded("restore", func() (*curator.Report, error) {
-				_, _ = y.curator().Restore(ctx, found) // it may have a namesake
+				_, _ = y.curator().Restore(ctx, found, "") // it may have a namesake
 				return &curator.Report{}, nil
 			})
 		}

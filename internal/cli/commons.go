@@ -6,14 +6,14 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/knack/knack/internal/api"
-	"github.com/knack/knack/internal/app/config"
 	"github.com/knack/knack/internal/learn/curator"
 )
 
 type promoteOptions struct {
 	backend
-	name  string
-	force bool
+	name   string
+	force  bool
+	dryRun bool
 }
 
 func newPromote(s *session) *cobra.Command {
@@ -32,18 +32,31 @@ Agents read the commons when the setting skills.scope is "layered".`,
 		}),
 	}
 	cmd.Flags().BoolVar(&opts.force, "force", false, "promote the skill whatever the scan finds")
+	cmd.Flags().BoolVar(&opts.dryRun, "dry-run", false, "show what would change, and change nothing")
 	return cmd
 }
 
 func runPromote(ctx context.Context, opts *promoteOptions) error {
-	in := api.PromoteInput{NameInput: opts.named(opts.name), Force: opts.force}
-	return show(ctx, opts.backend, api.Promote, in, func(out *output, change *curator.Change) {
-		printMoved(out, change)
-		if a := opts.opened(); a != nil && a.Config.Skills.Scope == config.Scoped {
-			out.warn("no agent of this home reads the commons yet; " +
-				"for that, run: knack config set skills.scope layered")
-		}
-	})
+	in := api.PromoteInput{NameInput: opts.named(opts.name), Force: opts.force, DryRun: opts.dryRun}
+	return show(ctx, opts.backend, api.Promote, in, printPromoted)
+}
+
+func printPromoted(out *output, change *curator.Change) {
+	if change.Unread {
+		out.warn("no agent of this home reads the commons yet; for that, run: knack config set skills.scope layered")
+	}
+	printMoved(out, change)
+	if !change.DryRun {
+		return
+	}
+
+	if change.Patch != "" {
+		out.block(change.Patch)
+	}
+	if change.Blocked {
+		out.warn("the scan's verdict would stop it; if the findings are harmless, use --force")
+	}
+	out.line(dim("This was a dry run, and changed nothing."))
 }
 
 // nameOptions are the options of a command that takes one skill's name and no flags.
@@ -67,7 +80,7 @@ func newForget(s *session) *cobra.Command {
 }
 
 func runForget(ctx context.Context, opts *nameOptions) error {
-	return show(ctx, opts.backend, api.Forget, opts.named(opts.name), printMoved)
+	return show(ctx, opts.backend, api.Forget, api.ForgetInput{NameInput: opts.named(opts.name)}, printMoved)
 }
 
 func printMoved(out *output, change *curator.Change) {

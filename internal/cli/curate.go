@@ -10,9 +10,10 @@ import (
 
 type curateOptions struct {
 	backend
-	pass  passFlags
-	tier  tierChoice
-	prune bool
+	pass           passFlags
+	tier           tierChoice
+	prune          bool
+	duplicatesOnly bool
 }
 
 func newCurate(s *session) *cobra.Command {
@@ -35,6 +36,7 @@ shorter limits and on a schedule, use 'knack curator run'.`,
 	}
 	cmd.Flags().BoolVar(&opts.prune, "prune", false,
 		"also archive unused skills in the commons, judging by the use recorded in this installation")
+	cmd.Flags().BoolVar(&opts.duplicatesOnly, "duplicates-only", false, "leave unused skills alone")
 	opts.pass.addFlags(cmd)
 	return opts.tier.addFlag(cmd)
 }
@@ -49,6 +51,11 @@ func runCurate(ctx context.Context, opts *curateOptions) error {
 		return err
 	}
 
-	request := &api.CurateRequest{Pass: opts.pass.Pass, AsOf: asOf, Prune: opts.prune}
+	request := &api.CurateRequest{
+		Pass:           opts.pass.Pass,
+		AsOf:           asOf,
+		Prune:          opts.prune,
+		DuplicatesOnly: opts.duplicatesOnly,
+	}
 	return showReport(ctx, opts.backend, api.Curate, api.CurateInput{ShelfInput: shelf, Body: request})
 }

@@ -37,6 +37,12 @@ func (p *passFlags) addFlags(cmd *cobra.Command) {
 	flags.BoolVar(&p.DryRun, "dry-run", false, "show what would change, and change nothing")
 	flags.BoolVar(&p.Force, "force", false, "allow archiving more than half of the skills, or more than 20")
 	flags.StringVar(&p.asOf, "as-of", "", "count idle days up to the end of this `DATE`, such as 2030-01-31")
+	addDigestFlag(cmd, &p.Pass)
+}
+
+func addDigestFlag(cmd *cobra.Command, pass *api.Pass) {
+	const usage = "change nothing unless the plan has this `DIGEST`, from --dry-run"
+	cmd.Flags().StringVar(&pass.Digest, "digest", "", usage)
 }
 
 // parseAsOf reads a moment, or a date as the end of that day here. It gives the zero time for "".

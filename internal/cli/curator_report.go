@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"slices"
 	"strings"
 	"time"
 
@@ -69,6 +70,9 @@ func printReport(out *output, report *curator.Report) {
 	rows := make([]skillRow, len(report.Actions))
 	for i, action := range report.Actions {
 		rows[i] = skillRow{name: action.Name, tier: action.Action, description: action.Reason}
+		if action.NeedsForce {
+			rows[i].description += "; --force goes back anyway"
+		}
 		if action.Status != report.Status || action.Status == curator.Failed {
 			rows[i].marks = "[" + action.Status + "] "
 		}
@@ -82,6 +86,20 @@ func printReport(out *output, report *curator.Report) {
 		if !strings.Contains(report.Error, note) { // the error is printed last
 			out.line(yellow(note))
 		}
+	}
+	printReportHints(out, report)
+}
+
+// printReportHints says which command comes next.
+func printReportHints(out *output, report *curator.Report) {
+	if slices.ContainsFunc(report.Actions, func(action *curator.Action) bool { return action.Status == curator.Held }) {
+		out.line(dim("To archive the held skills too, add --force"))
+	}
+	if report.Status == curator.Proposed {
+		out.line(dim("To apply this: knack curator run"))
+	}
+	if report.DryRun && len(report.Changes()) > 0 {
+		out.line(dim("To do exactly this, replace --dry-run with --digest " + report.Digest))
 	}
 	if report.Snapshot != 0 && report.Status != curator.Cancelled {
 		out.line(dim(fmt.Sprintf("To go back: knack curator rollback %d", report.Snapshot)))

@@ -43,13 +43,16 @@ func newCuratorRollback(s *session) *cobra.Command {
 	opts := &curatorRollbackOptions{backend: s.backend()}
 	cmd := &cobra.Command{
 		Use:   "rollback [ID]",
-		Short: "Return the agent's skills to a snapshot; by default the latest",
-		Long: `Return skills and their states to a snapshot. A snapshot from a curator run reverses
-what the curator has done since. A snapshot from 'knack curator backup' also reverts the
-agent's edits, and brings back removed skills. Your own edits and new skills stay.
+		Short: "Take back one curator run, or return to a snapshot; by default the latest",
+		Long: `Each run takes a snapshot first. Given that snapshot's ID, take back that run alone:
+earlier and later runs, restored skills and later edits stay as they are.
 
-Each further rollback goes further back. To reverse a rollback, give the ID of the
-snapshot that it took.`,
+Given a snapshot from 'knack curator backup', or with --to-snapshot, return all skills to
+the snapshot. That takes back every later run, reverts the agent's edits, and brings back
+removed skills. Your own edits and new skills stay.
+
+Without an ID, each further rollback goes further back. To reverse a rollback, give the
+ID of the snapshot that it took.`,
 		Args: arity(0, 1),
 		RunE: s.interruptible(func(ctx context.Context, args []string) error {
 			id, err := parseOptionalID(args, "a snapshot", "curator status")
@@ -65,6 +68,9 @@ snapshot that it took.`,
 	flags := cmd.Flags()
 	flags.BoolVar(&opts.request.DryRun, "dry-run", false, "show what would change, and change nothing")
 	flags.BoolVar(&opts.request.Force, "force", false, "also revert your own edits; a new snapshot keeps them")
+	flags.BoolVar(&opts.request.ToSnapshot, "to-snapshot", false,
+		"return all skills to a run's snapshot, instead of taking back only that run")
+	addDigestFlag(cmd, &opts.request.Pass)
 	return opts.tier.addFlag(cmd)
 }
 

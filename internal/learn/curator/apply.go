@@ -67,7 +67,7 @@ func (c *Curator) newSnapshot(library *Library, reason string) store.Snapshot {
 // checkPins refuses a run that would change a skill which was pinned after the survey.
 func (c *Curator) checkPins(report *Report) error {
 	pins, err := c.Gate.Pins(c.PinShelves...)
-	if err != nil || report.Kind == kindRollback {
+	if err != nil || report.Kind == KindRollback {
 		return err
 	}
 

@@ -14,7 +14,6 @@ import (
 	"github.com/knack/knack/internal/text"
 	"github.com/knack/knack/internal/text/fault"
 	"github.com/knack/knack/scan"
-	"github.com/knack/knack/skill"
 )
 
 // A Change is one skill that a person has moved.
@@ -26,6 +25,16 @@ type Change struct {
 	Scan    *scan.Report `json:"scan,omitempty"`
 	// LeftBehind are the private files that a promotion did not copy.
 	LeftBehind []private.Omission `json:"leftBehind,omitempty"`
+
+	Restored  *ArchivedSkill  `json:"restored,omitempty" doc:"The archived skill that a restore took."`
+	Namesakes []ArchivedSkill `json:"namesakes,omitempty" doc:"The skills of that name that stay archived."`
+
+	// The rest is of a promotion.
+	DryRun   bool   `json:"dryRun,omitempty"`
+	Unread   bool   `json:"unread,omitempty" doc:"No agent of this installation reads the commons."`
+	Blocked  bool   `json:"blocked,omitempty" doc:"In a dry run: the scan's verdict needs force."`
+	Replaces string `json:"replaces,omitempty" doc:"The version that the commons had, or none."`
+	Patch    string `json:"patch,omitempty" doc:"In a dry run: from that version to the new one."`
 }
 
 // archivePath returns where the nth archived skill of a name goes: deploy, deploy-2, deploy-3.
@@ -120,50 +129,32 @@ func (c *Curator) checkMove(
 	return []*gate.Checked{arrival, departure}, nil
 }
 
-// FindArchived returns the last skill of a name to be archived, or else the archived skill in a folder
-// of that name, or nil.
-func (c *Curator) FindArchived(ctx context.Context, name string) (*gate.Surveyed, error) {
-	const archived = true
-	all, err := c.Gate.List(ctx, c.Shelf, archived)
-	if err != nil {
-		return nil, err
-	}
-
-	slug := skill.Slug(name)
-	var last *gate.Surveyed
-	for _, found := range all {
-		if found.Name == slug && (last == nil || generation(found) > generation(last)) {
-			last = found
-		}
-	}
-	if last != nil {
-		return last, nil
-	}
-
-	for _, found := range all {
-		if found.Record == slug || found.At == name {
-			return found, nil
-		}
-	}
-	return nil, nil
-}
-
-// Restore brings an archived skill back, which starts its idle time anew.
-func (c *Curator) Restore(ctx context.Context, archived *gate.Surveyed) (*Change, error) {
+// Restore brings an archived skill back, which starts its idle time anew. Unless version is "", the
+// skill must be that version.
+func (c *Curator) Restore(ctx context.Context, archived *gate.Surveyed, version string) (*Change, error) {
 	reader := c.Gate.Reader(c.Shelf)
 	live, err := c.namesakes(ctx, archived.Name)
 	if err != nil {
 		return nil, err
 	}
 	if len(live) > 0 {
-		return nil, fault.Conflictf("a newer %s is at %s, and is not overwritten; 'knack remove %[1]s' makes room, "+
-			"and keeps that one in history", archived.Name, text.Line(reader.Path(live[0].At)))
+		return nil, fault.Conflictf("another %s is at %s, and is not overwritten; remove that skill first, "+
+			"which keeps it in history", archived.Name, text.Line(reader.Path(live[0].At)))
 	}
 
 	state, err := reader.Read(archived.At, archived.Record, nil)
 	if err != nil {
 		return nil, err
 	}
+	err = ExpectVersion(c.Gate, archived.Name, version, state.Tree)
+	if err != nil {
+		return nil, err
+	}
+	inArchive, err := c.ListArchived(ctx, archived.Name)
+	if err != nil {
+		return nil, err
+	}
+
 	to := archived.Name
 	if archived.Entry.Loose() {
 		to += ".md"
@@ -175,13 +166,21 @@ func (c *Curator) Restore(ctx context.Context, archived *gate.Surveyed) (*Change
 	}
 
 	history, err := operation.Commit(ctx, move...)
-	return &Change{
+	change := &Change{
 		Name:    archived.Name,
 		Status:  "restored",
 		Path:    reader.Path(to),
 		History: history,
 		Scan:    move[0].Scan(),
-	}, err
+	}
+	for _, listed := range inArchive {
+		if listed.ID == archiveID(archived) {
+			change.Restored = &listed
+		} else {
+			change.Namesakes = append(change.Namesakes, listed)
+		}
+	}
+	return change, err
 }
 
 // namesakes returns the skills that have a name and are not archived.

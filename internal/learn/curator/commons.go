@@ -1,6 +1,7 @@
 package curator
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -19,22 +20,46 @@ import (
 // ErrNotShared is a name that the commons lacks.
 var ErrNotShared = fault.NotFoundf("no skill named")
 
+// ErrInTheWay is a path of the commons that a promotion needs, and that has other files.
+var ErrInTheWay = fault.Conflictf("holds something other than the skill")
+
+// NoVersion stands for the version of a skill that the commons lacks.
+const NoVersion = "none"
+
+// A Promotion says how a skill is copied into the commons.
+type Promotion struct {
+	DryRun bool
+	Force  bool // whatever the scan says, and whatever lies in the way
+	// Version is the skill's, and Replaces is that of its namesake in the commons, as the caller saw them.
+	// Either may be "", for any.
+	Version, Replaces string
+}
+
 // Promote copies a skill into this shelf, the commons, in place of any skill of its name.
-func (c *Curator) Promote(ctx context.Context, s *catalog.Skill, force bool) (*Change, error) {
+func (c *Curator) Promote(ctx context.Context, s *catalog.Skill, how Promotion) (*Change, error) {
 	state, leftBehind, err := c.sharedCopy(s)
+	if err != nil {
+		return nil, err
+	}
+	// The version is checked after the copy is read, so that no edit can slip in between.
+	files, err := s.Shelf.Tree(s.Entry)
+	if err != nil {
+		return nil, err
+	}
+	err = ExpectVersion(c.Gate, s.Name, how.Version, files)
 	if err != nil {
 		return nil, err
 	}
 
 	// If a rival promotes the same name meanwhile, its copy is in history by the time that this one replaces it.
-	change, err := c.replace(ctx, s.Name, state, force)
+	change, err := c.replace(ctx, s.Name, state, how)
 	for isRace(err) && ctx.Err() == nil {
-		change, err = c.replace(ctx, s.Name, state, force)
+		change, err = c.replace(ctx, s.Name, state, how)
 	}
 	if change != nil {
 		change.LeftBehind = leftBehind
 	}
-	if err != nil {
+	if err != nil || how.DryRun {
 		return change, err
 	}
 
@@ -87,7 +112,7 @@ func (c *Curator) sharedCopy(s *catalog.Skill) (shelf.State, []private.Omission,
 }
 
 // replace writes a skill in the folder of its name, and removes its namesakes in other folders.
-func (c *Curator) replace(ctx context.Context, name string, state shelf.State, force bool) (*Change, error) {
+func (c *Curator) replace(ctx context.Context, name string, state shelf.State, how Promotion) (*Change, error) {
 	operation := c.Gate.Begin(c.Actor, c.Shelf, gate.Promote)
 	removals, err := c.checkRemovals(ctx, operation, name, name)
 	if err != nil {
@@ -99,16 +124,28 @@ func (c *Curator) replace(ctx context.Context, name string, state shelf.State, f
 		return nil, err
 	}
 
-	change := &Change{Name: name, Status: "promoted", Path: reader.Path(name)}
+	replaced := old.Tree
+	if replaced == nil && len(removals) > 0 {
+		replaced = removals[0].Change().Old.Tree
+	}
+	change := &Change{
+		Name:     name,
+		Status:   "promoted",
+		Path:     reader.Path(name),
+		DryRun:   how.DryRun,
+		Replaces: cmp.Or(replaced.ID(), NoVersion),
+	}
 	if old.Tree.ID() == state.Tree.ID() && old.Receipt.Equal(state.Receipt) && len(removals) == 0 {
 		change.Status = "current"
 		return change, nil
 	}
-	if !force && c.isSomethingElse(old.Tree, name) {
-		return nil, fault.Conflictf("%s holds something other than the skill %s; move it, or use --force", change.Path,
-			name)
+	if how.Replaces != "" && how.Replaces != change.Replaces {
+		return nil, &StaleError{Name: name + " in the commons", Shown: how.Replaces, Now: change.Replaces}
 	}
-	if old.Tree != nil || len(removals) > 0 {
+	if !how.Force && c.isSomethingElse(old.Tree, name) {
+		return nil, fmt.Errorf("%s %w %s; move it, or use --force", change.Path, ErrInTheWay, name)
+	}
+	if replaced != nil {
 		change.Status = "replaced"
 	}
 
@@ -117,7 +154,14 @@ func (c *Curator) replace(ctx context.Context, name string, state shelf.State, f
 		return nil, err
 	}
 	change.Scan = checked.Scan()
-	checked.Accept(gate.Consent{Danger: force})
+	checked.Accept(gate.Consent{Danger: how.Force})
+	if how.DryRun {
+		change.Blocked = checked.Blocked()
+		if replaced != nil {
+			change.Patch = tree.Patch(replaced.AsFolder(), state.Tree)
+		}
+		return change, nil
+	}
 	if checked.Blocked() {
 		return nil, fault.Blockedf("the scan's verdict is %s; read the findings with 'knack scan %s', "+
 			"and if they are harmless, use --force", checked.Scan().Verdict, name)
@@ -168,9 +212,28 @@ func (c *Curator) checkRemovals(
 	return removals, nil
 }
 
+// FindShared returns the skill of a name on this shelf, the commons.
+func (c *Curator) FindShared(ctx context.Context, name string) (*gate.Surveyed, error) {
+	const archived = false
+	all, err := c.Gate.List(ctx, c.Shelf, archived)
+	if err != nil {
+		return nil, err
+	}
+	for _, found := range all {
+		if found.Name == skill.Slug(name) {
+			return found, nil
+		}
+	}
+	return nil, c.notShared(name)
+}
+
+func (c *Curator) notShared(name string) error {
+	return fmt.Errorf("the commons at %s has %w %.80q", c.Shelf.Location(), ErrNotShared, name)
+}
+
 // Forget removes a skill from this shelf, the commons. The skill stays in history, and its pin
-// stays for an undo.
-func (c *Curator) Forget(ctx context.Context, name string) (*Change, error) {
+// stays for an undo. Unless version is "", the skill must be that version.
+func (c *Curator) Forget(ctx context.Context, name, version string) (*Change, error) {
 	slug := skill.Slug(name)
 	operation := c.Gate.Begin(c.Actor, c.Shelf, gate.Forget)
 	removals, err := c.checkRemovals(ctx, operation, slug, "")
@@ -178,7 +241,11 @@ func (c *Curator) Forget(ctx context.Context, name string) (*Change, error) {
 		return nil, err
 	}
 	if len(removals) == 0 {
-		return nil, fmt.Errorf("the commons at %s has %w %.80q", c.Shelf.Location(), ErrNotShared, name)
+		return nil, c.notShared(name)
+	}
+	err = ExpectVersion(c.Gate, slug, version, removals[0].Change().Old.Tree)
+	if err != nil {
+		return nil, err
 	}
 
 	path := c.Gate.Reader(c.Shelf).Path(removals[0].Change().Path)

@@ -34,18 +34,26 @@ type Curator struct {
 // operation returns the gate's operation for a kind of report. Runs act with the curator's own
 // narrow powers, and a rollback with those of the person who asked for it.
 func (c *Curator) operation(kind string) gate.Operation {
-	switch kind {
-	case kindRollback:
-		return c.Gate.Begin(c.Actor, c.Shelf, gate.CuratorRollback)
-	case kindCurate:
-		return c.Gate.Begin(c.Actor.Curator(c.Agent), c.Shelf, gate.Curate)
+	if kind == KindRollback {
+		return c.Gate.Begin(c.Actor, c.Shelf, actionOf(kind))
 	}
-	return c.Gate.Begin(c.Actor.Curator(c.Agent), c.Shelf, gate.CuratorRun)
+	return c.Gate.Begin(c.Actor.Curator(c.Agent), c.Shelf, actionOf(kind))
+}
+
+// actionOf returns what history calls a kind of report.
+func actionOf(kind string) gate.Action {
+	switch kind {
+	case KindRollback:
+		return gate.CuratorRollback
+	case KindCurate:
+		return gate.Curate
+	}
+	return gate.CuratorRun
 }
 
 // The kinds of report.
 const (
-	kindRun      = "run"
-	kindCurate   = "curate"
-	kindRollback = "rollback"
+	KindRun      = "run"
+	KindCurate   = "curate"
+	KindRollback = "rollback"
 )

@@ -86,7 +86,10 @@ func (s *Service) Run(ctx context.Context, actor gate.Actor, agent string, req R
 	if err != nil {
 		return nil, err
 	}
-	wait, err := s.Claim(ctx, agent, CuratorJob, req.IfDue, req.Options)
+
+	// A run that its digest may refuse counts for the schedule only once it has been made.
+	claimsLater := req.Digest != "" && !req.IfDue
+	wait, err := s.Claim(ctx, agent, CuratorJob, req.IfDue, Options{AsOf: req.AsOf, DryRun: req.DryRun || claimsLater})
 	if err != nil {
 		return nil, err
 	}
@@ -103,6 +106,9 @@ func (s *Service) Run(ctx context.Context, actor gate.Actor, agent string, req R
 	report, err := c.Run(ctx, req.Options)
 	if req.IfDue && errors.Is(err, ErrBusy) {
 		return c.Skip("Another run is at work."), nil
+	}
+	if claimsLater && err == nil {
+		_, err = s.Claim(ctx, agent, CuratorJob, false, req.Options)
 	}
 	return report, err
 }

@@ -61,7 +61,7 @@ func (c *consolidation) planMerge(ctx context.Context, args mergeArgs) (*merge, 
 	}
 
 	merged := shelf.State{Tree: files, Origin: c.originOf(m, files)}
-	m.checked, err = c.operation(kindRun).Check(ctx, shelf.Change{Path: m.name, Name: m.name, Old: old, New: merged})
+	m.checked, err = c.operation(KindRun).Check(ctx, shelf.Change{Path: m.name, Name: m.name, Old: old, New: merged})
 	if err != nil {
 		return nil, err
 	}

@@ -5,7 +5,6 @@ import (
 	"fmt"
 	"maps"
 	"slices"
-	"time"
 
 	"github.com/knack/knack/internal/catalog/search"
 	"github.com/knack/knack/internal/storage/store"
@@ -26,7 +25,7 @@ func capOf(library *Library) int {
 func (s *Skill) idleness() string {
 	use := "no use on record"
 	if !s.LastUsed.IsZero() {
-		use = "last used on " + s.LastUsed.Local().Format(time.DateOnly)
+		use = text.Count(int(s.Loads), "load") + " on record"
 	}
 	return use + ", and idle for " + text.Count(s.IdleDays, "day")
 }
@@ -49,12 +48,12 @@ func (c *Curator) planAgeing(library *Library, report *Report, merges []*merge) 
 		isIdle := s.Eligible && s.IdleDays >= c.StaleDays
 		switch {
 		case s.Eligible && s.IdleDays >= c.ArchiveDays:
-			report.add(s, Archive, fmt.Sprintf("%s; archive_after_days is %d", s.idleness(), c.ArchiveDays))
+			report.add(s, Archive, fmt.Sprintf("%s; the limit for archiving is %d", s.idleness(), c.ArchiveDays))
 		case isIdle && s.State == Stale:
 			report.marks[s.Name] = library.marks[s.Name]
 		case isIdle:
 			report.marks[s.Name] = report.Time
-			report.add(s, MarkStale, fmt.Sprintf("%s; stale_after_days is %d", s.idleness(), c.StaleDays))
+			report.add(s, MarkStale, fmt.Sprintf("%s; it counts as stale from day %d", s.idleness(), c.StaleDays))
 		case !library.marks[s.Name].IsZero():
 			report.add(s, Revive, cmp.Or(s.Exempt, s.idleness()))
 		}
@@ -224,13 +223,13 @@ func (r *Report) applyCap(library *Library, room int) {
 		held++
 		if action.skill.State == Stale {
 			r.marks[action.Name] = library.marks[action.Name]
-		} else if r.Kind == kindRun {
+		} else if r.Kind == KindRun {
 			r.marks[action.Name] = r.Time
 		}
 	}
 
 	if held > 0 {
-		r.Notes = append(r.Notes, fmt.Sprintf("One run archives at most %d here, so it holds back %s; "+
-			"--force lifts that cap.", r.Cap, text.Count(held, "skill")))
+		const format = "One run archives at most %d here, so it holds back %s."
+		r.Notes = append(r.Notes, fmt.Sprintf(format, r.Cap, text.Count(held, "skill")))
 	}
 }

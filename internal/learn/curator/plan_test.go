@@ -53,7 +53,7 @@ func TestAgeing(t *testing.T) {
 
 func TestTheCapHoldsBackTheLastByName(t *testing.T) {
 	library := &Library{Skills: []*Skill{idleSkill("c", 40, Active), idleSkill("a", 40, Active), idleSkill("b", 40, Active)}}
-	report := &Report{Kind: kindRun, Time: time.Unix(2, 0)}
+	report := &Report{Kind: KindRun, Time: time.Unix(2, 0)}
 	c := &Curator{StaleDays: 14, ArchiveDays: 30}
 
 	c.planAgeing(library, report, nil)

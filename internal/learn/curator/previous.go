@@ -2,56 +2,59 @@ package curator
 
 import (
 	"context"
+	"slices"
 
 	"github.com/knack/knack/internal/storage/store"
 )
 
-// NextRollback returns the snapshot that a rollback without an ID returns to, of some snapshots
-// that are the latest first. It passes over those that earlier rollbacks have returned to, so
+// NextRollback returns the snapshot that a rollback without an ID is for, of some snapshots
+// that are the latest first. It passes over what earlier rollbacks have taken back, so
 // each rollback goes further back. It reports false if none is left.
 func (c *Curator) NextRollback(ctx context.Context, snapshots []store.Snapshot) (store.Snapshot, bool, error) {
-	reasons := map[int64]string{}
-	for _, snapshot := range snapshots {
-		reasons[snapshot.ID] = snapshot.Reason
-	}
-
-	takenBack := map[string]int64{} // for each shelf, the earliest snapshot that it has been returned to
-	for _, snapshot := range snapshots {
-		earliest, wentBack := takenBack[snapshot.Shelf]
-		if wentBack && snapshot.ID >= earliest {
-			continue
-		}
-		if snapshot.Reason != kindRollback {
-			return snapshot, true, nil
-		}
-
-		target, err := c.targetOf(ctx, snapshot)
+	rollbacks := map[int64]*Report{} // by the snapshot that each took first
+	takenBack := map[int64]bool{}
+	for _, location := range shelvesOf(snapshots) {
+		reports, err := c.reportsOf(ctx, location)
 		if err != nil {
 			return store.Snapshot{}, false, err
 		}
-		// Returning to a rollback's own snapshot made the change again, which can be taken back like any.
-		if reasons[target] == kindRollback {
+		for _, report := range reports {
+			rollbacks[report.Snapshot] = report
+			// A run that was already reversed by other means must not hold up the way further back.
+			if report.OnlyRun && report.Status == Done && len(report.Actions) == 0 {
+				takenBack[report.ReturnsTo] = true
+			}
+		}
+	}
+
+	returnedTo := map[string]int64{} // for each shelf, the earliest snapshot that all of it was returned to
+	for _, snapshot := range snapshots {
+		earliest, wentBack := returnedTo[snapshot.Shelf]
+		if takenBack[snapshot.ID] || wentBack && snapshot.ID >= earliest {
+			continue
+		}
+		if snapshot.Reason != KindRollback {
 			return snapshot, true, nil
 		}
-		if target != 0 {
-			takenBack[snapshot.Shelf] = target
+
+		rollback := rollbacks[snapshot.ID]
+		switch {
+		case rollback == nil || rollback.ReturnsTo == 0: // what it was for is no longer known
+		case rollback.OnlyRun:
+			takenBack[rollback.ReturnsTo] = true
+		default:
+			returnedTo[snapshot.Shelf] = rollback.ReturnsTo
 		}
 	}
 	return store.Snapshot{}, false, nil
 }
 
-// targetOf returns the snapshot that a rollback returned to, given the snapshot that it took first.
-// It is 0 if the rollback's report does not say, or is no longer kept.
-func (c *Curator) targetOf(ctx context.Context, taken store.Snapshot) (int64, error) {
-	ids, err := c.Store.ReportIDs(ctx, taken.Shelf)
-	if err != nil {
-		return 0, err
-	}
-	for _, id := range ids {
-		report, _ := c.Report(ctx, id) // one that cannot be read names no target
-		if report != nil && report.Snapshot == taken.ID {
-			return report.ReturnsTo, nil
+func shelvesOf(snapshots []store.Snapshot) []string {
+	var locations []string
+	for _, snapshot := range snapshots {
+		if !slices.Contains(locations, snapshot.Shelf) {
+			locations = append(locations, snapshot.Shelf)
 		}
 	}
-	return 0, nil
+	return locations
 }

@@ -47,11 +47,15 @@ type Report struct {
 	Eligible  int       `json:"eligible"`
 	Cap       int       `json:"cap,omitempty"`
 	Snapshot  int64     `json:"snapshot,omitempty"` // the snapshot that takes the run back
-	ReturnsTo int64     `json:"returnsTo,omitempty" doc:"For a rollback, the snapshot that it returns to."`
+	ReturnsTo int64     `json:"returnsTo,omitempty" doc:"For a rollback, the snapshot that it was given."`
+	OnlyRun   bool      `json:"onlyRun,omitempty" doc:"The rollback takes back only the run that took that snapshot."`
+	Digest    string    `json:"digest,omitempty" doc:"Identifies the plan. Send a dry run's to do exactly that."`
 	History   int64     `json:"history,omitempty"`
 	Actions   []*Action `json:"actions"`
 	Notes     []string  `json:"notes"`
 	Error     string    `json:"error,omitempty"` // of the command that it comes from, and not stored
+	// DuplicatesOnly says that a curate left unused skills alone.
+	DuplicatesOnly bool `json:"duplicatesOnly,omitempty"`
 	// Confidence is of each eligible skill, in a report of curate.
 	Confidence map[string]float64 `json:"confidence,omitempty"`
 
@@ -67,6 +71,9 @@ type Action struct {
 	// Path is where in the shelf the action writes, and Tree is what that path then holds.
 	Path string `json:"path,omitempty"`
 	Tree string `json:"version,omitempty"`
+	From string `json:"from,omitempty" doc:"The version of the skill before the action."`
+	// NeedsForce marks a skill that a rollback keeps, and that a forced one would revert.
+	NeedsForce bool `json:"needsForce,omitempty"`
 
 	skill *Skill
 }
@@ -94,7 +101,7 @@ func (r *Report) settle(status string) {
 // Skip returns the report of a run that did not start.
 func (c *Curator) Skip(why string) *Report {
 	return &Report{
-		Kind:    kindRun,
+		Kind:    KindRun,
 		Time:    time.Now().UTC().Truncate(time.Millisecond),
 		Path:    c.Shelf.Location(),
 		Status:  Skipped,
@@ -129,6 +136,23 @@ func (c *Curator) save(ctx context.Context, report *Report) error {
 	row := store.Report{ID: report.ID, JSON: string(data)}
 	report.ID, err = c.Store.PutReport(ctx, c.Shelf.Location(), row, keptReports)
 	return err
+}
+
+// reportsOf returns those of a shelf's reports that can be read, the latest first.
+func (c *Curator) reportsOf(ctx context.Context, location string) ([]*Report, error) {
+	ids, err := c.Store.ReportIDs(ctx, location)
+	if err != nil {
+		return nil, err
+	}
+
+	var reports []*Report
+	for _, id := range ids {
+		report, _ := c.Report(ctx, id)
+		if report != nil {
+			reports = append(reports, report)
+		}
+	}
+	return reports, nil
 }
 
 // Report returns the report with an ID, or for 0 the shelf's latest. It is nil if there is none.

@@ -17,9 +17,10 @@ import (
 	"github.com/knack/knack/scan"
 )
 
-// Rollback returns the shelf to a snapshot. For a run's snapshot it takes back only what the
-// curator has done since; for a backup, also what agents have changed and what has gone
-// missing. Without force it leaves a person's work alone, and new skills in any case.
+// Rollback takes back the run that took a snapshot, and nothing that happened before or after that run.
+// For a backup, or with [Options.ToSnapshot], it returns the whole shelf to the snapshot: it takes back all
+// later runs, what agents have changed and what has gone missing. Without force it leaves a person's work
+// alone, and new skills in any case.
 func (c *Curator) Rollback(ctx context.Context, snapshot store.Snapshot, opts Options) (*Report, error) {
 	release, err := c.lock(ctx, opts)
 	if err != nil {
@@ -31,34 +32,30 @@ func (c *Curator) Rollback(ctx context.Context, snapshot store.Snapshot, opts Op
 	if err != nil {
 		return nil, fmt.Errorf("cannot read snapshot %d: %w", snapshot.ID, err)
 	}
-	library, report, err := c.begin(ctx, kindRollback, opts)
+	library, report, err := c.begin(ctx, KindRollback, opts)
 	if err != nil {
 		return nil, err
 	}
 	report.Cap = 0
 	report.Notes = []string{}
 	report.ReturnsTo = snapshot.ID
-	report.marks = maps.Clone(snapshot.Stale)
+	report.OnlyRun = snapshot.Reason != Backup && !opts.ToSnapshot
 
-	written, err := c.writtenSince(ctx, snapshot.Time)
+	plan := &rollbackPlan{Curator: c, report: report, force: opts.Force, undoesAll: opts.Force || !report.OnlyRun}
+	if report.OnlyRun {
+		err = plan.takeBackRun(ctx, library, snapshot)
+	} else {
+		err = plan.returnTo(ctx, library, snapshot)
+	}
 	if err != nil {
 		return nil, err
 	}
-	plan := &rollbackPlan{
-		Curator:   c,
-		report:    report,
-		reason:    fmt.Sprintf("as in snapshot %d of %s", snapshot.ID, snapshot.Time.Local().Format(time.DateOnly)),
-		force:     opts.Force,
-		undoesAll: opts.Force || snapshot.Reason == Backup,
-		written:   written,
-	}
-	err = plan.build(ctx, library, snapshot.Skills)
-	if err != nil {
-		return nil, err
-	}
+	plan.reportMarks(library)
+	report.sortActions()
 
-	if opts.DryRun {
-		return report, nil
+	err = report.seal(opts)
+	if err != nil || opts.DryRun {
+		return report, err
 	}
 	return report, c.apply(ctx, library, report, plan.changes, snapshot.ID)
 }
@@ -66,15 +63,15 @@ func (c *Curator) Rollback(ctx context.Context, snapshot store.Snapshot, opts Op
 // writtenSince returns the tree that the curator last left at each path which it has changed since
 // a time. The tree is "" where it left nothing.
 func (c *Curator) writtenSince(ctx context.Context, since time.Time) (map[string]string, error) {
-	history, err := c.Store.History(ctx, store.Filter{Since: since})
+	history, err := c.historySince(ctx, since)
 	if err != nil {
 		return nil, err
 	}
 
 	written := map[string]string{}
-	for _, op := range slices.Backward(history) {
+	for _, op := range history {
 		isCurators := op.Actor == gate.CuratorName || op.Action == gate.CuratorRollback.Name()
-		if !isCurators || op.Shelf != c.Shelf.Location() {
+		if !isCurators {
 			continue
 		}
 		for _, change := range op.Changes {
@@ -84,19 +81,44 @@ func (c *Curator) writtenSince(ctx context.Context, since time.Time) (map[string
 	return written, nil
 }
 
-// A rollbackPlan works out the changes that return a shelf to a snapshot.
+// A rollbackPlan works out the changes that return a shelf, or the paths that one run changed, to a snapshot.
 type rollbackPlan struct {
 	*Curator
 	report    *Report
 	reason    string            // of most actions
 	force     bool              // a person's work is taken back too
 	undoesAll bool              // what others than the curator have done is taken back too
-	written   map[string]string // from writtenSince
+	written   map[string]string // by path, the tree that is to be taken back; "" where the curator left nothing
 
 	present   map[string]*Skill   // by path
 	livePaths map[string]string   // by name, of the skills that are not archived
 	movable   map[string][]*Skill // by tree, the skills at paths that the snapshot lacks
 	changes   []*gate.Checked
+}
+
+func (p *rollbackPlan) takeBackRun(ctx context.Context, library *Library, snapshot store.Snapshot) error {
+	run, err := p.runAfter(ctx, snapshot, library.marks)
+	if err != nil {
+		return err
+	}
+	p.written = run.written
+	p.reason = "it was so before the run that is taken back"
+
+	isUntouched := func(was store.SnapshotSkill) bool { return !run.paths[was.Path] }
+	err = p.build(ctx, library, slices.DeleteFunc(snapshot.Skills, isUntouched))
+	p.report.marks = run.marksWithout(library.marks, p.report.Actions)
+	return err
+}
+
+func (p *rollbackPlan) returnTo(ctx context.Context, library *Library, snapshot store.Snapshot) error {
+	written, err := p.writtenSince(ctx, snapshot.Time)
+	if err != nil {
+		return err
+	}
+	p.written = written
+	p.reason = fmt.Sprintf("it was so in snapshot %d", snapshot.ID)
+	p.report.marks = maps.Clone(snapshot.Stale)
+	return p.build(ctx, library, snapshot.Skills)
 }
 
 func (p *rollbackPlan) build(ctx context.Context, library *Library, snapshot []store.SnapshotSkill) error {
@@ -120,9 +142,6 @@ func (p *rollbackPlan) build(ctx context.Context, library *Library, snapshot []s
 			return err
 		}
 	}
-
-	p.reportMarks(library)
-	p.report.sortActions()
 	return nil
 }
 
@@ -141,7 +160,8 @@ func (p *rollbackPlan) index(library *Library, snapshot []store.SnapshotSkill) {
 		if s.State != Archived {
 			p.livePaths[s.Name] = at
 		}
-		if !inSnapshot[at] && (s.State == Archived || s.Eligible || p.isAsCuratorLeft(at)) {
+		isInScope := !p.report.OnlyRun || p.written[at] == s.surveyed.Tree
+		if isInScope && !inSnapshot[at] && (s.State == Archived || s.Eligible || p.isAsCuratorLeft(at)) {
 			p.movable[s.surveyed.Tree] = append(p.movable[s.surveyed.Tree], s)
 		}
 	}
@@ -174,7 +194,8 @@ func (p *rollbackPlan) bringBack(ctx context.Context, was store.SnapshotSkill) e
 	mayRevert := p.force || p.isAsCuratorLeft(was.Path) || s.Eligible && p.undoesAll
 	if !mayRevert {
 		why := cmp.Or(s.Exempt, "not by the curator")
-		p.report.add(s, Keep, "it has changed since, and "+why+"; --force goes back anyway")
+		action := p.report.add(s, Keep, "it has changed since, and "+why)
+		action.NeedsForce = true
 		return nil
 	}
 	old, err := p.Gate.Reread(p.Shelf, s.surveyed)
@@ -199,7 +220,7 @@ func (p *rollbackPlan) refill(ctx context.Context, was store.SnapshotSkill) erro
 	// The skill may only have moved into the archive, or out of it.
 	moved := slices.IndexFunc(p.movable[was.Tree], func(s *Skill) bool { return (s.State == Archived) != wasArchived })
 	if moved < 0 && !p.mayRecreate(was) {
-		p.report.add(gone, Keep, "it has been removed or changed since, and not by the curator")
+		p.report.add(gone, Keep, "it has been moved, changed or removed since")
 		return nil
 	}
 
@@ -254,7 +275,7 @@ func (p *rollbackPlan) takeAway(ctx context.Context, s *Skill) (shelf.State, err
 	if err != nil {
 		return shelf.State{}, err
 	}
-	checked, err := p.operation(kindRollback).Check(ctx, shelf.Change{Path: found.At, Name: found.Record, Old: state})
+	checked, err := p.operation(KindRollback).Check(ctx, shelf.Change{Path: found.At, Name: found.Record, Old: state})
 	if err != nil {
 		return shelf.State{}, err
 	}
@@ -275,7 +296,7 @@ func (p *rollbackPlan) write(
 	}
 
 	restored := shelf.State{Tree: files, Origin: gate.OriginOf(was.Version)}
-	checked, err := p.operation(kindRollback).Check(ctx, shelf.Change{
+	checked, err := p.operation(KindRollback).Check(ctx, shelf.Change{
 		Path: was.Path,
 		Name: was.Name,
 		Old:  old,
@@ -295,7 +316,7 @@ func (p *rollbackPlan) write(
 		action.Reason += "; this reverts a later edit, which stays in history"
 	}
 	if checked.Scan() != nil && checked.Scan().Verdict != scan.Clean {
-		action.Reason += fmt.Sprintf("; the scan's verdict is %s, see: knack scan %s", checked.Scan().Verdict, s.Name)
+		action.Reason += fmt.Sprintf("; the scan's verdict is %s", checked.Scan().Verdict)
 	}
 	return nil
 }

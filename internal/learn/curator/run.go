@@ -21,6 +21,12 @@ type Options struct {
 	Propose bool
 	// Prune has curate archive unused skills in the commons too. An agent's own shelf is always pruned.
 	Prune bool
+	// DuplicatesOnly has curate prune nothing.
+	DuplicatesOnly bool
+	// ToSnapshot has a rollback return all skills to a run's snapshot, and not take back only that run.
+	ToSnapshot bool
+	// Digest is that of a preview. Unless it is "", any other plan fails with a [PlanChangedError].
+	Digest string
 	// Merger is nil unless the run consolidates.
 	Merger *Merger
 }
@@ -38,7 +44,7 @@ func (c *Curator) Run(ctx context.Context, opts Options) (*Report, error) {
 	if c.Commons {
 		return c.Skip("The library is the commons, which never ages; 'knack curate' removes duplicates from it."), nil
 	}
-	release, err := c.permitAndLock(ctx, kindRun, opts)
+	release, err := c.permitAndLock(ctx, KindRun, opts)
 	if err != nil {
 		return nil, err
 	}
@@ -54,7 +60,7 @@ func (c *Curator) Run(ctx context.Context, opts Options) (*Report, error) {
 		}
 	}
 
-	library, report, err := c.begin(ctx, kindRun, opts)
+	library, report, err := c.begin(ctx, KindRun, opts)
 	if err != nil {
 		return nil, err
 	}
@@ -74,17 +80,19 @@ func (c *Curator) Run(ctx context.Context, opts Options) (*Report, error) {
 
 // Curate archives the skills whose confidence has decayed, and near-duplicates.
 func (c *Curator) Curate(ctx context.Context, opts Options) (*Report, error) {
-	release, err := c.permitAndLock(ctx, kindCurate, opts)
+	release, err := c.permitAndLock(ctx, KindCurate, opts)
 	if err != nil {
 		return nil, err
 	}
 	defer release()
 
-	library, report, err := c.begin(ctx, kindCurate, opts)
+	library, report, err := c.begin(ctx, KindCurate, opts)
 	if err != nil {
 		return nil, err
 	}
-	c.planCurate(library, report, opts.Prune || !c.Commons)
+	report.DuplicatesOnly = opts.DuplicatesOnly
+	prune := !opts.DuplicatesOnly && (opts.Prune || !c.Commons)
+	c.planCurate(library, report, prune)
 	report.applyCap(library, opts.room(report))
 	return report, c.carryOut(ctx, library, report, nil, opts)
 }
@@ -133,13 +141,14 @@ func (c *Curator) carryOut(ctx context.Context, library *Library, report *Report
 		changes = append(changes, m.checked)
 	}
 
-	if opts.DryRun {
-		return nil
+	err := report.seal(opts)
+	if err != nil || opts.DryRun {
+		return err
 	}
 	if opts.Propose && len(report.Actions) > 0 {
 		report.settle(Proposed)
 		report.Notes = append(report.Notes, "Clients read this folder by themselves, so knack may not have seen "+
-			"every use. Nothing was changed; 'knack curator run' applies this.")
+			"every use. Nothing was changed.")
 		return c.save(ctx, report)
 	}
 

@@ -169,17 +169,17 @@ func (s *Service) hasAuthored(dir string) bool {
 
 // Promote copies one of an agent's own skills, or of the project's, into the commons.
 func (s *Service) Promote(
-	ctx context.Context, actor gate.Actor, agent string, view *catalog.View, name string, force bool,
+	ctx context.Context, actor gate.Actor, agent string, view *catalog.View, name string, how Promotion,
 ) (*Change, error) {
 	chosen, err := view.Find(name, catalog.Person)
 	if err != nil {
 		return nil, err
 	}
 
-	// The agent's own copy is meant, even where another shadows it.
+	// The agent's own copy is meant, even where another shadows it, unless the caller saw the project's.
 	copies := append([]*catalog.Skill{chosen}, chosen.Shadows...)
 	own := slices.IndexFunc(copies, func(listed *catalog.Skill) bool { return listed.Tier == catalog.Private })
-	if own >= 0 {
+	if own >= 0 && !isProjectsVersion(chosen, how.Version) {
 		chosen = copies[own]
 	} else if chosen.Tier != catalog.Project {
 		return nil, fault.Invalidf("%s is in the %s tier, so there is nothing to promote", chosen.Name, chosen.Tier)
@@ -189,9 +189,26 @@ func (s *Service) Promote(
 	if err != nil {
 		return nil, err
 	}
-	s.Learning.BeginUsage(ctx)
-	return commons.Promote(ctx, chosen, force)
+	if !how.DryRun {
+		s.Learning.BeginUsage(ctx)
+	}
+	change, err := commons.Promote(ctx, chosen, how)
+	if change != nil {
+		change.Unread = !s.CommonsIsRead()
+	}
+	return change, err
 }
+
+func isProjectsVersion(s *catalog.Skill, version string) bool {
+	if s.Tier != catalog.Project || version == "" {
+		return false
+	}
+	files, err := s.Shelf.Tree(s.Entry)
+	return err == nil && files.ID() == version
+}
+
+// CommonsIsRead reports whether the agents of this installation read the commons. Either all do, or none.
+func (s *Service) CommonsIsRead() bool { return s.Folders.Discover && s.Folders.Scope != stack.Scoped }
 
 // Recover concludes any run that was cut off on one of an agent's shelves.
 func (s *Service) Recover(ctx context.Context, agent string) error {

@@ -50,6 +50,8 @@ type Skill struct {
 	State      State     `json:"state"`
 	Eligible   bool      `json:"eligible"`         // the curator may touch it
 	Exempt     string    `json:"exempt,omitempty"` // why it is not eligible
+	Pinned     bool      `json:"pinned,omitempty"`
+	Authored   bool      `json:"authored,omitempty" doc:"An agent wrote it, though a person may have edited it since."`
 	Loads      int64     `json:"loads"`
 	LastUsed   time.Time `json:"lastUsed,omitzero"`
 	IdleDays   int       `json:"idleDays"`
@@ -177,6 +179,8 @@ func (c *Curator) judge(found *gate.Surveyed, known *evidence) *Skill {
 		Name:       found.Name,
 		State:      Active,
 		Exempt:     exemption(found, known.pins),
+		Pinned:     known.pins[found.Name],
+		Authored:   found.Authored != nil,
 		Loads:      use.Loads,
 		LastUsed:   use.Last,
 		Confidence: 1,

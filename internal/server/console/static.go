@@ -11,7 +11,7 @@ import (
 // styleSheets are in the order in which they apply.
 var styleSheets = []string{
 	"base.css", "layout.css", "controls.css", "containers.css", "notices.css", "text.css",
-	"library.css", "install.css", "fleet.css", "history.css", "narrow.css",
+	"library.css", "install.css", "fleet.css", "history.css", "curator.css", "narrow.css",
 }
 
 // staticVersion changes with any file in the folder static.
