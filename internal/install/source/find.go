@@ -39,10 +39,10 @@ func (f *Fetcher) findSkills(ctx context.Context, spec Spec, files *fileSet) (*S
 	seen := map[string]bool{}
 	for i, place := range places {
 		found := f.describe(files, place, contents[i])
-		if found.Name == "" || seen[found.Name] {
+		if found.Name == "" {
 			continue
 		}
-		seen[found.Name] = true
+		found.PluginRoot = files.pluginRootOf(place.Path)
 
 		// A skill at the root of a collection does not include the other skills.
 		var nested []string
@@ -52,10 +52,16 @@ func (f *Fetcher) findSkills(ctx context.Context, spec Spec, files *fileSet) (*S
 		found.load = func(ctx context.Context) (*tree.Tree, error) {
 			return f.collect(ctx, files, found, place, nested)
 		}
+		if seen[found.Name] {
+			source.LeftOut = append(source.LeftOut, found)
+			continue
+		}
+		seen[found.Name] = true
 		source.Skills = append(source.Skills, found)
 	}
 
 	slices.SortFunc(source.Skills, func(a, b *Skill) int { return strings.Compare(a.Name, b.Name) })
+	slices.SortFunc(source.LeftOut, func(a, b *Skill) int { return strings.Compare(a.Path, b.Path) })
 	return source, nil
 }
 

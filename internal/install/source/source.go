@@ -8,6 +8,7 @@ package source
 import (
 	"context"
 	"path"
+	"slices"
 
 	"github.com/knack/knack/internal/format/private"
 	"github.com/knack/knack/internal/format/tree"
@@ -20,7 +21,27 @@ type Source struct {
 	Spec Spec
 	// Official reports that the default hub marks the package as official.
 	Official bool
-	Skills   []*Skill
+	// Skills are those that the source offers, sorted by name.
+	Skills []*Skill
+	// LeftOut are the source's other skills, sorted by path.
+	LeftOut []*Skill
+}
+
+// All returns every skill of the source: first those that it offers, and then those that are left out.
+func (s *Source) All() []*Skill {
+	return slices.Concat(s.Skills, s.LeftOut)
+}
+
+// At returns the skill at a path of the source, even one that is left out, or nil. The root's path is ".".
+func (s *Source) At(skillPath string) *Skill {
+	for _, list := range [][]*Skill{s.Skills, s.LeftOut} {
+		for _, candidate := range list {
+			if candidate.Path == skillPath {
+				return candidate
+			}
+		}
+	}
+	return nil
 }
 
 // Find returns the skill with a name, or else the skill whose folder has that name. If the source
@@ -65,6 +86,9 @@ type Skill struct {
 	Description string
 	// Path is where the skill is within the source.
 	Path string
+	// PluginRoot is the folder of the skill's plugin within the source, which ${CLAUDE_PLUGIN_ROOT} stands
+	// for. It is "." for the source's root, and "" if the skill is in no plugin.
+	PluginRoot string
 	// Unnamed reports that the skill has no folder of its own, and that its header gives no name.
 	Unnamed bool
 	// Folder is the skill's folder on this machine, if the source is a folder.
