@@ -175,7 +175,7 @@ func findingWhoHasASkill(c tour) {
 	c.Type(`[id="ship:alpha:off"]`, " ")
 	c.Sees("another skill of that name still loads for alpha", "still loads its own skill of that name")
 	c.Until("document.activeElement.id", "ship:alpha:off")
-	c.Click(`[id="ship:` + longAgent(0) + `:off"]`)
+	c.Type(`[id="ship:`+longAgent(0)+`:off"]`, " ")
 	c.Sees("On for all agents, with 2 exceptions.")
 	c.Follow("#undo")
 	c.stop("registered", "On for all agents, with 1 exception.")
@@ -202,6 +202,8 @@ func readingASkillsTabs(c tour) {
 }
 
 func findingSandboxesThatAreBehind(c tour) {
+	c.open("default/fleet/overview")
+	c.stop("fleet-overview", "Failing")
 	c.open("default/fleet")
 	c.Until(`[...document.querySelectorAll(".counts strong")].map(e => e.innerText).join()`, "58,1,55,1,1")
 	c.Follow(`[href$="sandbox=failing"]`)

@@ -107,7 +107,7 @@ func consoleGuards(t *testing.T, env []string) {
 		owner.sees(403, other+page, "", "is for ops")
 	}
 	owner.sees(403, ops+"install", "")
-	for page := range strings.FieldsSeq("skills/unassigned find suggestions/agent suggestions/skill") {
+	for page := range strings.FieldsSeq("skills/unassigned overview find suggestions/agent suggestions/skill") {
 		owner.sees(403, ops+"fleet/"+page, "")
 	}
 	owner.sees(404, ops+"history/8", "")

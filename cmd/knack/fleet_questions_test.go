@@ -162,3 +162,37 @@ func TestATerminalIsAskedBeforeAnAgentIsRemoved(t *testing.T) {
 		}
 	}
 }
+
+// Agents that should hold the same share the work of finding out what that is. No other agent may share it.
+func TestOnlyAgentsThatAreAlikeShareAStatus(t *testing.T) {
+	t.Parallel()
+	r := serve(t, testkit.Dir(t, testkit.Files{
+		".knack/agents/writer/skills/own/SKILL.md": testkit.Skill("own", "Its own."),
+	}), nil)
+	want := map[string]int{"alike": 1, "also-alike": 1, "excepted": 0, "reviewer": 2, "with-hidden": 2, "writer": 2}
+	for agent := range want {
+		settings := fmt.Sprintf(`{"sandbox":{"backend":"pull","userOnly":%t}}`, agent == "with-hidden")
+		r.admin("PUT /api/admin/agents/"+agent+" "+settings, 200)
+	}
+
+	headers := map[string]string{
+		"plain":   "",
+		"hidden":  "disable-model-invocation: true\n",
+		"foreign": "metadata: {github-repo: \"https://example.invalid/a/b\"}\n",
+	}
+	for id, header := range headers {
+		r.admin(registering(id, "---\nname: "+id+"\ndescription: A skill.\n"+header+"---\nSteps.\n"), 201)
+		r.admin(assigningTo(id, "on", "*"), 200)
+	}
+	r.admin(assigningTo("plain", "off", "excepted"), 200)
+	review := `PUT /api/agents/reviewer/reviews/foreign {"digest":"` + r.detail("reviewer", "foreign").Digest + `"}`
+	r.as(r.token("reviewer", "owner"), review, 200)
+
+	got := map[string]int{}
+	for _, status := range parse[[]delivery.Status](t, r.admin("GET /api/admin/sandboxes", 200)) {
+		got[status.Agent] = status.Skills
+	}
+	if !reflect.DeepEqual(got, want) {
+		t.Errorf("the sandboxes should have %v skills, and not %v", want, got)
+	}
+}

@@ -48,8 +48,9 @@ type Syncer struct {
 	writer     batchWriter
 	revisions  *lru.Cache[*shelf.Entry, string] // of agents' own skills
 	summaries  sync.Map                         // *summary by agent
-	looks      sync.Map                         // intactLook by agent
-	workspaces sync.Map                         // *mirroredWorkspace by agent
+	alike      sharedSummaries
+	looks      sync.Map // intactLook by agent
+	workspaces sync.Map // *mirroredWorkspace by agent
 }
 
 // New returns an idle Syncer. Call [Syncer.Close] when done with it.

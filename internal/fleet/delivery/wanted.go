@@ -68,7 +68,18 @@ func (s *Syncer) summarize(ctx context.Context, state *registry.State, agent str
 	if cached, ok := value.(*summary); ok && cached.inputs == current {
 		return cached, nil
 	}
+
+	key, isOrdinary := likenessOf(state, agent, current)
+	if shared, ok := s.alike.get(key); ok && isOrdinary {
+		shared.inputs = current
+		s.summaries.Store(agent, &shared)
+		return &shared, nil
+	}
+
 	wanted, err := s.wantedBy(ctx, state, agent, t, false)
+	if err == nil && isOrdinary && wanted.inputs == current {
+		s.alike.put(key, wanted.summary)
+	}
 	return &wanted.summary, err
 }
 

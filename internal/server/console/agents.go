@@ -2,7 +2,6 @@ package console
 
 import (
 	"net/http"
-	"net/url"
 	"slices"
 
 	"github.com/knack/knack/internal/api"
@@ -72,48 +71,8 @@ func showAgents(r *request) error {
 	if err != nil {
 		return err
 	}
-	p := agentsPage{agentList: list, Overview: r.overview()}
+	p := agentsPage{agentList: list, Overview: r.overview(nil)}
 	return show(r, view{Template: "agents", Title: "Agents", Section: sectionFleet, FleetTab: tabAgents}, p)
-}
-
-// An overview is the counts at the top of the fleet's pages, each of which leads to those agents.
-type overview struct {
-	Counts []agentCount
-	Error  string
-}
-
-type agentCount struct {
-	Number  int
-	Label   string
-	Health  delivery.Health // "" for all agents
-	URL     string
-	Current bool
-}
-
-// overview counts the agents by the health of their sandboxes. The page around it works without it.
-func (r *request) overview() overview {
-	counted, err := call(r, api.GetOverview, struct{}{})
-	if err != nil {
-		return overview{Error: r.describe(err)}
-	}
-
-	sandboxes := counted.Sandboxes
-	counts := []agentCount{
-		{Number: counted.Agents, Label: "Agents"},
-		{Number: sandboxes.InSync, Label: "In sync", Health: delivery.InSync},
-		{Number: sandboxes.Pending, Label: "Pending", Health: delivery.Pending},
-		{Number: sandboxes.Failing, Label: "Failing", Health: delivery.Failing},
-		{Number: counted.Agents - sandboxes.Total(), Label: "No sandbox", Health: delivery.NoSandbox},
-	}
-	for i := range counts {
-		count := &counts[i]
-		count.URL = r.Base + "fleet/agents"
-		if count.Health != "" {
-			count.URL += "?sandbox=" + url.QueryEscape(string(count.Health))
-		}
-		count.Current = r.req.URL.Path == r.Base+"fleet/agents" && r.param("sandbox") == string(count.Health)
-	}
-	return overview{Counts: counts}
 }
 
 func addAgent(r *request) (outcome, error) {

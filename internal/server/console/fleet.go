@@ -11,6 +11,7 @@ func fleetRoutes() routes {
 		pages: map[string]handler{
 			"fleet":                   showFleet,
 			"fleet/skills/{id}":       showRegistered,
+			"fleet/overview":          showOverview,
 			"fleet/agents":            showAgents,
 			"fleet/agent":             showAgent,
 			"fleet/find":              findAgent,
@@ -60,7 +61,7 @@ func showFleet(r *request) error {
 		return err
 	}
 
-	p := fleetPage{Query: in.Query, Pager: pager, Overview: r.overview()}
+	p := fleetPage{Query: in.Query, Pager: pager, Overview: r.overview(nil)}
 	for _, s := range skills {
 		p.Skills = append(p.Skills, fleetRow{FleetSkill: s, Who: describeReach(s.Reach)})
 	}

@@ -37,7 +37,7 @@ var mainLinks = []navLink{
 }
 
 var fleetLinks = []navLink{
-	{ID: tabSkills, Label: "Registered skills", Page: "fleet"},
+	{ID: tabSkills, Label: "Skills", Page: "fleet"},
 	{ID: tabAgents, Label: "Agents", Page: "fleet/agents"},
 	{ID: tabCommons, Label: "Commons", Page: "fleet/commons", AdminOnly: true},
 }

@@ -101,7 +101,12 @@ func (s *State) reloadGrants(ctx context.Context, db *store.Store) error {
 	if err != nil {
 		return err
 	}
-	s.grants = &grants{all: all}
+
+	agents := map[string]bool{}
+	for key := range all {
+		agents[key.Agent] = true
+	}
+	s.grants = &grants{all: all, agents: agents}
 	return nil
 }
 

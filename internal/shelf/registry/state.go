@@ -26,7 +26,8 @@ type State struct {
 type (
 	rows   struct{ all []*Row } // by path
 	grants struct {
-		all catalog.Grants
+		all    catalog.Grants
+		agents map[string]bool // that have a grant of their own
 	}
 )
 

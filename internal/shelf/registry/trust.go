@@ -34,6 +34,9 @@ func (s *State) allGrants() catalog.Grants {
 	return s.grants.all
 }
 
+// HasOwnGrants reports whether some review counts for this agent alone.
+func (s *State) HasOwnGrants(agent string) bool { return s.grants != nil && s.grants.agents[agent] }
+
 // A GrantsStamp is equal in two states only if the grants are the same in both.
 type GrantsStamp struct{ grants *grants }
 

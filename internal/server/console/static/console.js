@@ -3,7 +3,7 @@
 
 import { confirmSignOut, keepDrafts } from "./drafts.js";
 import { startEditor } from "./editor.js";
-import { ignoreSecondClick, suggestAsTyped } from "./fleet.js";
+import { ignoreSecondClick, loadCounts, suggestAsTyped } from "./fleet.js";
 import { searchAsTyped, submitInPlace } from "./forms.js";
 import { addCloseButton, loadLater, localizeTimes } from "./parts.js";
 import { switchAgents } from "./switcher.js";
@@ -61,6 +61,7 @@ function start() {
   document.addEventListener("keydown", handleShortcut);
   window.addEventListener("pageshow", refreshRestoredPage);
 
+  void loadCounts();
   suggestAsTyped();
   forgetSuccess();
   localizeTimes();

@@ -1,6 +1,6 @@
-// The fleet's forms.
+// The fleet's pages.
 
-import { debouncedFetcher } from "./parts.js";
+import { debouncedFetcher, showError } from "./parts.js";
 
 const SUGGESTION_DELAY_MS = 80;
 
@@ -32,4 +32,16 @@ export function ignoreSecondClick(event) {
   if (event.detail > 1 && event.target instanceof Element && event.target.matches(".choices button")) {
     event.preventDefault();
   }
+}
+
+/** Fills in the numbers of the overview, if the page has one. Its links stay, since one may have the focus. */
+export async function loadCounts() {
+  const overview = document.querySelector("[data-counts]");
+  if (!(overview instanceof HTMLElement)) return;
+
+  const page = await debouncedFetcher(0)(overview.dataset.counts ?? "");
+  const counted = [...(page?.querySelectorAll(".counts strong") ?? [])];
+  if (page && counted.length === 0) showError("The sandboxes could not be counted. Reload to try again.");
+
+  overview.querySelectorAll("strong").forEach((placeholder, i) => placeholder.replaceWith(counted[i] ?? placeholder));
 }
