@@ -115,10 +115,10 @@ func acceptingAnIncompleteScan(c tour) {
 func seeingLocks(c tour) {
 	c.admin(`PUT /api/admin/agents/ops {"skillLearning":false,"authoring":"ask"}`, 200)
 	c.open("ops/settings")
-	c.stop("settings-locked", "an admin has turned this off", "requires the agent to ask first")
-	c.Until(`[...document.querySelectorAll(":disabled")].map(e => e.id || e.value).join()`, "learning,auto")
+	c.stop("settings-locked", "an admin has turned this off")
+	c.Until(`[...document.querySelectorAll(":disabled")].map(e => e.id || e.value).join()`, "learning,authoring")
 	c.Click("#record")
-	c.Follow("#save")
+	c.Follow("#save-learning")
 	c.admin("GET /api/agents/ops", 200, `"recordTurns":true`)
 
 	for _, id := range []string{"by-admin", "by-owner"} {

@@ -73,7 +73,7 @@ func registeringAndAssigning(t *testing.T, env []string) {
 	r.admin("GET "+skills+"/assignments", 200, "[]")
 	r.admin("POST "+skills+"/deploy/rollback", 200)
 	r.admin("GET "+skills+"/deploy", 200, "Deploy It")
-	r.admin("GET /api/admin/audit", 200, `"actor":"admin:first","action":"disable-agent-skill","detail":"deploy for b"`)
+	r.admin("GET /api/admin/audit", 200, `"actor":"admin:first","action":"disable-agent-skill","detail":"deploy for b, as history's entry `)
 }
 
 func syncing(t *testing.T, env []string) {
@@ -165,7 +165,7 @@ func agentsOverTheNetwork(t *testing.T, env []string) {
 	r.as(owner, "POST /api/proposals/1/approve", 200, "approved")
 	r.as(agent, "GET /api/agents/ops/index", 200, "tag-release")
 	r.as(stranger, `POST /api/agents/other/tools/load_skill {"name":"tag-release"}`, 404)
-	r.as(stranger, "POST /api/agents/other/undo {\"id\":9}", 404, "no entry 9")
+	r.as(stranger, undoing("other", r.history(owner, "ops", "?name=tag-release")[0].ID), 404, "no entry")
 	r.as(owner, "GET /api/agents/ops/skills", 200, `"id":"tag-release"`, `"source":"user"`)
 	r.admin(`POST /api/admin/skills/sync {"id":"tag-release"}`, 400, "only for system skills")
 

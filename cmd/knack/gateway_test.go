@@ -172,7 +172,8 @@ func TestTheAPI(t *testing.T) {
 		for name, test := range map[string]func(*testing.T, []string){
 			"registering": registeringAndAssigning, "syncing": syncing, "starting": starting, "roles": everyRouteChecksItsRole,
 			"agents": agentsOverTheNetwork, "commands": commandsOnAGateway, "MCP": mcpOverHTTP, "console": consoleGuards,
-			"questions": askingAboutTheFleet,
+			"settings in history": settingsInHistory,
+			"questions":           askingAboutTheFleet,
 		} {
 			t.Run(name, func(t *testing.T) { test(t, env()) })
 		}

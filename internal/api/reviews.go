@@ -129,8 +129,14 @@ func acceptReview(ctx context.Context, c *Call, in *AcceptInput) (OK, error) {
 	return okUnless(m.Accept(ctx, review))
 }
 
-// RevokeReview withdraws the reviews of every version of a skill.
-var RevokeReview = define(&Route[NameInput, OK]{
+// A RevokeReviewInput names a skill, and perhaps one version of it.
+type RevokeReviewInput struct {
+	NameInput
+	Digest string `query:"digest" doc:"Withdraw only the caller's review of this content."`
+}
+
+// RevokeReview withdraws the reviews of every version of a skill, or the caller's review of one.
+var RevokeReview = define(&Route[RevokeReviewInput, OK]{
 	ID:      "revoke-review",
 	Method:  "DELETE",
 	Path:    "/api/agents/{agentId}/reviews/{name}",
@@ -139,10 +145,13 @@ var RevokeReview = define(&Route[NameInput, OK]{
 	Handle:  revokeReview,
 })
 
-func revokeReview(ctx context.Context, c *Call, in *NameInput) (OK, error) {
+func revokeReview(ctx context.Context, c *Call, in *RevokeReviewInput) (OK, error) {
 	g, err := c.App.Gate(ctx)
 	if err != nil {
 		return OK{}, err
+	}
+	if in.Digest != "" {
+		return okUnless(g.RevokeReview(ctx, c.Caller.Actor(), skill.Slug(in.Name), in.Digest))
 	}
 	return okUnless(g.RevokeReviews(ctx, c.Caller.Actor(), skill.Slug(in.Name)))
 }

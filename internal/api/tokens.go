@@ -7,6 +7,8 @@ import (
 	"slices"
 	"strings"
 	"time"
+	"unicode"
+	"unicode/utf8"
 
 	"github.com/knack/knack/internal/fleet"
 	"github.com/knack/knack/internal/storage/store"
@@ -21,7 +23,14 @@ type Issued struct {
 }
 
 // issue creates a token. The agent is "" for an admin's token.
-func (c *Call) issue(ctx context.Context, role, agent string) (Issued, error) {
+func (c *Call) issue(ctx context.Context, role, agent, label string) (Issued, error) {
+	const longestLabel = 100
+
+	label = strings.TrimSpace(label)
+	isPlain := utf8.ValidString(label) && !strings.ContainsFunc(label, unicode.IsControl)
+	if !isPlain || utf8.RuneCountInString(label) > longestLabel {
+		return Issued{}, fault.Invalidf("a token's label is one line of plain text, of at most 100 characters")
+	}
 	g, err := c.App.Gate(ctx)
 	if err != nil {
 		return Issued{}, err
@@ -33,6 +42,7 @@ func (c *Call) issue(ctx context.Context, role, agent string) (Issued, error) {
 		Hash:    hashOf(secret),
 		Role:    role,
 		Agent:   agent,
+		Label:   label,
 		Created: time.Now().UTC().Truncate(time.Millisecond),
 	}
 	if err := g.IssueToken(ctx, c.Caller.Actor(), token); err != nil {
@@ -80,7 +90,16 @@ type IssueInput struct {
 // TokenRole is the request body of [IssueToken].
 type TokenRole struct {
 	Role string `json:"role" enum:"owner,agent"`
+	TokenLabel
 }
+
+// TokenLabel is the request body of [IssueAdminToken].
+type TokenLabel struct {
+	Label string `json:"label,omitempty" doc:"What the token is for, in at most 100 characters."`
+}
+
+// An IssueAdminInput asks for an admin's token.
+type IssueAdminInput struct{ Body *TokenLabel }
 
 // A TokenInput names an admin's token.
 type TokenInput struct {
@@ -114,7 +133,7 @@ func issueToken(ctx context.Context, c *Call, in *IssueInput) (Issued, error) {
 	if !slices.Contains(fleet.AgentIDs(state), c.Agent) {
 		return Issued{}, noAgent(c.Agent)
 	}
-	return c.issue(ctx, in.Body.Role, c.Agent)
+	return c.issue(ctx, in.Body.Role, c.Agent, in.Body.Label)
 }
 
 // ListTokens lists the tokens of an agent and of its owner, without their secrets.
@@ -146,7 +165,7 @@ func revokeToken(ctx context.Context, c *Call, in *AgentTokenInput) (OK, error) 
 }
 
 // IssueAdminToken creates another admin token.
-var IssueAdminToken = define(&Route[struct{}, Issued]{
+var IssueAdminToken = define(&Route[IssueAdminInput, Issued]{
 	ID:      "issue-admin-token",
 	Method:  "POST",
 	Path:    "/api/admin/tokens",
@@ -155,8 +174,8 @@ var IssueAdminToken = define(&Route[struct{}, Issued]{
 	Handle:  issueAdminToken,
 })
 
-func issueAdminToken(ctx context.Context, c *Call, _ *struct{}) (Issued, error) {
-	return c.issue(ctx, Admin.String(), "")
+func issueAdminToken(ctx context.Context, c *Call, in *IssueAdminInput) (Issued, error) {
+	return c.issue(ctx, Admin.String(), "", orZero(in.Body).Label)
 }
 
 // ListAdminTokens lists the admin tokens, without their secrets.

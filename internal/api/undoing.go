@@ -60,12 +60,21 @@ func undo(ctx context.Context, c *Call, in *UndoInput) (Undone, error) {
 	if body.ID == 0 {
 		c.warnOfLaterSettings(ctx, m, op.ID)
 	}
-	for _, change := range op.Settings {
-		if gate.UndoStopsRecording(change) {
-			return undone, c.App.Agents.EraseTurns(ctx, change.Agent)
+	return undone, c.eraseUnrecordedTurns(ctx, op.Settings)
+}
+
+// eraseUnrecordedTurns deletes the turns of each agent for which an undo has turned recording off.
+func (c *Call) eraseUnrecordedTurns(ctx context.Context, undone []store.SettingChange) error {
+	for _, change := range undone {
+		if !gate.UndoEndsUnrecorded(change) {
+			continue
+		}
+		err := c.App.Agents.EraseTurns(ctx, change.Agent)
+		if err != nil {
+			return err
 		}
 	}
-	return undone, nil
+	return nil
 }
 
 // warnOfLaterSettings tells someone who undid "the last change" that it was not the last entry of history.

@@ -85,7 +85,8 @@ func revokeReviews(ctx context.Context, opts *reviewOptions) error {
 		if err != nil {
 			return err
 		}
-		if _, err := call(ctx, opts.backend, api.RevokeReview, opts.named(found.Name)); err != nil {
+		in := api.RevokeReviewInput{NameInput: opts.named(found.Name)}
+		if _, err := call(ctx, opts.backend, api.RevokeReview, in); err != nil {
 			return err
 		}
 		opts.out.note("no content of " + found.Name + " counts as reviewed now")

@@ -13,6 +13,7 @@ type tokenOptions struct {
 	backend
 	agent       string
 	role        string
+	label       api.TokenLabel
 	revoke      string
 	list, admin bool
 }
@@ -35,10 +36,12 @@ what a model may do. The role "owner" is for the person who looks after that age
 
 	flags := cmd.Flags()
 	flags.StringVar(&opts.role, "role", api.Agent.String(), "the new token's `ROLE`: agent or owner")
+	flags.StringVar(&opts.label.Label, "label", "", "a `TEXT` that says what the new token is for")
 	flags.BoolVar(&opts.admin, "admin", false, "work on admin tokens, which belong to no agent")
 	flags.BoolVar(&opts.list, "list", false, "list the tokens instead")
 	flags.StringVar(&opts.revoke, "revoke", "", "revoke the token with this `TOKEN-ID` instead")
 	cmd.MarkFlagsMutuallyExclusive("role", "list", "revoke")
+	cmd.MarkFlagsMutuallyExclusive("label", "list", "revoke")
 	cmd.MarkFlagsMutuallyExclusive("role", "admin")
 	return cmd
 }
@@ -65,7 +68,7 @@ func runToken(ctx context.Context, opts *tokenOptions) error {
 	case opts.role != api.Agent.String() && opts.role != api.Owner.String():
 		return usagef("--role is agent or owner, not %.40q", opts.role)
 	default:
-		in := api.IssueInput{Scoped: agent, Body: api.TokenRole{Role: opts.role}}
+		in := api.IssueInput{Scoped: agent, Body: api.TokenRole{Role: opts.role, TokenLabel: opts.label}}
 		return show(ctx, opts.backend, api.IssueToken, in, printSecret)
 	}
 }
@@ -77,7 +80,7 @@ func runAdminToken(ctx context.Context, opts *tokenOptions) error {
 	case opts.revoke != "":
 		return show(ctx, opts.backend, api.RevokeAdminToken, api.TokenInput{ID: opts.revoke}, opts.printRevoked)
 	default:
-		return show(ctx, opts.backend, api.IssueAdminToken, struct{}{}, printSecret)
+		return show(ctx, opts.backend, api.IssueAdminToken, api.IssueAdminInput{Body: &opts.label}, printSecret)
 	}
 }
 
@@ -91,6 +94,11 @@ func printSecret(out *output, token api.Issued) {
 
 func printTokens(out *output, tokens []store.Token) {
 	for _, token := range tokens {
-		out.line(bold(pad(token.ID, 10)), plain(pad(token.Role, len("owner"))), dim(localMinute(token.Created)))
+		label := ""
+		if token.Label != "" {
+			label = "  " + token.Label
+		}
+		role := pad(token.Role, len("owner"))
+		out.line(bold(pad(token.ID, 10)), plain(role), dim(localMinute(token.Created)), plain(label))
 	}
 }

@@ -37,7 +37,7 @@ func (f *Fleet) Rollback(ctx context.Context, id string, to int64) (Written, err
 		}
 		if version.Tree == "" {
 			return present, fault.Invalidf("history has no such version of %s; "+
-				"'knack history %[1]s' lists its changes", id)
+				"'knack history %[1]s --files' lists its changes", id)
 		}
 		return f.restored(version, present)
 	})

@@ -218,6 +218,21 @@ func (g *Gate) RevokeReviews(ctx context.Context, actor Actor, name string) erro
 	return g.audited(ctx, actor, "revoke-review", name).RevokeGrants(ctx, reviewScope(actor), name)
 }
 
+// RevokeReview takes back exactly what [Gate.Review] records for an actor and one content. Reviews of other
+// versions stay, and so do those that owners made for their own agents.
+func (g *Gate) RevokeReview(ctx context.Context, actor Actor, name, digest string) error {
+	if !actor.IsPerson() {
+		return fault.Forbiddenf("only a person can withdraw a review")
+	}
+
+	grant := store.Grant{Agent: reviewScope(actor), Name: name, Digest: digest, Trust: string(catalog.Reviewed)}
+	revoked, err := g.audited(ctx, actor, "revoke-review", name+" at "+digest).RevokeGrant(ctx, grant)
+	if err == nil && !revoked {
+		return fault.NotFoundf("nothing was changed: you have no review of that version of %s to withdraw", name)
+	}
+	return err
+}
+
 // LastTrusted returns the files of a name that were last reviewed for an agent, or nil.
 func (g *Gate) LastTrusted(ctx context.Context, agent, name string) (*tree.Tree, error) {
 	grants, err := g.store.Grants(ctx)

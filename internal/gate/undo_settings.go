@@ -77,9 +77,13 @@ func (e *StaleError) orNil() error {
 var ErrDeletesTurns = fault.Mark(fault.Conflict, errors.New(
 	"this undo turns recording off, which deletes the recorded turns for good; --delete-turns allows that"))
 
-// UndoStopsRecording reports whether undoing a change turns the recording of turns off.
-func UndoStopsRecording(change store.SettingChange) bool {
-	return change.Kind == store.KindRecordTurns && decodeSwitch(change.New).On && !decodeSwitch(change.Old).On
+// UndoEndsUnrecorded reports whether undoing a change leaves the recording of turns off.
+func UndoEndsUnrecorded(change store.SettingChange) bool {
+	return change.Kind == store.KindRecordTurns && !decodeSwitch(change.Old).On
+}
+
+func undoStopsRecording(change store.SettingChange) bool {
+	return UndoEndsUnrecorded(change) && decodeSwitch(change.New).On
 }
 
 // mayUndoSettings refuses an owner the changes that an admin made. Undoing one would take the admin's word back.
@@ -152,11 +156,17 @@ func restoreSettings(tx *store.Settings, actor Actor, changes []store.SettingCha
 			return err
 		}
 	}
-	if err := stale.orNil(); err != nil && !opts.Force {
-		return err
-	}
-	if slices.ContainsFunc(remaining, UndoStopsRecording) && !opts.DeleteTurns {
+
+	isStale := len(stale.Differences) > 0 && !opts.Force
+	deletesTurns := slices.ContainsFunc(remaining, undoStopsRecording) && !opts.DeleteTurns
+	switch {
+	case isStale && deletesTurns:
+		return fmt.Errorf("%w; %w", &stale, ErrDeletesTurns)
+	case isStale:
+		return &stale
+	case deletesTurns:
 		return ErrDeletesTurns
+	default:
+		return nil
 	}
-	return nil
 }

@@ -1,14 +1,9 @@
 package console
 
 import (
-	"errors"
 	"fmt"
-	"slices"
-	"strings"
 
 	"github.com/knack/knack/internal/api"
-	"github.com/knack/knack/internal/gate"
-	"github.com/knack/knack/internal/install"
 )
 
 func historyRoutes() routes {
@@ -25,18 +20,25 @@ func historyRoutes() routes {
 
 type historyPage struct {
 	Entries []api.Entry
+	All     bool // of every agent
 	Pager   pager
 }
 
 func showHistory(r *request) error {
-	in := api.HistoryInput{Scoped: r.scope(), Paging: r.paging("page", pageSize)}
+	all := r.Admin && r.param("all") != ""
+	in := api.HistoryInput{Scoped: r.scope(), All: all, Paging: r.paging("page", pageSize)}
 	entries, pager, err := callPage(r, api.History, in, in.Paging)
 	if err != nil {
 		return err
 	}
 
-	p := historyPage{Entries: entries, Pager: pager}
+	p := historyPage{Entries: entries, All: all, Pager: pager}
 	return show(r, view{Template: "history", Title: "History", Section: sectionHistory}, p)
+}
+
+type entryPage struct {
+	api.EntryDiff
+	Pager pager // of the settings
 }
 
 func showEntry(r *request) error {
@@ -44,52 +46,16 @@ func showEntry(r *request) error {
 	if err != nil {
 		return err
 	}
-	return show(r, view{Template: "entry", Title: fmt.Sprintf("Change %d", entry.ID), Section: sectionHistory}, entry)
+
+	p := entryPage{EntryDiff: entry}
+	p.Settings, p.Pager = paginate(r, pageSize, entry.Settings)
+	return show(r, view{Template: "entry", Title: fmt.Sprintf("Change %d", entry.ID), Section: sectionHistory}, p)
 }
 
-func undo(r *request) (outcome, error) {
-	id := r.number("id")
-	if id == 0 {
-		id = -1 // the route would take 0 for whichever change is the latest
-	}
-
-	in := api.UndoInput{Scoped: r.scope(), Body: &api.UndoRequest{ID: id, Force: r.checked("force")}}
-	undone, err := call(r, api.Undo, in)
-	if _, edited := errors.AsType[*gate.EditedError](err); edited {
-		return r.offerForcedUndo(id)
-	}
-	if err != nil {
-		return outcome{}, err
-	}
-
-	// The page of a skill that the undo removed no longer exists.
-	next := r.back()
-	isRemoved := func(outcome *install.Outcome) bool { return outcome.Status == install.Removed }
-	if strings.Contains(next, "/skills/") && slices.ContainsFunc(undone.Skills, isRemoved) {
-		next = r.Base
-	}
-
-	message := fmt.Sprintf("Change %d is undone.", id)
-	if len(undone.History) == 0 {
-		return outcome{To: next, Notice: notice{Text: message}}, nil
-	}
-	redo := r.undoable(message, undone.History[0])
-	redo.Button = "Redo"
-	return outcome{To: next, Notice: redo}, nil
-}
-
-func (r *request) offerForcedUndo(id int64) (outcome, error) {
-	const message = "The skill has changed since then, so nothing was undone. " +
-		"If you undo anyway, history keeps the later change."
-
-	offer := r.undoable(message, id)
-	offer.Failed = true
-	offer.Button = "Undo anyway"
-	offer.Fields["force"] = "yes"
-	return r.done(offer), nil
-}
-
+// loadHistory reads the changes to one skill, each with its diff.
 func (p *skillPage) loadHistory(r *request) error {
+	const mostSettings = 10
+
 	in := api.HistoryInput{Scoped: r.scope(), Name: p.Name, Paging: r.paging("page", changesPerPage)}
 	entries, pager, err := callPage(r, api.History, in, in.Paging)
 	if err != nil {
@@ -97,12 +63,19 @@ func (p *skillPage) loadHistory(r *request) error {
 	}
 	p.Pager = pager
 
-	for _, entry := range entries {
-		diff, err := call(r, api.GetEntry, api.EntryInput{Scoped: r.scope(), ID: entry.ID, Name: p.Name})
+	for _, whole := range entries {
+		part, err := call(r, api.GetEntry, api.EntryInput{Scoped: r.scope(), ID: whole.ID, Name: p.Name})
 		if err != nil {
 			return err
 		}
-		p.Entries = append(p.Entries, diff)
+
+		// An undo takes back the whole entry, of which this page shows a part.
+		hasOthers := len(part.Changes) < len(whole.Changes) || part.SettingCount < whole.SettingCount
+		if hasOthers && part.CannotUndo == "" {
+			part.CannotUndo = "this change covers other skills too; open it to see and undo all of it"
+		}
+		part.Settings = part.Settings[:min(len(part.Settings), mostSettings)]
+		p.Entries = append(p.Entries, part)
 	}
 	return nil
 }

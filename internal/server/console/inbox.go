@@ -123,13 +123,15 @@ func acceptReview(r *request) (outcome, error) {
 		Text:   name + " is trusted for " + scope + ", until it changes.",
 		Button: "Undo",
 		Action: r.SkillURL(name) + "/distrust",
+		Fields: map[string]string{"digest": in.Body.Digest},
 	}), nil
 }
 
 func revokeReview(r *request) (outcome, error) {
 	name := r.skillName()
-	if _, err := call(r, api.RevokeReview, r.named(name)); err != nil {
+	in := api.RevokeReviewInput{NameInput: r.named(name), Digest: r.field("digest")}
+	if _, err := call(r, api.RevokeReview, in); err != nil {
 		return outcome{}, err
 	}
-	return r.done(notice{Text: name + " needs a review again."}), nil
+	return r.done(notice{Text: "Your review of " + name + " is withdrawn."}), nil
 }

@@ -1,13 +1,16 @@
 package console
 
 import (
-	"net/url"
+	"cmp"
+	"encoding/json"
+	"maps"
 	"slices"
-	"strings"
 
 	"github.com/knack/knack/internal/api"
 	"github.com/knack/knack/internal/fleet/delivery"
+	"github.com/knack/knack/internal/gate"
 	"github.com/knack/knack/internal/storage/store"
+	"github.com/knack/knack/internal/text/fault"
 	"github.com/knack/knack/internal/tools"
 )
 
@@ -18,21 +21,25 @@ func settingsRoutes() routes {
 			"tokens/{result}": showIssuedToken,
 		},
 		forms: map[string]action{
-			"settings": saveSettings,
-			"tokens":   submitTokens,
+			"settings/learning":  saveLearning,
+			"settings/tools":     saveTools,
+			"settings/sandbox":   saveSandbox,
+			"tokens":             issueToken,
+			"tokens/{id}/revoke": revokeToken,
 		},
 	}
 }
 
+const turnsAreDeleted = "The turns that were recorded so far are deleted, and cannot be brought back."
+
 type settingsPage struct {
-	Agent    store.Agent
+	Values   settingValues
 	Locked   lockedSwitches
-	Tools    []toolSwitch
-	Sandbox  store.Sandbox
+	Tools    []optionalTool
 	Backends []option
-	UserOnly bool // the sandbox gets user-only skills too
 	Tokens   []store.Token
-	Issued   string // the secret of a token that was just made
+
+	LearningShown, ToolsShown, SandboxShown state
 }
 
 // lockedSwitches are those that an owner cannot turn on, because an admin has turned them off.
@@ -40,16 +47,15 @@ type lockedSwitches struct {
 	Learning, Recording, Authoring bool
 }
 
-type toolSwitch struct {
+type optionalTool struct {
 	Name    string
 	Purpose string
-	On      bool
 }
 
 var toolPurposes = map[string]string{
-	"save_skill":   "Write skills of its own.",
-	"manage_skill": "Find and install public skills.",
-	"run_script":   "Run scripts, where knack runs beside it. Never on the gateway.",
+	tools.SaveSkill:   "Write skills of its own",
+	tools.ManageSkill: "Find and install public skills",
+	tools.RunScript:   "Run scripts, except on a gateway",
 }
 
 func showSettings(r *request) error {
@@ -57,135 +63,199 @@ func showSettings(r *request) error {
 	if err != nil {
 		return err
 	}
-	if r.Typed.Has("authoring") {
-		typed := settingsFrom(r.Typed)
-		typed.Admin = agent.Admin
-		agent = typed
-	}
-	return r.showSettingsPage(settingsPage{Agent: agent})
-}
 
-// showSettingsPage fills in the rest of a page from its Agent.
-func (r *request) showSettingsPage(p settingsPage) error {
+	values := valuesOf(agent)
+	p := settingsPage{
+		Values:        values,
+		LearningShown: learningCard.state(values),
+		ToolsShown:    toolsCard().state(values),
+		SandboxShown:  sandboxCard.state(values),
+	}
+	maps.Copy(p.Values, r.refusedEdits())
+	p.Backends = options(delivery.Backends, p.Values["backend"])
 	for _, name := range tools.Optional {
-		on := slices.Contains(p.Agent.Tools, name)
-		p.Tools = append(p.Tools, toolSwitch{Name: name, Purpose: toolPurposes[name], On: on})
+		p.Tools = append(p.Tools, optionalTool{Name: name, Purpose: toolPurposes[name]})
 	}
-
-	p.Sandbox = store.Sandbox{Backend: delivery.None}
-	if p.Agent.Sandbox != nil {
-		p.Sandbox = *p.Agent.Sandbox
-	}
-	p.Backends = options(delivery.Backends, p.Sandbox.Backend)
-	p.UserOnly = p.Sandbox.UserOnly != nil && *p.Sandbox.UserOnly
 
 	if r.Admin {
-		tokens, err := call(r, api.ListTokens, api.ScopedList{Scoped: r.scope()})
+		p.Tokens, err = call(r, api.ListTokens, api.ScopedList{Scoped: r.scope()})
 		if err != nil {
 			return err
 		}
-		p.Tokens = tokens
 	} else {
 		p.Locked = lockedSwitches{
-			Learning:  p.Agent.Admin.SkillLearning == store.Off,
-			Recording: p.Agent.Admin.RecordTurns == store.Off,
-			Authoring: p.Agent.Admin.Authoring == store.Off,
+			Learning:  agent.Admin.SkillLearning == store.Off,
+			Recording: agent.Admin.RecordTurns == store.Off,
+			Authoring: agent.Admin.Authoring == store.Off,
 		}
 	}
 	return show(r, view{Template: "settings", Title: "Settings", Section: sectionSettings}, p)
 }
 
-func saveSettings(r *request) (outcome, error) {
-	present, err := call(r, api.GetAgent, r.scope())
-	if err != nil {
-		return outcome{}, err
+// refusedEdits returns what the person had changed in a form that was refused. The form's other fields must show
+// their present values, or the next Save would take back what someone else has changed meanwhile.
+func (r *request) refusedEdits() settingValues {
+	var shown state
+	if json.Unmarshal([]byte(r.Typed.Get(shownField)), &shown) != nil {
+		return nil
 	}
-	typed := settingsFrom(r.postedFields())
-	switches := changedSwitches(present, typed)
-
-	if r.Admin {
-		settings := &api.Settings{Switches: switches, Tools: &typed.Tools, Sandbox: typed.Sandbox}
-		_, err = call(r, api.PutAgent, api.PutAgentInput{Scoped: r.scope(), Body: settings})
-	} else {
-		_, err = call(r, api.SwitchAgent, api.SwitchInput{Scoped: r.scope(), Body: switches})
-	}
-	if err != nil {
-		return outcome{}, err
-	}
-	return outcome{To: r.Base + "settings", Notice: notice{Text: "The settings are saved."}}, nil
+	return slices.Concat(learningCard, toolsCard(), sandboxCard).edits(r.Typed, shown)
 }
 
-// settingsFrom reads the settings form.
-func settingsFrom(form url.Values) store.Agent {
-	sandbox := &store.Sandbox{
-		Backend:  strings.TrimSpace(form.Get("backend")),
-		Home:     strings.TrimSpace(form.Get("home")),
-		ID:       strings.TrimSpace(form.Get("sandbox")),
-		UserOnly: new(form.Has("user-only")),
-	}
-	if sandbox.Backend == delivery.Docker {
-		sandbox.Mount = strings.TrimSpace(form.Get("mount"))
-	}
-
-	return store.Agent{
-		Tools:         append([]string{}, form["tools"]...),
-		SkillLearning: form.Has("learning"),
-		Authoring:     strings.TrimSpace(form.Get("authoring")),
-		RecordTurns:   form.Has("record"),
-		Sandbox:       sandbox,
-	}
-}
-
-// changedSwitches leaves out the switches that stay as they are. An admin who sets one to off also
-// keeps the owner from turning it on, which saving the form for another reason must not do.
-func changedSwitches(present, typed store.Agent) api.Switches {
-	var switches api.Switches
-	if typed.SkillLearning != present.SkillLearning {
-		switches.SkillLearning = &typed.SkillLearning
-	}
-	if typed.Authoring != present.Authoring {
-		switches.Authoring = &typed.Authoring
-	}
-	if typed.RecordTurns != present.RecordTurns {
-		switches.RecordTurns = &typed.RecordTurns
-	}
-	return switches
-}
-
-func submitTokens(r *request) (outcome, error) {
-	if r.checked("revoke") {
-		return revokeToken(r)
-	}
-	return issueToken(r)
-}
-
-func revokeToken(r *request) (outcome, error) {
-	in := api.AgentTokenInput{Scoped: r.scope(), TokenInput: api.TokenInput{ID: r.field("revoke")}}
-	if _, err := call(r, api.RevokeToken, in); err != nil {
-		return outcome{}, err
-	}
-	return r.done(notice{Text: "The token is revoked."}), nil
-}
-
-func issueToken(r *request) (outcome, error) {
-	in := api.IssueInput{Scoped: r.scope(), Body: api.TokenRole{Role: r.field("role")}}
-	issued, err := call(r, api.IssueToken, in)
-	if err != nil {
-		return outcome{}, err
-	}
-	return keep(r, r.Base+"tokens", issued.Secret)
-}
-
-func showIssuedToken(r *request) error {
-	secret, err := kept[string](r)
-	if err != nil {
-		return err
-	}
+// postedEdits returns the agent and what the person has changed on a card. It fails if the card is stale.
+func (r *request) postedEdits(card settingsCard) (store.Agent, settingValues, error) {
 	agent, err := call(r, api.GetAgent, r.scope())
 	if err != nil {
-		return err
+		return store.Agent{}, nil, err
+	}
+	now := card.state(valuesOf(agent))
+	if err := r.expect(now); err != nil {
+		return store.Agent{}, nil, err
+	}
+	return agent, card.edits(r.postedFields(), now), nil
+}
+
+func (r *request) unchangedSettings() outcome {
+	return r.done(notice{Text: "You changed nothing, so there was nothing to save."})
+}
+
+func (r *request) savedSettings(message string, changed gate.ChangedAgent) outcome {
+	if changed.History == 0 {
+		return r.unchangedSettings()
+	}
+	return r.done(r.undoable(message, changed.History))
+}
+
+// saveLearning sends only the switches that were changed. An admin who sets one to off also keeps the owner
+// from turning it on, which saving the form for another reason must not do.
+func saveLearning(r *request) (outcome, error) {
+	agent, edits, err := r.postedEdits(learningCard)
+	if err != nil {
+		return outcome{}, err
+	}
+	if len(edits) == 0 {
+		return r.unchangedSettings(), nil
 	}
 
-	r.Here = r.Base + "settings"
-	return r.showSettingsPage(settingsPage{Agent: agent, Issued: secret})
+	switches := api.Switches{
+		SkillLearning: edits.choice("learning"),
+		RecordTurns:   edits.choice("record"),
+		Expect: &api.Expected{
+			SkillLearning: &agent.SkillLearning,
+			Authoring:     &agent.Authoring,
+			RecordTurns:   &agent.RecordTurns,
+		},
+	}
+	switch edits["authoring"] {
+	case checkedValue:
+		switches.Authoring = new(store.Auto)
+	case uncheckedValue:
+		switches.Authoring = new(store.Ask)
+	}
+
+	message := "The learning settings are saved."
+	if edits["record"] == uncheckedValue {
+		q := question{
+			Title:  "Stop recording the turns of " + r.Agent + "?",
+			Text:   []string{turnsAreDeleted},
+			Button: "Save, and delete the turns",
+		}
+		if !r.agreed(q) {
+			return r.ask(q)
+		}
+		message += " The recorded turns are deleted, and Undo does not bring them back."
+	}
+
+	changed, err := call(r, api.SwitchAgent, api.SwitchInput{Scoped: r.scope(), Body: switches})
+	if err != nil {
+		return outcome{}, err
+	}
+	return r.savedSettings(message, changed), nil
+}
+
+func saveTools(r *request) (outcome, error) {
+	agent, edits, err := r.postedEdits(toolsCard())
+	if err != nil {
+		return outcome{}, err
+	}
+	if len(edits) == 0 {
+		return r.unchangedSettings(), nil
+	}
+
+	names := []string{}
+	for _, name := range tools.Optional {
+		if r.checked(name) {
+			names = append(names, name)
+		}
+	}
+	return r.putSettings("The tools are saved.", api.Settings{Tools: &names}, api.Expected{Tools: &agent.Tools})
+}
+
+func saveSandbox(r *request) (outcome, error) {
+	agent, edits, err := r.postedEdits(sandboxCard)
+	if err != nil {
+		return outcome{}, err
+	}
+	if len(edits) == 0 {
+		return r.unchangedSettings(), nil
+	}
+	box, err := editedSandbox(valuesOf(agent), edits)
+	if err != nil {
+		return outcome{}, err
+	}
+
+	message := "The sandbox is saved."
+	if box.Backend == delivery.None {
+		message = r.Agent + " no longer has a sandbox. The files in it stay as they are."
+	}
+	expected := api.Expected{Sandbox: cmp.Or(agent.Sandbox, &store.Sandbox{})}
+	return r.putSettings(message, api.Settings{Sandbox: &box, ReplaceSandbox: true}, expected)
+}
+
+// editedSandbox returns all the settings of a sandbox. What the person typed is stored or refused, and never
+// dropped. A field that they left alone goes if the chosen backend has no use for it.
+func editedSandbox(present, edits settingValues) (store.Sandbox, error) {
+	backend := cmp.Or(edits["backend"], present["backend"])
+	if backend == delivery.None {
+		for name, value := range edits {
+			if name != "backend" && value != "" && value != uncheckedValue {
+				return store.Sandbox{}, fault.Invalidf("nothing was saved, because “Runs on” is none; " +
+					"choose what the agent runs on, or empty the sandbox's other fields")
+			}
+		}
+		return store.Sandbox{Backend: delivery.None}, nil
+	}
+
+	values := maps.Clone(present)
+	if backend != present["backend"] {
+		delete(values, "mount")
+		delete(values, "user")
+		if !delivery.IsLocal(backend) {
+			delete(values, "node")
+		}
+	}
+	maps.Copy(values, edits)
+
+	box := store.Sandbox{
+		Backend: backend,
+		Home:    values["home"],
+		ID:      values["sandbox"],
+		Mount:   values["mount"],
+		Node:    values["node"],
+		User:    values["user"],
+		Dir:     values["dir"],
+	}
+	if values.IsOn("userOnly") {
+		box.UserOnly = new(true)
+	}
+	return box, nil
+}
+
+func (r *request) putSettings(message string, settings api.Settings, expected api.Expected) (outcome, error) {
+	settings.Expect = &expected
+	changed, err := call(r, api.PutAgent, api.PutAgentInput{Scoped: r.scope(), Only: "update", Body: &settings})
+	if err != nil {
+		return outcome{}, err
+	}
+	return r.savedSettings(message, changed), nil
 }

@@ -59,3 +59,19 @@ func (w Writer) RevokeGrants(ctx context.Context, agent, name string) error {
 		}
 	})
 }
+
+// RevokeGrant drops one grant, which is for an agent or for "" all, and reports whether it was there.
+func (w Writer) RevokeGrant(ctx context.Context, g Grant) (revoked bool, err error) {
+	err = w.write(ctx, func(tx *transaction, _ *Event) bool {
+		tx.revise(TopicGrants, "")
+		if g.Agent == "" {
+			const forAll = `DELETE FROM grants WHERE name = $1 AND digest = $2 AND trust = $3`
+			revoked = tx.exec(forAll, g.Name, g.Digest, g.Trust) > 0
+		} else {
+			const forAgent = `DELETE FROM agent_grants WHERE name = $1 AND digest = $2 AND agent = $3`
+			revoked = tx.exec(forAgent, g.Name, g.Digest, g.Agent) > 0
+		}
+		return revoked
+	})
+	return revoked, err
+}
