@@ -39,7 +39,6 @@ func (w *Writer) Commit(intent Intent, changes []Change) (int64, error) {
 		return 0, err
 	}
 
-	intent.Version = intentVersion
 	intent.Token = rand.Text()
 	intent.Time = time.Now()
 	intent.LockFile = ""

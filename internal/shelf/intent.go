@@ -14,10 +14,9 @@ import (
 )
 
 const (
-	intentFile    = "intent.json"
-	finishedFile  = "finished.json" // the intent, in the stage, once it is on record
-	intentVersion = 1
-	maxIntent     = 1 << 30
+	intentFile   = "intent.json"
+	finishedFile = "finished.json" // the intent, in the stage, once it is on record
+	maxIntent    = 1 << 30
 )
 
 // An Intent is an operation that a writer has begun.
@@ -74,10 +73,10 @@ func (w *Writer) Intent() (*Intent, error) {
 	return &intent, nil
 }
 
-// isValid reports whether an intent that was read from the disk is of this version, and touches only the
+// isValid reports whether an intent that was read from the disk is of a known version, and touches only the
 // shelf and its project's knack.lock. A repository can bring such a file with it, so its paths are not believed.
 func (in *Intent) isValid() bool {
-	if in.Version != intentVersion {
+	if in.Version < 1 || in.Version > origin.LatestVersion {
 		return false
 	}
 
@@ -108,6 +107,12 @@ func staysInShelf(path, name string) bool {
 func (w *Writer) writeIntent(intent *Intent) error {
 	if err := disk.SyncDir(w.state("stage")); err != nil {
 		return err
+	}
+
+	// An older knack must not finish an operation whose records it would cut short.
+	intent.Version = 1
+	for _, step := range intent.Steps {
+		intent.Version = max(intent.Version, step.Old.version(), step.New.version())
 	}
 
 	data, _ := json.Marshal(intent) // plain data

@@ -32,6 +32,9 @@ func DecodeOrigin(encoded string) Origin {
 // Known returns the lock's entry, else the receipt, else nil.
 func (o Origin) Known() *origin.Record { return cmp.Or(o.Locked, o.Receipt) }
 
+// version returns the lowest version of a stored format that can hold the origin.
+func (o Origin) version() int { return max(o.Receipt.Version(), o.Locked.Version()) }
+
 // Equal reports whether all parts are the same.
 func (o Origin) Equal(other Origin) bool {
 	return o.Receipt.Equal(other.Receipt) &&

@@ -21,7 +21,6 @@ import (
 const (
 	// LockName is the lock's name in a project.
 	LockName    = "knack.lock"
-	lockVersion = 1
 	lockHeading = "# Written by knack. Commit it: 'knack install' restores exactly these files.\n"
 )
 
@@ -48,11 +47,16 @@ func ReadLock(path string) (Lock, error) {
 	if errors.Is(err, errBlank) && !hasInstalled(filepath.Join(filepath.Dir(path), ".agents", "skills")) {
 		return Lock{}, nil
 	}
+	if errors.Is(err, errNewer) {
+		return nil, fault.Mark(fault.Invalid, newerVersionError(path))
+	}
 	if err != nil {
 		return nil, fault.Invalidf("%s is damaged, and was left as it is: %w", path, err)
 	}
 	return lock, nil
 }
+
+var errNewer = errors.New("a newer knack wrote it")
 
 var errBlank = errors.New("it is empty, though skills are installed beside it; " +
 	"restore it from version control, or delete it and install them from their sources again")
@@ -83,11 +87,11 @@ func parseLock(src string) (Lock, error) {
 	switch {
 	case errors.Is(err, io.EOF):
 		return nil, errBlank
-	case file.Version > lockVersion: // before err, since a newer file may have unknown fields
-		return nil, errors.New("a newer knack wrote it; upgrade knack")
+	case file.Version > LatestVersion: // before err, since a newer file may have unknown fields
+		return nil, errNewer
 	case err != nil:
 		return nil, fmt.Errorf("%s; %s", text.Shorten(text.Fold(err.Error()), 200), remedy)
-	case file.Version != lockVersion:
+	case file.Version < 1:
 		return nil, fmt.Errorf("it has no version; %s", remedy)
 	}
 
@@ -115,6 +119,9 @@ func isValidEntry(name string, r *Record) bool {
 	if name == "" || skill.Slug(name) != name || r == nil {
 		return false
 	}
+	if len(r.Adaptations) > 0 && !isDigest(r.SourceRevision) {
+		return false
+	}
 	return r.Source != "" && isDigest(r.Digest) && isDigest(r.Revision)
 }
 
@@ -126,8 +133,13 @@ func isDigest(s string) bool {
 // Write stores the lock durably. Entries are sorted and set apart, so that edits
 // to different skills merge cleanly.
 func (l Lock) Write(path, scratch string) error {
+	version := 1
+	for _, r := range l {
+		version = max(version, r.Version())
+	}
+
 	var b strings.Builder
-	fmt.Fprintf(&b, "%sversion: %d\nskills:\n", lockHeading, lockVersion)
+	fmt.Fprintf(&b, "%sversion: %d\nskills:\n", lockHeading, version)
 
 	for _, name := range slices.Sorted(maps.Keys(l)) {
 		entry, err := encodeEntry(name, l[name])

@@ -1,6 +1,8 @@
 package origin_test
 
 import (
+	"fmt"
+	"os"
 	"path/filepath"
 	"reflect"
 	"strings"
@@ -29,13 +31,49 @@ func TestALockReadsAsItWasWritten(t *testing.T) {
 	}
 }
 
+func TestOnlyANewFieldRaisesTheVersion(t *testing.T) {
+	plain := origin.Record{Source: "example/a", Kind: "git", Digest: someDigest, Revision: someDigest}
+	adapted := plain
+	adapted.SourceRevision = someDigest
+	adapted.Adaptations = []origin.Adaptation{{
+		For:    origin.ForPaths,
+		Copies: map[string]string{"_linked/a: b.md": "a: b.md"},
+		Edits: []origin.Edit{
+			{File: "SKILL.md", At: []int{3, 9}, Old: "", New: "\n  x: true\r\n\n\x00"},
+			{File: "b.md", At: []int{0}, Old: "null", New: "12"},
+		},
+	}}
+
+	for version, record := range map[int]*origin.Record{1: &plain, 2: &adapted} {
+		dir := t.TempDir()
+		path := filepath.Join(dir, origin.LockName)
+		testkit.Must(t, origin.Lock{"a": record, "b": &plain}.Write(path, dir))
+		testkit.Must(t, origin.WriteReceipt(dir, "a", dir, record))
+
+		marks := map[string]string{path: "\nversion: %d\n", origin.ReceiptPath(dir, "a"): `"version": %d,`}
+		for file, mark := range marks {
+			data, err := os.ReadFile(file)
+			testkit.Must(t, err)
+			if !strings.Contains(string(data), fmt.Sprintf(mark, version)) {
+				t.Errorf("want version %d, got:\n%s", version, data)
+			}
+		}
+
+		lock, err := origin.ReadLock(path)
+		testkit.Must(t, err)
+		if !lock["a"].Equal(record) {
+			t.Errorf("got %+v, want %+v", lock["a"], record)
+		}
+	}
+}
+
 func TestADamagedLockIsRefused(t *testing.T) {
 	entry := "{source: s, digest: '" + someDigest + "', revision: '" + someDigest + "'}"
 	const receipt = ".agents/skills/.knack/receipts/a.json"
 
 	tests := map[string]testkit.Files{
 		"merge conflict":  {origin.LockName: "version: 1\n<<<<<<< ours\n"},
-		"newer version":   {origin.LockName: "version: 2\n"},
+		"newer version":   {origin.LockName: "version: 3\n"},
 		"no version":      {origin.LockName: "skills: {}\n"},
 		"unknown field":   {origin.LockName: "version: 1\nother: 1\n"},
 		"path as a name":  {origin.LockName: "version: 1\nskills: {../a: " + entry + "}\n"},

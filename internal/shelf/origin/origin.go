@@ -23,7 +23,7 @@ const StateDir = ".knack"
 const ArchiveDir = ".archive"
 
 const (
-	maxRecordBytes = 1 << 20  // of a receipt or an authorship
+	maxRecordBytes = 16 << 20 // of a receipt or an authorship
 	maxLockBytes   = 64 << 20 // of knack.lock, or another installer's lock file
 )
 

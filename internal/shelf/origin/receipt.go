@@ -7,8 +7,6 @@ import (
 	"github.com/knack/knack/internal/storage/disk"
 )
 
-const receiptVersion = 1
-
 type receipt struct {
 	Version int `json:"version"`
 	*Record
@@ -33,11 +31,12 @@ func ReadReceipt(shelf, name string) (*Record, error) {
 	}
 
 	file := receipt{Record: &Record{}}
-	if err := json.Unmarshal(data, &file); err != nil {
-		return &Record{}, nil //nolint:nilerr // see above
-	}
-	if file.Version > receiptVersion {
+	err = json.Unmarshal(data, &file)
+	if file.Version > LatestVersion { // before err, since a newer file may have fields of other types
 		return nil, newerVersionError(path)
+	}
+	if err != nil {
+		return &Record{}, nil //nolint:nilerr // see above
 	}
 	return file.Record, nil
 }
@@ -48,7 +47,7 @@ func WriteReceipt(shelf, name, scratch string, r *Record) error {
 	if r == nil {
 		return removeRecordFile(path)
 	}
-	return writeRecordFile(path, scratch, receipt{Version: receiptVersion, Record: r})
+	return writeRecordFile(path, scratch, receipt{Version: r.Version(), Record: r})
 }
 
 // ReceiptNames returns the names of the skills in a shelf that have a receipt.

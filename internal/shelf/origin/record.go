@@ -1,8 +1,8 @@
 package origin
 
 import (
-	"reflect"
-	"slices"
+	"bytes"
+	"encoding/json"
 )
 
 // A Record is one skill's origin. It holds no time, no credential, and in a
@@ -15,14 +15,50 @@ type Record struct {
 	Tap    string `json:"tap,omitempty" yaml:"tap,omitempty"`   // that gave the source
 	// Commit is git's, or the hub's version.
 	Commit string `json:"commit,omitempty" yaml:"commit,omitempty"`
-	// Digest and Revision are of the source's files, before any local edit.
+	// Digest and Revision are of the files as knack installed them, before any local edit.
 	Digest   string   `json:"digest" yaml:"digest"`
 	Revision string   `json:"revision" yaml:"revision"`
 	Clients  []string `json:"clients,omitempty" yaml:"clients,omitempty,flow"`
 	// Adopted says that Digest and Revision are of files found in place, which may have been edited already.
 	Adopted bool   `json:"adopted,omitempty" yaml:"adopted,omitempty"`
 	Author  string `json:"author,omitempty" yaml:"-"` // who installed the skill
+
+	// SourceName is the skill's name in its source, if it is installed under another.
+	SourceName string `json:"sourceName,omitempty" yaml:"sourceName,omitempty"`
+	// SourceRevision is of the source's own files. It is set only if there are Adaptations.
+	SourceRevision string `json:"sourceRevision,omitempty" yaml:"sourceRevision,omitempty"`
+	// Adaptations lead, in their order, from the source's own files to those of Revision.
+	Adaptations []Adaptation `json:"adaptations,omitempty" yaml:"adaptations,omitempty"`
 }
+
+// Version returns the lowest version of the lock and of receipts that can hold a record, which may be nil.
+// Files are written in that version, so that a team needs a newer knack only once it uses something new.
+func (r *Record) Version() int {
+	if r == nil {
+		return 1
+	}
+
+	first := &Record{
+		Source:   r.Source,
+		Kind:     r.Kind,
+		Ref:      r.Ref,
+		Path:     r.Path,
+		Tap:      r.Tap,
+		Commit:   r.Commit,
+		Digest:   r.Digest,
+		Revision: r.Revision,
+		Clients:  r.Clients,
+		Adopted:  r.Adopted,
+		Author:   r.Author,
+	}
+	if r.Equal(first) {
+		return 1
+	}
+	return LatestVersion
+}
+
+// LatestVersion is the newest version of the lock and of receipts that this knack reads.
+const LatestVersion = 2
 
 // Copied is the kind of a receipt for a copy of a third party's skill that had no receipt.
 const Copied = "copy"
@@ -43,8 +79,8 @@ func (r *Record) Equal(other *Record) bool {
 		return r == other
 	}
 
-	// DeepEqual would tell a nil list of clients from an empty one.
-	a, b := *r, *other
-	a.Clients, b.Clients = nil, nil
-	return reflect.DeepEqual(a, b) && slices.Equal(r.Clients, other.Clients)
+	// They are compared as they are stored, where an empty list is the same as none.
+	a, _ := json.Marshal(r) // plain data
+	b, _ := json.Marshal(other)
+	return bytes.Equal(a, b)
 }
