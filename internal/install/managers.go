@@ -118,6 +118,7 @@ func (ms *Managers) ForTool(ctx context.Context, agent string, c *catalog.Catalo
 	if !ms.AllowPrivate || ms.Folders.Serving { // only an admin names a gateway's paths
 		m.Guarded = ms.NewFetcher()
 		m.Guarded.Guard = source.NewGuard()
+		m.Fetcher.GuardElsewhere = m.Guarded.Guard
 	}
 	m.MayAdd = func(name string) error {
 		_, err := view.Find(name, catalog.Person)

@@ -18,6 +18,7 @@ import (
 func (f *Fetcher) collect(
 	ctx context.Context, files *fileSet, found *Skill, place layout.Place, nested []string,
 ) (*tree.Tree, error) {
+	files = files.whole(ctx)
 	c := collector{fsys: files.fsys, nested: nested, budget: tree.Budget{Limits: f.Limits}}
 	if found.selection != nil {
 		selection, err := found.selection()
@@ -93,7 +94,7 @@ func (c *collector) add(skillPath, sourcePath string, ancestors []string) error 
 		c.sourcePaths = append(c.sourcePaths, target)
 		return nil
 	case !info.IsDir():
-		return fault.Invalidf("%s is a submodule or a special file, which knack cannot install", sourcePath)
+		return fault.Invalidf("%s is a special file, which knack cannot install", sourcePath)
 	case slices.Contains(ancestors, target):
 		return fault.Invalidf("%s is a link that loops", sourcePath)
 	}

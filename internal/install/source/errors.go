@@ -29,6 +29,9 @@ func (e *NoSkillError) Error() string {
 	if hint == "" {
 		hint = "; it has " + text.Shorten(strings.Join(names, ", "), 300)
 	}
+	for _, unread := range e.Source.Submodules[:min(len(e.Source.Submodules), 3)] {
+		hint += "; " + unread.Reason
+	}
 	return fmt.Sprintf("%s has no skill named %.80q%s", Redact(e.Source.Spec.String()), e.Name, hint)
 }
 
@@ -38,11 +41,14 @@ func (e *NoSkillError) FaultKind() fault.Kind { return fault.NotFound }
 // A fetchError is a failed fetch. It does not wrap its cause, whose text may hold a password.
 type fetchError struct {
 	message string
-	empty   bool // the cause was ErrEmpty
+	kind    error // the one of fetchErrorKinds that the cause was, or nil
 }
 
+// fetchErrorKinds are the causes that a fetchError can be told by.
+var fetchErrorKinds = []error{ErrEmpty, ErrNoVersion, ErrSubmodule, ErrLFS}
+
 func (e *fetchError) Error() string         { return e.message }
-func (e *fetchError) Is(target error) bool  { return e.empty && target == ErrEmpty }
+func (e *fetchError) Is(target error) bool  { return e.kind != nil && target == e.kind }
 func (e *fetchError) FaultKind() fault.Kind { return fault.Invalid }
 
 // fetchFailure turns the cause of a failed fetch into an error that names the source and shows no
@@ -56,5 +62,11 @@ func fetchFailure(ctx context.Context, spec Spec, cause error) error {
 	if strings.Contains(spec.Location, "="+redacted) {
 		message += "; its address may have held a credential, which was not stored, so install it again with --source"
 	}
-	return &fetchError{message: Redact(message), empty: errors.Is(cause, ErrEmpty)}
+	failure := &fetchError{message: Redact(message)}
+	for _, kind := range fetchErrorKinds {
+		if errors.Is(cause, kind) {
+			failure.kind = kind
+		}
+	}
+	return failure
 }

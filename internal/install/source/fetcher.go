@@ -1,6 +1,7 @@
 package source
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"strings"
@@ -22,6 +23,9 @@ type Fetcher struct {
 	Stall time.Duration
 	// Guard restricts fetching to public addresses. It is nil for sources that a person names.
 	Guard *Guard
+	// GuardElsewhere restricts the addresses on other hosts that a source names itself, such as those of
+	// its submodules. It is for an agent's fetch of a source that a person named.
+	GuardElsewhere *Guard
 	// Interactive lets git ask for a password.
 	Interactive bool
 	// Progress, if set, receives status messages during a long fetch.
@@ -30,14 +34,29 @@ type Fetcher struct {
 
 // Fetch returns the source that a spec names. A source with no skill is [ErrEmpty].
 func (f *Fetcher) Fetch(ctx context.Context, spec Spec) (*Source, error) {
+	f.reportProgress("Fetching " + Redact(spec.String()))
 	source, err := f.fetch(ctx, spec)
 	if err != nil {
 		return nil, fetchFailure(ctx, spec, err)
 	}
 	if len(source.Skills) == 0 {
-		return nil, fetchFailure(ctx, spec, ErrEmpty)
+		return nil, fetchFailure(ctx, spec, cmp.Or(source.SubmoduleFailure(), ErrEmpty))
 	}
-	return source, nil
+	return source, source.narrow()
+}
+
+// narrow leaves a source with the one skill that its spec names, if the spec names one.
+func (s *Source) narrow() error {
+	if s.Spec.Only == "" {
+		return nil
+	}
+	named, err := s.Find(s.Spec.Only)
+	if err != nil {
+		return err
+	}
+	s.Skills = []*Skill{named}
+	s.Spec.Only = ""
+	return nil
 }
 
 // Read returns the skill at a path on this machine, as it would be installed.
@@ -74,7 +93,24 @@ func (f *Fetcher) fetch(ctx context.Context, spec Spec) (*Source, error) {
 	if err != nil {
 		return nil, err
 	}
-	return f.findSkills(ctx, spec, files)
+	f.reportProgress("Reading the skills in " + Redact(spec.String()))
+	source, err := f.findSkills(ctx, spec, files)
+	if err != nil {
+		return nil, err
+	}
+	source.repository = files.repository
+	source.Submodules = files.unreadSubmodules(spec.Path)
+	return source, nil
+}
+
+// following returns the fetcher for an address that the source at another address names.
+func (f *Fetcher) following(from, to string) *Fetcher {
+	if f.GuardElsewhere == nil || hostOf(from) == hostOf(to) {
+		return f
+	}
+	guarded := *f
+	guarded.Guard = f.GuardElsewhere
+	return &guarded
 }
 
 // checkAllowed refuses a spec that is malformed, or whose protocol the guard cannot check.

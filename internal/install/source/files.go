@@ -15,6 +15,7 @@ import (
 	"github.com/knack/knack/internal/format/tree"
 	"github.com/knack/knack/internal/storage/disk"
 	"github.com/knack/knack/internal/text"
+	"github.com/knack/knack/internal/text/fault"
 	"github.com/knack/knack/skill"
 )
 
@@ -28,23 +29,38 @@ type fileSet struct {
 	name string
 	// dir is the root on disk, if the source is a folder.
 	dir string
+
+	// repository is nil unless the source is one. links are then the paths of its symbolic links.
+	repository *repository
+	links      []string
+	// submodules are by their paths. If there are any, own is fsys without their files.
+	submodules map[string]*submodule
+	own        fs.FS
 }
 
 // open returns the files of a repository, a download or a local path. For a repository it also
 // fills in the spec's ref, path and commit.
 func (f *Fetcher) open(ctx context.Context, spec *Spec) (*fileSet, error) {
-	switch spec.Kind {
-	case Git:
+	if spec.Kind == Git {
 		return f.openRepository(ctx, spec)
-	case URL:
-		data, err := f.get(ctx, spec.addressWithLogin())
-		if err != nil {
-			return nil, err
-		}
-		return f.unpack(data, urlPath(spec.Location))
-	default:
+	}
+	files, err := f.openFiles(ctx, *spec)
+	if err != nil {
+		return nil, err
+	}
+	return files, files.addEmptySubmodules(ctx, spec.Path)
+}
+
+// openFiles returns the files of a download or a local path.
+func (f *Fetcher) openFiles(ctx context.Context, spec Spec) (*fileSet, error) {
+	if spec.Kind != URL {
 		return f.openPath(spec.Location)
 	}
+	data, err := f.get(ctx, spec.addressWithLogin())
+	if err != nil {
+		return nil, err
+	}
+	return f.unpack(data, urlPath(spec.Location))
 }
 
 // openPath opens a folder, an archive or a Markdown file on this machine.
@@ -91,6 +107,9 @@ func (f *Fetcher) openFS(fsys fs.FS, name string) *fileSet {
 			if err != nil {
 				return nil, fmt.Errorf("%s: %w", file, disk.Cause(err))
 			}
+			if _, isPointer := parseLFSPointer(content); isPointer {
+				return nil, fault.Invalidf("%s: %w", file, errLFSPointer)
+			}
 			contents[i] = content
 		}
 		return contents, nil
@@ -114,6 +133,9 @@ func readLimited(fsys fs.FS, name string, limits skill.Limits) ([]byte, error) {
 // unpack opens an archive or a single Markdown document. The content decides which it is, and
 // filename gives a name to a skill whose header has none.
 func (f *Fetcher) unpack(data []byte, filename string) (*fileSet, error) {
+	if _, isPointer := parseLFSPointer(data); isPointer {
+		return nil, errLFSPointer
+	}
 	name := strings.TrimSuffix(layout.Stem(filename, true), ".tar")
 	if tree.IsArchive(data) {
 		unpacked, err := tree.Unpack(data, f.Limits)

@@ -1,7 +1,6 @@
 package source
 
 import (
-	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -11,6 +10,7 @@ import (
 	"path/filepath"
 	"slices"
 	"strings"
+	"sync"
 	"time"
 
 	"github.com/knack/knack/internal/storage/cachefile"
@@ -24,25 +24,50 @@ import (
 // its history, and its files are downloaded only when they are needed.
 type repository struct {
 	*Fetcher
+	spec    Spec
+	depth   int    // how many repositories this one is a submodule within
 	dir     string // the local repository, or the cache of a remote one
 	remote  bool
 	options []string // given to every git command
-	commit  string
-	objects map[string]string // the object ID of each path in the commit
+
+	commit   string
+	objects  map[string]string // the object ID of each path in the commit
+	links    []string          // the paths of the commit's symbolic links
+	gitlinks []string          // the paths of the commit's submodules
+
+	mu         sync.Mutex // guards the rest, and is held with the cache's lock
+	refs       refList    // nil until they are needed
+	hasHistory bool
 }
 
 var fullCommit = lazyRegexp(`^([0-9a-f]{40}|[0-9a-f]{64})$`)
 
 // openRepository returns the files of the commit that a spec names, and records that commit in spec.
 func (f *Fetcher) openRepository(ctx context.Context, spec *Spec) (*fileSet, error) {
+	return f.openNested(ctx, spec, 0)
+}
+
+// openNested is openRepository for a repository that is a submodule at some depth.
+func (f *Fetcher) openNested(ctx context.Context, spec *Spec, depth int) (*fileSet, error) {
 	r, err := f.newRepository(ctx, *spec)
 	if err != nil {
 		return nil, err
 	}
+	r.depth = depth
 
-	unlock, err := r.lock()
+	files, submodules, err := r.openFiles(ctx, spec)
 	if err != nil {
 		return nil, err
+	}
+	// The lock has been given up, since a submodule may be another commit of the same repository.
+	return files, files.addSubmodules(ctx, submodules, spec.Path)
+}
+
+// openFiles returns the commit's own files, and its submodules.
+func (r *repository) openFiles(ctx context.Context, spec *Spec) (*fileSet, []*submodule, error) {
+	unlock, err := r.lock()
+	if err != nil {
+		return nil, nil, err
 	}
 	defer unlock()
 
@@ -54,16 +79,17 @@ func (f *Fetcher) openRepository(ctx context.Context, spec *Spec) (*fileSet, err
 		if r.remote && r.commit == "" && !r.hasFetched() {
 			os.RemoveAll(r.dir) // a mistyped address leaves no empty cache behind
 		}
-		return nil, err
+		return nil, nil, err
 	}
 
 	spec.Commit = r.commit
 	name := strings.TrimSuffix(path.Base(spec.Location), ".git")
-	return &fileSet{fsys: fsys, name: name, read: r.readPaths}, nil
+	files := &fileSet{fsys: fsys, name: name, read: r.readPaths, repository: r, links: r.links}
+	return files, r.listSubmodules(ctx), nil
 }
 
 func (f *Fetcher) newRepository(ctx context.Context, spec Spec) (*repository, error) {
-	r := &repository{Fetcher: f, remote: !spec.IsLocal()}
+	r := &repository{Fetcher: f, spec: spec, remote: !spec.IsLocal()}
 	if r.remote {
 		r.dir = filepath.Join(f.Cache, cachefile.Name(spec.Location))
 		// The address is an option of each command, so that its password is never written to the cache.
@@ -96,15 +122,26 @@ func (r *repository) hasFetched() bool {
 	return len(refs) > 0
 }
 
-// lock keeps other processes out of the cache. A local repository is only read, and needs no lock.
+// lock keeps other goroutines out of the repository, and other processes out of the cache. A local
+// repository is only read, and needs no lock file.
 func (r *repository) lock() (unlock func(), err error) {
 	if !r.remote {
-		return func() {}, nil
+		r.mu.Lock()
+		return r.mu.Unlock, nil
 	}
 	if err := os.MkdirAll(r.Cache, 0o700); err != nil {
 		return nil, err
 	}
-	return disk.LockFile(r.dir + ".lock")
+	unlockFile, err := disk.LockFile(r.dir + ".lock")
+	if err != nil {
+		return nil, err
+	}
+
+	r.mu.Lock()
+	return func() {
+		r.mu.Unlock()
+		unlockFile()
+	}, nil
 }
 
 // open finds the commit that a spec names, and lists its files.
@@ -114,13 +151,12 @@ func (r *repository) open(ctx context.Context, spec *Spec) (fs.FS, error) {
 			return nil, err
 		}
 	}
-	if spec.refPath != "" {
-		if err := r.splitRefPath(ctx, spec); err != nil {
-			return nil, err
-		}
+	ref, err := r.chooseRef(ctx, spec)
+	if err != nil {
+		return nil, err
 	}
 
-	commit, err := r.findCommit(ctx, cmp.Or(spec.Commit, spec.Ref, "HEAD"))
+	commit, err := r.findCommit(ctx, ref)
 	if err != nil {
 		return nil, err
 	}
@@ -147,29 +183,6 @@ func (r *repository) createCache(ctx context.Context) error {
 	}
 	_, err := r.runOffline(ctx, "init", "--quiet", "--bare", "--template=", ".")
 	return err
-}
-
-// splitRefPath splits a web page's "ref/path" into the spec's Ref and Path. A ref may contain
-// slashes, so the longest branch or tag that fits is taken.
-func (r *repository) splitRefPath(ctx context.Context, spec *Spec) error {
-	listing, err := r.runOnline(ctx, "", "ls-remote", "--heads", "--tags", "origin")
-	if err != nil {
-		return err
-	}
-
-	ref, _, _ := strings.Cut(spec.refPath, "/")
-	for field := range strings.FieldsSeq(string(listing)) {
-		name := strings.TrimPrefix(field, "refs/heads/")
-		name = strings.TrimPrefix(name, "refs/tags/")
-		if len(name) > len(ref) && strings.HasPrefix(spec.refPath+"/", name+"/") {
-			ref = name
-		}
-	}
-
-	spec.Ref = ref
-	spec.Path = strings.Trim(spec.refPath[len(ref):], "/")
-	spec.refPath = ""
-	return spec.Check()
 }
 
 // findCommit returns the ID of the commit that a ref names, and fetches the commit if need be.

@@ -6,6 +6,7 @@ import (
 	"errors"
 	"os"
 	"os/exec"
+	"path"
 	"path/filepath"
 	"slices"
 	"strings"
@@ -76,7 +77,7 @@ func (r *repository) runOnline(ctx context.Context, stdin string, args ...string
 
 	stderr := &gitStderr{onLine: func(line string) {
 		stall.reset()
-		r.reportProgress(Redact(line))
+		r.reportProgress("Fetching " + path.Base(Redact(r.spec.Location)) + ": " + Redact(line))
 	}}
 	out, err := gitOutput(r.command(ctx, stdin, args...), stderr)
 	if err != nil && ctx.Err() != nil {

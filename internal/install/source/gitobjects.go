@@ -29,6 +29,7 @@ func (r *repository) list(ctx context.Context) (fs.FS, error) {
 	}
 
 	r.objects = map[string]string{}
+	r.links, r.gitlinks = nil, nil
 	var files, links []tree.File
 	var linkObjects []string
 	for entry := range strings.SplitSeq(string(out), "\x00") {
@@ -45,8 +46,10 @@ func (r *repository) list(ctx context.Context) (fs.FS, error) {
 		case gitModeSymlink:
 			links = append(links, tree.File{Path: name, Mode: fs.ModeSymlink})
 			linkObjects = append(linkObjects, object)
+			r.links = append(r.links, name)
 		case gitModeSubmodule:
-			files = append(files, tree.File{Path: name, Mode: fs.ModeIrregular})
+			files = append(files, tree.File{Path: name, Mode: fs.ModeDir | 0o755})
+			r.gitlinks = append(r.gitlinks, name)
 		default:
 			files = append(files, tree.Plain(name, nil, mode == gitModeExecutable))
 		}
@@ -74,12 +77,19 @@ func (r *repository) readPaths(ctx context.Context, paths []string) ([][]byte, e
 		objects[i] = r.objects[name]
 	}
 
-	unlock, err := r.lock()
+	if r.remote { // a local repository is read by many at once
+		unlock, err := r.lock()
+		if err != nil {
+			return nil, err
+		}
+		defer unlock()
+	}
+
+	contents, err := r.readObjects(ctx, objects)
 	if err != nil {
 		return nil, err
 	}
-	defer unlock()
-	return r.readObjects(ctx, objects)
+	return contents, r.replaceLFSPointers(ctx, paths, contents)
 }
 
 // readObjects returns the content of each object. The caller holds the cache's lock.

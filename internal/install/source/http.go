@@ -9,6 +9,7 @@ import (
 	"io"
 	"net/http"
 	"net/url"
+	"strings"
 
 	"github.com/knack/knack/internal/text"
 )
@@ -24,10 +25,19 @@ func (e statusError) Error() string {
 
 // get downloads a URL. It fails if the server stalls, or sends more than a skill may hold.
 func (f *Fetcher) get(ctx context.Context, address string) ([]byte, error) {
-	ctx, stall := f.watchStall(ctx)
+	req, err := http.NewRequestWithContext(ctx, http.MethodGet, address, nil)
+	if err != nil {
+		return nil, explainDownloadError(ctx, err)
+	}
+	return f.send(req)
+}
+
+// send is get for any request.
+func (f *Fetcher) send(req *http.Request) ([]byte, error) {
+	ctx, stall := f.watchStall(req.Context())
 	defer stall.stop()
 
-	data, err := f.download(ctx, address, stall)
+	data, err := f.download(req.WithContext(ctx), stall)
 	if err != nil {
 		return nil, explainDownloadError(ctx, err)
 	}
@@ -47,11 +57,7 @@ func explainDownloadError(ctx context.Context, err error) error {
 	return err
 }
 
-func (f *Fetcher) download(ctx context.Context, address string, stall *stallTimer) ([]byte, error) {
-	req, err := http.NewRequestWithContext(ctx, http.MethodGet, address, nil)
-	if err != nil {
-		return nil, err
-	}
+func (f *Fetcher) download(req *http.Request, stall *stallTimer) ([]byte, error) {
 	req.Header.Set("User-Agent", "knack")
 
 	client := http.Client{CheckRedirect: checkRedirect}
@@ -85,7 +91,7 @@ func (f *Fetcher) download(ctx context.Context, address string, stall *stallTime
 		if err != nil {
 			return nil, err
 		}
-		f.reportProgress(req.URL.Host + ": " + text.Size(received))
+		f.reportProgress("Fetching from " + req.URL.Host + ": " + text.Size(received))
 	}
 }
 
@@ -108,6 +114,16 @@ func decodeJSON[T any](data []byte) (T, error) {
 		return value, fmt.Errorf("the answer is not the JSON that was expected: %w", err)
 	}
 	return value, nil
+}
+
+// below returns the address of a file below a URL's path. The URL's query stays at the end.
+func below(address, name string) string {
+	folder, query, hasQuery := strings.Cut(address, "?")
+	file := strings.TrimSuffix(folder, "/") + "/" + strings.TrimPrefix(name, "/")
+	if hasQuery {
+		return file + "?" + query
+	}
+	return file
 }
 
 // urlPath returns the path of a URL, or "" if the URL is invalid.

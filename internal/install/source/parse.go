@@ -13,13 +13,15 @@ import (
 )
 
 var (
-	githubShorthand = lazyRegexp(`^([A-Za-z0-9][\w-]*/[\w.-]+)(?:/(.+))?$`) // owner/repo[/path]
-	gitRemoteHelper = lazyRegexp(`^[\w+.-]+::`)                             // as in ext::command
+	// githubShorthand is owner/repo, with either /path or @skill after it.
+	githubShorthand = lazyRegexp(`^([A-Za-z0-9][\w-]*/[\w.-]+)(?:/(.*)|@([^/@]+))?$`)
+	skillAfterAt    = lazyRegexp(`^\pL[\pL\pN_:-]*$`)
+	gitRemoteHelper = lazyRegexp(`^[\w+.-]+::`) // as in ext::command
 )
 
 // gitHosts are the hosts whose addresses are known to be repositories, without asking the server.
 var gitHosts = []string{
-	"github.com", "www.github.com", "gist.github.com", "gitlab.com", "bitbucket.org", "codeberg.org",
+	"github.com", "www.github.com", "gist.github.com", "gitlab.com", bitbucketHost, "codeberg.org", "dev.azure.com",
 }
 
 // downloadExtensions mark a URL as a file to download.
@@ -33,7 +35,21 @@ func IsName(arg string) bool {
 // Parse reads a source as a person types it. A relative path starts at dir. If dir is empty, only
 // an argument that is absolute or starts with "." or "~/" is taken for a path.
 func Parse(arg, dir, hubURL string) (Spec, error) {
-	arg = strings.TrimSpace(arg)
+	// npm marks a range in this way.
+	arg = strings.Replace(strings.TrimSpace(arg), "#semver:", "#", 1)
+	spec, err := parse(arg, dir, hubURL)
+	if err != nil {
+		return Spec{}, err
+	}
+
+	// Any folder on the path may be a skill or a plugin with versions of its own. The innermost comes first.
+	for folder := range strings.SplitSeq(spec.Path, "/") {
+		spec = spec.For(folder)
+	}
+	return spec.For(spec.Only), nil
+}
+
+func parse(arg, dir, hubURL string) (Spec, error) {
 	if err := checkArgument(arg); err != nil {
 		return Spec{}, err
 	}
@@ -47,7 +63,44 @@ func Parse(arg, dir, hubURL string) (Spec, error) {
 	if local, ok := localPath(arg, dir); ok {
 		return Spec{Kind: Path, Location: local}, nil
 	}
+	if rest, ok := strings.CutPrefix(arg, "github:"); ok {
+		return parseOnGitHub(rest)
+	}
+	if rest, ok := strings.CutPrefix(arg, "gitlab:"); ok {
+		return parseOnGitLab(rest, hubURL)
+	}
 	return parseRepository(arg, dir, hubURL)
+}
+
+// parseOnGitHub reads owner/repo, with an optional /path or @skill, and an optional #ref.
+func parseOnGitHub(arg string) (Spec, error) {
+	location, ref, _ := strings.Cut(arg, "#")
+	match := githubShorthand().FindStringSubmatch(location)
+	if match == nil {
+		return Spec{}, fault.Invalidf("%q is not a repository on GitHub; write github:owner/repo", forMessage(arg))
+	}
+
+	spec := Spec{
+		Kind:     Git,
+		Location: "https://github.com/" + strings.TrimSuffix(match[1], ".git"),
+		Ref:      ref,
+		Path:     match[2],
+		Only:     match[3],
+	}
+	return spec, spec.Check()
+}
+
+// parseOnGitLab reads group/.../repo, with an optional @skill and #ref. Groups nest, so it can have no path.
+func parseOnGitLab(arg, hubURL string) (Spec, error) {
+	location, ref, _ := strings.Cut(arg, "#")
+	project, only, _ := strings.Cut(location, "@")
+	if !strings.Contains(strings.Trim(project, "/"), "/") {
+		return Spec{}, fault.Invalidf("%q is not a repository on GitLab; write gitlab:group/repo", forMessage(arg))
+	}
+
+	spec, err := parseURL("https://gitlab.com/"+project+"#"+ref, hubURL)
+	spec.Only = only
+	return spec, err
 }
 
 // checkArgument refuses an argument that is unsafe to print, or to pass to git.
@@ -72,10 +125,8 @@ func parseRepository(arg, dir, hubURL string) (Spec, error) {
 	location, ref, _ := strings.Cut(arg, "#")
 	spec := Spec{Kind: Git, Location: location, Ref: ref}
 
-	if match := githubShorthand().FindStringSubmatch(location); match != nil {
-		spec.Location = "https://github.com/" + strings.TrimSuffix(match[1], ".git")
-		spec.Path = match[2]
-		return spec, spec.Check()
+	if githubShorthand().MatchString(location) {
+		return parseOnGitHub(arg)
 	}
 
 	host, _, _ := strings.Cut(location, "/")
@@ -121,8 +172,6 @@ func parseURL(arg, hubURL string) (Spec, error) {
 	}
 
 	spec := Spec{Kind: Git, Ref: u.Fragment}
-	u.Fragment = ""
-	u.RawFragment = ""
 
 	// On the web a user name alone is often a token. In ssh://git@host it is part of the address.
 	_, hasPassword := u.User.Password()
@@ -130,6 +179,10 @@ func parseURL(arg, hubURL string) (Spec, error) {
 		spec.login = u.User
 		u.User = nil
 	}
+
+	page, isPage := parseRepositoryPage(u)
+	u.Fragment = ""
+	u.RawFragment = ""
 
 	if name, ok := hubPackageOfPage(u, hubURL); ok {
 		return Spec{Kind: Hub, Location: name}, nil
@@ -140,7 +193,11 @@ func parseURL(arg, hubURL string) (Spec, error) {
 			return Spec{Kind: Path, Location: file}, nil
 		}
 	}
-	if isWebScheme(u.Scheme) {
+	if isWebScheme(u.Scheme) && isPage {
+		// The fragment of a page is a heading or a line number, and no ref.
+		spec.Ref, spec.Path, spec.refPath = page.ref, page.path, page.refPath
+		u = &url.URL{Scheme: u.Scheme, Host: u.Host, Path: "/" + strings.Join(page.repository, "/")}
+	} else if isWebScheme(u.Scheme) {
 		spec.classifyWebURL(u)
 	}
 
@@ -161,28 +218,17 @@ func hubPackageOfPage(u *url.URL, hubURL string) (string, bool) {
 	return name, onConfiguredHub || onDefaultHub
 }
 
-// classifyWebURL sets the spec's kind from the look of an http or https URL. If u is a page within
-// a repository, it shortens u to the repository's own address.
+// classifyWebURL sets the spec's kind from the look of an http or https URL, and tidies the address of a
+// repository.
 func (s *Spec) classifyWebURL(u *url.URL) {
-	segments := strings.Split(strings.Trim(u.Path, "/"), "/")
-
-	if repository, refPath, ok := splitRepositoryPage(segments); ok {
-		s.refPath = refPath
-		s.Ref = "" // the fragment of a page is a heading or a line number
-		u.Path = "/" + repository
-		u.RawPath = ""
-		u.RawQuery = ""
-		return
-	}
-
 	switch {
-	case slices.Contains(downloadExtensions, strings.ToLower(path.Ext(u.Path))):
+	case isDownload(u):
 		s.Kind = URL
 		s.Ref = ""
-	case strings.Contains(u.Path, "/.well-known/"):
+	case isWellKnown(u):
 		s.Kind = WellKnown
 	case u.Host == "gist.github.com":
-		u.Path = "/" + segments[len(segments)-1]
+		u.Path = "/" + path.Base(u.Path)
 		if strings.HasPrefix(s.Ref, "file-") { // an anchor on the gist's page
 			s.Ref = ""
 		}
@@ -192,23 +238,4 @@ func (s *Spec) classifyWebURL(u *url.URL) {
 	case s.Ref == "" && !strings.HasSuffix(strings.TrimSuffix(u.Path, "/"), ".git"):
 		s.Kind = site
 	}
-}
-
-// splitRepositoryPage splits the path of a page that shows a folder or file of a repository. On
-// GitHub that is owner/repo/tree/ref/path, and on GitLab group/.../repo/-/tree/ref/path.
-func splitRepositoryPage(segments []string) (repository, refPath string, ok bool) {
-	repositoryEnd := 2
-	view := 2
-	if separator := slices.Index(segments, "-"); separator >= 0 {
-		repositoryEnd = separator
-		view = separator + 1
-	}
-
-	if len(segments) <= view+1 {
-		return "", "", false
-	}
-	if segments[view] != "tree" && segments[view] != "blob" {
-		return "", "", false
-	}
-	return strings.Join(segments[:repositoryEnd], "/"), strings.Join(segments[view+1:], "/"), true
 }

@@ -6,7 +6,6 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
-	"strings"
 
 	"github.com/knack/knack/internal/format/tree"
 )
@@ -29,20 +28,27 @@ func (f *Fetcher) fetchSite(ctx context.Context, spec Spec) (*Source, error) {
 		pageErr = err
 	}
 
-	indexSpec := spec
-	indexSpec.Kind = WellKnown
-	indexSpec.Location = strings.TrimSuffix(spec.Location, "/") + indexPath
-	index, err := f.get(ctx, indexSpec.addressWithLogin())
-	if err == nil && json.Valid(bytes.TrimPrefix(index, []byte("\uFEFF"))) {
-		return f.readIndex(indexSpec, index)
+	for _, index := range []string{indexPath, olderIndexPath} {
+		indexSpec := spec
+		indexSpec.Kind = WellKnown
+		indexSpec.Location = below(spec.Location, index)
+		data, err := f.get(ctx, indexSpec.addressWithLogin())
+		if err == nil && isJSON(data) {
+			return f.readIndex(indexSpec, indexSpec.addressWithLogin(), data)
+		}
 	}
 
 	spec.Kind = Git
 	source, err := f.fetch(ctx, spec)
 	if err != nil && pageErr != nil {
-		return nil, fmt.Errorf("%w; nor is it a site with %s, nor a repository (%w)", pageErr, indexPath, err)
+		return nil, fmt.Errorf("%w; nor is it a site with %s or %s, nor a repository (%w)",
+			pageErr, indexPath, olderIndexPath, err)
 	}
 	return source, err
+}
+
+func isJSON(data []byte) bool {
+	return json.Valid(bytes.TrimPrefix(data, []byte("\uFEFF")))
 }
 
 // looksLikeSkill reports whether a page is an archive, or starts with a YAML header or a heading.

@@ -25,6 +25,10 @@ type Source struct {
 	Skills []*Skill
 	// LeftOut are the source's other skills, sorted by path.
 	LeftOut []*Skill
+
+	// Submodules are those that were not searched for skills.
+	Submodules []UnreadSubmodule
+	repository *repository // nil for any other kind of source
 }
 
 // All returns every skill of the source: first those that it offers, and then those that are left out.

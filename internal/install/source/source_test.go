@@ -214,6 +214,12 @@ func TestRemoteRepositories(t *testing.T) {
 			{"#" + first[:10], "a", "A1"},
 			{"/tree/feature/old/skills/a", "", "A1"},
 			{"/-/blob/main/skills/a/SKILL.md", "", "A2"},
+			{"/tree/refs/heads/feature/old/skills/a", "", "A1"},
+			{"#refs/heads/feature/old", "a", "A1"},
+			{"#feature/old@a", "", "A1"},
+			{"/src/branch/feature/old/skills/a", "", "A1"},
+			{"/src/commit/" + first + "/skills/a", "", "A1"},
+			{"/src/main/skills/a", "", "A2"},
 			{"#absent", "", "couldn't find remote ref"},
 		}
 		for _, test := range tests {

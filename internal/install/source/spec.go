@@ -30,8 +30,15 @@ type Spec struct {
 	Kind Kind
 	// Location is a path, a URL without its user and password, or @handle/name.
 	Location string
-	// Ref is the branch, tag or commit to follow. If empty, the default branch is followed.
+	// Ref is the branch, tag, commit or range of versions to follow. If empty, the default branch is followed.
 	Ref string
+	// Series are the names whose tags NAME--vX.Y.Z a range looks at first, with colons between them. They are
+	// one string so that a Spec can be a map's key. See [Spec.For].
+	Series string
+	// Tag is the tag that a range led to. A fetch sets it.
+	Tag string
+	// Only is the name of the one skill that is wanted, as in owner/repo@skill.
+	Only string
 	// Path selects one skill, or a folder of skills, within the source.
 	Path string
 	// Commit, if set, is fetched instead of the commit that Ref points at now.
@@ -59,7 +66,12 @@ func (s Spec) IsLocal() bool {
 
 // SameAs reports whether two specs have the same location, whatever their refs and credentials.
 func (s Spec) SameAs(other Spec) bool {
-	return trimRepositorySuffix(Redact(s.Location)) == trimRepositorySuffix(Redact(other.Location))
+	return s.identity() == other.identity()
+}
+
+func (s Spec) identity() string {
+	location := strings.Replace(Redact(s.Location), olderIndexPath, indexPath, 1)
+	return trimRepositorySuffix(location)
 }
 
 // trimRepositorySuffix removes the optional ".git" and "/" from the end of a repository's address.
@@ -92,13 +104,11 @@ var (
 // Check refuses a spec that git could take for an option or a command, or whose path leaves the
 // source. A spec from a lock file may have been written by anyone.
 func (s Spec) Check() error {
-	for _, ref := range []string{s.Ref, s.Commit} {
-		if ref == "" {
-			continue
-		}
-		if !safeRef().MatchString(ref) || strings.Contains(ref, "..") {
-			return fault.Invalidf("%.80q is not the name of a branch, a tag or a version", ref)
-		}
+	if s.Ref != "" && !isSafeRef(s.Ref) && !s.hasRange() {
+		return fault.Invalidf("%.80q is not the name of a branch, a tag or a version, nor a range such as ^1.2", s.Ref)
+	}
+	if s.Commit != "" && !isSafeRef(s.Commit) {
+		return fault.Invalidf("%.80q is not the name of a branch, a tag or a version", s.Commit)
 	}
 	if s.Path != "" && !filepath.IsLocal(filepath.FromSlash(s.Path)) {
 		return fault.Invalidf("the path %.80q leads outside the source", s.Path)
@@ -109,6 +119,17 @@ func (s Spec) Check() error {
 			forMessage(s.Location))
 	}
 	return nil
+}
+
+// isSafeRef reports whether git can only take a ref for the name of one.
+func isSafeRef(ref string) bool {
+	return safeRef().MatchString(ref) && !strings.Contains(ref, "..")
+}
+
+// hasRange reports whether the spec is a repository's, and its ref is a range, perhaps with @SKILL after it.
+func (s Spec) hasRange() bool {
+	versionRange, name, hasName := strings.Cut(s.Ref, "@")
+	return s.Kind == Git && IsRange(versionRange) && (!hasName || skillAfterAt().MatchString(name))
 }
 
 // hasSupportedLocation reports whether the location has a form that suits the spec's kind.

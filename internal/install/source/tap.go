@@ -83,7 +83,7 @@ func (f *Fetcher) openTap(ctx context.Context, spec Spec) (tapContent, error) {
 
 // openSiteTap opens a tap whose URL does not show its kind.
 func (f *Fetcher) openSiteTap(ctx context.Context, spec Spec) (tapContent, error) {
-	registry, err := f.get(ctx, strings.TrimSuffix(spec.addressWithLogin(), "/")+"/"+registryFile)
+	registry, err := f.get(ctx, below(spec.addressWithLogin(), registryFile))
 	if err == nil && strings.HasPrefix(strings.TrimSpace(string(registry)), "{") {
 		return tapContent{registry: registry}, nil
 	}

@@ -5,6 +5,7 @@ import (
 	"crypto/sha256"
 	"errors"
 	"fmt"
+	"net/http"
 	"net/url"
 	"path"
 	"slices"
@@ -17,8 +18,9 @@ import (
 )
 
 const (
-	indexPath   = "/.well-known/agent-skills/index.json"
-	indexSchema = "https://schemas.agentskills.io/discovery/0.2.0/schema.json"
+	indexPath      = "/.well-known/agent-skills/index.json"
+	olderIndexPath = "/.well-known/skills/index.json"
+	indexSchema    = "https://schemas.agentskills.io/discovery/0.2.0/schema.json"
 )
 
 // A siteIndex is the list of skills that a site publishes at indexPath.
@@ -33,39 +35,54 @@ type indexEntry struct {
 	Description string
 	URL         string // may be relative to the index
 	Digest      string // of the bytes at URL
+	// Files stands in the older index for the type, the URL and the digest.
+	Files []string
 }
 
 // isSupported reports whether the index has the known schema, or names no schema but gives a
-// digest for every skill.
+// digest or a list of files for every skill.
 func (index siteIndex) isSupported() bool {
 	if index.Schema != "" {
 		return index.Schema == indexSchema
 	}
-	return !slices.ContainsFunc(index.Skills, func(entry indexEntry) bool { return entry.Digest == "" })
+	isUnknown := func(entry indexEntry) bool { return entry.Digest == "" && entry.Files == nil }
+	return !slices.ContainsFunc(index.Skills, isUnknown)
 }
 
 // fetchIndex fetches a well-known index, given its own address or that of its folder.
 func (f *Fetcher) fetchIndex(ctx context.Context, spec Spec) (*Source, error) {
 	if path.Ext(urlPath(spec.Location)) != ".json" {
-		spec.Location = strings.TrimSuffix(spec.Location, "/") + "/index.json"
+		spec.Location = below(spec.Location, "index.json")
 	}
-	data, err := f.get(ctx, spec.addressWithLogin())
+	address := spec.addressWithLogin()
+	data, err := f.get(ctx, address)
+
+	// A site may have moved from one of the two places to the other, and other installers record only the site.
+	status, _ := errors.AsType[statusError](err)
+	isAbsent := status.code == http.StatusNotFound || err == nil && !isJSON(data)
+	other := strings.NewReplacer(indexPath, olderIndexPath, olderIndexPath, indexPath).Replace(address)
+	if isAbsent && other != address {
+		if moved, err := f.get(ctx, other); err == nil && isJSON(moved) {
+			return f.readIndex(spec, other, moved)
+		}
+	}
+
 	if err != nil {
 		return nil, err
 	}
-	return f.readIndex(spec, data)
+	return f.readIndex(spec, address, data)
 }
 
-// readIndex returns the skills that an index lists. It skips entries of an unknown type.
-func (f *Fetcher) readIndex(spec Spec, data []byte) (*Source, error) {
+// readIndex returns the skills that the index from an address lists. It skips entries of an unknown type.
+func (f *Fetcher) readIndex(spec Spec, address string, data []byte) (*Source, error) {
 	index, err := decodeJSON[siteIndex](data)
 	if err != nil {
 		return nil, err
 	}
 	if !index.isSupported() {
-		return nil, errors.New("its index is not of version 0.2.0, the first with digests that can be checked")
+		return nil, errors.New("its index is neither of version 0.2.0, nor the older kind that lists each skill's files")
 	}
-	base, err := url.Parse(spec.addressWithLogin())
+	base, err := url.Parse(address)
 	if err != nil {
 		return nil, err
 	}
@@ -74,13 +91,17 @@ func (f *Fetcher) readIndex(spec Spec, data []byte) (*Source, error) {
 	for _, entry := range index.Skills {
 		name := skill.Slug(entry.Name)
 		knownType := entry.Type == "skill-md" || entry.Type == "archive"
-		if name == "" || !knownType {
+		listsFiles := index.Schema == "" && entry.Digest == ""
+		if name == "" || !knownType && !listsFiles {
 			continue
 		}
 		source.Skills = append(source.Skills, &Skill{
 			Name:        name,
 			Description: text.Fold(entry.Description),
 			load: func(ctx context.Context) (*tree.Tree, error) {
+				if listsFiles {
+					return f.loadListedFiles(ctx, base, entry)
+				}
 				return f.loadIndexEntry(ctx, base, entry)
 			},
 		})
@@ -119,6 +140,14 @@ func (f *Fetcher) skillInDownload(ctx context.Context, spec Spec, data []byte, n
 	if err != nil {
 		return nil, err
 	}
+	if err := files.addEmptySubmodules(ctx, "."); err != nil {
+		return nil, err
+	}
+	return f.skillAmong(ctx, spec, files, name)
+}
+
+// skillAmong returns the only skill among some files, or the named skill if there are several.
+func (f *Fetcher) skillAmong(ctx context.Context, spec Spec, files *fileSet, name string) (*Skill, error) {
 	source, err := f.findSkills(ctx, Spec{Location: spec.Location}, files)
 	if err != nil {
 		return nil, err
