@@ -21,8 +21,9 @@ func TestManyAssignmentsAreOneEntry(t *testing.T) {
 
 	var changes []gate.AssignmentChange
 	for i := range agents {
-		agent := fmt.Sprint("a", i)
-		changes = append(changes, gate.AssignmentChange{Agent: agent, Skill: "x", To: gate.Enabled, Expect: gate.Unassigned})
+		change := gate.AssignmentChange{Agent: fmt.Sprint("a", i), Skill: "x", To: gate.Enabled}
+		change.Expect = gate.Unassigned
+		changes = append(changes, change)
 	}
 	wantHolder := func(want bool) {
 		t.Helper()
