@@ -76,7 +76,7 @@ func TestAnUpdateIsRejectedForOneAgent(t *testing.T) {
 	reject := func(parts ...string) {
 		page := admin.sees(200, "/console/agents/ops/inbox/updates", "", append(parts, ">Reject<")...)
 		admin.sees(200, "/console/agents/ops/updates/tidy/reject", admin.csrf+"digest="+regexp.MustCompile(`name="digest" value="(.*?)"`).FindStringSubmatch(page)[1])
-		admin.sees(200, "/console/agents/ops/inbox/updates", "", "No installed skill has a newer version")
+		admin.sees(200, "/console/agents/ops/inbox/updates", "", "which was rejected")
 	}
 	upstream("Second.")
 	r.admin("POST /api/agents/ops/updates/tidy {}", 200, `"dryRun":true`)
@@ -85,7 +85,8 @@ func TestAnUpdateIsRejectedForOneAgent(t *testing.T) {
 	r.admin(r.saving("ops", "tidy", `"description":"Ours."`), 200)
 	for _, description := range []string{"Third.", "Fourth."} {
 		upstream(description)
-		reject(description, "conflict", "knack diff --agent ops tidy", "knack update --agent ops tidy")
+		reject(description, "Settle the conflict")
+		r.admin("POST /api/agents/ops/updates/tidy {}", 200, "knack diff --agent ops tidy", "knack merge --agent ops tidy")
 	}
 	r.admin("GET /api/agents/ops/available", 200)
 }

@@ -40,7 +40,7 @@ func TestTheConsole(t *testing.T) {
 	if cookies := c.Eval("document.cookie"); cookies != "" {
 		t.Errorf("a script can read %s", cookies)
 	}
-	for _, leg := range []func(tour){creating, editing, hostileText, approving, installingOne, assigning, searchingSlowly, switchingAgents} {
+	for _, leg := range []func(tour){creating, editing, hostileText, approving, assigning, searchingSlowly, switchingAgents} {
 		leg(c)
 	}
 	if *screenshots != "" {
@@ -163,42 +163,6 @@ func approving(c tour) {
 	c.stop("inbox", "ops wants to create it", "+Run this:", "New capabilities", "No installed skill has a newer version")
 	c.Follow("#approve-1")
 	c.admin("GET /api/agents/ops/index", 200, "Rotate the logs.")
-}
-
-func installingOne(c tour) {
-	scan := func(name string) {
-		c.open("ops/install")
-		c.stop("install", "From the taps")
-		c.Type("#source", filepath.Join(c.home, "source"))
-		c.Follow("#scan")
-		c.Follow(`[name=name][value=` + name + `]`)
-	}
-	scan("wipe")
-	c.stop("install-danger", "danger", "Install anyway")
-	scan("tidy")
-	c.admin("GET /api/agents/ops/library/tidy", 404)
-	upstream := func(description string) {
-		testkit.Write(c.t, c.home, testkit.Files{"source/tidy/SKILL.md": testkit.Skill("tidy", description)})
-	}
-	upstream("Changed since the scan.")
-	c.Follow("#install")
-	c.Sees("has changed since it was shown")
-	scan("tidy")
-	c.Follow("#install")
-	c.Sees("community", "source")
-
-	upstream("Unwanted.")
-	c.open("ops/inbox")
-	c.Sees("+description: Unwanted.")
-	c.Follow(`#updates button`)
-	c.Sees("No installed skill has a newer version")
-	c.Follow("#trust-tidy")
-	c.admin("GET /api/agents/ops/library/tidy", 200, `"trust":"reviewed"`)
-	upstream("Wanted, from https://new.example.org")
-	c.open("ops/inbox/updates")
-	c.stop("updates", "New capabilities", "new.example.org")
-	c.Follow("#update-tidy")
-	c.stop("inbox-review", "Since it was last trusted", "+description: Wanted")
 }
 
 func assigning(c tour) {

@@ -77,6 +77,9 @@ func installSkills(ctx context.Context, c *Call, in *InstallSkillsInput) (Outcom
 	}
 
 	report, err := p.install(ctx, opts)
+	if report != nil && opts.DryRun {
+		c.warnOfShadowing(ctx, report, to)
+	}
 	if report != nil {
 		report.Skills = append(report.Skills, p.failures...)
 	}
@@ -145,6 +148,30 @@ type UpdateSkillsRequest struct {
 	DryRun bool      `json:"dryRun,omitempty"`
 	Prune  bool      `json:"prune,omitempty" doc:"Remove skills that their source no longer has."`
 	Prefer tree.Side `json:"prefer,omitempty" enum:"ours,theirs" doc:"The lines to keep in a conflict."`
+	Keep   bool      `json:"keep,omitempty" doc:"Keep skills that their source no longer has, as your own."`
+
+	Fingerprint string       `json:"fingerprint,omitempty" doc:"For one name: refuse any update but the one shown."`
+	Resolutions []Resolution `json:"resolutions,omitempty" doc:"How to settle each conflict. Needs a fingerprint."`
+}
+
+func (r UpdateSkillsRequest) options() (install.Options, error) {
+	switch {
+	case r.Prune && r.Keep:
+		return install.Options{}, errPruneAndKeep
+	case len(r.Resolutions) > 0 && r.Fingerprint == "" && !r.DryRun:
+		return install.Options{}, errNoFingerprint
+	case (r.Fingerprint != "" || len(r.Resolutions) > 0) && len(r.Names) != 1:
+		return install.Options{}, fault.Invalidf("a fingerprint and resolutions are for one skill; give one name")
+	}
+	return install.Options{
+		Force:       r.Force,
+		DryRun:      r.DryRun,
+		Prune:       r.Prune,
+		Keep:        r.Keep,
+		Prefer:      r.Prefer,
+		Fingerprint: r.Fingerprint,
+		Resolutions: resolutionsOf(r.Resolutions),
+	}, nil
 }
 
 // UpdateSkills updates several installed skills, as one entry of history for each shelf. It fetches sources, so it
@@ -160,13 +187,16 @@ var UpdateSkills = define(&Route[UpdateSkillsInput, Outcomes]{
 
 func updateSkills(ctx context.Context, c *Call, in *UpdateSkillsInput) (Outcomes, error) {
 	request := in.Body
+	opts, err := request.options()
+	if err != nil {
+		return Outcomes{}, err
+	}
 	m, err := c.managerAt(ctx, request.Placement)
 	if err != nil {
 		return Outcomes{}, err
 	}
 
 	questions := request.interview(m)
-	opts := install.Options{Force: request.Force, DryRun: request.DryRun, Prune: request.Prune, Prefer: request.Prefer}
 	report, err := m.Update(ctx, request.Names, opts)
 	return questions.conclude(c.outcomes(ctx, report, err, opts.DryRun))
 }

@@ -2,36 +2,34 @@ package api
 
 import (
 	"context"
-	"crypto/sha256"
 	"strings"
 
 	"github.com/knack/knack/internal/catalog"
 	"github.com/knack/knack/internal/catalog/stack"
 	"github.com/knack/knack/internal/install"
-	"github.com/knack/knack/skill"
 )
 
 // A Fetched is a skill from a source, and what it changes.
 type Fetched struct {
 	*install.Outcome
-	Patch string `json:"patch"`
+	Patch       string   `json:"patch"`
+	Executables []string `json:"executables,omitempty" doc:"The files of the new version that may be run."`
 }
 
 // fetchedOf adds the patch to an outcome, and makes the commands that its error suggests name the call's agent.
 func (c *Call) fetchedOf(outcome *install.Outcome, dryRun bool) *Fetched {
 	patch := outcome.Patch()
 	outcome.DryRun = dryRun
-	if outcome.Status == install.Conflict {
-		// A conflict has no resulting files, so the digest of the patch is what can be declined.
-		outcome.Digest = skill.Digest(sha256.Sum256([]byte(patch))).String()
-	}
 
 	if c.Agent != catalog.DefaultAgent {
-		for _, command := range []string{"knack diff ", "knack install ", "knack remove ", "knack update "} {
-			outcome.Error = strings.ReplaceAll(outcome.Error, command, command+"--agent "+c.Agent+" ")
-		}
+		outcome.RewordHint(func(hint string) string {
+			for _, command := range []string{"diff", "install", "merge", "remove", "update"} {
+				hint = strings.ReplaceAll(hint, "knack "+command+" ", "knack "+command+" --agent "+c.Agent+" ")
+			}
+			return hint
+		})
 	}
-	return &Fetched{Outcome: outcome, Patch: patch}
+	return &Fetched{Outcome: outcome, Patch: patch, Executables: outcome.NewFiles().Executables()}
 }
 
 // fetched returns the only outcome of a report. Unless the call is a dry run, a failed outcome is an error.
@@ -47,13 +45,15 @@ func (c *Call) fetched(report *install.Report, dryRun bool) (*Fetched, error) {
 // what was shown covers an incomplete scan, and whatever runs by itself.
 func (c Consent) applyTo(m *install.Manager) install.Options {
 	m.Confirm = func(*install.Outcome, install.Question) bool { return true }
-	return install.Options{DryRun: c.Digest == "", Expect: c.Digest, Force: c.Force}
+	return install.Options{DryRun: c.Digest == "", Expect: c.Digest, Fingerprint: c.Fingerprint, Force: c.Force}
 }
 
 // A Consent is a person's yes to what they were shown.
 type Consent struct {
 	Digest string `json:"digest,omitempty" doc:"The digest that a dry run gave. Without it, the call is a dry run."`
 	Force  bool   `json:"force,omitempty" doc:"Accept a dangerous scan, and replace a skill of the same name."`
+
+	Fingerprint string `json:"fingerprint,omitempty" doc:"The dry run's. It covers modes, and what is replaced."`
 }
 
 // An InstallInput has a name, a source, or a name in a source.
@@ -118,6 +118,20 @@ func installOne(ctx context.Context, c *Call, in *InstallInput) (Installing, err
 	if err != nil {
 		return Installing{}, err
 	}
+	if opts.DryRun {
+		c.warnOfShadowing(ctx, report, to)
+	}
 	fetched, err := c.fetched(report, opts.DryRun)
 	return Installing{Skill: fetched}, err
+}
+
+// warnOfShadowing adds to a dry run what [Call.addStanding] says after an install.
+func (c *Call) warnOfShadowing(ctx context.Context, report *install.Report, to install.Shelf) {
+	view, err := c.view(ctx)
+	if err != nil {
+		return // the outcomes are true without it
+	}
+	for _, o := range report.Skills {
+		o.WarnOfShadowing(view, to)
+	}
 }

@@ -12,13 +12,19 @@ import (
 // An OffersInput searches the taps.
 type OffersInput struct {
 	Scoped
-	Query string `query:"q" maxLength:"2000"`
+	Query  string `query:"q" maxLength:"2000"`
+	Offset int    `query:"offset" minimum:"0" doc:"How many skills to pass over."`
+	Recent bool   `query:"recent" doc:"Use what taps answered in the last minute, and do not wait for a slow tap."`
 }
 
-// Offers are the first 50 skills that the agent could install, and the taps that did not answer.
+// OffersPerPage is the most skills that [Offers] has.
+const OffersPerPage = 50
+
+// Offers are a page of the skills that the agent could install, and the taps that did not answer.
 type Offers struct {
 	Skills      []Available `json:"skills"`
 	Unreachable []string    `json:"unreachable"`
+	Total       int         `json:"total" doc:"How many skills there are on all pages."`
 }
 
 // ListOffers searches the bundled registry and each tap for skills that the agent lacks. A tap may be a path or an
@@ -33,8 +39,6 @@ var ListOffers = define(&Route[OffersInput, Offers]{
 })
 
 func listOffers(ctx context.Context, c *Call, in *OffersInput) (Offers, error) {
-	const mostOffers = 50
-
 	view, err := c.view(ctx)
 	if err != nil {
 		return Offers{}, err
@@ -43,7 +47,13 @@ func listOffers(ctx context.Context, c *Call, in *OffersInput) (Offers, error) {
 	if err != nil {
 		return Offers{}, err
 	}
-	offers, unreachable := m.Offers(ctx)
+	var offers []source.Offer
+	var unreachable []error
+	if in.Recent {
+		offers, unreachable = c.recentOffers.Offers(ctx, c.Life, m)
+	} else {
+		offers, unreachable = m.Offers(ctx)
+	}
 	if strings.TrimSpace(in.Query) != "" {
 		offers, err = matchingOffers(ctx, view, offers, in.Query)
 		if err != nil {
@@ -53,10 +63,12 @@ func listOffers(ctx context.Context, c *Call, in *OffersInput) (Offers, error) {
 
 	out := Offers{Skills: []Available{}, Unreachable: []string{}}
 	for _, offer := range offers {
-		if !view.Has(offer.Name) && len(out.Skills) < mostOffers {
+		if !view.Has(offer.Name) {
 			out.Skills = append(out.Skills, Available{Name: offer.Name, Description: offer.Description, Tap: offer.Tap})
 		}
 	}
+	out.Total = len(out.Skills)
+	out.Skills, _ = Cut(Paging{Offset: in.Offset, Limit: OffersPerPage}, out.Skills)
 	for _, failure := range unreachable {
 		out.Unreachable = append(out.Unreachable, failure.Error())
 	}

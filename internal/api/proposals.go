@@ -4,11 +4,11 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"net/http"
 	"slices"
 
 	"github.com/knack/knack/internal/learn"
 	"github.com/knack/knack/internal/storage/store"
+	"github.com/knack/knack/internal/text/fault"
 )
 
 // A ProposalsInput chooses proposals.
@@ -71,15 +71,16 @@ func (c *Call) proposalIDs(ctx context.Context, in *ProposalsInput) ([]int64, er
 type Waiting struct {
 	Proposals int `json:"proposals" doc:"For an admin, the count covers every agent."`
 	Reviews   int `json:"reviews"`
+	Updates   int `json:"updates" doc:"For an admin: those that the last check of each source found."`
 }
 
-// CountWaiting counts the proposals and reviews that wait for a person. It reads no skill's files.
+// CountWaiting counts what waits for a person. It reads no skill's files, and asks no source.
 var CountWaiting = define(&Route[Scoped, Waiting]{
 	ID:      "count-waiting",
 	Method:  "GET",
 	Path:    "/api/agents/{agentId}/waiting",
 	Role:    Owner,
-	Summary: "Count the proposals and reviews that wait for a decision",
+	Summary: "Count the proposals, reviews and updates that wait for a decision",
 	Handle:  countWaiting,
 })
 
@@ -92,7 +93,11 @@ func countWaiting(ctx context.Context, c *Call, _ *Scoped) (Waiting, error) {
 	if err != nil {
 		return Waiting{}, err
 	}
-	return Waiting{Proposals: len(proposals), Reviews: len(reviews)}, nil
+	updates, err := c.countKnownUpdates(ctx)
+	if err != nil {
+		return Waiting{}, err
+	}
+	return Waiting{Proposals: len(proposals), Reviews: len(reviews), Updates: updates}, nil
 }
 
 // A ProposalInput names a proposal.
@@ -116,7 +121,7 @@ func (c *Call) proposal(ctx context.Context, id int64) (*learn.Proposal, *learn.
 }
 
 func noProposal(id int64) error {
-	return Errorf(http.StatusNotFound, "there is no proposal %d; 'knack proposals' lists them", id)
+	return fault.Hintf(fault.NotFoundf("there is no proposal %d", id), "'knack proposals' lists them")
 }
 
 // GetProposal returns a proposal, with its diff.

@@ -32,6 +32,8 @@ type Reply struct {
 	Name   string `json:"name"`
 	Digest string `json:"digest"`
 	Yes    bool   `json:"yes"`
+
+	Fingerprint string `json:"fingerprint,omitempty" doc:"The skill's, which also covers its files' modes."`
 }
 
 // A Dialogue is how a person who is not at the gateway answers questions. If it is empty, every answer is no.
@@ -60,7 +62,8 @@ func (d Dialogue) interview(m *install.Manager) *interview {
 func (i *interview) confirm(o *install.Outcome, question install.Question) bool {
 	topic := TopicOf(question)
 	for _, reply := range i.Replies {
-		if reply.Topic == topic && reply.Name == o.Name && reply.Digest == o.Digest {
+		isAsShown := reply.Digest == o.Digest && (reply.Fingerprint == "" || reply.Fingerprint == o.Fingerprint)
+		if reply.Topic == topic && reply.Name == o.Name && isAsShown {
 			return reply.Yes
 		}
 	}

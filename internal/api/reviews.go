@@ -104,7 +104,8 @@ type AcceptInput struct {
 
 // Seen is the request body of [AcceptReview].
 type Seen struct {
-	Digest string `json:"digest"`
+	Digest  string `json:"digest"`
+	Version string `json:"version,omitempty" doc:"The review's version, which also covers the files' modes."`
 }
 
 // AcceptReview marks a skill as reviewed, and refuses content other than what was shown. An admin's review counts
@@ -123,10 +124,38 @@ func acceptReview(ctx context.Context, c *Call, in *AcceptInput) (OK, error) {
 	if err != nil {
 		return OK{}, err
 	}
-	if review.Digest != in.Body.Digest {
+	if review.Digest != in.Body.Digest || in.Body.Version != "" && review.Version != in.Body.Version {
 		return OK{}, Errorf(http.StatusConflict, "%s has changed since it was shown; review it again", review.Name)
 	}
 	return okUnless(m.Accept(ctx, review))
+}
+
+// RejectReview removes the skill that [GetReview] shows, even if that is withheld or shadowed.
+var RejectReview = define(&Route[VersionInput, *install.Outcome]{
+	ID:      "reject-review",
+	Method:  "DELETE",
+	Path:    "/api/agents/{agentId}/reviews/{name}/skill",
+	Role:    Owner,
+	Summary: "Remove a skill that waits for a review, even if it is withheld or shadowed",
+	Handle:  rejectReview,
+})
+
+func rejectReview(ctx context.Context, c *Call, in *VersionInput) (*install.Outcome, error) {
+	s, _, err := c.findToReview(ctx, in.Name)
+	if err != nil {
+		return nil, err
+	}
+	m, err := c.manager(ctx)
+	if err != nil {
+		return nil, err
+	}
+
+	report, err := m.Reject(ctx, s, in.Version)
+	out, err := c.outcomes(ctx, report, err, false)
+	if err != nil {
+		return nil, err
+	}
+	return out.Skills[0], out.Skills[0].Err()
 }
 
 // A RevokeReviewInput names a skill, and perhaps one version of it.

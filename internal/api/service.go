@@ -6,6 +6,7 @@ import (
 	"time"
 
 	"github.com/knack/knack/internal/app"
+	"github.com/knack/knack/internal/install"
 	"github.com/knack/knack/internal/model"
 	"github.com/knack/knack/internal/storage/lru"
 )
@@ -28,6 +29,8 @@ type Service struct {
 
 	answers *lru.Cache[answerKey, *Answer]
 	indexes sync.Map // of *indexAnswer, by agent
+
+	recentOffers install.RecentOffers
 }
 
 // NewService returns a service whose curator uses the model that the settings name.

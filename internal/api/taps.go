@@ -98,7 +98,7 @@ func removeTap(ctx context.Context, c *Call, in *RemoveTapInput) (OK, error) {
 		return OK{}, err
 	}
 	if !removed {
-		return OK{}, fault.NotFoundf("there is no tap %.200q; 'knack tap list' shows them", given)
+		return OK{}, fault.Hintf(fault.NotFoundf("there is no tap %.200q", given), "'knack tap list' shows them")
 	}
 	return OK{OK: true}, nil
 }

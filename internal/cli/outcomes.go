@@ -72,6 +72,9 @@ func printOutcome(out *output, o *install.Outcome, dryRun bool) {
 		out.line(plain("  " + out.short(o.Path)))
 	}
 
+	if o.Rejected && o.History == 0 {
+		out.line(yellow("  this version is rejected; "), plain("'knack update "+o.Name+" --unreject' offers it again"))
+	}
 	printChanges(out, o.Changes, o.Adds)
 	printSelfRunning(out, o.SelfRunning)
 	if o.Validation != nil {

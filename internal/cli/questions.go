@@ -119,10 +119,11 @@ func (b backend) converse(ctx context.Context, attempt func(answers) (api.Outcom
 		}
 		for _, question := range latest.Questions {
 			said.Replies = append(said.Replies, api.Reply{
-				Topic:  question.Topic,
-				Name:   question.Skill.Name,
-				Digest: question.Skill.Digest,
-				Yes:    b.person.answer(ctx, question),
+				Topic:       question.Topic,
+				Name:        question.Skill.Name,
+				Digest:      question.Skill.Digest,
+				Fingerprint: question.Skill.Fingerprint,
+				Yes:         b.person.answer(ctx, question),
 			})
 		}
 	}

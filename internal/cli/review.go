@@ -154,7 +154,8 @@ func (opts *reviewOptions) review(ctx context.Context, name string) (*install.Re
 		return review, nil
 	}
 
-	in := api.AcceptInput{NameInput: opts.named(name), Body: api.Seen{Digest: review.Digest}}
+	seen := api.Seen{Digest: review.Digest, Version: review.Version}
+	in := api.AcceptInput{NameInput: opts.named(name), Body: seen}
 	if _, err := call(ctx, opts.backend, api.AcceptReview, in); err != nil {
 		return nil, err
 	}

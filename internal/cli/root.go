@@ -72,6 +72,7 @@ func addSkillCommands(root *cobra.Command, s *session) {
 		acts(anywhere, newUpdate(s)),
 		acts(anywhere, newOutdated(s)),
 		acts(anywhere, newDiff(s)),
+		acts(anywhere, newMerge(s)),
 		acts(anywhere, newRemove(s)),
 		acts(anywhere, newVerify(s)),
 		acts(thisMachine, newScan(s)),

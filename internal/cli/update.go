@@ -16,6 +16,8 @@ type updateOptions struct {
 	request      api.UpdateSkillsRequest
 	where        placement
 	ours, theirs bool
+
+	reject, unreject bool
 }
 
 func newUpdate(s *session) *cobra.Command {
@@ -24,7 +26,8 @@ func newUpdate(s *session) *cobra.Command {
 		Use:   "update [NAME...]",
 		Short: "Update installed skills, and keep your edits",
 		Long: `Fetch each skill from the source that it was installed from, merge your edits into
-the new version, and scan the result. On a conflict the skill stays as it is.`,
+the new version, and scan the result. On a conflict the skill stays as it is, and
+'knack merge' lets you settle it by hand. A rejected version is taken only if you name the skill.`,
 		ValidArgsFunction: s.completeNames,
 		RunE: s.interruptible(func(ctx context.Context, args []string) error {
 			opts.request.Names = args
@@ -38,15 +41,23 @@ the new version, and scan the result. On a conflict the skill stays as it is.`,
 	flags.BoolVar(&opts.request.Prune, "prune", false, "remove skills that their source no longer has")
 	flags.BoolVar(&opts.ours, "ours", false, "in a conflict, keep your lines")
 	flags.BoolVar(&opts.theirs, "theirs", false, "in a conflict, take the source's lines; yours stay in history")
-	cmd.MarkFlagsMutuallyExclusive("ours", "theirs")
+	flags.BoolVar(&opts.request.Keep, "keep", false, "keep skills that their source no longer has, as your own")
+	flags.BoolVar(&opts.reject, "reject", false, "turn the named skills' newest versions down instead")
+	flags.BoolVar(&opts.unreject, "unreject", false, "offer the named skills' rejected versions again")
+	cmd.MarkFlagsMutuallyExclusive("ours", "theirs", "reject", "unreject")
+	cmd.MarkFlagsMutuallyExclusive("prune", "keep", "reject", "unreject")
+	cmd.MarkFlagsMutuallyExclusive("dry-run", "reject", "unreject")
 	return opts.where.addFlags(cmd)
 }
 
 func runUpdate(ctx context.Context, opts *updateOptions) error {
-	client, err := opts.client()
-	if err != nil {
-		return err
+	if opts.reject {
+		return rejectUpdates(ctx, opts)
 	}
+	if opts.unreject {
+		return unrejectUpdates(ctx, opts)
+	}
+
 	request := opts.request
 	request.Placement = opts.where.request()
 	switch {
@@ -56,15 +67,24 @@ func runUpdate(ctx context.Context, opts *updateOptions) error {
 		request.Prefer = tree.Theirs
 	}
 
-	report, err := opts.converse(ctx, func(said answers) (api.Outcomes, error) {
-		request.Dialogue = said.Dialogue
-		return api.UpdateSkills.Call(ctx, client, api.UpdateSkillsInput{Scoped: opts.scope(), Body: request})
-	})
+	report, err := opts.update(ctx, request)
 	if err != nil {
 		return err
 	}
 	noteIfEmpty(opts.out, report)
 	return printOutcomes(opts.out, report, request.DryRun)
+}
+
+// update sends a request, and puts its questions to the person.
+func (b backend) update(ctx context.Context, request api.UpdateSkillsRequest) (api.Outcomes, error) {
+	client, err := b.client()
+	if err != nil {
+		return api.Outcomes{}, err
+	}
+	return b.converse(ctx, func(said answers) (api.Outcomes, error) {
+		request.Dialogue = said.Dialogue
+		return api.UpdateSkills.Call(ctx, client, api.UpdateSkillsInput{Scoped: b.scope(), Body: request})
+	})
 }
 
 func noteIfEmpty(out *output, report api.Outcomes) {
@@ -79,7 +99,7 @@ func newOutdated(s *session) *cobra.Command {
 		Use:   "outdated [NAME...]",
 		Short: "List the installed skills that have updates",
 		Long: "List what 'knack update' would change. Exits 1 if there is an update,\n" +
-			"or if a source cannot be checked.",
+			"or if a source cannot be checked. A rejected version is listed, and does not count.",
 		ValidArgsFunction: s.completeNames,
 		RunE: s.interruptible(func(ctx context.Context, args []string) error {
 			opts.names = args
@@ -108,10 +128,11 @@ func runOutdated(ctx context.Context, opts *namesOptions) error {
 		return err
 	}
 
-	if len(report.Skills) > 0 {
+	isWanted := func(o *install.Outcome) bool { return !o.Rejected }
+	if slices.ContainsFunc(report.Skills, isWanted) {
 		return errReported
 	}
-	if checked > 0 && !opts.out.json {
+	if checked > 0 && len(report.Skills) == 0 && !opts.out.json {
 		opts.out.linef("All are up to date.")
 	}
 	return nil

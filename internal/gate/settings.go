@@ -64,6 +64,15 @@ func (g *Gate) DeclineUpdate(ctx context.Context, actor Actor, agent, name, dige
 	return g.audited(ctx, actor, "decline-update", detail).Decline(ctx, agent, name, digest)
 }
 
+// ReconsiderUpdates offers an agent the declined versions of a skill again, and reports whether there were any.
+func (g *Gate) ReconsiderUpdates(ctx context.Context, actor Actor, agent, name string) (found bool, err error) {
+	err = requireOwner(actor, agent, "reconsider its updates")
+	if err != nil {
+		return false, err
+	}
+	return g.audited(ctx, actor, "reconsider-update", name+", for "+agent).Reconsider(ctx, agent, name)
+}
+
 // AdoptSandboxes has the next sync take over sandboxes that another database or agent has filled.
 // Places gives each sandbox's address by agent.
 func (g *Gate) AdoptSandboxes(ctx context.Context, actor Actor, places map[string]string) error {

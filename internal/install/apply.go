@@ -20,6 +20,7 @@ func (m *Manager) check(ctx context.Context, d *openShelf, change shelf.Change, 
 		return err
 	}
 	o.checked = append(o.checked, checked)
+	o.Fingerprint = fingerprint(o.Fingerprint, o.Path, change.Path, change.Old.Tree.ID(), change.New.Tree.ID())
 	if change.New.Tree == nil {
 		return nil
 	}
@@ -31,6 +32,7 @@ func (m *Manager) check(ctx context.Context, d *openShelf, change shelf.Change, 
 		checked.SetUpstream(o.Name, o.upstream, o.official)
 	}
 	o.describe(change.New)
+	o.Fingerprint = fingerprint(o.Fingerprint, o.Source)
 	o.Validation = checked.Validation()
 	o.Scan = checked.Scan()
 	o.SelfRunning = checked.Triggers()
@@ -89,14 +91,15 @@ func (m *Manager) permit(ctx context.Context, d *openShelf, o *Outcome, opts Opt
 	if len(o.checked) == 0 {
 		return nil
 	}
-	if opts.Expect != "" && o.Digest != opts.Expect {
-		return fault.Conflictf("its source has changed since it was shown; look at it again")
+	if err := opts.checkShown(o); err != nil {
+		return err
 	}
 
 	// A dry run shows what a yes would lead to.
 	confirmed := func(q Question) bool { return opts.DryRun || m.Confirm != nil && m.Confirm(o, q) }
 	for _, checked := range o.checked {
-		checked.Accept(gate.Consent{Danger: opts.Force})
+		// Keeping a skill brings nothing new to the agent.
+		checked.Accept(gate.Consent{Danger: opts.Force, Incomplete: o.Status == Kept})
 		if checked.Blocked() && checked.Scan().Verdict == scan.Incomplete {
 			checked.Accept(gate.Consent{Incomplete: confirmed(AskIncomplete)})
 		}
@@ -115,9 +118,10 @@ func (m *Manager) explainBlocked(verdict scan.Verdict) error {
 	case !m.Actor.IsPerson():
 		return fault.Blockedf("the scan's verdict is %s, which only a person can accept", verdict)
 	case verdict == scan.Incomplete:
-		return fault.Blockedf("part of it could not be scanned; if you trust it, say so with --yes")
+		return fault.Hintf(fault.Blockedf("part of it could not be scanned"), "if you trust it, say so with --yes")
 	}
-	return fault.Blockedf("the scan's verdict is danger; read the findings, and if they are harmless, use --force")
+	danger := fault.Blockedf("the scan's verdict is danger")
+	return fault.Hintf(danger, "read the findings, and if they are harmless, use --force")
 }
 
 // apply commits the permitted changes as one entry of history, and then mends their links.

@@ -123,19 +123,21 @@ func (m *Manager) mayInstall(
 		remedy = "only a person can replace it"
 	}
 
+	refuse := func(format, subject string) error { return fault.Hintf(fault.Invalidf(format, subject), "%s", remedy) }
+
 	known := old.Known()
 	switch {
 	case len(namesakes) > 0:
-		return fault.Invalidf("%s already has that name; %s", d.reader.Path(namesakes[0].Path), remedy)
+		return refuse("%s already has that name", d.reader.Path(namesakes[0].Path))
 	case sameSource:
 		return nil
 	case known.Damaged() && old.Tree != nil:
 		receipt := origin.ReceiptPath(d.Location(), name)
-		return fault.Invalidf("its receipt %s is damaged, so its source is not known; %s", receipt, remedy)
+		return refuse("its receipt %s is damaged, so its source is not known", receipt)
 	case known != nil && (old.Tree != nil || old.Locked != nil):
-		return fault.Invalidf("it is already installed from %s; %s", cmp.Or(known.Source, "elsewhere"), remedy)
+		return refuse("it is already installed from %s", cmp.Or(known.Source, "elsewhere"))
 	case old.Tree != nil:
-		return fault.Invalidf("%s is already there, and knack did not install it; %s", d.reader.Path(name), remedy)
+		return refuse("%s is already there, and knack did not install it", d.reader.Path(name))
 	case m.MayAdd != nil:
 		return m.MayAdd(name)
 	}

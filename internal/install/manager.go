@@ -7,6 +7,7 @@ import (
 	"context"
 	"path/filepath"
 	"sync"
+	"time"
 
 	"github.com/knack/knack/internal/catalog"
 	"github.com/knack/knack/internal/client"
@@ -92,6 +93,11 @@ type Options struct {
 	DryRun  bool
 	Expect  string // the digest that a person was shown; "" for any
 	Prune   bool   // remove what its source no longer has
+	Keep    bool   // cut what its source no longer has off from that source
+
+	Fingerprint string            // of the outcome that a person was shown; "" for any
+	Resolutions []tree.Resolution // for the conflicts of one skill's update
+	Patience    time.Duration     // how long an update waits for each source; 0 for as long as it takes
 
 	readOnly bool // a dry run that stands for no change, as verify's
 }

@@ -5,12 +5,14 @@ import (
 	"errors"
 	"fmt"
 	"slices"
+	"strings"
 
 	"github.com/knack/knack/internal/format/autorun"
 	"github.com/knack/knack/internal/format/tree"
 	"github.com/knack/knack/internal/gate"
 	"github.com/knack/knack/internal/install/source"
 	"github.com/knack/knack/internal/shelf"
+	"github.com/knack/knack/internal/storage/store"
 	"github.com/knack/knack/internal/text/fault"
 	"github.com/knack/knack/scan"
 	"github.com/knack/knack/skill"
@@ -29,6 +31,8 @@ const (
 	Imported  Status = "imported"
 	Removed   Status = "removed"
 	Current   Status = "current"
+	Kept      Status = "kept"    // as the person's own, since its source no longer has it
+	Skipped   Status = "skipped" // since a person has rejected that version
 
 	Refused  Status = "refused"
 	Conflict Status = "conflict"
@@ -36,6 +40,7 @@ const (
 	Missing  Status = "missing"
 	Gone     Status = "gone" // from its source
 	Failed   Status = "failed"
+	Slow     Status = "slow"     // its source did not answer within the time that was given
 	Withheld Status = "withheld" // from the agent, since its scan says danger
 )
 
@@ -54,6 +59,12 @@ type Outcome struct {
 	Commit string `json:"commit,omitempty"`
 	Digest string `json:"digest,omitempty"`
 	Trust  string `json:"trust,omitempty"`
+	// Fingerprint identifies the change: its files with their modes, their source, and what they replace.
+	Fingerprint string `json:"fingerprint,omitempty"`
+	// Rejected says that a person has turned this version down for the agent.
+	Rejected bool `json:"rejected,omitempty"`
+	// Conflicts are the files in which the update conflicts with local edits.
+	Conflicts []string `json:"conflicts,omitempty"`
 
 	// Changes and Adds are against the version that was there.
 	Changes    []tree.Difference  `json:"changes,omitempty"`
@@ -70,8 +81,21 @@ type Outcome struct {
 	upstream *tree.Tree // the base of later merges
 	official bool
 	from, to *tree.Tree
-	linked   shelf.State // whose links to mend, if nothing else changes
+	linked   shelf.State        // whose links to mend, if nothing else changes
+	found    *store.KnownUpdate // what an update's source answered, if it did
 }
+
+// ConflictingFiles returns the three sides of each of Conflicts.
+func (o *Outcome) ConflictingFiles() []tree.Conflict {
+	conflict, ok := errors.AsType[*tree.ConflictError](o.cause)
+	if !ok {
+		return nil
+	}
+	return conflict.Files
+}
+
+// NewFiles returns the files that Patch leads to, or nil.
+func (o *Outcome) NewFiles() *tree.Tree { return o.to }
 
 // Failed reports whether the change to the skill failed, or any of its links.
 func (o *Outcome) Failed() bool {
@@ -84,6 +108,19 @@ func (o *Outcome) Err() error {
 		return nil
 	}
 	return outcomeError{message: o.Error, cause: o.cause}
+}
+
+// RewordHint changes the part of Error that names commands.
+func (o *Outcome) RewordHint(reword func(hint string) string) {
+	if o.cause == nil {
+		return
+	}
+	cause := fault.WithoutHint(o.Err())
+	hint, hasHint := strings.CutPrefix(o.Error, cause.Error()+"; ")
+	if hasHint {
+		o.cause = fault.Hintf(cause, "%s", reword(hint))
+		o.Error = o.cause.Error()
+	}
 }
 
 // An outcomeError has the outcome's words, since the cause's may hold a password.

@@ -9,8 +9,8 @@ import (
 func (s Shelf) DamagedReceipt(name string, locked bool) error {
 	path := origin.ReceiptPath(s.Location(), name)
 	if locked {
-		return fault.Invalidf("its receipt %s is damaged; "+
-			"to write it again from the lock, run: knack install %s", path, name)
+		return fault.Hintf(fault.Invalidf("its receipt %s is damaged", path),
+			"to write it again from the lock, run: knack install %s", name)
 	}
 
 	flags := "--force"
@@ -20,6 +20,7 @@ func (s Shelf) DamagedReceipt(name string, locked bool) error {
 	case Library:
 		flags += " --library"
 	}
-	return fault.Invalidf("its receipt %s is damaged, so its source is not known; to install it again, "+
-		"which keeps your edits only in history, run: knack install %s %s --source SOURCE", path, flags, name)
+	damaged := fault.Invalidf("its receipt %s is damaged, so its source is not known", path)
+	return fault.Hintf(damaged, "to install it again, "+
+		"which keeps your edits only in history, run: knack install %s %s --source SOURCE", flags, name)
 }

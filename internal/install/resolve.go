@@ -112,11 +112,10 @@ func findOffered(from *source.Source, name string) (*source.Skill, error) {
 }
 
 // A movedError says that a tap now points a name at another source than the skill came from.
-type movedError struct{ tap, name, to string }
+type movedError struct{ tap, to string }
 
 func (e movedError) Error() string {
-	return fmt.Sprintf("the tap %s now points it at %s, which is not where it came from; "+
-		"if you trust that, run: knack install --force %s", e.tap, e.to, e.name)
+	return fmt.Sprintf("the tap %s now points it at %s, which is not where it came from", e.tap, e.to)
 }
 
 // FaultKind implements [fault.Error].
@@ -128,7 +127,7 @@ func (m *Manager) latest(ctx context.Context, d *openShelf, name string, r *orig
 		return Pick{}, d.DamagedReceipt(name, false)
 	}
 	if r == nil || r.Source == "" {
-		return Pick{}, fault.Invalidf("its source is not on record; "+
+		return Pick{}, fault.Hintf(fault.Invalidf("its source is not on record"),
 			"install it again: knack install --force %s --source SOURCE", name)
 	}
 	if err := m.checkImportedSource(d, name, r); err != nil {
@@ -139,7 +138,8 @@ func (m *Manager) latest(ctx context.Context, d *openShelf, name string, r *orig
 	scannedRevision := ""
 	if offer := m.offerOf(ctx, r.Tap, name); offer != nil {
 		if !offer.Spec.SameAs(spec) {
-			return Pick{}, movedError{tap: r.Tap, name: name, to: offer.Spec.String()}
+			moved := movedError{tap: r.Tap, to: offer.Spec.String()}
+			return Pick{}, fault.Hintf(moved, "if you trust that, run: knack install --force %s", name)
 		}
 		if r.Tap == source.BundledTap {
 			spec.Commit = offer.Spec.Commit

@@ -118,7 +118,7 @@ func (d *openShelf) inForce(o shelf.Origin) *origin.Record {
 }
 
 func errUnlocked(name string) error {
-	return fault.Invalidf("the lock no longer has it; 'knack remove %s' removes it here too, "+
+	return fault.Hintf(fault.Invalidf("the lock no longer has it"), "'knack remove %s' removes it here too, "+
 		"and installing it from its source locks it again", name)
 }
 

@@ -8,7 +8,9 @@ import (
 	"github.com/knack/knack/internal/format/autorun"
 	"github.com/knack/knack/internal/format/layout"
 	"github.com/knack/knack/internal/format/tree"
+	"github.com/knack/knack/internal/shelf"
 	"github.com/knack/knack/internal/text"
+	"github.com/knack/knack/internal/text/fault"
 	"github.com/knack/knack/scan"
 )
 
@@ -30,6 +32,10 @@ type Review struct {
 	// Adds is what it can do that that version could not.
 	Adds     *scan.Capabilities `json:"adds,omitempty"`
 	Reviewed bool               `json:"reviewed"`
+	// Executables are the files that may be run, which the digest does not cover.
+	Executables []string `json:"executables,omitempty"`
+	// Removable says that this person can reject the skill by removing it.
+	Removable bool `json:"removable,omitempty"`
 
 	files *tree.Tree
 }
@@ -58,6 +64,8 @@ func (m *Manager) Review(ctx context.Context, agent string, s *catalog.Skill) (*
 	}
 	alone, _ := tree.New([]tree.File{tree.Plain(layout.Entry, document, false)}) // the path is valid
 	r.Others = tree.Patch(alone, shown)
+	r.Executables = shown.Executables()
+	_, r.Removable = m.shelfToRemoveFrom(s)
 	r.SelfRunning = autorun.Find(shown)
 	r.Scan, err = scan.FS(ctx, shown.AsFolder().FS(), ".", scan.WithLimits(m.Gate.Limits()))
 	if err != nil {
@@ -89,4 +97,28 @@ func (m *Manager) readable(files *tree.Tree) (*tree.Tree, error) {
 // Accept trusts the reviewed content, until any of it changes.
 func (m *Manager) Accept(ctx context.Context, r *Review) error {
 	return m.Gate.Review(ctx, m.Actor, r.Name, r.files)
+}
+
+// Reject removes a skill that waits for a review, if its files are still those of a version. The skill need not
+// be the one that its name means to the agent.
+func (m *Manager) Reject(ctx context.Context, s *catalog.Skill, version string) (*Report, error) {
+	from, ok := m.shelfToRemoveFrom(s)
+	if !ok {
+		return nil, fault.Invalidf("%s is not in a folder that you can change through knack", s.Location())
+	}
+	return m.RemoveSkill(ctx, from, s, version)
+}
+
+// shelfToRemoveFrom returns a skill's shelf, if that is one of the manager's, or the commons for an admin.
+func (m *Manager) shelfToRemoveFrom(s *catalog.Skill) (shelf.Ref, bool) {
+	candidates := m.refs()
+	if s.Tier == catalog.Commons {
+		candidates = append(candidates, m.Others...)
+	}
+	for _, ref := range candidates {
+		if ref.Location() == s.Shelf.Path(".") && s.Path != "." {
+			return ref, true
+		}
+	}
+	return shelf.Ref{}, false
 }

@@ -11,6 +11,7 @@ import (
 	"github.com/knack/knack/internal/shelf"
 	"github.com/knack/knack/internal/shelf/origin"
 	"github.com/knack/knack/internal/storage/parallel"
+	"github.com/knack/knack/internal/text/fault"
 )
 
 // An openShelf is a shelf as one command finds it, with the operation that collects the command's changes.
@@ -119,7 +120,7 @@ func (m *Manager) onShelves(
 
 	for _, missing := range remaining {
 		outcome := &Outcome{Name: missing.name, DryRun: opts.DryRun && !opts.readOnly}
-		outcome.fail(Failed, notFoundf("no skill of that name was installed by knack; "+
+		outcome.fail(Failed, fault.Hintf(notFoundf("no skill of that name was installed by knack"),
 			"'knack import' adopts those of other installers"))
 		all.Skills = append(all.Skills, outcome)
 	}

@@ -71,13 +71,19 @@ func (m *Manager) offerOf(ctx context.Context, tapName, name string) *source.Off
 // Offers returns the first offer of each name, the bundled registry's and then
 // each tap's, and an error for each tap that did not answer.
 func (m *Manager) Offers(ctx context.Context) (offers []source.Offer, unreachable []error) {
+	return m.gatherOffers(ctx, func(tap store.Tap) ([]source.Offer, error) { return m.offersOf(ctx, tap) })
+}
+
+func (m *Manager) gatherOffers(
+	ctx context.Context, ask func(store.Tap) ([]source.Offer, error),
+) (offers []source.Offer, unreachable []error) {
 	taps, listErr := m.Store.Taps(ctx)
 
 	byTap := make([][]source.Offer, len(taps))
 	errs := make([]error, len(taps))
 	var wg sync.WaitGroup
 	for i, tap := range taps {
-		wg.Go(func() { byTap[i], errs[i] = m.offersOf(ctx, tap) })
+		wg.Go(func() { byTap[i], errs[i] = ask(tap) })
 	}
 	wg.Wait()
 
@@ -124,7 +130,7 @@ func (m *Manager) lookUp(ctx context.Context, name string) (*source.Offer, error
 	for _, tap := range taps {
 		offers, err := m.offersOf(ctx, tap)
 		if err != nil {
-			return nil, fmt.Errorf("%w; it may have this name, so use --source, or: knack tap remove %s", err, tap.Name)
+			return nil, fault.Hintf(err, "it may have this name, so use --source, or: knack tap remove %s", tap.Name)
 		}
 		if offer := find(offers); offer != nil {
 			return offer, offer.Err
@@ -132,7 +138,8 @@ func (m *Manager) lookUp(ctx context.Context, name string) (*source.Offer, error
 	}
 
 	suggestion := text.Suggest(text.Nearest(name, slices.Values(others), 3))
-	return nil, fmt.Errorf("%w%s; give its source with --source, or a path as ./%s", ErrNoOffer, suggestion, name)
+	missing := fmt.Errorf("%w%s", ErrNoOffer, suggestion)
+	return nil, fault.Hintf(missing, "give its source with --source, or a path as ./%s", name)
 }
 
 // AddTap checks that a tap answers and stores it, unless its source is a tap already.

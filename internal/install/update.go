@@ -3,26 +3,47 @@ package install
 import (
 	"cmp"
 	"context"
+	"crypto/sha256"
 	"errors"
 	"fmt"
 	"slices"
 
 	"github.com/knack/knack/internal/format/tree"
 	"github.com/knack/knack/internal/gate"
-	"github.com/knack/knack/internal/install/source"
 	"github.com/knack/knack/internal/shelf"
 	"github.com/knack/knack/internal/shelf/origin"
-	"github.com/knack/knack/internal/text"
 	"github.com/knack/knack/internal/text/fault"
+	"github.com/knack/knack/skill"
 )
 
 // updateRetries bounds how often an update starts again for a skill that keeps being edited.
 const updateRetries = 3
 
 // Update brings named skills, or all, to their recorded source's latest version.
-// An edit that is saved meanwhile is merged like an earlier one.
+// An edit that is saved meanwhile is merged like an earlier one. A rejected version is taken only
+// if a person names the skill.
 func (m *Manager) Update(ctx context.Context, names []string, opts Options) (*Report, error) {
-	plan := m.updatePlanner(ctx, opts)
+	rejected, err := m.Store.Declined(ctx, m.Agent)
+	if err != nil {
+		return nil, err
+	}
+	if opts.Patience > 0 {
+		var abandonSlowSources context.CancelFunc
+		ctx, abandonSlowSources = context.WithCancel(ctx)
+		defer abandonSlowSources()
+	}
+	late := m.askSources(ctx, names, opts.Patience)
+
+	plan := func(d *openShelf, name string, o *Outcome) error {
+		if err := m.planLatest(ctx, d, late[o.Path], opts, o); err != nil {
+			return err
+		}
+		o.Rejected = o.upstream != nil && o.Status != Current && slices.Contains(rejected[name], o.Digest)
+		if o.Rejected && (len(names) == 0 || !m.Actor.IsPerson()) {
+			o.skip()
+		}
+		return nil
+	}
 	report, err := m.onShelves(ctx, m.Shelves, names, gate.Update, opts, plan)
 
 	for _, s := range m.Shelves {
@@ -30,7 +51,27 @@ func (m *Manager) Update(ctx context.Context, names []string, opts Options) (*Re
 			err = m.retryUpdate(ctx, s, report, opts, plan)
 		}
 	}
+	if err == nil {
+		// The count of known updates is a convenience, and its failure must not hide what was done.
+		_ = m.rememberChecks(ctx, report)
+	}
 	return report, err
+}
+
+// skip drops an update that was planned, along with anything that stood in its way.
+func (o *Outcome) skip() {
+	*o = Outcome{
+		Name:     o.Name,
+		Status:   Skipped,
+		Path:     o.Path,
+		Source:   o.Source,
+		Digest:   o.Digest,
+		Rejected: true,
+		Changes:  o.Changes,
+		from:     o.from,
+		to:       o.to,
+		found:    o.found,
+	}
 }
 
 // retryUpdate plans again for the skills on one shelf whose commit met an edit, and replaces their outcomes.
@@ -58,71 +99,47 @@ func (m *Manager) retryUpdate(ctx context.Context, s Shelf, report *Report, opts
 	return err
 }
 
-func (m *Manager) updatePlanner(ctx context.Context, opts Options) planner {
-	return func(d *openShelf, name string, o *Outcome) error {
-		old, err := d.reader.Read(name, name, d.lock)
-		if err != nil {
-			return err
-		}
-		o.describe(old)
-
-		switch {
-		case d.hasLeft(old):
-			return m.planForgetting(ctx, d, o)
-		case old.Known().Damaged():
-			return d.DamagedReceipt(name, false)
-		case d.inForce(old.Origin) == nil:
-			o.fail(Refused, errUnlocked(name))
-			return nil
-		case old.Tree == nil:
-			o.fail(Missing, fault.Invalidf("its folder is missing; "+
-				"'knack install %s' brings it back, and 'knack remove %[1]s' forgets it", name))
-			return nil
-		}
-
-		pick, err := m.latest(ctx, d, name, old.Known())
-		if gone, ok := errors.AsType[*source.NoSkillError](err); ok {
-			if opts.Prune {
-				return m.planPruning(ctx, d, old, opts, o)
-			}
-			o.fail(Gone, d.explainGone(gone))
-			return nil
-		}
-		if _, moved := errors.AsType[movedError](err); moved {
-			o.fail(Refused, err)
-			return nil
-		}
-		if err != nil {
-			return err
-		}
-		return m.planUpdate(ctx, d, old, pick, opts, o)
+// planLatest plans the update of one skill, unless its source is late.
+func (m *Manager) planLatest(ctx context.Context, d *openShelf, isLate bool, opts Options, o *Outcome) error {
+	name := o.Name
+	old, err := d.reader.Read(name, name, d.lock)
+	if err != nil {
+		return err
 	}
-}
+	o.describe(old)
 
-// planPruning removes a skill that its source no longer has. Only force removes an edited skill.
-func (m *Manager) planPruning(ctx context.Context, d *openShelf, old shelf.State, opts Options, o *Outcome) error {
-	record := d.inForce(old.Origin)
-	if !opts.Force && !old.Tree.Is(record.Digest, record.Revision) {
-		o.fail(Gone, fault.Invalidf("its source no longer has it, but you have edited it; "+
-			"'knack remove %s' removes it anyway", o.Name))
+	switch {
+	case d.hasLeft(old):
+		return m.planForgetting(ctx, d, o)
+	case old.Known().Damaged():
+		return d.DamagedReceipt(name, false)
+	case d.inForce(old.Origin) == nil:
+		o.fail(Refused, errUnlocked(name))
+		return nil
+	case old.Tree == nil:
+		o.fail(Missing, fault.Hintf(fault.Invalidf("its folder is missing"),
+			"'knack install %s' brings it back, and 'knack remove %[1]s' forgets it", name))
+		return nil
+	case isLate:
+		o.fail(Slow, fault.Unavailablef("its source has not answered yet"))
 		return nil
 	}
-	o.Status = Removed
-	return m.planRemoval(ctx, d, o.Name, o.Name, o)
-}
 
-// explainGone names the source's other skills, since one of them may be the skill under a new name.
-func (d *openShelf) explainGone(gone *source.NoSkillError) error {
-	const maxNames = 8
-
-	installed := d.installed()
-	others := slices.DeleteFunc(gone.Source.Names(), func(name string) bool { return slices.Contains(installed, name) })
-	instead := ""
-	if len(others) > 0 {
-		instead = " (it has, not installed: " + text.ShortList(others, maxNames) + ")"
+	pick, err := m.latest(ctx, d, name, old.Known())
+	_, moved := errors.AsType[movedError](err)
+	switch {
+	case moved:
+		o.fail(Refused, err)
+		return nil
+	case isDropped(err):
+		err = m.planDropped(ctx, d, old, err, opts, o)
+	case err == nil:
+		err = m.planUpdate(ctx, d, old, pick, opts, o)
 	}
-	return fault.Invalidf("its source no longer has it%s; "+
-		"it stays until 'knack remove %s' or 'knack update --prune'", instead, gone.Name)
+	if err == nil {
+		o.noteCheck(d, old)
+	}
+	return err
 }
 
 // planUpdate merges a source's version into what is on the shelf.
@@ -150,6 +167,14 @@ func (m *Manager) planUpdate(
 	if err != nil {
 		return err
 	}
+
+	// The three sides identify the update, so that a conflict and its settlement have one fingerprint.
+	sides := fingerprint(o.Path, record.Source, base.ID(), old.Tree.ID(), theirs.ID())
+	o.Fingerprint = sides
+	if opts.Fingerprint != "" && opts.Fingerprint != sides {
+		return ErrChanged
+	}
+
 	if base.ID() == theirs.ID() && d.inForce(old.Origin) != nil && isSameInstall(known, record) {
 		o.describe(old)
 		o.Status = Current
@@ -157,15 +182,16 @@ func (m *Manager) planUpdate(
 		return nil
 	}
 
-	merged, status, err := mergeUpdate(ctx, base, old.Tree, theirs, opts.Prefer)
+	merged, status, err := mergeUpdate(ctx, base, old.Tree, theirs, opts)
 	if err != nil {
-		return m.explainConflict(o, base, old.Tree, theirs, err)
+		return m.explainConflict(ctx, o, base, old.Tree, theirs, err)
 	}
 	o.Status = status
 	change := shelf.Change{Path: o.Name, Name: o.Name, Old: old, New: d.state(merged, record)}
 	if err := m.check(ctx, d, change, o); err != nil {
 		return err
 	}
+	o.Fingerprint = sides
 
 	if !opts.Force {
 		m.refuseRename(old.Tree, o)
@@ -179,7 +205,7 @@ func isSameInstall(a, b *origin.Record) bool {
 }
 
 // mergeUpdate returns the files that an update leaves on the shelf, and the status that describes them.
-func mergeUpdate(ctx context.Context, base, ours, theirs *tree.Tree, prefer tree.Side) (*tree.Tree, Status, error) {
+func mergeUpdate(ctx context.Context, base, ours, theirs *tree.Tree, opts Options) (*tree.Tree, Status, error) {
 	if base.ID() == theirs.ID() {
 		return ours, Current, nil
 	}
@@ -187,7 +213,7 @@ func mergeUpdate(ctx context.Context, base, ours, theirs *tree.Tree, prefer tree
 		return theirs, Updated, nil
 	}
 
-	merged, err := tree.Merge(ctx, base, ours.AsFolder(), theirs, prefer)
+	merged, err := tree.Merge(ctx, base, ours.AsFolder(), theirs, opts.Prefer, opts.Resolutions...)
 	if err != nil {
 		return nil, "", err
 	}
@@ -204,25 +230,30 @@ func (m *Manager) refuseRename(old *tree.Tree, o *Outcome) {
 	if err != nil || o.Validation == nil || before.Name == o.Validation.Name {
 		return
 	}
-	o.fail(Refused, fault.Invalidf("the new version calls itself %s; "+
-		"if that is right, a person can update it with --force", o.Validation.Name))
+	renamed := fault.Invalidf("the new version calls itself %s", o.Validation.Name)
+	o.fail(Refused, fault.Hintf(renamed, "if that is right, a person can update it with --force"))
 }
 
 // explainConflict puts a merge conflict in the outcome, and returns any other error.
-func (m *Manager) explainConflict(o *Outcome, base, ours, theirs *tree.Tree, err error) error {
-	if _, conflict := errors.AsType[*tree.ConflictError](err); !conflict {
+func (m *Manager) explainConflict(ctx context.Context, o *Outcome, base, ours, theirs *tree.Tree, err error) error {
+	conflict, ok := errors.AsType[*tree.ConflictError](err)
+	if !ok {
 		return err
 	}
+	o.Conflicts = conflict.Paths
 	o.compare(cmp.Or(base, ours), theirs)
+	o.Adds = m.Gate.Adds(ctx, o.from, theirs)
+	// A conflict has no resulting files, so the digest of the patch is what can be rejected.
+	o.Digest = skill.Digest(sha256.Sum256([]byte(o.Patch()))).String()
 	if base == nil {
 		err = fmt.Errorf("%w, or may: the version that it started from is not known", err)
 	}
 
 	remedy := "a person must settle that"
 	if m.Actor.IsPerson() {
-		remedy = fmt.Sprintf("see both with 'knack diff %s', then edit yours, "+
+		remedy = fmt.Sprintf("see both with 'knack diff %s', then merge them with 'knack merge %[1]s', "+
 			"or run 'knack update %[1]s' with --ours or --theirs", o.Name)
 	}
-	o.fail(Conflict, fmt.Errorf("%w; it stays as it is; %s", err, remedy))
+	o.fail(Conflict, fault.Hintf(fmt.Errorf("%w; it stays as it is", err), "%s", remedy))
 	return nil
 }

@@ -36,9 +36,8 @@ func TestMergeUpdate(t *testing.T) {
 		{"Xbcde", "Ybcde", "", ""},
 	}
 	for _, test := range tests {
-		var noPreference tree.Side
 		ours, theirs := version(test.ours), version(test.theirs)
-		got, status, err := mergeUpdate(t.Context(), version(base), ours, theirs, noPreference)
+		got, status, err := mergeUpdate(t.Context(), version(base), ours, theirs, Options{})
 		if test.want == "" {
 			if _, conflict := errors.AsType[*tree.ConflictError](err); !conflict {
 				t.Errorf("%+v gives %v, want a conflict", test, err)

@@ -30,6 +30,10 @@ type Proposal struct {
 	Notes  []string           `json:"notes"`
 	Diff   string             `json:"patch"`
 	Adds   *scan.Capabilities `json:"adds,omitempty"` // while it is pending
+	// Verdict is the scan's, while the proposal is pending.
+	Verdict scan.Verdict `json:"verdict,omitempty"`
+	// SelfRunning is what a client would run without asking. Notes name it too.
+	SelfRunning []autorun.Trigger `json:"selfRunning,omitempty"`
 	// Untrusted says that a yes vouches for a third party's text. It is set only by Save.
 	Untrusted bool `json:"-"`
 }
@@ -88,7 +92,7 @@ func (p *plan) addCautions(checked *gate.Checked, c Circumstances) {
 		add("The scan notes %s at %s:%d. %s", f.Rule, f.File, f.Line, f.Message)
 	}
 	if p.BaseTrust == string(catalog.Community) {
-		add("It stays marked as untrusted until 'knack review %s' has shown you all of it.", p.Name)
+		add("It stays marked as untrusted until you have read all of %s in a review.", p.Name)
 	}
 	if checked.Change().New.Authored != nil {
 		add("It counts as the agent's work, so the curator may archive it once it goes unused, unless you pin it.")
@@ -112,7 +116,8 @@ func (p *plan) shown() *Proposal {
 	}
 
 	// These are worked out from the files, so that a yes covers exactly what an approval commits.
-	for _, trigger := range autorun.Added(autorun.Find(p.draft.Old.Tree), autorun.Find(p.draft.Files)) {
+	shown.SelfRunning = autorun.Added(autorun.Find(p.draft.Old.Tree), autorun.Find(p.draft.Files))
+	for _, trigger := range shown.SelfRunning {
 		note := fmt.Sprintf("A client would run this without asking: %s in %s: %s",
 			trigger.Kind, trigger.File, trigger.Detail)
 		shown.Notes = append(shown.Notes, text.Line(note))
@@ -181,8 +186,18 @@ func (a *Author) Show(ctx context.Context, stored store.Proposal) *Proposal {
 	shown.Stale = err != nil || a.stale(p)
 	if err == nil {
 		shown.Adds = a.Gate.Adds(ctx, p.draft.Base, p.draft.Files)
+		shown.Verdict = a.verdictOn(ctx, p.draft.Files)
 	}
 	return shown
+}
+
+// verdictOn scans a proposal afresh, since the scanner may have learned rules while the proposal waited.
+func (a *Author) verdictOn(ctx context.Context, files *tree.Tree) scan.Verdict {
+	report, err := scan.FS(ctx, files.AsFolder().FS(), ".", scan.WithLimits(a.Gate.Limits()))
+	if err != nil {
+		return scan.Incomplete
+	}
+	return report.Verdict
 }
 
 // Approve makes a proposed write, on a person's yes.

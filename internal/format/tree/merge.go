@@ -3,6 +3,8 @@ package tree
 import (
 	"context"
 	"errors"
+	"maps"
+	"slices"
 
 	"github.com/knack/knack/internal/text"
 	"github.com/knack/knack/internal/text/fault"
@@ -19,7 +21,10 @@ const (
 )
 
 // A ConflictError names the files that both sides changed in the same place.
-type ConflictError struct{ Paths []string }
+type ConflictError struct {
+	Paths []string
+	Files []Conflict // one for each path
+}
 
 func (e *ConflictError) Error() string {
 	return "your edits conflict with the new version in " + text.ShortList(e.Paths, mostNamed)
@@ -35,24 +40,46 @@ const mostNamed = 10
 var errConflict = errors.New("both sides changed the same place")
 
 // Merge applies to ours what turned base into theirs. Where both sides changed the same
-// place, the preferred side wins. With [Neither], the result is then a [*ConflictError].
-func Merge(ctx context.Context, base, ours, theirs *Tree, prefer Side) (*Tree, error) {
+// place, the file's resolution decides, or else the preferred side wins. With [Neither],
+// the result is then a [*ConflictError].
+func Merge(ctx context.Context, base, ours, theirs *Tree, prefer Side, resolutions ...Resolution) (*Tree, error) {
+	unused := map[string]Resolution{}
+	for _, r := range resolutions {
+		unused[r.Path] = r
+	}
+
 	var files []File
-	var conflicts []string
+	var conflicts ConflictError
 	for _, name := range filePaths(base, ours, theirs) {
 		v := versions{base: base.file(name), ours: ours.file(name), theirs: theirs.file(name)}
-		merged, err := v.merge(ctx, prefer)
+		resolution, isResolved := unused[name]
+		side := prefer
+		if isResolved {
+			side = Neither // to see that there is a conflict to resolve
+		}
+		merged, err := v.merge(ctx, side)
+		if isResolved && errors.Is(err, errConflict) {
+			delete(unused, name)
+			merged, err = v.resolve(ctx, resolution)
+		}
+
 		switch {
 		case errors.Is(err, errConflict):
-			conflicts = append(conflicts, name)
+			conflicts.Paths = append(conflicts.Paths, name)
+			sides := Conflict{Path: name, Base: v.base, Ours: v.ours, Theirs: v.theirs}
+			conflicts.Files = append(conflicts.Files, sides)
 		case err != nil:
 			return nil, err
 		case merged != nil:
 			files = append(files, v.withMergedMode(*merged))
 		}
 	}
-	if len(conflicts) > 0 {
-		return nil, &ConflictError{Paths: conflicts}
+	if len(unused) > 0 {
+		paths := slices.Sorted(maps.Keys(unused))
+		return nil, fault.Invalidf("there is no conflict to settle in %s", text.ShortList(paths, mostNamed))
+	}
+	if len(conflicts.Paths) > 0 {
+		return nil, &conflicts
 	}
 
 	// Our empty folders, and those with an unusual mode, stay unless a new file takes their place.

@@ -17,6 +17,7 @@ func TestMerge(t *testing.T) {
 		name               string
 		ours, theirs, want files
 		prefer             tree.Side
+		take               tree.Choice
 		conflict           bool
 	}{
 		{name: "only ours", ours: text("a"), theirs: base, want: text("a")},
@@ -31,12 +32,21 @@ func TestMerge(t *testing.T) {
 		{name: "binary", ours: text("\x00a"), theirs: text("\x00b"), conflict: true},
 		{name: "edited and deleted", ours: text("a"), conflict: true},
 		{name: "edited and deleted, theirs", ours: text("a"), prefer: tree.Theirs},
+		{name: "resolved", ours: text("a\n"), theirs: text("b\n"), take: tree.TakeContent, want: text("ab")},
+		{name: "executable", ours: files{script("f", "a")}, take: tree.TakeContent, want: files{script("f", "ab")}},
+		{name: "resolved in place", ours: text("a\n"), theirs: text("b\n"), take: tree.TakeCurrent, want: text("a\n")},
+		{name: "resolved by deleting", ours: text("a\n"), theirs: text("b\n"), take: tree.TakeNothing},
+		{name: "one side", ours: text("\x00a"), theirs: text("\x00b"), take: tree.TakeTheirs, want: text("\x00b")},
 	}
 	for _, c := range cases {
 		t.Run(c.name, func(t *testing.T) {
 			ours := treeOf(t, c.ours...)
 			theirs := treeOf(t, c.theirs...)
-			got, err := tree.Merge(t.Context(), treeOf(t, base...), ours, theirs, c.prefer)
+			var resolutions []tree.Resolution
+			if c.take != "" {
+				resolutions = append(resolutions, tree.Resolution{Path: "f", Take: c.take, Content: []byte("ab")})
+			}
+			got, err := tree.Merge(t.Context(), treeOf(t, base...), ours, theirs, c.prefer, resolutions...)
 			if c.conflict {
 				conflict, ok := errors.AsType[*tree.ConflictError](err)
 				if !ok || !slices.Equal(conflict.Paths, []string{"f"}) {

@@ -159,3 +159,18 @@ func (t *Tree) CheckPortable() error {
 	}
 	return nil
 }
+
+// Executables returns the paths of the files that may be run. The tree may be nil.
+func (t *Tree) Executables() []string {
+	if t == nil {
+		return nil
+	}
+
+	var paths []string
+	for _, f := range t.AsFolder().Files {
+		if f.Executable() {
+			paths = append(paths, f.Path)
+		}
+	}
+	return paths
+}

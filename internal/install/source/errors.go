@@ -60,7 +60,7 @@ func fetchFailure(ctx context.Context, spec Spec, cause error) error {
 
 	message := fmt.Sprintf("cannot fetch %s: %v", spec, cause)
 	if strings.Contains(spec.Location, "="+redacted) {
-		message += "; its address may have held a credential, which was not stored, so install it again with --source"
+		message += "; its address may have held a credential, which was not stored, so install it again with that"
 	}
 	failure := &fetchError{message: Redact(message)}
 	for _, kind := range fetchErrorKinds {

@@ -19,6 +19,20 @@ func consentLabel(verb string, triggers []autorun.Trigger) string {
 	return verb + ", and allow the " + text.Number(len(triggers)) + " commands above to run"
 }
 
+// yesClass returns the CSS class of a button that takes a skill. Only a clean scan earns the inviting one.
+func yesClass(verdict scan.Verdict) string {
+	switch verdict {
+	case scan.Clean:
+		return "primary"
+	case scan.Danger:
+		return "danger"
+	}
+	return ""
+}
+
+// isDanger reports whether a scan, which may be nil, has found danger.
+func isDanger(report *scan.Report) bool { return report != nil && report.Verdict == scan.Danger }
+
 var triggerKinds = map[autorun.Kind]string{
 	autorun.Hook:       "Hook",
 	autorun.Command:    "Command that runs when the skill is loaded",

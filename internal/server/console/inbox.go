@@ -1,10 +1,16 @@
 package console
 
 import (
+	"net/http"
+	"strings"
+
 	"github.com/knack/knack/internal/api"
 	"github.com/knack/knack/internal/catalog"
 	"github.com/knack/knack/internal/install"
 	"github.com/knack/knack/internal/learn"
+	"github.com/knack/knack/internal/storage/store"
+	"github.com/knack/knack/internal/text"
+	"github.com/knack/knack/internal/text/fault"
 	"github.com/knack/knack/scan"
 )
 
@@ -17,6 +23,7 @@ func inboxRoutes() routes {
 			"proposals/{id}/approve": approveProposal,
 			"proposals/{id}/reject":  rejectProposal,
 			"skills/{name}/accept":   acceptReview,
+			"skills/{name}/reject":   rejectReview,
 			"skills/{name}/distrust": revokeReview,
 		},
 	}
@@ -35,6 +42,7 @@ type inboxPage struct {
 	Proposals []*learn.Proposal
 	Later     int // how many proposals come once these are decided
 	Reviews   []review
+	Only      string // the one skill to review that the address names, or ""
 	Pager     pager
 }
 
@@ -44,13 +52,33 @@ type review struct {
 	Name    string
 	Skill   api.Unreviewed
 	Problem string
+	IsAlone bool // the page is about this skill only, and shows all of it
+}
+
+// State returns what a decision on the skill depends on.
+func (r review) State() state {
+	return state{
+		{Label: "Place", Value: r.Path},
+		{Label: "Files", Value: text.ShortList(r.Files, mostFileFacts)},
+		{Label: "Executable files", Value: strings.Join(r.Executables, ", ")},
+		{Label: "Scan", Value: string(r.Scan.Verdict)},
+		{Label: "Checksum of its content", Value: shortDigest(r.Digest)},
+	}
+}
+
+// ApproveLabel returns the words on the button that trusts the skill.
+func (r review) ApproveLabel() string {
+	if r.Dangerous() {
+		return consentLabel("Approve anyway", r.SelfRunning)
+	}
+	return consentLabel("Approve", r.SelfRunning)
 }
 
 // Dangerous reports whether only an admin may approve the skill.
 func (r review) Dangerous() bool { return r.Scan.Verdict == scan.Danger }
 
 // OthersTooLong reports whether the files besides SKILL.md would swamp the page.
-func (r review) OthersTooLong() bool { return len(r.Others) > maxOtherFilesBytes }
+func (r review) OthersTooLong() bool { return !r.IsAlone && len(r.Others) > maxOtherFilesBytes }
 
 func showInbox(r *request) error {
 	proposals, err := call(r, api.ListProposals, api.ProposalsInput{Paging: api.Paging{Limit: proposalsPerPage}})
@@ -64,20 +92,21 @@ func showInbox(r *request) error {
 
 	in := api.ReviewsInput{Scoped: r.scope(), Name: r.param("name"), Paging: r.paging("page", reviewsPerPage)}
 	unreviewed, pager, err := callPage(r, api.ListReviews, in, in.Paging)
-	if err != nil {
+	if err != nil && !hasStatus(err, http.StatusNotFound) { // Back may lead to a skill that has been removed
 		return err
 	}
 
 	return show(r, view{Template: "inbox", Title: "Inbox", Section: sectionInbox}, inboxPage{
 		Proposals: proposals,
 		Later:     max(waiting.Proposals-len(proposals), 0),
-		Reviews:   r.readReviews(unreviewed),
+		Reviews:   r.readReviews(unreviewed, in.Name != ""),
+		Only:      text.Shorten(in.Name, maxQueryLength),
 		Pager:     pager,
 	})
 }
 
 // readReviews leaves out a skill that needs no review, which the address may have named.
-func (r *request) readReviews(skills []api.Unreviewed) []review {
+func (r *request) readReviews(skills []api.Unreviewed, isAlone bool) []review {
 	var reviews []review
 	for _, skill := range skills {
 		content, err := call(r, api.GetReview, r.named(skill.Name))
@@ -85,7 +114,7 @@ func (r *request) readReviews(skills []api.Unreviewed) []review {
 		case err != nil:
 			reviews = append(reviews, review{Name: skill.Name, Skill: skill, Problem: r.describe(err)})
 		case skill.Trust == catalog.Community || skill.Withheld != "":
-			reviews = append(reviews, review{Review: content, Name: skill.Name, Skill: skill})
+			reviews = append(reviews, review{Review: content, Name: skill.Name, Skill: skill, IsAlone: isAlone})
 		}
 	}
 	return reviews
@@ -100,17 +129,63 @@ func approveProposal(r *request) (outcome, error) {
 }
 
 func rejectProposal(r *request) (outcome, error) {
-	rejected, err := call(r, api.Reject, api.ProposalInput{ID: r.number("id")})
+	in := api.ProposalInput{ID: r.number("id")}
+	proposal, err := call(r, api.GetProposal, in)
+	if err != nil {
+		return outcome{}, err
+	}
+	if proposal.Status != store.Pending {
+		return outcome{}, fault.Conflictf("the proposal for %s has been %s already", proposal.Name, proposal.Status)
+	}
+
+	q := question{
+		Title:  "Reject the proposal for " + proposal.Name + "?",
+		Text:   []string{"This cannot be undone. " + proposal.Agent + " would have to propose the skill again."},
+		Patch:  proposal.Diff,
+		Button: "Reject proposal",
+	}
+	if !r.agreed(q) {
+		return r.ask(q)
+	}
+
+	rejected, err := call(r, api.Reject, in)
 	if err != nil {
 		return outcome{}, err
 	}
 	return r.done(notice{Text: "The proposal for " + rejected.Name + " is rejected."}), nil
 }
 
+// expectReview fails, with the differences, unless a skill is still as the inbox showed it.
+func (r *request) expectReview(name string) error {
+	now, err := call(r, api.GetReview, r.named(name))
+	if err != nil {
+		return nothingChanged(err)
+	}
+	return r.expect(review{Review: now}.State())
+}
+
+func rejectReview(r *request) (outcome, error) {
+	name := r.skillName()
+	if err := r.expectReview(name); err != nil {
+		return outcome{}, err
+	}
+
+	removed, err := call(r, api.RejectReview, api.VersionInput{NameInput: r.named(name), Version: r.field("version")})
+	if err != nil {
+		return outcome{}, err
+	}
+	return outcome{To: r.Base + "inbox", Notice: r.undoable(name+" is removed.", removed.History)}, nil
+}
+
 func acceptReview(r *request) (outcome, error) {
 	name := r.skillName()
+	if err := r.expectReview(name); err != nil {
+		return outcome{}, err
+	}
+
 	in := api.AcceptInput{NameInput: r.named(name)}
 	in.Body.Digest = r.field("digest")
+	in.Body.Version = r.field("version")
 	if _, err := call(r, api.AcceptReview, in); err != nil {
 		return outcome{}, err
 	}

@@ -1,102 +1,201 @@
 package console
 
 import (
+	"cmp"
+	"net/http"
+	"slices"
+	"strings"
+
 	"github.com/knack/knack/internal/api"
+	"github.com/knack/knack/internal/install"
+	"github.com/knack/knack/internal/storage/store"
 	"github.com/knack/knack/internal/text"
-	"github.com/knack/knack/internal/text/fault"
 )
 
 func installRoutes() routes {
 	return routes{
 		pages: map[string]handler{
-			"install":                   showOffers,
-			"install/previews/{result}": showInstallPreview,
-			"inbox/updates":             showUpdates,
+			"install":                      showOffers,
+			"install/collections/{result}": showCollection,
+			"install/previews/{result}":    showInstallPreview,
 		},
 		forms: map[string]action{
-			"install":                submitInstall,
-			"updates/{name}/approve": approveUpdate,
-			"updates/{name}/reject":  rejectUpdate,
+			"install/scan":       scanSource,
+			"install":            installSkill,
+			"taps":               addTap,
+			"taps/{name}/remove": removeTap,
 		},
 	}
 }
+
+// shownDescription is how much of a description a list of skills to install shows.
+const shownDescription = 400
 
 var installView = view{Template: "install", Title: "Install", Section: sectionInstall}
 
+// An installPage has either a preview, or a list of skills to choose from.
 type installPage struct {
-	api.Installing
+	Source  string // as it was typed, or "" for the skills that the taps offer
+	Preview *installPreview
+
+	Query       string
+	Skills      []api.Available
+	Pager       pager
+	Taps        []store.Tap
+	Unreachable []string
+}
+
+// An installPreview is a dry run of an install.
+type installPreview struct {
+	Skill   *api.Fetched
 	Request api.InstallRequest
-	Query   string
-	Offers  *api.Offers
+	Problem string // why it cannot be installed as it is
+	State   state
 }
 
-// consent returns the person's yes to the preview that the form was part of.
-func (r *request) consent() api.Consent {
-	return api.Consent{Digest: r.field("digest"), Force: r.checked("force")}
+// A collection is the skills of one source. It is kept, so that searching it fetches nothing.
+type collection struct {
+	Source string
+	Skills []api.Available
 }
 
-// showOffers lists what the taps offer.
+func (r *request) searchQuery() string { return text.Shorten(r.param("q"), maxQueryLength) }
+
+// showOffers lists what knack's own list and the taps offer.
 func showOffers(r *request) error {
-	query := text.Shorten(r.param("q"), maxQueryLength)
-	offers, err := call(r, api.ListOffers, api.OffersInput{Scoped: r.scope(), Query: query})
+	paging := r.paging("page", api.OffersPerPage)
+	in := api.OffersInput{Scoped: r.scope(), Query: r.searchQuery(), Offset: paging.Offset, Recent: true}
+	offers, err := call(r, api.ListOffers, in)
 	if err != nil {
 		return err
 	}
-	return show(r, installView, installPage{Query: query, Offers: &offers})
+	taps, err := call(r, api.ListTaps, api.Paging{})
+	if err != nil {
+		return err
+	}
+
+	return show(r, installView, installPage{
+		Query:       in.Query,
+		Skills:      offers.Skills,
+		Pager:       r.pager("page", paging, offers.Total),
+		Taps:        taps,
+		Unreachable: offers.Unreachable,
+	})
 }
 
-// submitInstall previews a skill, or installs it if the form has the preview's digest. A preview is
-// posted too, since it fetches what the form names.
-func submitInstall(r *request) (outcome, error) {
-	wanted := api.InstallRequest{Name: r.field("name"), Source: r.trimmedField("source"), Consent: r.consent()}
+func showCollection(r *request) error {
+	from, err := kept[collection](r)
+	if err != nil {
+		return err
+	}
 
+	p := installPage{Source: from.Source, Query: r.searchQuery()}
+	p.Skills, p.Pager = paginate(r, pageSize, matchingSkills(from.Skills, p.Query))
+	return show(r, installView, p)
+}
+
+// matchingSkills returns the skills that have every word of a query, first those that have them in their name.
+func matchingSkills(all []api.Available, query string) []api.Available {
+	words := strings.Fields(strings.ToLower(query))
+	hasEveryWord := func(s string) bool {
+		s = strings.ToLower(s)
+		return !slices.ContainsFunc(words, func(word string) bool { return !strings.Contains(s, word) })
+	}
+
+	var byName, byDescription []api.Available
+	for _, s := range all {
+		if hasEveryWord(s.Name) {
+			byName = append(byName, s)
+		} else if hasEveryWord(s.Name + " " + s.Description) {
+			byDescription = append(byDescription, s)
+		}
+	}
+	return append(byName, byDescription...)
+}
+
+func showInstallPreview(r *request) error {
+	preview, err := kept[installPreview](r)
+	if err != nil {
+		return err
+	}
+	return show(r, installView, installPage{Source: preview.Request.Source, Preview: &preview})
+}
+
+// tryInstall makes a dry run of the install that the form names.
+func (r *request) tryInstall() (api.InstallRequest, api.Installing, error) {
+	wanted := api.InstallRequest{Name: r.field("name"), Source: r.trimmedField("source")}
+	wanted.Force = r.checked("replace")
+	result, err := call(r, api.Install, api.InstallInput{Scoped: r.scope(), Body: wanted})
+	return wanted, result, err
+}
+
+// keepDryRun leads to the preview of a skill, or to the list of a source's skills.
+func (r *request) keepDryRun(wanted api.InstallRequest, result api.Installing) (outcome, error) {
+	if result.Skill == nil {
+		for i, choice := range result.Choices {
+			result.Choices[i].Description = text.Shorten(choice.Description, shownDescription)
+		}
+		from := collection{Source: cmp.Or(wanted.Source, wanted.Name), Skills: result.Choices}
+		return keep(r, r.Base+"install/collections", from)
+	}
+
+	return keep(r, r.Base+"install/previews", installPreview{
+		Skill:   result.Skill,
+		Request: wanted,
+		Problem: r.problemOf(result.Skill),
+		State:   stateOfChange(result.Skill),
+	})
+}
+
+// scanSource changes nothing. It is posted all the same, since it fetches what the form names.
+func scanSource(r *request) (outcome, error) {
+	wanted, result, err := r.tryInstall()
+	if err != nil {
+		return outcome{}, err
+	}
+	return r.keepDryRun(wanted, result)
+}
+
+// installSkill installs what a preview showed. If that has changed, it leads to a new preview.
+func installSkill(r *request) (outcome, error) {
+	wanted, now, err := r.tryInstall()
+	if err != nil {
+		return outcome{}, nothingChanged(err)
+	}
+
+	stale := install.ErrChanged
+	if now.Skill != nil {
+		stale = r.expect(stateOfChange(now.Skill))
+	}
+	if stale != nil {
+		fresh, err := r.keepDryRun(wanted, now)
+		fresh.Notice = r.refusal(stale).Notice
+		fresh.Status = http.StatusConflict
+		return fresh, err
+	}
+
+	wanted.Consent = r.consent()
 	result, err := call(r, api.Install, api.InstallInput{Scoped: r.scope(), Body: wanted})
 	if err != nil {
 		return outcome{}, err
 	}
-	if result.Skill == nil || wanted.Digest == "" {
-		return keep(r, r.Base+"install/previews", installPage{Installing: result, Request: wanted})
+	if result.Skill == nil || result.Skill.DryRun {
+		return outcome{}, install.ErrChanged
 	}
 
 	installed := result.Skill
 	n := r.undoable(installed.Name+" is installed.", installed.History)
+	n.Warnings = append(now.Skill.Warnings, linkProblems(installed)...)
 	return outcome{To: r.SkillURL(installed.Name), Notice: n}, nil
 }
 
-func showInstallPreview(r *request) error {
-	p, err := kept[installPage](r)
-	if err != nil {
-		return err
+// linkProblems says for which coding agents a skill could not be linked.
+func linkProblems(f *api.Fetched) []string {
+	var problems []string
+	for _, link := range f.Links {
+		if link.Error != "" {
+			problems = append(problems, link.Path+": "+link.Error)
+		}
 	}
-	return show(r, installView, p)
-}
-
-func showUpdates(r *request) error {
-	updates, err := call(r, api.ListUpdates, r.scope())
-	if err != nil {
-		return err
-	}
-	return show(r, view{Template: "updates", Title: "Updates", Section: sectionInbox}, updates)
-}
-
-func approveUpdate(r *request) (outcome, error) {
-	name := r.skillName()
-	updated, err := call(r, api.Update, api.UpdateInput{NameInput: r.named(name), Body: r.consent()})
-	if err != nil {
-		return outcome{}, err
-	}
-	if updated.DryRun {
-		return outcome{}, fault.Invalidf("the form named no version, so nothing changed")
-	}
-	return outcome{To: r.Base + "inbox", Notice: r.undoable(name+" is updated.", updated.History)}, nil
-}
-
-func rejectUpdate(r *request) (outcome, error) {
-	name := r.skillName()
-	if _, err := call(r, api.DeclineUpdate, api.UpdateInput{NameInput: r.named(name), Body: r.consent()}); err != nil {
-		return outcome{}, err
-	}
-
-	message := "That version of " + name + " will not be offered to " + r.Agent + " again."
-	return outcome{To: r.Base + "inbox", Notice: notice{Text: message}}, nil
+	return problems
 }

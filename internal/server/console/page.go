@@ -59,7 +59,7 @@ func show[T any](r *request, v view, data T) error {
 // loadSidebar leaves out what it cannot read, since the page itself may be the one that explains the failure.
 func (r *request) loadSidebar() {
 	if waiting, err := call(r, api.CountWaiting, r.scope()); err == nil {
-		r.Waiting = waiting.Proposals + waiting.Reviews
+		r.Waiting = waiting.Proposals + waiting.Reviews + waiting.Updates
 	}
 	r.Switcher = r.loadSwitcher()
 }

@@ -8,6 +8,7 @@ import (
 	"strings"
 
 	"github.com/knack/knack/internal/api"
+	"github.com/knack/knack/internal/text/fault"
 )
 
 // A request is one HTTP request to the console, with who made it and what its page will show.
@@ -79,8 +80,10 @@ func call[In, Out any](r *request, route *api.Route[In, Out], in In) (Out, error
 
 func hasStatus(err error, status int) bool { return err != nil && api.ErrorOf(err).Status == status }
 
-// describe words as much of an error as the person may know.
-func (r *request) describe(err error) string { return sentence(r.caller.PublicError(err).Error()) }
+// describe words as much of an error as the person may know. It leaves out hints for the command line.
+func (r *request) describe(err error) string {
+	return sentence(r.caller.PublicError(fault.WithoutHint(err)).Error())
+}
 
 // report is describe for an error that fails the request. It also logs the error, and sets the page's status.
 func (r *request) report(err error) string {

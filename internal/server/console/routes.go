@@ -22,7 +22,7 @@ type routes struct {
 func allRoutes() routes {
 	all := routes{pages: map[string]handler{"confirm/{result}": showQuestion}, forms: map[string]action{}}
 	parts := []routes{
-		libraryRoutes(), editorRoutes(), connectRoutes(), inboxRoutes(), installRoutes(),
+		libraryRoutes(), editorRoutes(), connectRoutes(), inboxRoutes(), installRoutes(), updateRoutes(),
 		fleetRoutes(), settingsRoutes(), sharingRoutes(), curatorRoutes(), historyRoutes(),
 	}
 	for _, part := range parts {

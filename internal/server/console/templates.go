@@ -40,6 +40,7 @@ func templateFuncs() template.FuncMap {
 		"diff":         parseDiff,
 		"explain":      explain,
 		"fileLink":     fileLink,
+		"isDanger":     isDanger,
 		"join":         strings.Join,
 		"line":         text.Line,
 		"markdown":     markdown,
@@ -52,6 +53,7 @@ func templateFuncs() template.FuncMap {
 		"static":       staticURL,
 		"styleSheets":  func() []string { return styleSheets },
 		"triggerKind":  triggerKind,
+		"yesClass":     yesClass,
 	}
 }
 

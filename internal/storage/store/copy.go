@@ -15,7 +15,7 @@ var tables = []string{
 	"operations", "changes", "shelves", "grants", "taps", "snapshots", "snapshot_skills", "agents", "agent_tools",
 	"proposals", "stale", "touched", "reports", "schedules", "registry", "pins", "assignments", "tokens", "audit",
 	"loads", "loads_since", "turns", "traces", "sandbox_requests", "deliveries", "sessions", "declined",
-	"agent_grants", "waivers", "forms", "setting_changes",
+	"agent_grants", "waivers", "forms", "setting_changes", "known_updates",
 }
 
 // A Copy is an installation on its way into another database.

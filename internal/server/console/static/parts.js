@@ -81,7 +81,15 @@ export async function loadLater(part) {
   placeholder?.replaceChildren("Asking the sources…");
 
   const page = await debouncedFetcher(0)(part.dataset.load ?? "");
-  if (page && replaceParts(page, [part.id])) return;
+  if (page && replaceParts(page, [part.id])) {
+    // What was found may have changed the inbox's count, and may itself have parts that are slow.
+    const inbox = '.side a[href$="/inbox"]';
+    document.querySelector(inbox)?.replaceChildren(...(page.querySelector(inbox)?.childNodes ?? []));
+    for (const inner of part.querySelectorAll("[data-load]")) {
+      if (inner instanceof HTMLElement) void loadLater(inner);
+    }
+    return;
+  }
 
   const reason = page?.querySelector(".empty p")?.textContent;
   placeholder?.replaceChildren(reason ?? "Reload to try again.");
