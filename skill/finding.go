@@ -44,6 +44,7 @@ const (
 	rulePolicy        = "policy-file"
 	ruleUnknownKey    = "unknown-key"
 	ruleCommentCut    = "comment-cuts-value"
+	ruleUnquoted      = "unquoted-value"
 	ruleTrigger       = "description-trigger"
 	ruleToolCommas    = "allowed-tools-commas"
 	ruleBodyEmpty     = "body-empty"

@@ -5,7 +5,6 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/knack/knack/internal/format/yamldoc"
 	"github.com/knack/knack/internal/text"
 )
 
@@ -43,7 +42,10 @@ func mendingEdits() []func(*Skill) {
 	for _, key := range specKeys {
 		edits = append(edits, func(s *Skill) { s.mendKey(key) })
 	}
-	return append(edits, (*Skill).mendTypes)
+	for _, key := range append([]string{"license", "compatibility"}, dialectTextKeys...) {
+		edits = append(edits, func(s *Skill) { s.mendTextField(key) })
+	}
+	return append(edits, (*Skill).mendMetadata)
 }
 
 // tryEdit edits a copy of the skill and returns the result, or s itself if the edit does nothing or does harm.
@@ -115,18 +117,12 @@ func (s *Skill) mendKey(key string) {
 	}
 }
 
-// mendTypes quotes the numbers and booleans that should be strings.
-func (s *Skill) mendTypes() {
-	root := s.header.Root
-	values := []yamldoc.Value{root.Get("license"), root.Get("compatibility")}
-	for _, field := range root.Get("metadata").Fields() {
-		values = append(values, field.Value)
-	}
-
+// mendMetadata quotes the numbers and booleans in metadata, which should be strings.
+func (s *Skill) mendMetadata() {
 	// Backwards, so that an edit moves no value that is still to come on its line.
-	for _, value := range slices.Backward(values) {
-		if value.IsScalar() && !value.IsString() {
-			s.header.Quote(value)
+	for _, field := range slices.Backward(s.header.Root.Get("metadata").Fields()) {
+		if field.Value.IsScalar() && !field.Value.IsString() {
+			s.header.Quote(field.Value)
 		}
 	}
 }

@@ -112,6 +112,7 @@ func (v *validator) checkHeader() {
 	v.checkRepeats(v.header.Root)
 
 	v.adviseOnFields()
+	v.adviseOnTextFields()
 	v.adviseOnTrigger()
 	v.adviseOnToolCommas()
 }
