@@ -27,6 +27,7 @@ func (a *App) wireCatalogs() error {
 		Serving:    a.opts.Serving,
 		InDatabase: a.Shared(),
 	}
+	a.shelves.Own = a.Folders.Own()
 
 	opts := stack.Options{
 		Folders:          a.Folders,

@@ -12,6 +12,8 @@ import (
 
 	"github.com/knack/knack/internal/catalog"
 	"github.com/knack/knack/internal/format/layout"
+	"github.com/knack/knack/internal/format/linked"
+	"github.com/knack/knack/internal/shelf"
 	"github.com/knack/knack/internal/storage/disk"
 	"github.com/knack/knack/scan"
 	"github.com/knack/knack/skill"
@@ -53,7 +55,7 @@ func SubjectNamed(view *catalog.View, name string) (Subject, error) {
 		if len(problems) == 0 {
 			return Subject{}, err
 		}
-		return subjectAt(problems[0].Path)
+		return subjectAt(problems[0].Path, shelf.OwnFolders{})
 	}
 
 	fsys, at := s.Shelf.Files(s.Entry)
@@ -62,8 +64,8 @@ func SubjectNamed(view *catalog.View, name string) (Subject, error) {
 
 // SubjectsAt returns a file, each skill of a collection, or else the whole folder.
 // A skill is scanned with all that is in its folder, other skills too.
-func SubjectsAt(path string) ([]Subject, error) {
-	whole, err := subjectAt(path)
+func SubjectsAt(path string, own shelf.OwnFolders) ([]Subject, error) {
+	whole, err := subjectAt(path, own)
 	if err != nil || whole.isFile {
 		return []Subject{whole}, err
 	}
@@ -81,7 +83,7 @@ func SubjectsAt(path string) ([]Subject, error) {
 
 	var subjects []Subject
 	for _, place := range places {
-		subject, err := subjectAt(filepath.Join(path, place.Path))
+		subject, err := subjectAt(filepath.Join(path, place.Path), own)
 		if err != nil {
 			subject.fsys = failingFS{err: err}
 		}
@@ -137,7 +139,7 @@ func hasOtherFiles(dir string) bool {
 }
 
 // subjectAt returns a file or a folder as one subject. Even with an error, the subject has its path.
-func subjectAt(path string) (Subject, error) {
+func subjectAt(path string, own shelf.OwnFolders) (Subject, error) {
 	s := Subject{Path: filepath.Clean(path), at: "."}
 	cannotRead := func(err error) error { return fmt.Errorf("cannot read %s: %w", path, disk.Cause(err)) }
 
@@ -157,6 +159,9 @@ func subjectAt(path string) (Subject, error) {
 	base := filepath.Base(abs)
 	folderName := base
 	s.fsys = disk.Dir(target)
+	if followed := followedIn(abs, own); followed != nil {
+		s.fsys = followed
+	}
 	if !info.IsDir() {
 		s.isFile = true
 		s.fsys = disk.Dir(filepath.Dir(target))
@@ -174,4 +179,15 @@ func subjectAt(path string) (Subject, error) {
 		}
 	}
 	return s, nil
+}
+
+// followedIn returns the files of a skill that the user has linked into a folder from elsewhere, or nil.
+func followedIn(dir string, own shelf.OwnFolders) *linked.Folder {
+	files, _ := os.ReadDir(dir) // a file has none
+	document := layout.EntryIn(files)
+	if document == "" {
+		return nil
+	}
+	followed, _ := own.Follow(filepath.Join(dir, document)) // the scan reports a link that is not followed
+	return followed
 }

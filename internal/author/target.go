@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"io/fs"
 	"os"
 	"path/filepath"
 	"slices"
@@ -40,7 +41,7 @@ func (t Target) Open() (*skill.Skill, error) { return t.open() }
 
 // AtPath returns the skills at a path: a document, a skill's folder, or a
 // collection of them.
-func AtPath(ctx context.Context, path string, limits skill.Limits) ([]Target, error) {
+func AtPath(ctx context.Context, path string, opts shelf.Options) ([]Target, error) {
 	abs, err := filepath.Abs(path)
 	if err != nil {
 		return nil, err
@@ -48,10 +49,10 @@ func AtPath(ctx context.Context, path string, limits skill.Limits) ([]Target, er
 	path = filepath.Clean(path)
 	info, err := os.Stat(abs)
 	if err != nil || !info.IsDir() {
-		return atFile(path, abs, limits)
+		return atFile(path, abs, opts)
 	}
 
-	folder := shelf.NewFolder(abs, shelf.Options{Limits: limits})
+	folder := shelf.NewFolder(abs, opts)
 	listing, err := folder.List(ctx)
 	if err != nil {
 		return nil, err
@@ -78,11 +79,18 @@ func AtPath(ctx context.Context, path string, limits skill.Limits) ([]Target, er
 }
 
 // atFile returns the skill of one Markdown file: the file's folder for a SKILL.md, and otherwise the file alone.
-func atFile(path, abs string, limits skill.Limits) ([]Target, error) {
+func atFile(path, abs string, opts shelf.Options) ([]Target, error) {
 	if !layout.IsMarkdown(abs) {
 		return nil, fmt.Errorf("%s is neither a folder nor a Markdown file", path)
 	}
 	dir, file := filepath.Dir(abs), filepath.Base(abs)
+	limits := opts.Limits
+
+	var fsys fs.FS = disk.Dir(dir)
+	followed, linkErr := opts.Own.Follow(abs)
+	if followed != nil {
+		fsys = followed
+	}
 
 	t := Target{Path: path, document: abs, folder: folderAround(abs)}
 	root := abs
@@ -91,7 +99,7 @@ func atFile(path, abs string, limits skill.Limits) ([]Target, error) {
 		root = dir
 		folderName = filepath.Base(dir)
 		t.Path = filepath.Dir(path)
-		t.selection = func() (*private.Selection, error) { return private.Select(disk.Dir(dir), dir) }
+		t.selection = func() (*private.Selection, error) { return private.Select(fsys, dir) }
 	}
 
 	t.Name = skill.Slug(folderName)
@@ -100,7 +108,10 @@ func atFile(path, abs string, limits skill.Limits) ([]Target, error) {
 		return files, err
 	}
 	t.open = func() (*skill.Skill, error) {
-		return skill.Open(disk.Dir(dir), file, skill.WithLimits(limits), skill.WithFolderName(folderName))
+		if linkErr != nil {
+			return nil, linkErr
+		}
+		return skill.Open(fsys, file, skill.WithLimits(limits), skill.WithFolderName(folderName))
 	}
 	return []Target{t}, nil
 }

@@ -3,6 +3,7 @@ package catalog
 import (
 	"encoding/binary"
 	"hash/fnv"
+	"io/fs"
 	"path"
 	"time"
 
@@ -37,7 +38,7 @@ func (sc *Screen) filesStamp(e *shelf.Entry, now time.Time) uint64 {
 		return documentStamp(e) | 1
 	}
 
-	w := stampWalk{began: now.UnixNano(), left: 2*sc.Limits.Files + 1}
+	w := stampWalk{began: now.UnixNano(), left: 2*sc.Limits.Files + 1, followsLinks: e.Doc.Type == fs.ModeSymlink}
 	if e.Loose() {
 		return w.looseFile(sc.Shelf.Path("."), e.Path)
 	}
@@ -57,6 +58,8 @@ type stampWalk struct {
 	left   int // how many more names to look at; the scanner gives up after as many
 	sum    uint64
 	unsure bool
+	// followsLinks is for a skill whose files may be links to elsewhere.
+	followsLinks bool
 }
 
 func (w *stampWalk) result() uint64 {
@@ -108,5 +111,20 @@ func (w *stampWalk) folder(top *layout.Disk, dir string) {
 			continue
 		}
 		w.add(name, stamp)
+		if w.followsLinks && stamp.Type == fs.ModeSymlink {
+			w.target(top, name)
+		}
+	}
+}
+
+// target adds what a link leads to, if anything.
+func (w *stampWalk) target(top *layout.Disk, link string) {
+	stamp, err := top.Stat(link)
+	if err != nil {
+		return
+	}
+	w.add(link, stamp)
+	if stamp.Type.IsDir() {
+		w.folder(top, link)
 	}
 }

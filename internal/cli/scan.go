@@ -153,7 +153,7 @@ func (opts *scanOptions) findAll(ctx context.Context) (all []author.Subject, com
 func (s *session) findSubjects(ctx context.Context, arg string) ([]author.Subject, error) {
 	_, err := os.Lstat(arg)
 	if !errors.Is(err, os.ErrNotExist) || strings.ContainsAny(arg, `/\.`) {
-		return author.SubjectsAt(arg)
+		return author.SubjectsAt(arg, s.app.Folders.Own())
 	}
 
 	view, err := s.view(ctx)

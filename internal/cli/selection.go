@@ -14,6 +14,7 @@ import (
 	"github.com/knack/knack/internal/catalog"
 	"github.com/knack/knack/internal/catalog/stack"
 	"github.com/knack/knack/internal/client"
+	"github.com/knack/knack/internal/shelf"
 	"github.com/knack/knack/internal/storage/disk"
 	"github.com/knack/knack/internal/text"
 	"github.com/knack/knack/skill"
@@ -140,7 +141,7 @@ func (s *session) viewOf(ctx context.Context, skills *catalog.Catalog) (*catalog
 // findTargets resolves an argument that is a path or a skill's name. A path wins, but a bare word
 // whose folder holds no skill is taken as a name. The session must be open.
 func (s *session) findTargets(ctx context.Context, arg string) ([]author.Target, error) {
-	targets, pathErr := targetsAt(ctx, arg, s.app.Limits())
+	targets, pathErr := targetsAt(ctx, arg, shelf.Options{Limits: s.app.Limits(), Own: s.app.Folders.Own()})
 	if pathErr == nil || isSpelledAsPath(arg) {
 		return targets, pathErr
 	}
@@ -159,11 +160,11 @@ func (s *session) findTargets(ctx context.Context, arg string) ([]author.Target,
 	return nil, pathErr
 }
 
-func targetsAt(ctx context.Context, path string, limits skill.Limits) ([]author.Target, error) {
+func targetsAt(ctx context.Context, path string, opts shelf.Options) ([]author.Target, error) {
 	if _, err := os.Lstat(path); err != nil {
 		return nil, fmt.Errorf("cannot read %s: %w", path, disk.Cause(err))
 	}
-	return author.AtPath(ctx, path, limits)
+	return author.AtPath(ctx, path, opts)
 }
 
 func isSpelledAsPath(arg string) bool {

@@ -27,9 +27,10 @@ type Client struct {
 
 	// Where the client looks for skills.
 	projectDirs   []string // relative, with slashes
-	userDirs      func(Places) []string
-	searchesAbove bool // it also looks in the folders above the working one, up to the project's root
-	findsNested   bool // it finds skills more than one folder deep
+	userDirs      []string // each starts with "~/"
+	plugins       string   // where it keeps its plugins, likewise
+	searchesAbove bool     // it also looks in the folders above the working one, up to the project's root
+	findsNested   bool     // it finds skills more than one folder deep
 
 	// Which skills the client shows to its model.
 	listsHeaderless bool     // it lists a skill that has no description
@@ -38,7 +39,7 @@ type Client struct {
 	listing         *listing // nil if it states no budget
 
 	// Where the client keeps its MCP servers.
-	userSettings    func(Places) string
+	userSettings    func(*Client, Places) string
 	projectSettings string // relative, with slashes
 	serversKey      string // the key that holds the servers in either file
 }
@@ -56,12 +57,15 @@ func IDs() []string {
 func Find(id string) (*Client, error) {
 	slug := skill.Slug(id)
 	for _, c := range All {
-		if c.ID == slug || slices.Contains(c.aliases, slug) {
+		if c.HasID(slug) {
 			return c, nil
 		}
 	}
 	return nil, fmt.Errorf("unknown client %.40q; choose %s", id, text.List(IDs(), "or"))
 }
+
+// HasID reports whether a slug is the client's ID, or one of its aliases.
+func (c *Client) HasID(id string) bool { return c.ID == id || slices.Contains(c.aliases, id) }
 
 // IsInstalled reports whether the client's program is on PATH, or the user has settings for it. The second finds
 // a desktop program too. A skills folder says nothing, since installers make those for any client.
@@ -69,7 +73,7 @@ func (c *Client) IsInstalled(p Places) bool {
 	if _, err := exec.LookPath(c.program); err == nil {
 		return true
 	}
-	settings := c.userSettings(p)
+	settings := c.UserSettings(p)
 	if settings == "" {
 		return false
 	}
@@ -88,7 +92,7 @@ func (c *Client) SkillDirs(p Places) []string {
 		top = p.Project
 	}
 
-	dirs := c.userDirs(p)
+	dirs := c.UserSkillDirs(p)
 	for dir := p.WorkDir; dir != ""; dir = filepath.Dir(dir) {
 		for _, relative := range c.projectDirs {
 			dirs = append(dirs, filepath.Join(dir, filepath.FromSlash(relative)))
@@ -97,9 +101,7 @@ func (c *Client) SkillDirs(p Places) []string {
 			break
 		}
 	}
-
-	// A user's folder is "" if their home is unknown.
-	return slices.DeleteFunc(dirs, func(dir string) bool { return dir == "" })
+	return dirs
 }
 
 // AllSkillDirs returns the skill folders of every client, sorted and without duplicates.

@@ -18,7 +18,7 @@ type Server struct {
 // Everything else in the file stays as it is, including other fields of knack's own entry. Flags
 // that the user added to that entry are kept, and Connect appends them to server.Args.
 func (c *Client) Connect(p Places, inProject bool, server *Server) (*Edit, error) {
-	files := settingsFiles{user: c.userSettings(p), project: c.projectSettings}
+	files := settingsFiles{user: c.UserSettings(p), project: c.projectSettings}
 	return c.planEdit(p, inProject, files, c.serverRewrite(server))
 }
 
@@ -34,7 +34,7 @@ func (c *Client) ConnectedIn(p Places, inProject bool) bool {
 }
 
 // UserSettings returns the file that has the user's MCP servers, or "" if the user's home is unknown.
-func (c *Client) UserSettings(p Places) string { return c.userSettings(p) }
+func (c *Client) UserSettings(p Places) string { return c.userSettings(c, p) }
 
 // serverRewrite returns the rewrite that sets knack's server, or removes it if server is nil.
 func (c *Client) serverRewrite(server *Server) rewrite {

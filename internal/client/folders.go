@@ -7,6 +7,7 @@ import (
 	"path/filepath"
 	"slices"
 	"strings"
+	"sync"
 
 	"github.com/knack/knack/internal/storage/disk"
 	"github.com/knack/knack/internal/text"
@@ -26,19 +27,21 @@ const (
 type Folders struct {
 	ID string
 
-	project  string   // the skills folder within a project
-	user     string   // the user's skills folder, or "-" for none
-	variable string   // an environment variable that moves the first folder below the home
+	project  string // the skills folder within a project
+	user     string // the user's skills folder, or "-" for none
+	variable variable
 	markers  []string // paths whose presence shows that the client is in use
 }
 
+// builtInTable must not be modified.
+var builtInTable = sync.OnceValue(func() []Folders {
+	table, _ := parseFolders(nil, builtInFolders) // a test checks that it parses
+	return table
+})
+
 // LoadFolders returns the built-in table, with the rows of the clients.txt in knack's home.
 func LoadFolders(home string) ([]Folders, error) {
-	table, err := parseFolders(nil, builtInFolders)
-	if err != nil {
-		return nil, fmt.Errorf("reading the built-in table of clients: %w", err)
-	}
-
+	table := slices.Clone(builtInTable())
 	path := filepath.Join(home, foldersFile)
 	data, err := disk.ReadFile(path, maxFoldersSize)
 	if disk.IsAbsent(err) {
@@ -86,8 +89,8 @@ func parseRow(fields []string) (row Folders, ok bool) {
 	}
 
 	for _, extra := range fields[3:] {
-		if variable, ok := strings.CutPrefix(extra, "$"); ok {
-			row.variable = variable
+		if spelled, ok := strings.CutPrefix(extra, "$"); ok {
+			row.variable = parseVariable(spelled, row.user)
 		} else {
 			row.markers = append(row.markers, extra)
 		}
@@ -96,6 +99,16 @@ func parseRow(fields []string) (row Folders, ok bool) {
 		row.markers = []string{strings.TrimSuffix(row.user, "/skills")}
 	}
 	return row, true
+}
+
+// parseVariable reads NAME=FOLDER, or a NAME that moves the first folder of the user's skills below the home.
+func parseVariable(spelled, userSkills string) variable {
+	name, folder, hasFolder := strings.Cut(spelled, "=")
+	if !hasFolder {
+		first, _, _ := strings.Cut(strings.TrimPrefix(userSkills, "~/"), "/")
+		folder = "~/" + first
+	}
+	return variable{name: name, folder: folder}
 }
 
 // FindFolders returns the row of the client with an ID or alias.
@@ -128,12 +141,21 @@ func (f Folders) SkillDir(p Places, project string) string {
 	return f.expand(p, "", f.user)
 }
 
+// MovedFrom returns the user's folder as it would be without the variable that has moved it, and that
+// variable. Both are "" if none has.
+func (f Folders) MovedFrom(p Places) (dir, by string) {
+	usual := p.expand(f.user, variable{})
+	if !strings.HasPrefix(f.user, "~/") || usual == f.SkillDir(p, "") {
+		return "", ""
+	}
+	return usual, f.variable.name
+}
+
 // expand returns a path of the table as a full path, or "" if there is none. "~/" is the user's
 // home, and "./" is the project.
 func (f Folders) expand(p Places, project, path string) string {
-	if rest, ok := strings.CutPrefix(path, "~/"); ok {
-		first, below, _ := strings.Cut(rest, "/")
-		return p.inMovable(f.variable, first, filepath.FromSlash(below))
+	if strings.HasPrefix(path, "~/") {
+		return p.expand(path, f.variable)
 	}
 	if rest, ok := strings.CutPrefix(path, "./"); ok && project != "" {
 		return filepath.Join(project, rest)

@@ -35,7 +35,7 @@ func (c *Client) HasHooks() bool {
 // knack's hooks. Other hooks stay as they are.
 func (c *Client) Hook(p Places, inProject bool, command *Server) (*Edit, error) {
 	files := settingsFiles{
-		user:    p.inMovable("CLAUDE_CONFIG_DIR", ".claude", "settings.json"),
+		user:    c.Path(p, "~/.claude/settings.json"),
 		project: ".claude/settings.json",
 	}
 	return c.planEdit(p, inProject, files, func(src string) (string, error) {

@@ -16,17 +16,16 @@ var claudeCode = &Client{
 	aliases:          []string{"claude"},
 	program:          "claude",
 
-	projectDirs: []string{".claude/skills"},
-	userDirs: func(p Places) []string {
-		return []string{p.inMovable("CLAUDE_CONFIG_DIR", ".claude", "skills")}
-	},
+	projectDirs:   []string{".claude/skills"},
+	userDirs:      []string{"~/.claude/skills"},
+	plugins:       "~/.claude/plugins",
 	searchesAbove: true,
 
 	listsHeaderless: true,
 	hiding:          hidesByHeader,
 	listing:         &listing{budget: 8000, budgetVariable: "SLASH_COMMAND_TOOL_CHAR_BUDGET", descriptionLimit: 1536},
 
-	userSettings:    func(p Places) string { return p.inMovable("CLAUDE_CONFIG_DIR", "", ".claude.json") },
+	userSettings:    claudeSettings,
 	projectSettings: ".mcp.json",
 	serversKey:      "mcpServers",
 }
@@ -37,10 +36,9 @@ var codex = &Client{
 	program:  "codex",
 	ownFiles: []string{"auth.json", "sessions"},
 
-	projectDirs: []string{".agents/skills", ".codex/skills"},
-	userDirs: func(p Places) []string {
-		return []string{p.inHome(".agents", "skills"), p.inMovable("CODEX_HOME", ".codex", "skills")}
-	},
+	projectDirs:   []string{".agents/skills", ".codex/skills"},
+	userDirs:      []string{"~/.agents/skills", "~/.codex/skills"},
+	plugins:       "~/.codex/plugins",
 	searchesAbove: true,
 	findsNested:   true,
 
@@ -48,7 +46,7 @@ var codex = &Client{
 	hiding:      hidesByPolicy,
 	listing:     &listing{budget: 8000, descriptionLimit: 1024, showsPath: true},
 
-	userSettings:    func(p Places) string { return p.inMovable("CODEX_HOME", ".codex", "config.toml") },
+	userSettings:    settingsAt("~/.codex/config.toml"),
 	projectSettings: ".codex/config.toml",
 	serversKey:      "mcp_servers",
 }
@@ -60,13 +58,14 @@ var cursor = &Client{
 	ownFiles: []string{"argv.json", "extensions"},
 
 	projectDirs:   []string{".agents/skills", ".cursor/skills", ".claude/skills", ".codex/skills"},
-	userDirs:      func(p Places) []string { return p.skillsIn(".agents", ".cursor", ".claude", ".codex") },
+	userDirs:      []string{"~/.agents/skills", "~/.cursor/skills", "~/.claude/skills", "~/.codex/skills"},
+	plugins:       "~/.cursor/plugins",
 	searchesAbove: true,
 	findsNested:   true,
 
 	hiding: hidesByHeader,
 
-	userSettings:    func(p Places) string { return p.inHome(".cursor", "mcp.json") },
+	userSettings:    settingsAt("~/.cursor/mcp.json"),
 	projectSettings: ".cursor/mcp.json",
 	serversKey:      "mcpServers",
 }
@@ -78,16 +77,12 @@ var geminiCLI = &Client{
 	program: "gemini",
 
 	projectDirs: []string{".agents/skills", ".gemini/skills"},
-	userDirs: func(p Places) []string {
-		return []string{
-			p.inMovable("GEMINI_CLI_HOME", "", ".agents", "skills"),
-			p.inMovable("GEMINI_CLI_HOME", "", ".gemini", "skills"),
-		}
-	},
+	userDirs:    []string{"~/.agents/skills", "~/.gemini/skills"},
+	plugins:     "~/.gemini/extensions",
 
 	hiding: hidesNothing,
 
-	userSettings:    func(p Places) string { return p.inMovable("GEMINI_CLI_HOME", "", ".gemini", "settings.json") },
+	userSettings:    settingsAt("~/.gemini/settings.json"),
 	projectSettings: ".gemini/settings.json",
 	serversKey:      "mcpServers",
 }
@@ -100,12 +95,13 @@ var vsCode = &Client{
 	ownFiles: []string{"settings.json", "globalStorage"},
 
 	projectDirs:   []string{".agents/skills", ".github/skills", ".claude/skills"},
-	userDirs:      func(p Places) []string { return p.skillsIn(".agents", ".copilot", ".claude") },
+	userDirs:      []string{"~/.agents/skills", "~/.copilot/skills", "~/.claude/skills"},
+	plugins:       "~/.copilot/installed-plugins",
 	searchesAbove: true,
 
 	hiding: hidesByHeader,
 
-	userSettings: func(Places) string {
+	userSettings: func(*Client, Places) string {
 		dir, err := os.UserConfigDir()
 		if err != nil {
 			return ""
@@ -114,4 +110,13 @@ var vsCode = &Client{
 	},
 	projectSettings: ".vscode/mcp.json",
 	serversKey:      "servers",
+}
+
+func settingsAt(path string) func(*Client, Places) string {
+	return func(c *Client, p Places) string { return c.Path(p, path) }
+}
+
+// claudeSettings lie in the home, beside Claude Code's folder, but move into that folder with its variable.
+func claudeSettings(c *Client, p Places) string {
+	return p.expand("~/.claude.json", variable{name: c.variable().name, folder: "~"})
 }

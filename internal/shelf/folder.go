@@ -63,20 +63,34 @@ func (f *Folder) Folder(e *Entry, _ *skill.Skill) string {
 	return f.Path(e.Path)
 }
 
-// Open reads a skill through a root that nothing in it can leave.
-func (f *Folder) Open(e *Entry) (*skill.Skill, error) {
-	fsys, name := layout.Within(f.dir, &e.Place)
+// Open reads a skill through a root that nothing in it can leave, but for the links of [OwnFolders].
+func (f *Folder) Open(e *Entry) (*skill.Skill, error) { return f.open(e, f.opts.Own.follower()) }
+
+func (f *Folder) open(e *Entry, links *follower) (*skill.Skill, error) {
+	fsys, name, err := f.root(&e.Place, links)
+	if err != nil {
+		return nil, err
+	}
 	return e.open(fsys, name, f.folderName(e), f.opts.Limits)
 }
 
-// Files returns a root that nothing in the skill can leave.
+// Files returns the root that Open reads through.
 func (f *Folder) Files(e *Entry) (fs.FS, string) {
-	fsys, name := layout.Within(f.dir, &e.Place)
+	fsys, name, _ := f.root(&e.Place, f.opts.Own.follower()) // a broken link fails when it is read
 	return layout.Without(fsys, e.nested), name
 }
 
-// Tree reads a skill's files. It follows a link to the skill, and no link in the skill.
+// Tree reads a skill's files. It follows a link to the skill, and in the skill only those of [OwnFolders].
 func (f *Folder) Tree(e *Entry) (*tree.Tree, error) {
+	followed, err := f.followed(&e.Place, f.opts.Own.follower())
+	if err != nil {
+		return nil, err
+	}
+	if followed != nil {
+		_, name := layout.Within(f.dir, &e.Place)
+		return tree.ReadFS(layout.Without(followed, e.nested), name, f.opts.Limits)
+	}
+
 	dir, err := filepath.EvalSymlinks(f.Path(e.Path))
 	if err != nil {
 		return nil, err
@@ -133,7 +147,15 @@ func (f *Folder) scan(ctx context.Context) (*Listing, error) {
 		return &Listing{Problems: []Problem{problem}}, nil
 	}
 	defer root.Close()
-	s.read = func(e *Entry) (*skill.Skill, error) { return f.peek(root, e) }
+
+	links := f.opts.Own.follower()
+	s.read = func(e *Entry) (*skill.Skill, error) {
+		if e.Doc.Type == fs.ModeSymlink {
+			return f.open(e, links)
+		}
+		return f.peek(root, e)
+	}
+	s.mayReadLink = func(p *layout.Place) bool { return f.mayRead(p, links) }
 
 	// Listing the top folder keeps only one processor busy, so another can load the cache meanwhile.
 	var loading sync.WaitGroup

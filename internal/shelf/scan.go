@@ -3,6 +3,7 @@ package shelf
 import (
 	"context"
 	"hash/fnv"
+	"io/fs"
 	"math/rand/v2"
 	"slices"
 	"time"
@@ -17,6 +18,8 @@ type scan struct {
 	began time.Time // before the walk
 	known []*Entry  // from the last listing, or the cache
 	read  func(*Entry) (*skill.Skill, error)
+	// mayReadLink reports whether a document that is a link may still be read. It may be nil.
+	mayReadLink func(*layout.Place) bool
 	// byContent is for a file system that need not date its files.
 	byContent bool
 }
@@ -38,7 +41,7 @@ func (s scan) list(ctx context.Context, places []layout.Place, problems []layout
 		}
 
 		old := known[place.Path]
-		if old != nil && old.Settled && old.Place == *place && slices.Equal(old.nested, nested) {
+		if old != nil && s.isCurrent(old, place, nested) {
 			entries[i] = old
 		} else if ctx.Err() == nil {
 			entries[i], errs[i] = s.describe(place, nested)
@@ -60,6 +63,14 @@ func (s scan) list(ctx context.Context, places []layout.Place, problems []layout
 	}
 	listing.Entries = slices.DeleteFunc(entries, func(e *Entry) bool { return e == nil })
 	return listing, nil
+}
+
+// isCurrent reports whether an earlier entry still describes the skill at a place.
+func (s scan) isCurrent(old *Entry, place *layout.Place, nested []string) bool {
+	if !old.Settled || old.Place != *place || !slices.Equal(old.nested, nested) {
+		return false
+	}
+	return place.Doc.Type != fs.ModeSymlink || s.mayReadLink == nil || s.mayReadLink(place)
 }
 
 // describe reads the skill at a place, and returns its entry.

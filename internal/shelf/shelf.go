@@ -102,6 +102,7 @@ type Options struct {
 	Limits  skill.Limits
 	Cache   string         // a folder for disposable files; "" to write nothing
 	Watcher *watch.Watcher // nil to look at the disk on every List
+	Own     OwnFolders
 }
 
 // open reads the skill at name in fsys, which holds the entry's folder.

@@ -98,8 +98,20 @@ func (f *Folders) Private(agent string) []string {
 	if agent != catalog.DefaultAgent {
 		return []string{f.inHome(agent)}
 	}
-	standard := []string{f.UserSkills, f.Library(), disk.Under(f.UserHome, ".claude", "skills")}
+	standard := []string{f.UserSkills, f.Library(), f.claudeSkills()}
 	return append(standard, f.Extra...)
+}
+
+// claudeSkills returns Claude Code's folder of the user's skills, which a variable may have moved.
+func (f *Folders) claudeSkills() string { return client.Places{UserHome: f.UserHome}.ClaudeSkills() }
+
+// Own returns the folders that only the user fills: those of the default agent, and each client's in the home.
+func (f *Folders) Own() shelf.OwnFolders {
+	dirs := append([]string{f.UserSkills, f.Library()}, f.Extra...)
+	for _, c := range client.All {
+		dirs = append(dirs, c.UserSkillDirs(client.Places{UserHome: f.UserHome})...)
+	}
+	return shelf.OwnFolders{UserHome: f.UserHome, Dirs: dirs}
 }
 
 func (f *Folders) inHome(agent string) string { return disk.Under(f.Home, "agents", agent, "skills") }

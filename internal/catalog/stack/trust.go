@@ -36,6 +36,13 @@ func (t *FolderTrust) Dir() string { return t.dir }
 func (t *FolderTrust) ProvenanceFiles() []string {
 	files := origin.ProvenanceFiles(t.dir)
 
+	// Wherever a variable has moved Claude Code's folder, other installers keep their records in the home.
+	folders := t.catalogs.opts.Folders
+	usual := disk.Under(folders.UserHome, ".claude", "skills")
+	if t.dir != usual && usual != "" && t.dir == folders.claudeSkills() {
+		files = append(files, origin.ProvenanceFiles(usual)...)
+	}
+
 	target := disk.RealPath(t.dir)
 	isOneSkill := disk.Exists(filepath.Join(target, layout.Entry))
 	if isOneSkill {

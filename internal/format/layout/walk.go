@@ -158,6 +158,9 @@ func (w *walker) stampSkill(n *node, entry string) error {
 	if w.observer != nil { // without one, the path is not worth building
 		w.observer.Folder(join(n.Path, path.Dir(Policy)), false)
 	}
+	if doc.Type == fs.ModeSymlink { // then the skill's other files may be links too
+		w.announceLink(join(n.Path, Policy))
+	}
 	n.Policy, _ = w.tree.Stat(join(n.Path, Policy)) // most skills have none
 	return nil
 }

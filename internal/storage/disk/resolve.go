@@ -30,3 +30,9 @@ func IsDir(path string) bool {
 	info, err := os.Stat(path)
 	return err == nil && info.IsDir()
 }
+
+// IsWithin reports whether a clean path is a folder or lies below it. It follows no link.
+func IsWithin(dir, path string) bool {
+	way, err := filepath.Rel(dir, path)
+	return err == nil && filepath.IsLocal(way)
+}
