@@ -107,6 +107,7 @@ func TestUpdatingInTheConsole(t *testing.T) {
 	rejectingAnUpdate(c)
 	losingASource(c)
 	waitingForASource(c)
+	movingBeyondARange(c)
 }
 
 func (c tour) wantFile(folder, path, want string) {
@@ -291,4 +292,40 @@ func TestMergingThroughAGateway(t *testing.T) {
 	merge("--continue")
 	testkit.WantText(t, read(folder, "SKILL.md"), "Both.")
 	r.knack(adminToken, 0, "outdated", "--agent", "ops")
+}
+
+func movingBeyondARange(c tour) {
+	const name = "ranged"
+	source := c.sourceOf(name)
+	for _, tag := range []string{"v1.0.0", "v2.0.0"} {
+		testkit.Commit(c.t, source, testkit.Files{name + "/SKILL.md": testkit.Skill(name, "At "+tag+".")})
+		testkit.Git(c.t, source, "tag", tag)
+	}
+	c.admin("PUT /api/admin/agents/"+name, 200)
+
+	// The last listener keeps the browser on the page, as a slow source would.
+	c.open(name + "/install")
+	c.Fill("#source", "file://"+source+"#^1")
+	c.Eval(`addEventListener("submit", (event) => event.preventDefault(), {once: true}), ""`)
+	c.Click("#scan")
+	c.Until(`document.querySelector("#scan").className`, "busy")
+	c.stop("install-busy", "Fetching and scanning")
+	c.Follow("#scan")
+	c.Follow("#install")
+
+	c.open(name + "/inbox/updates")
+	c.stop("update-beyond", "has v2.0.0, but is held to ^1", "knack update ranged --to ^2.0.0 --agent ranged")
+	c.Follow("#newer-" + name)
+	c.Sees("it follows ^2.0.0")
+	c.Follow("#update-" + name)
+	c.Sees("ranged is updated")
+	c.wantFile(c.folderOf(name, name), "SKILL.md", testkit.Skill(name, "At v2.0.0."))
+
+	// A move that conflicts with an edit is settled like any update.
+	editInstalled(c, name)
+	c.open(name + "/inbox/updates?names=ranged&to=v1.0.0")
+	c.Follow("#settle-" + name)
+	c.Click("[value=theirs]")
+	c.Follow("#settle")
+	c.wantFile(c.folderOf(name, name), "SKILL.md", testkit.Skill(name, "At v1.0.0."))
 }

@@ -58,8 +58,9 @@ func resolutionsOf(given []Resolution) []tree.Resolution {
 // A ConflictsInput names an installed skill.
 type ConflictsInput struct {
 	NameInput
-	Global  bool `query:"global" doc:"Look only in the agent's own folder."`
-	Library bool `query:"library" doc:"Look only in the folder that only knack reads."`
+	To      string `query:"to" doc:"The branch, tag or range of versions to check in place of the skill's own."`
+	Global  bool   `query:"global" doc:"Look only in the agent's own folder."`
+	Library bool   `query:"library" doc:"Look only in the folder that only knack reads."`
 }
 
 // Conflicts are a dry run of an update, and the files that keep it from being made.
@@ -83,7 +84,7 @@ func getConflicts(ctx context.Context, c *Call, in *ConflictsInput) (Conflicts, 
 	if err != nil {
 		return Conflicts{}, err
 	}
-	report, err := m.Update(ctx, []string{in.Name}, install.Options{DryRun: true})
+	report, err := m.Update(ctx, []string{in.Name}, install.Options{DryRun: true, To: in.To})
 	if err != nil {
 		return Conflicts{}, err
 	}

@@ -20,6 +20,7 @@ type Fetched struct {
 func (c *Call) fetchedOf(outcome *install.Outcome, dryRun bool) *Fetched {
 	patch := outcome.Patch()
 	outcome.DryRun = dryRun
+	c.addAgentToCommand(outcome)
 
 	if c.Agent != catalog.DefaultAgent {
 		outcome.RewordHint(func(hint string) string {

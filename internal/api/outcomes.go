@@ -58,12 +58,22 @@ func (c *Call) outcomes(ctx context.Context, report *install.Report, err error, 
 		NewLock: mask.public(report.NewLock),
 		Cutoff:  c.cutoff(ctx, err),
 	}
+	for _, o := range out.Skills {
+		c.addAgentToCommand(o)
+	}
 	if c.Caller.Role != Admin {
 		for _, o := range out.Skills {
 			mask.hidePaths(o)
 		}
 	}
 	return out, nil
+}
+
+// addAgentToCommand makes the command that leads to a newer version name the call's agent.
+func (c *Call) addAgentToCommand(o *install.Outcome) {
+	if o.Newer != nil && c.Agent != catalog.DefaultAgent {
+		o.Newer.Command += " --agent " + c.Agent
+	}
 }
 
 // addStanding adds to each outcome what the agent now sees of its skill.

@@ -84,6 +84,11 @@ func (p *picker) pick(ctx context.Context, w wanted) ([]install.Pick, error) {
 	if err != nil {
 		return nil, err
 	}
+	if w.name == "" {
+		for _, unread := range picks[0].Source.Submodules {
+			p.call.warn(unread.Reason)
+		}
+	}
 	if len(picks) == 1 || p.request.All {
 		return picks, nil
 	}

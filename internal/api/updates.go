@@ -19,6 +19,7 @@ var (
 type UpdatesInput struct {
 	Scoped
 	Names    string `query:"names" doc:"The skills to check, with commas between them. By default, all."`
+	To       string `query:"to" doc:"The branch, tag or range of versions to check in place of the skill's own."`
 	Rejected bool   `query:"rejected" doc:"Include the versions that were rejected."`
 	Wait     int    `query:"wait" minimum:"0" maximum:"3600" doc:"Seconds after which a source is reported as slow."`
 }
@@ -40,14 +41,16 @@ func listUpdates(ctx context.Context, c *Call, in *UpdatesInput) ([]*Fetched, er
 		return nil, err
 	}
 	names := strings.FieldsFunc(in.Names, func(r rune) bool { return r == ',' })
-	report, err := m.Update(ctx, names, install.Options{DryRun: true, Patience: time.Duration(in.Wait) * time.Second})
+	opts := install.Options{DryRun: true, To: in.To, Patience: time.Duration(in.Wait) * time.Second}
+	report, err := m.Update(ctx, names, opts)
 	if err != nil {
 		return nil, err
 	}
 
 	updates := []*Fetched{}
 	for _, outcome := range report.Skills {
-		if outcome.Status != install.Current && (in.Rejected || !outcome.Rejected) {
+		hasNews := outcome.Status != install.Current || outcome.Newer != nil
+		if hasNews && (in.Rejected || !outcome.Rejected) {
 			updates = append(updates, c.fetchedOf(outcome, true))
 		}
 	}
@@ -64,6 +67,7 @@ type UpdateInput struct {
 type UpdateRequest struct {
 	Consent
 	Resolutions []Resolution `json:"resolutions,omitempty" doc:"How to settle each conflict. Needs a fingerprint."`
+	To          string       `json:"to,omitempty" doc:"The branch, tag or range of versions to follow from now on."`
 	Prune       bool         `json:"prune,omitempty" doc:"Remove the skill if its source no longer has it."`
 	Keep        bool         `json:"keep,omitempty" doc:"Keep the skill as your own if its source no longer has it."`
 }
@@ -86,6 +90,7 @@ func updateSkill(ctx context.Context, c *Call, in *UpdateInput) (*Fetched, error
 
 	opts := in.Body.applyTo(m)
 	opts.Resolutions = resolutionsOf(in.Body.Resolutions)
+	opts.To = in.Body.To
 	opts.Prune = in.Body.Prune
 	opts.Keep = in.Body.Keep
 	switch {

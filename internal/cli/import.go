@@ -22,7 +22,10 @@ func newImport(s *session) *cobra.Command {
 		Short: "Take over skills that another program installed",
 		Long: `Record the skills that 'npx skills' or 'gh skill' installed here, so that knack can update
 them. PATH may be a skills-lock.json. It may also be Pepe's home or skills folder, whose
-skills are then copied. The other program's files are left as they are.`,
+skills are then copied. The other program's own records are left as they are.
+
+The source is asked for the commit that each skill came from. What the other program changed,
+such as the header that gh rewrites, is put back. Your edits stay.`,
 		Args: arity(0, 1),
 		RunE: s.interruptible(func(ctx context.Context, args []string) error {
 			opts.request.Path = optionalArg(args)

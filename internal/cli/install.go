@@ -30,8 +30,8 @@ A NAME is looked up in the bundled registry and your taps, or in --source. If th
 is already installed, it is restored to its recorded version.
 
 A SOURCE is a folder or file, a URL of a .md, zip or tar.gz, a gist, a git URL or
-owner/repo with an optional #ref, a GitHub or GitLab page, a site with a
-well-known index, or @handle/name on the hub.`,
+owner/repo[@skill] with an optional #ref or #^range, a page of GitHub, GitLab, Bitbucket,
+Codeberg or Azure DevOps, a site with a well-known index, or @handle/name on the hub.`,
 		RunE: s.interruptible(func(ctx context.Context, args []string) error {
 			opts.request.Skills = args
 			return runInstall(ctx, opts)

@@ -17,6 +17,7 @@ type mergeOptions struct {
 	backend
 	name   string
 	server string
+	to     string
 	where  placement
 
 	finish, abort, resolved, force bool
@@ -46,6 +47,7 @@ If you have already merged the update in the skill's own folder, use --resolved.
 	flags.BoolVar(&opts.abort, "abort", false, "throw the merged files away")
 	flags.BoolVar(&opts.resolved, "resolved", false, "update, and keep the skill's conflicting files as they are now")
 	flags.BoolVar(&opts.force, "force", false, "accept a result that the scan finds dangerous")
+	flags.StringVar(&opts.to, "to", "", "merge the move to this `REF`: a range, a tag or a branch")
 	cmd.MarkFlagsMutuallyExclusive("continue", "abort", "resolved")
 	return opts.where.addFlags(cmd)
 }
@@ -78,6 +80,7 @@ func runMerge(ctx context.Context, opts *mergeOptions) error {
 // conflicts fails unless the skill's update conflicts.
 func (opts *mergeOptions) conflicts(ctx context.Context) (api.Conflicts, error) {
 	in := api.ConflictsInput{NameInput: opts.named(opts.name), Global: opts.where.global, Library: opts.where.library}
+	in.To = opts.to
 	found, err := call(ctx, opts.backend, api.GetConflicts, in)
 	switch {
 	case err != nil || len(found.Files) > 0:
@@ -95,7 +98,7 @@ func startMerge(ctx context.Context, opts *mergeOptions, folder mergeFolder) err
 	if err != nil {
 		return err
 	}
-	merge, err := folder.write(conflicts, opts.where.request())
+	merge, err := folder.write(conflicts, opts.where.request(), opts.to)
 	if err != nil {
 		return err
 	}
@@ -116,6 +119,7 @@ func finishMerge(ctx context.Context, opts *mergeOptions, folder mergeFolder, me
 	if err != nil {
 		return err
 	}
+	opts.to = merge.To
 	report, err := opts.settle(ctx, merge.Placement, merge.Fingerprint, resolutions)
 	if err != nil {
 		return err
@@ -155,6 +159,7 @@ func (opts *mergeOptions) settle(
 		Placement:   where,
 		Names:       []string{opts.name},
 		Force:       opts.force,
+		To:          opts.to,
 		Fingerprint: fingerprint,
 		Resolutions: resolutions,
 	})

@@ -32,6 +32,7 @@ type pendingMerge struct {
 	Version     int    `json:"version"`
 	Name        string `json:"name"`
 	Fingerprint string `json:"fingerprint"`
+	To          string `json:"to,omitempty"`
 	api.Placement
 	Files []mergeFile `json:"files"`
 }
@@ -76,11 +77,12 @@ func (f mergeFolder) read() (pendingMerge, error) {
 }
 
 // write lays out a merge. The state is written last, so a merge that was cut off has not begun.
-func (f mergeFolder) write(conflicts api.Conflicts, where api.Placement) (pendingMerge, error) {
+func (f mergeFolder) write(conflicts api.Conflicts, where api.Placement, to string) (pendingMerge, error) {
 	merge := pendingMerge{
 		Version:     mergeStateVersion,
 		Name:        conflicts.Update.Name,
 		Fingerprint: conflicts.Update.Fingerprint,
+		To:          to,
 		Placement:   where,
 	}
 	for _, conflict := range conflicts.Files {

@@ -75,6 +75,9 @@ func printOutcome(out *output, o *install.Outcome, dryRun bool) {
 	if o.Rejected && o.History == 0 {
 		out.line(yellow("  this version is rejected; "), plain("'knack update "+o.Name+" --unreject' offers it again"))
 	}
+	if o.Newer != nil {
+		out.line(yellow("  "+o.Newer.Tag+" is beyond "+o.Newer.Ref+"; "), plain("to move there, run: "+o.Newer.Command))
+	}
 	printChanges(out, o.Changes, o.Adds)
 	printSelfRunning(out, o.SelfRunning)
 	if o.Validation != nil {
@@ -100,7 +103,7 @@ func factsOf(o *install.Outcome) string {
 		commit = commit[:shortCommit]
 	}
 
-	facts := []string{strings.TrimSpace(o.Source + " " + commit), o.Trust}
+	facts := []string{strings.TrimSpace(o.Source + " " + commit), o.Tag, o.Trust}
 	if o.Scan != nil {
 		facts = append(facts, "scan "+string(o.Scan.Verdict))
 	}

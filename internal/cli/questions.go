@@ -18,6 +18,7 @@ import (
 type prompter interface {
 	// dialogue says how a gateway is to treat its questions.
 	dialogue() api.Dialogue
+	noteWaiting()
 	confirm(ctx context.Context, question string) bool
 	answer(ctx context.Context, question api.Question) bool
 	choose(ctx context.Context, from api.Collection) []string
@@ -27,6 +28,8 @@ type prompter interface {
 func (s *session) attend(ctx context.Context, m *install.Manager) {
 	if isTerminal(s.stderr) {
 		m.Fetcher.Interactive = isTerminal(os.Stdin)
+	}
+	if s.showsProgress() {
 		m.Fetcher.Progress = s.showProgress
 	}
 	m.Confirm = func(o *install.Outcome, question install.Question) bool {
@@ -99,6 +102,7 @@ func (b backend) converse(ctx context.Context, attempt func(answers) (api.Outcom
 	var earlier api.Outcomes
 
 	for {
+		b.person.noteWaiting()
 		latest, err := attempt(said)
 		if err != nil && len(earlier.Skills) == 0 {
 			return latest, err

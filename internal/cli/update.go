@@ -42,10 +42,11 @@ the new version, and scan the result. On a conflict the skill stays as it is, an
 	flags.BoolVar(&opts.ours, "ours", false, "in a conflict, keep your lines")
 	flags.BoolVar(&opts.theirs, "theirs", false, "in a conflict, take the source's lines; yours stay in history")
 	flags.BoolVar(&opts.request.Keep, "keep", false, "keep skills that their source no longer has, as your own")
+	flags.StringVar(&opts.request.To, "to", "", "make the named skill follow this `REF`: a range, a tag or a branch")
 	flags.BoolVar(&opts.reject, "reject", false, "turn the named skills' newest versions down instead")
 	flags.BoolVar(&opts.unreject, "unreject", false, "offer the named skills' rejected versions again")
 	cmd.MarkFlagsMutuallyExclusive("ours", "theirs", "reject", "unreject")
-	cmd.MarkFlagsMutuallyExclusive("prune", "keep", "reject", "unreject")
+	cmd.MarkFlagsMutuallyExclusive("prune", "keep", "to", "reject", "unreject")
 	cmd.MarkFlagsMutuallyExclusive("dry-run", "reject", "unreject")
 	return opts.where.addFlags(cmd)
 }
@@ -99,7 +100,8 @@ func newOutdated(s *session) *cobra.Command {
 		Use:   "outdated [NAME...]",
 		Short: "List the installed skills that have updates",
 		Long: "List what 'knack update' would change. Exits 1 if there is an update,\n" +
-			"or if a source cannot be checked. A rejected version is listed, and does not count.",
+			"or if a source cannot be checked. A rejected version is listed, and does not count.\n" +
+			"Nor does a version beyond a skill's range or pin, which 'knack update NAME --to' moves to.",
 		ValidArgsFunction: s.completeNames,
 		RunE: s.interruptible(func(ctx context.Context, args []string) error {
 			opts.names = args
@@ -121,14 +123,14 @@ func runOutdated(ctx context.Context, opts *namesOptions) error {
 	noteIfEmpty(opts.out, report)
 
 	checked := len(report.Skills)
-	isCurrent := func(o *install.Outcome) bool { return o.Status == install.Current }
+	isCurrent := func(o *install.Outcome) bool { return o.Status == install.Current && o.Newer == nil }
 	report.Skills = slices.DeleteFunc(report.Skills, isCurrent)
 	err = printOutcomes(opts.out, report, true)
 	if err != nil {
 		return err
 	}
 
-	isWanted := func(o *install.Outcome) bool { return !o.Rejected }
+	isWanted := func(o *install.Outcome) bool { return o.Status != install.Current && !o.Rejected }
 	if slices.ContainsFunc(report.Skills, isWanted) {
 		return errReported
 	}

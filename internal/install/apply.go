@@ -9,6 +9,7 @@ import (
 	"github.com/knack/knack/internal/gate"
 	"github.com/knack/knack/internal/shelf"
 	"github.com/knack/knack/internal/storage/disk"
+	"github.com/knack/knack/internal/text"
 	"github.com/knack/knack/internal/text/fault"
 	"github.com/knack/knack/scan"
 )
@@ -80,6 +81,7 @@ func (m *Manager) checkLinking(ctx context.Context, d *openShelf, o *Outcome) er
 func (o *Outcome) describe(s shelf.State) {
 	if r := s.Known(); r != nil {
 		o.Source, o.Commit = r.Source, r.Commit
+		o.Tag = r.Tag
 	}
 	if s.Tree != nil {
 		o.Digest = s.Tree.Digest().String()
@@ -151,6 +153,9 @@ func (m *Manager) apply(ctx context.Context, d *openShelf, outcomes []*Outcome, 
 		return report, nil
 	}
 
+	if len(permitted) > 0 {
+		m.reportProgress("Writing %s", text.Count(len(permitted), "skill"))
+	}
 	hadLock := disk.Exists(d.LockFile())
 	id, commitErr := d.operation.Commit(ctx, permitted...)
 	if id != 0 {

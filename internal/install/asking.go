@@ -24,8 +24,8 @@ type dependent struct {
 }
 
 // askSources fetches the sources of the named skills, or of all, side by side, so that planning finds the
-// answers ready. It returns the paths of the skills whose source took longer than patience, unless that is 0.
-func (m *Manager) askSources(ctx context.Context, names []string, patience time.Duration) map[string]bool {
+// answers ready. It returns the paths of the skills whose source took longer than the options' Patience.
+func (m *Manager) askSources(ctx context.Context, names []string, opts Options) map[string]bool {
 	var mu sync.Mutex
 	late := map[string]bool{}
 
@@ -33,7 +33,7 @@ func (m *Manager) askSources(ctx context.Context, names []string, patience time.
 	group.SetLimit(sourcesAtOnce)
 	for _, skills := range m.bySource(names) {
 		group.Go(func() error {
-			if m.answersWithin(ctx, skills, patience) {
+			if m.answersWithin(ctx, skills, opts) {
 				return nil
 			}
 			mu.Lock()
@@ -72,18 +72,21 @@ func (m *Manager) bySource(names []string) map[string][]dependent {
 }
 
 // answersWithin asks one source. If it gives up, the fetch goes on until the context ends.
-func (m *Manager) answersWithin(ctx context.Context, skills []dependent, patience time.Duration) bool {
+func (m *Manager) answersWithin(ctx context.Context, skills []dependent, opts Options) bool {
 	answered := make(chan struct{})
 	go func() {
 		defer close(answered)
 		for _, s := range skills {
-			_, _ = m.latest(ctx, s.shelf, s.name, s.record) // the manager keeps the answer, or the error
+			pick, err := m.latest(ctx, s.shelf, s.name, s.record) // the manager keeps the answer, or the error
+			if err == nil && opts.DryRun {
+				_, _ = pick.Source.Newer(ctx, pick.Skill.Name) // the source keeps its tags
+			}
 		}
 	}()
 
 	var giveUp <-chan time.Time
-	if patience > 0 {
-		giveUp = time.After(patience)
+	if opts.Patience > 0 {
+		giveUp = time.After(opts.Patience)
 	}
 	select {
 	case <-answered:

@@ -4,15 +4,11 @@ import (
 	"cmp"
 	"context"
 	"crypto/sha256"
-	"encoding/hex"
 	"encoding/json"
 	"maps"
 	"os"
 	"path/filepath"
 	"slices"
-
-	"golang.org/x/text/collate"
-	"golang.org/x/text/language"
 
 	"github.com/knack/knack/internal/format/layout"
 	"github.com/knack/knack/internal/format/tree"
@@ -32,6 +28,8 @@ type importCandidate struct {
 	// source is zero if the skill was written by hand, or if sourceErr says why there is none.
 	source    source.Spec
 	sourceErr error
+	// hash is what the other program recorded of the source's folder: git's ID for it, or a computedHash.
+	hash string
 	// untouched reports whether files are what the other program installed. It may be nil.
 	untouched func(*tree.Tree) bool
 }
@@ -91,8 +89,9 @@ func (m *Manager) besideShelf(ctx context.Context, d *openShelf) ([]importCandid
 			if err != nil {
 				continue
 			}
-			c := importCandidate{name: entry.Name, path: folder.Path(entry.Path)}
-			c.source, c.sourceErr = markedSource(origin.ProvenanceIn(opened.Header()), relativeTo)
+			provenance := origin.ProvenanceIn(opened.Header())
+			c := importCandidate{name: entry.Name, path: folder.Path(entry.Path), hash: provenance.TreeSHA}
+			c.source, c.sourceErr = markedSource(provenance, relativeTo)
 			marked = append(marked, c)
 		}
 	}
@@ -121,9 +120,8 @@ func (m *Manager) inSkillsLock(d *openShelf, file string) ([]importCandidate, er
 
 		c := importCandidate{name: name, path: firstExisting(dirs, name)}
 		c.source, c.sourceErr = lockedSource(entry, lockDir)
-		c.untouched = func(files *tree.Tree) bool {
-			return computedHash(files) == cmp.Or(entry.ComputedHash, entry.SkillFolderHash)
-		}
+		c.hash = cmp.Or(entry.ComputedHash, entry.SkillFolderHash)
+		c.untouched = c.hashMatches
 		found = append(found, c)
 	}
 	return found, nil
@@ -138,22 +136,6 @@ func firstExisting(dirs []string, name string) string {
 		}
 	}
 	return ""
-}
-
-// computedHash hashes files as the npm program skills does, which sorts as JavaScript does in English.
-func computedHash(t *tree.Tree) string {
-	order := collate.New(language.English)
-	files := slices.Clone(t.Files)
-	slices.SortFunc(files, func(a, b tree.File) int { return order.CompareString(a.Path, b.Path) })
-
-	sum := sha256.New()
-	for _, f := range files {
-		if f.Mode.IsRegular() {
-			sum.Write([]byte(f.Path))
-			sum.Write(f.Content)
-		}
-	}
-	return hex.EncodeToString(sum.Sum(nil))
 }
 
 // inPepeFolder returns the skills in Pepe's home or its skills folder. Only Pepe's settings tell a

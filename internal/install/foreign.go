@@ -50,7 +50,7 @@ func lockedSource(e origin.SkillsEntry, lockDir string) (source.Spec, error) {
 			ErrForeignSource, source.Redact(address), e.SourceType)
 	}
 
-	spec.Ref = cmp.Or(e.Ref, spec.Ref)
+	spec.Ref = cmp.Or(e.Ref, e.PinnedRef, spec.Ref)
 	if folder := path.Dir(e.SkillPath); folder != "." {
 		spec.Path = folder
 	}
@@ -68,8 +68,20 @@ func markedSource(p origin.Provenance, dir string) (source.Spec, error) {
 		spec = repository
 	}
 
-	ref := strings.TrimPrefix(strings.TrimPrefix(p.Ref, "refs/heads/"), "refs/tags/")
-	spec.Ref = cmp.Or(ref, spec.Ref)
+	// Without a pin, gh skill follows the latest release, or else the default branch, and the ref only says
+	// where that led.
+	version, isVersion := source.ParseVersion(p.Ref)
+	switch {
+	case p.Pinned != "":
+		spec.Ref = source.ShortRef(p.Pinned)
+	case isVersion:
+		spec.Ref = ">=" + version.Number.String()
+		spec.Tag = version.Tag
+	case strings.HasPrefix(p.Ref, "refs/tags/"):
+		spec.Tag = source.ShortRef(p.Ref)
+	default:
+		spec.Ref = cmp.Or(source.ShortRef(p.Ref), spec.Ref)
+	}
 	spec.Path = cmp.Or(p.Path, spec.Path)
 	return spec, spec.Check()
 }

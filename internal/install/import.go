@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"path/filepath"
 
+	"github.com/knack/knack/internal/format/tree"
 	"github.com/knack/knack/internal/gate"
 	"github.com/knack/knack/internal/install/source"
 	"github.com/knack/knack/internal/shelf"
@@ -31,7 +32,9 @@ func (m *Manager) Import(ctx context.Context, s Shelf, from string, opts Options
 
 	var outcomes []*Outcome
 	seen := map[string]bool{}
+	count := m.counter("Importing", len(candidates))
 	for _, candidate := range candidates {
+		count(candidate.name)
 		if seen[candidate.name] {
 			continue
 		}
@@ -57,7 +60,7 @@ func (m *Manager) planImport(ctx context.Context, d *openShelf, c importCandidat
 	// A copy's receipt names no source, and the other installer may know it.
 	recorded := old.Known() != nil && old.Known().Kind != origin.Copied
 	if recorded && !misread {
-		return nil
+		return m.planLockingCommit(ctx, d, c, old, o)
 	}
 	if c.sourceErr != nil {
 		o.fail(Refused, fmt.Errorf("%w; it was not imported, "+
@@ -112,8 +115,7 @@ func (m *Manager) planAdoption(
 
 	var record *origin.Record
 	if hasSource {
-		record = m.recordOf(d, c.source, files)
-		record.Adopted = c.untouched == nil || !c.untouched(files)
+		files, record = m.traceImport(ctx, d, c, files, o)
 
 		linked := &origin.Record{Clients: m.linkedClients(d.Shelf, c.name)}
 		record.Clients, err = m.chooseClients(d.Shelf, opts.Clients, linked)
@@ -122,6 +124,51 @@ func (m *Manager) planAdoption(
 		}
 	}
 
+	o.Status = Imported
+	return m.check(ctx, d, shelf.Change{Path: c.name, Name: c.name, Old: old, New: d.state(files, record)}, o)
+}
+
+// traceImport returns the record for a candidate's files, and the files to keep. If the source has the version that
+// they came from, that version is recorded, and only a person's edits remain as differences from it.
+func (m *Manager) traceImport(
+	ctx context.Context, d *openShelf, c importCandidate, found *tree.Tree, o *Outcome,
+) (*tree.Tree, *origin.Record) {
+	isUntouched := c.untouched != nil && c.untouched(found)
+	isRepository := c.source.Kind == source.Git
+
+	// Only a repository has a commit to learn. The hub is not asked, as only Pepe's skills come from there.
+	if found.IsFolder() && (isRepository || !isUntouched && c.source.Kind != source.Hub) {
+		base, err := m.findImportedBase(ctx, c, found)
+		switch {
+		case base != nil:
+			o.upstream = base.files
+			return base.withoutInstallerMarks(found), m.recordOf(d, base.spec, base.files)
+		case isRepository && err != nil:
+			o.Warnings = append(o.Warnings, "no commit is locked until you import it again; "+err.Error())
+		case isRepository:
+			o.Warnings = append(o.Warnings, "no commit is locked, since none of its source's has these files")
+		}
+	}
+
+	record := m.recordOf(d, c.source, found)
+	record.Adopted = !isUntouched
+	return found, record
+}
+
+// planLockingCommit completes the record of a skill that was imported while its commit could not be found.
+func (m *Manager) planLockingCommit(
+	ctx context.Context, d *openShelf, c importCandidate, old shelf.State, o *Outcome,
+) error {
+	known := old.Known()
+	if old.Tree == nil || known.Commit != "" || c.source.Kind != source.Git || !c.source.SameAs(d.specOf(known)) {
+		return nil
+	}
+	files, record := m.traceImport(ctx, d, c, old.Tree, o)
+	if record.Commit == "" {
+		return nil
+	}
+
+	record.Clients = known.Clients
 	o.Status = Imported
 	return m.check(ctx, d, shelf.Change{Path: c.name, Name: c.name, Old: old, New: d.state(files, record)}, o)
 }

@@ -35,7 +35,9 @@ func (m *Manager) Install(ctx context.Context, s Shelf, picks []Pick, opts Optio
 	}
 
 	outcomes := make([]*Outcome, len(picks))
+	count := m.counter("Scanning", len(picks))
 	parallel.Each(len(picks), func(i int) {
+		count(picks[i].Skill.Name)
 		o := d.outcome(picks[i].Skill.Name)
 		outcomes[i] = o
 
@@ -178,6 +180,7 @@ func (m *Manager) recordOf(d *openShelf, spec source.Spec, files *tree.Tree) *or
 		Source:   source.Redact(spec.Location),
 		Kind:     string(spec.Kind),
 		Ref:      spec.Ref,
+		Tag:      spec.Tag,
 		Path:     spec.Path,
 		Commit:   spec.Commit,
 		Digest:   files.Digest().String(),

@@ -95,6 +95,7 @@ type Options struct {
 	Prune   bool   // remove what its source no longer has
 	Keep    bool   // cut what its source no longer has off from that source
 
+	To          string            // the branch, tag or range for one skill to follow from now on
 	Fingerprint string            // of the outcome that a person was shown; "" for any
 	Resolutions []tree.Resolution // for the conflicts of one skill's update
 	Patience    time.Duration     // how long an update waits for each source; 0 for as long as it takes

@@ -57,12 +57,15 @@ type Outcome struct {
 
 	Source string `json:"source,omitempty"`
 	Commit string `json:"commit,omitempty"`
+	Tag    string `json:"tag,omitempty"` // that the skill's range led to
 	Digest string `json:"digest,omitempty"`
 	Trust  string `json:"trust,omitempty"`
 	// Fingerprint identifies the change: its files with their modes, their source, and what they replace.
 	Fingerprint string `json:"fingerprint,omitempty"`
 	// Rejected says that a person has turned this version down for the agent.
 	Rejected bool `json:"rejected,omitempty"`
+	// Newer is a version beyond the skill's range or pin. Only a dry run of an update looks for one.
+	Newer *Newer `json:"newer,omitempty"`
 	// Conflicts are the files in which the update conflicts with local edits.
 	Conflicts []string `json:"conflicts,omitempty"`
 

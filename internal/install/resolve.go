@@ -24,11 +24,16 @@ func (m *Manager) parse(arg string) (source.Spec, error) {
 
 // Open fetches a source that the actor names.
 func (m *Manager) Open(ctx context.Context, arg string) (*source.Source, error) {
+	return m.openFor(ctx, arg, "")
+}
+
+// openFor is Open for a skill or plugin that is asked for by name, whose own tags a range then looks at.
+func (m *Manager) openFor(ctx context.Context, arg, name string) (*source.Source, error) {
 	spec, err := m.parse(arg)
 	if err != nil {
 		return nil, err
 	}
-	return m.fetch(ctx, spec, false)
+	return m.fetch(ctx, spec.For(name), false)
 }
 
 // Picks finds the skills that a name, a source, or a name in a source means. Only a source alone gives several.
@@ -41,7 +46,7 @@ func (m *Manager) Picks(ctx context.Context, s Shelf, name, location string, for
 		return []Pick{pick}, err
 	}
 
-	from, err := m.Open(ctx, location)
+	from, err := m.openFor(ctx, location, name)
 	if err != nil {
 		return nil, err
 	}
@@ -90,7 +95,7 @@ func (m *Manager) resolve(ctx context.Context, s Shelf, given string, force bool
 	}
 
 	pick := Pick{Tap: offer.Tap, Revision: offer.Revision}
-	pick.Source, err = m.fetch(ctx, offer.Spec, offer.Trusted)
+	pick.Source, err = m.fetch(ctx, offer.Spec.For(name), offer.Trusted)
 	if err != nil {
 		return pick, err
 	}
@@ -173,6 +178,9 @@ func (m *Manager) pickFrom(ctx context.Context, spec source.Spec, name string, t
 	// A namesake, or a loose file, is found only when it is asked for by its path.
 	if spec.Path != "" {
 		exact, err := m.fetch(ctx, spec, trusted)
+		if errors.Is(err, source.ErrSubmodule) {
+			return Pick{}, err // the skill may well still be there
+		}
 		if err == nil && exact.Skills[0].Path == spec.Path {
 			return Pick{Source: exact, Skill: exact.Skills[0]}, nil
 		}

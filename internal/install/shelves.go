@@ -51,7 +51,7 @@ func (d *openShelf) specOf(r *origin.Record) source.Spec {
 	if spec.Kind == source.Path && !filepath.IsAbs(r.Source) {
 		spec.Location = filepath.Join(d.Root(), filepath.FromSlash(r.Source))
 	}
-	return spec
+	return spec.At(r.Tag)
 }
 
 // state returns files with a record, which goes in the receipt and in any lock.
@@ -104,7 +104,9 @@ func (m *Manager) onShelves(
 			here, remaining = d.chooseInstalled(here, remaining)
 		}
 		outcomes := make([]*Outcome, len(here))
+		count := m.counter("Checking", len(here))
 		parallel.Each(len(here), func(i int) {
+			count(here[i])
 			outcomes[i] = d.outcome(here[i])
 			if err := plan(d, here[i], outcomes[i]); err != nil {
 				outcomes[i].fail(Failed, err)

@@ -23,6 +23,9 @@ const updateRetries = 3
 // An edit that is saved meanwhile is merged like an earlier one. A rejected version is taken only
 // if a person names the skill.
 func (m *Manager) Update(ctx context.Context, names []string, opts Options) (*Report, error) {
+	if opts.To != "" && (len(names) != 1 || opts.Prune || opts.Keep) {
+		return nil, fault.Invalidf("to move to another version, name one skill, and neither prune nor keep")
+	}
 	rejected, err := m.Store.Declined(ctx, m.Agent)
 	if err != nil {
 		return nil, err
@@ -32,7 +35,7 @@ func (m *Manager) Update(ctx context.Context, names []string, opts Options) (*Re
 		ctx, abandonSlowSources = context.WithCancel(ctx)
 		defer abandonSlowSources()
 	}
-	late := m.askSources(ctx, names, opts.Patience)
+	late := m.askSources(ctx, names, opts)
 
 	plan := func(d *openShelf, name string, o *Outcome) error {
 		if err := m.planLatest(ctx, d, late[o.Path], opts, o); err != nil {
@@ -67,6 +70,7 @@ func (o *Outcome) skip() {
 		Source:   o.Source,
 		Digest:   o.Digest,
 		Rejected: true,
+		Newer:    o.Newer,
 		Changes:  o.Changes,
 		from:     o.from,
 		to:       o.to,
@@ -125,18 +129,23 @@ func (m *Manager) planLatest(ctx context.Context, d *openShelf, isLate bool, opt
 		return nil
 	}
 
-	pick, err := m.latest(ctx, d, name, old.Known())
+	followed, err := following(old.Known(), opts.To)
+	if err != nil {
+		return err
+	}
+	pick, err := m.latest(ctx, d, name, followed)
 	_, moved := errors.AsType[movedError](err)
 	switch {
 	case moved:
 		o.fail(Refused, err)
 		return nil
-	case isDropped(err):
+	case isDropped(err) && opts.To == "":
 		err = m.planDropped(ctx, d, old, err, opts, o)
 	case err == nil:
 		err = m.planUpdate(ctx, d, old, pick, opts, o)
+		m.noteVersions(ctx, d, old, pick, opts, o)
 	}
-	if err == nil {
+	if err == nil && (opts.To == "" || !opts.DryRun) {
 		o.noteCheck(d, old)
 	}
 	return err
@@ -199,8 +208,12 @@ func (m *Manager) planUpdate(
 	return nil
 }
 
-// isSameInstall reports whether two records have the same revision, ref and clients.
+// isSameInstall reports whether two records have the same revision, ref and clients. An imported skill
+// may still lack its commit, and is not the same until it has one.
 func isSameInstall(a, b *origin.Record) bool {
+	if a.Commit == "" && b.Commit != "" {
+		return false
+	}
 	return a.Revision == b.Revision && a.Ref == b.Ref && slices.Equal(a.Clients, b.Clients)
 }
 

@@ -73,7 +73,8 @@ func typedMerges(form url.Values) map[string]string {
 }
 
 func (r *request) conflicts() (api.Conflicts, error) {
-	return call(r, api.GetConflicts, api.ConflictsInput{NameInput: r.named(r.skillName())})
+	to := cmp.Or(r.field("to"), r.param("to"))
+	return call(r, api.GetConflicts, api.ConflictsInput{NameInput: r.named(r.skillName()), To: to})
 }
 
 func showUpdateConflict(r *request) error {
@@ -83,6 +84,7 @@ func showUpdateConflict(r *request) error {
 	}
 
 	p := updateConflictPage{Update: update{Fetched: conflicts.Update, Problem: r.problemOf(conflicts.Update)}}
+	p.Update.To = r.param("to")
 	typed := typedMerges(r.Typed)
 	isSameConflict := r.Typed.Get("fingerprint") == conflicts.Update.Fingerprint
 	for i, found := range conflicts.Files {

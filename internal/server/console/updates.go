@@ -35,6 +35,7 @@ type updatesPage struct {
 	Names    string // of the skills that were checked, or "" for all
 	Updates  []update
 	Rejected []update
+	Beyond   []update // that have a version beyond their range or pin
 	Slow     []slowSource
 }
 
@@ -42,6 +43,20 @@ type updatesPage struct {
 type update struct {
 	*api.Fetched
 	Problem string
+	To      string // the range or pin that the update moves to, or "" to stay
+}
+
+// Query returns what the address of a page about this update ends in.
+func (u update) Query() string {
+	if u.To == "" {
+		return ""
+	}
+	return "?" + url.Values{"to": {u.To}}.Encode()
+}
+
+// NewerQuery returns the query of the page that previews the move to the newer version.
+func (u update) NewerQuery() string {
+	return "?" + url.Values{"names": {u.Name}, "to": {u.Newer.To}}.Encode()
 }
 
 // State returns what the update's forms depend on.
@@ -64,7 +79,7 @@ func (f frame) UpdateURL(name string) string { return f.Base + "updates/" + url.
 
 func showUpdates(r *request) error {
 	p := updatesPage{PartID: "updates", Names: r.param("names")}
-	in := api.UpdatesInput{Scoped: r.scope(), Names: p.Names, Rejected: true}
+	in := api.UpdatesInput{Scoped: r.scope(), Names: p.Names, To: r.param("to"), Rejected: true}
 	if p.Names == "" {
 		in.Wait = sourcePatienceSeconds
 	} else {
@@ -76,11 +91,15 @@ func showUpdates(r *request) error {
 		return err
 	}
 	for _, answer := range answers {
-		u := update{Fetched: answer, Problem: r.problemOf(answer)}
+		u := update{Fetched: answer, Problem: r.problemOf(answer), To: in.To}
+		if u.Newer != nil {
+			p.Beyond = append(p.Beyond, u)
+		}
 		switch {
+		case u.Status == install.Current:
 		case u.Status == install.Slow:
 			p.addSlow(u)
-		case u.Rejected:
+		case u.Rejected && u.To == "":
 			p.Rejected = append(p.Rejected, u)
 		default:
 			p.Updates = append(p.Updates, u)
@@ -99,6 +118,7 @@ func (p *updatesPage) addSlow(u update) {
 }
 
 func (r *request) update(request api.UpdateRequest) (*api.Fetched, error) {
+	request.To = r.field("to")
 	return call(r, api.Update, api.UpdateInput{NameInput: r.named(r.skillName()), Body: request})
 }
 

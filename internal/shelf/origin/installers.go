@@ -22,6 +22,7 @@ type SkillsEntry struct {
 	SourceURL       string
 	SourceType      string
 	Ref             string
+	PinnedRef       string // gh skill writes the same file, and its ref here
 	SkillPath       string
 	SourceBaseURL   string // the site, for a well-known source in a home
 	ComputedHash    string
@@ -48,6 +49,8 @@ type Provenance struct {
 	Repo      string `json:"github-repo"`
 	Ref       string `json:"github-ref"`
 	Path      string `json:"github-path"`
+	Pinned    string `json:"github-pinned"`
+	TreeSHA   string `json:"github-tree-sha"`
 	LocalPath string `json:"local-path"`
 }
 

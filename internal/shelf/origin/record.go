@@ -23,6 +23,8 @@ type Record struct {
 	Adopted bool   `json:"adopted,omitempty" yaml:"adopted,omitempty"`
 	Author  string `json:"author,omitempty" yaml:"-"` // who installed the skill
 
+	// Tag is the tag that Ref led to, if Ref is a range of versions.
+	Tag string `json:"tag,omitempty" yaml:"tag,omitempty"`
 	// SourceName is the skill's name in its source, if it is installed under another.
 	SourceName string `json:"sourceName,omitempty" yaml:"sourceName,omitempty"`
 	// SourceRevision is of the source's own files. It is set only if there are Adaptations.

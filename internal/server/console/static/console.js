@@ -1,6 +1,7 @@
 // Conveniences over pages that work without them. The server renders all that is shown.
 // Pages opt in with data attributes, which start() at the end of this file looks for.
 
+import { showWhenBusy } from "./busy.js";
 import { confirmSignOut, keepDrafts } from "./drafts.js";
 import { startEditor } from "./editor.js";
 import { ignoreSecondClick, loadCounts, suggestAsTyped } from "./fleet.js";
@@ -57,6 +58,8 @@ function start() {
     if (form.matches(".leave")) form.addEventListener("submit", confirmSignOut);
   }
   document.addEventListener("submit", submitInPlace);
+  const busy = document.querySelector("[data-busy]");
+  if (busy instanceof HTMLElement) showWhenBusy(busy);
   document.addEventListener("click", ignoreSecondClick);
   document.addEventListener("keydown", handleShortcut);
   window.addEventListener("pageshow", refreshRestoredPage);
