@@ -75,13 +75,15 @@ func undoingAssignments(t *testing.T, r *replica) {
 	r.admin(undoing("boxed", enabled), 409, "deploy for boxed was on", "is now off")
 	r.undo(adminToken, "boxed", enabled, `"force":true`)
 
-	// Without an ID, an undo passes over assignments, and says so.
+	// Without an ID, an undo takes the caller's own last assignment, for whichever agent, and nobody else's.
 	r.publish("deploy", version("deploy", 2))
-	later := r.changed(adminToken, "POST /api/admin/skills/deploy/enable")
-	testkit.WantText(t, r.knack(adminToken, 0, "undo"), "register deploy", fmt.Sprint("knack undo ", later))
-	b.settles(holding{"deploy": files})
+	r.changed(adminToken, "POST /api/admin/skills/deploy/enable")
+	r.changed(adminToken, "POST /api/agents/boxed/skills/deploy/disable")
+	r.changed(r.token("third", "owner"), "POST /api/agents/third/skills/deploy/disable")
+	testkit.WantText(t, r.knack(adminToken, 0, "undo"), "deploy for boxed: not set")
+	b.settles(holding{"deploy": version("deploy", 2)})
 	testkit.WantText(t, r.knack(adminToken, 0, "history"), "enable deploy for all agents: on")
-	testkit.WantText(t, r.knack(adminToken, 0, "undo", fmt.Sprint(later)), "deploy for all agents: not set")
+	testkit.WantText(t, r.knack(adminToken, 0, "undo"), "deploy for all agents: not set")
 	b.settles(holding{})
 
 	for _, entry := range r.history(adminToken, "boxed", "?files=true") {

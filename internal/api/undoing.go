@@ -16,7 +16,7 @@ type UndoInput struct {
 
 // UndoRequest is the request body of [Undo].
 type UndoRequest struct {
-	ID    int64 `json:"id,omitempty" doc:"By default, the latest change to files not yet undone. An undo's ID redoes it."`
+	ID    int64 `json:"id,omitempty" doc:"By default, the latest change not yet undone. An undo's ID redoes it."`
 	Force bool  `json:"force,omitempty"`
 
 	DeleteTurns bool `json:"deleteTurns,omitempty" doc:"Let the undo turn recording off, which deletes recorded turns."`
@@ -57,9 +57,6 @@ func undo(ctx context.Context, c *Call, in *UndoInput) (Undone, error) {
 	}
 
 	undone.Entry.UndoneBy = report.History[0]
-	if body.ID == 0 {
-		c.warnOfLaterSettings(ctx, m, op.ID)
-	}
 	return undone, c.eraseUnrecordedTurns(ctx, op.Settings)
 }
 
@@ -75,14 +72,4 @@ func (c *Call) eraseUnrecordedTurns(ctx context.Context, undone []store.SettingC
 		}
 	}
 	return nil
-}
-
-// warnOfLaterSettings tells someone who undid "the last change" that it was not the last entry of history.
-func (c *Call) warnOfLaterSettings(ctx context.Context, m *install.Manager, undone int64) {
-	// The latest entry is the undo itself. This is only for a warning, so an error is no failure.
-	latest, _ := m.History(ctx, store.Filter{Range: store.Range{Offset: 1, Limit: 1}}, false)
-	if len(latest) > 0 && latest[0].ID > undone && latest[0].Shelf == "" {
-		c.warn("entry %d is later, and changed assignments or settings; to undo that, run: knack undo %[1]d",
-			latest[0].ID)
-	}
 }

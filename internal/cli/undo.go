@@ -21,12 +21,12 @@ func newUndo(s *session) *cobra.Command {
 	cmd := &cobra.Command{
 		Use:   "undo [ID]",
 		Short: "Reverse a change to skills, assignments or settings",
-		Long: `Reverse the last change to skills in this project or your own folders, or the entry
-of 'knack history' with this ID. Each further undo goes further back.
+		Long: `Reverse the entry of 'knack history' with this ID. Without an ID, reverse the last
+change: to skills in this project or your own folders, or one that you made to
+assignments or an agent's settings. Each further undo goes further back.
 
 An undo has its own entry in the history. To redo a change, give the ID of the undo
-that reversed it. A change to assignments or an agent's settings is only undone
-by its ID.`,
+that reversed it.`,
 		Args: arity(0, 1),
 		RunE: s.interruptible(func(ctx context.Context, args []string) error {
 			id, err := parseOptionalID(args, "an entry", "history")

@@ -14,11 +14,15 @@ import (
 	"github.com/knack/knack/skill"
 )
 
-// Undo reverses an entry of history. For the ID 0 that is the latest change on the manager's shelves
-// that has not been undone, so each undo goes further back. A change to settings is undone only by its ID,
-// since it may be another operator's and reach a whole fleet. An admin may name any entry.
+// Undo reverses an entry of history. For the ID 0 that is the latest change that has not been undone, so each
+// undo goes further back: a change on the manager's shelves, or the actor's own to settings. Another operator's
+// change to settings may reach a whole fleet, and so is undone only by its ID. An admin may name any entry.
 func (m *Manager) Undo(ctx context.Context, id int64, opts gate.UndoOptions) (*store.Operation, *Report, error) {
-	entries, err := m.History(ctx, store.Filter{ID: id, OnlyShelves: id == 0}, id != 0 && m.Actor.IsAdmin())
+	filter := store.Filter{ID: id}
+	if id == 0 {
+		filter.SettingsBy = m.Actor.Name()
+	}
+	entries, err := m.History(ctx, filter, id != 0 && m.Actor.IsAdmin())
 	if err != nil {
 		return nil, nil, err
 	}
