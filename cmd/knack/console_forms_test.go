@@ -5,10 +5,13 @@ package main
 import (
 	"fmt"
 	"regexp"
+	"slices"
 	"strings"
+	"testing"
 
 	"github.com/chromedp/chromedp/kb"
 
+	"github.com/knack/knack/internal/server/console"
 	"github.com/knack/knack/internal/testkit/browser"
 )
 
@@ -26,6 +29,18 @@ type formCase struct {
 	// refused. It is nil only for a form that depends on nothing that its page shows.
 	meanwhile func(c tour, name string)
 	refused   string
+}
+
+func TestEveryFormOfTheConsoleIsTried(t *testing.T) {
+	tried := slices.Concat(
+		libraryForms, editorForms, installForms, inboxForms, updateForms,
+		fleetForms, sharingForms, curatorForms, historyForms, settingsForms,
+	)
+	for _, pattern := range console.FormPatterns() {
+		if !slices.ContainsFunc(tried, func(form formCase) bool { return form.pattern == pattern }) {
+			t.Errorf("the form %s has no formCase", pattern)
+		}
+	}
 }
 
 func (c tour) auditLength() int {
