@@ -47,7 +47,7 @@ func TestTheConsoleWithARealFleet(t *testing.T) {
 		"skill-file":          "default/skills/dotnet-mcp-builder?file=SKILL.md",
 		"skill-history":       "default/skills/a11y-audit?tab=history",
 		"editor":              "default/skills/a11y-audit/edit",
-		"first-visit":         agent + "/",
+		"library-of-an-agent": agent + "/",
 		"inbox":               agent + "/inbox",
 		"install":             agent + "/install",
 		"connect":             agent + "/connect",

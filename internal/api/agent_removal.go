@@ -2,7 +2,6 @@ package api
 
 import (
 	"context"
-	"net/http"
 	"slices"
 
 	"github.com/knack/knack/internal/catalog"
@@ -68,7 +67,7 @@ func checkRemovable(state *registry.State, agent string) error {
 		return fault.Invalidf("the agent %s always exists", agent)
 	}
 	if !slices.Contains(state.Known(), agent) {
-		return Errorf(http.StatusNotFound, "there is no agent %s; 'knack agent list' shows them", agent)
+		return fault.Hintf(fault.NotFoundf("there is no agent %s", agent), "'knack agent list' shows them")
 	}
 	return nil
 }

@@ -2,7 +2,6 @@ package api
 
 import (
 	"context"
-	"net/http"
 
 	"github.com/knack/knack/internal/catalog"
 	"github.com/knack/knack/internal/gate"
@@ -30,7 +29,7 @@ func listAgents(ctx context.Context, c *Call, in *Paging) ([]store.Agent, error)
 }
 
 func noAgent(id string) error {
-	return Errorf(http.StatusNotFound, "there is no agent %s; add it with: knack agent add %[1]s", id)
+	return fault.Hintf(fault.NotFoundf("there is no agent %s", id), "add it with: knack agent add %s", id)
 }
 
 // GetAgent returns an agent's settings.
@@ -157,7 +156,8 @@ func (c *Call) changeAgent(ctx context.Context, only string, s Settings) (gate.C
 	settings.Check = func(stored bool) error {
 		exists := stored || c.Agent == catalog.DefaultAgent
 		if exists && only == "create" {
-			return fault.Conflictf("the agent %s exists; change it with: knack agent set %[1]s", c.Agent)
+			exists := fault.Conflictf("the agent %s exists", c.Agent)
+			return fault.Hintf(exists, "change it with: knack agent set %s", c.Agent)
 		}
 		if !exists && only == "update" {
 			return noAgent(c.Agent)

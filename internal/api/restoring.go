@@ -7,6 +7,7 @@ import (
 	"github.com/knack/knack/internal/catalog"
 	"github.com/knack/knack/internal/gate"
 	"github.com/knack/knack/internal/learn/curator"
+	"github.com/knack/knack/internal/text/fault"
 )
 
 // An ArchiveInput chooses some of a shelf's archived skills.
@@ -117,6 +118,6 @@ func (c *Call) findArchived(
 		const format = "the archive has no skill named %.80q with the ID %.80q; it may have been restored already"
 		return nil, nil, Errorf(http.StatusNotFound, format, in.Name, in.ID)
 	}
-	return nil, nil, Errorf(http.StatusNotFound, "no skill named %.80q is archived; "+
-		"'knack curator archive' shows those that are, and 'knack history' those that were removed", in.Name)
+	return nil, nil, fault.Hintf(fault.NotFoundf("no skill named %.80q is archived", in.Name),
+		"'knack curator archive' shows those that are, and 'knack history' those that were removed")
 }

@@ -104,8 +104,9 @@ func (c *Call) chooseSnapshot(
 	if id != 0 {
 		i := slices.IndexFunc(snapshots, func(s store.Snapshot) bool { return s.ID == id })
 		if i < 0 {
-			return store.Snapshot{}, fault.NotFoundf("%s has no snapshot %d; 'knack curator status' lists them, "+
-				"and --agent names another agent", cur.Shelf.Location(), id)
+			missing := fault.NotFoundf("%s has no snapshot %d", cur.Shelf.Location(), id)
+			return store.Snapshot{}, fault.Hintf(missing,
+				"'knack curator status' lists them, and --agent names another agent")
 		}
 		return snapshots[i], nil
 	}

@@ -3,7 +3,6 @@ package api
 import (
 	"context"
 	"crypto/rand"
-	"net/http"
 	"slices"
 	"strings"
 	"time"
@@ -75,8 +74,8 @@ func (c *Call) revoke(ctx context.Context, agent, id string) (OK, error) {
 		return OK{}, err
 	}
 	if !revoked {
-		return OK{}, Errorf(http.StatusNotFound, "there is no such token as %.40q; "+
-			"'knack agent token ID --list' shows their IDs", id)
+		return OK{}, fault.Hintf(fault.NotFoundf("there is no such token as %.40q", id),
+			"'knack agent token ID --list' shows their IDs")
 	}
 	return OK{OK: true}, nil
 }

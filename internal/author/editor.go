@@ -140,8 +140,8 @@ func (e *Editor) Open(ctx context.Context, to *Destination) (gate.Draft, error) 
 		draft.Base = draft.Old.Tree
 		draft.BaseOrigin = draft.Old.Origin
 	case draft.Old.Tree != nil:
-		return draft, fmt.Errorf("%s exists, and is not that skill (%w); choose another name, or see 'knack why %s'",
-			to.Path, ErrOccupied, to.name)
+		occupied := fmt.Errorf("%s exists, and is not that skill (%w); choose another name", to.Path, ErrOccupied)
+		return draft, fault.Hintf(occupied, "'knack why %s' says what is there", to.name)
 	case to.Effect == Overrides:
 		copied, err := e.Gate.Copy(to.Skill)
 		if err != nil {

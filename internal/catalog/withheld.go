@@ -285,9 +285,11 @@ type WithheldError struct {
 }
 
 func (e *WithheldError) Error() string {
-	const format = "the skill %s is withheld: %s; to read it and decide, run: knack review %[1]s"
-	return fmt.Sprintf(format, e.Name, describeDanger(e.Finding))
+	return fmt.Sprintf("the skill %s is withheld: %s; %s", e.Name, describeDanger(e.Finding), e.Hint())
 }
+
+// Hint implements [fault.Hinter].
+func (e *WithheldError) Hint() string { return "to read it and decide, run: knack review " + e.Name }
 
 // FaultKind implements [fault.Error].
 func (e *WithheldError) FaultKind() fault.Kind { return fault.Blocked }

@@ -72,8 +72,11 @@ func SkillOf(r *registry.Row) Skill {
 type UnknownError struct{ ID string }
 
 func (e *UnknownError) Error() string {
-	return fmt.Sprintf("no skill with the id %.80q is registered; 'knack fleet list' shows those that are", e.ID)
+	return fmt.Sprintf("no skill with the id %.80q is registered; %s", e.ID, e.Hint())
 }
+
+// Hint implements [fault.Hinter].
+func (e *UnknownError) Hint() string { return "'knack fleet list' shows those that are" }
 
 // FaultKind marks the error for the surfaces.
 func (e *UnknownError) FaultKind() fault.Kind { return fault.NotFound }
@@ -102,8 +105,8 @@ func isForbiddenInID(r rune) bool {
 func (f *Fleet) Delete(ctx context.Context, id string) (history int64, err error) {
 	written, err := f.change(ctx, id, request{action: gate.Delete}, func(old shelf.State) (shelf.State, error) {
 		if old.Tree != nil && old.Registered.BuiltIn {
-			return shelf.State{}, fault.Invalidf("%s is built in, and would be back at the next start; "+
-				"turn it off with: knack fleet disable %[1]s --all", id)
+			builtIn := fault.Invalidf("%s is built in, and would be back at the next start", id)
+			return shelf.State{}, fault.Hintf(builtIn, "turn it off with: knack fleet disable %s --all", id)
 		}
 		return shelf.State{}, nil
 	})

@@ -36,8 +36,8 @@ func (f *Fleet) Rollback(ctx context.Context, id string, to int64) (Written, err
 			version = f.previousShipped(history)
 		}
 		if version.Tree == "" {
-			return present, fault.Invalidf("history has no such version of %s; "+
-				"'knack history %[1]s --files' lists its changes", id)
+			return present, fault.Hintf(fault.Invalidf("history has no such version of %s", id),
+				"'knack history %s --files' lists its changes", id)
 		}
 		return f.restored(version, present)
 	})

@@ -203,9 +203,14 @@ func (e *BlockedError) Error() string {
 
 	wayOut := "rewrite what it objects to, or have an admin accept it"
 	if e.Acceptable {
-		wayOut = "read the findings with 'knack scan', and if they are harmless, use --force"
+		wayOut = e.Hint()
 	}
 	return fmt.Sprintf("the scan's verdict is %s (%s); %s", e.Scan.Verdict, why, wayOut)
+}
+
+// Hint implements [fault.Hinter].
+func (e *BlockedError) Hint() string {
+	return "read the findings with 'knack scan', and if they are harmless, use --force"
 }
 
 // FaultKind marks the error as the scan's refusal.

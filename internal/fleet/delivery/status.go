@@ -13,7 +13,7 @@ import (
 )
 
 // ErrNoSandbox is returned for an agent that has no sandbox.
-var ErrNoSandbox = fault.NotFoundf("that agent does not exist, or has no sandbox; " +
+var ErrNoSandbox = fault.Hintf(fault.NotFoundf("that agent does not exist, or has no sandbox"),
 	"an admin gives it one with: knack agent set ID --sandbox BACKEND")
 
 // A Status says how far one sandbox is from what the database wants it to hold.

@@ -143,7 +143,7 @@ func (c *Curator) replace(ctx context.Context, name string, state shelf.State, h
 		return nil, &StaleError{Name: name + " in the commons", Shown: how.Replaces, Now: change.Replaces}
 	}
 	if !how.Force && c.isSomethingElse(old.Tree, name) {
-		return nil, fmt.Errorf("%s %w %s; move it, or use --force", change.Path, ErrInTheWay, name)
+		return nil, fault.Hintf(fmt.Errorf("%s %w %s", change.Path, ErrInTheWay, name), "move it, or use --force")
 	}
 	if replaced != nil {
 		change.Status = "replaced"
@@ -163,8 +163,8 @@ func (c *Curator) replace(ctx context.Context, name string, state shelf.State, h
 		return change, nil
 	}
 	if checked.Blocked() {
-		return nil, fault.Blockedf("the scan's verdict is %s; read the findings with 'knack scan %s', "+
-			"and if they are harmless, use --force", checked.Scan().Verdict, name)
+		return nil, fault.Hintf(fault.Blockedf("the scan's verdict is %s", checked.Scan().Verdict),
+			"read the findings with 'knack scan %s', and if they are harmless, use --force", name)
 	}
 
 	change.History, err = operation.Commit(ctx, append([]*gate.Checked{checked}, removals...)...)

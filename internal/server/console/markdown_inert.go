@@ -25,6 +25,7 @@ func (inertRenderer) RegisterFuncs(r renderer.NodeRendererFuncRegisterer) {
 	r.Register(ast.KindRawHTML, element(openRawInline, "</code>"))
 	r.Register(ast.KindHTMLBlock, element(openRawBlock, "</pre>"))
 	r.Register(ast.KindLinkReferenceDefinition, element(openRawBlock, "</pre>"))
+	r.Register(extensionast.KindTable, element(openTable, "</table>"))
 	r.Register(extensionast.KindTaskCheckBox, element(checkbox, ""))
 }
 
@@ -39,6 +40,9 @@ func element(open func(node ast.Node, source []byte) string, closing string) ren
 		return ast.WalkContinue, err
 	}
 }
+
+// openTable lets the keyboard reach a table, which scrolls if it is wide.
+func openTable(ast.Node, []byte) string { return `<table tabindex="0">` }
 
 func openRawInline(node ast.Node, source []byte) string {
 	return "<code>" + template.HTMLEscapeString(sourceOf(node, source))

@@ -10,12 +10,13 @@ func TestMarkdown(t *testing.T) {
 	tests := []struct{ source, want string }{
 		{
 			"Before\n| a | `b` |\n|:--|--:|\n| 1 \\| 2 | |\n",
-			"<p>Before</p><table><thead><tr><th>a</th><th><code>b</code></th></tr></thead>" +
+			"<p>Before</p><table tabindex=\"0\"><thead><tr><th>a</th><th><code>b</code></th></tr></thead>" +
 				"<tbody><tr><td>1 | 2</td><td></td></tr></tbody></table>",
 		},
 		{
 			"`\\|`\n| `a \\| b \\|` |\n|-|",
-			"<p><code>\\|</code></p><table><thead><tr><th><code>a | b |</code></th></tr></thead></table>",
+			"<p><code>\\|</code></p><table tabindex=\"0\">" +
+				"<thead><tr><th><code>a | b |</code></th></tr></thead></table>",
 		},
 		{
 			`[x](https://example.org/\")`,
@@ -34,7 +35,7 @@ func TestMarkdown(t *testing.T) {
 		},
 		{
 			"|a|\n|-|\n| 1 | <b>hidden | too |\n|| more\n|2|",
-			"<table><thead><tr><th>a</th></tr></thead><tbody><tr><td>1</td><td>&lt;b&gt;hidden | too</td></tr>" +
+			"<table tabindex=\"0\"><thead><tr><th>a</th></tr></thead><tbody><tr><td>1</td><td>&lt;b&gt;hidden | too</td></tr>" +
 				"<tr><td></td><td>more</td></tr><tr><td>2</td></tr></tbody></table>",
 		},
 		{"[x](./docs/a.md#top)", `<p><a title="./docs/a.md#top" href="?file=docs%2Fa.md">x</a></p>`},
@@ -79,7 +80,7 @@ func FuzzMarkdown(f *testing.F) {
 
 	const (
 		tags       = `p|h\d|ul|ol|li|em|strong|code|pre|blockquote|table|thead|tbody|tr|th|td|a|hr|br`
-		attributes = ` (title|class|rel|start)="[^"<>]*"| id="md-[^"<>]*"| href="(https?://|\?file=|#md-)[^"<>]*"`
+		attributes = ` (title|class|rel|start|tabindex)="[^"<>]*"| id="md-[^"<>]*"| href="(https?://|\?file=|#md-)[^"<>]*"`
 		checkbox   = `<input type="checkbox" disabled( checked)? aria-label="[\w ]+">`
 	)
 	allowed := regexp.MustCompile(`</?(` + tags + `)(` + attributes + `)*>|` + checkbox)

@@ -55,9 +55,9 @@ func (r *request) offerRemedy(why *reason, name string, check doctor.Check, canE
 	case "searched":
 		why.Message = "knack looked in " + check.Message
 	case "index":
-		why.Message = "in the agent's index it is " + check.Message
+		why.Message = "the agent's index: " + check.Message
 		if check.Level == doctor.Warning {
-			why.Remedy = "a pinned skill gets room first; or, in config.yaml, " + indexSettings
+			why.Remedy = "pin it, or give the index more room with skills.index_budget and skills.top_k in config.yaml"
 		}
 	case "hidden":
 		if canEdit {
@@ -72,8 +72,6 @@ func (r *request) offerRemedy(why *reason, name string, check doctor.Check, canE
 		}
 	}
 }
-
-const indexSettings = "raise skills.index_budget, and skills.top_k if that is set"
 
 // An absentPage says why an agent has no skill of a name.
 type absentPage struct {

@@ -41,6 +41,7 @@ func templateFuncs() template.FuncMap {
 		"explain":      explain,
 		"fileLink":     fileLink,
 		"isDanger":     isDanger,
+		"interval":     interval,
 		"join":         strings.Join,
 		"line":         text.Line,
 		"markdown":     markdown,
@@ -81,7 +82,7 @@ var explanations = map[string]string{
 	"private":   "In this agent's own folders",
 	"commons":   "In the folder that agents share",
 	"bundled":   "Comes with knack",
-	"local":     "Written here",
+	"local":     "Put here by you or your team",
 	"official":  "From a trusted publisher",
 	"reviewed":  "From a third party, and a person has reviewed it",
 	"community": "From a third party, and not reviewed yet",
@@ -90,9 +91,18 @@ var explanations = map[string]string{
 // explain takes any of the types that print as those words.
 func explain(word any) string { return explanations[fmt.Sprint(word)] }
 
+// interval words a number of hours as days, if they are whole days.
+func interval(hours int) string {
+	const hoursPerDay = 24
+	if hours%hoursPerDay == 0 {
+		return text.Count(hours/hoursPerDay, "day")
+	}
+	return text.Count(hours, "hour")
+}
+
 // ordinaryOpenings are the words with which messages begin, and which are known not to be names.
 var ordinaryOpenings = []string{
-	"a", "all", "an", "cannot", "every", "give", "history", "in", "it", "its", "no", "nothing",
+	"a", "all", "an", "cannot", "every", "give", "history", "it", "its", "no", "nothing",
 	"one", "only", "part", "reading", "that", "the", "there", "this", "what",
 }
 
