@@ -40,6 +40,27 @@ var libraryForms = []formCase{
 		refused:   "Description\tAs it was.\tEdited meanwhile.",
 	},
 	{
+		pattern:   "skills/{name}/to-own",
+		open:      openOwnSkill,
+		button:    "#to-own",
+		done:      "NAME is now in your own skills folder",
+		changes:   2,
+		meanwhile: editOnDisk,
+		refused:   "Description\tAs it was.\tEdited meanwhile.",
+	},
+	{
+		pattern: "skills/{name}/to-library",
+		open: func(c tour, name string) {
+			testkit.Write(c.t, c.home, testkit.Files{".agents/skills/" + name + "/SKILL.md": testkit.Skill(name, "Mine.")})
+			c.open("default/skills/" + name)
+		},
+		button:    "#to-library",
+		done:      "NAME is now in the library folder",
+		changes:   2,
+		meanwhile: editOnDisk,
+		refused:   "is in the way",
+	},
+	{
 		pattern:   "skills/{name}/pin",
 		open:      openOwnSkill,
 		button:    "#pin",

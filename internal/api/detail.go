@@ -25,6 +25,7 @@ type Detail struct {
 	// Target is nil if the caller cannot edit the skill, and Fixed then says why.
 	Target     *author.Destination `json:"target,omitempty"`
 	Fixed      string              `json:"readOnlyReason,omitempty"`
+	MovesTo    Placement           `json:"movesTo" doc:"The folders that the caller can move the skill to."`
 	Files      []skill.File        `json:"files"`
 	Validation skill.Report        `json:"validation"`
 	Scan       *scan.Report        `json:"scan"`
@@ -75,6 +76,7 @@ func getDetail(ctx context.Context, c *Call, in *NameInput) (*Detail, error) {
 		Version:           files.ID(),
 		Digest:            files.Digest().String(),
 		Body:              opened.Body,
+		MovesTo:           c.movesOf(s),
 		HeaderDescription: author.DescriptionOf(opened),
 		Validation:        opened.Validate(),
 		Origin:            c.App.Gates.WithoutStore().Provenance(s),

@@ -69,7 +69,11 @@ func printOutcome(out *output, o *install.Outcome, dryRun bool) {
 	}
 	out.line(bold(o.Name+": "), status, dim(factsOf(o)))
 	if o.Error == "" && o.Status != install.Current {
-		out.line(plain("  " + out.short(o.Path)))
+		where := out.short(o.Path)
+		if o.From != "" && o.From != o.Path {
+			where = out.short(o.From) + " → " + where
+		}
+		out.line(plain("  " + where))
 	}
 
 	if o.Rejected && o.History == 0 {
@@ -90,6 +94,9 @@ func printOutcome(out *output, o *install.Outcome, dryRun bool) {
 	for _, link := range o.Links {
 		if link.Error == "" && o.Status != install.Current {
 			how := fmt.Sprintf(" (%s; %s)", link.Client, link.How)
+			if link.Client == "" {
+				how = " (" + link.How + ")"
+			}
 			out.line(plain("  "+out.short(link.Path)), dim(how))
 		}
 	}

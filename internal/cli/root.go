@@ -74,6 +74,7 @@ func addSkillCommands(root *cobra.Command, s *session) {
 		acts(anywhere, newDiff(s)),
 		acts(anywhere, newMerge(s)),
 		acts(anywhere, newRemove(s)),
+		acts(anywhere, newMove(s)),
 		acts(anywhere, newVerify(s)),
 		acts(thisMachine, newScan(s)),
 		acts(anywhere, newReview(s)),

@@ -16,6 +16,7 @@ const (
 	copying                         // puts a skill from one place in another
 	removing                        // only takes away
 	restoring                       // brings back what the shelf has held before
+	moving                          // takes a skill from one shelf to another as it is
 	curating                        // archives and merges what agents wrote
 )
 
@@ -38,6 +39,8 @@ var (
 	Register = Action{name: "register", kind: copying}
 	Sync     = Action{name: "sync", kind: copying}
 	Migrate  = Action{name: "migrate", kind: copying}
+
+	Move = Action{name: "move", kind: moving}
 
 	Remove = Action{name: "remove", kind: removing}
 	Forget = Action{name: "forget", kind: removing}

@@ -91,7 +91,8 @@ func (c *Checked) LinkToClient() {
 // Check validates and scans what a change would put on the shelf. It fails if that would not
 // load, but no finding of validation blocks it. It writes nothing, so it also serves a dry run.
 func (op Operation) Check(ctx context.Context, change shelf.Change) (*Checked, error) {
-	if op.action.kind != restoring {
+	keepsContent := op.action.kind == restoring || op.action.kind == moving
+	if !keepsContent {
 		err := checkReplaceable(change)
 		if err != nil {
 			return nil, err
@@ -111,7 +112,7 @@ func (op Operation) Check(ctx context.Context, change shelf.Change) (*Checked, e
 	}
 	unchanged := files.ID() == change.Old.Tree.ID()
 
-	if op.action.kind == restoring {
+	if keepsContent {
 		checked.verdictAccepted = unchanged || mayAccept(op.actor, checked.scan.Verdict)
 		holdBackSource(&checked.change)
 		return checked, nil

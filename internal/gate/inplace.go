@@ -1,6 +1,7 @@
 package gate
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -68,12 +69,15 @@ func (g *Gate) Elsewhere(ctx context.Context) ([]shelf.Ref, error) {
 // worksInPlace reports whether changes only replace documents, or only add or remove skills
 // in a folder that is not knack's. Neither kind has records to write.
 func (op Operation) worksInPlace(changes []shelf.Change) bool {
-	if !op.shelf.IsFolder() || op.action != Fix && op.action != Start && op.action != undo {
+	if !op.shelf.IsFolder() || !slices.Contains([]Action{Fix, Start, Move, undo}, op.action) {
 		return false
 	}
 	for _, change := range changes {
 		addsOrRemoves := change.Old.Tree == nil || change.New.Tree == nil
 		isForeign := addsOrRemoves && op.shelf.Kind() == shelf.Elsewhere
+		if op.action == Move && !isForeign {
+			return false
+		}
 		if change.Name != "" || !isForeign && !isFile(change.New.Tree) {
 			return false
 		}
@@ -99,7 +103,7 @@ func (k *keeper) commitInPlace(intent shelf.Intent, changes []shelf.Change) (int
 		return 0, errors.Join(failures...)
 	}
 
-	intent.Token = rand.Text()
+	intent.Token = cmp.Or(intent.Token, rand.Text())
 	intent.Time = time.Now()
 	intent.LockFile = k.shelf.LockFile()
 	id, err := k.Record(intent)

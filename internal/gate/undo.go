@@ -16,6 +16,7 @@ import (
 // A Reversal is the result of going back to earlier content.
 type Reversal struct {
 	ID      int64 // in history; 0 if all was so already
+	Undoes  int64
 	Shelf   shelf.Ref
 	Changes []*Checked
 }
@@ -94,6 +95,16 @@ func (g *Gate) Undo(ctx context.Context, actor Actor, entry store.Operation, opt
 		return g.undoSettings(ctx, actor, entry.ID, opts)
 	}
 
+	p, err := g.planUndo(ctx, actor, entry, opts)
+	if err != nil {
+		return nil, err
+	}
+	p.id, err = p.op.commit(ctx, p.intent, store.Effects{}, p.changes)
+	return p.reversal(), err
+}
+
+// planUndo checks the reversal of an entry on a shelf.
+func (g *Gate) planUndo(ctx context.Context, actor Actor, entry store.Operation, opts UndoOptions) (*part, error) {
 	ref := g.shelves.Recorded(entry.Shelf, entry.LockFile)
 	op := g.Begin(actor, ref, undo)
 	err := op.Permit(ctx)
@@ -119,18 +130,15 @@ func (g *Gate) Undo(ctx context.Context, actor Actor, entry store.Operation, opt
 		return nil, err
 	}
 
-	reversal := &Reversal{Shelf: ref}
+	p := &part{op: op, intent: shelf.Intent{Actor: actor.name, Undoes: entry.ID, Reverses: entry.Token}}
 	for _, change := range entry.Changes {
 		checked, err := op.checkReversal(ctx, change, lock, opts.Force)
 		if err != nil {
 			return nil, err
 		}
-		reversal.Changes = append(reversal.Changes, checked)
+		p.changes = append(p.changes, checked)
 	}
-
-	intent := shelf.Intent{Actor: actor.name, Undoes: entry.ID, Reverses: entry.Token}
-	reversal.ID, err = op.commit(ctx, intent, store.Effects{}, reversal.Changes)
-	return reversal, err
+	return p, nil
 }
 
 func (op Operation) checkReversal(

@@ -34,17 +34,44 @@ func (m *Manager) Undo(ctx context.Context, id int64, opts gate.UndoOptions) (*s
 	}
 
 	for _, entry := range entries {
-		reversal, err := m.Gate.Undo(ctx, m.Actor, entry, opts)
+		report, err := m.undoEntry(ctx, entry, opts)
 		if err != nil {
-			m.relinkPartial(reversal, err)
 			return nil, nil, err
 		}
 		// A change that was taken back by other means leaves no entry, and would stop every later undo.
-		if reversal.ID != 0 || id != 0 {
-			return &entry, m.reportReversal(reversal), nil
+		if len(report.History) > 0 || id != 0 {
+			return &entry, report, nil
 		}
 	}
 	return nil, nil, notFoundf("there is nothing to undo here")
+}
+
+// undoEntry reverses an entry, with any that were made together with it, and mends the links.
+func (m *Manager) undoEntry(ctx context.Context, entry store.Operation, opts gate.UndoOptions) (*Report, error) {
+	if entry.Group() == "" {
+		reversal, err := m.Gate.Undo(ctx, m.Actor, entry, opts)
+		if err != nil {
+			m.relinkPartial(reversal, err)
+			return nil, err
+		}
+		return m.reportReversal(reversal), nil
+	}
+
+	reversals, err := m.Gate.UndoGroup(ctx, m.Actor, entry, opts)
+	report := &Report{Skills: []*Outcome{}}
+	for _, reversal := range reversals {
+		if err != nil {
+			m.relinkPartial(reversal, err)
+			continue
+		}
+		report.Skills = append(report.Skills, m.reportReversal(reversal).Skills...)
+
+		// Any one entry stands for the group.
+		if reversal.ID != 0 && (report.History == nil || reversal.Undoes == entry.ID) {
+			report.History = []int64{reversal.ID}
+		}
+	}
+	return report, err
 }
 
 // relinkPartial mends the links of the skills that a failed undo has changed all the same.

@@ -30,6 +30,7 @@ const (
 	Restored  Status = "restored"
 	Imported  Status = "imported"
 	Removed   Status = "removed"
+	Moved     Status = "moved"
 	Current   Status = "current"
 	Kept      Status = "kept"    // as the person's own, since its source no longer has it
 	Skipped   Status = "skipped" // since a person has rejected that version
@@ -49,6 +50,7 @@ type Outcome struct {
 	Name   string `json:"name"`
 	Status Status `json:"status"`
 	Path   string `json:"path,omitempty"`
+	From   string `json:"from,omitempty"` // the path that it was moved from
 	Error  string `json:"error,omitempty"`
 	// History is the entry that recorded it, which 'knack undo' takes.
 	History int64 `json:"history,omitempty"`

@@ -62,6 +62,10 @@ func (m *Manager) RemoveSkill(
 		record:  gate.RecordName(m.Gate.Reader(from), found.Entry),
 		version: version,
 	}
+	// The version of a skill whose files are links names what they lead to, and only the links are removed.
+	if found.HasLinkedDocument() {
+		target.version = ""
+	}
 	return m.removeFrom(ctx, Shelf{Ref: from}, []removal{target})
 }
 

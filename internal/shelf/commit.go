@@ -1,6 +1,7 @@
 package shelf
 
 import (
+	"cmp"
 	"crypto/rand"
 	"errors"
 	"fmt"
@@ -39,7 +40,7 @@ func (w *Writer) Commit(intent Intent, changes []Change) (int64, error) {
 		return 0, err
 	}
 
-	intent.Token = rand.Text()
+	intent.Token = cmp.Or(intent.Token, rand.Text())
 	intent.Time = time.Now()
 	intent.LockFile = ""
 	if w.LockFile != "" {

@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"context"
 	"fmt"
-	"os"
 	"path/filepath"
 	"slices"
 	"strings"
@@ -12,7 +11,6 @@ import (
 	"github.com/knack/knack/internal/catalog"
 	"github.com/knack/knack/internal/catalog/stack"
 	"github.com/knack/knack/internal/client"
-	"github.com/knack/knack/internal/shelf/origin"
 	"github.com/knack/knack/internal/storage/disk"
 	"github.com/knack/knack/internal/text"
 )
@@ -30,6 +28,7 @@ type charge struct {
 
 // A movePlan is one plan for all clients, since they often share a folder through links.
 type movePlan struct {
+	view    *catalog.View
 	library string
 	project string              // whose skills cannot be moved; "" for none
 	paths   map[string][]string // for each skill's folder, the paths by which clients reach it
@@ -40,6 +39,7 @@ type movePlan struct {
 // discovery, their skills are weighed as if they were the client's.
 func (d *Doctor) checkClients(ctx context.Context, h *Health, view *catalog.View) error {
 	plan := &movePlan{
+		view:    view,
 		library: cmp.Or(d.Folders.Library(), "library"),
 		paths:   map[string][]string{},
 		moving:  map[string]bool{},
@@ -144,7 +144,7 @@ func (p *movePlan) checkClient(c *client.Client, verb string, charges []charge) 
 			Names:   []string{ch.name},
 			Path:    ch.folder,
 			Message: fmt.Sprintf("%s: %s characters", ch.name, text.Number(ch.cost)),
-			Remedy:  p.moveCommand(ch.folder),
+			Remedy:  p.moveCommand(ch),
 		})
 	}
 
@@ -160,43 +160,13 @@ func (p *movePlan) checkClient(c *client.Client, verb string, charges []charge) 
 	}, items
 }
 
-// moveCommand returns a shell command that moves a folder to the library, and removes the clients'
-// links to it. A folder that clients reach only through links belongs elsewhere, and is linked
-// instead. The command overwrites nothing.
-func (p *movePlan) moveCommand(folder string) string {
-	destination := filepath.Join(p.library, filepath.Base(folder))
-	isThere := disk.RealPath(destination) == folder
-	_, err := os.Lstat(destination)
-	if err == nil && !isThere {
-		return fmt.Sprintf("the library has another of that name; keep one: diff -r %s %s",
-			text.ShellWord(folder), text.ShellWord(destination))
+// moveCommand returns the command that moves a skill to the library. It gives the skill's path where
+// the name would mean another skill.
+func (p *movePlan) moveCommand(ch charge) string {
+	named := ch.name
+	namesakes := p.view.Namesakes(ch.name)
+	if len(namesakes) == 0 || disk.RealPath(namesakes[0].Location()) != ch.folder {
+		named = p.paths[ch.folder][0]
 	}
-
-	program := "ln -s"
-	var links []string
-	for _, path := range p.paths[folder] {
-		info, err := os.Lstat(path)
-		if err == nil && info.Mode().Type() == os.ModeSymlink {
-			links = append(links, text.ShellWord(path))
-		} else {
-			program = "mv -n"
-		}
-	}
-
-	library := text.ShellWord(p.library)
-	steps := []string{"mkdir -p " + library}
-	if !isThere {
-		steps = append(steps, fmt.Sprintf("%s %s %s/", program, text.ShellWord(folder), library))
-	}
-
-	// The receipt goes along, so that the skill can still be updated.
-	receipt := origin.ReceiptPath(filepath.Dir(folder), filepath.Base(folder))
-	if disk.Exists(receipt) {
-		receipts := text.ShellWord(origin.ReceiptDir(p.library))
-		steps = append(steps, fmt.Sprintf("mkdir -p %s && mv -n %s %[1]s/", receipts, text.ShellWord(receipt)))
-	}
-	if links != nil {
-		steps = append(steps, "rm -f "+strings.Join(links, " "))
-	}
-	return strings.Join(steps, " && ")
+	return "knack move " + text.ShellWord(named) + " --library"
 }

@@ -4,22 +4,20 @@ import (
 	"context"
 	"fmt"
 	"os"
-	"slices"
 
 	"github.com/knack/knack/internal/catalog"
-	"github.com/knack/knack/internal/client"
 	"github.com/knack/knack/internal/format/layout"
 	"github.com/knack/knack/internal/storage/disk"
 	"github.com/knack/knack/skill"
 )
 
-// Elsewhere is the topic of a check that names a folder which the agent does not read.
-const Elsewhere = "elsewhere"
-
 // explainAbsence says why the catalog has no skill of the name.
 func (q *inquiry) explainAbsence(ctx context.Context, miss *catalog.NotFoundError) {
 	isWithheld := q.explainWithheld(Blocked)
 	isUnreadable := q.explainUnreadable(Blocked)
+	if isUnreadable && !q.catalog.Pinned() { // a broken link may be all that is left where the skill was
+		q.explainElsewhere(ctx, skill.Slug(miss.Name))
+	}
 	if isWithheld || isUnreadable || q.explainArchived(ctx) {
 		return
 	}
@@ -34,7 +32,7 @@ func (q *inquiry) explainAbsence(ctx context.Context, miss *catalog.NotFoundErro
 	slug := skill.Slug(miss.Name)
 	if slug != "" {
 		q.explainLayout(slug)
-		q.explainElsewhere(slug)
+		q.explainElsewhere(ctx, slug)
 	}
 	for _, layer := range q.catalog.Layers() {
 		q.add("searched", Info, fmt.Sprintf("%s (%s)", layer.Shelf.Path("."), layer.Tier), "")
@@ -73,25 +71,6 @@ func (q *inquiry) explainLayout(slug string) {
 		path := layer.Shelf.Path(slug)
 		if disk.IsDir(path) {
 			q.add("layout", Blocked, fmt.Sprintf("%s has no %s", path, layout.Entry), "name its document "+layout.Entry)
-		}
-	}
-}
-
-// explainElsewhere looks for the skill in the clients' folders, and the commons, that the agent does not read.
-func (q *inquiry) explainElsewhere(slug string) {
-	if !q.Folders.Discover {
-		return
-	}
-
-	for _, dir := range append(client.AllSkillDirs(q.Folders.Places()), q.Folders.Commons) {
-		isRead := slices.ContainsFunc(q.catalog.Layers(), func(layer catalog.Layer) bool {
-			return layer.Shelf.Path(".") == dir
-		})
-		path := disk.Under(dir, slug)
-		if !isRead && disk.IsDir(path) {
-			q.add(Elsewhere, Warning, path+" exists, but this agent does not read that folder",
-				"move it to a folder below, or add its folder to skills.extra_dirs; "+
-					"a project's folders count once it has .git")
 		}
 	}
 }

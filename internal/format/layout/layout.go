@@ -37,6 +37,9 @@ type Place struct {
 // Loose reports whether the skill is a single file.
 func (p *Place) Loose() bool { return p.Entry == "" }
 
+// HasLinkedDocument reports whether the skill's document is a link.
+func (p *Place) HasLinkedDocument() bool { return p.Doc.Type == fs.ModeSymlink }
+
 // Document returns the path of the skill's document.
 func (p *Place) Document() string { return join(p.Path, p.Entry) }
 

@@ -17,6 +17,9 @@ func libraryRoutes() routes {
 			"skills/{name}/pin":    pinSkill,
 			"skills/{name}/unpin":  unpinSkill,
 			"skills/{name}/delete": deleteSkill,
+
+			"skills/{name}/to-library": moveToLibrary,
+			"skills/{name}/to-own":     moveToOwnFolder,
 		},
 	}
 }

@@ -69,6 +69,7 @@ type Filter struct {
 	Skill Subject // that it changed
 	Path  string  // that it changed
 	Since time.Time
+	Group string // as [Operation.Group] gives it
 	// Shelves chooses all if it is nil, and none if it is empty.
 	Shelves []string
 	// Agents adds to Shelves the operations that changed only settings, among them one of these agents'.
@@ -104,6 +105,10 @@ func (f Filter) where() (condition string, args []any) {
 	}
 	if f.ID != 0 {
 		conditions = append(conditions, `o.id = `+arg(f.ID))
+	}
+	if f.Group != "" {
+		length := strconv.Itoa(len(f.Group) + len(groupMark))
+		conditions = append(conditions, `SUBSTR(o.token, 1, `+length+`) = `+arg(f.Group+groupMark))
 	}
 	if f.Skill.Name != "" {
 		conditions = append(conditions, f.Skill.condition(func(text string) string { return arg(text) }))

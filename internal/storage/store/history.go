@@ -4,6 +4,7 @@ import (
 	"context"
 	"fmt"
 	"strconv"
+	"strings"
 	"time"
 )
 
@@ -21,6 +22,21 @@ type Operation struct {
 	// Settings are by agent. In a list of history they are only the first few of SettingCount.
 	Settings     []SettingChange
 	SettingCount int
+}
+
+// groupMark stands in a token between the group and the operation's place in it.
+const groupMark = "/"
+
+// GroupToken returns the token for one of several operations that are made, and undone, together.
+func GroupToken(group string, place int) string { return group + groupMark + strconv.Itoa(place) }
+
+// Group returns what the operation shares with those that were made together with it, or "" if it stands alone.
+func (op *Operation) Group() string {
+	group, _, isMember := strings.Cut(op.Token, groupMark)
+	if !isMember {
+		return ""
+	}
+	return group
 }
 
 // A Change is one path of a shelf, before and after.
