@@ -37,6 +37,11 @@ func readRequirements(root yamldoc.Value) Requirements {
 	var r Requirements
 	metadata := metadataOf(root)
 
+	// The specification allows only strings under metadata, so this is the one spelling that is valid.
+	for _, name := range words(metadata.Get("requires-skills")) {
+		r.addSkill(name)
+	}
+
 	// The spellings of Pepe and Hermes.
 	for _, section := range []yamldoc.Value{metadata.Get("pepe"), root, metadata} {
 		r.addEnv(section.Get("required_environment_variables"), "")
@@ -111,10 +116,14 @@ func (r *Requirements) addSkills(list yamldoc.Value) {
 	for _, item := range list.Items() {
 		listed := cmp.Or(item.Text(), item.Get("name").Text())
 		for name := range strings.SplitSeq(listed, ",") {
-			if slug := Slug(name); slug != "" {
-				r.Skills = appendNew(r.Skills, slug)
-			}
+			r.addSkill(name)
 		}
+	}
+}
+
+func (r *Requirements) addSkill(name string) {
+	if slug := Slug(name); slug != "" {
+		r.Skills = appendNew(r.Skills, slug)
 	}
 }
 

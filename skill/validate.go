@@ -180,6 +180,9 @@ func (v *validator) checkMetadata() {
 		if field.Value.IsScalar() {
 			remedy = remedyQuote
 		}
+		if field.Key.Text() == "requires" && field.Value.Get("skills").Exists() {
+			remedy = `name the skills in one string, as in "requires-skills: lint test"`
+		}
 		v.fail(ruleMetadataType, v.lineOf(field),
 			fmt.Sprintf("metadata.%s must be a string, and is %s", field.Key.Text(), typeOf(field.Value)),
 			remedy)

@@ -31,6 +31,7 @@ type InstallSkillsInput struct {
 type InstallSkillsRequest struct {
 	InstallOptions
 	Dialogue
+	Adapting
 	Skills     []string    `json:"skills,omitempty" doc:"Names and sources. Paths are read on the gateway."`
 	Source     string      `json:"source,omitempty" doc:"The source to take the named skills from."`
 	All        bool        `json:"all,omitempty" doc:"Take every skill of a source."`
@@ -63,6 +64,9 @@ func installSkills(ctx context.Context, c *Call, in *InstallSkillsInput) (Outcom
 	}
 
 	if len(request.Skills) == 0 && request.Source == "" {
+		if request.Adapting != (Adapting{}) {
+			return Outcomes{}, fault.Invalidf("name the skill to install; the lock's skills are restored as they are")
+		}
 		if !disk.Exists(to.LockFile()) {
 			return Outcomes{}, c.noLock()
 		}
@@ -74,6 +78,10 @@ func installSkills(ctx context.Context, c *Call, in *InstallSkillsInput) (Outcom
 	p.pickAll(ctx)
 	if request.Ask && len(p.unchosen) > 0 {
 		return Outcomes{Skills: []*install.Outcome{}, Collections: p.unchosen}, nil
+	}
+
+	if err := request.applyTo(p.picks); err != nil {
+		return Outcomes{}, err
 	}
 
 	report, err := p.install(ctx, opts)
@@ -172,6 +180,7 @@ func (r UpdateSkillsRequest) options() (install.Options, error) {
 		Prefer:      r.Prefer,
 		To:          r.To,
 		Fingerprint: r.Fingerprint,
+		Only:        r.Fingerprint != "",
 		Resolutions: resolutionsOf(r.Resolutions),
 	}, nil
 }

@@ -1,16 +1,27 @@
 package api
 
 import (
+	"cmp"
 	"context"
 	"strings"
 
 	"github.com/knack/knack/internal/catalog"
 	"github.com/knack/knack/internal/catalog/stack"
 	"github.com/knack/knack/internal/install"
+	"github.com/knack/knack/internal/text/fault"
 )
 
 // A Fetched is a skill from a source, and what it changes.
 type Fetched struct {
+	*install.Outcome
+	Patch       string   `json:"patch"`
+	Executables []string `json:"executables,omitempty" doc:"The files of the new version that may be run."`
+
+	Along []Companion `json:"along,omitempty" doc:"The skills that come along. The fingerprint covers them."`
+}
+
+// A Companion is a skill that comes along with another, which links to it or requires it.
+type Companion struct {
 	*install.Outcome
 	Patch       string   `json:"patch"`
 	Executables []string `json:"executables,omitempty" doc:"The files of the new version that may be run."`
@@ -30,10 +41,16 @@ func (c *Call) fetchedOf(outcome *install.Outcome, dryRun bool) *Fetched {
 			return hint
 		})
 	}
-	return &Fetched{Outcome: outcome, Patch: patch, Executables: outcome.NewFiles().Executables()}
+
+	fetched := &Fetched{Outcome: outcome, Patch: patch, Executables: outcome.NewFiles().Executables()}
+	for _, other := range outcome.Along() {
+		companion := Companion{Outcome: other, Patch: other.Patch(), Executables: other.NewFiles().Executables()}
+		fetched.Along = append(fetched.Along, companion)
+	}
+	return fetched
 }
 
-// fetched returns the only outcome of a report. Unless the call is a dry run, a failed outcome is an error.
+// fetched returns the outcome of the one skill that was asked for. Unless the call is a dry run, a failed outcome is an error.
 func (c *Call) fetched(report *install.Report, dryRun bool) (*Fetched, error) {
 	fetched := c.fetchedOf(report.Skills[0], dryRun)
 	if fetched.Error != "" && !dryRun {
@@ -46,7 +63,13 @@ func (c *Call) fetched(report *install.Report, dryRun bool) (*Fetched, error) {
 // what was shown covers an incomplete scan, and whatever runs by itself.
 func (c Consent) applyTo(m *install.Manager) install.Options {
 	m.Confirm = func(*install.Outcome, install.Question) bool { return true }
-	return install.Options{DryRun: c.Digest == "", Expect: c.Digest, Fingerprint: c.Fingerprint, Force: c.Force}
+	return install.Options{
+		DryRun:      c.Digest == "",
+		Expect:      c.Digest,
+		Fingerprint: c.Fingerprint,
+		Force:       c.Force,
+		Only:        true,
+	}
 }
 
 // A Consent is a person's yes to what they were shown.
@@ -67,7 +90,32 @@ type InstallInput struct {
 type InstallRequest struct {
 	Name   string `json:"name,omitempty"`
 	Source string `json:"source,omitempty"`
+	Adapting
 	Consent
+}
+
+// Adapting is how a person wants a skill to differ from what knack would install by itself.
+type Adapting struct {
+	As     string `json:"as,omitempty" doc:"Install the one skill under this name."`
+	NoDeps bool   `json:"noDeps,omitempty" doc:"Bring nothing that a skill links to or requires, and mend no path."`
+}
+
+// applyTo gives the choices to the skills that were picked.
+func (a Adapting) applyTo(picks []install.Pick) error {
+	if a.As != "" {
+		if err := install.CheckAlias(a.As); err != nil {
+			return err
+		}
+		if len(picks) > 1 {
+			return fault.Invalidf("another name can be given to one skill, and %d were chosen", len(picks))
+		}
+	}
+
+	for i := range picks {
+		picks[i].As = cmp.Or(a.As, picks[i].As)
+		picks[i].NoDeps = a.NoDeps
+	}
+	return nil
 }
 
 // An Available is a skill that can be installed.
@@ -114,7 +162,11 @@ func installOne(ctx context.Context, c *Call, in *InstallInput) (Installing, err
 		return Installing{Choices: availableIn(picks)}, nil
 	}
 
-	opts := in.Body.applyTo(m)
+	if err := in.Body.Adapting.applyTo(picks); err != nil {
+		return Installing{}, err
+	}
+
+	opts := in.Body.Consent.applyTo(m)
 	report, err := m.Install(ctx, to, picks, opts)
 	if err != nil {
 		return Installing{}, err

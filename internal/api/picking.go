@@ -58,7 +58,8 @@ type picker struct {
 
 func (p *picker) pickAll(ctx context.Context) {
 	for _, w := range p.request.wanted() {
-		if w.source == "" && p.manager.Recorded(ctx, p.manager.Shelves[0], w.name, p.request.Force) {
+		isPlain := w.source == "" && p.request.Adapting == (Adapting{})
+		if isPlain && p.manager.Recorded(ctx, p.manager.Shelves[0], w.name, p.request.Force) {
 			p.recorded = append(p.recorded, w.name)
 			continue
 		}

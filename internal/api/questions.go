@@ -10,25 +10,29 @@ import (
 const (
 	AboutIncomplete  = "incomplete"
 	AboutSelfRunning = "selfRunning"
+	AboutAlong       = "along"
 )
 
 // TopicOf returns the topic under which a manager's question travels.
 func TopicOf(question install.Question) string {
-	if question == install.AskSelfRunning {
+	switch question {
+	case install.AskSelfRunning:
 		return AboutSelfRunning
+	case install.AskAlong:
+		return AboutAlong
 	}
 	return AboutIncomplete
 }
 
 // A Question is something that only a person's yes lets through.
 type Question struct {
-	Topic string           `json:"topic" enum:"incomplete,selfRunning"`
-	Skill *install.Outcome `json:"skill" doc:"The skill to show, with its scan or what runs by itself."`
+	Topic string           `json:"topic" enum:"incomplete,selfRunning,along"`
+	Skill *install.Outcome `json:"skill" doc:"The skill to show, with its scan, what runs by itself, or what it brings."`
 }
 
 // A Reply answers a question. It counts only for the files that the question was about.
 type Reply struct {
-	Topic  string `json:"topic" enum:"incomplete,selfRunning"`
+	Topic  string `json:"topic" enum:"incomplete,selfRunning,along"`
 	Name   string `json:"name"`
 	Digest string `json:"digest"`
 	Yes    bool   `json:"yes"`
@@ -36,7 +40,8 @@ type Reply struct {
 	Fingerprint string `json:"fingerprint,omitempty" doc:"The skill's, which also covers its files' modes."`
 }
 
-// A Dialogue is how a person who is not at the gateway answers questions. If it is empty, every answer is no.
+// A Dialogue is how a person who is not at the gateway answers questions. If it is empty, every answer is no,
+// except that what a skill needs comes along.
 type Dialogue struct {
 	Yes     bool    `json:"yes,omitempty" doc:"Say yes beforehand to every question."`
 	Ask     bool    `json:"ask,omitempty" doc:"Stop at open questions and choices, and return them."`
@@ -68,7 +73,7 @@ func (i *interview) confirm(o *install.Outcome, question install.Question) bool 
 		}
 	}
 	if i.Yes || !i.Ask {
-		return i.Yes
+		return i.Yes || question == install.AskAlong
 	}
 
 	// Going on as if the answer were yes brings out the next question. Nothing is committed while one is open.

@@ -49,6 +49,9 @@ func listUpdates(ctx context.Context, c *Call, in *UpdatesInput) ([]*Fetched, er
 
 	updates := []*Fetched{}
 	for _, outcome := range report.Skills {
+		if outcome.IsCompanion() {
+			continue // it is shown with the skill that brings it
+		}
 		hasNews := outcome.Status != install.Current || outcome.Newer != nil
 		if hasNews && (in.Rejected || !outcome.Rejected) {
 			updates = append(updates, c.fetchedOf(outcome, true))

@@ -120,6 +120,8 @@ func writeFiles(b *strings.Builder, paths []string) {
 
 // FileText returns one of the skill's files as text. For a folder, it lists the files in it.
 func (l *Loaded) FileText(name string) (string, error) {
+	// An agent that has no folder is given the variables as they stand.
+	name = strings.TrimPrefix(strings.TrimPrefix(name, "${CLAUDE_SKILL_DIR}/"), "{baseDir}/")
 	data, err := l.ReadForModel(name)
 	if err == nil {
 		return l.decodeFile(name, data)
@@ -136,13 +138,26 @@ func (l *Loaded) FileText(name string) (string, error) {
 		return b.String(), nil
 	}
 	if !disk.IsAbsent(err) {
-		return "", fmt.Errorf("cannot read from %s: %w", l.Name, err)
+		return "", fmt.Errorf("cannot read from %s: %w%s", l.Name, err, siblingHint(clean))
 	}
 
 	all, _ := l.filesBelow(".")
 	nearest := text.Nearest(clean, slices.Values(all), 3)
 	return "", fault.NotFoundf("%s has no file %q%s; load the skill itself to see its files",
 		l.Name, text.Shorten(name, 200), text.Suggest(nearest))
+}
+
+// siblingHint says how to read a path such as ../other/notes.md, which is a file of the skill beside this one.
+func siblingHint(clean string) string {
+	rest, leaves := strings.CutPrefix(clean, "../")
+	sibling, file, _ := strings.Cut(rest, "/")
+	switch {
+	case !leaves || sibling == "" || skill.Slug(sibling) != sibling:
+		return ""
+	case file == "" || layout.IsEntry(file):
+		return fmt.Sprintf("; to read the skill beside this one, load it with the name %q", sibling)
+	}
+	return fmt.Sprintf("; to read it from the skill beside this one, give the name %q and the file %.200q", sibling, file)
 }
 
 // decodeFile refuses a file that is not Unicode text, and says where a program can still read it.

@@ -45,6 +45,8 @@ Codeberg or Azure DevOps, a site with a well-known index, or @handle/name on the
 	flags.BoolVar(&request.Force, "force", false,
 		"accept skills that the scan finds dangerous, and replace skills from another source")
 	flags.BoolVar(&request.DryRun, "dry-run", false, "scan and report, and change nothing")
+	flags.StringVar(&request.As, "as", "", "install the one skill under another `NAME`, in every coding agent")
+	flags.BoolVar(&request.NoDeps, "no-deps", false, "bring no skill or file that a skill links to or requires")
 	addClientFlag(cmd, &request.Clients)
 	opts.paths.addFlag(cmd)
 	return opts.where.addFlags(cmd)

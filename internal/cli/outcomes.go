@@ -82,6 +82,10 @@ func printOutcome(out *output, o *install.Outcome, dryRun bool) {
 	if o.Newer != nil {
 		out.line(yellow("  "+o.Newer.Tag+" is beyond "+o.Newer.Ref+"; "), plain("to move there, run: "+o.Newer.Command))
 	}
+	printReason(out, o)
+	if o.Status != install.Current {
+		printAlong(out, o)
+	}
 	printChanges(out, o.Changes, o.Adds)
 	printSelfRunning(out, o.SelfRunning)
 	if o.Validation != nil {
@@ -123,6 +127,33 @@ func factsOf(o *install.Outcome) string {
 		return ""
 	}
 	return " (" + strings.Join(facts, "; ") + ")"
+}
+
+// printReason says why a skill that nobody named is in a report.
+func printReason(out *output, o *install.Outcome) {
+	switch {
+	case o.Unneeded:
+		out.line(dim("  it had come along with another skill, and none needs it any more"))
+	case len(o.NeededBy) > 0 && o.Status != install.Removed:
+		out.line(dim("  needed by: "), plain(strings.Join(o.NeededBy, ", ")))
+	}
+}
+
+// printAlong prints what an install adds to a skill's own folder, and changes in it.
+func printAlong(out *output, o *install.Outcome) {
+	const shown = 10
+	list := func(label string, names []string) {
+		if len(names) > 0 {
+			out.line(dim("  "+label+": "), plain(text.ShortList(names, shown)))
+		}
+	}
+
+	if o.SourceName != "" {
+		out.line(dim("  named in its source: "), plain(o.SourceName))
+	}
+	list("brings "+text.Count(len(o.Brings), "skill"), o.Brings)
+	list("copies in "+text.Count(len(o.Copied), "linked file"), o.Copied)
+	list("mends paths in", o.Mended)
 }
 
 func printSelfRunning(o *output, triggers []autorun.Trigger) {

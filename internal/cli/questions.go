@@ -44,6 +44,15 @@ func (s *session) answer(ctx context.Context, question api.Question) bool {
 	o := question.Skill
 	asking := !s.yes && s.canAsk()
 
+	if question.Topic == api.AboutAlong {
+		if !asking {
+			return true
+		}
+		s.line(bold(o.Name))
+		printAlong(s.output, o)
+		return s.confirm(ctx, "Install "+text.Line(o.Name)+" with these?")
+	}
+
 	if question.Topic == api.AboutSelfRunning {
 		if asking {
 			s.line(bold(o.Name))

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"errors"
+	"slices"
 
 	"github.com/knack/knack/internal/client"
 	"github.com/knack/knack/internal/gate"
@@ -12,6 +13,7 @@ import (
 	"github.com/knack/knack/internal/text"
 	"github.com/knack/knack/internal/text/fault"
 	"github.com/knack/knack/scan"
+	"github.com/knack/knack/skill"
 )
 
 // check has the gate look at a change, and notes what it says.
@@ -35,6 +37,11 @@ func (m *Manager) check(ctx context.Context, d *openShelf, change shelf.Change, 
 	o.describe(change.New)
 	o.Fingerprint = fingerprint(o.Fingerprint, o.Source)
 	o.Validation = checked.Validation()
+	if o.Validation != nil && len(o.needs()) > 0 {
+		// Validation sees the skill alone, and so takes a link to its companion for a fault.
+		isOutsideLink := func(f skill.Finding) bool { return f.Rule == "outside-link" }
+		o.Validation.Advice = slices.DeleteFunc(o.Validation.Advice, isOutsideLink)
+	}
 	o.Scan = checked.Scan()
 	o.SelfRunning = checked.Triggers()
 
@@ -98,7 +105,7 @@ func (m *Manager) permit(ctx context.Context, d *openShelf, o *Outcome, opts Opt
 	}
 
 	// A dry run shows what a yes would lead to.
-	confirmed := func(q Question) bool { return opts.DryRun || m.Confirm != nil && m.Confirm(o, q) }
+	confirmed := func(q Question) bool { return opts.DryRun || !opts.unseen && m.Confirm != nil && m.Confirm(o, q) }
 	for _, checked := range o.checked {
 		// Keeping a skill brings nothing new to the agent.
 		checked.Accept(gate.Consent{Danger: opts.Force, Incomplete: o.Status == Kept})
@@ -106,6 +113,7 @@ func (m *Manager) permit(ctx context.Context, d *openShelf, o *Outcome, opts Opt
 			checked.Accept(gate.Consent{Incomplete: confirmed(AskIncomplete)})
 		}
 		if checked.Blocked() {
+			o.noteBlockedCopy()
 			return m.explainBlocked(checked.Scan().Verdict)
 		}
 		if checked.NeedsYes() {
@@ -126,15 +134,9 @@ func (m *Manager) explainBlocked(verdict scan.Verdict) error {
 	return fault.Hintf(danger, "read the findings, and if they are harmless, use --force")
 }
 
-// apply commits the permitted changes as one entry of history, and then mends their links.
-func (m *Manager) apply(ctx context.Context, d *openShelf, outcomes []*Outcome, opts Options) (*Report, error) {
-	if ctx.Err() != nil {
-		return nil, ctx.Err()
-	}
-
-	report := &Report{Skills: outcomes}
-	var permitted []*gate.Checked
-	for _, o := range outcomes {
+// permitAll asks the person and the gate about each outcome, and returns the outcomes that are left to report.
+func (m *Manager) permitAll(ctx context.Context, d *openShelf, outcomes []*Outcome, opts Options) []*Outcome {
+	permit := func(o *Outcome, opts Options) {
 		var err error
 		if !opts.DryRun {
 			err = m.checkLinking(ctx, d, o)
@@ -142,10 +144,65 @@ func (m *Manager) apply(ctx context.Context, d *openShelf, outcomes []*Outcome, 
 		if err == nil {
 			err = m.permit(ctx, d, o, opts)
 		}
+		if err == nil && !opts.DryRun {
+			err = m.askAlong(o, len(outcomes))
+		}
 		if err != nil {
 			o.fail(Refused, err)
 			o.linked = shelf.State{}
 		}
+	}
+
+	for _, o := range outcomes {
+		if !o.isCompanion {
+			permit(o, opts)
+		}
+	}
+	// Nobody is asked about the companions of a skill that was refused.
+	wanted := wantedBy(outcomes, func(o *Outcome) bool { return o.Error == "" || opts.DryRun })
+	for _, o := range outcomes {
+		if o.isCompanion && wanted[o] {
+			permit(o, opts.forCompanion())
+		}
+	}
+	return d.settleCompany(outcomes, opts)
+}
+
+// askAlong shows a person what comes along with a skill. Among many skills, copies alone are not worth a question.
+func (m *Manager) askAlong(o *Outcome, skills int) error {
+	bringsAny := len(o.Brings) > 0 || o.copiesMore && skills == 1
+	if !bringsAny || o.isCompanion || o.Error != "" || m.Confirm == nil || m.Confirm(o, AskAlong) {
+		return nil
+	}
+	return fault.Hintf(fault.Blockedf("what comes along with it was declined"), "to install it alone, use --no-deps")
+}
+
+// noteBlockedCopy says so if what the scan objects to most is not the skill's own.
+func (o *Outcome) noteBlockedCopy() {
+	if o.record == nil || o.Scan == nil || len(o.Scan.Findings) == 0 {
+		return
+	}
+	for _, adaptation := range o.record.Adaptations {
+		if from := adaptation.Copies[o.Scan.Findings[0].File]; from != "" {
+			o.warnf("the worst finding is in its source's %s, which it links to; --no-deps leaves that out", from)
+		}
+	}
+}
+
+// apply commits the permitted changes as one entry of history, and then mends their links.
+func (m *Manager) apply(ctx context.Context, d *openShelf, outcomes []*Outcome, opts Options) (*Report, error) {
+	if ctx.Err() != nil {
+		return nil, ctx.Err()
+	}
+
+	outcomes = m.permitAll(ctx, d, outcomes, opts)
+	if d.action != gate.InstallLocked { // which leaves the lock as it is
+		outcomes = m.sweep(ctx, d, outcomes)
+	}
+
+	report := &Report{Skills: outcomes}
+	var permitted []*gate.Checked
+	for _, o := range outcomes {
 		o.DryRun = opts.DryRun && !opts.readOnly
 		permitted = append(permitted, o.checked...)
 	}

@@ -39,6 +39,7 @@ func (m *Manager) planDropped(
 func (m *Manager) planKeeping(ctx context.Context, d *openShelf, old shelf.State, o *Outcome) error {
 	receipt := gate.CopyReceipt(old.Tree)
 	receipt.Clients = clientsOf(old)
+	receipt.Needs = old.Known().Needs
 	kept := shelf.State{Tree: old.Tree, Origin: shelf.Origin{Receipt: receipt}}
 
 	o.Status = Kept

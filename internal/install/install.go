@@ -14,7 +14,6 @@ import (
 	"github.com/knack/knack/internal/install/source"
 	"github.com/knack/knack/internal/shelf"
 	"github.com/knack/knack/internal/shelf/origin"
-	"github.com/knack/knack/internal/storage/parallel"
 	"github.com/knack/knack/internal/text/fault"
 )
 
@@ -34,22 +33,22 @@ func (m *Manager) Install(ctx context.Context, s Shelf, picks []Pick, opts Optio
 		return nil, err
 	}
 
-	outcomes := make([]*Outcome, len(picks))
-	count := m.counter("Scanning", len(picks))
-	parallel.Each(len(picks), func(i int) {
-		count(picks[i].Skill.Name)
-		o := d.outcome(picks[i].Skill.Name)
-		outcomes[i] = o
+	members := make([]*member, len(picks))
+	named := map[string]bool{}
+	for i, pick := range picks {
+		isRepeated := named[pick.Name()]
+		named[pick.Name()] = true
 
-		if slices.ContainsFunc(picks[:i], func(earlier Pick) bool { return earlier.Skill.Name == o.Name }) {
-			o.fail(Refused, fault.Invalidf("it was named twice"))
-			return
+		plan := func(o *Outcome) error {
+			if isRepeated {
+				o.fail(Refused, fault.Invalidf("it was named twice"))
+				return nil
+			}
+			return m.planInstall(ctx, d, pick, opts, o)
 		}
-		if err := m.planInstall(ctx, d, picks[i], opts, o); err != nil {
-			o.fail(Failed, err)
-		}
-	})
-	return m.apply(ctx, d, outcomes, opts)
+		members[i] = &member{name: pick.Name(), spec: specOfPick(pick), pick: pick, plan: plan}
+	}
+	return m.apply(ctx, d, m.planAll(ctx, d, "Scanning", members, opts), opts)
 }
 
 func (m *Manager) planInstall(ctx context.Context, d *openShelf, pick Pick, opts Options, o *Outcome) error {
@@ -58,7 +57,7 @@ func (m *Manager) planInstall(ctx context.Context, d *openShelf, pick Pick, opts
 		return err
 	}
 	known := old.Known()
-	sameSource := known != nil && d.specOf(known).SameAs(pick.Source.Spec)
+	sameSource := d.isInstalledAs(pick, known)
 	namesakes := slices.DeleteFunc(d.entriesNamed(o.Name), func(e *shelf.Entry) bool { return e.Path == o.Name })
 
 	err = m.mayInstall(d, o.Name, old, sameSource, namesakes)
@@ -70,7 +69,7 @@ func (m *Manager) planInstall(ctx context.Context, d *openShelf, pick Pick, opts
 		return m.planUpdate(ctx, d, old, pick, opts, o)
 	}
 
-	files, record, err := m.load(ctx, d, pick, o)
+	files, record, err := m.load(ctx, d, pick, nil, o)
 	if err != nil {
 		return err
 	}
@@ -146,8 +145,11 @@ func (m *Manager) mayInstall(
 	return nil
 }
 
-// load returns a pick's files, and the record that they would have on a shelf.
-func (m *Manager) load(ctx context.Context, d *openShelf, pick Pick, o *Outcome) (*tree.Tree, *origin.Record, error) {
+// load returns a pick's files as they would lie on a shelf, and their record. Known is the record of the same
+// skill as it is installed now, or nil.
+func (m *Manager) load(
+	ctx context.Context, d *openShelf, pick Pick, known *origin.Record, o *Outcome,
+) (*tree.Tree, *origin.Record, error) {
 	files, err := pick.Skill.Load(ctx)
 	if err != nil {
 		return nil, nil, err
@@ -161,8 +163,6 @@ func (m *Manager) load(ctx context.Context, d *openShelf, pick Pick, o *Outcome)
 	if len(omitted) > 0 {
 		o.Warnings = append(o.Warnings, private.Describe(omitted))
 	}
-	o.upstream = files
-	o.official = pick.Revision != "" || pick.Source.Official
 
 	spec := pick.Source.Spec
 	spec.Path = pick.Skill.Path
@@ -171,6 +171,14 @@ func (m *Manager) load(ctx context.Context, d *openShelf, pick Pick, o *Outcome)
 	}
 	record := m.recordOf(d, spec, files)
 	record.Tap = pick.Tap
+	files, err = m.adapt(ctx, d, pick, files, known, record, o)
+	if err != nil {
+		return nil, nil, err
+	}
+
+	// Nobody has vouched for files from outside the skill, nor for the skill under another name.
+	o.official = (pick.Revision != "" || pick.Source.Official) && len(o.Copied) == 0 && record.SourceName == ""
+	o.upstream = files
 	return files, record, nil
 }
 

@@ -59,6 +59,7 @@ type Question int
 const (
 	AskIncomplete  Question = iota // part of the skill could not be scanned
 	AskSelfRunning                 // a client would run the outcome's SelfRunning without asking
+	AskAlong                       // other skills or files come along; where nobody can be asked, they do
 )
 
 // A Shelf is a folder that skills are installed in.
@@ -99,7 +100,10 @@ type Options struct {
 	Fingerprint string            // of the outcome that a person was shown; "" for any
 	Resolutions []tree.Resolution // for the conflicts of one skill's update
 	Patience    time.Duration     // how long an update waits for each source; 0 for as long as it takes
+	// Only leaves the installed companions of the named skills at their versions, unless a link needs a newer one.
+	Only bool
 
+	unseen   bool // the person was not shown this skill, so has agreed to nothing in it
 	readOnly bool // a dry run that stands for no change, as verify's
 }
 
@@ -110,6 +114,13 @@ type Pick struct {
 	Tap    string
 	// Revision is what the bundled registry has scanned, if it is from there.
 	Revision string
+	// As is the name to install the skill under, or "" for its own.
+	As string
+	// NoDeps installs the skill's own folder as it is, without what it links to or requires.
+	NoDeps bool
+
+	indirect bool // the skill only comes along with another
+	isUpdate bool
 }
 
 // fetch asks each source once.

@@ -12,6 +12,7 @@ import (
 	"github.com/knack/knack/internal/gate"
 	"github.com/knack/knack/internal/install/source"
 	"github.com/knack/knack/internal/shelf"
+	"github.com/knack/knack/internal/shelf/origin"
 	"github.com/knack/knack/internal/storage/store"
 	"github.com/knack/knack/internal/text/fault"
 	"github.com/knack/knack/scan"
@@ -80,6 +81,29 @@ type Outcome struct {
 	SelfRunning []autorun.Trigger `json:"selfRunning,omitempty"`
 	Links       []Link            `json:"links,omitempty"`
 	Warnings    []string          `json:"warnings,omitempty"`
+
+	// SourceName is the skill's name in its source, if it is installed under another.
+	SourceName string `json:"sourceName,omitempty"`
+	// Needs are the skills that this one links to or requires, and Brings those of them that are not there yet.
+	Needs  []string `json:"needs,omitempty"`
+	Brings []string `json:"brings,omitempty"`
+	// NeededBy are the skills that this one comes along with, or after a removal those that now lack it.
+	NeededBy []string `json:"neededBy,omitempty"`
+	// Unneeded says that the skill is removed since it came along, and its last user has gone.
+	Unneeded bool `json:"unneeded,omitempty"`
+	// Copied are the source's files that are copied into the skill, and Mended its own files whose paths change.
+	Copied []string `json:"copied,omitempty"`
+	Mended []string `json:"mended,omitempty"`
+	// NotFollowed are the source's paths that a link names, and that do not come along.
+	NotFollowed []string `json:"notFollowed,omitempty"`
+
+	record      *origin.Record      // that the skill gets from its source
+	linksInto   map[string][]string // the paths that it names in each skill beside it
+	requires    []string            // those of its needs that its header declares
+	along       []*Outcome
+	copiesMore  bool // it is new, and has copies
+	isCompanion bool
+	promoted    bool // it was a companion, and has been asked for
 
 	cause    error
 	checked  []*gate.Checked

@@ -139,6 +139,12 @@ func (m *Manager) latest(ctx context.Context, d *openShelf, name string, r *orig
 		return Pick{}, err
 	}
 
+	alias := ""
+	if r.SourceName != "" {
+		alias = name
+		name = r.SourceName
+	}
+
 	spec := d.specOf(r)
 	scannedRevision := ""
 	if offer := m.offerOf(ctx, r.Tap, name); offer != nil {
@@ -154,6 +160,7 @@ func (m *Manager) latest(ctx context.Context, d *openShelf, name string, r *orig
 
 	trusted := r.Author == gate.PersonName || strings.HasPrefix(r.Author, "admin:") || r.Tap != ""
 	pick, err := m.pickFrom(ctx, spec, name, trusted)
+	pick.As = alias
 	pick.Tap = r.Tap
 	pick.Revision = scannedRevision
 	return pick, err

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"errors"
+	"fmt"
 	"slices"
 	"strings"
 
@@ -55,7 +56,7 @@ func (m *Manager) recorded(ctx context.Context, d *openShelf, name string, r *or
 	}
 
 	spec := d.specOf(r)
-	pick, err := m.pickAtCommit(ctx, spec, r.Commit, name)
+	pick, err := m.pickAtCommit(ctx, spec, r.Commit, cmp.Or(r.SourceName, name))
 	if err != nil {
 		return nil, err
 	}
@@ -63,12 +64,27 @@ func (m *Manager) recorded(ctx context.Context, d *openShelf, name string, r *or
 	if err != nil {
 		return nil, err
 	}
+	if len(r.Adaptations) > 0 && files.Revision().String() == r.SourceRevision {
+		draft, err := m.replay(ctx, pick, files, r)
+		if err != nil {
+			return nil, fmt.Errorf("cannot repeat the changes that are on record for it: %w", err)
+		}
+		files = draft.Files
+	}
 	if !files.Is(r.Digest, r.Revision) || files.Digest().String() != r.Digest {
 		return nil, fault.Invalidf("%s now gives other files than were locked (%s, not %s); "+
 			"to take them, run: knack install %s --source %s",
-			r.Source, files.Digest(), r.Digest, name, text.ShellWord(spec.String()))
+			r.Source, files.Digest(), r.Digest, installWords(name, r), text.ShellWord(spec.String()))
 	}
 	return files, nil
+}
+
+// installWords returns the arguments that install a record's skill under its name.
+func installWords(name string, r *origin.Record) string {
+	if r.SourceName == "" {
+		return name
+	}
+	return text.ShellWord(r.SourceName) + " --as " + name
 }
 
 // pickAtCommit finds a skill at a commit, or else at the source's latest version, since the
@@ -126,6 +142,8 @@ func errUnlocked(name string) error {
 // an edit only if that skill is named, and with force.
 func (m *Manager) Restore(ctx context.Context, names []string, opts Options) (*Report, error) {
 	overwriteEdits := opts.Force && len(names) > 0
+	asked := names
+	names = m.withMissingNeeds(m.Shelves[0], names)
 
 	plan := func(d *openShelf, name string, o *Outcome) error {
 		old, err := d.reader.Read(name, name, d.lock)
@@ -149,7 +167,12 @@ func (m *Manager) Restore(ctx context.Context, names []string, opts Options) (*R
 		matches := old.Tree.Is(record.Digest, record.Revision)
 		unedited := old.Receipt != nil && old.Tree.ID() == old.Receipt.Revision
 		replace := !matches && (old.Tree == nil || unedited || overwriteEdits)
-		if replace || opts.Clients != nil {
+		// To ask for a companion by its name, when nothing is wrong with it, is to want it for its own sake.
+		if record.Indirect && !replace && slices.Contains(asked, name) && m.brokenLinks(d.Shelf, name, old) == nil {
+			o.Warnings = append(o.Warnings, "it had come along with another skill, and now stays when that is removed")
+			o.promoted = true
+		}
+		if replace || opts.Clients != nil || o.promoted {
 			return m.planRestore(ctx, d, old, replace, opts, o)
 		}
 
@@ -163,11 +186,34 @@ func (m *Manager) Restore(ctx context.Context, names []string, opts Options) (*R
 	return m.onShelves(ctx, m.Shelves[:1], names, gate.InstallLocked, opts, plan)
 }
 
+// withMissingNeeds adds to some names the skills that they need, and whose folders are missing.
+func (m *Manager) withMissingNeeds(s Shelf, names []string) []string {
+	if len(names) == 0 {
+		return nil
+	}
+	d := m.forReading(s)
+	d.lock, _ = d.reader.ReadLock() // opening the shelf tells of a damaged lock
+	records := d.records()
+
+	g := needGraph{needs: map[string][]string{}}
+	for name, record := range records {
+		g.needs[name] = record.Needs
+	}
+	all := slices.Clone(names)
+	for name := range g.reach(names) {
+		if records[name] != nil && !d.reader.Has(name) && !slices.Contains(names, name) {
+			all = append(all, name)
+		}
+	}
+	return all
+}
+
 // planRestore gives a skill the clients that were asked for, and with replace its recorded files.
 func (m *Manager) planRestore(
 	ctx context.Context, d *openShelf, old shelf.State, replace bool, opts Options, o *Outcome,
 ) error {
 	record := *d.inForce(old.Origin)
+	record.Indirect = record.Indirect && !o.promoted
 	files := old.Tree
 
 	var err error

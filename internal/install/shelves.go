@@ -10,7 +10,6 @@ import (
 	"github.com/knack/knack/internal/install/source"
 	"github.com/knack/knack/internal/shelf"
 	"github.com/knack/knack/internal/shelf/origin"
-	"github.com/knack/knack/internal/storage/parallel"
 	"github.com/knack/knack/internal/text/fault"
 )
 
@@ -21,6 +20,8 @@ type openShelf struct {
 	operation gate.Operation
 	lock      origin.Lock
 	entries   []*shelf.Entry
+	action    gate.Action
+	company   *company
 }
 
 // open settles any change that a crash cut off, and reads a shelf's skills and its lock.
@@ -31,6 +32,8 @@ func (m *Manager) open(ctx context.Context, s Shelf, action gate.Action) (*openS
 
 	d := m.forReading(s)
 	d.operation = m.Gate.Begin(m.Actor, s.Ref, action)
+	d.action = action
+	d.company = m.newCompany(ctx)
 	listing, err := d.reader.List(ctx, false)
 	if err != nil {
 		return nil, err
@@ -103,17 +106,12 @@ func (m *Manager) onShelves(
 		if len(names) > 0 {
 			here, remaining = d.chooseInstalled(here, remaining)
 		}
-		outcomes := make([]*Outcome, len(here))
-		count := m.counter("Checking", len(here))
-		parallel.Each(len(here), func(i int) {
-			count(here[i])
-			outcomes[i] = d.outcome(here[i])
-			if err := plan(d, here[i], outcomes[i]); err != nil {
-				outcomes[i].fail(Failed, err)
-			}
-		})
+		members := make([]*member, len(here))
+		for i, name := range here {
+			members[i] = &member{name: name, plan: func(o *Outcome) error { return plan(d, name, o) }}
+		}
 
-		report, err := m.apply(ctx, d, outcomes, opts)
+		report, err := m.apply(ctx, d, m.planAll(ctx, d, "Checking", members, opts), opts)
 		all.Add(report)
 		if err != nil {
 			return all, err

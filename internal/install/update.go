@@ -142,6 +142,9 @@ func (m *Manager) planLatest(ctx context.Context, d *openShelf, isLate bool, opt
 	case isDropped(err) && opts.To == "":
 		err = m.planDropped(ctx, d, old, err, opts, o)
 	case err == nil:
+		pick.isUpdate = true
+		pick.indirect = old.Known().Indirect
+		pick.NoDeps = old.Known().NoDeps
 		err = m.planUpdate(ctx, d, old, pick, opts, o)
 		m.noteVersions(ctx, d, old, pick, opts, o)
 	}
@@ -155,11 +158,11 @@ func (m *Manager) planLatest(ctx context.Context, d *openShelf, isLate bool, opt
 func (m *Manager) planUpdate(
 	ctx context.Context, d *openShelf, old shelf.State, pick Pick, opts Options, o *Outcome,
 ) error {
-	theirs, record, err := m.load(ctx, d, pick, o)
+	known := old.Known()
+	theirs, record, err := m.load(ctx, d, pick, known, o)
 	if err != nil {
 		return err
 	}
-	known := old.Known()
 	record.Clients, err = m.chooseClients(d.Shelf, opts.Clients, known)
 	if err != nil {
 		return err
@@ -167,7 +170,7 @@ func (m *Manager) planUpdate(
 	if old.Receipt != nil {
 		record.Author = old.Receipt.Author
 	}
-	if known.Path != record.Path && !known.Adopted {
+	if known.Path != record.Path && !known.Adopted && !isSameFolder(d.specOf(known), pick) {
 		o.Warnings = append(o.Warnings, fmt.Sprintf("in its source it was at %s, and is now taken from %s",
 			cmp.Or(known.Path, "."), cmp.Or(record.Path, ".")))
 	}
@@ -180,7 +183,8 @@ func (m *Manager) planUpdate(
 	// The three sides identify the update, so that a conflict and its settlement have one fingerprint.
 	sides := fingerprint(o.Path, record.Source, base.ID(), old.Tree.ID(), theirs.ID())
 	o.Fingerprint = sides
-	if opts.Fingerprint != "" && opts.Fingerprint != sides {
+	isComplete := len(record.Needs) == 0 // otherwise bindFingerprints adds to it, and checks it
+	if isComplete && opts.Fingerprint != "" && opts.Fingerprint != sides {
 		return ErrChanged
 	}
 
@@ -208,10 +212,17 @@ func (m *Manager) planUpdate(
 	return nil
 }
 
-// isSameInstall reports whether two records have the same revision, ref and clients. An imported skill
-// may still lack its commit, and is not the same until it has one.
+// isSameInstall reports whether two records have the same revision, ref, clients and companions.
+// An imported skill may still lack its commit, and is not the same until it has one.
 func isSameInstall(a, b *origin.Record) bool {
 	if a.Commit == "" && b.Commit != "" {
+		return false
+	}
+	if a.Indirect != b.Indirect || a.NoDeps != b.NoDeps || !slices.Equal(a.Needs, b.Needs) {
+		return false
+	}
+	// The source may have changed just what knack changes too.
+	if a.SourceRevision != b.SourceRevision {
 		return false
 	}
 	return a.Revision == b.Revision && a.Ref == b.Ref && slices.Equal(a.Clients, b.Clients)

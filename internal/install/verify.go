@@ -49,6 +49,11 @@ func (m *Manager) verifySkill(d *openShelf, name string, o *Outcome) error {
 	default:
 		o.Status = Current
 		o.Links = m.brokenLinks(d.Shelf, name, now)
+		for _, need := range record.Needs {
+			if !d.hasSkill(need) {
+				o.warnf("it needs the skill %s, which is missing; run: knack update %s", need, name)
+			}
+		}
 	}
 	return nil
 }

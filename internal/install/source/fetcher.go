@@ -99,6 +99,7 @@ func (f *Fetcher) fetch(ctx context.Context, spec Spec) (*Source, error) {
 		return nil, err
 	}
 	source.repository = files.repository
+	f.surround(ctx, source, files)
 	source.Submodules = files.unreadSubmodules(spec.Path)
 	return source, nil
 }

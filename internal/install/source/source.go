@@ -29,6 +29,8 @@ type Source struct {
 	// Submodules are those that were not searched for skills.
 	Submodules []UnreadSubmodule
 	repository *repository // nil for any other kind of source
+
+	surroundings func() *Surroundings // nil if each skill comes by itself
 }
 
 // All returns every skill of the source: first those that it offers, and then those that are left out.

@@ -119,6 +119,9 @@ func isValidEntry(name string, r *Record) bool {
 	if name == "" || skill.Slug(name) != name || r == nil {
 		return false
 	}
+	if slices.ContainsFunc(r.Needs, func(need string) bool { return need == "" || skill.Slug(need) != need }) {
+		return false
+	}
 	if len(r.Adaptations) > 0 && !isDigest(r.SourceRevision) {
 		return false
 	}

@@ -31,6 +31,13 @@ type Record struct {
 	SourceRevision string `json:"sourceRevision,omitempty" yaml:"sourceRevision,omitempty"`
 	// Adaptations lead, in their order, from the source's own files to those of Revision.
 	Adaptations []Adaptation `json:"adaptations,omitempty" yaml:"adaptations,omitempty"`
+
+	// Needs are the skills beside this one that it links to or requires.
+	Needs []string `json:"needs,omitempty" yaml:"needs,omitempty,flow"`
+	// Indirect says that nobody asked for the skill. It came along with one that needs it, and goes with the last.
+	Indirect bool `json:"indirect,omitempty" yaml:"indirect,omitempty"`
+	// NoDeps says that a person wants the skill without what it links to or requires.
+	NoDeps bool `json:"noDeps,omitempty" yaml:"noDeps,omitempty"`
 }
 
 // Version returns the lowest version of the lock and of receipts that can hold a record, which may be nil.
