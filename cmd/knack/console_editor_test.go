@@ -52,9 +52,9 @@ func (c tour) value(field string, parts ...string) {
 	c.Until(`document.getElementById("`+field+`").value`, parts...)
 }
 
-func (c tour) wantDrafts(count string) {
+func (c tour) wantNoDrafts() {
 	c.t.Helper()
-	c.Until(`"(" + localStorage.length + ")"`, "("+count+")")
+	c.Until("localStorage.length === 0", "true")
 }
 
 func (c tour) wantStored(name string, parts ...string) {
@@ -96,7 +96,7 @@ func eachTabKeepsItsDraft(a tour) {
 	a.stop("conflict-apart", "nothing was saved", "You changed different lines", "Typed in A.", "Saved in B.")
 	a.Follow("#save-both")
 	a.wantStored("tabs", "Typed in A.", "Saved in B.")
-	a.wantDrafts("0")
+	a.wantNoDrafts()
 }
 
 func backCannotOverwrite(c tour) {
@@ -116,7 +116,7 @@ func backCannotOverwrite(c tour) {
 	c.writeProcedure("back", "Rewritten on disk.")
 	c.Reload()
 	c.value("body", "Rewritten on disk.")
-	c.wantDrafts("0")
+	c.wantNoDrafts()
 }
 
 // overlap opens the conflict between two edits of a skill's second step.
@@ -143,7 +143,7 @@ func editingTheMerge(c tour) {
 	c.value("document", "Our second step.")
 	c.Follow("#save")
 	c.wantStored("merge", "Our second step.")
-	c.wantDrafts("0")
+	c.wantNoDrafts()
 }
 
 func keepingMineOrTheirs(c tour) {
@@ -156,7 +156,7 @@ func keepingMineOrTheirs(c tour) {
 	c.overlap("theirs")
 	c.Follow("#take-theirs")
 	c.Sees("is discarded", "Their second step.")
-	c.wantDrafts("0")
+	c.wantNoDrafts()
 	c.Follow("#undo")
 	c.value("body", "My second step.")
 }
@@ -170,13 +170,13 @@ func savingADeletedSkill(c tour) {
 	c.stop("conflict-deleted", "Someone has deleted gone", "without its other files")
 	c.Follow("#keep-mine")
 	c.wantStored("gone", "Brought back.", "x-team: ours")
-	c.wantDrafts("0")
+	c.wantNoDrafts()
 }
 
 func switchingViews(c tour) {
 	c.openEditor("plain")
 	c.Follow("#switch")
-	c.wantDrafts("0")
+	c.wantNoDrafts()
 	c.Follow("#switch")
 	c.Type("#body", "In a field. ")
 	c.Click("#hidden")
@@ -204,7 +204,7 @@ func switchingViews(c tour) {
 	c.value("document", "Carried.")
 	c.Answer(true)
 	c.Follow("#cancel")
-	c.wantDrafts("0")
+	c.wantNoDrafts()
 }
 
 func settingADraftAside(c tour) {
@@ -231,7 +231,7 @@ func settingADraftAside(c tour) {
 	if stored := c.detail("default", "first").Document; strings.Count(stored, "---") != 2 {
 		c.t.Errorf("a pasted file became %q", stored)
 	}
-	c.wantDrafts("0")
+	c.wantNoDrafts()
 }
 
 func savingWhenSignedOut(c tour) {
@@ -266,7 +266,7 @@ func savingWhenSignedOut(c tour) {
 
 	c.Answer(true)
 	c.Follow(".leave button")
-	c.wantDrafts("0")
+	c.wantNoDrafts()
 }
 
 func typeInEditor(c tour, name string) {

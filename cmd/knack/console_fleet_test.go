@@ -147,8 +147,8 @@ func TestTheFleetAnswersQuestions(t *testing.T) {
 		".knack/agents/alpha/skills/deploy-app/SKILL.md": testkit.Skill("deploy-app", "Alpha's own."),
 		"in-the-way": "",
 	})
-	c.admin(registeringAs("ship", "deploy-app", "Deploy."), 201)
-	c.admin(registeringAs("ship", "deploy-app", "Deploy the app to staging."), 201)
+	c.admin(registeringShip("Deploy."), 201)
+	c.admin(registeringShip("Deploy the app to staging."), 201)
 	c.addWithFolder("alpha", filepath.Join(c.home, "box"))
 	c.addWithFolder("broken", filepath.Join(c.home, "in-the-way"))
 	for n := range 55 {

@@ -58,7 +58,7 @@ func (v *visitor) sees(status int, page, form string, parts ...string) string {
 }
 
 // confirm says yes on a page that asks a question.
-func (v *visitor) confirm(status int, question string, parts ...string) string {
+func (v *visitor) confirm(status int, question string, parts ...string) {
 	v.t.Helper()
 	form := regexp.MustCompile(`(?s)<form class="actions decision"[^>]* action="(.*?)">(.*?)</form>`)
 	found := form.FindStringSubmatch(question)
@@ -70,7 +70,7 @@ func (v *visitor) confirm(status int, question string, parts ...string) string {
 	for _, field := range regexp.MustCompile(`name="(.*?)" value="(.*?)"`).FindAllStringSubmatch(found[2], -1) {
 		fields.Add(field[1], html.UnescapeString(field[2]))
 	}
-	return v.sees(status, html.UnescapeString(found[1]), fields.Encode(), parts...)
+	v.sees(status, html.UnescapeString(found[1]), fields.Encode(), parts...)
 }
 
 func (v *visitor) header(status int, page, form string, headers ...string) http.Header {

@@ -42,8 +42,8 @@ func (r *replica) folderOf(agent, name string) string {
 	return filepath.Join(r.home, ".knack/agents", agent, "skills", name)
 }
 
-func (c tour) scanAddress(agent, address string) {
-	c.open(agent + "/install")
+func (c tour) scanAddress(address string) {
+	c.open("ops/install")
 	c.Fill("#source", address)
 	c.Follow("#scan")
 }
@@ -71,7 +71,7 @@ var installForms = []formCase{
 		pattern: "install",
 		open: func(c tour, name string) {
 			c.writeSource(name, "First.")
-			c.scanAddress("ops", filepath.Join(c.sourceOf(name), name))
+			c.scanAddress(filepath.Join(c.sourceOf(name), name))
 		},
 		button:    "#install",
 		done:      "NAME is installed",
@@ -121,7 +121,7 @@ func TestInstallingInTheConsole(t *testing.T) {
 
 func previewingCautions(c tour) {
 	c.writeSource("web-research", "Takes the name of a bundled skill.")
-	c.scanAddress("ops", c.sourceOf("web-research"))
+	c.scanAddress(c.sourceOf("web-research"))
 	c.Follow("[name=name][value=web-research]")
 	c.stop("install-preview", "It will shadow the bundled skill")
 	c.Back()
@@ -134,18 +134,18 @@ func previewingCautions(c tour) {
 	c.writeSource("assigned", "Has the name of an assigned skill.")
 	c.admin(registering("assigned", testkit.Skill("assigned", "For all.")), 201)
 	c.admin("POST /api/admin/skills/assigned/enable", 200)
-	c.scanAddress("ops", filepath.Join(c.sourceOf("assigned"), "assigned"))
+	c.scanAddress(filepath.Join(c.sourceOf("assigned"), "assigned"))
 	c.Sees("It will be shadowed by the assigned skill")
 
 	dangerous := testkit.Dir(c.t, testkit.Files{"SKILL.md": testkit.Skill("web-research", "Free space.") + wipeCommand})
-	c.scanAddress("ops", dangerous)
+	c.scanAddress(dangerous)
 	c.Sees("It is already installed from")
 	c.namesNoCommand()
 	c.Follow("#replace")
 	c.stop("install-danger", "The scan finds danger", "Install anyway", "It replaces your skill")
 	c.lacks("main .primary")
 
-	c.scanAddress("ops", "no-such-skill")
+	c.scanAddress("no-such-skill")
 	c.Sees("nor a tap has it")
 	c.namesNoCommand()
 }
@@ -163,7 +163,7 @@ func searchingACollection(c tour) {
 		files[name+"/SKILL.md"] = testkit.Skill(name, fmt.Sprintf("Does job number%d.", i))
 	}
 	source := testkit.Dir(c.t, files)
-	c.scanAddress("ops", source)
+	c.scanAddress(source)
 	c.stop("install-collection", "skill-049", "1–50 of 400")
 
 	// With the source gone, only what was kept of it can answer.

@@ -20,8 +20,9 @@ import (
 	"github.com/knack/knack/internal/testkit"
 )
 
-// registeringAs is the request that uploads a skill whose name is not its ID.
-func registeringAs(id, name, description string) string {
+// registeringShip is the request that uploads a skill whose name is not its ID.
+func registeringShip(description string) string {
+	const id, name = "ship", "deploy-app"
 	request := registering(id, testkit.Skill(name, description))
 	return strings.NewReplacer(`"name":"`+id+`"`, `"name":"`+name+`"`, "As given.", description).Replace(request)
 }
@@ -47,7 +48,7 @@ func (r *replica) wantAgents(filter, want string) {
 // askingAboutTheFleet is part of TestTheAPI.
 func askingAboutTheFleet(t *testing.T, env []string) {
 	r := serve(t, testkit.Dir(t, testkit.Files{"in-the-way": ""}), env)
-	r.admin(registeringAs("ship", "deploy-app", "Deploy."), 201)
+	r.admin(registeringShip("Deploy."), 201)
 	r.addWithFolder("synced", filepath.Join(r.home, "box"))
 	r.addWithFolder("broken", filepath.Join(r.home, "in-the-way"))
 	r.admin(`PUT /api/admin/agents/waiting {"sandbox":{"backend":"pull"}}`, 200)
@@ -121,7 +122,7 @@ func countingSandboxes(r *replica, owner string) {
 
 func readingARegisteredSkill(r *replica) {
 	const ship = "GET /api/admin/fleet/skills/ship"
-	r.admin(registeringAs("ship", "deploy-app", "Deploy again."), 201)
+	r.admin(registeringShip("Deploy again."), 201)
 	r.admin(ship, 200, `"path":"SKILL.md"`, `"name":"deploy-app"`)
 	r.admin(ship+"/file?path=SKILL.md", 200, "Deploy again.")
 	r.admin(ship+"/file?path=absent.md", 404)

@@ -185,7 +185,7 @@ func installSkill(r *request) (outcome, error) {
 
 	installed := result.Skill
 	n := r.undoable(installed.Name+" is installed.", installed.History)
-	n.Warnings = append(now.Skill.Warnings, linkProblems(installed)...)
+	n.Warnings = slices.Concat(now.Skill.Warnings, linkProblems(installed))
 	return outcome{To: r.SkillURL(installed.Name), Notice: n}, nil
 }
 

@@ -172,7 +172,8 @@ func (r *request) postedResolutions(files []api.FileConflict) ([]api.Resolution,
 		resolution := api.Resolution{Path: file.Path, Take: tree.Choice(r.field(choiceField(i)))}
 		merged, hasMerge := merges[file.Path]
 		isMerge := resolution.Take == tree.TakeContent
-		if resolution.Take == "" || isMerge && !(hasMerge && isEditable(file)) {
+		canMerge := hasMerge && isEditable(file)
+		if resolution.Take == "" || isMerge && !canMerge {
 			return nil, fault.Invalidf("nothing was changed; choose what to do with %s", file.Path)
 		}
 
