@@ -314,7 +314,7 @@ func movingBeyondARange(c tour) {
 	c.Follow("#install")
 
 	c.open(name + "/inbox/updates")
-	c.stop("update-beyond", "has v2.0.0, but is held to ^1", "knack update ranged --to ^2.0.0 --agent ranged")
+	c.stop("update-beyond", "has v2.0.0, but is held to ^1", "knack update ranged --to '^2.0.0' --agent ranged")
 	c.Follow("#newer-" + name)
 	c.Sees("it follows ^2.0.0")
 	c.Follow("#update-" + name)

@@ -158,7 +158,7 @@ type UpdateSkillsRequest struct {
 	Prefer tree.Side `json:"prefer,omitempty" enum:"ours,theirs" doc:"The lines to keep in a conflict."`
 	Keep   bool      `json:"keep,omitempty" doc:"Keep skills that their source no longer has, as your own."`
 
-	To          string       `json:"to,omitempty" doc:"For one name: the branch, tag or range of versions to follow from now on."`
+	To          string       `json:"to,omitempty" doc:"For one name: the branch, tag or range to follow from now on."`
 	Fingerprint string       `json:"fingerprint,omitempty" doc:"For one name: refuse any update but the one shown."`
 	Resolutions []Resolution `json:"resolutions,omitempty" doc:"How to settle each conflict. Needs a fingerprint."`
 }

@@ -87,7 +87,7 @@ func (p *picker) pick(ctx context.Context, w wanted) ([]install.Pick, error) {
 	}
 	if w.name == "" {
 		for _, unread := range picks[0].Source.Submodules {
-			p.call.warn(unread.Reason)
+			p.call.warn("%s", unread.Reason)
 		}
 	}
 	if len(picks) == 1 || p.request.All {

@@ -3,6 +3,7 @@ package install
 import (
 	"context"
 	"fmt"
+	"strings"
 
 	"github.com/knack/knack/internal/install/source"
 	"github.com/knack/knack/internal/shelf"
@@ -20,7 +21,9 @@ type Newer struct {
 }
 
 // noteVersions completes the outcome of an update with what concerns the skill's range or pin.
-func (m *Manager) noteVersions(ctx context.Context, d *openShelf, old shelf.State, pick Pick, opts Options, o *Outcome) {
+func (m *Manager) noteVersions(
+	ctx context.Context, d *openShelf, old shelf.State, pick Pick, opts Options, o *Outcome,
+) {
 	switch {
 	case opts.To == "" && opts.DryRun:
 		m.noteNewer(ctx, d, pick, o)
@@ -30,7 +33,7 @@ func (m *Manager) noteVersions(ctx context.Context, d *openShelf, old shelf.Stat
 	case o.Status == Conflict && m.Actor.IsPerson():
 		o.RewordHint(func(string) string {
 			return fmt.Sprintf("run 'knack merge %s --to %s', or this update again with --ours or --theirs",
-				o.Name, text.ShellWord(opts.To))
+				o.Name, refAsWord(opts.To))
 		})
 	}
 }
@@ -49,8 +52,17 @@ func (m *Manager) noteNewer(ctx context.Context, d *openShelf, pick Pick, o *Out
 		Tag:     newer.Tag,
 		Ref:     pick.Source.Spec.Ref,
 		To:      newer.Ref,
-		Command: fmt.Sprintf("knack update %s --to %s%s", o.Name, text.ShellWord(newer.Ref), m.shelfFlag(d)),
+		Command: fmt.Sprintf("knack update %s --to %s%s", o.Name, refAsWord(newer.Ref), m.shelfFlag(d)),
 	}
+}
+
+// refAsWord quotes a ref for a shell. A caret is plain text to sh, but may start a pattern in zsh.
+func refAsWord(ref string) string {
+	word := text.ShellWord(ref)
+	if strings.HasPrefix(word, "^") {
+		return "'" + word + "'"
+	}
+	return word
 }
 
 // shelfFlag returns the flag, after a space, without which a command could mean a namesake on another shelf.

@@ -26,8 +26,11 @@ type lfsPointer struct {
 }
 
 // lfsPointerText matches a whole file, so a document that quotes a pointer is not taken for one.
-var lfsPointerText = lazyRegexp(`^version (?:https://(?:git-lfs|hawser)\.github\.com/spec/v1|http://git-media\.io/v/2)` +
-	`\r?\n(?:ext-\S+ \S+\r?\n)*oid sha256:([0-9a-f]{64})\r?\nsize (\d{1,18})\s*$`)
+var lfsPointerText = lazyRegexp(
+	`^version (?:https://(?:git-lfs|hawser)\.github\.com/spec/v1|http://git-media\.io/v/2)\r?\n` +
+		`(?:ext-\S+ \S+\r?\n)*` +
+		`oid sha256:([0-9a-f]{64})\r?\n` +
+		`size (\d{1,18})\s*$`)
 
 func parseLFSPointer(content []byte) (lfsPointer, bool) {
 	const longest = 1024

@@ -21,7 +21,8 @@ import (
 func oidOf(content string) string { return fmt.Sprintf("%x", sha256.Sum256([]byte(content))) }
 
 func pointerTo(content string) string {
-	return fmt.Sprintf("version https://git-lfs.github.com/spec/v1\noid sha256:%s\nsize %d\n", oidOf(content), len(content))
+	return fmt.Sprintf("version https://git-lfs.github.com/spec/v1\noid sha256:%s\nsize %d\n",
+		oidOf(content), len(content))
 }
 
 // loadError returns why a skill of a source cannot be loaded, or nil.

@@ -141,7 +141,13 @@ func (r *repository) newLFSServer(ctx context.Context, remote, endpoint string) 
 		return nil, fmt.Errorf("its LFS server %s is not an http or https address", forMessage(endpoint))
 	}
 
-	server := &lfsServer{repository: r, endpoint: u, login: u.User, header: http.Header{}, objects: map[string]lfsObject{}}
+	server := &lfsServer{
+		repository: r,
+		endpoint:   u,
+		login:      u.User,
+		header:     http.Header{},
+		objects:    map[string]lfsObject{},
+	}
 	if server.login == nil && isSameOrigin(u, home) {
 		server.login = home.User
 	}

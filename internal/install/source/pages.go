@@ -78,8 +78,12 @@ func bitbucketServerPage(u *url.URL, segments []string) (repositoryPage, bool) {
 	if at < 0 || len(segments) < at+5 || segments[at+2] != "repos" || segments[at+4] != "browse" {
 		return repositoryPage{}, false
 	}
-	repository := slices.Concat(segments[:at], []string{"scm", segments[at+1], segments[at+3] + ".git"})
-	return repositoryPage{repository: repository, ref: u.Query().Get("at"), path: strings.Join(segments[at+5:], "/")}, true
+	page := repositoryPage{
+		repository: slices.Concat(segments[:at], []string{"scm", segments[at+1], segments[at+3] + ".git"}),
+		ref:        u.Query().Get("at"),
+		path:       strings.Join(segments[at+5:], "/"),
+	}
+	return page, true
 }
 
 // azurePage reads organization/project/_git/repo?path=/path&version=GBref. A version starts with GB for a branch,

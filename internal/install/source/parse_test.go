@@ -51,8 +51,8 @@ func TestParse(t *testing.T) {
 			Spec{Kind: Git, Location: "https://codeberg.org/o/r", refPath: "refs/heads/main/a/SKILL.md"},
 		},
 		{
-			"https://org@dev.azure.com/org/My%20Project/_git/r?path=/skills/a&version=GBfeature/x&_a=contents",
-			Spec{Kind: Git, Location: "https://dev.azure.com/org/My%20Project/_git/r", Ref: "feature/x", Path: "skills/a"},
+			"https://org@dev.azure.com/o/My%20Project/_git/r?path=/a/b&version=GBfeature/x&_a=contents",
+			Spec{Kind: Git, Location: "https://dev.azure.com/o/My%20Project/_git/r", Ref: "feature/x", Path: "a/b"},
 		},
 		{"dev.azure.com/o/p/_git/r#x", Spec{Kind: Git, Location: "https://dev.azure.com/o/p/_git/r", Ref: "x"}},
 		{"https://host.invalid/a/b/src/c/d.md", Spec{Kind: URL, Location: "https://host.invalid/a/b/src/c/d.md"}},

@@ -80,7 +80,7 @@ func (f *Fetcher) readIndex(spec Spec, address string, data []byte) (*Source, er
 		return nil, err
 	}
 	if !index.isSupported() {
-		return nil, errors.New("its index is neither of version 0.2.0, nor the older kind that lists each skill's files")
+		return nil, errors.New("its index is neither of version 0.2.0, nor the older kind that lists files")
 	}
 	base, err := url.Parse(address)
 	if err != nil {
