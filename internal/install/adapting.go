@@ -127,6 +127,12 @@ func (m *Manager) makeWhole(
 	}
 
 	if around := pick.Source.Surroundings(); around != nil {
+		around = around.Reporting(func(err error) {
+			warning := "a path in it will not work; " + err.Error()
+			if !slices.Contains(o.Warnings, warning) {
+				o.Warnings = append(o.Warnings, warning)
+			}
+		})
 		setting := adapt.Setting{
 			Around:   around,
 			Folder:   around.FromTop(pick.Skill.Path),

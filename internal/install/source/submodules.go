@@ -29,23 +29,22 @@ type submodule struct {
 	searched *fileSet // nil if the listing does not look inside
 	failure  error    // why it could not
 
-	mu    sync.Mutex
-	files *fileSet
+	once     sync.Once
+	files    *fileSet
+	fetchErr error
 }
 
+// fetch asks for the submodule only once, however many paths lead into it.
 func (m *submodule) fetch(ctx context.Context, within string) (*fileSet, error) {
-	m.mu.Lock()
-	defer m.mu.Unlock()
-	if m.files != nil {
-		return m.files, nil
-	}
-
-	files, err := m.open(ctx, within)
-	if err != nil {
-		return nil, fmt.Errorf("%w %s: %s", ErrSubmodule, m.path, Redact(err.Error()))
-	}
-	m.files = files
-	return files, nil
+	m.once.Do(func() {
+		files, err := m.open(ctx, within)
+		if err != nil {
+			m.fetchErr = fmt.Errorf("%w %s: %s", ErrSubmodule, m.path, Redact(err.Error()))
+			return
+		}
+		m.files = files
+	})
+	return m.files, m.fetchErr
 }
 
 // relativeTo returns a path as seen from a folder, and whether it is that folder or lies below it.

@@ -2,6 +2,7 @@ package source
 
 import (
 	"context"
+	"errors"
 	"io/fs"
 	"path"
 	"path/filepath"
@@ -26,7 +27,8 @@ type Surroundings struct {
 	root    string         // the source's root
 	rules   *private.Rules // nil unless the files are in a folder on this machine
 
-	whole func() (*Source, error) // the source without the path that narrowed it
+	onFailure func(error)             // may be nil
+	whole     func() (*Source, error) // the source without the path that narrowed it
 }
 
 // Surroundings returns nil for a source whose skills each come by themselves, as those of a site's index do.
@@ -47,7 +49,9 @@ func (f *Fetcher) surround(ctx context.Context, source *Source, files *fileSet) 
 			s.files = f.openFolder(top)
 			s.root = root
 			s.rules = private.RulesOf(top)
+			_ = s.files.addEmptySubmodules(ctx, ".") // each failure is met again where a path leads into it
 		}
+		s.files = s.files.whole(ctx)
 
 		s.whole = sync.OnceValues(func() (*Source, error) {
 			if !isNarrowed {
@@ -65,6 +69,20 @@ func (f *Fetcher) surround(ctx context.Context, source *Source, files *fileSet) 
 		})
 		return s
 	})
+}
+
+// Reporting returns the same surroundings, which tell of each submodule that a path leads into and that cannot be
+// fetched. Such a path otherwise only looks missing.
+func (s *Surroundings) Reporting(onFailure func(error)) *Surroundings {
+	reporting := *s
+	reporting.onFailure = onFailure
+	return &reporting
+}
+
+func (s *Surroundings) report(err error) {
+	if s.onFailure != nil && errors.Is(err, ErrSubmodule) {
+		s.onFailure(err)
+	}
 }
 
 // FromTop turns a path from the source's root into one from the top.
@@ -88,6 +106,7 @@ func (s *Surroundings) resolve(name string) (string, fs.FileInfo, bool) {
 		return "", nil, false
 	}
 	target, info, err := resolveLinks(s.files.fsys, name)
+	s.report(err)
 	if err != nil || !info.IsDir() && !info.Mode().IsRegular() {
 		return "", nil, false
 	}
@@ -106,7 +125,8 @@ func (s *Surroundings) hides(name string, isFolder bool) bool {
 
 // Names returns the names in a folder, or none if it cannot be listed.
 func (s *Surroundings) Names(folder string) []string {
-	entries, _ := fs.ReadDir(s.files.fsys, folder) // see above
+	entries, err := fs.ReadDir(s.files.fsys, folder)
+	s.report(err)
 	names := make([]string, len(entries))
 	for i, entry := range entries {
 		names[i] = entry.Name()
