@@ -5,6 +5,7 @@ import (
 	"strings"
 
 	"github.com/knack/knack/internal/format/header"
+	"github.com/knack/knack/internal/format/hiding"
 	"github.com/knack/knack/internal/format/layout"
 	"github.com/knack/knack/internal/format/tree"
 	"github.com/knack/knack/internal/format/yamldoc"
@@ -240,7 +241,7 @@ func (d *editedFiles) setPolicy(hidden bool) error {
 	if d.loose {
 		return nil
 	}
-	files, err := withPolicy(d.files, hidden)
+	files, err := hiding.WithPolicy(d.files, hidden)
 	if err != nil {
 		return err
 	}

@@ -7,6 +7,7 @@ import (
 	"strings"
 
 	"github.com/knack/knack/internal/format/header"
+	"github.com/knack/knack/internal/format/hiding"
 	"github.com/knack/knack/internal/format/layout"
 	"github.com/knack/knack/internal/format/tree"
 	"github.com/knack/knack/internal/text"
@@ -234,7 +235,7 @@ func (p Patch) rewrite(d *patchedFiles, name string, isNew bool) error {
 	}
 
 	if userOnly && !d.loose {
-		d.files, err = withPolicy(d.files, true)
+		d.files, err = hiding.WithPolicy(d.files, true)
 	}
 	return err
 }

@@ -74,6 +74,9 @@ func (m *Manager) adapt(
 		if err := m.makeWhole(ctx, d, pick, draft, record, o); err != nil {
 			return nil, err
 		}
+		if err := draft.KeepHidden(pick.Name()); err != nil {
+			return nil, err
+		}
 		if record.SourceName != "" {
 			if err := draft.Rename(pick.Name()); err != nil {
 				return nil, err

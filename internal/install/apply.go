@@ -6,7 +6,6 @@ import (
 	"errors"
 	"slices"
 
-	"github.com/knack/knack/internal/client"
 	"github.com/knack/knack/internal/gate"
 	"github.com/knack/knack/internal/shelf"
 	"github.com/knack/knack/internal/storage/disk"
@@ -56,12 +55,7 @@ func (m *Manager) check(ctx context.Context, d *openShelf, change shelf.Change, 
 		o.Adds = new(o.Scan.Capabilities.Since(before.Capabilities))
 	}
 
-	opened, err := change.New.Tree.Open(change.Name, m.Gate.Limits())
-	if err == nil && opened.UserOnly && d.Scope != Library {
-		for _, gap := range client.HidingGaps(opened) {
-			o.Warnings = append(o.Warnings, "it is user-only, but "+gap.Message+"; "+gap.Remedy)
-		}
-	}
+	o.Warnings = append(o.Warnings, m.hidingWarnings(d.Shelf, change.Name, change.New)...)
 	return nil
 }
 

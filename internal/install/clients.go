@@ -59,7 +59,7 @@ func (m *Manager) detectedClients(s Shelf) []string {
 
 func clientsOf(s shelf.State) []string {
 	if r := s.Known(); r != nil && s.Tree != nil {
-		return r.Clients
+		return withoutExposing(r.Clients, s.Tree)
 	}
 	return nil
 }

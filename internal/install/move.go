@@ -113,7 +113,7 @@ func (mv *mover) planAll(ctx context.Context) (*Report, []*move) {
 			moves = append(moves, planned)
 		}
 	}
-	return report, moves
+	return report, mv.keepTogether(moves)
 }
 
 func (mv *mover) plan(ctx context.Context, planned *move) error {
@@ -139,6 +139,7 @@ func (mv *mover) plan(ctx context.Context, planned *move) error {
 		o.Status = Current
 		return nil
 	}
+	o.Warnings = append(o.Warnings, mv.hidingWarnings(mv.to.Shelf, o.Name, planned.arrives.New)...)
 	return mv.checkArrival(ctx, planned)
 }
 

@@ -6,6 +6,7 @@ import (
 	"path/filepath"
 	"slices"
 
+	"github.com/knack/knack/internal/client"
 	"github.com/knack/knack/internal/format/tree"
 	"github.com/knack/knack/internal/shelf"
 	"github.com/knack/knack/internal/storage/disk"
@@ -34,7 +35,7 @@ func (mv *mover) planLinks(ctx context.Context, planned *move) error {
 	// takes reports whether a client's new link goes in a place that the move empties.
 	takes := func(path string) bool {
 		at := slices.IndexFunc(wanted, func(l Link) bool { return samePlace(l.Path, path) })
-		if at < 0 {
+		if at < 0 || planned.exposes(wanted[at]) {
 			return false
 		}
 		o.Links = append(o.Links, wanted[at])
@@ -72,12 +73,12 @@ func (mv *mover) planNewLinks(ctx context.Context, planned *move, wanted []Link)
 		for _, link := range wanted {
 			arrives.New.Receipt.Clients = append(arrives.New.Receipt.Clients, link.Client)
 		}
-		o.Links = append(o.Links, wanted...)
+		o.Links = append(o.Links, mv.destinations(mv.to.Shelf, arrives.Name, clientsOf(arrives.New))...)
 		return nil
 	}
 
 	for _, link := range wanted {
-		if link.How == howDirect || hasLinkAt(o.Links, link.Path) {
+		if link.How == howDirect || hasLinkAt(o.Links, link.Path) || planned.exposes(link) {
 			continue
 		}
 		if disk.Exists(link.Path) {
@@ -92,6 +93,11 @@ func (mv *mover) planNewLinks(ctx context.Context, planned *move, wanted []Link)
 		}
 	}
 	return nil
+}
+
+// exposes reports whether a link would show a user-only skill to a client's model.
+func (planned *move) exposes(link Link) bool {
+	return planned.UserOnly && client.CannotHide(link.Client)
 }
 
 // homeAt returns the home at a folder, which need not exist yet.

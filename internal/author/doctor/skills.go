@@ -210,9 +210,8 @@ func exposed(view *catalog.View) []Item {
 			continue
 		}
 
-		// The last gap is always that of the clients which honour no spelling, and has no remedy.
-		gaps := client.HidingGaps(loaded.Skill)
-		if len(gaps) > 1 {
+		gaps := client.SpellingGaps(loaded.Skill)
+		if len(gaps) > 0 {
 			items = append(items, itemFor(s, gaps[0].Message, gaps[0].Remedy))
 		}
 	}

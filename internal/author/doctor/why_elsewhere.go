@@ -124,7 +124,7 @@ func (l *lookout) inRegistry(ctx context.Context) {
 	if l.Folders.Home == "" {
 		return
 	}
-	s, _, _ := l.Catalogs.FindToReview(ctx, l.catalog, l.slug, true) // the catalog tells of a damaged registry
+	s, _ := l.Catalogs.FindRegistered(ctx, l.slug) // the catalog tells of a damaged registry
 	if s != nil {
 		l.point("the registered skill "+s.Path, "it is not turned on for this agent",
 			fmt.Sprintf("knack fleet enable %s --agent %s", text.ShellWord(s.Path), l.agent))

@@ -75,7 +75,7 @@ func (c *Catalogs) FindToReview(
 		return own, inUse, missing
 	}
 
-	registered, err := c.findRegistered(ctx, name)
+	registered, err := c.FindRegistered(ctx, name)
 	if err != nil {
 		return nil, false, err
 	}
@@ -85,8 +85,8 @@ func (c *Catalogs) FindToReview(
 	return own, inUse, missing
 }
 
-// findRegistered returns the registered skill with an ID, or else one with that name, or nil.
-func (c *Catalogs) findRegistered(ctx context.Context, name string) (*catalog.Skill, error) {
+// FindRegistered returns the registered skill with an ID, or else one with that name, or nil.
+func (c *Catalogs) FindRegistered(ctx context.Context, name string) (*catalog.Skill, error) {
 	view, err := c.viewOf(ctx,
 		c.folderLayer(catalog.Assigned, registry.System, registry.Live),
 		c.folderLayer(catalog.Assigned, registry.System, registry.BuiltIn))

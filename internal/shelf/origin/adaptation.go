@@ -8,8 +8,9 @@ type Purpose string
 
 // The purposes.
 const (
-	ForPaths Purpose = "paths" // so that paths which left the skill's folder still work
-	ForName  Purpose = "name"  // to install the skill under another name
+	ForPaths  Purpose = "paths"     // so that paths which left the skill's folder still work
+	ForName   Purpose = "name"      // to install the skill under another name
+	ForHiding Purpose = "user-only" // so that every client keeps the skill from its model
 )
 
 // An Adaptation is one change that knack made to a source's files. It is spelled out to the byte, so that

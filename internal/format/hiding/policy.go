@@ -1,4 +1,5 @@
-package author
+// Package hiding edits the file in which Codex learns that only a person may start a skill.
+package hiding
 
 import (
 	"cmp"
@@ -26,9 +27,9 @@ var (
 	policyBraces = regexp.MustCompile(`(?m)^policy:[ \t]*\{`)
 )
 
-// withPolicy returns a skill's files with a policy file that hides the skill, or with none that does.
-// All else in an existing policy file stays.
-func withPolicy(files []tree.File, hidden bool) ([]tree.File, error) {
+// WithPolicy returns a skill's files with a policy file that hides the skill, or with none that does.
+// All else in an existing policy file stays. It may change files in place.
+func WithPolicy(files []tree.File, hidden bool) ([]tree.File, error) {
 	i := slices.IndexFunc(files, func(f tree.File) bool { return f.Path == layout.Policy })
 	if i < 0 && hidden {
 		return append(files, tree.Plain(layout.Policy, []byte(layout.HidingPolicy), false)), nil
