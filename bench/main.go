@@ -25,6 +25,7 @@ var suites = []struct {
 	{"search", benchSearch},
 	{"scan", benchScan},
 	{"install", benchInstall},
+	{"whole", benchWhole},
 	{"curate", benchCurate},
 	{"gateway", benchGateway},
 	{"deliver", benchDeliver},
