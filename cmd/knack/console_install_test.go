@@ -115,6 +115,7 @@ func TestInstallingInTheConsole(t *testing.T) {
 
 	tryForms(c, installForms)
 	previewingCautions(c)
+	previewingWhatComesAlong(c)
 	searchingACollection(c)
 	searchingATap(c)
 }
@@ -148,6 +149,27 @@ func previewingCautions(c tour) {
 	c.scanAddress("no-such-skill")
 	c.Sees("nor a tap has it")
 	c.namesNoCommand()
+}
+
+func previewingWhatComesAlong(c tour) {
+	source := testkit.Dir(c.t, testkit.Files{
+		"plan/SKILL.md":   testkit.Skill("plan", "Plan.") + "See ../build/SKILL.md and ../shared/style.md.\n",
+		"build/SKILL.md":  testkit.Skill("build", "Build."),
+		"shared/style.md": "Style.",
+	})
+	c.scanAddress(source)
+	c.Follow("[name=name][value=plan]")
+	c.Click("#adapting summary")
+	c.Fill("#as", "my-plan")
+	c.Follow("#adapt")
+	c.stop("install-along", "Its source calls it plan", "The skill build", "1 linked file")
+
+	// A yes is also for the companion as it was shown.
+	testkit.Write(c.t, source, testkit.Files{"build/run.sh": "echo hello\n"})
+	c.Follow("#install")
+	c.admin("GET /api/agents/ops/library/my-plan", 404)
+	c.Follow("#install")
+	c.Sees("my-plan is installed, with build")
 }
 
 // namesNoCommand checks that the page sends nobody to the command line.

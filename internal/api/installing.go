@@ -3,10 +3,12 @@ package api
 import (
 	"cmp"
 	"context"
+	"slices"
 	"strings"
 
 	"github.com/knack/knack/internal/catalog"
 	"github.com/knack/knack/internal/catalog/stack"
+	"github.com/knack/knack/internal/format/autorun"
 	"github.com/knack/knack/internal/install"
 	"github.com/knack/knack/internal/text/fault"
 )
@@ -18,6 +20,15 @@ type Fetched struct {
 	Executables []string `json:"executables,omitempty" doc:"The files of the new version that may be run."`
 
 	Along []Companion `json:"along,omitempty" doc:"The skills that come along. The fingerprint covers them."`
+}
+
+// Triggers returns what runs by itself in the skill, or in those that come along.
+func (f *Fetched) Triggers() []autorun.Trigger {
+	triggers := slices.Clone(f.SelfRunning)
+	for _, companion := range f.Along {
+		triggers = append(triggers, companion.SelfRunning...)
+	}
+	return triggers
 }
 
 // A Companion is a skill that comes along with another, which links to it or requires it.

@@ -197,6 +197,12 @@ func describeReport(report *install.Report) (Result, error) {
 		rows[i] = managedSkill{Name: outcome.Name, Status: outcome.Status, Source: outcome.Source, Trust: outcome.Trust}
 
 		facts := []string{string(outcome.Status), outcome.Source, outcome.Trust, outcome.Error}
+		if outcome.IsCompanion() && len(outcome.NeededBy) > 0 && outcome.Status != install.Removed {
+			facts = append(facts, "needed by "+text.List(outcome.NeededBy, "and"))
+		}
+		if len(outcome.NotFollowed) > 0 {
+			facts = append(facts, text.Count(len(outcome.NotFollowed), "linked path")+" did not come along")
+		}
 		facts = slices.DeleteFunc(facts, func(fact string) bool { return fact == "" })
 		fmt.Fprintf(&b, "%s: %s\n", outcome.Name, text.Defused(text.Line(strings.Join(facts, "; "))))
 

@@ -36,6 +36,7 @@ func stateOfChange(f *api.Fetched) state {
 		{Label: "Source", Value: f.Source},
 		{Label: "Executable files", Value: strings.Join(f.Executables, ", ")},
 		{Label: "Conflicts", Value: strings.Join(f.Conflicts, ", ")},
+		{Label: "Skills that come along", Value: strings.Join(f.Brings, ", ")},
 		{Label: "Warnings", Value: strings.Join(f.Warnings, "; ")},
 	}
 	if f.Status == install.Gone {

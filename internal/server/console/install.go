@@ -125,6 +125,8 @@ func showInstallPreview(r *request) error {
 func (r *request) tryInstall() (api.InstallRequest, api.Installing, error) {
 	wanted := api.InstallRequest{Name: r.field("name"), Source: r.trimmedField("source")}
 	wanted.Force = r.checked("replace")
+	wanted.As = r.trimmedField("as")
+	wanted.NoDeps = r.checked("alone")
 	result, err := call(r, api.Install, api.InstallInput{Scoped: r.scope(), Body: wanted})
 	return wanted, result, err
 }
@@ -184,7 +186,11 @@ func installSkill(r *request) (outcome, error) {
 	}
 
 	installed := result.Skill
-	n := r.undoable(installed.Name+" is installed.", installed.History)
+	message := installed.Name + " is installed."
+	if len(installed.Brings) > 0 {
+		message = installed.Name + " is installed, with " + text.List(installed.Brings, "and") + "."
+	}
+	n := r.undoable(message, installed.History)
 	n.Warnings = slices.Concat(now.Skill.Warnings, linkProblems(installed))
 	return outcome{To: r.SkillURL(installed.Name), Notice: n}, nil
 }
