@@ -33,7 +33,7 @@ type formCase struct {
 
 func TestEveryFormOfTheConsoleIsTried(t *testing.T) {
 	tried := slices.Concat(
-		libraryForms, editorForms, installForms, inboxForms, updateForms,
+		libraryForms, editorForms, installForms, pluginForms, inboxForms, updateForms,
 		fleetForms, sharingForms, curatorForms, historyForms, settingsForms,
 	)
 	for _, pattern := range console.FormPatterns() {

@@ -32,10 +32,12 @@ type InstallSkillsRequest struct {
 	InstallOptions
 	Dialogue
 	Adapting
-	Skills     []string    `json:"skills,omitempty" doc:"Names and sources. Paths are read on the gateway."`
+	Skills     []string    `json:"skills,omitempty" doc:"Skills, plugins and sources. Paths are read on the gateway."`
 	Source     string      `json:"source,omitempty" doc:"The source to take the named skills from."`
 	All        bool        `json:"all,omitempty" doc:"Take every skill of a source."`
 	Selections []Selection `json:"selections,omitempty"`
+
+	Fingerprints map[string]string `json:"fingerprints,omitempty" doc:"By name, from a dry run. Others are refused."`
 }
 
 // InstallSkills installs several skills as one entry of history, or restores those of the lock file. It fetches
@@ -58,6 +60,7 @@ func installSkills(ctx context.Context, c *Call, in *InstallSkillsInput) (Outcom
 	questions := request.interview(m)
 	to := m.Shelves[0]
 	opts := request.options()
+	opts.Fingerprints = request.Fingerprints
 	err = m.Check(to, opts)
 	if err != nil {
 		return Outcomes{}, err
@@ -181,6 +184,7 @@ func (r UpdateSkillsRequest) options() (install.Options, error) {
 		To:          r.To,
 		Fingerprint: r.Fingerprint,
 		Only:        r.Fingerprint != "",
+		Sets:        r.Fingerprint == "",
 		Resolutions: resolutionsOf(r.Resolutions),
 	}, nil
 }

@@ -134,13 +134,21 @@ type Available struct {
 	Name        string `json:"name"`
 	Description string `json:"description"`
 	Tap         string `json:"tap,omitempty"`
+	Path        string `json:"path,omitempty" doc:"Where it is in its source."`
+	Choice      string `json:"choice,omitempty" doc:"What to install it by, if its name could mean something else."`
+	Plugin      bool   `json:"plugin,omitempty" doc:"The name means a plugin, and not one skill."`
 }
 
-// An Installing has the skill that was fetched, or the choices if the source has several skills and none was
-// named.
+// Word returns what to install the skill by.
+func (a Available) Word() string { return cmp.Or(a.Choice, a.Name) }
+
+// An Installing has the skill that was fetched, or the choices if what was asked for could mean several.
 type Installing struct {
 	Skill   *Fetched    `json:"skill,omitempty"`
 	Choices []Available `json:"choices,omitempty"`
+
+	Collection *Collection      `json:"collection,omitempty" doc:"With the choices of a whole source: all that it has."`
+	Plugin     *AvailablePlugin `json:"plugin,omitempty" doc:"The plugin whose skills the choices are."`
 }
 
 // Install installs one skill into the agent's own shelf. A source may be a path or an address that only the
@@ -165,12 +173,15 @@ func installOne(ctx context.Context, c *Call, in *InstallInput) (Installing, err
 	}
 
 	name, from := install.NameAndSource(in.Body.Name, in.Body.Source)
-	picks, err := m.Picks(ctx, to, name, from, in.Body.Force)
-	if err != nil {
+	picks, whole, err := m.Picks(ctx, to, name, from, in.Body.Force)
+	switch {
+	case whole != nil && (err == nil || len(whole.LeftOut) > 0):
+		collection := collectionOf(whole, cmp.Or(from, name))
+		return Installing{Choices: collection.Skills, Collection: &collection}, nil
+	case err != nil:
 		return Installing{}, err
-	}
-	if len(picks) > 1 {
-		return Installing{Choices: availableIn(picks)}, nil
+	case len(picks) > 1:
+		return Installing{Choices: availableIn(picks), Plugin: new(pluginOfPicks(picks))}, nil
 	}
 
 	if err := in.Body.Adapting.applyTo(picks); err != nil {

@@ -63,8 +63,9 @@ func listOffers(ctx context.Context, c *Call, in *OffersInput) (Offers, error) {
 
 	out := Offers{Skills: []Available{}, Unreachable: []string{}}
 	for _, offer := range offers {
-		if !view.Has(offer.Name) {
-			out.Skills = append(out.Skills, Available{Name: offer.Name, Description: offer.Description, Tap: offer.Tap})
+		if !view.Has(offer.Name) || offer.IsPlugin {
+			out.Skills = append(out.Skills,
+				Available{Name: offer.Name, Description: offer.Description, Tap: offer.Tap, Plugin: offer.IsPlugin})
 		}
 	}
 	out.Total = len(out.Skills)

@@ -13,12 +13,6 @@ import (
 	"github.com/knack/knack/internal/text/fault"
 )
 
-// A Collection is a source with several skills.
-type Collection struct {
-	Source string      `json:"source"`
-	Skills []Available `json:"skills"`
-}
-
 // A Selection is the skills that a person wants of a collection.
 type Selection struct {
 	Source string   `json:"source" doc:"The source, exactly as the collection gave it."`
@@ -35,7 +29,7 @@ func (r *InstallSkillsRequest) wanted() []wanted {
 
 	var all []wanted
 	for _, arg := range r.Skills {
-		if r.Source == "" && !source.IsName(arg) {
+		if r.Source == "" && !source.IsName(arg) && !source.IsQualified(arg) {
 			all = append(all, wanted{source: arg})
 		} else {
 			all = append(all, wanted{name: arg, source: r.Source})
@@ -58,64 +52,81 @@ type picker struct {
 
 func (p *picker) pickAll(ctx context.Context) {
 	for _, w := range p.request.wanted() {
-		isPlain := w.source == "" && p.request.Adapting == (Adapting{})
+		isPlain := w.source == "" && !source.IsQualified(w.name) && p.request.Adapting == (Adapting{})
 		if isPlain && p.manager.Recorded(ctx, p.manager.Shelves[0], w.name, p.request.Force) {
 			p.recorded = append(p.recorded, w.name)
 			continue
 		}
 
-		picks, err := p.pick(ctx, w)
+		picks, leftOut, err := p.pick(ctx, w)
 		if err != nil {
-			p.failures = append(p.failures, &install.Outcome{
-				Name:   text.Shorten(source.Redact(cmp.Or(w.name, w.source)), 200),
-				Status: install.Failed,
-				Error:  err.Error(),
-				DryRun: p.request.DryRun,
-			})
+			failure := install.Unpicked(text.Shorten(source.Redact(cmp.Or(w.name, w.source)), 200), err)
+			failure.DryRun = p.request.DryRun
+			failure.LeftOut = leftOut
+			p.failures = append(p.failures, failure)
+			continue
 		}
 		p.picks = append(p.picks, picks...)
 	}
 }
 
-func (p *picker) pick(ctx context.Context, w wanted) ([]install.Pick, error) {
-	picks, err := p.manager.Picks(ctx, p.manager.Shelves[0], w.name, w.source, p.request.Force)
+// pick returns the skills that one argument means. If it fails on a whole source, it also counts what that
+// source leaves out.
+func (p *picker) pick(ctx context.Context, w wanted) ([]install.Pick, *install.LeftOut, error) {
+	to := p.manager.Shelves[0]
+	picks, from, err := p.manager.Picks(ctx, to, w.name, w.source, p.request.Force)
 	if errors.Is(err, install.ErrNoOffer) && p.call.isLocal() && disk.Exists(w.name) {
 		return p.pick(ctx, wanted{source: w.name})
 	}
-	if err != nil {
-		return nil, err
-	}
-	if w.name == "" {
-		for _, unread := range picks[0].Source.Submodules {
+	if whole := sourceOf(picks, from); whole != nil && w.name == "" {
+		for _, unread := range whole.Submodules {
 			p.call.warn("%s", unread.Reason)
 		}
 	}
-	if len(picks) == 1 || p.request.All {
-		return picks, nil
+	if from == nil {
+		return picks, nil, err
 	}
-
-	names, err := p.choose(ctx, Collection{Source: source.Redact(w.source), Skills: availableIn(picks)})
+	leftOut := install.LeftOutOf(from, w.source)
 	if err != nil {
-		return nil, err
-	}
-	if len(names) == 0 {
-		return nil, fault.Invalidf("none was chosen")
+		return nil, leftOut, err
 	}
 
-	chosen := map[*source.Skill]bool{}
-	for _, name := range names {
-		found, err := picks[0].Source.Find(name)
-		if err != nil {
-			return nil, err
-		}
-		chosen[found] = true
+	all := install.Everything(from, w.source)
+	if p.request.All && len(all) > 0 {
+		return all, nil, nil
 	}
-	return slices.DeleteFunc(picks, func(pick install.Pick) bool { return !chosen[pick.Skill] }), nil
+	collection := collectionOf(from, cmp.Or(w.source, w.name))
+	words, err := p.choose(ctx, collection, len(from.Sets()))
+	switch {
+	case err != nil:
+		return nil, leftOut, err
+	case len(words) == 0:
+		return nil, leftOut, fault.Invalidf("none was chosen")
+	case slices.Equal(words, collection.Names()):
+		return all, nil, nil
+	}
+
+	for _, word := range slices.Compact(slices.Sorted(slices.Values(words))) {
+		chosen, err := p.manager.PicksIn(ctx, to, from, word)
+		if err != nil {
+			return nil, leftOut, err
+		}
+		picks = append(picks, chosen...)
+	}
+	return picks, nil, nil
 }
 
-// choose returns the names that the caller wants of a collection. If nobody can be asked, it notes the collection
-// as unchosen.
-func (p *picker) choose(ctx context.Context, from Collection) ([]string, error) {
+// sourceOf returns the source that is to be chosen from, or else that of some picks, or nil.
+func sourceOf(picks []install.Pick, collection *source.Source) *source.Source {
+	if collection == nil && len(picks) > 0 {
+		return picks[0].Source
+	}
+	return collection
+}
+
+// choose returns the words for what the caller wants of a collection, which also has some plugins. If nobody
+// can be asked, it notes the collection as unchosen.
+func (p *picker) choose(ctx context.Context, from Collection, plugins int) ([]string, error) {
 	for _, selection := range p.request.Selections {
 		if selection.Source == from.Source {
 			return selection.Names, nil
@@ -125,27 +136,18 @@ func (p *picker) choose(ctx context.Context, from Collection) ([]string, error) 
 		return p.call.Local.Choose(ctx, from), nil
 	}
 
-	const mostNamed = 10
 	p.unchosen = append(p.unchosen, from)
-	return nil, fault.Invalidf("it has %s (%s); name those that you want, with it as --source, or use --all",
-		text.Count(len(from.Skills), "skill"), text.ShortList(from.Names(), mostNamed))
-}
-
-// Names returns the names of the collection's skills.
-func (c Collection) Names() []string {
-	names := make([]string, len(c.Skills))
-	for i, offered := range c.Skills {
-		names[i] = offered.Name
+	if len(from.Skills) == 0 {
+		return nil, fault.Invalidf("it has %s, and no skill of its own; name those that you want, with it as --source",
+			text.Count(plugins, "plugin"))
 	}
-	return names
-}
 
-func availableIn(picks []install.Pick) []Available {
-	all := make([]Available, len(picks))
-	for i, pick := range picks {
-		all[i] = Available{Name: pick.Skill.Name, Description: pick.Skill.Description}
+	const mostNamed = 10
+	has := text.Count(len(from.Skills), "skill") + " (" + text.ShortList(from.Names(), mostNamed) + ")"
+	if plugins > 0 {
+		has += " and " + text.Count(plugins, "plugin")
 	}
-	return all
+	return nil, fault.Invalidf("it has %s; name those that you want, with it as --source, or use --all", has)
 }
 
 // install installs the skills that were picked, and then restores those that are already recorded.

@@ -39,6 +39,7 @@ type Match struct {
 	Path        string       `json:"path,omitempty"`
 	Tap         string       `json:"tap,omitempty"`
 	Source      string       `json:"source,omitempty"`
+	Plugin      bool         `json:"plugin,omitempty" doc:"The name means a tap's plugin, and not one skill."`
 	Missing     []string     `json:"missing"`
 	Marks       []string     `json:"marks,omitempty"`
 }
@@ -116,6 +117,7 @@ func (r *reading) matchOf(f install.Found, check *catalog.Checker) Match {
 	}
 	if f.Skill == nil {
 		match.Tap = f.Offer.Tap
+		match.Plugin = f.Offer.IsPlugin
 		match.Source = source.Redact(f.Offer.Spec.String())
 		return match
 	}

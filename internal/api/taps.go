@@ -7,6 +7,7 @@ import (
 
 	"github.com/knack/knack/internal/install/source"
 	"github.com/knack/knack/internal/storage/store"
+	"github.com/knack/knack/internal/text"
 	"github.com/knack/knack/internal/text/fault"
 )
 
@@ -50,6 +51,16 @@ type AddTapRequest struct {
 type AddedTap struct {
 	store.Tap
 	Skills int `json:"skills" doc:"How many skills the tap offers."`
+
+	Plugins int `json:"plugins,omitempty" doc:"How many plugins the tap offers as sets."`
+}
+
+// Offering says how much the tap offers, as in "3 skills and 1 plugin".
+func (t AddedTap) Offering() string {
+	if t.Plugins == 0 {
+		return text.Count(t.Skills, "skill")
+	}
+	return text.Count(t.Skills, "skill") + " and " + text.Count(t.Plugins, "plugin")
 }
 
 // AddTap adds a tap at the end of the list. If a tap has the same source already, it returns that tap.
@@ -67,8 +78,17 @@ func addTap(ctx context.Context, c *Call, in *AddTapInput) (AddedTap, error) {
 	if err != nil {
 		return AddedTap{}, err
 	}
-	tap, count, err := m.AddTap(ctx, in.Body.Source, in.Body.Name)
-	return AddedTap{Tap: tap, Skills: count}, err
+	tap, offers, err := m.AddTap(ctx, in.Body.Source, in.Body.Name)
+
+	added := AddedTap{Tap: tap}
+	for _, offer := range offers {
+		if offer.IsPlugin {
+			added.Plugins++
+		} else {
+			added.Skills++
+		}
+	}
+	return added, err
 }
 
 // A RemoveTapInput names a tap.

@@ -15,6 +15,7 @@ type installOptions struct {
 	request api.InstallSkillsRequest
 	where   placement
 	paths   pathGuard
+	list    bool
 }
 
 func newInstall(s *session) *cobra.Command {
@@ -27,7 +28,9 @@ func newInstall(s *session) *cobra.Command {
 folder elsewhere. With no argument, restore exactly what knack.lock records.
 
 A NAME is looked up in the bundled registry and your taps, or in --source. If the skill
-is already installed, it is restored to its recorded version.
+is already installed, it is restored to its recorded version. A plugin's name installs its
+skills as a set, and PLUGIN:SKILL installs one of them. With --source, a path in that
+source also names a skill, even one that is left out.
 
 A SOURCE is a folder or file, a URL of a .md, zip or tar.gz, a gist, a git URL or
 owner/repo[@skill] with an optional #ref or #^range, a page of GitHub, GitLab, Bitbucket,
@@ -41,7 +44,8 @@ Codeberg or Azure DevOps, a site with a well-known index, or @handle/name on the
 	flags := cmd.Flags()
 	request := &opts.request
 	flags.StringVar(&request.Source, "source", "", "install the named skills from this `SOURCE`")
-	flags.BoolVar(&request.All, "all", false, "install every skill in the source")
+	flags.BoolVar(&request.All, "all", false, "install every skill that the source offers")
+	flags.BoolVar(&opts.list, "list", false, "list what a source or plugin offers, and why the rest is left out")
 	flags.BoolVar(&request.Force, "force", false,
 		"accept skills that the scan finds dangerous, and replace skills from another source")
 	flags.BoolVar(&request.DryRun, "dry-run", false, "scan and report, and change nothing")
@@ -74,6 +78,10 @@ func runInstall(ctx context.Context, opts *installOptions) error {
 		return err
 	}
 
+	if opts.list {
+		return runListSource(ctx, opts, client)
+	}
+
 	report, err := opts.converse(ctx, func(said answers) (api.Outcomes, error) {
 		request.Dialogue = said.Dialogue
 		request.Selections = said.selections
@@ -82,5 +90,9 @@ func runInstall(ctx context.Context, opts *installOptions) error {
 	if err != nil {
 		return err
 	}
-	return printOutcomes(opts.out, report, request.DryRun)
+	err = printOutcomes(opts.out, report, request.DryRun)
+	if !opts.out.json {
+		printChoosing(opts.out, report.Skills)
+	}
+	return err
 }

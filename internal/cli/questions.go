@@ -11,6 +11,7 @@ import (
 
 	"github.com/knack/knack/internal/api"
 	"github.com/knack/knack/internal/install"
+	"github.com/knack/knack/internal/install/source"
 	"github.com/knack/knack/internal/text"
 )
 
@@ -70,11 +71,19 @@ func (s *session) answer(ctx context.Context, question api.Question) bool {
 // choose lists a collection, and asks which of its skills to take.
 func (s *session) choose(ctx context.Context, from api.Collection) []string {
 	s.endProgress()
-	rows := rowsOfCollection(from)
+	choices := rowsOfCollection(from)
+	rows := slices.Clone(choices)
 	for i := range rows {
 		rows[i].name = fmt.Sprintf("%3d  %s", i+1, rows[i].name)
 	}
 	printRows(s.output, rows)
+	if len(from.LeftOut) > 0 {
+		left := install.LeftOut{Source: from.Source, Skills: map[source.Reason]int{}}
+		for _, each := range from.LeftOut {
+			left.Skills[each.Reason]++
+		}
+		printLeftOut(s.output, left)
+	}
 
 	answer := s.ask(ctx, "Which? Give numbers or names, or all:")
 	words := strings.Fields(strings.ReplaceAll(answer, ",", " "))
@@ -84,18 +93,10 @@ func (s *session) choose(ctx context.Context, from api.Collection) []string {
 	for i, word := range words {
 		number, err := strconv.Atoi(word)
 		if err == nil && number >= 1 && number <= len(rows) {
-			words[i] = from.Skills[number-1].Name
+			words[i] = choices[number-1].name
 		}
 	}
 	return words
-}
-
-func rowsOfCollection(from api.Collection) []skillRow {
-	rows := make([]skillRow, len(from.Skills))
-	for i, offered := range from.Skills {
-		rows[i] = skillRow{name: offered.Name, description: offered.Description}
-	}
-	return rows
 }
 
 // The answers are what a person has said so far.

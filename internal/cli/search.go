@@ -75,6 +75,9 @@ func runSearch(ctx context.Context, opts *searchOptions) error {
 			rows[i].tier = "-"
 			rows[i].marks = bracketed([]string{"not installed", "in " + m.Tap})
 		}
+		if m.Plugin {
+			rows[i].marks = bracketed([]string{"plugin", "in " + m.Tap})
+		}
 	}
 	printRows(out, rows)
 

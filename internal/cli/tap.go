@@ -7,7 +7,6 @@ import (
 
 	"github.com/knack/knack/internal/api"
 	"github.com/knack/knack/internal/install/source"
-	"github.com/knack/knack/internal/text"
 )
 
 type tapOptions struct {
@@ -33,7 +32,7 @@ func newTapAdd(s *session) *cobra.Command {
 	opts := &tapOptions{backend: s.changer()}
 	cmd := &cobra.Command{
 		Use:   "add SOURCE",
-		Short: "Add a repository of skills, or a skills_registry.json, as a tap",
+		Short: "Add a repository of skills, a plugin marketplace or a skills_registry.json as a tap",
 		Args:  arity(1, 1),
 		RunE: s.interruptible(func(ctx context.Context, args []string) error {
 			opts.tap = args[0]
@@ -90,7 +89,7 @@ func runTapAdd(ctx context.Context, opts *tapOptions) error {
 	if opts.out.json {
 		return printJSON(opts.out, added.Tap)
 	}
-	opts.out.linef("The tap %s offers %s.", added.Name, text.Count(added.Skills, "skill"))
+	opts.out.linef("The tap %s offers %s.", added.Name, added.Offering())
 	return nil
 }
 

@@ -112,12 +112,25 @@ func (g *Gate) agentMayAct(ctx context.Context, id string, ref shelf.Ref, action
 	return fault.Forbiddenf("only a person can %s", action.name)
 }
 
+// mayRegroup reports whether a change alters nothing but the plugins that a skill was installed with, as removing
+// one of them does. An agent may do that only to what it installed.
+func mayRegroup(actor Actor, change shelf.Change) bool {
+	old, next := change.Old, change.New
+	if old.Tree.ID() != next.Tree.ID() {
+		return false
+	}
+	if !actor.IsPerson() && (old.Receipt == nil || old.Receipt.Author != actor.name) {
+		return false
+	}
+	return old.WithPlugins(nil).Equal(next.WithPlugins(nil))
+}
+
 // mayChange decides on one path, for an actor who may take the action on that shelf.
 func mayChange(actor Actor, action Action, checked *Checked) error {
 	change := checked.change
 	old := change.Old
 
-	if action.kind == removing && change.New.Tree != nil {
+	if action.kind == removing && change.New.Tree != nil && !mayRegroup(actor, change) {
 		return fault.Forbiddenf("%s cannot write %s", action.name, change.Path)
 	}
 	if actor.IsPerson() {

@@ -42,7 +42,7 @@ func (d *openShelf) isInstalledAs(pick Pick, known *origin.Record) bool {
 	if isSameFolder(spec, pick) {
 		return true
 	}
-	if !spec.SameAs(pick.Source.Spec) {
+	if !d.isSameSource(known, pick) {
 		return false
 	}
 

@@ -15,7 +15,7 @@ import (
 // isDropped reports whether a source has answered, and no longer has the skill.
 func isDropped(err error) bool {
 	_, lacksIt := errors.AsType[*source.NoSkillError](err)
-	return lacksIt || errors.Is(err, source.ErrEmpty)
+	return lacksIt || errors.Is(err, source.ErrEmpty) || hasLeftPlugin(err)
 }
 
 // planDropped keeps, removes or reports a skill that its source no longer has. Cause is the source's answer.
@@ -26,7 +26,7 @@ func (m *Manager) planDropped(
 	switch {
 	case opts.Keep:
 		err = m.planKeeping(ctx, d, old, o)
-	case opts.Prune:
+	case opts.Prune, opts.Sets && hasLeftSet(cause):
 		err = m.planPruning(ctx, d, old, opts, o)
 	default:
 		o.fail(Gone, d.explainGone(o.Name, cause))
@@ -63,6 +63,9 @@ func (d *openShelf) explainGone(name string, cause error) error {
 	const maxNames = 8
 
 	instead := ""
+	if hasLeftPlugin(cause) {
+		instead = " (" + cause.Error() + ")"
+	}
 	if gone, ok := errors.AsType[*source.NoSkillError](cause); ok {
 		installed := d.installed()
 		isInstalled := func(other string) bool { return slices.Contains(installed, other) }

@@ -25,5 +25,8 @@ func (opts Options) checkShown(o *Outcome) error {
 	if opts.Fingerprint != "" && o.Fingerprint != opts.Fingerprint {
 		return ErrChanged
 	}
+	if opts.Fingerprints != nil && o.Fingerprint != opts.Fingerprints[o.Name] {
+		return ErrChanged
+	}
 	return nil
 }

@@ -33,6 +33,7 @@ func (m *Manager) Install(ctx context.Context, s Shelf, picks []Pick, opts Optio
 		return nil, err
 	}
 
+	picks = m.arrange(ctx, d, picks, opts)
 	members := make([]*member, len(picks))
 	named := map[string]bool{}
 	for i, pick := range picks {
@@ -44,7 +45,7 @@ func (m *Manager) Install(ctx context.Context, s Shelf, picks []Pick, opts Optio
 				o.fail(Refused, fault.Invalidf("it was named twice"))
 				return nil
 			}
-			return m.planInstall(ctx, d, pick, opts, o)
+			return m.planArranged(ctx, d, pick, opts, o)
 		}
 		members[i] = &member{name: pick.Name(), spec: specOfPick(pick), pick: pick, plan: plan}
 	}
@@ -171,6 +172,7 @@ func (m *Manager) load(
 	}
 	record := m.recordOf(d, spec, files)
 	record.Tap = pick.Tap
+	record.Plugins = pick.Plugins
 	files, err = m.adapt(ctx, d, pick, files, known, record, o)
 	if err != nil {
 		return nil, nil, err

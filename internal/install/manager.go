@@ -15,6 +15,7 @@ import (
 	"github.com/knack/knack/internal/gate"
 	"github.com/knack/knack/internal/install/source"
 	"github.com/knack/knack/internal/shelf"
+	"github.com/knack/knack/internal/shelf/origin"
 	"github.com/knack/knack/internal/storage/store"
 )
 
@@ -50,6 +51,8 @@ type Manager struct {
 	mu      sync.Mutex
 	fetches map[source.Spec]func() (*source.Source, error)
 	taps    map[string]func() ([]source.Offer, error)
+	plugins memo[*source.Plugin, openPlugin]
+	sets    memo[*source.Plugin, []openPlugin]
 }
 
 // A Question is something that only a person's yes lets through.
@@ -102,9 +105,14 @@ type Options struct {
 	Patience    time.Duration     // how long an update waits for each source; 0 for as long as it takes
 	// Only leaves the installed companions of the named skills at their versions, unless a link needs a newer one.
 	Only bool
+	// Sets lets the name of a plugin mean its skills, and has an update remove those that a plugin has dropped.
+	Sets bool
+	// Fingerprints, unless nil, are those of the outcomes that a person was shown, by name.
+	Fingerprints map[string]string
 
-	unseen   bool // the person was not shown this skill, so has agreed to nothing in it
-	readOnly bool // a dry run that stands for no change, as verify's
+	joining  *joining // nil unless the command is an update
+	unseen   bool     // the person was not shown this skill, so has agreed to nothing in it
+	readOnly bool     // a dry run that stands for no change, as verify's
 }
 
 // A Pick is one skill of a source.
@@ -118,6 +126,15 @@ type Pick struct {
 	As string
 	// NoDeps installs the skill's own folder as it is, without what it links to or requires.
 	NoDeps bool
+	// Plugins are those that the skill is installed with.
+	Plugins []origin.Membership
+
+	byPath      bool   // a person gave its path, so no other build stands in for it
+	amongOthers bool   // it is one of a set or of a whole source, so it may be given another name
+	qualifier   string // the plugin that such a name starts with
+	refusal     error
+	chosen      Chosen
+	warnings    []string
 
 	indirect bool // the skill only comes along with another
 	isUpdate bool

@@ -71,6 +71,7 @@ type Outcome struct {
 	Newer *Newer `json:"newer,omitempty"`
 	// Conflicts are the files in which the update conflicts with local edits.
 	Conflicts []string `json:"conflicts,omitempty"`
+	Chosen
 
 	// Changes and Adds are against the version that was there.
 	Changes    []tree.Difference  `json:"changes,omitempty"`

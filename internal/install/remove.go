@@ -10,6 +10,7 @@ import (
 	"github.com/knack/knack/internal/format/layout"
 	"github.com/knack/knack/internal/gate"
 	"github.com/knack/knack/internal/shelf"
+	"github.com/knack/knack/internal/shelf/origin"
 	"github.com/knack/knack/internal/storage/parallel"
 	"github.com/knack/knack/internal/text/fault"
 )
@@ -20,11 +21,17 @@ type removal struct {
 	path    string
 	record  string
 	version string // the tree that a person was shown, or "" for any
+
+	// staysIn are the skill's other plugins, if it only leaves a set.
+	staysIn []origin.Membership
 }
 
-// Remove takes away the skill that each name means. History keeps it.
+func (r removal) hasPathOf(other removal) bool { return r.path == other.path }
+
+// Remove takes away the skill or the plugin's set that each name means. History keeps it.
 func (m *Manager) Remove(ctx context.Context, names []string) (*Report, error) {
 	report := &Report{Skills: []*Outcome{}}
+	names, sets := m.splitSets(names)
 	all, err := m.resolveNames(ctx, m.Shelves, names)
 	if err != nil {
 		return report, err
@@ -36,13 +43,19 @@ func (m *Manager) Remove(ctx context.Context, names []string) (*Report, error) {
 		s, found, err := m.findRemoval(r)
 		if err != nil {
 			failures = append(failures, m.unremovable(r.name, err))
-		} else if !slices.Contains(byShelf[s], found) {
+		} else if !slices.ContainsFunc(byShelf[s], found.hasPathOf) {
 			byShelf[s] = append(byShelf[s], found)
 		}
 	}
 
 	for _, s := range m.Shelves {
-		removed, err := m.removeFrom(ctx, s, byShelf[s])
+		removals := byShelf[s]
+		for _, member := range setRemovals(s, sets) {
+			if !slices.ContainsFunc(byShelf[s], member.hasPathOf) {
+				removals = append(removals, member)
+			}
+		}
+		removed, err := m.removeFrom(ctx, s, removals)
 		report.Add(removed)
 		if err != nil {
 			return report, err
@@ -153,6 +166,12 @@ func (m *Manager) removeFrom(ctx context.Context, s Shelf, removals []removal) (
 		outcome := &Outcome{Name: r.name, Status: Removed, Path: d.reader.Path(r.path)}
 		outcomes[i] = outcome
 
+		if len(r.staysIn) > 0 && d.reader.Has(r.path) {
+			if err := m.planStaying(ctx, d, r, outcome); err != nil {
+				outcome.fail(Failed, err)
+			}
+			return
+		}
 		err := m.planRemoval(ctx, d, r.path, r.record, outcome)
 		if err != nil {
 			outcome.fail(Failed, err)
@@ -164,6 +183,7 @@ func (m *Manager) removeFrom(ctx context.Context, s Shelf, removals []removal) (
 			outcome.fail(Failed, &shelf.ChangedError{Path: outcome.Path})
 		}
 	})
+	m.planGaps(ctx, d, removals, outcomes)
 	return m.apply(ctx, d, outcomes, Options{})
 }
 

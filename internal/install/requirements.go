@@ -34,7 +34,7 @@ func (m *Manager) require(ctx context.Context, d *openShelf, pick Pick, name str
 	required := own
 	var err error
 	if required.Skill == nil {
-		required, err = m.resolve(ctx, d.Shelf, name, false)
+		required, err = m.resolveSkill(ctx, d.Shelf, name)
 	}
 	if err == nil && required.Skill.Name != name {
 		err = fault.Conflictf("the skill that is offered under that name calls itself %s", required.Skill.Name)

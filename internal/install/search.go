@@ -22,7 +22,8 @@ type Found struct {
 func Search(
 	ctx context.Context, view *catalog.View, offers []source.Offer, query string, who catalog.Audience, limit int,
 ) ([]Found, int, error) {
-	offers = slices.DeleteFunc(slices.Clone(offers), func(o source.Offer) bool { return view.Has(o.Name) })
+	isInstalled := func(o source.Offer) bool { return !o.IsPlugin && view.Has(o.Name) }
+	offers = slices.DeleteFunc(slices.Clone(offers), isInstalled)
 	documents := make([]search.Document, len(offers))
 	for i, offer := range offers {
 		documents[i] = search.Document{Name: offer.Name, Description: offer.Description}

@@ -111,6 +111,10 @@ func (m *Manager) onShelves(
 			members[i] = &member{name: name, plan: func(o *Outcome) error { return plan(d, name, o) }}
 		}
 
+		if opts.joining != nil {
+			members, remaining = m.addJoiners(ctx, d, opts, plan, members, remaining)
+		}
+
 		report, err := m.apply(ctx, d, m.planAll(ctx, d, "Checking", members, opts), opts)
 		all.Add(report)
 		if err != nil {

@@ -107,19 +107,35 @@ var ErrNoOffer error = notFoundError{errors.New("neither the bundled registry no
 
 // lookUp returns the first offer of a name. It stops at a tap that does not answer, since a
 // later tap's namesake is another skill.
-func (m *Manager) lookUp(ctx context.Context, name string) (*source.Offer, error) {
+func (m *Manager) lookUp(ctx context.Context, word string) (*source.Offer, error) {
 	taps, err := m.Store.Taps(ctx)
 	if err != nil {
 		return nil, err
 	}
+	name := word
+	if !source.IsQualified(word) {
+		name = skill.Slug(word)
+	}
 
 	var others []string
+	var withoutSkills *source.Offer
 	find := func(offers []source.Offer) *source.Offer {
 		for _, offer := range offers {
 			if offer.Name == name {
 				return &offer
 			}
 			others = append(others, offer.Name)
+		}
+
+		if len(offers) == 0 || offers[0].From == nil {
+			return nil
+		}
+		whole := &offers[0] // which leads to all of its tap
+		if whole.From.Answers(name) {
+			return whole
+		}
+		if _, err := whole.From.Plugin(name); err == nil && withoutSkills == nil {
+			withoutSkills = whole
 		}
 		return nil
 	}
@@ -136,6 +152,9 @@ func (m *Manager) lookUp(ctx context.Context, name string) (*source.Offer, error
 			return offer, offer.Err
 		}
 	}
+	if withoutSkills != nil {
+		return withoutSkills, nil // installing it says why it brings nothing
+	}
 
 	suggestion := text.Suggest(text.Nearest(name, slices.Values(others), 3))
 	missing := fmt.Errorf("%w%s", ErrNoOffer, suggestion)
@@ -143,11 +162,11 @@ func (m *Manager) lookUp(ctx context.Context, name string) (*source.Offer, error
 }
 
 // AddTap checks that a tap answers and stores it, unless its source is a tap already.
-// It returns the tap, and how many skills the tap offers.
-func (m *Manager) AddTap(ctx context.Context, arg, name string) (store.Tap, int, error) {
+// It returns the tap, and what the tap offers.
+func (m *Manager) AddTap(ctx context.Context, arg, name string) (store.Tap, []source.Offer, error) {
 	spec, err := m.parse(arg)
 	if err != nil {
-		return store.Tap{}, 0, err
+		return store.Tap{}, nil, err
 	}
 	tap := store.Tap{
 		Name:   skill.Slug(cmp.Or(name, tapName(spec.Location))),
@@ -159,23 +178,23 @@ func (m *Manager) AddTap(ctx context.Context, arg, name string) (store.Tap, int,
 
 	offers, err := m.Fetcher.Tap(ctx, tap.Name, spec)
 	if err != nil {
-		return tap, 0, err
+		return tap, nil, err
 	}
 	if len(offers) == 0 && !strings.HasSuffix(spec.Location, ".json") {
-		return tap, 0, fault.Invalidf("%s has neither a skills_registry.json nor any skill", tap.Source)
+		return tap, nil, fault.Invalidf("%s has neither a skills_registry.json nor any skill or plugin to offer", tap.Source)
 	}
 
 	taps, err := m.Store.Taps(ctx)
 	if err != nil {
-		return tap, 0, err
+		return tap, nil, err
 	}
 	for _, existing := range taps {
 		if existing.Source == tap.Source {
-			return existing, len(offers), nil
+			return existing, offers, nil
 		}
 	}
 	tap, err = m.storeTap(ctx, tap, name != "")
-	return tap, len(offers), err
+	return tap, offers, err
 }
 
 // storeTap adds a tap. A name that is taken gets a number, unless a person chose the name.

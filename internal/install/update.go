@@ -35,10 +35,18 @@ func (m *Manager) Update(ctx context.Context, names []string, opts Options) (*Re
 		ctx, abandonSlowSources = context.WithCancel(ctx)
 		defer abandonSlowSources()
 	}
+	names, opts.joining = m.expandSets(names, opts)
 	late := m.askSources(ctx, names, opts)
+	opts.joining.late = late
 
 	plan := func(d *openShelf, name string, o *Outcome) error {
-		if err := m.planLatest(ctx, d, late[o.Path], opts, o); err != nil {
+		var err error
+		if newcomer, isNew := opts.joining.found[o.Path]; isNew {
+			err = m.planJoining(ctx, d, newcomer, opts, o)
+		} else {
+			err = m.planLatest(ctx, d, late[o.Path], opts, o)
+		}
+		if err != nil {
 			return err
 		}
 		o.Rejected = o.upstream != nil && o.Status != Current && slices.Contains(rejected[name], o.Digest)
@@ -93,6 +101,7 @@ func (m *Manager) retryUpdate(ctx context.Context, s Shelf, report *Report, opts
 		return nil
 	}
 
+	opts.joining = nil // the first attempt has found what there is to add
 	again, err := m.onShelves(ctx, []Shelf{s}, names, gate.Update, opts, plan)
 	for _, o := range again.Skills {
 		if raced[o.Name] != nil {
@@ -212,10 +221,13 @@ func (m *Manager) planUpdate(
 	return nil
 }
 
-// isSameInstall reports whether two records have the same revision, ref, clients and companions.
+// isSameInstall reports whether two records have the same revision, ref, clients, plugins and companions.
 // An imported skill may still lack its commit, and is not the same until it has one.
 func isSameInstall(a, b *origin.Record) bool {
 	if a.Commit == "" && b.Commit != "" {
+		return false
+	}
+	if !a.Equal(a.WithPlugins(b.Plugins)) {
 		return false
 	}
 	if a.Indirect != b.Indirect || a.NoDeps != b.NoDeps || !slices.Equal(a.Needs, b.Needs) {

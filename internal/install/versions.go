@@ -40,6 +40,9 @@ func (m *Manager) noteVersions(
 
 // noteNewer adds to an outcome the newest version beyond the skill's range or pin, if there is one.
 func (m *Manager) noteNewer(ctx context.Context, d *openShelf, pick Pick, o *Outcome) {
+	if len(pick.Plugins) > 0 && !d.marketSpec(pick.Plugins[0]).SameAs(pick.Source.Spec) {
+		return // its marketplace chooses the version
+	}
 	newer, err := pick.Source.Newer(ctx, pick.Skill.Name)
 	if err != nil {
 		o.Warnings = append(o.Warnings, "it may have newer versions than its pin; "+err.Error())
@@ -81,6 +84,9 @@ func (m *Manager) shelfFlag(d *openShelf) string {
 func following(r *origin.Record, ref string) (*origin.Record, error) {
 	if ref == "" {
 		return r, nil
+	}
+	if r != nil && len(r.Plugins) > 0 {
+		return followingInPlugins(r, ref)
 	}
 	if r == nil || r.Kind != string(source.Git) || r.Tap == source.BundledTap {
 		return nil, fault.Invalidf("its source is not a git repository that you or a tap named, " +

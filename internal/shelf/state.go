@@ -32,6 +32,13 @@ func DecodeOrigin(encoded string) Origin {
 // Known returns the lock's entry, else the receipt, else nil.
 func (o Origin) Known() *origin.Record { return cmp.Or(o.Locked, o.Receipt) }
 
+// WithPlugins returns the origin with other plugins in its receipt and in its entry of the lock.
+func (o Origin) WithPlugins(plugins []origin.Membership) Origin {
+	o.Receipt = o.Receipt.WithPlugins(plugins)
+	o.Locked = o.Locked.WithPlugins(plugins)
+	return o
+}
+
 // version returns the lowest version of a stored format that can hold the origin.
 func (o Origin) version() int { return max(o.Receipt.Version(), o.Locked.Version()) }
 

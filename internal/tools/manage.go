@@ -15,7 +15,7 @@ import (
 
 type manageArgs struct {
 	Action string `json:"action"`
-	Name   string `json:"name,omitempty" jsonschema:"A skill's name, or @handle/name. Without it, update and audit take every installed skill."`
+	Name   string `json:"name,omitempty" jsonschema:"A skill, a plugin, PLUGIN:SKILL or @handle/name. Without it, update and audit take every installed skill."`
 	Source string `json:"source,omitempty" jsonschema:"For install: a public URL, or owner/repo on GitHub."`
 	Query  string `json:"query,omitempty" jsonschema:"For search: what the skill should do."`
 }
@@ -71,15 +71,26 @@ func (c manageCall) run(ctx context.Context, args manageArgs) (Result, error) {
 
 	switch args.Action {
 	case "update":
-		return describeChange(c.manager.Update(ctx, names, install.Options{}))
+		return describeChange(c.manager.Update(ctx, names, install.Options{Sets: true}))
 	case "remove":
 		return describeChange(c.manager.Remove(ctx, names))
+	}
+	if members := c.manager.MembersOf(args.Name); members != nil {
+		names = members
 	}
 	return c.list(ctx, names, args.Action == "audit")
 }
 
 // visibleNames returns the named skill, or for "" all installed skills, of those that the model may see.
 func (c manageCall) visibleNames(ctx context.Context, name string) ([]string, error) {
+	if members := c.manager.MembersOf(name); members != nil {
+		for _, member := range members {
+			if _, err := c.view.Find(member, catalog.Model); err != nil {
+				return nil, fault.Invalidf("only a person can change all of the plugin %.80s; name one of its skills", name)
+			}
+		}
+		return []string{name}, nil
+	}
 	if name != "" {
 		s, err := c.view.Find(name, catalog.Model)
 		if err != nil {
@@ -115,6 +126,9 @@ func (c manageCall) search(ctx context.Context, query string) (Result, error) {
 		if match.Skill == nil {
 			where = "from " + source.Redact(match.Offer.Spec.String())
 		}
+		if match.Skill == nil && match.Offer.IsPlugin {
+			where = "a plugin " + where
+		}
 		fmt.Fprintf(&b, "- %s (%s): %s\n", match.Name, text.Line(where),
 			text.Line(text.Shorten(match.Description, 300)))
 	}
@@ -131,13 +145,20 @@ func (c manageCall) search(ctx context.Context, query string) (Result, error) {
 func (c manageCall) install(ctx context.Context, args manageArgs) (*install.Report, error) {
 	own := c.manager.Shelves[0]
 	name, from := install.NameAndSource(args.Name, args.Source)
-	picks, err := c.manager.Picks(ctx, own, name, from, false)
+	picks, whole, err := c.manager.Picks(ctx, own, name, from, false)
 	if err != nil {
 		return nil, err
 	}
-	if len(picks) > 1 {
-		names := strings.Join(picks[0].Source.Names(), ", ")
-		return nil, fault.Invalidf("it has several skills, so give a name: %s", text.Shorten(names, 2000))
+	if whole != nil {
+		var words []string
+		for _, offered := range whole.Skills {
+			words = append(words, offered.Word())
+		}
+		for _, plugin := range whole.Sets() {
+			words = append(words, plugin.Word()+" (a plugin)")
+		}
+		return nil, fault.Invalidf("it has several skills, so give a name: %s",
+			text.Shorten(strings.Join(words, ", "), 2000))
 	}
 	return c.manager.Install(ctx, own, picks, install.Options{})
 }
@@ -205,6 +226,10 @@ func describeReport(report *install.Report) (Result, error) {
 		}
 		facts = slices.DeleteFunc(facts, func(fact string) bool { return fact == "" })
 		fmt.Fprintf(&b, "%s: %s\n", outcome.Name, text.Defused(text.Line(strings.Join(facts, "; "))))
+		if len(outcome.NotInstalled) > 0 {
+			parts := text.Defused(text.Line(strings.Join(outcome.NotInstalled, "; ")))
+			fmt.Fprintf(&b, "Not installed from its plugin: %s\n", parts)
+		}
 
 		if outcome.Scan != nil {
 			rows[i].Verdict = string(outcome.Scan.Verdict)

@@ -24,11 +24,11 @@ type NoSkillError struct {
 
 func (e *NoSkillError) Error() string {
 	names := e.Source.Names()
-	similar := text.Nearest(skill.Slug(e.Name), slices.Values(names), 3)
-	hint := text.Suggest(similar)
-	if hint == "" {
-		hint = "; it has " + text.Shorten(strings.Join(names, ", "), 300)
+	for _, plugin := range e.Source.Plugins {
+		names = append(names, plugin.Name)
 	}
+	slices.Sort(names)
+	hint := suggestOrList(e.Name, slices.Compact(names))
 	for _, unread := range e.Source.Submodules[:min(len(e.Source.Submodules), 3)] {
 		hint += "; " + unread.Reason
 	}
@@ -37,6 +37,84 @@ func (e *NoSkillError) Error() string {
 
 // FaultKind implements [fault.Error].
 func (e *NoSkillError) FaultKind() fault.Kind { return fault.NotFound }
+
+// suggestOrList ends the message for a name that is not among some names.
+func suggestOrList(name string, names []string) string {
+	hint := text.Suggest(text.Nearest(skill.Slug(name), slices.Values(names), 3))
+	if hint == "" && len(names) > 0 {
+		hint = "; it has " + text.Shorten(strings.Join(names, ", "), 300)
+	}
+	return hint
+}
+
+// A NoPluginError means that a source has no plugin with the requested name.
+type NoPluginError struct {
+	Name   string
+	Source *Source
+	// Withdrawn says that the marketplace names the plugin as one that it has removed.
+	Withdrawn bool
+}
+
+func (e *NoPluginError) Error() string {
+	where := Redact(e.Source.Spec.String())
+	if e.Withdrawn {
+		return fmt.Sprintf("%s has withdrawn the plugin %.80q", where, e.Name)
+	}
+
+	var names []string
+	for _, plugin := range e.Source.Plugins {
+		names = append(names, plugin.Name)
+	}
+	return fmt.Sprintf("%s has no plugin named %.80q%s", where, e.Name, suggestOrList(e.Name, names))
+}
+
+// FaultKind implements [fault.Error].
+func (e *NoPluginError) FaultKind() fault.Kind { return fault.NotFound }
+
+// A NoMemberError means that a plugin has no skill with the requested name.
+type NoMemberError struct {
+	Name   string
+	Plugin *Plugin
+}
+
+func (e *NoMemberError) Error() string {
+	var names []string
+	for _, member := range e.Plugin.Skills {
+		names = append(names, member.Name)
+	}
+	return fmt.Sprintf("the plugin %s has no skill named %.80q%s", e.Plugin.Name, e.Name, suggestOrList(e.Name, names))
+}
+
+// FaultKind implements [fault.Error].
+func (e *NoMemberError) FaultKind() fault.Kind { return fault.NotFound }
+
+// An AmbiguousError means that a name could mean several things in a source.
+type AmbiguousError struct {
+	Name    string
+	Choices []Alternative
+	// Source is the source as it can be typed, if that is known.
+	Source string
+}
+
+// An Alternative is one thing that a name could mean.
+type Alternative struct {
+	Word string // that means only this
+	What string
+}
+
+func (e *AmbiguousError) Error() string {
+	choices := make([]string, len(e.Choices))
+	for i, choice := range e.Choices {
+		choices[i] = text.ShellWord(choice.Word)
+		if choice.What != choice.Word {
+			choices[i] += " (" + text.Shorten(choice.What, 200) + ")"
+		}
+	}
+	return fmt.Sprintf("%.80q could mean %s", e.Name, text.List(choices, "or"))
+}
+
+// FaultKind implements [fault.Error].
+func (e *AmbiguousError) FaultKind() fault.Kind { return fault.Invalid }
 
 // A fetchError is a failed fetch. It does not wrap its cause, whose text may hold a password.
 type fetchError struct {

@@ -39,7 +39,7 @@ func (f *Fetcher) Fetch(ctx context.Context, spec Spec) (*Source, error) {
 	if err != nil {
 		return nil, fetchFailure(ctx, spec, err)
 	}
-	if len(source.Skills) == 0 {
+	if source.IsEmpty() {
 		return nil, fetchFailure(ctx, spec, cmp.Or(source.SubmoduleFailure(), ErrEmpty))
 	}
 	return source, source.narrow()
@@ -55,6 +55,7 @@ func (s *Source) narrow() error {
 		return err
 	}
 	s.Skills = []*Skill{named}
+	s.LeftOut, s.Plugins = nil, nil
 	s.Spec.Only = ""
 	return nil
 }
@@ -66,10 +67,8 @@ func (f *Fetcher) Read(ctx context.Context, path string) (*tree.Tree, error) {
 		return nil, err
 	}
 
-	for _, offered := range source.Skills {
-		if offered.Path == "." {
-			return offered.Load(ctx)
-		}
+	if root := source.At("."); root != nil {
+		return root.Load(ctx)
 	}
 	return nil, fault.Invalidf("%s is a collection; give one of its skills", path)
 }
@@ -98,8 +97,6 @@ func (f *Fetcher) fetch(ctx context.Context, spec Spec) (*Source, error) {
 	if err != nil {
 		return nil, err
 	}
-	source.repository = files.repository
-	f.surround(ctx, source, files)
 	source.Submodules = files.unreadSubmodules(spec.Path)
 	return source, nil
 }

@@ -2,6 +2,7 @@ package source
 
 import (
 	"context"
+	"crypto/sha256"
 	"errors"
 	"fmt"
 	"io/fs"
@@ -29,6 +30,8 @@ type fileSet struct {
 	name string
 	// dir is the root on disk, if the source is a folder.
 	dir string
+	// lone says that the source is a marketplace's file, without the folders beside that file.
+	lone bool
 
 	// repository is nil unless the source is one. links are then the paths of its symbolic links.
 	repository *repository
@@ -36,6 +39,18 @@ type fileSet struct {
 	// submodules are by their paths. If there are any, own is fsys without their files.
 	submodules map[string]*submodule
 	own        fs.FS
+}
+
+// identify returns a text that is the same for two of the source's files only if their content is.
+func (files *fileSet) identify(ctx context.Context, name string) (string, error) {
+	if files.repository != nil && files.repository.objects[name] != "" {
+		return files.repository.objects[name], nil
+	}
+	contents, err := files.read(ctx, []string{name})
+	if err != nil {
+		return "", err
+	}
+	return skill.Digest(sha256.Sum256(contents[0])).String(), nil
 }
 
 // open returns the files of a repository, a download or a local path. For a repository it also
@@ -72,6 +87,9 @@ func (f *Fetcher) openPath(name string) (*fileSet, error) {
 	data, err := disk.ReadFile(name, f.Limits.SkillBytes)
 	if err != nil {
 		return nil, disk.Cause(err)
+	}
+	if folder, ok := marketplaceFolder(filepath.ToSlash(name)); ok {
+		return f.openFolder(filepath.FromSlash(folder)), nil
 	}
 	if standsForFolder(name, data) {
 		return f.openFolder(filepath.Dir(name)), nil
@@ -145,6 +163,9 @@ func (f *Fetcher) unpack(data []byte, filename string) (*fileSet, error) {
 		return f.openFS(unpacked.FS(), name), nil
 	}
 
+	if isMarketplace(data) {
+		return f.openLoneMarketplace(data)
+	}
 	if err := checkMarkdown(data, filename); err != nil {
 		return nil, err
 	}
@@ -156,6 +177,17 @@ func (f *Fetcher) unpack(data []byte, filename string) (*fileSet, error) {
 		return nil, err
 	}
 	return f.openFS(single.FS(), name), nil
+}
+
+// openLoneMarketplace opens a marketplace's file as a source that has nothing else.
+func (f *Fetcher) openLoneMarketplace(manifest []byte) (*fileSet, error) {
+	single, err := tree.New([]tree.File{tree.Plain(marketplaceFiles[0].path, manifest, false)})
+	if err != nil {
+		return nil, err
+	}
+	files := f.openFS(single.FS(), "")
+	files.lone = true
+	return files, nil
 }
 
 var (

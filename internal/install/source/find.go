@@ -2,6 +2,7 @@ package source
 
 import (
 	"context"
+	"crypto/sha256"
 	"fmt"
 	"io/fs"
 	"path"
@@ -18,95 +19,146 @@ import (
 	"github.com/knack/knack/skill"
 )
 
-// findSkills returns the skills at or below the spec's path, sorted by name. It reads each skill's
-// SKILL.md, and leaves the other files for [Skill.Load].
+// findSkills returns the skills and plugins at or below the spec's path. It reads the manifests and each
+// skill's SKILL.md, and leaves the other files for [Skill.Load].
 func (f *Fetcher) findSkills(ctx context.Context, spec Spec, files *fileSet) (*Source, error) {
-	root := path.Clean(spec.Path) // "." if the spec has no path
-	places, err := files.skillPlaces(root)
-	if err != nil {
+	s := f.newSurvey(spec, files)
+	if err := s.run(ctx, nil); err != nil {
 		return nil, err
 	}
-	places, documents, err := files.resolveDocuments(places)
-	if err != nil {
-		return nil, err
-	}
-	contents, err := files.read(ctx, documents)
-	if err != nil {
-		return nil, err
-	}
-
-	source := &Source{Spec: spec}
-	seen := map[string]bool{}
-	for i, place := range places {
-		found := f.describe(files, place, contents[i])
-		if found.Name == "" {
-			continue
-		}
-		found.PluginRoot = files.pluginRootOf(place.Path)
-
-		// A skill at the root of a collection does not include the other skills.
-		var nested []string
-		if place.Path == root {
-			nested = slices.DeleteFunc(layout.Below(places), func(other string) bool { return other == root })
-		}
-		found.load = func(ctx context.Context) (*tree.Tree, error) {
-			return f.collect(ctx, files, found, place, nested)
-		}
-		if seen[found.Name] {
-			source.LeftOut = append(source.LeftOut, found)
-			continue
-		}
-		seen[found.Name] = true
-		source.Skills = append(source.Skills, found)
-	}
-
-	slices.SortFunc(source.Skills, func(a, b *Skill) int { return strings.Compare(a.Name, b.Name) })
-	slices.SortFunc(source.LeftOut, func(a, b *Skill) int { return strings.Compare(a.Path, b.Path) })
-	return source, nil
+	return s.source, nil
 }
 
-// skillPlaces returns where the skills are at or below root. Of two skills with the same name, the
-// earlier is the one to offer.
-func (files *fileSet) skillPlaces(root string) ([]layout.Place, error) {
+// run fills in the survey's source. outside is what a marketplace elsewhere says of a plugin here, or nil.
+func (s *survey) run(ctx context.Context, outside *declaration) error {
+	if err := s.readSkills(ctx); err != nil {
+		return err
+	}
+	declared, err := s.readPlugins(ctx)
+	if err != nil {
+		return err
+	}
+	// A restore does not read a marketplace elsewhere, so such a marketplace has no say in this.
+	s.setPluginRoots(declared)
+
+	plugins := s.source.Plugins
+	if outside != nil {
+		if err := s.readOutside(ctx, outside); err != nil {
+			return err
+		}
+		declared = append(declared, outside)
+		plugins = append(slices.Clone(plugins), outside.plugin)
+	}
+	s.enrol(declared, plugins)
+	if err := s.judge(ctx, plugins); err != nil {
+		return err
+	}
+	for _, plugin := range plugins {
+		plugin.settle()
+	}
+
+	source := s.source
+	for _, found := range s.skills {
+		if found.Reason == "" {
+			source.Skills = append(source.Skills, found)
+		} else {
+			source.LeftOut = append(source.LeftOut, found)
+		}
+	}
+	sortByName(source.Skills)
+	slices.SortFunc(source.LeftOut, func(a, b *Skill) int { return strings.Compare(a.Path, b.Path) })
+	slices.SortFunc(source.Plugins, func(a, b *Plugin) int { return strings.Compare(a.Name, b.Name) })
+	source.markSharedNames()
+	s.surround(ctx, source, s.files)
+	return nil
+}
+
+// readSkills finds the skills by walking the source, and reads their documents and the manifests above them.
+func (s *survey) readSkills(ctx context.Context) error {
+	root := path.Clean(s.source.Spec.Path) // "." if the spec has no path
+	if folder, ok := marketplaceFolder(root); ok {
+		root = folder
+	}
+	root, places, err := s.files.skillPlaces(root)
+	if err != nil {
+		return err
+	}
+	s.root = root
+	places, documents, err := s.files.resolveDocuments(places)
+	if err != nil {
+		return err
+	}
+
+	s.queueManifests(root)
+	for _, base := range slices.Compact([]string{root, "."}) {
+		for _, file := range marketplaceFiles {
+			s.queue(path.Join(base, file.path))
+		}
+	}
+	return s.readBatch(ctx, places, documents)
+}
+
+// addSkill adds the skill at one of some places. document is the path of its SKILL.md, with links resolved.
+func (s *survey) addSkill(place layout.Place, document string, content []byte, places []layout.Place) {
+	f, files := s.Fetcher, s.files
+	found := f.describe(files, place, content)
+	if found.Name == "" {
+		return
+	}
+	found.entry = place.Entry
+	found.document = document
+	found.documentSum = sha256.Sum256(content)
+	found.linked = document != place.Document()
+	found.place = placementOf(place.Path)
+
+	// A skill at the root of a collection does not include the other skills.
+	var nested []string
+	if place.Path == s.root {
+		nested = slices.DeleteFunc(layout.Below(places), func(other string) bool { return other == s.root })
+	}
+	found.load = func(ctx context.Context) (*tree.Tree, error) {
+		return f.collect(ctx, files, found, place, nested)
+	}
+	s.index(found)
+}
+
+// skillPlaces returns a folder or file with its links resolved, and where the skills are at or below it.
+func (files *fileSet) skillPlaces(root string) (string, []layout.Place, error) {
 	if layout.IsEntry(path.Base(root)) {
 		root = path.Dir(root)
 	}
 	target, info, err := resolveLinks(files.fsys, root)
 	if err != nil {
-		return nil, fmt.Errorf("%s: %w", root, disk.Cause(err))
+		return "", nil, fmt.Errorf("%s: %w", root, disk.Cause(err))
 	}
 	if !info.IsDir() {
-		return []layout.Place{{Path: target}}, nil
+		return target, []layout.Place{{Path: target}}, nil
 	}
 
 	below, err := fs.Sub(files.fsys, target)
 	if err != nil {
-		return nil, err
+		return "", nil, err
 	}
 	places, _ := layout.WalkSource(layout.FS(below)) // a folder that cannot be read is not offered
 
 	// Beside a README and skill folders, loose Markdown files are the repository's own documents.
 	hasFolders := slices.ContainsFunc(places, func(place layout.Place) bool { return !place.Loose() })
-	if hasFolders && target == "." && files.hasReadme() {
+	if hasFolders && target == "." && files.hasReadme() || files.hasManifest(target) {
 		places = slices.DeleteFunc(places, func(place layout.Place) bool { return place.Loose() })
 	}
 
-	// A skill in a dot-folder is often a copy that was made for one coding agent, so it comes last.
-	var visible, hidden []layout.Place
-	for _, place := range places {
-		place.Path = path.Join(target, place.Path)
-		if inDotFolder(place.Path) {
-			hidden = append(hidden, place)
-		} else {
-			visible = append(visible, place)
-		}
+	for i := range places {
+		places[i].Path = path.Join(target, places[i].Path)
 	}
-	return append(visible, hidden...), nil
+	return target, places, nil
 }
 
-// inDotFolder reports whether any element of a clean path starts with a dot.
-func inDotFolder(name string) bool {
-	return name != "." && strings.Contains("/"+name, "/.")
+// hasManifest reports whether a folder is a marketplace or a plugin, in which a skill is always a folder.
+func (files *fileSet) hasManifest(folder string) bool {
+	return slices.ContainsFunc(slices.Concat(marketplaceFiles, pluginFiles), func(file manifestFile) bool {
+		_, err := fs.Lstat(files.fsys, path.Join(folder, file.path))
+		return err == nil && file.path != agentPluginFile
+	})
 }
 
 func (files *fileSet) hasReadme() bool {
@@ -159,6 +211,7 @@ func (f *Fetcher) describe(files *fileSet, place layout.Place, document []byte) 
 	if parsed, err := skill.Parse(folder, document, skill.WithLimits(f.Limits)); err == nil {
 		found.Name = parsed.Name
 		found.Description = parsed.Description
+		found.mark = markOf(parsed)
 	}
 	if place.Path == "." || place.Loose() {
 		// With no folder name to fall back on, parsing succeeds only if the header has a name.

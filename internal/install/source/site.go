@@ -21,7 +21,7 @@ func (f *Fetcher) fetchSite(ctx context.Context, spec Spec) (*Source, error) {
 
 	if pageErr == nil {
 		files, err := f.unpack(page, urlPath(spec.Location))
-		if err == nil && looksLikeSkill(page) {
+		if err == nil && (looksLikeSkill(page) || files.lone) {
 			spec.Kind = URL
 			return f.findSkills(ctx, spec, files)
 		}

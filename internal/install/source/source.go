@@ -7,12 +7,11 @@ package source
 
 import (
 	"context"
-	"path"
+	"crypto/sha256"
 	"slices"
 
 	"github.com/knack/knack/internal/format/private"
 	"github.com/knack/knack/internal/format/tree"
-	"github.com/knack/knack/skill"
 )
 
 // A Source is the skills that one location offered when it was fetched.
@@ -25,6 +24,12 @@ type Source struct {
 	Skills []*Skill
 	// LeftOut are the source's other skills, sorted by path.
 	LeftOut []*Skill
+	// Plugins are sorted by name.
+	Plugins []*Plugin
+	// Marketplace is nil unless the source is one.
+	Marketplace *Marketplace
+	// Warnings tell of manifests that could not be followed.
+	Warnings []string
 
 	// Submodules are those that were not searched for skills.
 	Submodules []UnreadSubmodule
@@ -50,34 +55,12 @@ func (s *Source) At(skillPath string) *Skill {
 	return nil
 }
 
-// Find returns the skill with a name, or else the skill whose folder has that name. If the source
-// is a single file with no name in its header, Find returns that skill under the given name.
-func (s *Source) Find(name string) (*Skill, error) {
-	slug := skill.Slug(name)
-	for _, candidate := range s.Skills {
-		if candidate.Name == slug {
-			return candidate, nil
-		}
-	}
-	if slug == "" {
-		return nil, &NoSkillError{Name: name, Source: s}
-	}
-
-	for _, candidate := range s.Skills {
-		if skill.Slug(path.Base(candidate.Path)) == slug {
-			return candidate, nil
-		}
-	}
-
-	if len(s.Skills) == 1 && s.Skills[0].Unnamed {
-		named := *s.Skills[0]
-		named.Name = slug
-		return &named, nil
-	}
-	return nil, &NoSkillError{Name: name, Source: s}
+// IsEmpty reports whether the source has neither a skill, even one that is left out, nor a marketplace's entry.
+func (s *Source) IsEmpty() bool {
+	return len(s.Skills)+len(s.LeftOut) == 0 && (s.Marketplace == nil || len(s.Plugins) == 0)
 }
 
-// Names returns the names of the source's skills.
+// Names returns the names of the skills that the source offers.
 func (s *Source) Names() []string {
 	names := make([]string, len(s.Skills))
 	for i, offered := range s.Skills {
@@ -99,9 +82,31 @@ type Skill struct {
 	Unnamed bool
 	// Folder is the skill's folder on this machine, if the source is a folder.
 	Folder string
+	// Reason is why the skill is left out, or "" if the source offers it.
+	Reason Reason
+
+	entry       string // the name of its document in its folder
+	document    string // the document's path, with links resolved
+	linked      bool   // the way to the document passes a link
+	documentSum [sha256.Size]byte
+	contentSum  string // "" until it is needed
+	mark        Reason // that its header gives
+	place       placement
+	listings    []listing
+	original    *Skill   // that it is a copy or a build of
+	builds      []*Skill // for other clients, if it is the original
+	sharesName  bool     // with another skill on offer, or with a plugin
 
 	selection func() (*private.Selection, error) // nil unless Folder is set
 	load      func(context.Context) (*tree.Tree, error)
+}
+
+// Original returns the skill that this one is a copy or a build of, or else the skill itself.
+func (s *Skill) Original() *Skill {
+	if s.original != nil {
+		return s.original
+	}
+	return s
 }
 
 // Load returns the skill's files, with each link replaced by its target.

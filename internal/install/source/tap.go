@@ -17,12 +17,16 @@ import (
 // registryFile is the file in which a tap maps names to sources.
 const registryFile = "skills_registry.json"
 
-// An Offer is a skill that a tap lists by name. A tap is a source that the operator has added so
+// An Offer is a skill or a plugin that a tap lists by name. A tap is a source that the operator has added so
 // that its skills can be installed by name.
 type Offer struct {
 	Name        string
 	Description string
 	Tap         string
+	// IsPlugin reports that the name means a plugin's skills as a set.
+	IsPlugin bool
+	// From is the tap's own content, if the offer is of that and not an entry of a registry.
+	From *Source
 	// Spec is where the tap says that the skill is.
 	Spec Spec
 	// Revision is the content that was scanned. Only the bundled registry sets it.
@@ -33,11 +37,16 @@ type Offer struct {
 	Err error
 }
 
-// Tap returns what a tap offers: the entries of its skills_registry.json, or else its own skills.
+// Tap returns what a tap offers: the entries of its skills_registry.json, or else its own skills and plugins.
 func (f *Fetcher) Tap(ctx context.Context, name string, spec Spec) ([]Offer, error) {
 	content, err := f.openTap(ctx, spec)
 	if err != nil {
 		return nil, fetchFailure(ctx, spec, err)
+	}
+	if content.source == nil && isMarketplace(content.registry) {
+		if content.source, err = f.Fetch(ctx, spec); err != nil {
+			return nil, err
+		}
 	}
 	if content.source != nil {
 		return sourceOffers(name, content.source), nil
@@ -117,22 +126,42 @@ func (f *Fetcher) openFolderTap(ctx context.Context, spec Spec) (tapContent, err
 	return tapContent{source: source}, err
 }
 
-// sourceOffers offers each of a tap's own skills, at whatever commit the tap has when it is installed.
+// sourceOffers offers a tap's own skills and plugins. A name that several of them have is offered as
+// PLUGIN:SKILL or as "PLUGIN:", where that tells them apart.
 func sourceOffers(tap string, source *Source) []Offer {
+	whole := Offer{Tap: tap, From: source, Spec: source.Spec, Trusted: true}
+	whole.Spec.Commit = ""
+
 	var offers []Offer
 	for _, offered := range source.Skills {
-		spec := source.Spec
-		spec.Path = offered.Path
-		spec.Commit = ""
-		offers = append(offers, Offer{
-			Name:        offered.Name,
-			Description: offered.Description,
-			Tap:         tap,
-			Spec:        spec,
-			Trusted:     true,
-		})
+		offer := whole
+		offer.Name = offered.Name
+		if word := offered.Word(); !isPathWord(word) {
+			offer.Name = word
+		}
+		offer.Description = offered.Description
+		offer.Spec.Path = offered.Path
+		offers = append(offers, offer)
+	}
+
+	for _, plugin := range source.Sets() {
+		offer := whole
+		offer.Name = plugin.Word()
+		offer.Description = plugin.Description
+		offer.IsPlugin = true
+		offers = append(offers, offer)
 	}
 	return offers
+}
+
+// Answers reports whether a tap's own content offers what a word means, under a name that is not an [Offer]'s:
+// a name of several skills, PLUGIN:SKILL, or a plugin's earlier name.
+func (s *Source) Answers(word string) bool {
+	name, _, isQualified := strings.Cut(word, ":")
+	if plugin, err := s.Plugin(name); err == nil && (isQualified || plugin.MayHaveSkills()) {
+		return true
+	}
+	return !isQualified && slices.Contains(s.Names(), skill.Slug(word))
 }
 
 // A registryEntry is the value of one name in a tap's registry file.

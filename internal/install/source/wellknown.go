@@ -153,11 +153,11 @@ func (f *Fetcher) skillAmong(ctx context.Context, spec Spec, files *fileSet, nam
 		return nil, err
 	}
 
-	switch len(source.Skills) {
-	case 0:
+	switch all := source.All(); {
+	case len(all) == 0:
 		return nil, ErrEmpty
-	case 1:
-		return source.Skills[0], nil
+	case len(all) == 1 || len(source.Skills) == 1 && len(named(all, name)) == 0:
+		return all[0], nil
 	default:
 		return source.Find(name)
 	}

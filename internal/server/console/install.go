@@ -2,12 +2,13 @@ package console
 
 import (
 	"cmp"
+	"errors"
 	"net/http"
 	"slices"
-	"strings"
 
 	"github.com/knack/knack/internal/api"
 	"github.com/knack/knack/internal/install"
+	"github.com/knack/knack/internal/install/source"
 	"github.com/knack/knack/internal/storage/store"
 	"github.com/knack/knack/internal/text"
 )
@@ -17,19 +18,18 @@ func installRoutes() routes {
 		pages: map[string]handler{
 			"install":                      showOffers,
 			"install/collections/{result}": showCollection,
+			"install/plugins/{result}":     showPluginPreview,
 			"install/previews/{result}":    showInstallPreview,
 		},
 		forms: map[string]action{
 			"install/scan":       scanSource,
 			"install":            installSkill,
+			"install/plugin":     installPlugin,
 			"taps":               addTap,
 			"taps/{name}/remove": removeTap,
 		},
 	}
 }
-
-// shownDescription is how much of a description a list of skills to install shows.
-const shownDescription = 400
 
 var installView = view{Template: "install", Title: "Install", Section: sectionInstall}
 
@@ -39,10 +39,16 @@ type installPage struct {
 	Preview *installPreview
 
 	Query       string
-	Skills      []api.Available
+	Skills      []offer
 	Pager       pager
 	Taps        []store.Tap
 	Unreachable []string
+
+	// Ambiguous is the name that could mean each of Skills, if the list is of namesakes.
+	Ambiguous string
+	// Offered and LeftOut count the matches in a source's two lists, of which Skills is a page of one.
+	Offered, LeftOut         int
+	HasLeftOut, ShowsLeftOut bool
 }
 
 // An installPreview is a dry run of an install.
@@ -51,12 +57,6 @@ type installPreview struct {
 	Request api.InstallRequest
 	Problem string // why it cannot be installed as it is
 	State   state
-}
-
-// A collection is the skills of one source. It is kept, so that searching it fetches nothing.
-type collection struct {
-	Source string
-	Skills []api.Available
 }
 
 func (r *request) searchQuery() string { return text.Shorten(r.param("q"), maxQueryLength) }
@@ -76,41 +76,11 @@ func showOffers(r *request) error {
 
 	return show(r, installView, installPage{
 		Query:       in.Query,
-		Skills:      offers.Skills,
+		Skills:      offersOf(offers.Skills),
 		Pager:       r.pager("page", paging, offers.Total),
 		Taps:        taps,
 		Unreachable: offers.Unreachable,
 	})
-}
-
-func showCollection(r *request) error {
-	from, err := kept[collection](r)
-	if err != nil {
-		return err
-	}
-
-	p := installPage{Source: from.Source, Query: r.searchQuery()}
-	p.Skills, p.Pager = paginate(r, pageSize, matchingSkills(from.Skills, p.Query))
-	return show(r, installView, p)
-}
-
-// matchingSkills returns the skills that have every word of a query, first those that have them in their name.
-func matchingSkills(all []api.Available, query string) []api.Available {
-	words := strings.Fields(strings.ToLower(query))
-	hasEveryWord := func(s string) bool {
-		s = strings.ToLower(s)
-		return !slices.ContainsFunc(words, func(word string) bool { return !strings.Contains(s, word) })
-	}
-
-	var byName, byDescription []api.Available
-	for _, s := range all {
-		if hasEveryWord(s.Name) {
-			byName = append(byName, s)
-		} else if hasEveryWord(s.Name + " " + s.Description) {
-			byDescription = append(byDescription, s)
-		}
-	}
-	return append(byName, byDescription...)
 }
 
 func showInstallPreview(r *request) error {
@@ -133,12 +103,15 @@ func (r *request) tryInstall() (api.InstallRequest, api.Installing, error) {
 
 // keepDryRun leads to the preview of a skill, or to the list of a source's skills.
 func (r *request) keepDryRun(wanted api.InstallRequest, result api.Installing) (outcome, error) {
-	if result.Skill == nil {
-		for i, choice := range result.Choices {
-			result.Choices[i].Description = text.Shorten(choice.Description, shownDescription)
+	if result.Plugin != nil {
+		preview, err := r.tryPlugin(result.Plugin.Name, wanted.Source)
+		if err != nil {
+			return outcome{}, err
 		}
-		from := collection{Source: cmp.Or(wanted.Source, wanted.Name), Skills: result.Choices}
-		return keep(r, r.Base+"install/collections", from)
+		return r.keepPluginPreview(preview)
+	}
+	if result.Collection != nil {
+		return keep(r, r.Base+"install/collections", collectionOf(cmp.Or(wanted.Source, wanted.Name), *result.Collection))
 	}
 
 	return keep(r, r.Base+"install/previews", installPreview{
@@ -152,6 +125,9 @@ func (r *request) keepDryRun(wanted api.InstallRequest, result api.Installing) (
 // scanSource changes nothing. It is posted all the same, since it fetches what the form names.
 func scanSource(r *request) (outcome, error) {
 	wanted, result, err := r.tryInstall()
+	if ambiguous, ok := errors.AsType[*source.AmbiguousError](err); ok {
+		return keep(r, r.Base+"install/collections", namesakesOf(wanted, ambiguous))
+	}
 	if err != nil {
 		return outcome{}, err
 	}

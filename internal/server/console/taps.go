@@ -5,7 +5,6 @@ import (
 
 	"github.com/knack/knack/internal/api"
 	"github.com/knack/knack/internal/storage/store"
-	"github.com/knack/knack/internal/text"
 	"github.com/knack/knack/internal/text/fault"
 )
 
@@ -15,7 +14,7 @@ func addTap(r *request) (outcome, error) {
 		return outcome{}, err
 	}
 
-	n := notice{Text: added.Name + " is added. It offers " + text.Count(added.Skills, "skill") + "."}
+	n := notice{Text: added.Name + " is added. It offers " + added.Offering() + "."}
 	return outcome{To: r.Base + "install", Notice: n}, nil
 }
 

@@ -122,6 +122,9 @@ func isValidEntry(name string, r *Record) bool {
 	if slices.ContainsFunc(r.Needs, func(need string) bool { return need == "" || skill.Slug(need) != need }) {
 		return false
 	}
+	if slices.ContainsFunc(r.Plugins, func(m Membership) bool { return !m.isValid() }) {
+		return false
+	}
 	if len(r.Adaptations) > 0 && !isDigest(r.SourceRevision) {
 		return false
 	}

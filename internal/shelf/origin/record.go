@@ -38,6 +38,9 @@ type Record struct {
 	Indirect bool `json:"indirect,omitempty" yaml:"indirect,omitempty"`
 	// NoDeps says that a person wants the skill without what it links to or requires.
 	NoDeps bool `json:"noDeps,omitempty" yaml:"noDeps,omitempty"`
+
+	// Plugins are those that the skill was installed with.
+	Plugins []Membership `json:"plugins,omitempty" yaml:"plugins,omitempty"`
 }
 
 // Version returns the lowest version of the lock and of receipts that can hold a record, which may be nil.
