@@ -196,6 +196,11 @@ func installOne(ctx context.Context, c *Call, in *InstallInput) (Installing, err
 	if opts.DryRun {
 		c.warnOfShadowing(ctx, report, to)
 	}
+	if from := picks[0].Source; len(from.Skills) == 1 { // otherwise the list of choices has named them
+		for _, unread := range from.Submodules {
+			report.Skills[0].Warnings = append(report.Skills[0].Warnings, unread.Reason)
+		}
+	}
 	fetched, err := c.fetched(report, opts.DryRun)
 	return Installing{Skill: fetched}, err
 }
