@@ -25,16 +25,11 @@ func (m *Manager) parse(arg string) (source.Spec, error) {
 
 // Open fetches a source that the actor names.
 func (m *Manager) Open(ctx context.Context, arg string) (*source.Source, error) {
-	return m.openFor(ctx, arg, "")
-}
-
-// openFor is Open for a skill or plugin that is asked for by name, whose own tags a range then looks at.
-func (m *Manager) openFor(ctx context.Context, arg, name string) (*source.Source, error) {
 	spec, err := m.parse(arg)
 	if err != nil {
 		return nil, err
 	}
-	return m.fetch(ctx, spec.For(name), false)
+	return m.fetch(ctx, spec, false)
 }
 
 // Picks finds the skills that a name, a source, or a name in a source means. A plugin's name gives several.
@@ -62,7 +57,15 @@ func (m *Manager) Picks(
 		return picks, collection, err
 	}
 
-	from, err := m.openFor(ctx, location, name)
+	spec, err := m.parse(location)
+	if err != nil {
+		return nil, nil, err
+	}
+	// The name in owner/repo@name means what any name does, so it may be a plugin's.
+	name = cmp.Or(name, spec.Only)
+	spec.Only = ""
+
+	from, err := m.fetch(ctx, spec.For(name), false)
 	switch {
 	case err != nil:
 		return nil, nil, err
