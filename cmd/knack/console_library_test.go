@@ -51,7 +51,8 @@ var libraryForms = []formCase{
 	{
 		pattern: "skills/{name}/to-library",
 		open: func(c tour, name string) {
-			testkit.Write(c.t, c.home, testkit.Files{".agents/skills/" + name + "/SKILL.md": testkit.Skill(name, "Mine.")})
+			document := ".agents/skills/" + name + "/SKILL.md"
+			testkit.Write(c.t, c.home, testkit.Files{document: testkit.Skill(name, "Mine.")})
 			c.open("default/skills/" + name)
 		},
 		button:    "#to-library",

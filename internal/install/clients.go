@@ -58,10 +58,17 @@ func (m *Manager) detectedClients(s Shelf) []string {
 }
 
 func clientsOf(s shelf.State) []string {
-	if r := s.Known(); r != nil && s.Tree != nil {
-		return withoutExposing(r.Clients, s.Tree)
+	if s.Tree == nil {
+		return nil
 	}
-	return nil
+	return withoutExposing(recordedClients(s.Origin), s.Tree)
+}
+
+func recordedClients(o shelf.Origin) []string {
+	if record := o.Known(); record != nil {
+		return record.Clients
+	}
+	return o.LinkedBy
 }
 
 // linkedClients returns the clients that already have a link to a skill.

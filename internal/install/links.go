@@ -51,11 +51,7 @@ func (m *Manager) relink(s Shelf, name string, old, now shelf.State) []Link {
 	}
 
 	// A skill's links outlast its folder, so the record is asked even if the files were gone.
-	record := old.Known()
-	if record == nil {
-		return links
-	}
-	for _, link := range m.destinations(s, name, record.Clients) {
+	for _, link := range m.destinations(s, name, recordedClients(old.Origin)) {
 		if link.How == howDirect || hasLinkAt(links, link.Path) {
 			continue
 		}

@@ -30,7 +30,8 @@ func (mv *mover) keepTogether(moves []*move) []*move {
 		}
 
 		tied := slices.Sorted(maps.Keys(graphs[from].reach([]string{planned.entry.Path})))
-		staying := slices.DeleteFunc(slices.Clone(tied), func(name string) bool { return moving[from.reader.Path(name)] })
+		isMoving := func(name string) bool { return moving[from.reader.Path(name)] }
+		staying := slices.DeleteFunc(slices.Clone(tied), isMoving)
 		if len(staying) == 0 {
 			return false
 		}

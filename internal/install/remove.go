@@ -192,5 +192,8 @@ func (m *Manager) planRemoval(ctx context.Context, d *openShelf, path, record st
 	if err != nil {
 		return err
 	}
+	if old.Known() == nil && old.Tree != nil && path == record && d.IsFolder() && m.Actor.IsAdmin() {
+		old.LinkedBy = m.linkedClients(d.Shelf, record)
+	}
 	return m.check(ctx, d, shelf.Change{Path: path, Name: record, Old: old}, o)
 }

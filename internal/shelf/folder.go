@@ -150,7 +150,7 @@ func (f *Folder) scan(ctx context.Context) (*Listing, error) {
 
 	links := f.opts.Own.follower()
 	s.read = func(e *Entry) (*skill.Skill, error) {
-		if e.Doc.Type == fs.ModeSymlink {
+		if e.HasLinkedDocument() {
 			return f.open(e, links)
 		}
 		return f.peek(root, e)

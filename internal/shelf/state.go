@@ -14,6 +14,8 @@ type Origin struct {
 	Locked     *origin.Record       `json:"locked,omitempty"`
 	Authored   *origin.Authorship   `json:"authored,omitempty"`
 	Registered *origin.Registration `json:"registered,omitempty"`
+	// LinkedBy are the clients that had a link to a removed skill with no receipt. Only history keeps them.
+	LinkedBy []string `json:"linkedBy,omitempty"`
 }
 
 // Encode returns the origin as history keeps it. Equal origins give equal text.
@@ -42,7 +44,7 @@ func (o Origin) WithPlugins(plugins []origin.Membership) Origin {
 // version returns the lowest version of a stored format that can hold the origin.
 func (o Origin) version() int { return max(o.Receipt.Version(), o.Locked.Version()) }
 
-// Equal reports whether all parts are the same.
+// Equal reports whether all the records are the same.
 func (o Origin) Equal(other Origin) bool {
 	return o.Receipt.Equal(other.Receipt) &&
 		o.Locked.Equal(other.Locked) &&

@@ -86,7 +86,8 @@ func (l *lookout) inReadFolders(ctx context.Context) {
 			continue
 		}
 		if link := brokenLinkAbove(dir); link != "" {
-			l.point(link, "it is a link to nothing, so no skill in it is read", "restore its target, or remove the link")
+			l.point(link, "it is a link to nothing, so no skill in it is read",
+				"restore its target, or remove the link")
 		}
 
 		for _, path := range l.passedOver(ctx, dir) {

@@ -13,7 +13,7 @@ func moveToLibrary(r *request) (outcome, error) {
 }
 
 func moveToOwnFolder(r *request) (outcome, error) {
-	return moveSkill(r, api.Placement{Global: true}, "your own skills folder, which coding agents read in every project")
+	return moveSkill(r, api.Placement{Global: true}, "your own skills folder, which coding agents read everywhere")
 }
 
 func moveSkill(r *request, to api.Placement, where string) (outcome, error) {
