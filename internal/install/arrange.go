@@ -59,11 +59,11 @@ func (m *Manager) arrange(ctx context.Context, d *openShelf, picks []Pick, opts 
 
 // mergeShared makes one pick of the picks of one skill, if a plugin brings any of them.
 func mergeShared(picks []Pick) []Pick {
-	type key struct{ source, path, as string }
+	type key struct{ source, path, name string }
 	var merged []Pick
 	first := map[key]int{}
 	for _, pick := range picks {
-		k := key{source: pick.Source.Spec.Location, path: pick.Skill.Original().Path + "/" + pick.Skill.Name, as: pick.As}
+		k := key{source: pick.Source.Spec.Location, path: pick.Skill.Original().Path, name: pick.Name()}
 		at, isRepeated := first[k]
 		if !isRepeated || len(pick.Plugins)+len(merged[at].Plugins) == 0 {
 			first[k] = len(merged)
@@ -110,7 +110,11 @@ func (d *openShelf) knownRecord(name string) *origin.Record {
 
 // keepName gives a pick the name under which it is installed already. It reports whether the name is settled.
 func (a *arranger) keepName(ctx context.Context, pick *Pick) bool {
-	if pick.As != "" || a.isSame(ctx, a.shelf.knownRecord(pick.Skill.Name), *pick) {
+	if pick.As != "" {
+		pick.refusal = pick.ambiguity // another name is rather meant for a namesake than for the installed skill
+		return true
+	}
+	if a.isSame(ctx, a.shelf.knownRecord(pick.Skill.Name), *pick) {
 		return true
 	}
 	if !pick.amongOthers {
@@ -137,7 +141,9 @@ func (a *arranger) keepName(ctx context.Context, pick *Pick) bool {
 }
 
 // recordedSkill returns the skill at a record's path, if the record is of the pick's source.
-func (a *arranger) recordedSkill(ctx context.Context, known *origin.Record, pick Pick) (recorded, picked *source.Skill) {
+func (a *arranger) recordedSkill(
+	ctx context.Context, known *origin.Record, pick Pick,
+) (recorded, picked *source.Skill) {
 	if known == nil || !a.shelf.specOf(known).SameAs(pick.Source.Spec) {
 		return nil, nil
 	}
@@ -199,16 +205,17 @@ func (a *arranger) installedRival(ctx context.Context, name string, pick Pick) s
 func (a *arranger) chooseName(ctx context.Context, pick *Pick) {
 	name := pick.Skill.Name
 	var rival string
-	if earlier, isTaken := a.taken[name]; isTaken {
-		isRelated := earlier.Source.Spec.SameAs(pick.Source.Spec) || len(earlier.Plugins) > 0 && len(pick.Plugins) > 0
-		if !isRelated || earlier.Source == pick.Source && earlier.Skill.Original() == pick.Skill.Original() ||
-			earlier.Skill.Path == pick.Skill.Path && len(pick.Plugins) == 0 {
-			return // which is refused as named twice
-		}
+	earlier, isTaken := a.taken[name]
+	if !isTaken {
+		rival = a.installedRival(ctx, name, *pick)
+	} else if areNamesakes(earlier, *pick) {
 		rival = earlier.Skill.Path
-	} else if rival = a.installedRival(ctx, name, *pick); rival == "" {
+	}
+
+	if rival == "" {
 		return
-	} else if !pick.amongOthers {
+	}
+	if !isTaken && !pick.amongOthers {
 		if !a.opts.Force {
 			pick.refusal = a.errRival(rival, a.freeName(*pick))
 		}
@@ -218,6 +225,15 @@ func (a *arranger) chooseName(ctx context.Context, pick *Pick) {
 	pick.As = a.freeName(*pick)
 	pick.warnings = append(slices.Clone(pick.warnings),
 		fmt.Sprintf("it is %s, under another name since %s is called %s too", pick.Skill.Path, rival, name))
+}
+
+// areNamesakes reports whether two picks of one name are different skills of one source, or of plugins. Any other
+// two are refused as named twice.
+func areNamesakes(a, b Pick) bool {
+	if !a.Source.Spec.SameAs(b.Source.Spec) {
+		return len(a.Plugins) > 0 && len(b.Plugins) > 0
+	}
+	return a.Skill.Original().Path != b.Skill.Original().Path
 }
 
 func (a *arranger) errRival(rival, freeName string) error {
@@ -311,10 +327,11 @@ func commonBuild(wanted []*source.Skill, usual *source.Skill) *source.Skill {
 // planArranged plans the install of a pick that has been arranged, and says how its skill was chosen.
 func (m *Manager) planArranged(ctx context.Context, d *openShelf, pick Pick, opts Options, o *Outcome) error {
 	o.Chosen = pick.chosen
-	if pick.refusal != nil {
-		o.fail(Refused, pick.refusal)
-		return nil
+	if pick.refusal == nil {
+		o.Warnings = append(o.Warnings, pick.warnings...)
+		return m.planInstall(ctx, d, pick, opts, o)
 	}
-	o.Warnings = append(o.Warnings, pick.warnings...)
-	return m.planInstall(ctx, d, pick, opts, o)
+	o.Choices = choicesIn(pick.refusal)
+	o.fail(Refused, pick.refusal)
+	return nil
 }

@@ -44,12 +44,19 @@ func WholePlugin(name string) string { return strings.TrimSuffix(name, ":") + ":
 func Unpicked(argument string, cause error) *Outcome {
 	o := &Outcome{Name: argument}
 	o.fail(Failed, cause)
-	if ambiguous, ok := errors.AsType[*source.AmbiguousError](cause); ok {
+	o.Choices = choicesIn(cause)
+	return o
+}
+
+// choicesIn returns the words to give instead of an ambiguous name, or nil for any other error.
+func choicesIn(err error) []string {
+	var words []string
+	if ambiguous, ok := errors.AsType[*source.AmbiguousError](err); ok {
 		for _, choice := range ambiguous.Choices {
-			o.Choices = append(o.Choices, choice.Word)
+			words = append(words, choice.Word)
 		}
 	}
-	return o
+	return words
 }
 
 // A LeftOut counts what taking all of a source does not install.
@@ -112,7 +119,7 @@ func (m *Manager) picksIn(ctx context.Context, d *openShelf, in market, word str
 	choice, err := in.Choose(word)
 	if _, isAmbiguous := errors.AsType[*source.AmbiguousError](err); isAmbiguous {
 		if meant := d.installedFrom(in.Source, word); meant != nil {
-			return []Pick{{Source: in.Source, Skill: meant}}, nil
+			return []Pick{{Source: in.Source, Skill: meant, ambiguity: withChoices(err, in.Source)}}, nil
 		}
 	}
 	switch {
@@ -121,7 +128,7 @@ func (m *Manager) picksIn(ctx context.Context, d *openShelf, in market, word str
 	case choice.Plugin == nil:
 		pick := Pick{Source: in.Source, Skill: choice.Skill, byPath: choice.ByPath}
 		if why := choice.Skill.Why(); why != "" && !choice.ByPath {
-			pick.warnings = []string{fmt.Sprintf("its source does not offer it, since %s is %s", choice.Skill.Path, why)}
+			pick.warnings = []string{"its source does not offer it, since " + choice.Skill.Path + " is " + why}
 		}
 		return []Pick{pick}, nil
 	case choice.Member != "":
@@ -256,8 +263,5 @@ func errNoSkills(set []openPlugin) error {
 	if parts := otherParts(set); len(parts) > 0 {
 		message += ", and knack does not install the rest: " + strings.Join(parts, ", ")
 	}
-	for _, missing := range missingMembers(set) {
-		message += "; " + missing
-	}
-	return fault.Invalidf("%s", message)
+	return fault.Invalidf("%s", strings.Join(append([]string{message}, missingMembers(set)...), "; "))
 }

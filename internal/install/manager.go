@@ -132,6 +132,7 @@ type Pick struct {
 	byPath      bool   // a person gave its path, so no other build stands in for it
 	amongOthers bool   // it is one of a set or of a whole source, so it may be given another name
 	qualifier   string // the plugin that such a name starts with
+	ambiguity   error  // of its name, if only being installed under that name has settled it
 	refusal     error
 	chosen      Chosen
 	warnings    []string

@@ -130,9 +130,10 @@ func (m *Manager) resolveSkill(ctx context.Context, s Shelf, name string) (Pick,
 	if i < 0 {
 		return Pick{}, ErrNoOffer
 	}
-	alone := picks[i].Plugins[0]
+	member := picks[i]
+	alone := member.Plugins[0]
 	alone.Alone = true
-	return Pick{Source: picks[i].Source, Skill: picks[i].Skill, Tap: picks[i].Tap, Plugins: []origin.Membership{alone}}, nil
+	return Pick{Source: member.Source, Skill: member.Skill, Tap: member.Tap, Plugins: []origin.Membership{alone}}, nil
 }
 
 // resolveRecorded finds what a word means in the source of the installed skill or set of that name, if any.

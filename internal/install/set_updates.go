@@ -39,7 +39,12 @@ func hasLeftPlugin(err error) bool {
 
 // marketSpec returns where a membership's plugin is declared.
 func (d *openShelf) marketSpec(membership origin.Membership) source.Spec {
-	where := &origin.Record{Source: membership.Source, Kind: membership.Kind, Ref: membership.Ref, Path: membership.Path}
+	where := &origin.Record{
+		Source: membership.Source,
+		Kind:   membership.Kind,
+		Ref:    membership.Ref,
+		Path:   membership.Path,
+	}
 	return d.specOf(where).For(membership.Plugin)
 }
 

@@ -181,7 +181,7 @@ func (m *Manager) AddTap(ctx context.Context, arg, name string) (store.Tap, []so
 		return tap, nil, err
 	}
 	if len(offers) == 0 && !strings.HasSuffix(spec.Location, ".json") {
-		return tap, nil, fault.Invalidf("%s has neither a skills_registry.json nor any skill or plugin to offer", tap.Source)
+		return tap, nil, fault.Invalidf("%s has neither a skills_registry.json nor any skill to offer", tap.Source)
 	}
 
 	taps, err := m.Store.Taps(ctx)

@@ -86,7 +86,7 @@ func (c manageCall) visibleNames(ctx context.Context, name string) ([]string, er
 	if members := c.manager.MembersOf(name); members != nil {
 		for _, member := range members {
 			if _, err := c.view.Find(member, catalog.Model); err != nil {
-				return nil, fault.Invalidf("only a person can change all of the plugin %.80s; name one of its skills", name)
+				return nil, fault.Invalidf("only a person can change all of %.80s; name one of its skills", name)
 			}
 		}
 		return []string{name}, nil

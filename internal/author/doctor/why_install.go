@@ -31,6 +31,13 @@ func (q *inquiry) explainInstall(s *catalog.Skill) {
 		return
 	}
 
+	for _, membership := range record.Plugins {
+		plugin := "the plugin " + text.Line(membership.Plugin)
+		if membership.Via != "" {
+			plugin = "the plugin " + text.Line(membership.Via) + ", which " + plugin + " needs,"
+		}
+		q.add("plugin", Info, "it came with "+plugin+" from "+text.Line(membership.Source), "")
+	}
 	if record.SourceName != "" {
 		q.add("adapted", Info, "its source calls it "+text.Line(record.SourceName), "")
 	}

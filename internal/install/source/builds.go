@@ -50,7 +50,7 @@ func placementOf(skillPath string) placement {
 // isBuildOf reports whether a skill is its namesake, made for another client.
 func (s *Skill) isBuildOf(head *Skill) bool {
 	for _, mine := range s.listings {
-		isOtherClients := func(theirs listing) bool { return theirs.plugin == mine.plugin && theirs.client != mine.client }
+		isOtherClients := func(l listing) bool { return l.plugin == mine.plugin && l.client != mine.client }
 		if slices.ContainsFunc(head.listings, isOtherClients) && !head.isListedFor(mine.client) {
 			return true
 		}

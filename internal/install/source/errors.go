@@ -28,10 +28,11 @@ func (e *NoSkillError) Error() string {
 		names = append(names, plugin.Name)
 	}
 	slices.Sort(names)
-	hint := suggestOrList(e.Name, slices.Compact(names))
+	hints := []string{suggestOrList(e.Name, slices.Compact(names))}
 	for _, unread := range e.Source.Submodules[:min(len(e.Source.Submodules), 3)] {
-		hint += "; " + unread.Reason
+		hints = append(hints, unread.Reason)
 	}
+	hint := strings.Join(hints, "; ")
 	return fmt.Sprintf("%s has no skill named %.80q%s", Redact(e.Source.Spec.String()), e.Name, hint)
 }
 

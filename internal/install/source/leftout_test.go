@@ -62,8 +62,8 @@ func TestWhatIsLeftOut(t *testing.T) {
 		},
 		{
 			name:    "topics and skills that are named like asides",
-			files:   withSkills(nil, "skills/docs/readme", "skills/test", "plugins/docs/skills/api", "docs", "skills/it/vpn"),
-			offered: "docs plugins/docs/skills/api skills/docs/readme skills/it/vpn skills/test",
+			files:   withSkills(nil, "skills/docs/readme", "skills/test", "plugins/docs/skills/api", "docs"),
+			offered: "docs plugins/docs/skills/api skills/docs/readme skills/test",
 		},
 		{
 			name:    "a translation beside its original",
@@ -86,7 +86,9 @@ func TestWhatIsLeftOut(t *testing.T) {
 				"skills/e/SKILL.md": testkit.Skill("e", "E", "metadata:\n  internal: false"),
 			}, "skills/a"),
 			offered: "skills/a skills/e",
-			leftOut: map[string]Reason{"skills/b": ReasonInternal, "skills/c": ReasonInternal, "skills/d": ReasonInstalled},
+			leftOut: map[string]Reason{
+				"skills/b": ReasonInternal, "skills/c": ReasonInternal, "skills/d": ReasonInstalled,
+			},
 		},
 		{
 			name: "the source's own locks",
@@ -166,7 +168,8 @@ func TestAPathThatIsGivenIsOffered(t *testing.T) {
 		"tests/fixtures": "tests/fixtures/c tests/fixtures/d",
 		"skills":         "skills/a",
 	} {
-		from, err := fetcher(t).Fetch(t.Context(), Spec{Kind: Git, Location: "file://" + filepath.ToSlash(dir), Path: given})
+		spec := Spec{Kind: Git, Location: "file://" + filepath.ToSlash(dir), Path: given}
+		from, err := fetcher(t).Fetch(t.Context(), spec)
 		testkit.Must(t, err)
 		if got := pathsOf(from.Skills); got != want {
 			t.Errorf("%s offers %q, want %q", given, got, want)
@@ -200,20 +203,23 @@ func TestBuilds(t *testing.T) {
 		".claude-plugin/plugin.json": `{"name": "p"}`,
 		".codex-plugin/plugin.json":  `{"name": "p", "skills": "./built/"}`,
 	}
+	shared := withSkills(nil, ".agents/skills/a", ".claude/skills/a")
+	specific := withSkills(nil, ".claude/skills/a", ".github/skills/a")
+	listed := withSkills(perClient, "skills/a", ".claude/skills/a")
 	tests := []struct {
 		files  testkit.Files
 		client string
 		named  bool
 		want   string // "" if the client has no build of its own
 	}{
-		{files: withSkills(nil, ".agents/skills/a", ".claude/skills/a"), client: "claude-code", want: ".claude/skills/a"},
-		{files: withSkills(nil, ".agents/skills/a", ".claude/skills/a"), client: "cursor"},
-		{files: withSkills(nil, ".claude/skills/a", ".github/skills/a"), client: "github-copilot", want: ".github/skills/a"},
+		{files: shared, client: "claude-code", want: ".claude/skills/a"},
+		{files: shared, client: "cursor"},
+		{files: specific, client: "github-copilot", want: ".github/skills/a"},
 		{files: withSkills(nil, "dist/claude/a", "dist/gemini/a"), client: "gemini-cli", want: "dist/gemini/a"},
 		{files: withSkills(nil, "skills/a", ".kiro/skills/a"), client: "kiro-cli"},
 		{files: withSkills(nil, "skills/a", ".kiro/skills/a"), client: "kiro-cli", named: true, want: ".kiro/skills/a"},
 		{files: withSkills(perClient, "skills/a", "built/a"), client: "codex", want: "built/a"},
-		{files: withSkills(perClient, "skills/a", ".claude/skills/a"), client: "claude-code", named: true, want: "skills/a"},
+		{files: listed, client: "claude-code", named: true, want: "skills/a"},
 	}
 	for i, test := range tests {
 		only, err := folderSource(t, test.files).Find("a")

@@ -69,7 +69,8 @@ func TestManifests(t *testing.T) {
 func TestChoose(t *testing.T) {
 	from := folderSource(t, withSkills(testkit.Files{
 		".claude-plugin/marketplace.json": `{"renames": {"gone": null, "x": "y", "y": "x"}, "plugins": [
-			{"name": "solo", "source": "./solo"}, {"name": "kit", "source": "./kit"}, {"name": "two", "source": "./two"}]}`,
+			{"name": "solo", "source": "./solo"}, {"name": "kit", "source": "./kit"},
+			{"name": "two", "source": "./two"}]}`,
 	}, "solo/skills/solo", "kit/skills/kit", "kit/skills/review", "two/skills/review", "loose/review"))
 
 	for word, want := range map[string]string{
@@ -116,8 +117,12 @@ func TestEntriesOfARemoteMarketplace(t *testing.T) {
 		`{"source": "github", "repo": "a/b", "ref": "v1", "sha": "ABCDEF12", "path": "p"}`: {
 			Kind: Git, Location: "https://github.com/a/b", Ref: "abcdef12", Commit: "abcdef12", Path: "p",
 		},
-		`{"source": "url", "url": "https://git.example.invalid/b"}`: {Kind: Git, Location: "https://git.example.invalid/b"},
-		`{"source": "git-subdir", "url": "a/b", "path": "./p/"}`:    {Kind: Git, Location: "https://github.com/a/b", Path: "p"},
+		`{"source": "url", "url": "https://git.example.invalid/b"}`: {
+			Kind: Git, Location: "https://git.example.invalid/b",
+		},
+		`{"source": "git-subdir", "url": "a/b", "path": "./p/"}`: {
+			Kind: Git, Location: "https://github.com/a/b", Path: "p",
+		},
 	} {
 		remote, err := read(entry)
 		testkit.Must(t, err)
@@ -170,7 +175,8 @@ func TestPluginsInArchivesAndPackages(t *testing.T) {
 	pages["/p"] = fmt.Sprintf(`{"dist-tags": {"latest": "2.0.0"}, "versions": {
 		"1.1.0": {"dist": {"tarball": "%[1]s/two.tgz", "integrity": %[2]q}},
 		"1.2.0": {"dist": {"tarball": "%[1]s/one.tgz", "integrity": %[2]q}},
-		"2.0.0": {"dist": {"tarball": "%[1]s/two.tgz", "integrity": %[3]q}}}}`, server.URL, integrity(one), integrity(two))
+		"2.0.0": {"dist": {"tarball": "%[1]s/two.tgz", "integrity": %[3]q}}}}`,
+		server.URL, integrity(one), integrity(two))
 	pages["/@team/p"] = pages["/p"]
 	pages["/marketplace.json"] = fmt.Sprintf(`{"plugins": [
 		{"name": "archive", "source": {"source": "archive", "url": "%[1]s/one.tgz", "sha256": "%[2]X"}},

@@ -174,6 +174,7 @@ func (f *Fetcher) openRemote(ctx context.Context, r *Remote) (Spec, *fileSet, er
 		}
 		spec = Spec{Kind: URL, Location: release.Dist.Tarball}
 		verify = release.verify
+		f = f.following(r.npm.registry, spec.Location)
 	}
 	if err := f.checkAllowed(spec); err != nil {
 		return spec, nil, err

@@ -76,8 +76,12 @@ func collectionOf(given string, from api.Collection) collection {
 	c.Offered = append(c.Offered, offersOf(from.Skills)...)
 
 	for _, each := range from.LeftOut {
-		c.LeftOut = append(c.LeftOut,
-			offer{Name: each.Name, Word: each.Choice, Note: "at " + each.Choice, Description: "It is " + each.Why + "."})
+		c.LeftOut = append(c.LeftOut, offer{
+			Name:        each.Name,
+			Word:        each.Choice,
+			Note:        "at " + each.Choice,
+			Description: "It is " + each.Why + ".",
+		})
 	}
 	return c
 }

@@ -111,7 +111,8 @@ func (r *request) keepDryRun(wanted api.InstallRequest, result api.Installing) (
 		return r.keepPluginPreview(preview)
 	}
 	if result.Collection != nil {
-		return keep(r, r.Base+"install/collections", collectionOf(cmp.Or(wanted.Source, wanted.Name), *result.Collection))
+		from := collectionOf(cmp.Or(wanted.Source, wanted.Name), *result.Collection)
+		return keep(r, r.Base+"install/collections", from)
 	}
 
 	return keep(r, r.Base+"install/previews", installPreview{

@@ -7,6 +7,7 @@ import (
 	"github.com/knack/knack/internal/format/autorun"
 	"github.com/knack/knack/internal/install"
 	"github.com/knack/knack/internal/text"
+	"github.com/knack/knack/scan"
 )
 
 // A pluginPreview is a dry run of installing a plugin's skills as a set.
@@ -17,6 +18,7 @@ type pluginPreview struct {
 	Skills       []memberPreview
 	Changes      int               // how many of them would be installed or updated
 	SelfRunning  []autorun.Trigger // of those
+	IsClean      bool              // the scan finds nothing in any of those
 	State        state
 }
 
@@ -44,7 +46,7 @@ func (r *request) tryPlugin(name, source string) (pluginPreview, error) {
 		return pluginPreview{}, err
 	}
 
-	p := pluginPreview{Name: name, Source: source}
+	p := pluginPreview{Name: name, Source: source, IsClean: true}
 	for _, o := range result.Skills {
 		if o.Path == "" {
 			return p, o.Err() // the plugin itself could not be had
@@ -59,9 +61,11 @@ func (r *request) tryPlugin(name, source string) (pluginPreview, error) {
 		p.NotInstalled = append(p.NotInstalled, o.NotInstalled...)
 		if o.Error == "" && o.Fingerprint != "" && (o.Status != install.Current || o.Scan != nil) {
 			p.Changes++
+			p.IsClean = p.IsClean && o.Scan != nil && o.Scan.Verdict == scan.Clean
 			p.SelfRunning = append(p.SelfRunning, o.SelfRunning...)
 		}
-		p.State = append(p.State, fact{Label: o.Name, Value: member.Summary + ", checksum " + shortDigest(o.Fingerprint)})
+		shown := member.Summary + ", checksum " + shortDigest(o.Fingerprint)
+		p.State = append(p.State, fact{Label: o.Name, Value: shown})
 	}
 	return p, nil
 }
