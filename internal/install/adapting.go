@@ -69,6 +69,7 @@ func (m *Manager) adapt(
 	draft := m.repeat(ctx, d, pick, files, known)
 	if draft != nil {
 		record.Needs = known.Needs
+		o.repeated = true
 	} else {
 		draft = adapt.NewDraft(files, m.Gate.Limits())
 		if err := m.makeWhole(ctx, d, pick, draft, record, o); err != nil {

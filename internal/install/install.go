@@ -179,7 +179,9 @@ func (m *Manager) load(
 	}
 
 	// Nobody has vouched for files from outside the skill, nor for the skill under another name.
-	o.official = (pick.Revision != "" || pick.Source.Official) && len(o.Copied) == 0 && record.SourceName == ""
+	// Changes that are only repeated come from a lock, which anyone may have written.
+	isOwnWork := len(record.Adaptations) == 0 || !o.repeated && len(o.Copied) == 0 && record.SourceName == ""
+	o.official = (pick.Revision != "" || pick.Source.Official) && isOwnWork
 	o.upstream = files
 	return files, record, nil
 }

@@ -103,6 +103,7 @@ type Outcome struct {
 	requires    []string            // those of its needs that its header declares
 	along       []*Outcome
 	copiesMore  bool // it is new, and has copies
+	repeated    bool // its adaptations are those on record
 	isCompanion bool
 	promoted    bool // it was a companion, and has been asked for
 

@@ -228,6 +228,7 @@ func (m *Manager) planRestore(
 		}
 		o.Status = Restored
 		o.upstream = files
+		o.describeAdaptations(&record, &record)
 		o.official = slices.ContainsFunc(source.Bundled(), func(offer source.Offer) bool {
 			return offer.Name == o.Name && offer.Revision == record.Revision
 		})

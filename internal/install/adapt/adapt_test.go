@@ -68,6 +68,7 @@ func (f fixture) copies() []string {
 
 func TestPathsAreMended(t *testing.T) {
 	const document, notes, script = "SKILL.md", "references/notes.md", "scripts/go.sh"
+	const here = `$(dirname "${BASH_SOURCE:-$0}")`
 	tests := []struct{ file, text, want string }{
 		{document, "[x](../../shared/x.md#top 'X')", "[x](_linked/p/shared/x.md#top 'X')"},
 		{document, "![x](../../shared/a%20b.md)", "![x](_linked/p/shared/a%20b.md)"},
@@ -91,7 +92,8 @@ func TestPathsAreMended(t *testing.T) {
 		{notes, "[x](../../../shared/x.md)", "[x](../_linked/p/shared/x.md)"},
 		{notes, "${CLAUDE_PLUGIN_ROOT}/shared/x.md", "../_linked/p/shared/x.md"},
 		{script, `. "$(dirname "$0")/../../../shared/x.md"`, `. "$(dirname "$0")/../_linked/p/shared/x.md"`},
-		{script, `cat "$CLAUDE_PLUGIN_ROOT/shared/x.md"`, `cat "$(dirname "${BASH_SOURCE:-$0}")/../_linked/p/shared/x.md"`},
+		{script, `cat "$CLAUDE_PLUGIN_ROOT/shared/x.md"`, `cat "` + here + `/../_linked/p/shared/x.md"`},
+		{script, `R=$D/../../..; cat $R/shared/x.md`, `R=$D/../../..; cat ` + here + `/../_linked/p/shared/x.md`},
 		{"main.js", "require('../../lib/util')", "require('./_linked/p/lib/util')"},
 
 		// These work as they are, or name nothing that may come.

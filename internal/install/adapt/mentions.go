@@ -15,7 +15,9 @@ type mention struct {
 	start  int    // of the path, after any anchor and its slash
 	word   string // the path's characters, up to the first that few paths have
 	anchor anchor
-	isLink bool // it is where a Markdown or HTML link leads
+	// variable is the anchor's name, if it has one.
+	variable string
+	isLink   bool // it is where a Markdown or HTML link leads
 
 	// The anchor stands from anchorStart to anchorEnd. A closing quote may follow it, before the slash.
 	anchorStart, anchorEnd int
@@ -29,6 +31,7 @@ const (
 	atSkill            // ${CLAUDE_SKILL_DIR}/x
 	atPlugin           // ${CLAUDE_PLUGIN_ROOT}/x
 	atTop              // a link to /x
+	atAbove            // $ROOT/x, where a script has set ROOT to a folder above its own
 	atSomething        // $DIR/x, where DIR is most often a script's own folder
 )
 
@@ -91,6 +94,7 @@ func mentionAt(src string, start, end int) (mention, bool) {
 	name, _, hasSlash := strings.Cut(word, "/")
 	switch {
 	case strings.HasSuffix(before, "$") && hasSlash:
+		m.variable = name
 		m.anchor = anchorNamed(name)
 		m.anchorStart = start - len("$")
 		m.anchorEnd = start + len(name)
@@ -131,6 +135,7 @@ func (m *mention) findAnchor(before, word string) bool {
 	name, length := variableAtEnd(unquoted)
 	switch {
 	case length > 0:
+		m.variable = name
 		m.anchor = anchorNamed(name)
 		m.anchorEnd -= len(before) - len(unquoted)
 		m.anchorStart = m.anchorEnd - length

@@ -176,7 +176,9 @@ func (m *mender) follow(ctx context.Context, texts []*textFile) ([]*textFile, er
 
 			if place, ok := m.placeWithoutCopy(ref); ok {
 				m.respell(ref, place)
-			} else if !m.isAbove(ref.target) {
+			} else if m.isAbove(ref.target) {
+				in.noteVariable(ref)
+			} else {
 				outside = append(outside, ref)
 			}
 		}

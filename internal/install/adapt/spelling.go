@@ -24,7 +24,7 @@ func (m *mender) respell(ref *reference, place string) {
 	folder := path.Dir(ref.in.name)
 
 	newAnchor := ""
-	replacesAnchor := ref.anchor == atPlugin || ref.anchor == atTop || ref.anchor == atSkill && ref.base != fromSkill
+	replacesAnchor := ref.anchor != unanchored && ref.anchor != atSomething && ref.base != fromSkill
 	switch {
 	case ref.base == fromSkill:
 		folder = "."

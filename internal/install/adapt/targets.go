@@ -18,6 +18,8 @@ type textFile struct {
 	kind    textKind
 	// steps counts the links that led here from a skill that a person chose. It is 0 for a skill's own files.
 	steps int
+	// above has the folders above the skill that a shell script has put in variables so far, by their names.
+	above map[string]string
 }
 
 // A reference is a mention that names something in the source.
@@ -61,6 +63,9 @@ func within(folder, name string) (string, bool) {
 
 // resolve returns what a mention names in the source, if that may need mending or copying.
 func (m *mender) resolve(in *textFile, found mention) (*reference, bool) {
+	if in.above[found.variable] != "" {
+		found.anchor = atAbove
+	}
 	starts := m.startsOf(in, found)
 	if len(starts) == 0 {
 		return nil, false
@@ -86,7 +91,7 @@ func (m *mender) resolve(in *textFile, found mention) (*reference, bool) {
 // startsOf returns the folders from which a mention may be counted, the likeliest first.
 func (m *mender) startsOf(in *textFile, found mention) []start {
 	isCopy := in.steps > 0
-	climbs := strings.Contains(found.word, "../")
+	climbs := strings.Contains(found.word, "../") || found.word == ".." && found.anchor == atSomething
 
 	switch found.anchor {
 	case atPlugin:
@@ -94,6 +99,8 @@ func (m *mender) startsOf(in *textFile, found mention) []start {
 			return nil // the skill is the whole plugin, and a client that reads this file sets the variable
 		}
 		return m.roots(false)
+	case atAbove:
+		return []start{{folder: in.above[found.variable], base: fromElsewhere}}
 	case atTop:
 		return []start{{folder: ".", base: fromElsewhere}}
 	case atSkill:

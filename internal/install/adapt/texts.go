@@ -62,6 +62,27 @@ func mayLeave(content []byte) bool {
 	return slices.ContainsFunc(marks, func(mark string) bool { return bytes.Contains(content, []byte(mark)) })
 }
 
+var shellAssignment = sync.OnceValue(func() *regexp.Regexp {
+	return regexp.MustCompile(`^\s*(?:export |local |readonly )?(\w+)=`)
+})
+
+// noteVariable remembers a folder if the reference's line puts it in a variable, as ROOT="$HERE/../.." does.
+func (in *textFile) noteVariable(ref *reference) {
+	if in.kind != shell {
+		return
+	}
+	before := in.content[max(0, ref.start-maxPathBytes):ref.start]
+	match := shellAssignment().FindStringSubmatch(before[strings.LastIndexByte(before, '\n')+1:])
+	if match == nil {
+		return
+	}
+
+	if in.above == nil {
+		in.above = map[string]string{}
+	}
+	in.above[match[1]] = ref.target
+}
+
 // moduleEndings are what JavaScript lets an import leave out.
 var moduleEndings = []string{".js", ".ts", ".mjs", ".cjs", ".json", ".tsx", ".jsx"}
 
