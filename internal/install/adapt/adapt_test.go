@@ -103,6 +103,8 @@ func TestPathsAreMended(t *testing.T) {
 		{document, "https://example.invalid/../../shared/x.md and /p/shared/x.md", ""},
 		{document, "Edit README.md and lib/util.js, then cd ../..", ""},
 		{document, "${CLAUDE_PLUGIN_ROOT}/hooks/example.sh", ""},
+		{"README.md", "It lies in p/skills/a/SKILL.md.", ""},
+		{script, "R=$D/../../../..; cat $R/README.md", ""},
 	}
 	for _, test := range tests {
 		files := testkit.Files{
@@ -135,7 +137,7 @@ func TestPathsAreMended(t *testing.T) {
 func TestACopiedScriptKeepsItsParts(t *testing.T) {
 	f := open(t, testkit.Files{
 		"skills/a/SKILL.md":     "Run ../../tools/main.py",
-		"tools/main.py":         "import os, helper\nfrom pkg.deep import thing\nopen('rules.json')\n",
+		"tools/main.py":         "import os, helper\nfrom pkg.deep import thing\nopen('rules.json', '.')\n",
 		"tools/helper.py":       "",
 		"tools/rules.json":      "{}",
 		"tools/pkg/__init__.py": "",

@@ -7,6 +7,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/knack/knack/internal/format/layout"
 	"github.com/knack/knack/internal/format/tree"
 	"github.com/knack/knack/internal/shelf/origin"
 )
@@ -138,11 +139,15 @@ func (m *mender) ownTexts(isFolder bool) []*textFile {
 			m.holdsSkills = true
 		}
 
-		if strings.EqualFold(file.Path, "SKILL.md") {
+		if layout.IsEntry(file.Path) {
 			texts = slices.Insert(texts, 0, in)
 		} else {
 			texts = append(texts, in)
 		}
+	}
+
+	for _, in := range texts {
+		in.isAside = path.Dir(in.name) == "." && in != texts[0] && !strings.Contains(texts[0].content, in.name)
 	}
 	return texts
 }
@@ -176,7 +181,7 @@ func (m *mender) follow(ctx context.Context, texts []*textFile) ([]*textFile, er
 
 			if place, ok := m.placeWithoutCopy(ref); ok {
 				m.respell(ref, place)
-			} else if m.isAbove(ref.target) {
+			} else if _, holdsFile := within(ref.target, in.source); holdsFile || m.isAbove(ref.target) {
 				in.noteVariable(ref)
 			} else {
 				outside = append(outside, ref)

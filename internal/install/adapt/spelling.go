@@ -20,6 +20,9 @@ const (
 // respell records the edit that makes a reference lead to a place, given from the skill's installed folder.
 // It records none if the reference leads there as it is.
 func (m *mender) respell(ref *reference, place string) {
+	if ref.anchor == atAbove && ref.in.steps > 0 && strings.HasPrefix(place, m.copiesFolder+"/") {
+		return // copies keep their layout, so the variable is right as it is
+	}
 	place = strings.TrimSuffix(place, ref.ending)
 	folder := path.Dir(ref.in.name)
 

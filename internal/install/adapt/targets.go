@@ -18,6 +18,9 @@ type textFile struct {
 	kind    textKind
 	// steps counts the links that led here from a skill that a person chose. It is 0 for a skill's own files.
 	steps int
+	// isAside marks a file such as a README, which lies beside SKILL.md and is not named there. What its prose
+	// says of the repository is not worth a change to the skill.
+	isAside bool
 	// above has the folders above the skill that a shell script has put in variables so far, by their names.
 	above map[string]string
 }
@@ -100,6 +103,9 @@ func (m *mender) startsOf(in *textFile, found mention) []start {
 		}
 		return m.roots(false)
 	case atAbove:
+		if !strings.Contains(found.word, "/") || strings.HasPrefix(found.word, ".") {
+			return nil // $ROOT/package.json is most often meant to be the user's
+		}
 		return []start{{folder: in.above[found.variable], base: fromElsewhere}}
 	case atTop:
 		return []start{{folder: ".", base: fromElsewhere}}
@@ -111,6 +117,7 @@ func (m *mender) startsOf(in *textFile, found mention) []start {
 	var starts []start
 	isPath := strings.Contains(found.word, "/") || found.isLink || isCopy && in.kind.isScript()
 	mayGuess := in.kind == prose && found.anchor == unanchored && !climbs && m.startsAtRoot(found)
+	mayGuess = mayGuess && (found.isLink || !in.isAside)
 	if climbs || mayGuess || isPath && (isCopy || m.holdsSkills && in.kind != data) {
 		starts = append(starts, start{folder: path.Dir(in.source), base: fromFile})
 		starts = append(starts, m.skillStarts(in)...)
