@@ -139,12 +139,13 @@ func (m *Manager) skipIfRejected(ctx context.Context, o *Outcome) {
 func (opts Options) forCompanion() Options {
 	isUnseen := opts.Expect != "" && opts.Fingerprint == ""
 	return Options{
-		Force:    opts.Force && !isUnseen,
-		Prefer:   opts.Prefer,
-		DryRun:   opts.DryRun,
-		Only:     opts.Only,
-		readOnly: opts.readOnly,
-		unseen:   isUnseen,
+		Force:        opts.Force && !isUnseen,
+		Prefer:       opts.Prefer,
+		DryRun:       opts.DryRun,
+		Only:         opts.Only,
+		Fingerprints: opts.Fingerprints,
+		readOnly:     opts.readOnly,
+		unseen:       isUnseen,
 	}
 }
 
