@@ -7,6 +7,7 @@ import (
 	"slices"
 
 	"github.com/knack/knack/internal/install/source"
+	"github.com/knack/knack/internal/shelf/origin"
 )
 
 // A joining is an update's search for the skills that its plugins have gained.
@@ -14,6 +15,13 @@ type joining struct {
 	everything bool              // the update names nothing
 	late       map[string]bool   // the paths of the skills whose sources have not answered
 	found      map[string]joiner // by path
+	named      []namedSet
+}
+
+// concerns reports whether the update, which may be nil, names a membership's plugin or no plugin at all.
+func (j *joining) concerns(membership origin.Membership) bool {
+	isIt := func(set namedSet) bool { return set.SamePlugin(membership) }
+	return j == nil || len(j.named) == 0 || slices.ContainsFunc(j.named, isIt)
 }
 
 // expandSets replaces the names of plugins by those of their skills, if the options allow that.
@@ -24,6 +32,7 @@ func (m *Manager) expandSets(words []string, opts Options) ([]string, *joining) 
 	}
 
 	names, sets := m.splitSets(words)
+	j.named = sets
 	for _, set := range sets {
 		names = append(names, set.names...)
 	}
@@ -44,10 +53,10 @@ func (m *Manager) addJoiners(
 	var covered, others []*installedSet
 	for _, set := range d.sets() {
 		isLate := func(name string) bool { return j.late[d.reader.Path(name)] }
-		isLeftAlone := func(name string) bool { return !planned[name] }
+		isWhole := !slices.ContainsFunc(set.names, func(name string) bool { return !planned[name] })
 		switch {
 		case slices.ContainsFunc(set.names, isLate):
-		case j.everything || opts.Sets && !slices.ContainsFunc(set.names, isLeftAlone):
+		case j.everything || opts.Sets && j.concerns(set.Membership) && isWhole:
 			set.Ref = cmp.Or(opts.To, set.Ref)
 			covered = append(covered, set)
 		case len(remaining) > 0:

@@ -185,16 +185,23 @@ func (d *openShelf) isSameSource(known *origin.Record, pick Pick) bool {
 	return d.specOf(known).SameAs(pick.Source.Spec)
 }
 
-// followingInPlugins returns a record as it would be if its marketplaces followed another ref.
-func followingInPlugins(r *origin.Record, ref string) (*origin.Record, error) {
-	moved := *r
-	moved.Plugins = slices.Clone(r.Plugins)
+// followed returns a record as it would be if it followed the ref that the options give. For a skill of a plugin
+// that is a ref of the marketplace. If the update names plugins, the skill's other plugins stay where they are.
+func (opts Options) followed(r *origin.Record) (*origin.Record, error) {
+	if opts.To == "" || r == nil || len(r.Plugins) == 0 {
+		return following(r, opts.To)
+	}
+
+	moved := r.WithPlugins(slices.Clone(r.Plugins))
 	for i, membership := range moved.Plugins {
+		if !opts.joining.concerns(membership) {
+			continue
+		}
 		if membership.Kind != string(source.Git) {
 			return nil, fault.Invalidf("the marketplace of its plugin %s is not a git repository, "+
 				"so it has no other version to follow", membership.Plugin)
 		}
-		moved.Plugins[i].Ref = ref
+		moved.Plugins[i].Ref = opts.To
 	}
-	return &moved, nil
+	return moved, nil
 }

@@ -138,7 +138,7 @@ func (m *Manager) planLatest(ctx context.Context, d *openShelf, isLate bool, opt
 		return nil
 	}
 
-	followed, err := following(old.Known(), opts.To)
+	followed, err := opts.followed(old.Known())
 	if err != nil {
 		return err
 	}

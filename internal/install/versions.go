@@ -85,9 +85,6 @@ func following(r *origin.Record, ref string) (*origin.Record, error) {
 	if ref == "" {
 		return r, nil
 	}
-	if r != nil && len(r.Plugins) > 0 {
-		return followingInPlugins(r, ref)
-	}
 	if r == nil || r.Kind != string(source.Git) || r.Tap == source.BundledTap {
 		return nil, fault.Invalidf("its source is not a git repository that you or a tap named, " +
 			"so it has no other version to follow")
