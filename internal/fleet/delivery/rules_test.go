@@ -48,6 +48,7 @@ func TestMergeRefusesSettingsThatCannotWork(t *testing.T) {
 		"a relative home":     {Backend: "e2b", Home: "home"},
 		"a control character": {Backend: "e2b", Home: "/a\nb"},
 		"too long":            {Backend: "e2b", Home: strings.Repeat("/a", maxSettingsBytes)},
+		"a home for none":     {Backend: None, Home: "/a"},
 		"a mount for a pull":  {Backend: Pull, Mount: "/a"},
 		"a node for e2b":      {Backend: "e2b", Node: "a"},
 		"a user for tenki":    {Backend: "tenki", User: "a"},

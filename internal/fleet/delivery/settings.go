@@ -43,6 +43,10 @@ func Merge(old *store.Sandbox, given store.Sandbox) (*store.Sandbox, error) {
 		merged = *old
 	}
 	if merged.Backend == None {
+		if given != (store.Sandbox{Backend: given.Backend}) {
+			return nil, fault.Invalidf("the backend none takes no home and no other setting; " +
+				"leave those out, or choose another backend")
+		}
 		return nil, nil
 	}
 
