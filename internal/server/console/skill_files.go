@@ -20,6 +20,16 @@ type sourceLine struct {
 	Findings []scan.Finding
 }
 
+// A fileRow is a file in a list, with the address that opens it.
+type fileRow struct {
+	skill.File
+	Address string
+}
+
+func newFileRow(file skill.File, address string) fileRow {
+	return fileRow{File: file, Address: address}
+}
+
 // loadPath shows one of the skill's files, or lists one of its folders.
 func (p *skillPage) loadPath(r *request, path string) error {
 	folder := strings.TrimSuffix(path, "/") + "/"

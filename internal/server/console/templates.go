@@ -40,6 +40,7 @@ func templateFuncs() template.FuncMap {
 		"diff":         parseDiff,
 		"explain":      explain,
 		"fileLink":     fileLink,
+		"fileRow":      newFileRow,
 		"isDanger":     isDanger,
 		"interval":     interval,
 		"join":         strings.Join,
