@@ -100,7 +100,8 @@ func consoleGuards(t *testing.T, env []string) {
 	admin.sees(200, other+"new", admin.csrf+"name=theirs&description=A+secret.&body=x", "theirs is saved")
 	r.publish("unassigned", a1)
 	owner := newVisitor(r)
-	owner.sees(200, "/console/sign-in", "back=//elsewhere.example/&token="+r.token("ops", "owner"), "<strong>ops</strong> has")
+	signIn := "back=//elsewhere.example/&token=" + r.token("ops", "owner")
+	owner.sees(200, "/console/sign-in", signIn, "<strong>ops</strong> has")
 	for page := range strings.FieldsSeq(". inbox fleet fleet/agent fleet/agents curator history settings new") {
 		if body := owner.sees(200, ops+page, ""); regexp.MustCompile(`secret|unassigned|agents/other|>other<|agents/default`).MatchString(body) {
 			t.Errorf("%s shows an owner too much: %s", page, body)

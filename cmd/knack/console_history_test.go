@@ -45,6 +45,22 @@ var historyForms = []formCase{
 		meanwhile: settingMeanwhile(`{"tools":["run_script"]}`),
 		refused:   "has changed since you were asked",
 	},
+	{
+		pattern: "undo",
+		open: func(c tour, name string) {
+			c.admin(c.saving("default", name, `"description":"First.","body":"x"`), 200)
+			c.admin(c.saving("default", name, `"description":"Second."`), 200)
+			c.openEntry("default", c.latestEntry("default"))
+			c.admin(c.saving("default", name, `"description":"Later."`), 200)
+			c.Follow(undoButton)
+			c.Sees("-description: Later.", "+description: First.")
+		},
+		button:    "#confirm",
+		done:      "is undone",
+		changes:   1,
+		meanwhile: func(c tour, name string) { c.admin(c.saving("default", name, `"description":"Unseen."`), 200) },
+		refused:   "has changed since you were asked",
+	},
 }
 
 func TestTheHistoryPages(t *testing.T) {
@@ -130,7 +146,8 @@ func undoingOneReview(c tour) {
 
 func undoingASync(c tour) {
 	const skill = "GET /api/admin/skills/linked"
-	const register = `POST /api/admin/skills {"id":"linked","name":"linked","description":"First.","link":true,"path":%q}`
+	const register = `POST /api/admin/skills {"id":"linked","name":"linked",` +
+		`"description":"First.","link":true,"path":%q}`
 	c.admin(fmt.Sprintf(register, filepath.Join(c.home, "served", "linked")), 201)
 	testkit.Write(c.t, c.home, testkit.Files{"served/linked/SKILL.md": testkit.Skill("linked", "Half written.")})
 

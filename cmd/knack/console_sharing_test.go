@@ -86,7 +86,8 @@ func TestAnUpdateIsRejectedForOneAgent(t *testing.T) {
 	for _, description := range []string{"Third.", "Fourth."} {
 		upstream(description)
 		reject(description, "Settle the conflict")
-		r.admin("POST /api/agents/ops/updates/tidy {}", 200, "knack diff --agent ops tidy", "knack merge --agent ops tidy")
+		r.admin("POST /api/agents/ops/updates/tidy {}", 200,
+			"knack diff --agent ops tidy", "knack merge --agent ops tidy")
 	}
 	r.admin("GET /api/agents/ops/available", 200)
 }
@@ -111,7 +112,8 @@ func TestReplacingASharedSkillAsksFirst(t *testing.T) {
 	}
 	r.admin(`POST /api/admin/skills/deploy/enable {"agentId":"other"}`, 200)
 	r.admin("POST /api/agents/ops/library/deploy/register", 409, "would replace", "1 agent")
-	question = admin.sees(200, ops+"skills/deploy/register", admin.csrf, "for 1 agent: other.", "-description: Of other.")
+	question = admin.sees(200, ops+"skills/deploy/register", admin.csrf,
+		"for 1 agent: other.", "-description: Of other.")
 	r.admin("GET /api/admin/skills/deploy", 200, "Of other.")
 	admin.confirm(200, question, "is in the registry")
 	r.admin("GET /api/agents/other/index", 200, "Of ops.")
@@ -130,6 +132,39 @@ func TestReplacingASharedSkillAsksFirst(t *testing.T) {
 	r.admin(`POST /api/admin/skills/deploy/disable {"agentId":"other"}`, 200)
 	admin.sees(200, ops+"fleet/skills/deploy/delete", deleting(), "deploy is deleted")
 	r.admin("GET /api/admin/skills/deploy", 404)
+}
+
+func TestSharingASkillThatScansAsDanger(t *testing.T) {
+	t.Parallel()
+	r := serve(t, testkit.Dir(t, testkit.Files{
+		".knack/config.yaml": "skills: {scope: layered}",
+		libraryFile("wipe"):  testkit.Skill("wipe", "Free space.") + wipeCommand,
+	}), nil)
+	const skill = "/console/agents/default/skills/wipe"
+	admin := signedInAs(r, adminToken)
+	r.admin("PUT /api/admin/agents/ops", 200)
+
+	admin.sees(400, skill+"/register", admin.csrf, "Nothing was registered", "under Checks")
+	r.admin("GET /api/admin/skills/wipe", 404)
+
+	question := admin.sees(200, skill+"/promote", admin.csrf, "verdict is danger", "despite the scan")
+	if read(r.home, ".knack/commons/wipe/SKILL.md") != "" {
+		t.Fatal("the skill is in the commons before the yes")
+	}
+	admin.confirm(200, question, "wipe is in the commons")
+	testkit.WantText(t, read(r.home, ".knack/commons/wipe/SKILL.md"), "Free space.")
+}
+
+func TestANoticesWarningsNameNoCommand(t *testing.T) {
+	t.Parallel()
+	r, owner := withTidy(t)
+	admin := signedInAs(r, adminToken)
+	r.as(owner, `PUT /api/agents/ops/reviews/tidy {"digest":"`+r.detail("ops", "tidy").Digest+`"}`, 200)
+
+	page := admin.sees(200, "/console/agents/ops/skills/tidy/register", admin.csrf, "has not been reviewed")
+	if strings.Contains(page, "knack review") {
+		t.Error("the page names a command for what the Inbox does")
+	}
 }
 
 func TestPagesSayWhatIsSo(t *testing.T) {

@@ -36,7 +36,9 @@ func TestTheConsole(t *testing.T) {
 	if cookies := c.Eval("document.cookie"); cookies != "" {
 		t.Errorf("a script can read %s", cookies)
 	}
-	for _, leg := range []func(tour){creating, editing, hostileText, approving, assigning, searchingSlowly, switchingAgents} {
+	for _, leg := range []func(tour){
+		creating, editing, hostileText, approving, assigning, searchingSlowly, switchingAgents,
+	} {
 		leg(c)
 	}
 	c.open("default/skills/absent")

@@ -103,6 +103,8 @@ func TestUpdatingInTheConsole(t *testing.T) {
 	c := startTour(t, nil)
 	tryForms(c, updateForms)
 	mergingAnUpdate(c)
+	keepingAnUnusedMerge(c)
+	returningToAnOutdatedMerge(c)
 	choosingSides(c)
 	rejectingAnUpdate(c)
 	losingASource(c)
@@ -148,6 +150,39 @@ func mergingAnUpdate(c tour) {
 
 	c.Follow("#undo")
 	c.wantFile(folder, "SKILL.md", testkit.Skill(name, "Mine."))
+}
+
+func keepingAnUnusedMerge(c tour) {
+	const name = "unused"
+	openUpdateConflict(c, name)
+	c.Fill("[name=merged]", "Typed, and not chosen.")
+	c.Click("[value=theirs]")
+	c.Follow("#settle")
+	c.Sees("the conflict is settled")
+
+	c.open(name + "/")
+	c.Until(`document.querySelector("#drafts textarea")?.value`, "Typed, and not chosen.")
+}
+
+func returningToAnOutdatedMerge(c tour) {
+	const name = "outdated"
+	folder := c.folderOf(name, name)
+	merge := testkit.Skill(name, "Both.")
+	later := testkit.Skill(name, "Mine.") + "A line that the merge has never seen.\n"
+	openUpdateConflict(c, name)
+	c.Fill("[name=merged]", merge)
+	testkit.Write(c.t, folder, testkit.Files{"SKILL.md": later})
+
+	c.Reload()
+	c.Sees("This is what you had typed")
+	c.Follow("#settle")
+	c.Sees("has changed since the page was opened")
+	c.wantFile(folder, "SKILL.md", later)
+
+	c.Follow("#settle")
+	c.wantFile(folder, "SKILL.md", merge)
+	c.open(name + "/")
+	c.lacks("#drafts textarea")
 }
 
 func choosingSides(c tour) {

@@ -23,10 +23,20 @@ type Call struct {
 	Answer   *Answer  // the result, if it is encoded already
 	Changed  string   // what the call has changed, as the audit log has it
 	Warnings []string // for the caller to read
+
+	omitsHints bool // see [Client.OmitsHints]
 }
 
 func (c *Call) warn(format string, args ...any) {
 	c.Warnings = append(c.Warnings, fmt.Sprintf(format, args...))
+}
+
+// warnWithHint ends a warning with the command that is the way out, if the caller has commands.
+func (c *Call) warnWithHint(warning, hint string) {
+	if !c.omitsHints {
+		warning += "; " + hint
+	}
+	c.Warnings = append(c.Warnings, warning)
 }
 
 func (c *Call) view(ctx context.Context) (*catalog.View, error) {

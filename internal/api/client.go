@@ -26,6 +26,8 @@ type Client struct {
 	Changed func(warnings []string)
 	// Warned is called with the warnings of any other call. It may be nil.
 	Warned func(warnings []string)
+	// OmitsHints keeps commands and flags out of the warnings of its own service, for a surface that has none.
+	OmitsHints bool
 }
 
 // The headers that tell what a call did. A warning is escaped as in a path.
@@ -47,7 +49,7 @@ func (r *Route[In, Out]) Call(ctx context.Context, client *Client, in In) (Out, 
 
 // CallPage runs a route that lists something, and also says where the answer lies in the list.
 func (r *Route[In, Out]) CallPage(ctx context.Context, client *Client, in In) (out Out, page Page, err error) {
-	c := &Call{Service: client.Service, Caller: client.Caller}
+	c := &Call{Service: client.Service, Caller: client.Caller, omitsHints: client.OmitsHints}
 	if client.URL == "" {
 		out, err = r.callHere(ctx, c, in)
 	} else {

@@ -24,8 +24,8 @@ type Written struct {
 // written turns the result of a change to the registry into an answer, and warns if the skill needs a review.
 func (c *Call) written(id string, result fleet.Written) Written {
 	if result.Unreviewed {
-		c.warn("%s came from a third party and has not been reviewed, so agents get it marked as untrusted "+
-			"and sandboxes do not get it; read it with: knack review %[1]s", id)
+		c.warnWithHint(id+" came from a third party and has not been reviewed, so agents get it marked as untrusted "+
+			"and sandboxes do not get it", "read it with: knack review "+id)
 	}
 
 	written := Written{OK: true, History: result.History, Digest: result.Digest, LeftBehind: result.LeftBehind}

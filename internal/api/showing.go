@@ -136,5 +136,5 @@ func (r *reading) load(name string) (*catalog.Loaded, error) {
 	if problems := r.view.ProblemsNamed(name); len(problems) > 0 {
 		return nil, fault.Invalidf("cannot load %s: %s", problems[0].Path, problems[0].Reason)
 	}
-	return nil, fmt.Errorf("%w; 'knack list' shows them all", err)
+	return nil, fault.Hintf(err, "'knack list' shows them all")
 }

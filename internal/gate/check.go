@@ -234,9 +234,14 @@ func (e *SelfRunningError) Error() string {
 
 	wayOut := "only a person can agree to that"
 	if e.Acceptable {
-		wayOut = "to agree to that, answer in a terminal or give --yes"
+		wayOut = e.Hint()
 	}
 	return fmt.Sprintf("a client would run part of it without asking (%s); %s", what, wayOut)
+}
+
+// Hint implements [fault.Hinter].
+func (e *SelfRunningError) Hint() string {
+	return "to agree to that, answer in a terminal or give --yes"
 }
 
 // FaultKind marks the error as a refusal of the content.

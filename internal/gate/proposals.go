@@ -76,8 +76,8 @@ func (g *Gate) Reject(ctx context.Context, actor Actor, id int64) error {
 	// A crash can cut an approval off after its files were saved.
 	now, err := g.Reader(g.Shelf(p.Shelf)).Stat(p.Path, p.Record)
 	if err == nil && now.Tree == p.New && now.Authored != nil && now.Authored.Approved {
-		return fault.Conflictf("%s has been saved as proposal %d says; approve the proposal to close it, "+
-			"and 'knack history %[1]s' shows what to undo", p.Name, id)
+		saved := fault.Conflictf("%s has been saved as proposal %d says; approve the proposal to close it", p.Name, id)
+		return fault.Hintf(saved, "'knack history %s' shows what to undo", p.Name)
 	}
 	return g.audited(ctx, actor, "reject", describeProposal(p)).Reject(ctx, id)
 }

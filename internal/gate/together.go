@@ -70,11 +70,17 @@ func (g *Gate) UndoGroup(
 
 	// History is the latest first, so a skill is back in its old place before it leaves the new one.
 	parts := make([]*part, len(entries))
+	var edited []EditedSkill // of every entry, since force would overwrite them all
 	for i, member := range entries {
 		parts[i], err = g.planUndo(ctx, actor, member, opts)
-		if err != nil {
+		if found, ok := errors.AsType[*EditedError](err); ok {
+			edited = append(edited, found.Skills...)
+		} else if err != nil {
 			return nil, err
 		}
+	}
+	if len(edited) > 0 {
+		return nil, &EditedError{Skills: edited}
 	}
 	err = g.commitParts(ctx, parts)
 

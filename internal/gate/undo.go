@@ -21,12 +21,24 @@ type Reversal struct {
 	Changes []*Checked
 }
 
-// An EditedError says that going back would overwrite a later change.
-type EditedError struct{ Path string }
+// An EditedError says that going back would overwrite later changes.
+type EditedError struct{ Skills []EditedSkill }
+
+// An EditedSkill is one that has changed since the entry that is to be undone.
+type EditedSkill struct {
+	Name     string
+	Place    string     // what has changed: its folder, or its entry in a lock
+	Now      *tree.Tree // nil if it has no files
+	Restored *tree.Tree // what an undo by force would leave; nil for nothing
+}
 
 func (e *EditedError) Error() string {
-	return e.Path + " has changed since, and was left alone; " +
-		"--force goes back anyway, and keeps the present version in history"
+	return e.Skills[0].Place + " has changed since, and was left alone; " + e.Hint()
+}
+
+// Hint implements [fault.Hinter].
+func (e *EditedError) Hint() string {
+	return "--force goes back anyway, and keeps the present version in history"
 }
 
 // FaultKind marks the error as a conflict.
@@ -130,9 +142,13 @@ func (g *Gate) planUndo(ctx context.Context, actor Actor, entry store.Operation,
 		return nil, err
 	}
 
+	changes, err := op.reversals(entry, lock, opts.Force)
+	if err != nil {
+		return nil, err
+	}
 	p := &part{op: op, intent: shelf.Intent{Actor: actor.name, Undoes: entry.ID, Reverses: entry.Token}}
-	for _, change := range entry.Changes {
-		checked, err := op.checkReversal(ctx, change, lock, opts.Force)
+	for _, change := range changes {
+		checked, err := op.Check(ctx, change)
 		if err != nil {
 			return nil, err
 		}
@@ -141,35 +157,50 @@ func (g *Gate) planUndo(ctx context.Context, actor Actor, entry store.Operation,
 	return p, nil
 }
 
-func (op Operation) checkReversal(
-	ctx context.Context, change store.Change, lock origin.Lock, force bool,
-) (*Checked, error) {
-	reader := op.gate.Reader(op.shelf)
-	now, err := reader.Read(change.Path, change.Name, lock)
-	if err != nil {
-		return nil, err
-	}
-
-	before := shelf.State{Origin: OriginOf(change.Old)}
-	after := OriginOf(change.New)
-	if !force {
-		filesEdited := !op.isVersion(now.Tree, change.New.Tree) && !op.isVersion(now.Tree, change.Old.Tree)
-		registrationEdited := !now.Registered.SaysSame(before.Registered) && !now.Registered.SaysSame(after.Registered)
-		if now.Tree != nil && (filesEdited || registrationEdited) {
-			return nil, &EditedError{Path: reader.Path(change.Path)}
-		}
-		if now.Locked != nil && !now.Locked.Equal(before.Locked) && !now.Locked.Equal(after.Locked) {
-			return nil, &EditedError{Path: "the entry of " + change.Name + " in " + op.shelf.LockFile()}
-		}
-	}
-
-	if change.Old.Tree != "" {
-		before.Tree, err = op.restorable(change.Old.Tree)
+// reversals returns the changes that take an entry back. Without force, none may overwrite a later change.
+func (op Operation) reversals(entry store.Operation, lock origin.Lock, force bool) ([]shelf.Change, error) {
+	var changes []shelf.Change
+	var edited []EditedSkill
+	for _, past := range entry.Changes {
+		now, err := op.gate.Reader(op.shelf).Read(past.Path, past.Name, lock)
 		if err != nil {
 			return nil, err
 		}
+		before := shelf.State{Origin: OriginOf(past.Old)}
+		if past.Old.Tree != "" {
+			before.Tree, err = op.restorable(past.Old.Tree)
+			if err != nil {
+				return nil, err
+			}
+		}
+
+		changes = append(changes, shelf.Change{Path: past.Path, Name: past.Name, Old: now, New: before})
+		if place := op.editedPlace(past, now); place != "" {
+			name := cmp.Or(past.Name, past.Path)
+			edited = append(edited, EditedSkill{Name: name, Place: place, Now: now.Tree, Restored: before.Tree})
+		}
 	}
-	return op.Check(ctx, shelf.Change{Path: change.Path, Name: change.Name, Old: now, New: before})
+
+	if len(edited) > 0 && !force {
+		return nil, &EditedError{Skills: edited}
+	}
+	return changes, nil
+}
+
+// editedPlace names what is now neither as a past change left it nor as it was before, or returns "".
+func (op Operation) editedPlace(past store.Change, now shelf.State) string {
+	before := OriginOf(past.Old)
+	after := OriginOf(past.New)
+
+	filesEdited := !op.isVersion(now.Tree, past.New.Tree) && !op.isVersion(now.Tree, past.Old.Tree)
+	registrationEdited := !now.Registered.SaysSame(before.Registered) && !now.Registered.SaysSame(after.Registered)
+	if now.Tree != nil && (filesEdited || registrationEdited) {
+		return op.gate.Reader(op.shelf).Path(past.Path)
+	}
+	if now.Locked != nil && !now.Locked.Equal(before.Locked) && !now.Locked.Equal(after.Locked) {
+		return "the entry of " + past.Name + " in " + op.shelf.LockFile()
+	}
+	return ""
 }
 
 // restorable returns the files of a past version. A registered skill comes back without any private

@@ -21,8 +21,6 @@ const tickedField = "ticked"
 
 const mostNamedAgents = 5
 
-var errDamagedFleetForm = fault.Invalidf("the form is damaged; reload the page, and try again")
-
 // assignmentStates are the values of a form, and what each sets an agent's own assignment to.
 var assignmentStates = map[string]gate.AssignmentState{
 	"on":     gate.Enabled,
@@ -76,7 +74,7 @@ func choicesForAll(s api.FleetSkill) choices {
 func parseChoice(value string) (api.AssignManyRequest, error) {
 	parts := strings.Fields(value)
 	if len(parts) != 4 {
-		return api.AssignManyRequest{}, errDamagedFleetForm
+		return api.AssignManyRequest{}, errDamagedForm
 	}
 
 	req := api.AssignManyRequest{
@@ -86,7 +84,7 @@ func parseChoice(value string) (api.AssignManyRequest, error) {
 		Expect: assignmentStates[parts[3]],
 	}
 	if req.To == "" || req.Expect == "" {
-		return api.AssignManyRequest{}, errDamagedFleetForm
+		return api.AssignManyRequest{}, errDamagedForm
 	}
 	return req, nil
 }
@@ -108,7 +106,7 @@ func assignInBulk(r *request) (outcome, error) {
 		To:     assignmentStates[r.field("to")],
 	}
 	if req.To == "" {
-		return outcome{}, errDamagedFleetForm
+		return outcome{}, errDamagedForm
 	}
 	if _, err := call(r, api.GetSkill, api.SkillInput{ID: req.Skill}); err != nil {
 		return outcome{}, rewordAssignmentError(err)

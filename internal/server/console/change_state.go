@@ -56,13 +56,6 @@ func stateOfChange(f *api.Fetched) state {
 	return append(s, fact{Label: "Checksum of the whole change", Value: shortDigest(f.Fingerprint)})
 }
 
-// shortDigest returns enough of a digest for a person to see that two differ.
-func shortDigest(digest string) string {
-	const digits = 12
-	hex := strings.TrimPrefix(digest, "sha256:")
-	return hex[:min(len(hex), digits)]
-}
-
 // consent returns the person's yes to the preview that the form was part of.
 func (r *request) consent() api.Consent {
 	return api.Consent{Digest: r.field("digest"), Fingerprint: r.field("fingerprint"), Force: r.checked("force")}

@@ -76,7 +76,7 @@ func (p pass) apply(r *request) (outcome, error) {
 	how := r.passOptions()
 	how.Digest = r.field("digest")
 	if how.Digest == "" {
-		return outcome{}, fault.Invalidf("the form is damaged; reload the page, and try again")
+		return outcome{}, errDamagedForm
 	}
 
 	report, err := p.run(r, how)
@@ -107,7 +107,7 @@ func planState(report *curator.Report) state {
 	for _, action := range report.Changes() {
 		value := actionWordings[action.Action].planned
 		if action.From != "" {
-			value += " (version " + shortVersion(action.From) + ")"
+			value += " (version " + shortDigest(action.From) + ")"
 		}
 
 		if at, isListed := places[action.Name]; isListed {

@@ -32,6 +32,8 @@ const (
 	longestOutcomeWait  = 2 * time.Minute
 )
 
+var errDamagedForm = fault.Invalidf("the form is damaged; reload the page, and try again")
+
 // An action carries out a form. It cannot answer with a page: it returns an outcome, to which the browser is
 // redirected. If it returns an error, the person goes back to the form, with the reason and with what they typed.
 type action func(*request) (outcome, error)
@@ -59,7 +61,7 @@ func submit(act action) handler {
 		if err != nil {
 			result = r.refusal(err)
 		}
-		if result.isSuccess() {
+		if result.isSuccess() && result.Notice.Saved == nil {
 			result.Notice.Saved = r.req.PostForm[stampField]
 		}
 		result.Notice.Warnings = append(result.Notice.Warnings, r.warnings...)

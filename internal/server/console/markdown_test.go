@@ -35,7 +35,8 @@ func TestMarkdown(t *testing.T) {
 		},
 		{
 			"|a|\n|-|\n| 1 | <b>hidden | too |\n|| more\n|2|",
-			"<table tabindex=\"0\"><thead><tr><th>a</th></tr></thead><tbody><tr><td>1</td><td>&lt;b&gt;hidden | too</td></tr>" +
+			"<table tabindex=\"0\"><thead><tr><th>a</th></tr></thead>" +
+				"<tbody><tr><td>1</td><td>&lt;b&gt;hidden | too</td></tr>" +
 				"<tr><td></td><td>more</td></tr><tr><td>2</td></tr></tbody></table>",
 		},
 		{"[x](./docs/a.md#top)", `<p><a title="./docs/a.md#top" href="?file=docs%2Fa.md">x</a></p>`},
@@ -80,8 +81,9 @@ func FuzzMarkdown(f *testing.F) {
 
 	const (
 		tags       = `p|h\d|ul|ol|li|em|strong|code|pre|blockquote|table|thead|tbody|tr|th|td|a|hr|br`
-		attributes = ` (title|class|rel|start|tabindex)="[^"<>]*"| id="md-[^"<>]*"| href="(https?://|\?file=|#md-)[^"<>]*"`
-		checkbox   = `<input type="checkbox" disabled( checked)? aria-label="[\w ]+">`
+		attributes = ` (title|class|rel|start|tabindex)="[^"<>]*"| id="md-[^"<>]*"` +
+			`| href="(https?://|\?file=|#md-)[^"<>]*"`
+		checkbox = `<input type="checkbox" disabled( checked)? aria-label="[\w ]+">`
 	)
 	allowed := regexp.MustCompile(`</?(` + tags + `)(` + attributes + `)*>|` + checkbox)
 

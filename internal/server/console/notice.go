@@ -14,7 +14,10 @@ type notice struct {
 	Failed      bool
 	Warnings    []string
 	Differences []difference // why a form was stale
-	Saved       []string     // the stamps of the drafts that the browser need no longer keep
+
+	// Saved has the stamps of the drafts that the browser need no longer keep. If an action that succeeds
+	// leaves it nil, that is every draft that the form sent.
+	Saved []string
 
 	// Button is the label of a button, if there is one, that posts Fields to Action.
 	Button string

@@ -100,9 +100,8 @@ func (p *registeredPage) loadUse(r *request) error {
 
 // registeredState is what deleting a skill, or returning it to a version, depends on.
 func registeredState(detail api.FleetSkillDetail) state {
-	const versionLength = 19
 	return state{
-		{Label: "Version", Value: detail.Version[:min(len(detail.Version), versionLength)]},
+		{Label: "Version", Value: shortDigest(detail.Version)},
 		{Label: "Description", Value: text.Shorten(detail.Description, 200)},
 		{Label: "Who has it", Value: describeReach(detail.Reach)},
 	}
@@ -141,7 +140,7 @@ func rollBackRegistered(r *request) (outcome, error) {
 	}
 	entry := r.number("entry")
 	if entry == 0 {
-		return outcome{}, errDamagedFleetForm // the route would take 0 for the previous version
+		return outcome{}, errDamagedForm // the route would take 0 for the previous version
 	}
 
 	in := api.RollbackInput{SkillInput: r.registeredID(), Body: &api.SkillVersion{To: entry}}

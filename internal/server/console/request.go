@@ -67,9 +67,10 @@ func (r *request) named(name string) api.NameInput {
 
 func (r *request) client() *api.Client {
 	return &api.Client{
-		Service: r.console.Service,
-		Caller:  r.caller,
-		Changed: func(warnings []string) { r.warnings = append(r.warnings, warnings...) },
+		Service:    r.console.Service,
+		Caller:     r.caller,
+		OmitsHints: true,
+		Changed:    func(warnings []string) { r.warnings = append(r.warnings, warnings...) },
 	}
 }
 

@@ -4,6 +4,7 @@ import (
 	"errors"
 
 	"github.com/knack/knack/internal/api"
+	"github.com/knack/knack/internal/gate"
 	"github.com/knack/knack/internal/learn/curator"
 	"github.com/knack/knack/internal/text"
 	"github.com/knack/knack/internal/text/fault"
@@ -42,6 +43,11 @@ func registerSkill(r *request) (outcome, error) {
 	}
 
 	published, err := call(r, api.Publish, in)
+	if blocked, ok := errors.AsType[*gate.BlockedError](err); ok {
+		const format = "nothing was registered, since the scan's verdict is %s; " +
+			"see what it found under Checks, and edit the skill"
+		return outcome{}, fault.Blockedf(format, blocked.Scan.Verdict)
+	}
 	if err != nil {
 		return outcome{}, withVersionDifferences(err)
 	}
@@ -128,7 +134,7 @@ func promotionQuestion(agent string, preview *curator.Change) question {
 		q.Title = "Replace " + preview.Name + " in the commons?"
 		q.Text = append(q.Text, "The commons has a skill of that name, and the version of "+agent+
 			" would take its place. History keeps the version that is replaced.")
-		q.Facts = state{{Label: "Version in the commons", Value: shortVersion(preview.Replaces)}}
+		q.Facts = state{{Label: "Version in the commons", Value: shortDigest(preview.Replaces)}}
 		q.Button = "Replace it"
 	}
 	if preview.Blocked {

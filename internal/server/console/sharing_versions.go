@@ -2,17 +2,11 @@ package console
 
 import (
 	"errors"
-	"fmt"
 	"strings"
 
 	"github.com/knack/knack/internal/learn/curator"
 	"github.com/knack/knack/internal/text"
 )
-
-// shortVersion returns enough of a version for a person to tell it from another.
-func shortVersion(version string) string {
-	return fmt.Sprintf("%.12s", version[strings.LastIndex(version, ":")+1:])
-}
 
 // withVersionDifferences turns the refusal of a skill that has changed into one that shows how. It returns any
 // other error as it is.
@@ -24,8 +18,8 @@ func withVersionDifferences(err error) error {
 
 	version := difference{
 		Label: "Version of " + stale.Name,
-		Shown: shortVersion(stale.Shown),
-		Now:   shortVersion(stale.Now),
+		Shown: shortDigest(stale.Shown),
+		Now:   shortDigest(stale.Now),
 	}
 	return &staleError{differences: append([]difference{version}, changedLines(stale.SharedPatch)...)}
 }

@@ -12,20 +12,18 @@ func skillState(detail *api.Detail) state {
 	const (
 		longestDescription = 200
 		mostFilesNamed     = 10
-		versionDigits      = 12
 	)
 	var paths []string
 	for _, file := range detail.Files {
 		paths = append(paths, file.Path)
 	}
-	version := strings.TrimPrefix(detail.Version, "sha256:")
 
 	return state{
 		{Label: "Description", Value: text.Shorten(detail.Description, longestDescription)},
 		{Label: "Procedure", Value: text.Count(len(strings.Fields(detail.Body)), "word")},
 		{Label: "Files", Value: text.ShortList(paths, mostFilesNamed)},
 		{Label: "Path", Value: detail.Path},
-		{Label: "Version", Value: version[:min(len(version), versionDigits)]},
+		{Label: "Version", Value: shortDigest(detail.Version)},
 	}
 }
 

@@ -2,7 +2,9 @@ package console
 
 import (
 	"encoding/json"
+	"fmt"
 	"slices"
+	"strings"
 
 	"github.com/knack/knack/internal/text/fault"
 )
@@ -33,6 +35,11 @@ func (s state) value(label string) string {
 		return ""
 	}
 	return s[i].Value
+}
+
+// shortDigest returns enough of a digest or a version for a person to see that two differ.
+func shortDigest(digest string) string {
+	return fmt.Sprintf("%.12s", digest[strings.LastIndex(digest, ":")+1:])
 }
 
 // A difference is a fact that has changed since a page showed it.
@@ -70,7 +77,7 @@ func (*staleError) FaultKind() fault.Kind { return fault.Conflict }
 func (r *request) postedState(field string) (state, error) {
 	var shown state
 	if err := json.Unmarshal([]byte(r.field(field)), &shown); err != nil {
-		return nil, fault.Invalidf("the form is damaged; reload the page, and try again")
+		return nil, errDamagedForm
 	}
 	return shown, nil
 }

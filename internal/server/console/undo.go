@@ -7,6 +7,7 @@ import (
 	"strings"
 
 	"github.com/knack/knack/internal/api"
+	"github.com/knack/knack/internal/format/tree"
 	"github.com/knack/knack/internal/gate"
 	"github.com/knack/knack/internal/install"
 	"github.com/knack/knack/internal/text"
@@ -23,21 +24,22 @@ func undo(r *request) (outcome, error) {
 		return r.done(notice{Text: fmt.Sprintf(format, entry.ID, entry.UndoneBy), Failed: true}), nil
 	}
 
-	request := &api.UndoRequest{ID: entry.ID, Force: r.checked("force")}
+	request := &api.UndoRequest{ID: entry.ID}
 	in := api.UndoInput{Scoped: r.scope(), Body: request}
 	undone, err := call(r, api.Undo, in)
-	if _, edited := errors.AsType[*gate.EditedError](err); edited {
-		return r.offerForcedUndo(entry.ID), nil
-	}
 
+	edited, isEdited := errors.AsType[*gate.EditedError](err)
 	stale, isStale := errors.AsType[*gate.StaleError](err)
 	deletesTurns := errors.Is(err, gate.ErrDeletesTurns)
-	if isStale || deletesTurns {
-		q := undoQuestion(entry.ID, stale, deletesTurns)
+	if isEdited || isStale || deletesTurns {
+		q := askToUndoSettings(entry.ID, stale, deletesTurns)
+		if isEdited {
+			q = askToUndoEdited(entry.ID, edited.Skills)
+		}
 		if !r.agreed(q) {
 			return r.ask(q)
 		}
-		request.Force = isStale
+		request.Force = isEdited || isStale
 		request.DeleteTurns = deletesTurns
 		undone, err = call(r, api.Undo, in)
 	}
@@ -47,8 +49,8 @@ func undo(r *request) (outcome, error) {
 	return r.undoneOutcome(undone), nil
 }
 
-// undoQuestion asks before an undo of settings that overwrites later changes, unless stale is nil, or deletes turns.
-func undoQuestion(id int64, stale *gate.StaleError, deletesTurns bool) question {
+// askToUndoSettings asks before an undo that overwrites later values, unless stale is nil, or that deletes turns.
+func askToUndoSettings(id int64, stale *gate.StaleError, deletesTurns bool) question {
 	const mostListed = 20
 
 	q := question{Title: fmt.Sprintf("Undo change %d?", id), Button: "Undo anyway"}
@@ -69,15 +71,19 @@ func undoQuestion(id int64, stale *gate.StaleError, deletesTurns bool) question 
 	return q
 }
 
-func (r *request) offerForcedUndo(id int64) outcome {
-	const message = "The skill has changed since then, so nothing was undone. " +
-		"If you undo anyway, history keeps the later change."
-
-	offer := r.undoable(message, id)
-	offer.Failed = true
-	offer.Button = "Undo anyway"
-	offer.Fields["force"] = "yes"
-	return r.done(offer)
+// askToUndoEdited shows what an undo would do to the skills that have changed since.
+func askToUndoEdited(id int64, skills []gate.EditedSkill) question {
+	q := question{
+		Title: fmt.Sprintf("Undo change %d?", id),
+		Text: []string{"Nothing is undone yet, because what is listed below has changed since then. " +
+			"If you undo anyway, the later changes go too, and history keeps them."},
+		Button: "Undo anyway",
+	}
+	for _, s := range skills {
+		q.Facts = append(q.Facts, fact{Label: s.Name, Value: "version " + shortDigest(s.Now.ID())})
+		q.Patch += tree.Patch(s.Now, s.Restored)
+	}
+	return q
 }
 
 func (r *request) undoneOutcome(undone api.Undone) outcome {

@@ -145,8 +145,11 @@ func settleUpdate(r *request) (outcome, error) {
 	request.Digest = result.Digest
 	request.Force = result.Error != ""
 	settled, err := r.commitUpdate(request, "is updated, and the conflict is settled. History keeps your version.")
+	if err != nil {
+		return outcome{}, err
+	}
 	settled.Notice.Saved = r.stampsOfMerges(request.Resolutions)
-	return settled, err
+	return settled, nil
 }
 
 // stampsOfMerges names the drafts that some resolutions have used. A merge that was typed and not chosen is kept.
@@ -154,7 +157,7 @@ func (r *request) stampsOfMerges(resolutions []api.Resolution) []string {
 	paths := r.req.PostForm[mergedPathField]
 	stamps := r.req.PostForm[stampField]
 
-	var used []string
+	used := []string{} // nil would stand for all
 	for _, resolution := range resolutions {
 		i := slices.Index(paths, resolution.Path)
 		if resolution.Take == tree.TakeContent && i >= 0 && i < len(stamps) {

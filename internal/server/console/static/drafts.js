@@ -17,6 +17,8 @@ import { showError } from "./parts.js";
 // These belong to one showing of a page. "force" is a yes to the findings that the page showed.
 const UNKEPT_FIELDS = ["csrf", "back", "once", "stamp", "force"];
 const PROSE_FIELDS = ["description", "body", "document", "merged"];
+// A textarea's draft keeps these fields of its form too. They say what the text was typed over.
+const BASIS_FIELDS = "[name=shown], [name=fingerprint]";
 
 /** @type {Keeper[]} one for each form or textarea of this page that has opted in */
 const keepers = [];
@@ -32,7 +34,7 @@ class Keeper {
   constructor(source) {
     this.source = source;
     this.subject = source.dataset.draft ?? "";
-    this.address = (source instanceof HTMLFormElement && source.getAttribute("action")) || location.pathname;
+    this.address = addressOf(source);
 
     this.stampField = document.createElement("input");
     this.stampField.type = "hidden";
@@ -46,7 +48,10 @@ class Keeper {
 
   /** @returns {Field[]} */
   fields() {
-    if (this.source instanceof HTMLTextAreaElement) return [this.source];
+    if (this.source instanceof HTMLTextAreaElement) {
+      const basis = /** @type {Iterable<Field>} */ (this.source.form?.querySelectorAll(BASIS_FIELDS) ?? []);
+      return [this.source, ...basis];
+    }
 
     const all = /** @type {NodeListOf<Field>} */ (this.source.querySelectorAll("input, textarea"));
     return [...all].filter((field) => !UNKEPT_FIELDS.includes(field.name));
@@ -181,6 +186,15 @@ class Keeper {
     this.draft = undefined;
     location.reload();
   }
+}
+
+/**
+ * Returns the address of the page that edits a form's or a textarea's text.
+ * @param {HTMLFormElement | HTMLTextAreaElement} source
+ */
+function addressOf(source) {
+  if (source instanceof HTMLFormElement) return source.getAttribute("action") || location.pathname;
+  return source.form?.querySelector("[name=back]")?.getAttribute("value") || location.pathname;
 }
 
 /**
