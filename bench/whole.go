@@ -90,7 +90,9 @@ func (l *lab) installEach(ctx context.Context, clone string, t *wholeTally) erro
 }
 
 // installAlone installs a skill on an empty shelf, judges it, and removes it with all that came along.
-func (l *lab) installAlone(ctx context.Context, m *install.Manager, clone string, pick install.Pick, t *wholeTally) error {
+func (l *lab) installAlone(
+	ctx context.Context, m *install.Manager, clone string, pick install.Pick, t *wholeTally,
+) error {
 	links, err := outsideLinks(clone, filepath.Join(clone, pick.Skill.Path))
 	if err != nil {
 		return err

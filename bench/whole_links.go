@@ -107,7 +107,8 @@ func (link outsideLink) works(installed string) bool {
 	}
 
 	// A client sets no plugin's folder for a skill, so a path that still starts from that leads nowhere.
-	line := strings.NewReplacer(`CLAUDE_PLUGIN_ROOT}"`, "unset", "CLAUDE_PLUGIN_ROOT}", "unset").Replace(lines[link.line])
+	unset := strings.NewReplacer(`CLAUDE_PLUGIN_ROOT}"`, "unset", "CLAUDE_PLUGIN_ROOT}", "unset")
+	line := unset.Replace(lines[link.line])
 	for _, text := range anyPath.FindAllString(line, -1) {
 		for _, base := range []string{filepath.Dir(file), installed} {
 			if isCopyOf(link.target, joinUnescaped(base, text)) ||

@@ -157,7 +157,8 @@ func siblingHint(clean string) string {
 	case file == "" || layout.IsEntry(file):
 		return fmt.Sprintf("; to read the skill beside this one, load it with the name %q", sibling)
 	}
-	return fmt.Sprintf("; to read it from the skill beside this one, give the name %q and the file %.200q", sibling, file)
+	return fmt.Sprintf("; to read it from the skill beside this one, give the name %q and the file %.200q",
+		sibling, file)
 }
 
 // decodeFile refuses a file that is not Unicode text, and says where a program can still read it.

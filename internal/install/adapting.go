@@ -29,8 +29,8 @@ func CheckAlias(name string) error {
 	if name != "" && skill.Slug(name) == name && len(name) <= maxAlias {
 		return nil
 	}
-	return fault.Invalidf("%.80q cannot be a skill's name; use at most %d lower-case letters, digits and single hyphens",
-		name, maxAlias)
+	return fault.Invalidf("%.80q cannot be a skill's name; "+
+		"use at most %d lower-case letters, digits and single hyphens", name, maxAlias)
 }
 
 // isInstalledAs reports whether the record under a pick's name is of that very skill.
@@ -184,7 +184,8 @@ func (o *Outcome) noteUnmended(mended adapt.Mended) {
 			text.ShortList(mended.TooLarge, shownPaths), adapt.MaxCopies, text.Size(adapt.MaxCopyBytes))
 	}
 	if len(mended.NotFollowed) > 0 {
-		o.warnf("further links were not followed, and will not work: %s", text.ShortList(mended.NotFollowed, shownPaths))
+		o.warnf("further links were not followed, and will not work: %s",
+			text.ShortList(mended.NotFollowed, shownPaths))
 	}
 	if len(mended.NeedPlugin) > 0 {
 		o.warnf("CLAUDE_PLUGIN_ROOT is set only for a plugin, and is still used in %s",

@@ -60,7 +60,8 @@ func specOfPick(pick Pick) source.Spec {
 
 // isSameFolder reports whether a spec and a pick are one folder on this machine.
 func isSameFolder(spec source.Spec, pick Pick) bool {
-	return spec.Kind == source.Path && pick.Source.Spec.Kind == source.Path && placeOf(spec) == placeOf(specOfPick(pick))
+	other := specOfPick(pick)
+	return spec.Kind == source.Path && other.Kind == source.Path && placeOf(spec) == placeOf(other)
 }
 
 func (m *Manager) newCompany(ctx context.Context) *company {

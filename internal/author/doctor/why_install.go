@@ -20,7 +20,8 @@ func (q *inquiry) explainInstall(s *catalog.Skill) {
 	users := q.usersOf(s, records)
 	switch {
 	case record != nil && record.Indirect && len(users) > 0:
-		message := "it came along with " + text.ShortList(users, shown) + ", and is removed with the last skill that needs it"
+		message := fmt.Sprintf("it came along with %s, and is removed with the last skill that needs it",
+			text.ShortList(users, shown))
 		q.add("brought", Info, message, "to keep it for its own sake: knack install "+s.Name)
 	case record != nil && record.Indirect:
 		q.add("brought", Info, "it came along with a skill that no longer needs it", "knack remove "+s.Name)
@@ -44,13 +45,14 @@ func (q *inquiry) explainInstall(s *catalog.Skill) {
 	for _, adaptation := range record.Adaptations {
 		if adaptation.For == origin.ForPaths {
 			copied := text.Count(len(adaptation.Copies), "file")
-			q.add("adapted", Info, fmt.Sprintf("knack mended the paths that left its folder, and copied in %s", copied), "")
+			q.add("adapted", Info, "knack mended the paths that left its folder, and copied in "+copied, "")
 		}
 	}
 	for _, need := range record.Needs {
 		isDeclared := s.Requires != nil && slices.Contains(s.Requires.Skills, need) // explainNeeds tells of those
 		if !isDeclared && !q.view.Has(need) {
-			q.add("needs", Warning, "it links to the skill "+text.Line(need)+", which is missing", "knack update "+s.Name)
+			message := "it links to the skill " + text.Line(need) + ", which is missing"
+			q.add("needs", Warning, message, "knack update "+s.Name)
 		}
 	}
 }

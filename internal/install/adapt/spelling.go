@@ -76,8 +76,8 @@ func (m *mender) leadsTo(folder, spelling, place string) bool {
 	if strings.HasPrefix(path.Join(folder, spelling), "../../") {
 		return false
 	}
-	want := m.installed(place)
-	return m.installed(path.Join(folder, spelling)) == want || m.installed(path.Join(folder, unescape(spelling))) == want
+	reaches := func(name string) bool { return m.installed(path.Join(folder, name)) == m.installed(place) }
+	return reaches(spelling) || reaches(unescape(spelling))
 }
 
 // way returns the steps from a folder to a path.

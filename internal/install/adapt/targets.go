@@ -55,10 +55,10 @@ type start struct {
 
 // within returns a path from a folder, if it is that folder or lies in it.
 func within(folder, name string) (string, bool) {
-	switch {
-	case folder == name:
+	switch folder {
+	case name:
 		return ".", true
-	case folder == ".":
+	case ".":
 		return name, fs.ValidPath(name)
 	}
 	return strings.CutPrefix(name, folder+"/")
