@@ -77,7 +77,10 @@ func runConfig(ctx context.Context, s *session) error {
 		report.File = filepath.Join(report.Home, config.FileName)
 	}
 	for _, layer := range skills.Layers() {
-		report.Shelves = append(report.Shelves, shelfRow{Tier: layer.Tier, Path: layer.Shelf.Path(".")})
+		dir := layer.Shelf.Path(".")
+		if !s.app.Folders.IsIdlePackageDir(dir) {
+			report.Shelves = append(report.Shelves, shelfRow{Tier: layer.Tier, Path: dir})
+		}
 	}
 	return printResult(s.output, report, printConfig)
 }

@@ -29,7 +29,7 @@ type Manager struct {
 	// Catalog says which skill a name means.
 	Catalog *catalog.Catalog
 
-	Shelves []Shelf // that may be written, highest first
+	Shelves []Shelf // that may be written: first the one for new skills, then the others, highest first
 	// ShelfChosen says that a person has chosen the shelf, so a name means the skill on that shelf
 	// even if a namesake elsewhere shadows it.
 	ShelfChosen bool

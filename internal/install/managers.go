@@ -79,9 +79,8 @@ func (ms *Managers) For(ctx context.Context, actor gate.Actor, agent string) (*M
 		Places:  ms.Folders.Places(),
 	}
 
-	for _, to := range []stack.Destination{stack.Nearest, stack.Private, stack.InLibrary} {
-		s, err := ms.Shelf(agent, to)
-		if err == nil && !slices.Contains(m.Shelves, s) && g.Reaches(actor, s.Ref) == nil {
+	for _, s := range ms.shelvesOf(agent) {
+		if !slices.Contains(m.Shelves, s) && g.Reaches(actor, s.Ref) == nil {
 			m.Shelves = append(m.Shelves, s)
 		}
 	}
@@ -93,7 +92,11 @@ func (ms *Managers) For(ctx context.Context, actor gate.Actor, agent string) (*M
 		if err != nil {
 			return nil, err
 		}
-		m.Others = append(m.Others, elsewhere...)
+		packages, err := ms.changedPackages(ctx, db)
+		if err != nil {
+			return nil, err
+		}
+		m.Others = slices.Concat(m.Others, elsewhere, packages)
 	}
 	return m, nil
 }

@@ -84,7 +84,7 @@ func (m *Manager) RemoveSkill(
 
 // findRemoval goes down the shelves until one has the name's skill, or what is left of such a skill.
 func (m *Manager) findRemoval(r resolved) (Shelf, removal, error) {
-	for _, s := range m.Shelves {
+	for _, s := range m.shelvesFor(r) {
 		reader := m.Gate.Reader(s.Ref)
 
 		found := r.on(s)

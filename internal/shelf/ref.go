@@ -25,7 +25,7 @@ type Kind int
 const (
 	Elsewhere Kind = iota // a folder that knack has no part for, unless a person names it
 	Own                   // one agent's
-	Project               // a project's .agents/skills, beside its knack.lock
+	Project               // the .agents/skills of a project or of one of its packages, beside its knack.lock
 	Commons               // read by every agent
 	System                // the registered skills, which can be assigned
 	Workspace             // the mirror of what an agent keeps in its sandbox
@@ -71,8 +71,8 @@ type Locations struct {
 	Commons     string
 	// CommonsIsOwn says that agents have no shelves of their own, and save into the commons.
 	CommonsIsOwn bool
-	// ProjectRoot returns the current project's folder, or "". It may be nil.
-	ProjectRoot func() string
+	// InProject reports whether a folder is the current project's root, or one of its packages. It may be nil.
+	InProject func(dir string) bool
 }
 
 // At returns the shelf at a folder, or with a name in the database.
@@ -95,7 +95,7 @@ func (l Locations) At(location string) Ref {
 		ref.agent = l.agentOf(location)
 	case l.isProject(location):
 		ref.kind = Project
-		ref.lockFile = filepath.Join(l.ProjectRoot(), origin.LockName)
+		ref.lockFile = filepath.Join(packageOf(location), origin.LockName)
 	case slices.Contains(l.UserFolders, location):
 		ref.kind = Own
 		ref.agent = l.UserAgent
@@ -137,9 +137,9 @@ func (l Locations) agentOf(location string) string {
 
 func (l Locations) isProject(location string) bool {
 	// Finding the project reads the disk, so the folder's name is checked first.
-	if l.ProjectRoot == nil || filepath.Base(filepath.Dir(location)) != ".agents" {
-		return false
-	}
-	root := l.ProjectRoot()
-	return root != "" && location == filepath.Join(root, ".agents", "skills")
+	pkg := packageOf(location)
+	return l.InProject != nil && location == filepath.Join(pkg, ".agents", "skills") && l.InProject(pkg)
 }
+
+// packageOf returns the folder that holds a .agents/skills.
+func packageOf(location string) string { return filepath.Dir(filepath.Dir(location)) }

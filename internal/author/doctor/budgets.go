@@ -47,7 +47,7 @@ func (d *Doctor) checkClients(ctx context.Context, h *Health, view *catalog.View
 	verb := "would list"
 	if d.Folders.Discover {
 		verb = "lists"
-		plan.project = disk.RealPath(d.Folders.Project())
+		plan.project = disk.RealPath(d.Folders.Root())
 	}
 
 	// Every client's paths must be known before any move is planned.

@@ -35,7 +35,10 @@ func (q *inquiry) explainAbsence(ctx context.Context, miss *catalog.NotFoundErro
 		q.explainElsewhere(ctx, slug)
 	}
 	for _, layer := range q.catalog.Layers() {
-		q.add("searched", Info, fmt.Sprintf("%s (%s)", layer.Shelf.Path("."), layer.Tier), "")
+		dir := layer.Shelf.Path(".")
+		if !q.Folders.IsIdlePackageDir(dir) {
+			q.add("searched", Info, fmt.Sprintf("%s (%s)", dir, layer.Tier), "")
+		}
 	}
 }
 

@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
+	"slices"
 	"strings"
 
 	"github.com/knack/knack/internal/catalog"
@@ -157,10 +158,18 @@ func (l *lookout) inOtherAgents(ctx context.Context) {
 }
 
 func (l *lookout) inLock() {
-	path := disk.Under(l.places.Project, origin.LockName)
-	lock, _ := origin.ReadLock(path) // doctor tells of a damaged lock
-	if lock[l.slug] != nil {
-		l.point("its entry in "+path, "its files are not installed", "knack install")
+	for _, pkg := range l.Folders.Packages() {
+		path := filepath.Join(pkg, origin.LockName)
+		lock, _ := origin.ReadLock(path) // doctor tells of a damaged lock
+		if lock[l.slug] == nil {
+			continue
+		}
+
+		remedy := "knack install"
+		if pkg != l.Folders.Project() {
+			remedy = "cd " + text.ShellWord(pkg) + " && knack install"
+		}
+		l.point("its entry in "+path, "its files are not installed", remedy)
 	}
 }
 
@@ -222,8 +231,26 @@ func (l *lookout) inProject(ctx context.Context) {
 }
 
 func (l *lookout) pointInProject(path string) {
-	l.point(path, "of the project knack reads only .agents/skills and .claude/skills at its root, "+l.places.Project,
+	pkg := packageOf(path)
+	if l.Folders.InProject(pkg) && !slices.Contains(l.Folders.Packages(), pkg) {
+		l.point(path, "it belongs to the package "+pkg+", whose skills are read only at or below that folder",
+			"work in that package, or copy the skill here: "+l.installCommand(path))
+		return
+	}
+	l.point(path, "of the project knack reads only .agents/skills and .claude/skills, "+
+		"in each folder from the working one up to its root, "+l.places.Project,
 		"move it to one of those, or copy it there: "+l.installCommand(path))
+}
+
+// packageOf returns the folder whose .agents/skills or .claude/skills holds a path, or "".
+func packageOf(path string) string {
+	for dir := filepath.Dir(path); dir != filepath.Dir(dir); dir = filepath.Dir(dir) {
+		above := filepath.Dir(dir)
+		if filepath.Base(dir) == "skills" && slices.Contains([]string{".agents", ".claude"}, filepath.Base(above)) {
+			return filepath.Dir(above)
+		}
+	}
+	return ""
 }
 
 func (l *lookout) inPlugins(ctx context.Context) {

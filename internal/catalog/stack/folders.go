@@ -3,14 +3,11 @@ package stack
 import (
 	"errors"
 	"fmt"
-	"os"
-	"path/filepath"
 	"slices"
 
 	"github.com/knack/knack/internal/catalog"
 	"github.com/knack/knack/internal/client"
 	"github.com/knack/knack/internal/shelf"
-	"github.com/knack/knack/internal/shelf/origin"
 	"github.com/knack/knack/internal/shelf/registry"
 	"github.com/knack/knack/internal/storage/disk"
 	"github.com/knack/knack/internal/text/fault"
@@ -46,45 +43,6 @@ type Folders struct {
 	Serving bool
 	// InDatabase says that the agents' own skills lie in a database server.
 	InDatabase bool
-}
-
-// Project returns the nearest folder at or above the working one that has .git
-// or knack.lock, short of the user's home. It is "" outside any project.
-func (f *Folders) Project() string {
-	isReplica := f.Serving && f.InDatabase // which has nothing of its own
-	if f.WorkDir == "" || isReplica {
-		return ""
-	}
-
-	home, _ := os.Stat(f.UserHome) // without one, the search goes up to the root
-	for dir := f.WorkDir; ; dir = filepath.Dir(dir) {
-		info, err := os.Stat(dir)
-		if err == nil && os.SameFile(info, home) {
-			return ""
-		}
-		if isProjectRoot(dir) {
-			return dir
-		}
-		if dir == filepath.Dir(dir) {
-			return ""
-		}
-	}
-}
-
-func isProjectRoot(dir string) bool {
-	for _, marker := range []string{".git", origin.LockName} {
-		_, err := os.Lstat(filepath.Join(dir, marker))
-		if err == nil {
-			return true
-		}
-	}
-	return false
-}
-
-// projectDirs returns the project's folders of skills.
-func (f *Folders) projectDirs() []string {
-	project := f.Project()
-	return []string{disk.Under(project, ".agents", "skills"), disk.Under(project, ".claude", "skills")}
 }
 
 // Library returns the user's folder that no client reads by itself.
@@ -157,7 +115,7 @@ type Destination int
 
 // The destinations.
 const (
-	Nearest   Destination = iota // the project if there is one, else Private
+	Nearest   Destination = iota // beside the nearest lock or at the project's root, else Private
 	Private                      // the agent's own folder
 	InLibrary                    // the folder that only knack reads
 )
@@ -169,7 +127,7 @@ func (f *Folders) Writable(agent string, to Destination) (string, error) {
 	var dir string
 	switch {
 	case to == Nearest && isUser && f.Project() != "":
-		dir = f.projectDirs()[0]
+		dir = SkillsIn(f.Project())
 	case f.Scope == Shared:
 		dir = f.Commons
 	case to == InLibrary && isUser && !f.InDatabase:
@@ -199,7 +157,7 @@ func (f *Folders) OnDisk(agent string, to Destination) (string, error) {
 
 // Places returns the folders from which a client's own are found.
 func (f *Folders) Places() client.Places {
-	return client.Places{UserHome: f.UserHome, WorkDir: f.WorkDir, Project: f.Project()}
+	return client.Places{UserHome: f.UserHome, WorkDir: f.WorkDir, Project: f.Root()}
 }
 
 // Locations returns what tells whose shelf each folder is.
@@ -210,7 +168,7 @@ func (f *Folders) Locations() shelf.Locations {
 		UserFolders:  []string{f.UserSkills, f.Library()},
 		Commons:      f.Commons,
 		CommonsIsOwn: f.Scope == Shared,
-		ProjectRoot:  f.Project,
+		InProject:    f.InProject,
 	}
 }
 
