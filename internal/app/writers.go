@@ -8,6 +8,7 @@ import (
 	"github.com/knack/knack/internal/author"
 	"github.com/knack/knack/internal/catalog"
 	"github.com/knack/knack/internal/gate"
+	"github.com/knack/knack/internal/gate/policy"
 	"github.com/knack/knack/internal/install"
 	"github.com/knack/knack/internal/install/source"
 )
@@ -19,6 +20,7 @@ func (a *App) wireWriters() {
 			Registry:    a.Registry,
 			Shelves:     a.Folders.Locations(),
 			ThirdParty:  a.ThirdParty,
+			Policies:    policy.Places{Home: a.opts.Home, UserHome: a.opts.UserHome},
 			Limits:      a.Limits(),
 			Cache:       a.CacheDir(),
 			ToolsForAll: a.opts.Tools,

@@ -27,6 +27,7 @@ type Checked struct {
 	validation *skill.Report
 	scan       *scan.Report
 	triggers   []autorun.Trigger
+	forbidden  error // by a knack.yaml
 
 	verdictAccepted  bool
 	triggersAccepted bool
@@ -114,6 +115,7 @@ func (op Operation) Check(ctx context.Context, change shelf.Change) (*Checked, e
 
 	if keepsContent {
 		checked.verdictAccepted = unchanged || mayAccept(op.actor, checked.scan.Verdict)
+		checked.forbidden = op.govern(checked)
 		holdBackSource(&checked.change)
 		return checked, nil
 	}
@@ -136,6 +138,7 @@ func (op Operation) Check(ctx context.Context, change shelf.Change) (*Checked, e
 	if err != nil {
 		return nil, err
 	}
+	checked.forbidden = op.govern(checked)
 	return checked, nil
 }
 
@@ -249,6 +252,9 @@ func (e *SelfRunningError) FaultKind() fault.Kind { return fault.Blocked }
 
 // Refusal returns why the content cannot be committed as it is, or nil.
 func (c *Checked) Refusal() error {
+	if c.forbidden != nil {
+		return c.forbidden
+	}
 	actor := c.operation.actor
 	if c.Blocked() {
 		return &BlockedError{Path: c.change.Path, Scan: c.scan, Acceptable: mayAccept(actor, c.scan.Verdict)}

@@ -17,6 +17,7 @@ import (
 	"maps"
 
 	"github.com/knack/knack/internal/format/tree"
+	"github.com/knack/knack/internal/gate/policy"
 	"github.com/knack/knack/internal/shelf"
 	"github.com/knack/knack/internal/shelf/origin"
 	"github.com/knack/knack/internal/shelf/registry"
@@ -35,6 +36,7 @@ type Options struct {
 	Shelves  shelf.Locations
 	// ThirdParty remembers installed text, so that a copy of it is recognised. It may be nil.
 	ThirdParty *origin.ContentLog
+	Policies   policy.Places
 	Limits     skill.Limits
 	Cache      string // the folder for listings; "" for none
 	// ToolsForAll are the tools that the program's operator has turned on for every agent.
@@ -53,6 +55,7 @@ type Gate struct {
 	registry    *registry.Mirror
 	shelves     shelf.Locations
 	thirdParty  *origin.ContentLog
+	policies    policy.Places
 	limits      skill.Limits
 	cache       string
 	toolsForAll []string
@@ -66,6 +69,7 @@ func New(opts Options) *Gate {
 		registry:    opts.Registry,
 		shelves:     opts.Shelves,
 		thirdParty:  opts.ThirdParty,
+		policies:    opts.Policies,
 		limits:      opts.Limits,
 		cache:       opts.Cache,
 		toolsForAll: opts.ToolsForAll,

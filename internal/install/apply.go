@@ -101,6 +101,9 @@ func (m *Manager) permit(ctx context.Context, d *openShelf, o *Outcome, opts Opt
 	// A dry run shows what a yes would lead to.
 	confirmed := func(q Question) bool { return opts.DryRun || !opts.unseen && m.Confirm != nil && m.Confirm(o, q) }
 	for _, checked := range o.checked {
+		if err := checked.Forbidden(); err != nil {
+			return err // before any question, since no answer would help
+		}
 		// Keeping a skill brings nothing new to the agent.
 		checked.Accept(gate.Consent{Danger: opts.Force, Incomplete: o.Status == Kept})
 		if checked.Blocked() && checked.Scan().Verdict == scan.Incomplete {

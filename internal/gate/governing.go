@@ -1,0 +1,80 @@
+package gate
+
+import (
+	"path/filepath"
+	"slices"
+
+	"github.com/knack/knack/internal/gate/policy"
+	"github.com/knack/knack/internal/shelf"
+	"github.com/knack/knack/internal/shelf/origin"
+)
+
+// This file holds changes to what the knack.yaml files say. Unlike the scan's own refusal, theirs yields to no consent.
+
+// Policies returns the policies that govern what an actor puts on a shelf. An agent is also held to those of
+// the project that it works in, since it would read there whatever it installs for itself.
+func (g *Gate) Policies(actor Actor, ref shelf.Ref) (policy.Set, error) {
+	project := projectOf(ref)
+	if project == "" && actor.role == agentRole && g.shelves.ProjectRoot != nil {
+		project = g.shelves.ProjectRoot()
+	}
+	return g.policies.For(project)
+}
+
+// projectOf returns the folder of a shelf's lock, or "".
+func projectOf(ref shelf.Ref) string {
+	if ref.LockFile() == "" {
+		return ""
+	}
+	return filepath.Dir(ref.LockFile())
+}
+
+// CheckOrigin returns a [*policy.Violation] unless a skill with a record may be on a shelf. A skill without a record
+// is somebody's own, and so is what an agent wrote.
+func CheckOrigin(policies policy.Set, ref shelf.Ref, record *origin.Record) error {
+	if record == nil || record.Kind == origin.ByAgent || !policies.HasSourceRules() {
+		return nil
+	}
+	err := policies.CheckSource(policy.AddressOfRecord(record, projectOf(ref)))
+	if err != nil {
+		return err
+	}
+
+	// The marketplace that led to the skill is asked again by each update.
+	for _, plugin := range record.Plugins {
+		market := &origin.Record{Source: plugin.Source, Kind: plugin.Kind, Path: plugin.Path}
+		err := policies.CheckFetch(policy.AddressOfRecord(market, projectOf(ref)))
+		if err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// govern returns why the policies refuse a change that has been scanned, or nil.
+func (op Operation) govern(checked *Checked) error {
+	change := checked.change
+	bringsNothing := change.Old.Tree.ID() == change.New.Tree.ID() && op.action.kind != fetching
+	isBuiltIn := change.New.Registered != nil && change.New.Registered.BuiltIn
+	// A folder in which a person writes skills is not one that agents read through knack.
+	isWorkbench := op.shelf.Kind() == shelf.Elsewhere && slices.Contains([]Action{Start, Fix}, op.action)
+	if bringsNothing || isBuiltIn || isWorkbench {
+		return nil
+	}
+
+	policies, err := op.gate.Policies(op.actor, op.shelf)
+	if err != nil {
+		return err
+	}
+	// An edit brings nothing more from the skill's source.
+	if op.action.kind != editing || change.Old.Tree == nil {
+		err = CheckOrigin(policies, op.shelf, change.New.Known())
+		if err != nil {
+			return err
+		}
+	}
+	return policies.CheckVerdict(checked.scan.Verdict)
+}
+
+// Forbidden returns the refusal of the change by a knack.yaml, which no consent lifts, or nil.
+func (c *Checked) Forbidden() error { return c.forbidden }
