@@ -71,6 +71,8 @@ type Locations struct {
 	Commons     string
 	// CommonsIsOwn says that agents have no shelves of their own, and save into the commons.
 	CommonsIsOwn bool
+	// ProjectRoot returns the current project's folder, or "". It may be nil.
+	ProjectRoot func() string
 	// InProject reports whether a folder is the current project's root, or one of its packages. It may be nil.
 	InProject func(dir string) bool
 }

@@ -168,6 +168,7 @@ func (f *Folders) Locations() shelf.Locations {
 		UserFolders:  []string{f.UserSkills, f.Library()},
 		Commons:      f.Commons,
 		CommonsIsOwn: f.Scope == Shared,
+		ProjectRoot:  f.Root,
 		InProject:    f.InProject,
 	}
 }
