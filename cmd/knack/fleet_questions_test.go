@@ -141,6 +141,26 @@ func readingARegisteredSkill(r *replica) {
 	}
 }
 
+func TestADeleteOrARollbackCanNameTheVersionThatWasShown(t *testing.T) {
+	t.Parallel()
+	r := serve(t, t.TempDir(), nil)
+	register := func(description string) (query string) {
+		r.admin(registeringShip(description), 201)
+		return "?version=" + parse[struct{ Version string }](t, r.admin("GET /api/admin/fleet/skills/ship", 200)).Version
+	}
+	first := register("First.")
+	second := register("Second.")
+
+	r.admin("DELETE /api/admin/skills/ship"+first, 409)
+	r.admin("POST /api/admin/skills/ship/rollback"+first, 409)
+	r.admin("GET /api/admin/fleet/skills/ship/file?path=SKILL.md", 200, "Second.")
+
+	r.admin("POST /api/admin/skills/ship/rollback"+second, 200)
+	r.admin("DELETE /api/admin/skills/ship"+first, 200, `"deleted":true`)
+	r.admin("POST /api/admin/skills/ship/rollback"+first, 409)
+	r.admin("GET /api/admin/skills/ship", 404)
+}
+
 func TestATerminalIsAskedBeforeAnAgentIsRemoved(t *testing.T) {
 	t.Parallel()
 	home := t.TempDir()

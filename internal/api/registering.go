@@ -78,8 +78,14 @@ type Deleted struct {
 	History int64 `json:"history,omitempty" doc:"The entry of history. Left out if the skill was not there."`
 }
 
+// A DeleteSkillInput names a registered skill, and perhaps the version of it that was shown.
+type DeleteSkillInput struct {
+	SkillInput
+	Version string `query:"version" doc:"Delete the skill only if it still has this version."`
+}
+
 // DeleteSkill deletes a registered skill that no agent has enabled. The route follows OpenHermit's API.
-var DeleteSkill = define(&Route[SkillInput, Deleted]{
+var DeleteSkill = define(&Route[DeleteSkillInput, Deleted]{
 	ID:      "delete-skill",
 	Method:  "DELETE",
 	Path:    "/api/admin/skills/{id}",
@@ -88,19 +94,20 @@ var DeleteSkill = define(&Route[SkillInput, Deleted]{
 	Handle:  deleteSkill,
 })
 
-func deleteSkill(ctx context.Context, c *Call, in *SkillInput) (Deleted, error) {
+func deleteSkill(ctx context.Context, c *Call, in *DeleteSkillInput) (Deleted, error) {
 	f, err := c.fleet(ctx)
 	if err != nil {
 		return Deleted{}, err
 	}
-	history, err := f.Delete(ctx, in.ID)
+	history, err := f.Delete(ctx, in.ID, in.Version)
 	return Deleted{OK: true, Deleted: history != 0, History: history}, err
 }
 
 // A RollbackInput names a registered skill, and the version to return to.
 type RollbackInput struct {
 	SkillInput
-	Body *SkillVersion
+	Version string `query:"version" doc:"Roll the skill back only if it still has this version."`
+	Body    *SkillVersion
 }
 
 // A SkillVersion names a version of a skill by its entry of history.
@@ -123,7 +130,7 @@ func rollbackSkill(ctx context.Context, c *Call, in *RollbackInput) (Written, er
 	if err != nil {
 		return Written{}, err
 	}
-	result, err := f.Rollback(ctx, in.ID, orZero(in.Body).To)
+	result, err := f.Rollback(ctx, in.ID, orZero(in.Body).To, in.Version)
 	return c.written(in.ID, result), err
 }
 

@@ -116,7 +116,7 @@ func newFleetDelete(s *session) *cobra.Command {
 		Aliases: []string{"remove", "rm"},
 		Short:   "Delete a skill from the registry",
 		Long: `Delete a registered skill that is not enabled for any agent. 'knack undo' brings back
-the skill, but not its assignments.`,
+the skill and its assignments.`,
 		Args: arity(1, 1),
 		RunE: s.run(func(ctx context.Context, args []string) error {
 			opts.id = args[0]
@@ -126,7 +126,8 @@ the skill, but not its assignments.`,
 }
 
 func runFleetDelete(ctx context.Context, opts *fleetDeleteOptions) error {
-	return show(ctx, opts.backend, api.DeleteSkill, api.SkillInput{ID: opts.id}, func(out *output, result api.Deleted) {
+	in := api.DeleteSkillInput{SkillInput: api.SkillInput{ID: opts.id}}
+	return show(ctx, opts.backend, api.DeleteSkill, in, func(out *output, result api.Deleted) {
 		status := "deleted"
 		if !result.Deleted {
 			status = "not registered, so nothing changed"

@@ -13,6 +13,7 @@ import (
 	"github.com/knack/knack/internal/storage/blob"
 	"github.com/knack/knack/internal/storage/outage"
 	"github.com/knack/knack/internal/storage/store"
+	"github.com/knack/knack/internal/text/fault"
 	"github.com/knack/knack/scan"
 	"github.com/knack/knack/skill"
 )
@@ -31,8 +32,20 @@ type Written struct {
 // A request is what the actor asks of one change, besides its content.
 type request struct {
 	action gate.Action
-	force  bool // accept whatever the scan says
-	review bool // the actor has reviewed the new files
+	force  bool   // accept whatever the scan says
+	review bool   // the actor has reviewed the new files
+	shown  string // the version that the actor has seen, or "" for whichever is registered
+}
+
+// guard makes an edit fail if the skill is not at the version that the actor has seen.
+func (req request) guard(id string, edit editFunc) editFunc {
+	return func(old shelf.State) (shelf.State, error) {
+		if req.shown != "" && req.shown != old.Tree.ID() {
+			const format = "nothing was changed, because %.80s has been changed or deleted since that version was shown"
+			return shelf.State{}, fault.Conflictf(format, id)
+		}
+		return edit(old)
+	}
 }
 
 // An editFunc is given a registered skill as it is, and returns the skill as it should be.
@@ -51,7 +64,7 @@ func (f *Fleet) change(ctx context.Context, id string, req request, edit editFun
 }
 
 func (f *Fleet) tryChange(ctx context.Context, id string, req request, edit editFunc) (Written, error) {
-	old, next, err := f.edited(id, req.action, edit)
+	old, next, err := f.edited(id, req.action, req.guard(id, edit))
 	if err != nil {
 		return Written{}, err
 	}

@@ -101,9 +101,10 @@ func isForbiddenInID(r rune) bool {
 }
 
 // Delete unregisters a skill, and returns the entry of history, or 0 if the skill was not there.
-// It fails while any agent has the skill enabled.
-func (f *Fleet) Delete(ctx context.Context, id string) (history int64, err error) {
-	written, err := f.change(ctx, id, request{action: gate.Delete}, func(old shelf.State) (shelf.State, error) {
+// It fails while any agent has the skill enabled, or if the skill is not at the version shown, unless that is "".
+func (f *Fleet) Delete(ctx context.Context, id, shown string) (history int64, err error) {
+	req := request{action: gate.Delete, shown: shown}
+	written, err := f.change(ctx, id, req, func(old shelf.State) (shelf.State, error) {
 		if old.Tree != nil && old.Registered.BuiltIn {
 			builtIn := fault.Invalidf("%s is built in, and would be back at the next start", id)
 			return shelf.State{}, fault.Hintf(builtIn, "turn it off with: knack fleet disable %s --all", id)

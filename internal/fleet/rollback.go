@@ -17,12 +17,14 @@ import (
 // before the present one, so each rollback goes further back and none returns to a version that was left.
 //
 // A linked skill stays linked. The gate notes the version that is being left, and syncs skip it.
-func (f *Fleet) Rollback(ctx context.Context, id string, to int64) (Written, error) {
+// Unless shown is "", the rollback fails if the skill is not at that version.
+func (f *Fleet) Rollback(ctx context.Context, id string, to int64, shown string) (Written, error) {
 	if CheckID(id) != nil {
 		return Written{}, &UnknownError{ID: id}
 	}
 
-	return f.change(ctx, id, request{action: gate.Rollback}, func(present shelf.State) (shelf.State, error) {
+	req := request{action: gate.Rollback, shown: shown}
+	return f.change(ctx, id, req, func(present shelf.State) (shelf.State, error) {
 		history, err := f.historyOf(ctx, id)
 		if err != nil {
 			return present, err

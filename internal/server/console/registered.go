@@ -122,7 +122,8 @@ func deleteRegistered(r *request) (outcome, error) {
 		return outcome{}, err
 	}
 
-	deleted, err := call(r, api.DeleteSkill, r.registeredID())
+	in := api.DeleteSkillInput{SkillInput: r.registeredID(), Version: detail.Version}
+	deleted, err := call(r, api.DeleteSkill, in)
 	if _, isInUse := errors.AsType[*store.EnabledError](err); isInUse {
 		return outcome{}, fault.Conflictf("%s is still on for some agents, so it was not deleted; "+
 			"turn it off for them first", detail.ID)
@@ -143,7 +144,7 @@ func rollBackRegistered(r *request) (outcome, error) {
 		return outcome{}, errDamagedForm // the route would take 0 for the previous version
 	}
 
-	in := api.RollbackInput{SkillInput: r.registeredID(), Body: &api.SkillVersion{To: entry}}
+	in := api.RollbackInput{SkillInput: r.registeredID(), Version: detail.Version, Body: &api.SkillVersion{To: entry}}
 	written, err := call(r, api.RollbackSkill, in)
 	if err != nil {
 		return outcome{}, err
