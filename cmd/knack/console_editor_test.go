@@ -325,7 +325,14 @@ var editorForms = []formCase{
 		meanwhile: editOnDisk,
 		refused:   "Someone has changed this skill",
 	},
-	{pattern: "skills/{name}/discard", open: openConflict, button: "#take-theirs", done: "is discarded"},
+	{
+		pattern:   "skills/{name}/discard",
+		open:      openConflict,
+		button:    "#take-theirs",
+		done:      "is discarded",
+		meanwhile: editOnDisk,
+		refused:   "Your edit is kept, because NAME has changed again",
+	},
 }
 
 func TestTheEditorsForms(t *testing.T) {

@@ -83,9 +83,11 @@ var inboxForms = []formCase{
 			openReview(c, name)
 			c.Follow("#trust-" + name)
 		},
-		button:  "#undo",
-		done:    "NAME needs a review again",
-		changes: 1,
+		button:    "#undo",
+		done:      "Your review of NAME is withdrawn",
+		changes:   1,
+		meanwhile: func(c tour, name string) { c.admin("DELETE /api/agents/"+name+"/reviews/"+name, 200) },
+		refused:   "you have no review of that version of NAME",
 	},
 }
 

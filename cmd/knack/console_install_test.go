@@ -64,8 +64,10 @@ var installForms = []formCase{
 			c.open("ops/install")
 			c.Fill("#source", filepath.Join(c.sourceOf(name), name))
 		},
-		button: "#scan",
-		done:   "What it uses",
+		button:    "#scan",
+		done:      "What it uses",
+		meanwhile: func(c tour, name string) { c.writeSource(name, "Published meanwhile.") },
+		refused:   "+description: Published meanwhile.", // a scan only reads, so it shows what is there now
 	},
 	{
 		pattern: "install",
@@ -86,9 +88,11 @@ var installForms = []formCase{
 			c.open("ops/install")
 			c.Fill("#tap", c.sourceOf(name))
 		},
-		button:  "#add-tap",
-		done:    "NAME is added. It offers 2 skills",
-		changes: 1,
+		button:    "#add-tap",
+		done:      "NAME is added. It offers 2 skills",
+		changes:   1,
+		meanwhile: addTapAs,
+		refused:   "you have that collection already, as NAME",
 	},
 	{
 		pattern: "taps/{name}/remove",

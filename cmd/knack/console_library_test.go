@@ -76,9 +76,11 @@ var libraryForms = []formCase{
 			openOwnSkill(c, name)
 			c.Follow("#pin")
 		},
-		button:  "#unpin",
-		done:    "NAME is no longer pinned",
-		changes: 1,
+		button:    "#unpin",
+		done:      "NAME is no longer pinned",
+		changes:   1,
+		meanwhile: func(c tour, name string) { c.admin("DELETE /api/agents/default/pins/"+name, 200) },
+		refused:   "NAME\tpinned\tnot pinned",
 	},
 	{
 		pattern: "clients/{client}/connect",
@@ -96,11 +98,47 @@ var libraryForms = []formCase{
 	},
 	{
 		pattern: "clients/{client}/disconnect",
-		open:    func(c tour, _ string) { c.open("default/connect") },
-		button:  "#disconnect-claude-code",
-		done:    "Claude Code is disconnected",
-		changes: 1,
+		open: func(c tour, _ string) {
+			c.admin("PUT /api/admin/clients/claude-code", 200)
+			c.open("default/connect")
+		},
+		button:    "#disconnect-claude-code",
+		done:      "Claude Code is disconnected",
+		changes:   1,
+		meanwhile: func(c tour, _ string) { c.admin("DELETE /api/admin/clients/claude-code", 200) },
+		refused:   "Claude Code\tconnected\tnot connected",
 	},
+}
+
+func TestAFormDoesNotOfferToUndoAnothersChange(t *testing.T) {
+	t.Parallel()
+	r := serve(t, testkit.Dir(t, testkit.Files{libraryFile("tidy"): testkit.Skill("tidy", "Tidy.")}), nil)
+	admin := signedInAs(r, adminToken)
+	r.admin("PUT /api/agents/default/pins/tidy", 200)
+	r.admin("PUT /api/admin/clients/cursor", 200)
+
+	for _, form := range []string{"skills/tidy/pin", "clients/cursor/connect"} {
+		page := admin.sees(409, "/console/agents/default/"+form, admin.csrf, "has changed since the page was opened")
+		if strings.Contains(page, `id="undo"`) {
+			t.Errorf("%s offers an Undo", form)
+		}
+	}
+}
+
+func TestAnOwnerIsNotToldThatAPinInTheCommonsIsGone(t *testing.T) {
+	t.Parallel()
+	r := serve(t, testkit.Dir(t, testkit.Files{
+		".knack/config.yaml":           "skills: {scope: layered}",
+		".knack/commons/tidy/SKILL.md": testkit.Skill("tidy", "Tidy."),
+	}), nil)
+	owner := r.token("ops", "owner")
+	r.admin("PUT /api/agents/ops/pins/tidy", 200)
+
+	r.as(owner, "DELETE /api/agents/ops/pins/tidy", 403)
+	r.admin("DELETE /api/agents/ops/pins/tidy", 200)
+	r.as(owner, "PUT /api/agents/ops/pins/tidy", 200)
+	r.as(owner, "DELETE /api/agents/ops/pins/tidy", 200)
+	r.admin("GET /api/agents/ops/library/tidy", 200, `"pinned":false`)
 }
 
 func TestTheLibrarysPages(t *testing.T) {

@@ -42,6 +42,15 @@ func openUpdateConflict(c tour, name string) {
 
 func publishAgain(c tour, name string) { c.writeSource(name, "Published meanwhile.") }
 
+// takeUpdate updates a skill through the API, and returns the request body that names that version.
+func (r *replica) takeUpdate(agent, name string) string {
+	update := "POST /api/agents/" + agent + "/updates/" + name + " "
+	shown := parse[struct{ Digest string }](r.t, r.admin(update+"{}", 200))
+	version := fmt.Sprintf(`{"digest":%q}`, shown.Digest)
+	r.admin(update+version, 200)
+	return version
+}
+
 var updateForms = []formCase{
 	{
 		pattern:   "updates/{name}/approve",
@@ -64,7 +73,15 @@ var updateForms = []formCase{
 		meanwhile: publishAgain,
 		refused:   "has changed since the page was opened",
 	},
-	{pattern: "updates/{name}/reject", open: openUpdate, button: "#decline-NAME", done: "is rejected", changes: 1},
+	{
+		pattern:   "updates/{name}/reject",
+		open:      openUpdate,
+		button:    "#decline-NAME",
+		done:      "is rejected",
+		changes:   1,
+		meanwhile: func(c tour, name string) { c.takeUpdate(name, name) },
+		refused:   "Nothing was rejected",
+	},
 	{
 		pattern: "updates/{name}/reconsider",
 		open: func(c tour, name string) {
@@ -301,6 +318,18 @@ func TestAYesCoversModesAndWhatIsReplaced(t *testing.T) {
 	preview := parse[struct{ Skill shown }](t, r.admin(install+"}", 200)).Skill
 	testkit.Write(t, r.folderOf("ops", "mine"), testkit.Files{"SKILL.md": testkit.Skill("mine", "Edited since.")})
 	r.admin(fmt.Sprintf(`%s,"digest":%q,"fingerprint":%q}`, install, preview.Digest, preview.Fingerprint), 409)
+}
+
+func TestAnUpdateThatWasTakenCannotBeRejected(t *testing.T) {
+	t.Parallel()
+	r := serve(t, t.TempDir(), nil)
+	r.installFromSource("ops", "tidy")
+	r.writeSource("tidy", "Second.")
+	decline := "POST /api/agents/ops/updates/tidy/decline " + r.takeUpdate("ops", "tidy")
+
+	r.admin(decline, 409)
+	r.admin("GET /api/agents/ops/updates", 200)
+	r.admin(decline, 409)
 }
 
 func TestMergingThroughAGateway(t *testing.T) {

@@ -127,14 +127,14 @@ var DeclineUpdate = define(&Route[DeclineInput, OK]{
 })
 
 func declineUpdate(ctx context.Context, c *Call, in *DeclineInput) (OK, error) {
-	g, err := c.App.Gate(ctx)
+	m, err := c.manager(ctx)
 	if err != nil {
 		return OK{}, err
 	}
 	if _, err := skill.ParseDigest(in.Body.Digest); err != nil {
 		return OK{}, err
 	}
-	return okUnless(g.DeclineUpdate(ctx, c.Caller.Actor(), c.Agent, skill.Slug(in.Name), in.Body.Digest))
+	return okUnless(m.Decline(ctx, skill.Slug(in.Name), in.Body.Digest))
 }
 
 // ReconsiderUpdate undoes [DeclineUpdate] for every version of a skill.

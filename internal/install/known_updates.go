@@ -67,11 +67,15 @@ func CountKnownUpdates(ctx context.Context, g *gate.Gate, db *store.Store, agent
 
 	count := 0
 	for _, u := range known {
-		reader := g.Reader(g.Shelf(u.Shelf))
-		isAsChecked := reader.Has(u.Name) && installedRevision(reader.Receipt(u.Name)) == u.Revision
-		if isAsChecked && !slices.Contains(rejected[u.Name], u.Digest) {
+		if isAsChecked(g, u) && !slices.Contains(rejected[u.Name], u.Digest) {
 			count++
 		}
 	}
 	return count, nil
+}
+
+// isAsChecked reports whether the install for which an update was found is still in place.
+func isAsChecked(g *gate.Gate, u store.KnownUpdate) bool {
+	reader := g.Reader(g.Shelf(u.Shelf))
+	return reader.Has(u.Name) && installedRevision(reader.Receipt(u.Name)) == u.Revision
 }

@@ -7,6 +7,7 @@ import (
 
 	"github.com/knack/knack/internal/catalog"
 	"github.com/knack/knack/internal/gate"
+	"github.com/knack/knack/internal/text/fault"
 	"github.com/knack/knack/skill"
 )
 
@@ -42,6 +43,18 @@ func (s *Service) Pin(ctx context.Context, actor gate.Actor, agent, given string
 	if err != nil {
 		return "", err
 	}
+
+	// Success would tell an owner that the skill is unpinned, which it would not be.
+	if !pinned && !actor.IsAdmin() {
+		sharedPins, err := g.Pins(refs[1:]...)
+		if err != nil {
+			return "", err
+		}
+		if sharedPins[name] {
+			return "", fault.Forbiddenf("%s is pinned in the commons, so only an admin can unpin it", name)
+		}
+	}
+
 	err = g.SetPin(ctx, actor, refs[0], name, pinned)
 	if err != nil || len(refs) == 1 || !actor.IsAdmin() {
 		return name, err

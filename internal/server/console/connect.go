@@ -36,7 +36,34 @@ func (r *request) namedClient() api.ClientInput {
 	return api.ClientInput{ID: r.req.PathValue("client")}
 }
 
+func describeConnection(isConnected bool) string {
+	if isConnected {
+		return "connected"
+	}
+	return "not connected"
+}
+
+// expectConnected fails unless the coding agent is connected, or is not, as the form's page showed it. Otherwise
+// the notice would offer to undo someone else's change.
+func (r *request) expectConnected(shown bool) error {
+	clients, err := call(r, api.ListClients, struct{}{})
+	if err != nil || !clients.Personal {
+		return err // any other gateway knows no state, and refuses the change itself
+	}
+
+	for _, client := range clients.Clients {
+		if client.ID == r.namedClient().ID && client.Connected != shown {
+			return changedMeanwhile(client.Title, describeConnection(shown), describeConnection(client.Connected))
+		}
+	}
+	return nil
+}
+
 func connectClient(r *request) (outcome, error) {
+	if err := r.expectConnected(false); err != nil {
+		return outcome{}, err
+	}
+
 	client, err := call(r, api.ConnectClient, r.namedClient())
 	if err != nil {
 		return outcome{}, err
@@ -49,6 +76,10 @@ func connectClient(r *request) (outcome, error) {
 }
 
 func disconnectClient(r *request) (outcome, error) {
+	if err := r.expectConnected(true); err != nil {
+		return outcome{}, err
+	}
+
 	client, err := call(r, api.DisconnectClient, r.namedClient())
 	if err != nil {
 		return outcome{}, err

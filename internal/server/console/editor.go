@@ -167,9 +167,18 @@ func reopenDraft(r *request) (outcome, error) {
 	return r.continueEditing(draftFrom(r.req.PostForm)), nil
 }
 
-// discardDraft gives up an edit. Its notice has the whole draft, so that this too can be undone.
+// discardDraft gives up an edit for the version that a conflict showed. Its notice has the whole draft, so that
+// this too can be undone.
 func discardDraft(r *request) (outcome, error) {
 	d := draftFrom(r.req.PostForm)
+	stored, err := r.storedOrDeleted(d.Name)
+	if err != nil {
+		return r.refuseDraft(d, nil, err), nil
+	}
+	if stored.Version != r.field("theirs") {
+		return r.keepDraft(d, stored), nil
+	}
+
 	n := notice{
 		Text:   "Your edit of " + d.Name + " is discarded.",
 		Button: "Undo",
@@ -181,11 +190,23 @@ func discardDraft(r *request) (outcome, error) {
 		n.Fields[name] = fields.Get(name)
 	}
 
-	_, err := call(r, api.GetDetail, r.named(d.Name))
-	if hasStatus(err, http.StatusNotFound) {
+	if stored.Version == "" {
 		return outcome{To: r.Base, Notice: n}, nil
 	}
 	return outcome{To: r.SkillURL(d.Name), Notice: n}, nil
+}
+
+// keepDraft answers a discard in favour of a version that is no longer the stored one.
+func (r *request) keepDraft(d draft, stored *api.Detail) outcome {
+	next := r.continueEditing(d) // if their change has been taken back, no conflict is left
+	if stored.Version != d.Version {
+		next = r.refuseDraft(d, nil, fault.Conflictf("%s has changed again", d.Name))
+	}
+
+	if next.Notice.isEmpty() {
+		next.Notice = notice{Text: "Your edit is kept, because " + d.Name + " has changed again.", Failed: true}
+	}
+	return next
 }
 
 // switchView goes from fields to the file or back, with what has been typed.

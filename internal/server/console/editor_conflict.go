@@ -22,15 +22,22 @@ type saveConflict struct {
 	Merged draft // has both sides' changes
 }
 
+// storedOrDeleted returns a skill as it is stored. One that has been deleted has a name, and no version.
+func (r *request) storedOrDeleted(name string) (*api.Detail, error) {
+	stored, err := call(r, api.GetDetail, r.named(name))
+	if hasStatus(err, http.StatusNotFound) {
+		return &api.Detail{Row: api.Row{Name: name}}, nil
+	}
+	return stored, err
+}
+
 // openSaveConflict leads to the page on which the person settles a draft against the stored skill.
 func (r *request) openSaveConflict(d draft) (outcome, error) {
-	stored, err := call(r, api.GetDetail, r.named(d.Name))
-	isDeleted := hasStatus(err, http.StatusNotFound)
-	if isDeleted {
-		stored = &api.Detail{Row: api.Row{Name: d.Name}}
-	} else if err != nil {
+	stored, err := r.storedOrDeleted(d.Name)
+	if err != nil {
 		return outcome{}, err
 	}
+	isDeleted := stored.Version == ""
 
 	mine, err := r.wholeDocument(d, stored.Version)
 	if err != nil {

@@ -27,7 +27,13 @@ func skillState(detail *api.Detail) state {
 	}
 }
 
+// pinSkill refuses a pin that someone else has set meanwhile, since its Undo would remove theirs.
 func pinSkill(r *request) (outcome, error) {
+	detail, err := call(r, api.GetDetail, r.named(r.skillName()))
+	if err == nil && detail.Pinned {
+		return outcome{}, changedMeanwhile(detail.Name, "not pinned", "pinned")
+	}
+
 	pinned, err := call(r, api.Pin, r.named(r.skillName()))
 	if err != nil {
 		return outcome{}, err
@@ -40,6 +46,12 @@ func pinSkill(r *request) (outcome, error) {
 }
 
 func unpinSkill(r *request) (outcome, error) {
+	// A skill that is gone, or cannot be read, can still be unpinned.
+	detail, err := call(r, api.GetDetail, r.named(r.skillName()))
+	if err == nil && !detail.Pinned {
+		return outcome{}, changedMeanwhile(detail.Name, "pinned", "not pinned")
+	}
+
 	unpinned, err := call(r, api.Unpin, r.named(r.skillName()))
 	if err != nil {
 		return outcome{}, err

@@ -73,6 +73,11 @@ func (*staleError) Error() string {
 // FaultKind implements [fault.Error].
 func (*staleError) FaultKind() fault.Kind { return fault.Conflict }
 
+// changedMeanwhile refuses a form whose button is offered only while one fact has a value, and it now has another.
+func changedMeanwhile(label, shown, now string) error {
+	return &staleError{differences: []difference{{Label: label, Shown: shown, Now: now}}}
+}
+
 // postedState reads a state from a field of the form.
 func (r *request) postedState(field string) (state, error) {
 	var shown state

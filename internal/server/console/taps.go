@@ -9,12 +9,19 @@ import (
 )
 
 func addTap(r *request) (outcome, error) {
+	before, err := call(r, api.ListTaps, api.Paging{})
+	if err != nil {
+		return outcome{}, err
+	}
 	added, err := call(r, api.AddTap, api.AddTapInput{Body: api.AddTapRequest{Source: r.trimmedField("tap")}})
 	if err != nil {
 		return outcome{}, err
 	}
 
 	n := notice{Text: added.Name + " is added. It offers " + added.Offering() + "."}
+	if slices.ContainsFunc(before, func(tap store.Tap) bool { return tap.Source == added.Source }) {
+		n.Text = "Nothing was changed: you have that collection already, as " + added.Name + "."
+	}
 	return outcome{To: r.Base + "install", Notice: n}, nil
 }
 
