@@ -15,7 +15,7 @@ var tables = []string{
 	"operations", "changes", "shelves", "grants", "taps", "snapshots", "snapshot_skills", "agents", "agent_tools",
 	"proposals", "stale", "touched", "reports", "schedules", "registry", "pins", "assignments", "tokens", "audit",
 	"loads", "loads_since", "turns", "traces", "sandbox_requests", "deliveries", "sessions", "declined",
-	"agent_grants", "waivers", "forms", "setting_changes", "known_updates",
+	"agent_grants", "waivers", "forms", "setting_changes", "known_updates", "skill_switches", "profiles",
 }
 
 // A Copy is an installation on its way into another database.
@@ -80,7 +80,9 @@ func (t *transaction) reviseAll() {
 	t.exec(`INSERT INTO revisions (topic, item, revision)
 		SELECT shelf, path, $1 FROM registry WHERE TRUE ON CONFLICT DO NOTHING`, t.revision)
 
-	topics := []string{TopicAssignments, TopicAgents, TopicTokens, TopicGrants, TopicPins, TopicSandboxes}
+	topics := []string{
+		TopicAssignments, TopicAgents, TopicTokens, TopicGrants, TopicPins, TopicSandboxes, TopicSwitches,
+	}
 	for _, topic := range topics {
 		t.revise(topic, "")
 	}

@@ -10,6 +10,7 @@ const (
 	TopicGrants      = "grants"
 	TopicPins        = "pins"
 	TopicSandboxes   = "sandboxes"
+	TopicSwitches    = "switches" // by agent
 )
 
 // begin takes the next revision, and so makes every other transaction that takes one wait. Revisions
