@@ -70,13 +70,14 @@ func TestGoingBackPassesOverTheRemovalOfPrivateFiles(t *testing.T) {
 		home := t.TempDir()
 		unpack := exec.CommandContext(t.Context(), "tar", "-xzpf", "testdata/versions-with-env.tar.gz", "-C", home)
 		testkit.Must(t, unpack.Run())
-		follow(t, home, ".", "knack fleet sync; mkdir box; knack agent add ops --sandbox host --home box")
+		follow(t, home, ".", "knack fleet sync")
 
+		// The agent comes and goes, since an undo would first take back its settings.
 		for _, want := range []string{"Version 2.", "Version 1."} {
-			follow(t, home, ".", goBack)
+			follow(t, home, ".", goBack+"; mkdir box; knack agent add ops --sandbox host --home box")
 			testkit.WantText(t, read(home, "box/.knack/skills/system/deploy/SKILL.md"), want)
 			wantNothingPrivate(t, follow(t, home, ".", "ls -A box/.knack/skills/system/deploy"))
-			follow(t, home, ".", "knack fleet sync")
+			follow(t, home, ".", "knack fleet sync; knack agent remove ops --yes; rm -rf box")
 		}
 	}
 }

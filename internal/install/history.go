@@ -6,6 +6,7 @@ import (
 	"path/filepath"
 	"time"
 
+	"github.com/knack/knack/internal/catalog"
 	"github.com/knack/knack/internal/format/autorun"
 	"github.com/knack/knack/internal/gate"
 	"github.com/knack/knack/internal/shelf"
@@ -175,11 +176,18 @@ func (m *Manager) InReach(f store.Filter, everywhere bool) store.Filter {
 	if everywhere {
 		return f
 	}
-	f.Agents = []string{m.Agent}
-	if m.Actor.IsAdmin() {
-		f.Agents = append(f.Agents, store.Everyone)
-	} else {
+	if !m.Actor.IsAdmin() {
 		f.OnlySettingsOf = m.Agent
+	}
+	if f.SettingsBy == "" {
+		f.Agents = []string{m.Agent}
+		if m.Actor.IsAdmin() {
+			f.Agents = append(f.Agents, store.Everyone)
+		}
+	}
+	// A plain 'knack history' must list the entry that a plain 'knack undo' would take.
+	if m.Agent == catalog.DefaultAgent && m.Actor.IsAdmin() {
+		f.SettingsBy = m.Actor.Name()
 	}
 
 	f.Shelves = []string{}

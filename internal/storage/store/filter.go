@@ -74,7 +74,7 @@ type Filter struct {
 	Shelves []string
 	// Agents adds to Shelves the operations that changed only settings, among them one of these agents'.
 	Agents []string
-	// SettingsBy takes the place of Agents, and adds those that this actor made, for any agent.
+	// SettingsBy adds those that this actor made, for any agent.
 	SettingsBy string
 	// OnlySettingsOf leaves other agents' settings out of each operation.
 	OnlySettingsOf string
@@ -119,12 +119,12 @@ func (f Filter) where() (condition string, args []any) {
 	if f.Since.UnixMilli() > 0 {
 		conditions = append(conditions, `o.at >= `+arg(f.Since.UnixMilli()))
 	}
-	if f.Shelves != nil && f.SettingsBy != "" {
-		conditions = append(conditions,
-			`(o.shelf IN `+list(f.Shelves)+` OR o.shelf = '' AND o.actor = `+arg(f.SettingsBy)+`)`)
-	} else if f.Shelves != nil {
-		conditions = append(conditions, `(o.shelf IN `+list(f.Shelves)+` OR o.shelf = ''
-			AND EXISTS (SELECT 1 FROM setting_changes WHERE operation = o.id AND agent IN `+list(f.Agents)+`))`)
+	if f.Shelves != nil {
+		settings := `EXISTS (SELECT 1 FROM setting_changes WHERE operation = o.id AND agent IN ` + list(f.Agents) + `)`
+		if f.SettingsBy != "" {
+			settings += ` OR o.actor = ` + arg(f.SettingsBy)
+		}
+		conditions = append(conditions, `(o.shelf IN `+list(f.Shelves)+` OR o.shelf = '' AND (`+settings+`))`)
 	}
 	return strings.Join(conditions, " AND "), args
 }
