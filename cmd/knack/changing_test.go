@@ -5,6 +5,7 @@ package main
 import (
 	"encoding/json"
 	"path/filepath"
+	"regexp"
 	"strings"
 	"testing"
 
@@ -60,8 +61,11 @@ func TestChangingIsAlikeHereAndOnAGateway(t *testing.T) {
 	}
 }
 
-// withoutPlaces drops the home, and the lines that name a gateway or count its own entries of history.
+// withoutPlaces drops the home, the fingerprints that cover it, and the lines that name a gateway or count its own
+// entries of history.
 func withoutPlaces(output, home string) string {
+	output = regexp.MustCompile(`"fingerprint":"[^"]*"`).ReplaceAllString(output, "")
+
 	var kept []string
 	for line := range strings.Lines(strings.ReplaceAll(output, home, "~")) {
 		if !strings.Contains(line, "changed on ") && !strings.Contains(line, "knack undo") &&

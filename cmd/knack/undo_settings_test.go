@@ -3,6 +3,7 @@
 package main
 
 import (
+	"encoding/json"
 	"fmt"
 	"path/filepath"
 	"slices"
@@ -141,7 +142,8 @@ func undoingSettings(t *testing.T, r *replica) {
 	r.undo(adminToken, "set", undone)
 	r.admin("GET /api/agents/set", 200, after)
 
-	recording := r.changed(adminToken, put+`{"recordTurns":true,"expect":{"sandbox":`+sandbox+`}}`)
+	shown := parse[struct{ Sandbox json.RawMessage }](t, after).Sandbox // replicas add the node that has the folder
+	recording := r.changed(adminToken, put+`{"recordTurns":true,"expect":{"sandbox":`+string(shown)+`}}`)
 	r.admin(undoing("set", recording, `"force":true`), 409)
 	r.knack(adminToken, 0, "undo", fmt.Sprint(recording), "--delete-turns")
 	r.admin("GET /api/agents/set", 200, `"recordTurns":false`)

@@ -91,10 +91,10 @@ func localPattern(written, dir, userHome string) (string, bool) {
 	}
 
 	first, rest, _ := strings.Cut(filepath.ToSlash(written), "/")
-	switch {
-	case first == "~":
+	switch first {
+	case "~":
 		return filepath.Join(userHome, rest), true
-	case first == "." || first == "..":
+	case ".", "..":
 		return filepath.Join(dir, written), true
 	}
 	return filepath.Clean(written), first == "" || filepath.IsAbs(written)
