@@ -93,7 +93,7 @@ func search(ctx context.Context, c *Call, in *SearchInput) (SearchResult, error)
 // offers returns what could be installed, and a warning for each tap that did not answer.
 // A tap may be a path or an address that only the gateway reaches, so taps are an admin's.
 func (c *Call) offers(ctx context.Context) (offers []source.Offer, warnings []string) {
-	if c.Caller.Role != Admin || !c.App.HasStore() {
+	if c.Caller.Role != Admin || !c.App.HasStore() && !c.hasPolicy() {
 		return source.Bundled(), nil
 	}
 	m, err := c.attendedManager(ctx)
@@ -106,6 +106,12 @@ func (c *Call) offers(ctx context.Context) (offers []source.Offer, warnings []st
 		warnings = append(warnings, err.Error())
 	}
 	return offers, warnings
+}
+
+// hasPolicy reports whether a knack.yaml applies here, which may name taps before there is any database.
+func (c *Call) hasPolicy() bool {
+	policies, err := c.App.Gates.WithoutStore().PoliciesIn(c.App.Folders.Project())
+	return err != nil || len(policies) > 0
 }
 
 func (r *reading) matchOf(f install.Found, check *catalog.Checker) Match {

@@ -22,11 +22,7 @@ var ListTaps = define(&Route[Paging, []store.Tap]{
 })
 
 func listTaps(ctx context.Context, c *Call, in *Paging) ([]store.Tap, error) {
-	db, err := c.App.Store(ctx)
-	if err != nil {
-		return nil, err
-	}
-	taps, err := db.Taps(ctx)
+	taps, err := c.taps(ctx)
 	if err != nil {
 		return nil, err
 	}
@@ -34,6 +30,32 @@ func listTaps(ctx context.Context, c *Call, in *Paging) ([]store.Tap, error) {
 	// A page is sorted by its key, and the order of taps matters.
 	position := func(tap store.Tap) string { return fmt.Sprintf("%06d", slices.Index(taps, tap)) }
 	return page(c, *in, slices.Clone(taps), position)
+}
+
+// taps returns the taps for the folder that new skills go to.
+func (c *Call) taps(ctx context.Context) ([]store.Tap, error) {
+	m, err := c.managerAt(ctx, Placement{})
+	if err != nil {
+		return nil, err
+	}
+	taps, err := m.Taps(ctx, m.Shelves[0])
+	for i, tap := range taps {
+		if tap.File != "" {
+			taps[i].Source = source.Redact(tap.Source)
+		}
+	}
+	return taps, err
+}
+
+// missingTap explains why a tap is not among those that can be removed.
+func (c *Call) missingTap(ctx context.Context, given string) error {
+	taps, _ := c.taps(ctx) // without them, the tap is simply not found
+	for _, tap := range taps {
+		if tap.Name == given || tap.Source == given {
+			return fault.Invalidf("the tap %s is named in %s; remove it there", tap.Name, tap.File)
+		}
+	}
+	return fault.Hintf(fault.NotFoundf("there is no tap %.200q", given), "'knack tap list' shows them")
 }
 
 // An AddTapInput names a repository of skills, or a skills_registry.json.
@@ -118,7 +140,7 @@ func removeTap(ctx context.Context, c *Call, in *RemoveTapInput) (OK, error) {
 		return OK{}, err
 	}
 	if !removed {
-		return OK{}, fault.Hintf(fault.NotFoundf("there is no tap %.200q", given), "'knack tap list' shows them")
+		return OK{}, c.missingTap(ctx, given)
 	}
 	return OK{OK: true}, nil
 }

@@ -74,6 +74,7 @@ func runFleetRegister(ctx context.Context, opts *fleetRegisterOptions) error {
 	}
 
 	request.Trust = local.trust
+	request.Source = local.source
 	request.Name = cmp.Or(request.Name, local.name, request.ID)
 	request.Description = cmp.Or(request.Description, local.description)
 	if request.Description == "" {

@@ -109,6 +109,9 @@ func runTapList(ctx context.Context, opts *tapOptions) error {
 	rows := make([]skillRow, len(taps))
 	for i, tap := range taps {
 		rows[i] = skillRow{name: tap.Name, description: tap.Source}
+		if tap.File != "" {
+			rows[i].description += " (from " + opts.out.short(tap.File) + ")"
+		}
 	}
 	printRows(opts.out, rows)
 	if len(taps) == 0 {

@@ -14,6 +14,7 @@ type upload struct {
 	archive           []byte
 	name, description string
 	trust             catalog.Trust // the skill's trust on this machine, if it is a third party's
+	source            fleet.Source
 	leftBehind        []private.Omission
 }
 
@@ -41,7 +42,14 @@ func (s *session) readUpload(ctx context.Context, dir string) (upload, error) {
 	if err != nil {
 		return upload{}, err
 	}
-	return upload{archive: archive, name: name, description: description, trust: trust, leftBehind: omitted}, nil
+	return upload{
+		archive:     archive,
+		name:        name,
+		description: description,
+		trust:       trust,
+		source:      fleet.SourceOf(dir),
+		leftBehind:  omitted,
+	}, nil
 }
 
 // printLeftBehind says which private files were not taken along, if any.

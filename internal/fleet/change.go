@@ -8,6 +8,7 @@ import (
 	"github.com/knack/knack/internal/format/private"
 	"github.com/knack/knack/internal/format/tree"
 	"github.com/knack/knack/internal/gate"
+	"github.com/knack/knack/internal/gate/policy"
 	"github.com/knack/knack/internal/shelf"
 	"github.com/knack/knack/internal/shelf/registry"
 	"github.com/knack/knack/internal/storage/blob"
@@ -35,6 +36,7 @@ type request struct {
 	force  bool   // accept whatever the scan says
 	review bool   // the actor has reviewed the new files
 	shown  string // the version that the actor has seen, or "" for whichever is registered
+	source Source // where the new files were installed from, if that is known
 }
 
 // guard makes an edit fail if the skill is not at the version that the actor has seen.
@@ -79,6 +81,9 @@ func (f *Fleet) tryChange(ctx context.Context, id string, req request, edit edit
 	}
 
 	operation := f.Gate.Begin(actor, system, req.action)
+	if req.source.Location != "" {
+		operation = operation.From(policy.AddressOf(req.source.Location, req.source.Path))
+	}
 	checked, err := operation.Check(ctx, shelf.Change{Path: id, Name: skill.Slug(id), Old: old, New: next})
 	if err != nil {
 		return Written{}, err

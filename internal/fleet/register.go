@@ -27,6 +27,7 @@ type Registration struct {
 	Link        bool            `json:"link,omitempty" doc:"Keep the path, for sync to read again."`
 	Metadata    json.RawMessage `json:"metadata,omitempty"`
 	Trust       catalog.Trust   `json:"trust,omitempty" enum:"community,reviewed" doc:"For a third party's skill, the trust that it has where it comes from."`
+	Source      Source          `json:"source,omitzero" doc:"For a third party's skill, where it was installed from."`
 	Force       bool            `json:"force,omitempty" doc:"Register it whatever the scan says."`
 }
 
@@ -99,6 +100,10 @@ func (f *Fleet) Register(ctx context.Context, r Registration) (Written, error) {
 
 	// The uploader's review is of the files that it sends, and says nothing of a folder on the server.
 	req := request{action: gate.Register, force: r.Force, review: r.Trust == catalog.Reviewed && r.Archive != nil}
+	req.source = r.Source
+	if files != nil && r.Path != "" {
+		req.source = cmp.Or(SourceOf(r.Path), r.Source)
+	}
 	written, err := f.change(ctx, r.ID, req, func(old shelf.State) (shelf.State, error) {
 		next := shelf.State{Tree: cmp.Or(files, old.Tree)}
 		if next.Tree == nil {

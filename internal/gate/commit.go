@@ -11,6 +11,7 @@ import (
 
 	"github.com/knack/knack/internal/format/layout"
 	"github.com/knack/knack/internal/format/tree"
+	"github.com/knack/knack/internal/gate/policy"
 	"github.com/knack/knack/internal/shelf"
 	"github.com/knack/knack/internal/shelf/origin"
 	"github.com/knack/knack/internal/storage/store"
@@ -23,6 +24,7 @@ type Operation struct {
 	actor  Actor
 	shelf  shelf.Ref
 	action Action
+	source *policy.Address // see [Operation.From]
 }
 
 // Begin returns an operation. The policy is asked when it commits, so anyone can make a dry run.

@@ -1,6 +1,7 @@
 package gate
 
 import (
+	"maps"
 	"path/filepath"
 	"slices"
 
@@ -21,6 +22,9 @@ func (g *Gate) Policies(actor Actor, ref shelf.Ref) (policy.Set, error) {
 	return g.policies.For(project)
 }
 
+// PoliciesIn returns the policies that govern a project's folder, or for "" the home's alone.
+func (g *Gate) PoliciesIn(project string) (policy.Set, error) { return g.policies.For(project) }
+
 // projectOf returns the folder of a shelf's lock, or "".
 func projectOf(ref shelf.Ref) string {
 	if ref.LockFile() == "" {
@@ -38,6 +42,17 @@ func CheckOrigin(policies policy.Set, ref shelf.Ref, record *origin.Record) erro
 	err := policies.CheckSource(policy.AddressOfRecord(record, projectOf(ref)))
 	if err != nil {
 		return err
+	}
+
+	// A skill's links can bring files from elsewhere in its source.
+	for _, adaptation := range record.Adaptations {
+		for _, from := range slices.Sorted(maps.Values(adaptation.Copies)) {
+			copied := &origin.Record{Source: record.Source, Kind: record.Kind, Path: from}
+			err := policies.CheckNotDenied(policy.AddressOfRecord(copied, projectOf(ref)))
+			if err != nil {
+				return err
+			}
+		}
 	}
 
 	// The marketplace that led to the skill is asked again by each update.
@@ -66,14 +81,32 @@ func (op Operation) govern(checked *Checked) error {
 	if err != nil {
 		return err
 	}
-	// An edit brings nothing more from the skill's source.
-	if op.action.kind != editing || change.Old.Tree == nil {
-		err = CheckOrigin(policies, op.shelf, change.New.Known())
-		if err != nil {
-			return err
-		}
+	err = op.checkSource(policies, change)
+	if err != nil {
+		return err
 	}
 	return policies.CheckVerdict(checked.scan.Verdict)
+}
+
+// From returns the operation for a copy of a skill that was installed from an address. The receipt of a copy names
+// no source, so without this no allow list would admit it.
+func (op Operation) From(source policy.Address) Operation {
+	op.source = &source
+	return op
+}
+
+func (op Operation) checkSource(policies policy.Set, change shelf.Change) error {
+	record := change.New.Known()
+	isCopy := record != nil && record.Kind == origin.Copied
+	switch {
+	case op.source != nil:
+		return policies.CheckSource(*op.source)
+	case op.action.kind == editing && change.Old.Tree != nil:
+		return nil // an edit brings nothing more from the skill's source
+	case isCopy && (op.action.kind == restoring || slices.Contains([]Action{Sync, Migrate, Update}, op.action)):
+		return nil // the skill's source was judged when the skill first came to this shelf
+	}
+	return CheckOrigin(policies, op.shelf, record)
 }
 
 // Forbidden returns the refusal of the change by a knack.yaml, which no consent lifts, or nil.

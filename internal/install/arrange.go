@@ -155,7 +155,7 @@ func (a *arranger) recordedSkill(
 	// Only a part of the source was asked for, and the recorded skill lies in another.
 	spec := pick.Source.Spec
 	spec.Path = ""
-	whole, err := a.fetch(ctx, spec, pick.Tap != "")
+	whole, err := a.fetch(ctx, a.shelf.Shelf, spec, pick.Tap != "")
 	if err != nil {
 		return nil, nil
 	}

@@ -116,6 +116,7 @@ func (m *Manager) PicksIn(ctx context.Context, s Shelf, from *source.Source, wor
 }
 
 func (m *Manager) picksIn(ctx context.Context, d *openShelf, in market, word string) ([]Pick, error) {
+	in.to = d.Shelf
 	choice, err := in.Choose(word)
 	if _, isAmbiguous := errors.AsType[*source.AmbiguousError](err); isAmbiguous {
 		if meant := d.installedFrom(in.Source, word); meant != nil {

@@ -79,7 +79,7 @@ func (m *Manager) planImport(ctx context.Context, d *openShelf, c importCandidat
 	}
 
 	// The skill is only on the other installer's record, so it is fetched, under the recorded name.
-	pick, err := m.pickFrom(ctx, c.source, c.name, false)
+	pick, err := m.pickFrom(ctx, d.Shelf, c.source, c.name, false)
 	if err != nil {
 		return err
 	}
@@ -138,7 +138,7 @@ func (m *Manager) traceImport(
 
 	// Only a repository has a commit to learn. The hub is not asked, as only Pepe's skills come from there.
 	if found.IsFolder() && (isRepository || !isUntouched && c.source.Kind != source.Hub) {
-		base, err := m.findImportedBase(ctx, c, found)
+		base, err := m.findImportedBase(ctx, d.Shelf, c, found)
 		switch {
 		case base != nil:
 			o.upstream = base.files

@@ -20,12 +20,12 @@ type importedBase struct {
 
 // findImportedBase looks in a candidate's source for the version that its files came from. The other installers
 // record no commit, but a hash. It returns nil if no version fits.
-func (m *Manager) findImportedBase(ctx context.Context, c importCandidate, found *tree.Tree) (*importedBase, error) {
+func (m *Manager) findImportedBase(ctx context.Context, s Shelf, c importCandidate, found *tree.Tree) (*importedBase, error) {
 	start := c.source
 	if start.Tag != "" {
 		start.Ref = start.Tag
 	}
-	latest, err := m.pickFrom(ctx, start, c.name, false)
+	latest, err := m.pickFrom(ctx, s, start, c.name, false)
 	if err != nil {
 		return nil, err
 	}
@@ -47,7 +47,7 @@ func (m *Manager) findImportedBase(ctx context.Context, c importCandidate, found
 	loadAt := func(commit string) (*importedBase, error) {
 		earlier := latest.Source.Spec
 		earlier.Commit, earlier.Path = commit, folder
-		from, err := m.fetch(ctx, earlier, false)
+		from, err := m.fetch(ctx, s, earlier, false)
 		if err != nil {
 			return nil, err
 		}

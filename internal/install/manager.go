@@ -4,15 +4,14 @@
 package install
 
 import (
-	"context"
 	"path/filepath"
-	"sync"
 	"time"
 
 	"github.com/knack/knack/internal/catalog"
 	"github.com/knack/knack/internal/client"
 	"github.com/knack/knack/internal/format/tree"
 	"github.com/knack/knack/internal/gate"
+	"github.com/knack/knack/internal/gate/policy"
 	"github.com/knack/knack/internal/install/source"
 	"github.com/knack/knack/internal/shelf"
 	"github.com/knack/knack/internal/shelf/origin"
@@ -48,11 +47,11 @@ type Manager struct {
 	// MayAdd refuses a name that the actor may not bring in. It may be nil.
 	MayAdd func(name string) error
 
-	mu      sync.Mutex
-	fetches map[source.Spec]func() (*source.Source, error)
-	taps    map[string]func() ([]source.Offer, error)
-	plugins memo[*source.Plugin, openPlugin]
-	sets    memo[*source.Plugin, []openPlugin]
+	policies memo[Shelf, policy.Set]
+	fetches  memo[governed[source.Spec], *source.Source]
+	taps     memo[governed[store.Tap], []source.Offer]
+	plugins  memo[*source.Plugin, openPlugin]
+	sets     memo[*source.Plugin, []openPlugin]
 }
 
 // A Question is something that only a person's yes lets through.
@@ -139,25 +138,4 @@ type Pick struct {
 
 	indirect bool // the skill only comes along with another
 	isUpdate bool
-}
-
-// fetch asks each source once.
-func (m *Manager) fetch(ctx context.Context, spec source.Spec, trusted bool) (*source.Source, error) {
-	fetcher := m.Guarded
-	if trusted {
-		fetcher = m.Fetcher
-	}
-
-	m.mu.Lock()
-	if m.fetches == nil {
-		m.fetches = map[source.Spec]func() (*source.Source, error){}
-	}
-	once := m.fetches[spec]
-	if once == nil {
-		once = sync.OnceValues(func() (*source.Source, error) { return fetcher.Fetch(ctx, spec) })
-		m.fetches[spec] = once
-	}
-	m.mu.Unlock()
-
-	return once()
 }

@@ -172,6 +172,9 @@ func (d *openShelf) outcome(name string) *Outcome {
 
 // fail records why a skill was not changed, and drops the changes that were planned for it.
 func (o *Outcome) fail(status Status, err error) {
+	if status == Failed && isViolation(err) {
+		status = Refused
+	}
 	o.Status = status
 	o.Error = source.Redact(err.Error())
 	o.cause = err

@@ -18,6 +18,8 @@ type market struct {
 	*source.Source
 	// trusted says that a person named the source, so that it need not be public.
 	trusted bool
+	// to is the shelf that the plugins are for, whose policies say where they may be fetched from.
+	to Shelf
 }
 
 // An openPlugin is a plugin whose skills are known, with the source that holds them.
@@ -35,9 +37,9 @@ func (m *Manager) openPlugin(ctx context.Context, in market, listed *source.Plug
 		return openPlugin{Plugin: listed, from: in.Source}, nil
 	}
 
-	fetcher := m.Guarded
-	if in.trusted && listed.Remote.Trusted {
-		fetcher = m.Fetcher
+	fetcher, err := m.fetcherFor(in.to, in.trusted && listed.Remote.Trusted)
+	if err != nil {
+		return openPlugin{}, err
 	}
 	return m.plugins.do(listed, func() (openPlugin, error) {
 		from, plugin, err := fetcher.FetchPlugin(ctx, listed)
@@ -164,7 +166,7 @@ func (r *setResolver) find(ctx context.Context, in market, need source.Dependenc
 			"which allowCrossMarketplaceDependenciesOn does not list", wanted)
 	default:
 		var err error
-		if in, err = r.manager.tappedMarket(ctx, wanted); err != nil {
+		if in, err = r.manager.tappedMarket(ctx, in.to, wanted); err != nil {
 			return in, nil, err
 		}
 	}
@@ -174,20 +176,23 @@ func (r *setResolver) find(ctx context.Context, in market, need source.Dependenc
 }
 
 // tappedMarket returns the first tap that is a marketplace of some name.
-func (m *Manager) tappedMarket(ctx context.Context, name string) (market, error) {
-	taps, err := m.Store.Taps(ctx)
+func (m *Manager) tappedMarket(ctx context.Context, s Shelf, name string) (market, error) {
+	taps, err := m.Taps(ctx, s)
 	if err != nil {
 		return market{}, err
 	}
 	for _, tap := range taps {
-		offers, err := m.offersOf(ctx, tap)
+		offers, err := m.offersOf(ctx, s, tap)
+		if isViolation(err) {
+			continue
+		}
 		if err != nil {
 			return market{}, err
 		}
 		if len(offers) == 0 || offers[0].From == nil {
 			continue
 		}
-		if tapped := (market{Source: offers[0].From, trusted: true}); nameOf(tapped) == name {
+		if tapped := (market{Source: offers[0].From, trusted: true, to: s}); nameOf(tapped) == name {
 			return tapped, nil
 		}
 	}
@@ -235,7 +240,7 @@ func (r *setResolver) openInRange(
 	}
 
 	spec := source.Spec{Kind: source.Git, Location: in.Spec.Location, Path: in.Spec.Path, Ref: highest.Tag}
-	if in.Source, err = m.fetch(ctx, spec, in.trusted); err != nil {
+	if in.Source, err = m.fetch(ctx, in.to, spec, in.trusted); err != nil {
 		return openPlugin{}, err
 	}
 	if listed, err = in.Plugin(listed.Name); err != nil {

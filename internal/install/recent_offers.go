@@ -69,7 +69,7 @@ func (r *RecentOffers) ask(ctx context.Context, m *Manager, tap store.Tap) *tapA
 	r.answers[tap] = answer
 
 	go func() {
-		answer.offers, answer.err = m.offersOf(ctx, tap)
+		answer.offers, answer.err = m.offersOf(ctx, m.firstShelf(), tap)
 		close(answer.ready)
 		time.AfterFunc(offerLifetime, func() { r.forget(tap) })
 	}()

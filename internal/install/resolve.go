@@ -29,7 +29,7 @@ func (m *Manager) Open(ctx context.Context, arg string) (*source.Source, error) 
 	if err != nil {
 		return nil, err
 	}
-	return m.fetch(ctx, spec, false)
+	return m.fetch(ctx, m.firstShelf(), spec, false)
 }
 
 // Picks finds the skills that a name, a source, or a name in a source means. A plugin's name gives several.
@@ -65,7 +65,7 @@ func (m *Manager) Picks(
 	name = cmp.Or(name, spec.Only)
 	spec.Only = ""
 
-	from, err := m.fetch(ctx, spec.For(name), false)
+	from, err := m.fetch(ctx, s, spec.For(name), false)
 	switch {
 	case err != nil:
 		return nil, nil, err
@@ -101,7 +101,7 @@ func (m *Manager) resolve(ctx context.Context, s Shelf, word string, force bool)
 		}
 	}
 
-	offer, err := m.lookUp(ctx, word)
+	offer, err := m.lookUp(ctx, s, word)
 	if errors.Is(err, ErrNoOffer) {
 		if picks, isRecorded, err := m.resolveRecorded(ctx, d, word); isRecorded {
 			return picks, err
@@ -152,7 +152,7 @@ func (m *Manager) resolveRecorded(
 		}
 		first := set.records[set.names[0]]
 		in := market{trusted: isTrusted(first)}
-		if in.Source, err = m.fetch(ctx, d.marketSpec(set.Membership), in.trusted); err != nil {
+		if in.Source, err = m.fetch(ctx, d.Shelf, d.marketSpec(set.Membership), in.trusted); err != nil {
 			return nil, true, err
 		}
 		picks, err = m.picksIn(ctx, d, in, set.Plugin+":"+member)
@@ -167,7 +167,7 @@ func (m *Manager) picksOfOffer(ctx context.Context, d *openShelf, offer *source.
 	if offer.From == nil {
 		name := skill.Slug(word)
 		pick := Pick{Tap: offer.Tap, Revision: offer.Revision}
-		pick.Source, err = m.fetch(ctx, offer.Spec.For(name), offer.Trusted)
+		pick.Source, err = m.fetch(ctx, d.Shelf, offer.Spec.For(name), offer.Trusted)
 		if err != nil {
 			return nil, err
 		}
@@ -180,7 +180,7 @@ func (m *Manager) picksOfOffer(ctx context.Context, d *openShelf, offer *source.
 		// The skill or plugin may have tags of its own.
 		spec := offer.Spec
 		spec.Path = in.Spec.Path
-		if in.Source, err = m.fetch(ctx, spec.For(word), true); err != nil {
+		if in.Source, err = m.fetch(ctx, d.Shelf, spec.For(word), true); err != nil {
 			return nil, err
 		}
 	}
@@ -245,7 +245,7 @@ func (m *Manager) latest(ctx context.Context, d *openShelf, name string, r *orig
 
 	spec := d.specOf(r)
 	scannedRevision := ""
-	if offer := m.offerOf(ctx, r.Tap, name); offer != nil {
+	if offer := m.offerOf(ctx, d.Shelf, r.Tap, name); offer != nil {
 		if !offer.Spec.SameAs(spec) {
 			moved := movedError{by: "the tap " + r.Tap, to: offer.Spec.String()}
 			return Pick{}, fault.Hintf(moved, "if you trust that, run: knack install --force %s", name)
@@ -256,7 +256,7 @@ func (m *Manager) latest(ctx context.Context, d *openShelf, name string, r *orig
 		}
 	}
 
-	pick, err := m.pickFrom(ctx, spec, name, isTrusted(r))
+	pick, err := m.pickFrom(ctx, d.Shelf, spec, name, isTrusted(r))
 	pick.As = alias
 	pick.Tap = r.Tap
 	pick.Revision = scannedRevision
@@ -269,10 +269,14 @@ func isTrusted(r *origin.Record) bool {
 }
 
 // pickFrom reads the whole source once for all its skills, and then looks by path and by name.
-func (m *Manager) pickFrom(ctx context.Context, spec source.Spec, name string, trusted bool) (Pick, error) {
+func (m *Manager) pickFrom(ctx context.Context, s Shelf, spec source.Spec, name string, trusted bool) (Pick, error) {
+	if err := m.checkFetch(s, spec); err != nil {
+		return Pick{}, err // although other folders of the source may be allowed
+	}
+
 	wholeSpec := spec
 	wholeSpec.Path = ""
-	whole, wholeErr := m.fetch(ctx, wholeSpec, trusted)
+	whole, wholeErr := m.fetch(ctx, s, wholeSpec, trusted)
 	if wholeErr != nil && !errors.Is(wholeErr, source.ErrEmpty) {
 		return Pick{}, wholeErr
 	}
@@ -284,7 +288,7 @@ func (m *Manager) pickFrom(ctx context.Context, spec source.Spec, name string, t
 
 	// A skill within another, or a loose file, is found only when it is asked for by its path.
 	if spec.Path != "" {
-		exact, err := m.fetch(ctx, spec, trusted)
+		exact, err := m.fetch(ctx, s, spec, trusted)
 		if errors.Is(err, source.ErrSubmodule) {
 			return Pick{}, err // the skill may well still be there
 		}

@@ -56,7 +56,7 @@ func (m *Manager) recorded(ctx context.Context, d *openShelf, name string, r *or
 	}
 
 	spec := d.specOf(r)
-	pick, err := m.pickAtCommit(ctx, spec, r.Commit, cmp.Or(r.SourceName, name))
+	pick, err := m.pickAtCommit(ctx, d.Shelf, spec, r.Commit, cmp.Or(r.SourceName, name))
 	if err != nil {
 		return nil, err
 	}
@@ -89,15 +89,15 @@ func installWords(name string, r *origin.Record) string {
 
 // pickAtCommit finds a skill at a commit, or else at the source's latest version, since the
 // source's history may have been rewritten and the files still be the same.
-func (m *Manager) pickAtCommit(ctx context.Context, spec source.Spec, commit, name string) (Pick, error) {
+func (m *Manager) pickAtCommit(ctx context.Context, s Shelf, spec source.Spec, commit, name string) (Pick, error) {
 	pinned := spec
 	pinned.Commit = commit
-	pick, pinnedErr := m.pickFrom(ctx, pinned, name, false)
+	pick, pinnedErr := m.pickFrom(ctx, s, pinned, name, false)
 	if pinnedErr == nil || commit == "" {
 		return pick, pinnedErr
 	}
 
-	pick, err := m.pickFrom(ctx, spec, name, false)
+	pick, err := m.pickFrom(ctx, s, spec, name, false)
 	if err != nil {
 		return Pick{}, pinnedErr
 	}
@@ -118,7 +118,7 @@ func (m *Manager) Recorded(ctx context.Context, s Shelf, name string, force bool
 		return true
 	}
 
-	offer, err := m.lookUp(ctx, name)
+	offer, err := m.lookUp(ctx, s, name)
 	if err != nil {
 		return errors.Is(err, ErrNoOffer)
 	}

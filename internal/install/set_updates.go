@@ -52,11 +52,11 @@ func (d *openShelf) marketSpec(membership origin.Membership) source.Spec {
 func (m *Manager) currentPicks(
 	ctx context.Context, d *openShelf, membership origin.Membership, trusted bool,
 ) ([]Pick, error) {
-	from, err := m.fetch(ctx, d.marketSpec(membership), trusted)
+	from, err := m.fetch(ctx, d.Shelf, d.marketSpec(membership), trusted)
 	if err != nil {
 		return nil, err
 	}
-	in := market{Source: from, trusted: trusted}
+	in := market{Source: from, trusted: trusted, to: d.Shelf}
 	listed, err := in.Plugin(membership.Plugin)
 	if err != nil {
 		return nil, err

@@ -6,6 +6,7 @@ import (
 	"errors"
 	"fmt"
 	"path"
+	"path/filepath"
 	"slices"
 	"strings"
 	"sync"
@@ -17,47 +18,76 @@ import (
 	"github.com/knack/knack/skill"
 )
 
-// offersOf asks each tap once.
-func (m *Manager) offersOf(ctx context.Context, tap store.Tap) ([]source.Offer, error) {
-	m.mu.Lock()
-	if m.taps == nil {
-		m.taps = map[string]func() ([]source.Offer, error){}
+// Taps returns the taps in which a name is looked up for a shelf: those of the project's knack.yaml files, the
+// nearest first, then those of the home's, and then the stored ones. A project's count only for its own shelves.
+func (m *Manager) Taps(ctx context.Context, s Shelf) ([]store.Tap, error) {
+	policies, err := m.Gate.PoliciesIn(s.Root())
+	if err != nil {
+		return nil, err
 	}
-	once := m.taps[tap.Name]
-	if once == nil {
-		once = sync.OnceValues(func() ([]source.Offer, error) { return m.readTap(ctx, tap) })
-		m.taps[tap.Name] = once
-	}
-	m.mu.Unlock()
 
-	offers, err := once()
+	var taps []store.Tap
+	for _, p := range slices.Backward(policies) {
+		for _, tap := range p.Taps {
+			taps = append(taps, store.Tap{Name: tap.Name, Source: tap.Source, File: p.File})
+		}
+	}
+	stored, err := m.Store.Taps(ctx)
+	return append(taps, stored...), err
+}
+
+// offersOf asks each tap once. It does not contact a tap that the shelf's policies refuse.
+func (m *Manager) offersOf(ctx context.Context, s Shelf, tap store.Tap) ([]source.Offer, error) {
+	fetcher, err := m.fetcherFor(s, true)
+	if err != nil {
+		return nil, err
+	}
+
+	offers, err := m.taps.do(under(fetcher.Policies, tap), func() ([]source.Offer, error) {
+		return readTap(ctx, fetcher, tap)
+	})
+	if isViolation(err) {
+		return nil, fmt.Errorf("the tap %s was passed over, since %w", tap.Name, err)
+	}
 	if err != nil {
 		return nil, fmt.Errorf("the tap %s is unreachable: %w", tap.Name, err)
 	}
 	return offers, nil
 }
 
-func (m *Manager) readTap(ctx context.Context, tap store.Tap) ([]source.Offer, error) {
-	spec, err := source.Parse(tap.Source, "", m.Fetcher.Hub)
+func readTap(ctx context.Context, fetcher *source.Fetcher, tap store.Tap) ([]source.Offer, error) {
+	dir := ""
+	if tap.File != "" {
+		dir = filepath.Dir(tap.File)
+	}
+	spec, err := source.Parse(tap.Source, dir, fetcher.Hub)
 	if err != nil {
 		return nil, err
 	}
-	return m.Fetcher.Tap(ctx, tap.Name, spec)
+	return fetcher.Tap(ctx, tap.Name, spec)
+}
+
+// unreachableTap returns the error that ends a look-up at a tap that does not answer.
+func unreachableTap(tap store.Tap, cause error) error {
+	if tap.File != "" {
+		return fault.Hintf(cause, "it may have this name, so use --source, or mend the tap in %s", tap.File)
+	}
+	return fault.Hintf(cause, "it may have this name, so use --source, or: knack tap remove %s", tap.Name)
 }
 
 // offerOf returns what one tap offers under a name now, or nil. A tap that is gone or does not
 // answer is no error, since a skill still has its source without it.
-func (m *Manager) offerOf(ctx context.Context, tapName, name string) *source.Offer {
+func (m *Manager) offerOf(ctx context.Context, s Shelf, tapName, name string) *source.Offer {
 	var offers []source.Offer
 	if tapName == source.BundledTap {
 		offers = source.Bundled()
 	} else if tapName != "" {
-		taps, _ := m.Store.Taps(ctx)
+		taps, _ := m.Taps(ctx, s)
 		i := slices.IndexFunc(taps, func(t store.Tap) bool { return t.Name == tapName })
 		if i < 0 {
 			return nil
 		}
-		offers, _ = m.offersOf(ctx, taps[i])
+		offers, _ = m.offersOf(ctx, s, taps[i])
 	}
 
 	for _, offer := range offers {
@@ -69,15 +99,16 @@ func (m *Manager) offerOf(ctx context.Context, tapName, name string) *source.Off
 }
 
 // Offers returns the first offer of each name, the bundled registry's and then
-// each tap's, and an error for each tap that did not answer.
+// each tap's, and an error for each tap that did not answer. It leaves out what the policies refuse.
 func (m *Manager) Offers(ctx context.Context) (offers []source.Offer, unreachable []error) {
-	return m.gatherOffers(ctx, func(tap store.Tap) ([]source.Offer, error) { return m.offersOf(ctx, tap) })
+	ask := func(tap store.Tap) ([]source.Offer, error) { return m.offersOf(ctx, m.firstShelf(), tap) }
+	return m.gatherOffers(ctx, ask)
 }
 
 func (m *Manager) gatherOffers(
 	ctx context.Context, ask func(store.Tap) ([]source.Offer, error),
 ) (offers []source.Offer, unreachable []error) {
-	taps, listErr := m.Store.Taps(ctx)
+	taps, listErr := m.Taps(ctx, m.firstShelf())
 
 	byTap := make([][]source.Offer, len(taps))
 	errs := make([]error, len(taps))
@@ -89,7 +120,7 @@ func (m *Manager) gatherOffers(
 
 	seen := map[string]bool{}
 	for _, offer := range slices.Concat(source.Bundled(), slices.Concat(byTap...)) {
-		if !seen[offer.Name] {
+		if !seen[offer.Name] && m.checkOffer(m.firstShelf(), offer) == nil {
 			seen[offer.Name] = true
 			offers = append(offers, offer)
 		}
@@ -106,9 +137,9 @@ func (m *Manager) gatherOffers(
 var ErrNoOffer error = notFoundError{errors.New("neither the bundled registry nor a tap has it")}
 
 // lookUp returns the first offer of a name. It stops at a tap that does not answer, since a
-// later tap's namesake is another skill.
-func (m *Manager) lookUp(ctx context.Context, word string) (*source.Offer, error) {
-	taps, err := m.Store.Taps(ctx)
+// later tap's namesake is another skill. It passes over the taps and offers that the shelf's policies refuse.
+func (m *Manager) lookUp(ctx context.Context, s Shelf, word string) (*source.Offer, error) {
+	taps, err := m.Taps(ctx, s)
 	if err != nil {
 		return nil, err
 	}
@@ -119,12 +150,18 @@ func (m *Manager) lookUp(ctx context.Context, word string) (*source.Offer, error
 
 	var others []string
 	var withoutSkills *source.Offer
+	var refusedOffer, refusedTap error
 	find := func(offers []source.Offer) *source.Offer {
 		for _, offer := range offers {
-			if offer.Name == name {
-				return &offer
+			if offer.Name != name {
+				others = append(others, offer.Name)
+				continue
 			}
-			others = append(others, offer.Name)
+			if err := m.checkOffer(s, offer); err != nil {
+				refusedOffer = cmp.Or(refusedOffer, err)
+				return nil
+			}
+			return &offer
 		}
 
 		if len(offers) == 0 || offers[0].From == nil {
@@ -144,16 +181,25 @@ func (m *Manager) lookUp(ctx context.Context, word string) (*source.Offer, error
 		return offer, offer.Err
 	}
 	for _, tap := range taps {
-		offers, err := m.offersOf(ctx, tap)
+		offers, err := m.offersOf(ctx, s, tap)
+		if isViolation(err) {
+			refusedTap = cmp.Or(refusedTap, err)
+			continue
+		}
 		if err != nil {
-			return nil, fault.Hintf(err, "it may have this name, so use --source, or: knack tap remove %s", tap.Name)
+			return nil, unreachableTap(tap, err)
 		}
 		if offer := find(offers); offer != nil {
 			return offer, offer.Err
 		}
 	}
-	if withoutSkills != nil {
+	switch {
+	case refusedOffer != nil:
+		return nil, refusedOffer
+	case withoutSkills != nil:
 		return withoutSkills, nil // installing it says why it brings nothing
+	case refusedTap != nil:
+		return nil, fmt.Errorf("%w; %w", ErrNoOffer, refusedTap)
 	}
 
 	suggestion := text.Suggest(text.Nearest(name, slices.Values(others), 3))
@@ -176,7 +222,12 @@ func (m *Manager) AddTap(ctx context.Context, arg, name string) (store.Tap, []so
 		tap.Source = spec.String()
 	}
 
-	offers, err := m.Fetcher.Tap(ctx, tap.Name, spec)
+	// The tap serves every project, so only the home's policy has a say.
+	fetcher, err := m.fetcherFor(Shelf{}, true)
+	if err != nil {
+		return tap, nil, err
+	}
+	offers, err := fetcher.Tap(ctx, tap.Name, spec)
 	if err != nil {
 		return tap, nil, err
 	}

@@ -322,7 +322,10 @@ func (r reader) paths(node *yaml.Node) ([]string, error) {
 func (r reader) taps(node *yaml.Node) error {
 	return r.pairs(node, "taps", func(key, value *yaml.Node) error {
 		if key.Value == "" || skill.Slug(key.Value) != key.Value {
-			return r.damaged(key, "a tap's name has only lower-case letters, digits and hyphens, unlike %.80q", key.Value)
+			return r.damaged(key, "a tap's name has only a-z, 0-9 and hyphens, unlike %.80q", key.Value)
+		}
+		if key.Value == "bundled" {
+			return r.damaged(key, "bundled is the name of knack's own registry; give the tap another")
 		}
 		source, err := r.word(value, "a tap")
 		if err != nil {

@@ -8,6 +8,7 @@ import (
 	"strings"
 
 	"github.com/knack/knack/internal/format/layout"
+	"github.com/knack/knack/internal/gate/policy"
 	"github.com/knack/knack/internal/text"
 	"github.com/knack/knack/internal/text/fault"
 	"github.com/knack/knack/skill"
@@ -135,6 +136,9 @@ func (e *fetchError) FaultKind() fault.Kind { return fault.Invalid }
 func fetchFailure(ctx context.Context, spec Spec, cause error) error {
 	if errors.Is(ctx.Err(), context.Canceled) {
 		return ctx.Err()
+	}
+	if violation, ok := errors.AsType[*policy.Violation](cause); ok {
+		return violation // which names the address without credentials
 	}
 
 	message := fmt.Sprintf("cannot fetch %s: %v", spec, cause)

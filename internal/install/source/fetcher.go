@@ -8,6 +8,7 @@ import (
 	"time"
 
 	"github.com/knack/knack/internal/format/tree"
+	"github.com/knack/knack/internal/gate/policy"
 	"github.com/knack/knack/internal/text/fault"
 	"github.com/knack/knack/skill"
 )
@@ -26,6 +27,8 @@ type Fetcher struct {
 	// GuardElsewhere restricts the addresses on other hosts that a source names itself, such as those of
 	// its submodules. It is for an agent's fetch of a source that a person named.
 	GuardElsewhere *Guard
+	// Policies limit which sources are contacted.
+	Policies policy.Set
 	// Interactive lets git ask for a password.
 	Interactive bool
 	// Progress, if set, receives status messages during a long fetch.
@@ -111,7 +114,7 @@ func (f *Fetcher) following(from, to string) *Fetcher {
 	return &guarded
 }
 
-// checkAllowed refuses a spec that is malformed, or whose protocol the guard cannot check.
+// checkAllowed refuses a spec that is malformed or against a policy, or whose protocol the guard cannot check.
 func (f *Fetcher) checkAllowed(spec Spec) error {
 	if err := spec.Check(); err != nil {
 		return err
@@ -119,7 +122,7 @@ func (f *Fetcher) checkAllowed(spec Spec) error {
 	if f.Guard != nil && spec.Kind != Hub && !strings.HasPrefix(spec.Location, "http") {
 		return fault.Invalidf("an agent may name only public http and https sources%s", unlessAllowed)
 	}
-	return nil
+	return f.Policies.CheckFetch(spec.Address())
 }
 
 func (f *Fetcher) reportProgress(message string) {

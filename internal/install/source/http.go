@@ -11,6 +11,7 @@ import (
 	"net/url"
 	"strings"
 
+	"github.com/knack/knack/internal/gate/policy"
 	"github.com/knack/knack/internal/text"
 )
 
@@ -60,7 +61,10 @@ func explainDownloadError(ctx context.Context, err error) error {
 func (f *Fetcher) download(req *http.Request, stall *stallTimer) ([]byte, error) {
 	req.Header.Set("User-Agent", "knack")
 
-	client := http.Client{CheckRedirect: checkRedirect}
+	if err := f.checkNotDenied(req.URL); err != nil {
+		return nil, err
+	}
+	client := http.Client{CheckRedirect: f.checkRedirect}
 	if f.Guard != nil {
 		client.Transport = guardedTransport{guard: f.Guard}
 	}
@@ -95,7 +99,7 @@ func (f *Fetcher) download(req *http.Request, stall *stallTimer) ([]byte, error)
 	}
 }
 
-func checkRedirect(req *http.Request, via []*http.Request) error {
+func (f *Fetcher) checkRedirect(req *http.Request, via []*http.Request) error {
 	const maxRedirects = 10
 	if len(via) >= maxRedirects {
 		return errors.New("it redirects more than ten times")
@@ -103,7 +107,13 @@ func checkRedirect(req *http.Request, via []*http.Request) error {
 	if via[0].URL.Scheme == "https" && req.URL.Scheme != "https" {
 		return errors.New("it redirects from https to plain http")
 	}
-	return nil
+	return f.checkNotDenied(req.URL)
+}
+
+// checkNotDenied holds one request to the deny lists alone, since an allowed server may hand its downloads
+// to hosts that no allow list could foresee.
+func (f *Fetcher) checkNotDenied(address *url.URL) error {
+	return f.Policies.CheckNotDenied(policy.AddressOf(address.String(), ""))
 }
 
 // decodeJSON decodes a downloaded JSON document, which may start with a byte order mark.

@@ -16,6 +16,7 @@ import (
 
 	"github.com/Masterminds/semver/v3"
 
+	"github.com/knack/knack/internal/gate/policy"
 	"github.com/knack/knack/internal/text/fault"
 )
 
@@ -52,6 +53,10 @@ type npmRelease struct {
 // findRelease asks a package's registry for the highest version that the marketplace's entry allows.
 func (f *Fetcher) findRelease(ctx context.Context, pkg *npmPackage) (*npmRelease, error) {
 	registry, err := registryOf(ctx, pkg)
+	if err != nil {
+		return nil, err
+	}
+	err = f.Policies.CheckFetch(policy.AddressOf(registry, pkg.name))
 	if err != nil {
 		return nil, err
 	}

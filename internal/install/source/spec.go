@@ -7,6 +7,7 @@ import (
 	"strings"
 	"sync"
 
+	"github.com/knack/knack/internal/gate/policy"
 	"github.com/knack/knack/internal/text/fault"
 )
 
@@ -58,6 +59,9 @@ func (s Spec) String() string {
 	}
 	return s.Location
 }
+
+// Address returns the source as a policy sees it.
+func (s Spec) Address() policy.Address { return policy.AddressOf(s.Location, s.Path) }
 
 // IsLocal reports whether the source is on this machine.
 func (s Spec) IsLocal() bool {

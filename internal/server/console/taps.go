@@ -19,7 +19,7 @@ func addTap(r *request) (outcome, error) {
 	}
 
 	n := notice{Text: added.Name + " is added. It offers " + added.Offering() + "."}
-	if slices.ContainsFunc(before, func(tap store.Tap) bool { return tap.Source == added.Source }) {
+	if slices.ContainsFunc(before, func(tap store.Tap) bool { return tap == added.Tap }) {
 		n.Text = "Nothing was changed: you have that collection already, as " + added.Name + "."
 	}
 	return outcome{To: r.Base + "install", Notice: n}, nil

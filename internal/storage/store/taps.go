@@ -6,6 +6,8 @@ import "context"
 type Tap struct {
 	Name   string `json:"name"`
 	Source string `json:"source"`
+	// File is set for a tap that is not stored.
+	File string `json:"file,omitempty" doc:"The knack.yaml that names the tap, if one does."`
 }
 
 // AddTap puts a tap after the others, and reports whether its name was free.

@@ -1,0 +1,47 @@
+package fleet
+
+import (
+	"cmp"
+	"path/filepath"
+
+	"github.com/knack/knack/internal/format/layout"
+	"github.com/knack/knack/internal/shelf/origin"
+	"github.com/knack/knack/internal/storage/disk"
+)
+
+// A Source is where a skill was installed from before it is registered. It is held to the policy's sources,
+// and is not stored.
+type Source struct {
+	Location string `json:"location" doc:"A URL, git's host:path, @handle/name or a full path."`
+	Path     string `json:"path,omitempty" doc:"The skill's folder in the source."`
+}
+
+// SourceOf returns where knack installed the skill at a path from, or the zero value if no record says.
+func SourceOf(path string) Source {
+	path, err := filepath.Abs(path)
+	if err != nil {
+		return Source{}
+	}
+	if layout.IsEntry(filepath.Base(path)) {
+		path = filepath.Dir(path)
+	}
+	path = disk.RealPath(path)
+	dir, name := filepath.Dir(path), filepath.Base(path)
+	project := filepath.Dir(filepath.Dir(dir))
+
+	// A record that cannot be read leaves the source unknown, which no allow list admits.
+	record, _ := origin.ReadReceipt(dir, name)
+	if dir == filepath.Join(project, ".agents", "skills") {
+		lock, _ := origin.ReadLock(filepath.Join(project, origin.LockName))
+		record = cmp.Or(lock[name], record)
+	}
+	if record == nil || record.Source == "" || !record.HasSource() {
+		return Source{}
+	}
+
+	source := Source{Location: record.Source, Path: record.Path}
+	if record.Kind == "path" && !filepath.IsAbs(record.Source) {
+		source.Location = filepath.Join(project, filepath.FromSlash(record.Source))
+	}
+	return source
+}
