@@ -1,6 +1,7 @@
 package api
 
 import (
+	"cmp"
 	"context"
 
 	"github.com/knack/knack/internal/format/tree"
@@ -252,13 +253,14 @@ func removeSkills(ctx context.Context, c *Call, in *NamesInput) (Outcomes, error
 	return c.outcomes(ctx, report, err, false)
 }
 
-// VerifySkills compares installed skills with their records, or all skills if none is named. It uses no network.
+// VerifySkills holds skills to their records, the policies and the scan, or all skills if none is named.
+// It uses no network.
 var VerifySkills = define(&Route[NamesInput, Outcomes]{
 	ID:      "verify-skills",
 	Method:  "POST",
 	Path:    "/api/agents/{agentId}/installed/verify",
 	Role:    Owner,
-	Summary: "Compare installed skills with their records",
+	Summary: "Check skills against their records, the policies and the scan",
 	Handle:  verifySkills,
 })
 
@@ -273,5 +275,8 @@ func verifySkills(ctx context.Context, c *Call, in *NamesInput) (Outcomes, error
 		return Outcomes{}, err
 	}
 	report, err := m.VerifyAll(ctx, cat, in.Body.Names, in.Body.Global || in.Body.Library)
+	if report != nil {
+		err = cmp.Or(err, c.App.Managers.VerifyContent(ctx, m, report, in.Body.Names))
+	}
 	return c.outcomes(ctx, report, err, false)
 }

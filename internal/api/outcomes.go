@@ -50,6 +50,7 @@ func (c *Call) outcomes(ctx context.Context, report *install.Report, err error, 
 	}
 	if !dryRun {
 		c.addStanding(ctx, report.Skills)
+		c.offerProjectReviews(report.Skills)
 	}
 
 	out := Outcomes{

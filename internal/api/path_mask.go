@@ -62,6 +62,7 @@ func (m pathMask) hidePaths(outcome *install.Outcome) {
 	for i, warning := range outcome.Warnings {
 		outcome.Warnings[i] = m.public(warning)
 	}
+	outcome.Problems = nil // the error says the same, and a link's problem has its path
 	for i, link := range outcome.Links {
 		outcome.Links[i].Path = "[" + link.Client + "]/" + filepath.Base(link.Path)
 		outcome.Links[i].Error = m.public(link.Error)

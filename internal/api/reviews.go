@@ -120,14 +120,23 @@ var AcceptReview = define(&Route[AcceptInput, OK]{
 })
 
 func acceptReview(ctx context.Context, c *Call, in *AcceptInput) (OK, error) {
-	m, review, err := c.review(ctx, in.Name)
+	m, review, err := c.reviewAsShown(ctx, in)
 	if err != nil {
 		return OK{}, err
 	}
-	if review.Digest != in.Body.Digest || in.Body.Version != "" && review.Version != in.Body.Version {
-		return OK{}, Errorf(http.StatusConflict, "%s has changed since it was shown; review it again", review.Name)
-	}
 	return okUnless(m.Accept(ctx, review))
+}
+
+// reviewAsShown is review, but fails if the skill is no longer what the caller has seen.
+func (c *Call) reviewAsShown(ctx context.Context, in *AcceptInput) (*install.Manager, *install.Review, error) {
+	m, review, err := c.review(ctx, in.Name)
+	if err != nil {
+		return nil, nil, err
+	}
+	if review.Digest != in.Body.Digest || in.Body.Version != "" && review.Version != in.Body.Version {
+		return nil, nil, Errorf(http.StatusConflict, "%s has changed since it was shown; review it again", review.Name)
+	}
+	return m, review, nil
 }
 
 // RejectReview removes the skill that [GetReview] shows, even if that is withheld or shadowed.
@@ -182,5 +191,9 @@ func revokeReview(ctx context.Context, c *Call, in *RevokeReviewInput) (OK, erro
 	if in.Digest != "" {
 		return okUnless(g.RevokeReview(ctx, c.Caller.Actor(), skill.Slug(in.Name), in.Digest))
 	}
-	return okUnless(g.RevokeReviews(ctx, c.Caller.Actor(), skill.Slug(in.Name)))
+	err = g.RevokeReviews(ctx, c.Caller.Actor(), skill.Slug(in.Name))
+	if err != nil {
+		return OK{}, err
+	}
+	return okUnless(c.checkNoProjectReview(ctx, in.Name))
 }

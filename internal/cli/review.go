@@ -19,20 +19,28 @@ type reviewOptions struct {
 	backend
 	names             []string
 	all, revoke, full bool
+
+	project, trustProject bool
 }
 
 func newReview(s *session) *cobra.Command {
 	opts := &reviewOptions{backend: s.backend()}
 	cmd := &cobra.Command{
-		Use:   "review NAME...|--all",
+		Use:   "review NAME...|--all|--trust-project",
 		Short: "Read a third-party or withheld skill, and mark it as trusted",
 		Long: `Show a third-party skill, the scan's findings, and what has changed since you last
 trusted it. If you accept, the model gets the skill without the "untrusted" marker, until
 any of its files changes. Outside a terminal, accept with --yes.
 
 If a skill with this name is withheld as dangerous, NAME means that skill, and accepting
-gives it to the agent. An admin may also name a registered skill by its ID.`,
-		Args:              arityUnless(&opts.all, 1, unlimited),
+gives it to the agent. An admin may also name a registered skill by its ID.
+
+With --project the review is also written to knack-reviews in the project, for you to commit.
+It counts for a teammate once they have run 'knack review --trust-project'.`,
+		Args: func(cmd *cobra.Command, args []string) error {
+			namesNone := opts.all || opts.trustProject
+			return arityUnless(&namesNone, 1, unlimited)(cmd, args)
+		},
 		ValidArgsFunction: s.completeNames,
 		RunE: s.interruptible(func(ctx context.Context, args []string) error {
 			opts.names = args
@@ -44,14 +52,24 @@ gives it to the agent. An admin may also name a registered skill by its ID.`,
 	flags.BoolVar(&opts.all, "all", false, "review every unreviewed or withheld skill")
 	flags.BoolVar(&opts.revoke, "revoke", false, "withdraw your review instead")
 	flags.BoolVar(&opts.full, "full", false, "show all of the skill's files, however long")
+	flags.BoolVar(&opts.project, "project", false, "also record the review in the project, or withdraw it there")
+	flags.BoolVar(&opts.trustProject, "trust-project", false, "let this project's reviews count like your own")
 	cmd.MarkFlagsMutuallyExclusive("all", "revoke")
+	cmd.MarkFlagsMutuallyExclusive("trust-project", "all")
+	cmd.MarkFlagsMutuallyExclusive("trust-project", "project")
 	return cmd
 }
 
 func runReview(ctx context.Context, opts *reviewOptions) error {
-	if opts.revoke {
+	switch {
+	case opts.trustProject:
+		return runTrustProject(ctx, opts)
+	case opts.revoke && opts.project:
+		return revokeProjectReviews(ctx, opts)
+	case opts.revoke:
 		return revokeReviews(ctx, opts)
 	}
+
 	names, err := opts.unreviewedNames(ctx)
 	if err != nil {
 		return err
@@ -114,6 +132,11 @@ func (opts *reviewOptions) find(ctx context.Context, name string) (api.Unreviewe
 
 // unreviewedNames returns the skills that need a review, among those named or among all.
 func (opts *reviewOptions) unreviewedNames(ctx context.Context) ([]string, error) {
+	if opts.all && opts.project {
+		project, err := call(ctx, opts.backend, api.GetProjectReviews, opts.scope())
+		return project.Waiting, err
+	}
+
 	var names []string
 	if opts.all {
 		skills, err := call(ctx, opts.backend, api.ListReviews, api.ReviewsInput{Scoped: opts.scope()})
@@ -131,7 +154,9 @@ func (opts *reviewOptions) unreviewedNames(ctx context.Context) ([]string, error
 		if err != nil {
 			return nil, err
 		}
-		if found.Trust != catalog.Community {
+		// What is reviewed or official here is neither on a teammate's machine.
+		isForTeam := opts.project && found.Trust != catalog.Local
+		if found.Trust != catalog.Community && !isForTeam {
 			opts.out.note(found.Name + " is " + string(found.Trust) + ", and needs no review")
 			continue
 		}
@@ -147,6 +172,9 @@ func (opts *reviewOptions) review(ctx context.Context, name string) (*install.Re
 	if err != nil {
 		return nil, err
 	}
+	if opts.project && !review.InProject {
+		return nil, fmt.Errorf("%s is not one of the project's skills; leave out --project", review.Path)
+	}
 	if !opts.out.json {
 		printReview(opts.out, review, opts.full)
 	}
@@ -156,7 +184,12 @@ func (opts *reviewOptions) review(ctx context.Context, name string) (*install.Re
 
 	seen := api.Seen{Digest: review.Digest, Version: review.Version}
 	in := api.AcceptInput{NameInput: opts.named(name), Body: seen}
-	if _, err := call(ctx, opts.backend, api.AcceptReview, in); err != nil {
+	if opts.project {
+		err = opts.acceptForProject(ctx, in)
+	} else {
+		_, err = call(ctx, opts.backend, api.AcceptReview, in)
+	}
+	if err != nil {
 		return nil, err
 	}
 	review.Reviewed = true

@@ -3,6 +3,7 @@ package cli
 import (
 	"net/url"
 	"path/filepath"
+	"slices"
 	"strings"
 
 	"github.com/knack/knack/scan"
@@ -45,6 +46,11 @@ type (
 		Level     string          `json:"level"`
 		Message   sarifText       `json:"message"`
 		Locations []sarifLocation `json:"locations"`
+
+		Suppressions []sarifSuppression `json:"suppressions,omitempty"`
+	}
+	sarifSuppression struct {
+		Kind string `json:"kind"`
 	}
 	sarifLocation struct {
 		Physical struct {
@@ -80,33 +86,48 @@ var uninspectedRule = scan.Rule{
 }
 
 func sarifOf(rows []scanRow, complete bool) sarifLog {
+	run := newSarifRun(complete)
+	for _, row := range rows {
+		run.Results = append(run.Results, sarifResultsOf(row.Report, row.Locate)...)
+	}
+	return run.log()
+}
+
+// newSarifRun returns a run without results, which has the scanner's rules and any others.
+func newSarifRun(complete bool, others ...scan.Rule) sarifRun {
 	run := sarifRun{
 		Invocations: []sarifInvocation{{Successful: complete}},
 		Results:     []sarifResult{},
 	}
-	run.Tool.Driver = sarifDriver{Name: "knack", Version: version(), Rules: sarifRules()}
+	run.Tool.Driver = sarifDriver{Name: "knack", Version: version(), Rules: sarifRules(others)}
+	return run
+}
 
-	for _, row := range rows {
-		for _, finding := range row.Findings {
-			run.Results = append(run.Results, sarifResultOf(finding, row.Locate(finding.File)))
-		}
-		for _, skipped := range row.Uninspected {
-			finding := scan.Finding{
-				Rule:     uninspectedRule.ID,
-				Severity: uninspectedRule.Severity,
-				Line:     1,
-				Message:  uninspectedRule.Why,
-				Note:     skipped.Reason,
-			}
-			run.Results = append(run.Results, sarifResultOf(finding, row.Locate(skipped.File)))
-		}
-	}
+func (run sarifRun) log() sarifLog {
 	return sarifLog{Schema: sarifSchema, Version: "2.1.0", Runs: []sarifRun{run}}
 }
 
-func sarifRules() []sarifRule {
+func sarifResultsOf(report *scan.Report, locate func(file string) string) []sarifResult {
+	var results []sarifResult
+	for _, finding := range report.Findings {
+		results = append(results, sarifResultOf(finding, locate(finding.File)))
+	}
+	for _, skipped := range report.Uninspected {
+		finding := scan.Finding{
+			Rule:     uninspectedRule.ID,
+			Severity: uninspectedRule.Severity,
+			Line:     1,
+			Message:  uninspectedRule.Why,
+			Note:     skipped.Reason,
+		}
+		results = append(results, sarifResultOf(finding, locate(skipped.File)))
+	}
+	return results
+}
+
+func sarifRules(others []scan.Rule) []sarifRule {
 	var rules []sarifRule
-	for _, rule := range append(scan.Rules(), uninspectedRule) {
+	for _, rule := range slices.Concat(scan.Rules(), []scan.Rule{uninspectedRule}, others) {
 		described := sarifRule{ID: rule.ID, Description: sarifText{Text: rule.Why}}
 		described.Default.Level = sarifLevels[rule.Severity]
 		described.Properties.Tags = []string{"security", rule.Category}

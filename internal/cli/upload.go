@@ -14,7 +14,7 @@ type upload struct {
 	archive           []byte
 	name, description string
 	trust             catalog.Trust // the skill's trust on this machine, if it is a third party's
-	source            fleet.Source
+	source            fleet.InstalledSource
 	leftBehind        []private.Omission
 }
 

@@ -1,38 +1,91 @@
 package cli
 
 import (
+	"cmp"
 	"context"
+	"slices"
 
 	"github.com/spf13/cobra"
 
 	"github.com/knack/knack/internal/api"
+	"github.com/knack/knack/internal/gate/policy"
+	"github.com/knack/knack/internal/install"
+	"github.com/knack/knack/scan"
 )
 
+type verifyOptions struct {
+	namesOptions
+	sarif bool
+}
+
 func newVerify(s *session) *cobra.Command {
-	opts := &namesOptions{backend: s.changer()}
-	return opts.where.addFlags(&cobra.Command{
+	opts := &verifyOptions{namesOptions: namesOptions{backend: s.changer()}}
+	cmd := &cobra.Command{
 		Use:   "verify [NAME...]",
-		Short: "Check that installed skills have not been changed",
-		Long: `Compare each installed skill and its links with what was installed, without using the
-network. Exits 1 if anything differs, or if a skill is withheld as dangerous.
+		Short: "Check skills against the lock, the policy and the scan",
+		Long: `Compare each installed skill and its links with what was installed, hold it to every
+knack.yaml, and scan the project's skills, also those that are in no lock. It uses no
+network, and exits 1 if any check fails.
 Without a NAME, also say which of the agent's skills you have edited.`,
 		ValidArgsFunction: s.completeNames,
 		RunE: s.interruptible(func(ctx context.Context, args []string) error {
 			opts.names = args
 			return runVerify(ctx, opts)
 		}),
-	})
+	}
+	cmd.Flags().BoolVar(&opts.sarif, "sarif", false, "print the failures and the scan's findings as SARIF 2.1.0")
+	return opts.where.addFlags(cmd)
 }
 
-func runVerify(ctx context.Context, opts *namesOptions) error {
-	client, err := opts.client()
+func runVerify(ctx context.Context, opts *verifyOptions) error {
+	if opts.sarif && opts.out.json {
+		return usagef("--sarif cannot go with --json")
+	}
+
+	report, err := call(ctx, opts.backend, api.VerifySkills, opts.input())
+	if opts.sarif {
+		return opts.printSarif(report, cmp.Or(err, report.Err()))
+	}
 	if err != nil {
 		return err
 	}
-	report, err := api.VerifySkills.Call(ctx, client, opts.input())
-	if err != nil {
-		return err
+
+	if !opts.out.json {
+		hidePassingFindings(report)
 	}
 	noteIfEmpty(opts.out, report)
 	return printOutcomes(opts.out, report, false)
+}
+
+// hidePassingFindings leaves only the verdict of a scan that failed nothing, so that failures stand out.
+func hidePassingFindings(report api.Outcomes) {
+	for _, o := range report.Skills {
+		if o.Scan != nil && !failsScan(o) {
+			o.Scan = &scan.Report{Verdict: o.Scan.Verdict}
+		}
+	}
+}
+
+func failsScan(o *install.Outcome) bool {
+	return slices.ContainsFunc(o.Problems, func(p install.CheckFailure) bool {
+		return p.Check == install.CheckScan || p.Rule == policy.RuleScan
+	})
+}
+
+// printSarif prints a log even after a failure that ended the checks, and says on standard error what failed.
+func (opts *verifyOptions) printSarif(report api.Outcomes, failure error) error {
+	root := ""
+	if a := opts.opened(); a != nil {
+		root = a.Folders.Root()
+	}
+	err := printJSON(opts.out, sarifOfVerify(report, failure == nil, root))
+	for _, o := range report.Skills {
+		printComplaints(opts.out, o)
+	}
+
+	err = cmp.Or(failure, err)
+	if err == nil && slices.ContainsFunc(report.Skills, (*install.Outcome).Failed) {
+		return errReported
+	}
+	return err
 }

@@ -33,10 +33,10 @@ type Written struct {
 // A request is what the actor asks of one change, besides its content.
 type request struct {
 	action gate.Action
-	force  bool   // accept whatever the scan says
-	review bool   // the actor has reviewed the new files
-	shown  string // the version that the actor has seen, or "" for whichever is registered
-	source Source // where the new files were installed from, if that is known
+	force  bool            // accept whatever the scan says
+	review bool            // the actor has reviewed the new files
+	shown  string          // the version that the actor has seen, or "" for whichever is registered
+	source InstalledSource // where the new files were installed from, if that is known
 }
 
 // guard makes an edit fail if the skill is not at the version that the actor has seen.

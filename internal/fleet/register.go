@@ -27,7 +27,7 @@ type Registration struct {
 	Link        bool            `json:"link,omitempty" doc:"Keep the path, for sync to read again."`
 	Metadata    json.RawMessage `json:"metadata,omitempty"`
 	Trust       catalog.Trust   `json:"trust,omitempty" enum:"community,reviewed" doc:"For a third party's skill, the trust that it has where it comes from."`
-	Source      Source          `json:"source,omitzero" doc:"For a third party's skill, where it was installed from."`
+	Source      InstalledSource `json:"source,omitzero" doc:"For a third party's skill, where it was installed from."`
 	Force       bool            `json:"force,omitempty" doc:"Register it whatever the scan says."`
 }
 

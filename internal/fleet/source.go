@@ -9,18 +9,18 @@ import (
 	"github.com/knack/knack/internal/storage/disk"
 )
 
-// A Source is where a skill was installed from before it is registered. It is held to the policy's sources,
+// An InstalledSource is where a skill was installed from before it is registered. It is held to the policy's sources,
 // and is not stored.
-type Source struct {
+type InstalledSource struct {
 	Location string `json:"location" doc:"A URL, git's host:path, @handle/name or a full path."`
 	Path     string `json:"path,omitempty" doc:"The skill's folder in the source."`
 }
 
 // SourceOf returns where knack installed the skill at a path from, or the zero value if no record says.
-func SourceOf(path string) Source {
+func SourceOf(path string) InstalledSource {
 	path, err := filepath.Abs(path)
 	if err != nil {
-		return Source{}
+		return InstalledSource{}
 	}
 	if layout.IsEntry(filepath.Base(path)) {
 		path = filepath.Dir(path)
@@ -36,10 +36,10 @@ func SourceOf(path string) Source {
 		record = cmp.Or(lock[name], record)
 	}
 	if record == nil || record.Source == "" || !record.HasSource() {
-		return Source{}
+		return InstalledSource{}
 	}
 
-	source := Source{Location: record.Source, Path: record.Path}
+	source := InstalledSource{Location: record.Source, Path: record.Path}
 	if record.Kind == "path" && !filepath.IsAbs(record.Source) {
 		source.Location = filepath.Join(project, filepath.FromSlash(record.Source))
 	}

@@ -35,6 +35,7 @@ const (
 	Current   Status = "current"
 	Kept      Status = "kept"    // as the person's own, since its source no longer has it
 	Skipped   Status = "skipped" // since a person has rejected that version
+	Passed    Status = "passed"  // verify's checks, for a skill that has no record to be compared with
 
 	Refused  Status = "refused"
 	Conflict Status = "conflict"
@@ -82,6 +83,8 @@ type Outcome struct {
 	SelfRunning []autorun.Trigger `json:"selfRunning,omitempty"`
 	Links       []Link            `json:"links,omitempty"`
 	Warnings    []string          `json:"warnings,omitempty"`
+	// Problems are the checks that the skill has failed. Only verify lists them.
+	Problems []CheckFailure `json:"problems,omitempty"`
 
 	// SourceName is the skill's name in its source, if it is installed under another.
 	SourceName string `json:"sourceName,omitempty"`

@@ -36,6 +36,8 @@ type Review struct {
 	Executables []string `json:"executables,omitempty"`
 	// Removable says that this person can reject the skill by removing it.
 	Removable bool `json:"removable,omitempty"`
+	// InProject says that the skill is one of the project's, so that the review can be recorded there.
+	InProject bool `json:"inProject,omitempty"`
 
 	files *tree.Tree
 }
@@ -66,6 +68,7 @@ func (m *Manager) Review(ctx context.Context, agent string, s *catalog.Skill) (*
 	r.Others = tree.Patch(alone, shown)
 	r.Executables = shown.Executables()
 	_, r.Removable = m.shelfToRemoveFrom(s)
+	r.InProject = s.Exposure == catalog.Cloned
 	r.SelfRunning = autorun.Find(shown)
 	r.Scan, err = scan.FS(ctx, shown.AsFolder().FS(), ".", scan.WithLimits(m.Gate.Limits()))
 	if err != nil {

@@ -77,6 +77,7 @@ func (c *Catalogs) appendFolders(layers []catalog.Layer, tier catalog.Tier, dirs
 		}
 		if tier == catalog.Project {
 			layer.Exposure = catalog.Cloned
+			layer.TrustSource = c.projectTrust(dir)
 		}
 		layers = append(layers, layer)
 	}
@@ -127,6 +128,7 @@ func (c *Catalogs) sourceLayer(source Source) (catalog.Layer, error) {
 	layer.Screen = c.screen(layer.Shelf)
 	if slices.Contains(c.opts.Folders.projectDirs(), dir) {
 		layer.Exposure = catalog.Cloned // naming the project's folder is no review of it
+		layer.TrustSource = c.projectTrust(dir)
 	}
 	return layer, nil
 }

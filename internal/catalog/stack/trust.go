@@ -11,6 +11,7 @@ import (
 	"time"
 
 	"github.com/knack/knack/internal/catalog"
+	"github.com/knack/knack/internal/catalog/teamreview"
 	"github.com/knack/knack/internal/format/layout"
 	"github.com/knack/knack/internal/shelf/origin"
 	"github.com/knack/knack/internal/shelf/registry"
@@ -23,6 +24,7 @@ import (
 type FolderTrust struct {
 	catalogs *Catalogs
 	dir      string
+	team     teamreview.Project // zero unless the folder is a project's
 
 	mu       sync.Mutex
 	stamps   []fs.FileInfo // of the files that snapshot was read from; nil if it must be read again
@@ -61,7 +63,7 @@ func (t *FolderTrust) Snapshot(ctx context.Context) *catalog.TrustSnapshot {
 
 	db := t.catalogs.opts.Database
 	provenance := t.ProvenanceFiles()
-	stamps, isRecent := stampAll(append(slices.Clip(provenance), db.Path()))
+	stamps, isRecent := stampAll(slices.Concat(provenance, []string{db.Path()}, t.team.Dependencies()))
 	contents := t.catalogs.thirdPartyContents(ctx)
 
 	if t.stamps != nil && slices.EqualFunc(t.stamps, stamps, sameStamp) {
@@ -79,6 +81,7 @@ func (t *FolderTrust) Snapshot(ctx context.Context) *catalog.TrustSnapshot {
 	if hasDatabaseFile || db.Shared() {
 		fresh.Grants, complete = t.catalogs.grants(ctx)
 	}
+	fresh.Grants = withReviews(fresh.Grants, t.team.Counting())
 
 	t.stamps = stamps
 	if isRecent || !complete || db.Shared() {

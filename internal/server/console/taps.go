@@ -32,7 +32,7 @@ func removeTap(r *request) (outcome, error) {
 		return outcome{}, err
 	}
 	name := r.req.PathValue("name")
-	i := slices.IndexFunc(taps, func(tap store.Tap) bool { return tap.Name == name })
+	i := slices.IndexFunc(taps, func(tap store.Tap) bool { return tap.Name == name && tap.File == "" })
 	if i < 0 {
 		return outcome{}, fault.NotFoundf("the collection %.80s has been removed already", name)
 	}

@@ -1,0 +1,154 @@
+package install
+
+import (
+	"context"
+	"io/fs"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"github.com/knack/knack/internal/catalog/stack"
+	"github.com/knack/knack/internal/format/layout"
+	"github.com/knack/knack/internal/gate/policy"
+	"github.com/knack/knack/internal/shelf"
+	"github.com/knack/knack/internal/shelf/origin"
+	"github.com/knack/knack/internal/storage/disk"
+	"github.com/knack/knack/skill"
+)
+
+// This file finds the skills whose source and content verify judges.
+
+// A subject is a skill that is there or on record, whoever put it there.
+type subject struct {
+	shelf    *openShelf // in a project, that of the skill's package
+	policies policy.Set
+
+	name string
+	path string
+	dir  string // the folder of skills that holds it
+	// entry is its path in that folder, or "" if it is only on record.
+	entry string
+
+	record  *origin.Record   // nil unless knack installed it
+	foreign *importCandidate // nil unless another installer did
+}
+
+// shelvesToVerify returns the manager's shelves. Unless one was chosen, it adds those of the project's other
+// packages, above and below the working folder, whether or not they have a lock.
+func (ms *Managers) shelvesToVerify(m *Manager) []Shelf {
+	shelves := slices.Clone(m.Shelves)
+	if m.ShelfChosen || m.firstShelf().Scope != Project {
+		return shelves
+	}
+
+	for _, pkg := range slices.Concat(ms.Folders.Packages(), packagesBelow(ms.Folders.WorkDir)) {
+		s := ShelfAt(ms.Folders, stack.SkillsIn(pkg))
+		if s.Scope == Project && !slices.Contains(shelves, s) {
+			shelves = append(shelves, s)
+		}
+	}
+	return shelves
+}
+
+// packagesBelow returns the folders at or below one that have a lock or a folder of skills. It stays out of
+// other repositories, hidden folders and node_modules.
+func packagesBelow(top string) []string {
+	var packages []string
+	_ = filepath.WalkDir(top, func(path string, entry fs.DirEntry, err error) error {
+		if err != nil || path == top {
+			return nil //nolint:nilerr // no agent reads a folder that cannot be listed
+		}
+
+		name := entry.Name()
+		isHidden := strings.HasPrefix(name, ".")
+		if name == origin.LockName || isHidden && disk.IsDir(filepath.Join(path, "skills")) {
+			packages = append(packages, filepath.Dir(path))
+		}
+		if entry.IsDir() && (isHidden || name == "node_modules" || disk.Exists(filepath.Join(path, ".git"))) {
+			return fs.SkipDir
+		}
+		return nil
+	})
+	return packages
+}
+
+// subjectsOn returns the skills on a shelf, and in a project also those in each client's folder beside it.
+// It returns as many as it can find, even with an error.
+func (m *Manager) subjectsOn(ctx context.Context, s Shelf, policies policy.Set) ([]*subject, error) {
+	d := m.forReading(s)
+	var lockErr error
+	d.lock, lockErr = d.reader.ReadLock()
+
+	subjects, err := m.present(ctx, d)
+	if err != nil {
+		return nil, err
+	}
+	for _, name := range d.installed() {
+		path := d.reader.Path(name)
+		i := slices.IndexFunc(subjects, func(s *subject) bool { return s.path == path })
+		if i < 0 {
+			i = len(subjects)
+			subjects = append(subjects, &subject{name: name, path: path, dir: d.Location()})
+		}
+		subjects[i].record = d.inForce(shelf.Origin{Receipt: d.reader.Receipt(name), Locked: d.lock[name]})
+	}
+	for _, found := range subjects {
+		found.shelf = d
+		found.policies = policies
+	}
+
+	if lockErr != nil || !policies.HasSourceRules() || s.Scope != Project {
+		return subjects, lockErr
+	}
+	return subjects, m.traceForeign(ctx, d, subjects)
+}
+
+// present lists the skills that are there. A link to one that is listed already is left out. A skill that knack
+// cannot read is among them, since a client may be less strict.
+func (m *Manager) present(ctx context.Context, d *openShelf) ([]*subject, error) {
+	dirs := []string{d.Location()}
+	if d.Scope == Project {
+		dirs = m.folders(d)
+	}
+
+	var subjects []*subject
+	seen := map[string]bool{}
+	for _, dir := range dirs {
+		reader := m.Gate.Reader(m.Gate.Shelf(dir))
+		listing, err := reader.List(ctx, false)
+		if err != nil {
+			return nil, err
+		}
+
+		add := func(name, entry string) {
+			path := reader.Path(entry)
+			if target := disk.RealPath(path); !seen[target] {
+				seen[target] = true
+				subjects = append(subjects, &subject{name: name, path: path, dir: dir, entry: entry})
+			}
+		}
+		for _, entry := range listing.Entries {
+			add(entry.Name, entry.Path)
+		}
+		for _, problem := range listing.Problems {
+			if _, err := filepath.EvalSymlinks(reader.Path(problem.Path)); err == nil {
+				add(skill.Slug(layout.Stem(filepath.Base(problem.Path), problem.Loose)), problem.Path)
+			}
+		}
+	}
+	return subjects, nil
+}
+
+// traceForeign notes which of the skills other installers have on record.
+func (m *Manager) traceForeign(ctx context.Context, d *openShelf, subjects []*subject) error {
+	candidates, err := m.besideShelf(ctx, d)
+	for _, found := range subjects {
+		i := slices.IndexFunc(candidates, func(c importCandidate) bool {
+			return c.path != "" && sameFile(c.path, found.path)
+		})
+		if i >= 0 && found.record == nil {
+			found.foreign = &candidates[i]
+		}
+	}
+	return err
+}
