@@ -6,7 +6,6 @@ import (
 
 	"github.com/knack/knack/internal/format/tree"
 	"github.com/knack/knack/internal/install"
-	"github.com/knack/knack/internal/storage/disk"
 	"github.com/knack/knack/internal/text/fault"
 )
 
@@ -62,18 +61,18 @@ func installSkills(ctx context.Context, c *Call, in *InstallSkillsInput) (Outcom
 	to := m.Shelves[0]
 	opts := request.options()
 	opts.Fingerprints = request.Fingerprints
+	restoresAll := len(request.Skills) == 0 && request.Source == ""
+	if restoresAll {
+		if err := c.prepareLocks(m, request); err != nil {
+			return Outcomes{}, err
+		}
+	}
 	err = m.Check(to, opts)
 	if err != nil {
 		return Outcomes{}, err
 	}
 
-	if len(request.Skills) == 0 && request.Source == "" {
-		if request.Adapting != (Adapting{}) {
-			return Outcomes{}, fault.Invalidf("name the skill to install; the lock's skills are restored as they are")
-		}
-		if !disk.Exists(to.LockFile()) {
-			return Outcomes{}, c.noLock()
-		}
+	if restoresAll {
 		report, err := m.Restore(ctx, nil, opts)
 		return questions.conclude(c.outcomes(ctx, report, err, opts.DryRun))
 	}
@@ -99,6 +98,26 @@ func installSkills(ctx context.Context, c *Call, in *InstallSkillsInput) (Outcom
 	out, err := c.outcomes(ctx, report, err, opts.DryRun)
 	out.Collections = p.unchosen
 	return questions.conclude(out, err)
+}
+
+// prepareLocks finds the locks for an install that names nothing, and merges any that git left with a conflict.
+func (c *Call) prepareLocks(m *install.Manager, request *InstallSkillsRequest) error {
+	if request.Adapting != (Adapting{}) {
+		return fault.Invalidf("name the skill to install; the lock's skills are restored as they are")
+	}
+	m.IncludePackages()
+	if len(m.LockedShelves()) == 0 {
+		return c.noLock()
+	}
+	if request.DryRun {
+		return nil
+	}
+
+	mended, err := m.MendLocks()
+	for _, lock := range mended {
+		c.warn("%s had a merge conflict, and now has the changes of both sides; mark it with 'git add'", lock)
+	}
+	return err
 }
 
 // noLock returns the error for an install that names nothing, where there is no lock file.
@@ -210,6 +229,10 @@ func updateSkills(ctx context.Context, c *Call, in *UpdateSkillsInput) (Outcomes
 	m, err := c.managerAt(ctx, request.Placement)
 	if err != nil {
 		return Outcomes{}, err
+	}
+
+	if len(request.Names) == 0 {
+		m.IncludePackages()
 	}
 
 	questions := request.interview(m)

@@ -37,6 +37,8 @@ type Outcomes struct {
 	History []int64            `json:"history,omitempty" doc:"The entries of history that the call made."`
 	NewLock string             `json:"newLock,omitempty" doc:"The lock file, if the call made it."`
 
+	NewAttributes string `json:"newAttributes,omitempty" doc:"The .gitattributes, if the call added to it."`
+
 	Questions   []Question   `json:"questions,omitempty" doc:"With ask: what to answer before calling again."`
 	Collections []Collection `json:"collections,omitempty" doc:"The sources with several skills, none of them chosen."`
 	Cutoff
@@ -58,6 +60,8 @@ func (c *Call) outcomes(ctx context.Context, report *install.Report, err error, 
 		History: report.History,
 		NewLock: mask.public(report.NewLock),
 		Cutoff:  c.cutoff(ctx, err),
+
+		NewAttributes: mask.public(report.NewAttributes),
 	}
 	for _, o := range out.Skills {
 		c.addAgentToCommand(o)

@@ -25,7 +25,8 @@ func newInstall(s *session) *cobra.Command {
 		Aliases: []string{"add"},
 		Short:   "Install skills, or restore those in a project's knack.lock",
 		Long: `Scan skills and install them: in .agents/skills inside a project, and in your own skills
-folder elsewhere. With no argument, restore exactly what knack.lock records.
+folder elsewhere. With no argument, make the project match knack.lock and every lock below
+the working folder: restore what they record, and remove what has left them. Edits are kept.
 
 A NAME is looked up in the bundled registry and your taps, or in --source. If the skill
 is already installed, it is restored to its recorded version. A plugin's name installs its

@@ -45,17 +45,25 @@ func printOutcomes(out *output, report api.Outcomes, dryRun bool) error {
 	return err
 }
 
+// labelOf returns a skill's name, with its package if that lies below the working folder.
+func labelOf(o *install.Outcome) string {
+	if o.Package == "" {
+		return o.Name
+	}
+	return o.Name + " in " + o.Package
+}
+
 func printComplaints(out *output, o *install.Outcome) {
 	for _, warning := range o.Warnings {
-		out.warn(o.Name + ": " + warning)
+		out.warn(labelOf(o) + ": " + warning)
 	}
 	for _, link := range o.Links {
 		if link.Error != "" {
-			out.note(fmt.Sprintf("%s: %s: %s", o.Name, link.Path, link.Error))
+			out.note(fmt.Sprintf("%s: %s: %s", labelOf(o), link.Path, link.Error))
 		}
 	}
 	if o.Error != "" {
-		out.note(o.Name + ": " + o.Error)
+		out.note(labelOf(o) + ": " + o.Error)
 		out.advise(o.Err())
 	}
 }
@@ -67,7 +75,7 @@ func printOutcome(out *output, o *install.Outcome, dryRun bool) {
 	} else if dryRun && o.Status != install.Current {
 		status = green("would be " + string(o.Status))
 	}
-	out.line(bold(o.Name+": "), status, dim(factsOf(o)))
+	out.line(bold(labelOf(o)+": "), status, dim(factsOf(o)))
 	if o.Error == "" && o.Status != install.Current {
 		where := out.short(o.Path)
 		if o.From != "" && o.From != o.Path {
@@ -151,6 +159,9 @@ func printAlong(out *output, o *install.Outcome) {
 	if o.SourceName != "" {
 		out.line(dim("  named in its source: "), plain(o.SourceName))
 	}
+	if o.PatchFile != "" && o.Status != install.Removed {
+		out.line(dim("  patch: "), plain(o.PatchFile))
+	}
 	list("brings "+text.Count(len(o.Brings), "skill"), o.Brings)
 	list("copies in "+text.Count(len(o.Copied), "linked file"), o.Copied)
 	list("mends paths in", o.Mended)
@@ -189,6 +200,17 @@ func printAdvice(out *output, report api.Outcomes) {
 	if report.NewLock != "" {
 		out.line(plain("Commit " + filepath.Base(report.NewLock) + ". Commit .agents/skills and the links too, " +
 			"or ignore them and let each teammate run 'knack install'."))
+	}
+	if report.NewAttributes != "" {
+		out.line(plain("Commit .gitattributes too. It lets git merge the lock."))
+	}
+	isNewlyPatched := func(o *install.Outcome) bool { return o.Status == install.Patched && !o.DryRun }
+	if slices.ContainsFunc(report.Skills, isNewlyPatched) {
+		out.line(plain("Commit the patch with knack.lock."))
+	}
+	failsInPackage := func(o *install.Outcome) bool { return o.Package != "" && o.Failed() }
+	if slices.ContainsFunc(report.Skills, failsInPackage) {
+		out.line(plain("To name a package's skill in a command, run it in that package's folder."))
 	}
 	for _, id := range report.History {
 		printUndoHint(out, id)

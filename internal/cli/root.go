@@ -73,6 +73,7 @@ func addSkillCommands(root *cobra.Command, s *session) {
 		acts(anywhere, newOutdated(s)),
 		acts(anywhere, newDiff(s)),
 		acts(anywhere, newMerge(s)),
+		acts(anywhere, newPatch(s)),
 		acts(anywhere, newRemove(s)),
 		acts(anywhere, newMove(s)),
 		acts(anywhere, newVerify(s)),

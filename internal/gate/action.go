@@ -25,6 +25,8 @@ var (
 	Install       = Action{name: "install", kind: fetching}
 	Update        = Action{name: "update", kind: fetching}
 	Import        = Action{name: "import", kind: fetching}
+	Patch         = Action{name: "patch", kind: fetching}
+	Unpatch       = Action{name: "unpatch", kind: fetching}
 	InstallLocked = Action{name: "restore", kind: fetching}
 
 	Create   = Action{name: "create", kind: editing}

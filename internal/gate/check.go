@@ -100,6 +100,13 @@ func (op Operation) Check(ctx context.Context, change shelf.Change) (*Checked, e
 		}
 	}
 
+	// A patch file stays as it is unless the change brings another, or takes the patch out of the lock.
+	if !change.New.Locked.IsPatched() {
+		change.New.Patch = nil
+	} else if change.New.Patch == nil {
+		change.New.Patch = change.Old.Patch
+	}
+
 	checked := &Checked{operation: op, change: change}
 	files := change.New.Tree
 	if files == nil || files.IsLink() || shelf.IsArchived(change.Path) {

@@ -122,6 +122,7 @@ func (g *Gate) heldTrees(ctx context.Context, refs []shelf.Ref) (map[string]bool
 		lock, _ := reader.ReadLock() // a damaged lock names nothing that the receipts do not
 		for _, record := range lock {
 			keep[record.Revision] = true
+			keep[record.Unpatched().Revision] = true
 		}
 		for _, name := range reader.Receipts() {
 			stat, err := reader.Stat(name, name)

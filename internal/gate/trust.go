@@ -143,7 +143,7 @@ func (g *Gate) Copy(s *catalog.Skill) (shelf.State, error) {
 		if err != nil {
 			return shelf.State{}, err
 		}
-		state.Receipt = source.Receipt
+		state.Receipt = source.Receipt.Unpatched() // away from its lock, a patch is an edit like any other
 		if source.ByAgent {
 			state.Authored = source.Authored
 		}

@@ -1,6 +1,7 @@
 package gate
 
 import (
+	"bytes"
 	"cmp"
 	"context"
 	"path/filepath"
@@ -199,6 +200,11 @@ func (op Operation) editedPlace(past store.Change, now shelf.State) string {
 	}
 	if now.Locked != nil && !now.Locked.Equal(before.Locked) && !now.Locked.Equal(after.Locked) {
 		return "the entry of " + past.Name + " in " + op.shelf.LockFile()
+	}
+	if now.Patch != nil && !bytes.Equal(now.Patch, before.Patch) && !bytes.Equal(now.Patch, after.Patch) {
+		if _, isOnRecord := now.Locked.Patch.Match(now.Patch); !isOnRecord {
+			return origin.PatchPath(op.shelf.LockFile(), past.Name)
+		}
 	}
 	return ""
 }

@@ -8,6 +8,7 @@ import (
 
 	"github.com/knack/knack/internal/gate"
 	"github.com/knack/knack/internal/shelf"
+	"github.com/knack/knack/internal/shelf/origin"
 	"github.com/knack/knack/internal/storage/disk"
 	"github.com/knack/knack/internal/text"
 	"github.com/knack/knack/internal/text/fault"
@@ -84,6 +85,7 @@ func (o *Outcome) describe(s shelf.State) {
 		o.Source, o.Commit = r.Source, r.Commit
 		o.Tag = r.Tag
 	}
+	o.describePatch(s.Locked)
 	if s.Tree != nil {
 		o.Digest = s.Tree.Digest().String()
 	}
@@ -201,6 +203,7 @@ func (m *Manager) apply(ctx context.Context, d *openShelf, outcomes []*Outcome, 
 	var permitted []*gate.Checked
 	for _, o := range outcomes {
 		o.DryRun = opts.DryRun && !opts.readOnly
+		o.Package = d.Package
 		permitted = append(permitted, o.checked...)
 	}
 	if opts.DryRun || m.Postponed != nil && m.Postponed() {
@@ -211,12 +214,16 @@ func (m *Manager) apply(ctx context.Context, d *openShelf, outcomes []*Outcome, 
 		m.reportProgress("Writing %s", text.Count(len(permitted), "skill"))
 	}
 	hadLock := disk.Exists(d.LockFile())
+	hadAttributes := origin.HasAttributes(d.LockFile())
 	id, commitErr := d.operation.Commit(ctx, permitted...)
 	if id != 0 {
 		report.History = []int64{id}
 	}
 	if !hadLock && disk.Exists(d.LockFile()) {
 		report.NewLock = d.LockFile()
+	}
+	if !hadAttributes && origin.HasAttributes(d.LockFile()) {
+		report.NewAttributes = origin.AttributesPath(d.LockFile())
 	}
 
 	// An error that some outcome reports is not returned a second time.

@@ -49,7 +49,7 @@ func (m *Manager) planKeeping(ctx context.Context, d *openShelf, old shelf.State
 // planPruning removes a skill that its source no longer has. Only force removes an edited skill.
 func (m *Manager) planPruning(ctx context.Context, d *openShelf, old shelf.State, opts Options, o *Outcome) error {
 	record := d.inForce(old.Origin)
-	if !opts.Force && !old.Tree.Is(record.Digest, record.Revision) {
+	if !opts.Force && (record.IsPatched() || !old.Tree.Is(record.Digest, record.Revision)) {
 		edited := fault.Invalidf("its source no longer has it, but you have edited it")
 		o.fail(Gone, fault.Hintf(edited, "'knack remove %s' removes it anyway", o.Name))
 		return nil

@@ -160,6 +160,9 @@ func (m *Manager) planLockingCommit(
 	ctx context.Context, d *openShelf, c importCandidate, old shelf.State, o *Outcome,
 ) error {
 	known := old.Known()
+	if known.IsPatched() {
+		return nil // tracing the files would take the patch for an edit
+	}
 	if old.Tree == nil || known.Commit != "" || c.source.Kind != source.Git || !c.source.SameAs(d.specOf(known)) {
 		return nil
 	}

@@ -82,11 +82,21 @@ func (m *Manager) planInstall(ctx context.Context, d *openShelf, pick Pick, opts
 		return err
 	}
 
+	next := lockable{files: files, record: record}
+	if sameSource {
+		next, err = m.carryPatch(ctx, d, old, next, opts, o)
+		if err != nil || o.Error != "" {
+			return err
+		}
+	} else if old.Locked.IsPatched() {
+		o.warnf("%s was for the skill that this one replaces, and is removed with it", patchFileOf(o.Name))
+	}
+
 	o.Status = Installed
 	if old.Tree != nil || len(namesakes) > 0 {
 		o.Status = Replaced
 	}
-	change := shelf.Change{Path: o.Name, Name: o.Name, Old: old, New: d.state(files, record)}
+	change := shelf.Change{Path: o.Name, Name: o.Name, Old: old, New: next.state(d, next.files)}
 	if err := m.check(ctx, d, change, o); err != nil {
 		return err
 	}

@@ -39,7 +39,7 @@ func (m *Manager) rememberChecks(ctx context.Context, report *Report) error {
 
 	var news []store.KnownUpdate
 	for _, o := range report.Skills {
-		if o.found == nil {
+		if o.found == nil || o.Package != "" { // no name reaches a package's update from here
 			continue
 		}
 		before, wasKnown := known[[2]string{o.found.Shelf, o.found.Name}]

@@ -47,6 +47,8 @@ type Manager struct {
 	// MayAdd refuses a name that the actor may not bring in. It may be nil.
 	MayAdd func(name string) error
 
+	below func() []Shelf // finds the packages under the working folder; nil if there are none to add
+
 	policies memo[Shelf, policy.Set]
 	fetches  memo[governed[source.Spec], *source.Source]
 	taps     memo[governed[store.Tap], []source.Offer]
@@ -68,6 +70,8 @@ const (
 type Shelf struct {
 	shelf.Ref
 	Scope ShelfKind
+	// Package is the folder of the shelf's lock, from the working folder, if it is below that.
+	Package string
 }
 
 // A ShelfKind says whose a shelf is.

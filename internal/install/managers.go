@@ -84,6 +84,9 @@ func (ms *Managers) For(ctx context.Context, actor gate.Actor, agent string) (*M
 			m.Shelves = append(m.Shelves, s)
 		}
 	}
+	if agent == catalog.DefaultAgent {
+		m.below = ms.shelvesBelow
+	}
 	if actor.IsAdmin() {
 		m.Others = ms.Folders.Refs(ms.Folders.Commons, registry.System)
 	}

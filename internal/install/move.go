@@ -208,7 +208,7 @@ func (planned *move) receiptAfter(old shelf.State) *origin.Record {
 		return nil
 	}
 
-	receipt := *known
+	receipt := *known.Unpatched() // away from its lock, a patch is an edit like any other
 	receipt.Clients = nil
 	if old.Receipt != nil {
 		receipt.Author = old.Receipt.Author

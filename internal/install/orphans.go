@@ -6,6 +6,7 @@ import (
 	"slices"
 
 	"github.com/knack/knack/internal/catalog"
+	"github.com/knack/knack/internal/format/tree"
 	"github.com/knack/knack/internal/shelf"
 	"github.com/knack/knack/internal/shelf/origin"
 	"github.com/knack/knack/internal/text"
@@ -164,6 +165,9 @@ func (m *Manager) planSweeping(ctx context.Context, d *openShelf, name string, r
 	if now.Tree != nil && !now.Tree.Is(record.Digest, record.Revision) && !isAsReceived(now) {
 		return stays("you have edited it")
 	}
+	if record.IsPatched() {
+		return stays("it has a patch")
+	}
 
 	o := d.outcome(name)
 	o.Status = Removed
@@ -206,4 +210,11 @@ func (m *Manager) noteUsers(d *openShelf, g *needGraph, o *Outcome) {
 }
 
 // isAsReceived reports whether a skill's files are those of its receipt, which a pulled lock may be ahead of.
-func isAsReceived(s shelf.State) bool { return s.Receipt != nil && s.Tree.ID() == s.Receipt.Revision }
+// A link counts as an edit, and permissions that a umask explains do not.
+func isAsReceived(s shelf.State) bool {
+	if s.Receipt == nil || !s.Tree.Is(s.Receipt.Digest, s.Receipt.Revision) {
+		return false
+	}
+	isLink := func(file tree.File) bool { return !file.Mode.IsRegular() && !file.Mode.IsDir() }
+	return !slices.ContainsFunc(s.Tree.Files, isLink)
+}

@@ -33,9 +33,11 @@ const (
 	Removed   Status = "removed"
 	Moved     Status = "moved"
 	Current   Status = "current"
-	Kept      Status = "kept"    // as the person's own, since its source no longer has it
+	Kept      Status = "kept"    // as the person's own, since its source or the lock no longer has it
 	Skipped   Status = "skipped" // since a person has rejected that version
 	Passed    Status = "passed"  // verify's checks, for a skill that has no record to be compared with
+	Patched   Status = "patched"
+	Unpatched Status = "unpatched"
 
 	Refused  Status = "refused"
 	Conflict Status = "conflict"
@@ -54,6 +56,10 @@ type Outcome struct {
 	Path   string `json:"path,omitempty"`
 	From   string `json:"from,omitempty"` // the path that it was moved from
 	Error  string `json:"error,omitempty"`
+	// Package is the folder of the skill's lock, from the working folder, if it is below that.
+	Package string `json:"package,omitempty"`
+	// PatchFile holds the team's changes to the skill. Its path is from the lock's folder.
+	PatchFile string `json:"patchFile,omitempty"`
 	// History is the entry that recorded it, which 'knack undo' takes.
 	History int64 `json:"history,omitempty"`
 	// DryRun says that nothing was changed, and the status is what it would be.
@@ -195,6 +201,8 @@ type Report struct {
 	Skills  []*Outcome
 	History []int64 // the entries that it made
 	NewLock string  // the lock file, if this command made it
+	// NewAttributes is the .gitattributes in which this command has told git how to merge a lock.
+	NewAttributes string
 }
 
 // Add appends another report, which may be nil.
@@ -205,6 +213,7 @@ func (r *Report) Add(other *Report) {
 	r.Skills = append(r.Skills, other.Skills...)
 	r.History = append(r.History, other.History...)
 	r.NewLock = cmp.Or(r.NewLock, other.NewLock)
+	r.NewAttributes = cmp.Or(r.NewAttributes, other.NewAttributes)
 }
 
 // Failed reports whether any outcome in the report failed.

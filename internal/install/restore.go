@@ -54,6 +54,9 @@ func (m *Manager) recorded(ctx context.Context, d *openShelf, name string, r *or
 	if files, err := m.Gate.Archived(r.Revision); err == nil {
 		return files, nil
 	}
+	if r.IsPatched() {
+		return m.replayPatch(ctx, d, name, r)
+	}
 
 	spec := d.specOf(r)
 	pick, err := m.pickAtCommit(ctx, d.Shelf, spec, r.Commit, cmp.Or(r.SourceName, name))
@@ -138,11 +141,16 @@ func errUnlocked(name string) error {
 		"and installing it from its source locks it again", name)
 }
 
-// Restore makes the first shelf's skills exactly those on record. It overwrites
-// an edit only if that skill is named, and with force.
+// Restore makes the first shelf's named skills exactly those on record. Without names it does so for all skills
+// of [Manager.LockedShelves], and removes those that have left the lock. It overwrites an edit only if that skill
+// is named, and with force.
 func (m *Manager) Restore(ctx context.Context, names []string, opts Options) (*Report, error) {
 	overwriteEdits := opts.Force && len(names) > 0
 	asked := names
+	shelves := m.Shelves[:1]
+	if len(names) == 0 {
+		shelves = m.LockedShelves()
+	}
 	names = m.withMissingNeeds(m.Shelves[0], names)
 
 	plan := func(d *openShelf, name string, o *Outcome) error {
@@ -159,13 +167,18 @@ func (m *Manager) Restore(ctx context.Context, names []string, opts Options) (*R
 			return m.planForgetting(ctx, d, o)
 		case old.Known().Damaged():
 			return d.DamagedReceipt(name, false)
+		case record == nil && len(asked) == 0:
+			return m.planUnlocked(ctx, d, old, o)
 		case record == nil:
 			o.Warnings = []string{errUnlocked(name).Error()}
 			return nil
 		}
+		if err := m.checkPatch(name, old, old.Tree); err != nil {
+			return err
+		}
 
 		matches := old.Tree.Is(record.Digest, record.Revision)
-		unedited := old.Receipt != nil && old.Tree.ID() == old.Receipt.Revision
+		unedited := isAsReceived(old)
 		replace := !matches && (old.Tree == nil || unedited || overwriteEdits)
 		// To ask for a companion by its name, when nothing is wrong with it, is to want it for its own sake.
 		if record.Indirect && !replace && slices.Contains(asked, name) && m.brokenLinks(d.Shelf, name, old) == nil {
@@ -177,13 +190,21 @@ func (m *Manager) Restore(ctx context.Context, names []string, opts Options) (*R
 		}
 
 		if !matches {
-			o.fail(Edited, fault.Invalidf("it differs from what is on record, and was left alone; "+
-				"see 'knack diff %s', and 'knack install --force %[1]s' to restore it anyway", name))
+			o.fail(Edited, d.explainLeftAlone(name))
 		}
 		o.linked = old
 		return nil
 	}
-	return m.onShelves(ctx, m.Shelves[:1], names, gate.InstallLocked, opts, plan)
+	return m.onShelves(ctx, shelves, names, gate.InstallLocked, opts, plan)
+}
+
+func (d *openShelf) explainLeftAlone(name string) error {
+	keeping := ""
+	if d.LockFile() != "" {
+		keeping = "'knack patch " + name + "' to make the edits the team's, "
+	}
+	return fault.Invalidf("it differs from what is on record, and was left alone; "+
+		"see 'knack diff %s', %sand 'knack install --force %[1]s' to restore it anyway", name, keeping)
 }
 
 // withMissingNeeds adds to some names the skills that they need, and whose folders are missing.
@@ -226,12 +247,13 @@ func (m *Manager) planRestore(
 			return fault.Invalidf("its recorded digest and revision disagree; "+
 				"mend the lock, or run: knack install %s --source SOURCE", o.Name)
 		}
+		if err := m.checkPatch(o.Name, old, files); err != nil {
+			return err
+		}
 		o.Status = Restored
 		o.upstream = files
 		o.describeAdaptations(&record, &record)
-		o.official = slices.ContainsFunc(source.Bundled(), func(offer source.Offer) bool {
-			return offer.Name == o.Name && offer.Revision == record.Revision
-		})
+		o.official = isBundled(o.Name, &record)
 	}
 
 	record.Clients, err = m.chooseClients(d.Shelf, opts.Clients, &record)
@@ -240,6 +262,13 @@ func (m *Manager) planRestore(
 	}
 	record.Author = cmp.Or(record.Author, m.Actor.Name())
 	return m.check(ctx, d, shelf.Change{Path: o.Name, Name: o.Name, Old: old, New: d.state(files, &record)}, o)
+}
+
+// isBundled reports whether a record's files are exactly those that the bundled registry has under a name.
+func isBundled(name string, r *origin.Record) bool {
+	return slices.ContainsFunc(source.Bundled(), func(offer source.Offer) bool {
+		return offer.Name == name && offer.Revision == r.Revision
+	})
 }
 
 // catchUp notes that a pull has brought a skill to the lock's version, so that

@@ -108,7 +108,7 @@ func (m *Manager) retryUpdate(ctx context.Context, s Shelf, report *Report, opts
 			*raced[o.Name] = *o
 		}
 	}
-	report.Add(&Report{History: again.History, NewLock: again.NewLock})
+	report.Add(&Report{History: again.History, NewLock: again.NewLock, NewAttributes: again.NewAttributes})
 	return err
 }
 
@@ -168,7 +168,7 @@ func (m *Manager) planUpdate(
 	ctx context.Context, d *openShelf, old shelf.State, pick Pick, opts Options, o *Outcome,
 ) error {
 	known := old.Known()
-	theirs, record, err := m.load(ctx, d, pick, known, o)
+	theirs, record, err := m.load(ctx, d, pick, known.Unpatched(), o)
 	if err != nil {
 		return err
 	}
@@ -184,32 +184,43 @@ func (m *Manager) planUpdate(
 			cmp.Or(known.Path, "."), cmp.Or(record.Path, ".")))
 	}
 
-	base, err := m.baseOf(ctx, d, o.Name, old).WithoutLocalFiles(theirs, pick.Skill.Folder)
-	if err != nil {
-		return err
-	}
-
 	// The three sides identify the update, so that a conflict and its settlement have one fingerprint.
+	base := m.baseOf(ctx, d, o.Name, old)
 	sides := fingerprint(o.Path, record.Source, base.ID(), old.Tree.ID(), theirs.ID())
+	if old.Locked.IsPatched() {
+		sides = fingerprint(sides, old.Locked.Patch.Digest)
+	}
 	o.Fingerprint = sides
 	isComplete := len(record.Needs) == 0 // otherwise bindFingerprints adds to it, and checks it
 	if isComplete && opts.Fingerprint != "" && opts.Fingerprint != sides {
 		return ErrChanged
 	}
 
-	if base.ID() == theirs.ID() && d.inForce(old.Origin) != nil && isSameInstall(known, record) {
+	next, err := m.carryPatch(ctx, d, old, lockable{files: theirs, record: record}, opts, o)
+	if err != nil || o.Error != "" {
+		return err
+	}
+	base, err = base.WithoutLocalFiles(next.files, pick.Skill.Folder)
+	if err != nil {
+		return err
+	}
+
+	if base.ID() == next.files.ID() && d.inForce(old.Origin) != nil && isSameInstall(known, next.record) {
 		o.describe(old)
 		o.Status = Current
 		o.linked = old
 		return nil
 	}
 
-	merged, status, err := mergeUpdate(ctx, base, old.Tree, theirs, opts)
+	merged, status, err := next.mergeEdits(ctx, o.Name, base, old.Tree, opts)
 	if err != nil {
-		return m.explainConflict(ctx, o, base, old.Tree, theirs, err)
+		return m.explainConflict(ctx, o, base, old.Tree, next.files, err)
 	}
 	o.Status = status
-	change := shelf.Change{Path: o.Name, Name: o.Name, Old: old, New: d.state(merged, record)}
+	if status == Current && known.IsPatched() && known.Patch.BaseRevision != record.Revision {
+		o.Status = Updated // the files are the same, and the patch is not
+	}
+	change := shelf.Change{Path: o.Name, Name: o.Name, Old: old, New: next.state(d, merged)}
 	if err := m.check(ctx, d, change, o); err != nil {
 		return err
 	}
@@ -233,8 +244,8 @@ func isSameInstall(a, b *origin.Record) bool {
 	if a.Indirect != b.Indirect || a.NoDeps != b.NoDeps || !slices.Equal(a.Needs, b.Needs) {
 		return false
 	}
-	// The source may have changed just what knack changes too.
-	if a.SourceRevision != b.SourceRevision {
+	// The source may have changed just what knack or a patch changes too.
+	if a.SourceRevision != b.SourceRevision || a.Unpatched().Revision != b.Unpatched().Revision {
 		return false
 	}
 	return a.Revision == b.Revision && a.Ref == b.Ref && slices.Equal(a.Clients, b.Clients)

@@ -5,6 +5,7 @@ import (
 	"slices"
 
 	"github.com/knack/knack/internal/gate"
+	"github.com/knack/knack/internal/shelf"
 	"github.com/knack/knack/internal/storage/parallel"
 	"github.com/knack/knack/internal/text/fault"
 )
@@ -28,6 +29,7 @@ func (m *Manager) verifySkill(d *openShelf, name string, o *Outcome) error {
 	o.describe(now)
 
 	record := now.Known()
+	patchErr := m.checkPatch(name, now, now.Tree)
 	switch {
 	case d.hasLeft(now):
 		o.markLeft()
@@ -37,6 +39,8 @@ func (m *Manager) verifySkill(d *openShelf, name string, o *Outcome) error {
 		}
 	case now.Receipt.Damaged():
 		return d.DamagedReceipt(name, now.Locked != nil)
+	case patchErr != nil:
+		o.fail(Edited, patchErr)
 	case now.Tree == nil:
 		o.fail(Missing, fault.Invalidf("its folder is missing; run: knack install %s", name))
 	case d.inForce(now.Origin) == nil:
@@ -45,7 +49,7 @@ func (m *Manager) verifySkill(d *openShelf, name string, o *Outcome) error {
 		if base, err := m.Gate.Archived(record.Revision); err == nil {
 			o.compare(base, now.Tree)
 		}
-		o.fail(Edited, fault.Invalidf("it differs from what was installed; see: knack diff %s", name))
+		o.fail(Edited, d.explainDrift(name, now))
 	default:
 		o.Status = Current
 		o.Links = m.brokenLinks(d.Shelf, name, now)
@@ -56,6 +60,18 @@ func (m *Manager) verifySkill(d *openShelf, name string, o *Outcome) error {
 		}
 	}
 	return nil
+}
+
+// explainDrift says why a skill's files are not those on record.
+func (d *openShelf) explainDrift(name string, s shelf.State) error {
+	switch {
+	case d.LockFile() == "":
+		return fault.Invalidf("it differs from what was installed; see: knack diff %s", name)
+	case isAsReceived(s):
+		return fault.Invalidf("the lock has another version than the one that is installed; run: knack install")
+	}
+	return fault.Invalidf("it differs from what was installed; "+
+		"see 'knack diff %s', and 'knack patch %[1]s' to make the edits the team's", name)
 }
 
 // VerifyAuthored compares what agents wrote with its records. An edit by hand is no

@@ -15,6 +15,9 @@ import (
 func (m *Manager) VerifyAll(
 	ctx context.Context, c *catalog.Catalog, names []string, onlyManaged bool,
 ) (*Report, error) {
+	if len(names) == 0 {
+		m.IncludePackages()
+	}
 	view, err := c.Rescan(ctx, names...)
 	if err != nil {
 		return nil, err

@@ -36,6 +36,12 @@ func (w *Writer) Read(path, name string, lock origin.Lock) (State, error) {
 	}
 
 	state.Locked = lock[name]
+	if state.Locked.IsPatched() {
+		state.Patch, err = origin.ReadPatch(w.LockFile, name)
+		if err != nil {
+			return state, err
+		}
+	}
 	state.Receipt, err = origin.ReadReceipt(w.records(path), name)
 	if err != nil {
 		return state, err

@@ -1,6 +1,7 @@
 package shelf
 
 import (
+	"bytes"
 	"errors"
 	"math"
 	"os"
@@ -237,7 +238,13 @@ func (w *Writer) updateLock(intent *Intent) error {
 
 	changed := false
 	for _, s := range intent.Steps {
-		if s.Name == "" || lock[s.Name].Equal(s.New.Locked) {
+		if s.Name == "" {
+			continue
+		}
+		if err := w.updatePatch(intent.LockFile, s); err != nil {
+			return err
+		}
+		if lock[s.Name].Equal(s.New.Locked) {
 			continue
 		}
 
@@ -252,6 +259,14 @@ func (w *Writer) updateLock(intent *Intent) error {
 		return nil
 	}
 	return lock.Write(intent.LockFile, w.state("stage"))
+}
+
+// updatePatch writes a step's patch file if the step changes it, and removes the file with the lock's mention of it.
+func (w *Writer) updatePatch(lockFile string, s Step) error {
+	if bytes.Equal(s.Old.Patch, s.New.Patch) {
+		return nil
+	}
+	return origin.WritePatch(lockFile, s.Name, w.state("stage"), s.New.Patch)
 }
 
 // syncFolders waits until the names that some steps have changed are on the disk.

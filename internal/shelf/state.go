@@ -1,6 +1,7 @@
 package shelf
 
 import (
+	"bytes"
 	"cmp"
 	"encoding/json"
 
@@ -14,6 +15,8 @@ type Origin struct {
 	Locked     *origin.Record       `json:"locked,omitempty"`
 	Authored   *origin.Authorship   `json:"authored,omitempty"`
 	Registered *origin.Registration `json:"registered,omitempty"`
+	// Patch is the content of the patch file, if Locked has a patch and the file is there.
+	Patch []byte `json:"patch,omitempty"`
 	// LinkedBy are the clients that had a link to a removed skill with no receipt. Only history keeps them.
 	LinkedBy []string `json:"linkedBy,omitempty"`
 }
@@ -48,6 +51,7 @@ func (o Origin) version() int { return max(o.Receipt.Version(), o.Locked.Version
 func (o Origin) Equal(other Origin) bool {
 	return o.Receipt.Equal(other.Receipt) &&
 		o.Locked.Equal(other.Locked) &&
+		bytes.Equal(o.Patch, other.Patch) &&
 		o.Authored.Equal(other.Authored) &&
 		o.Registered.Equal(other.Registered)
 }

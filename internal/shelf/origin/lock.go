@@ -4,7 +4,6 @@ import (
 	"errors"
 	"fmt"
 	"io"
-	"maps"
 	"path/filepath"
 	"regexp"
 	"slices"
@@ -18,11 +17,8 @@ import (
 	"github.com/knack/knack/skill"
 )
 
-const (
-	// LockName is the lock's name in a project.
-	LockName    = "knack.lock"
-	lockHeading = "# Written by knack. Commit it: 'knack install' restores exactly these files.\n"
-)
+// LockName is the lock's name in a project.
+const LockName = "knack.lock"
 
 // A Lock is a project's skills, by name.
 type Lock map[string]*Record
@@ -71,10 +67,19 @@ func hasInstalled(shelf string) bool {
 
 func parseLock(src string) (Lock, error) {
 	if line := conflictLine(src); line != 0 {
-		const remedy = "keep the entries that you want, and delete the markers"
+		const remedy = "keep the entries that you want and delete the markers, or let 'knack install' merge them"
 		return nil, fmt.Errorf("line %d has a merge conflict's marker; %s", line, remedy)
 	}
 
+	lock, err := decodeLock(src)
+	if err != nil && !errors.Is(err, errNewer) && hasRepeatedKeys(src) {
+		return decodeUnion(src)
+	}
+	return lock, err
+}
+
+// decodeLock reads a lock that is one YAML document, in which no key comes twice.
+func decodeLock(src string) (Lock, error) {
 	var file struct {
 		Version int
 		Skills  Lock
@@ -125,6 +130,9 @@ func isValidEntry(name string, r *Record) bool {
 	if slices.ContainsFunc(r.Plugins, func(m Membership) bool { return !m.isValid() }) {
 		return false
 	}
+	if r.Patch != nil && !r.Patch.isValid() {
+		return false
+	}
 	if len(r.Adaptations) > 0 && !isDigest(r.SourceRevision) {
 		return false
 	}
@@ -134,42 +142,4 @@ func isValidEntry(name string, r *Record) bool {
 func isDigest(s string) bool {
 	_, err := skill.ParseDigest(s)
 	return err == nil
-}
-
-// Write stores the lock durably. Entries are sorted and set apart, so that edits
-// to different skills merge cleanly.
-func (l Lock) Write(path, scratch string) error {
-	version := 1
-	for _, r := range l {
-		version = max(version, r.Version())
-	}
-
-	var b strings.Builder
-	fmt.Fprintf(&b, "%sversion: %d\nskills:\n", lockHeading, version)
-
-	for _, name := range slices.Sorted(maps.Keys(l)) {
-		entry, err := encodeEntry(name, l[name])
-		if err != nil {
-			return err
-		}
-
-		b.WriteByte('\n')
-		for line := range strings.Lines(entry) {
-			b.WriteString("  " + line)
-		}
-	}
-	return disk.WriteDurably(path, scratch, []byte(b.String()), 0o644)
-}
-
-func encodeEntry(name string, r *Record) (string, error) {
-	var entry strings.Builder
-	enc := yaml.NewEncoder(&entry)
-	enc.SetIndent(2)
-	if err := enc.Encode(Lock{name: r}); err != nil {
-		return "", err
-	}
-	if err := enc.Close(); err != nil {
-		return "", err
-	}
-	return entry.String(), nil
 }

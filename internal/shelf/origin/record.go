@@ -31,6 +31,8 @@ type Record struct {
 	SourceRevision string `json:"sourceRevision,omitempty" yaml:"sourceRevision,omitempty"`
 	// Adaptations lead, in their order, from the source's own files to those of Revision.
 	Adaptations []Adaptation `json:"adaptations,omitempty" yaml:"adaptations,omitempty"`
+	// Patch is the team's change, which comes after the adaptations. Digest and Revision include it.
+	Patch *Patch `json:"patch,omitempty" yaml:"patch,omitempty"`
 
 	// Needs are the skills beside this one that it links to or requires.
 	Needs []string `json:"needs,omitempty" yaml:"needs,omitempty,flow"`
