@@ -191,6 +191,10 @@ func (o *Outcome) noteUnmended(mended adapt.Mended) {
 		o.warnf("CLAUDE_PLUGIN_ROOT is set only for a plugin, and is still used in %s",
 			text.ShortList(mended.NeedPlugin, shownPaths))
 	}
+	if len(mended.Computed) > 0 {
+		o.warnf("knack cannot mend a path that a script computes, so %s may not find files outside the skill",
+			text.ShortList(mended.Computed, shownPaths))
+	}
 }
 
 // describeAdaptations says what a record, which follows the known one, changes in the source's files.

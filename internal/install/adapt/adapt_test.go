@@ -94,6 +94,9 @@ func TestPathsAreMended(t *testing.T) {
 		{script, `. "$(dirname "$0")/../../../shared/x.md"`, `. "$(dirname "$0")/../_linked/p/shared/x.md"`},
 		{script, `cat "$CLAUDE_PLUGIN_ROOT/shared/x.md"`, `cat "` + here + `/../_linked/p/shared/x.md"`},
 		{script, `R=$D/../../..; cat $R/shared/x.md`, `R=$D/../../..; cat ` + here + `/../_linked/p/shared/x.md`},
+		{script, `echo "it's $PLUGIN_ROOT/shared/x.md"`, `echo "it's ` + here + `/../_linked/p/shared/x.md"`},
+		{script, `PLUGIN_DIR=$(dirname $D); . $PLUGIN_DIR/skills/a/own.md`,
+			`PLUGIN_DIR=$(dirname $D); . ` + here + `/../own.md`},
 		{"main.js", "require('../../lib/util')", "require('./_linked/p/lib/util')"},
 
 		// These work as they are, or name nothing that may come.
@@ -105,6 +108,14 @@ func TestPathsAreMended(t *testing.T) {
 		{document, "${CLAUDE_PLUGIN_ROOT}/hooks/example.sh", ""},
 		{"README.md", "It lies in p/skills/a/SKILL.md.", ""},
 		{script, "R=$D/../../../..; cat $R/README.md", ""},
+
+		// These are about the user's plugin, or are text that a script writes out.
+		{document, "Write <plugin-dir>/.claude-plugin/plugin.json", ""},
+		{script, `PLUGIN_DIR="$1"; rm "$PLUGIN_DIR/shared/x.md"`, ""},
+		{script, `PLUGIN_ROOT=$(mktemp -d); rm "$PLUGIN_ROOT/shared/x.md"`, ""},
+		{script, `for plugin_dir in *; do rm "$plugin_dir/shared/x.md"; done`, ""},
+		{script, `R=${1:-$D/../../..}; cat $R/shared/x.md`, ""},
+		{script, `echo '${CLAUDE_PLUGIN_ROOT}/shared/x.md' "\${CLAUDE_PLUGIN_ROOT}/shared/x.md"`, ""},
 	}
 	for _, test := range tests {
 		files := testkit.Files{
@@ -153,6 +164,60 @@ func TestACopiedScriptKeepsItsParts(t *testing.T) {
 	}
 	if got := f.copies(); !slices.Equal(got, want) {
 		t.Errorf("got %v, want %v", got, want)
+	}
+}
+
+func TestACopiedScriptKeepsItsVariables(t *testing.T) {
+	const javaScript = "read(`${pluginRoot}/data/d.txt`)"
+	f := open(t, testkit.Files{
+		"skills/a/SKILL.md": "Run ../../tools/main.py or ../../tools/main.js",
+		"skills/a/own.md":   "Own.",
+		"tools/main.py":     `open(f"{plugin_root}/data/d.txt"), open(f"{plugin_root}/skills/a/own.md")`,
+		"tools/main.js":     javaScript,
+		"data/d.txt":        "D.",
+	}, "skills/a")
+	f.mend(t)
+
+	for name, want := range map[string]string{
+		"_linked/tools/main.py": `open(f"{plugin_root}/data/d.txt"), open(f"{plugin_root}/../own.md")`,
+		"_linked/tools/main.js": javaScript,
+		"_linked/data/d.txt":    "D.",
+	} {
+		if got := f.text(name); got != want {
+			t.Errorf("%s: got %s, want %s", name, got, want)
+		}
+	}
+}
+
+func TestWhatCannotBeMendedIsNamed(t *testing.T) {
+	tests := []struct {
+		file, text string
+		isNamed    bool
+	}{
+		{"SKILL.md", "`cd ${CLAUDE_PLUGIN_ROOT} && make`", true},
+		{"SKILL.md", `uv run --project "$CLAUDE_PLUGIN_ROOT" go`, true},
+		{"scripts/go.py", `open(f"{PLUGIN_ROOT}/lib/x.txt")`, true},
+		{"scripts/go.py", `ROOT = Path(__file__).resolve().parents[3]`, true},
+		{"scripts/go.py", `os.path.join(os.path.dirname(__file__), "..", "..", "..", "lib")`, true},
+		{"scripts/go.js", `path.join(__dirname, '..', '..', '..', 'lib')`, true},
+		{"scripts/go.js", "`${process.env.CLAUDE_PLUGIN_ROOT}/lib/x.txt`", true},
+
+		{"SKILL.md", `A hook can use ${CLAUDE_PLUGIN_ROOT}, as in: cd "${CLAUDE_PLUGIN_ROOT}"/none`, false},
+		{"scripts/go.py", `SKILL = Path(__file__).resolve().parent.parent`, false},
+		{"tests/test_go.py", `ROOT = Path(__file__).resolve().parents[3]`, false},
+	}
+	for _, test := range tests {
+		files := testkit.Files{"skills/a/SKILL.md": "A.", "lib/x.txt": "X."}
+		files["skills/a/"+test.file] = test.text
+		f := open(t, files, "skills/a")
+		mended := f.mend(t)
+
+		if got := slices.Contains(slices.Concat(mended.NeedPlugin, mended.Computed), test.file); got != test.isNamed {
+			t.Errorf("%s: got %+v, want it named: %t", test.text, mended, test.isNamed)
+		}
+		if got := f.text(test.file); got != test.text {
+			t.Errorf("%s became %s", test.text, got)
+		}
 	}
 }
 

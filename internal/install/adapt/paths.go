@@ -1,7 +1,6 @@
 package adapt
 
 import (
-	"bytes"
 	"context"
 	"path"
 	"slices"
@@ -43,6 +42,8 @@ type Mended struct {
 	TooLarge []string
 	// NeedPlugin are the skill's files that use the plugin's folder in a way that names no file.
 	NeedPlugin []string
+	// Computed are the skill's scripts that work out a path to the rest of the source, which cannot be mended.
+	Computed []string
 }
 
 // A mender works out one skill's adaptation for paths.
@@ -106,6 +107,7 @@ func (d *Draft) MendPaths(ctx context.Context, setting Setting) (Mended, error) 
 		return Mended{}, err
 	}
 	m.notePluginUses(d.Files)
+	m.noteComputedPaths(d.Files)
 	m.result.NotFollowed = slices.DeleteFunc(m.result.NotFollowed, m.isCopied)
 	return m.result, nil
 }
@@ -178,6 +180,12 @@ func (m *mender) follow(ctx context.Context, texts []*textFile) ([]*textFile, er
 				continue
 			}
 			done = ref.start + len(ref.spelling)
+			if in.meansOtherFolder(ref.mention) {
+				if ref.anchor == atAbove {
+					m.noteComputed(in.name) // the source's folder is one of the variable's values
+				}
+				continue
+			}
 
 			if place, ok := m.placeWithoutCopy(ref); ok {
 				m.respell(ref, place)
@@ -238,14 +246,4 @@ func (m *mender) importsOf(in *textFile) []*reference {
 		}
 	}
 	return refs
-}
-
-// notePluginUses finds the uses of the plugin's folder that no path follows, as in a script that reads the variable.
-func (m *mender) notePluginUses(mended *tree.Tree) {
-	const variable = "CLAUDE_PLUGIN_ROOT"
-	for _, file := range mended.Files {
-		if bytes.Contains(file.Content, []byte(variable)) && kindOf(file.Path, file.Content).isScript() {
-			m.result.NeedPlugin = append(m.result.NeedPlugin, file.Path)
-		}
-	}
 }

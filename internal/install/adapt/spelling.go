@@ -31,6 +31,14 @@ func (m *mender) respell(ref *reference, place string) {
 	switch {
 	case ref.base == fromSkill:
 		folder = "."
+	case ref.isInCode():
+		if _, staysInSkill := within(m.folder, ref.from); ref.in.steps == 0 && !staysInSkill {
+			m.noteComputed(ref.in.name)
+			return
+		}
+		// Copies keep their layout, so a script that finds the folder from its own place finds the folder's copy.
+		folder = m.placeOfCopy(ref.from, true)
+		replacesAnchor = false
 	case !replacesAnchor || ref.isLink:
 	case ref.in.kind == shell:
 		newAnchor = scriptFolder

@@ -23,6 +23,8 @@ type textFile struct {
 	isAside bool
 	// above has the folders above the skill that a shell script has put in variables so far, by their names.
 	above map[string]string
+	// assigned has all the values that a shell script gives its variables. It is nil until it is needed.
+	assigned map[string][]string
 }
 
 // A reference is a mention that names something in the source.
@@ -32,6 +34,7 @@ type reference struct {
 	spelling string // as it is written
 	ending   string // what the spelling leaves out, such as ".js"
 	base     base
+	from     string // the folder that base stands for, in the surroundings
 	target   string // in the surroundings
 	isFolder bool
 }
@@ -82,6 +85,7 @@ func (m *mender) resolve(in *textFile, found mention) (*reference, bool) {
 		for _, from := range starts {
 			for _, ending := range endings {
 				ref := &reference{mention: found, in: in, spelling: spelling, ending: ending, base: from.base}
+				ref.from = from.folder
 				if m.lookUp(ref, from.folder) && (!from.isGuess || m.isPlainlyMeant(ref, from.folder)) {
 					return ref, true
 				}

@@ -3,10 +3,8 @@ package adapt
 import (
 	"bytes"
 	"path"
-	"regexp"
 	"slices"
 	"strings"
-	"sync"
 )
 
 // A textKind decides which words of a file are paths, and how a mended path is written there.
@@ -62,9 +60,7 @@ func mayLeave(content []byte) bool {
 	return slices.ContainsFunc(marks, func(mark string) bool { return bytes.Contains(content, []byte(mark)) })
 }
 
-var shellAssignment = sync.OnceValue(func() *regexp.Regexp {
-	return regexp.MustCompile(`^\s*(?:export |local |readonly )?(\w+)=`)
-})
+var shellAssignment = lazyRegexp(`^\s*(?:export |local |readonly )?(\w+)=`)
 
 // noteVariable remembers a folder if the reference's line puts it in a variable, as ROOT="$HERE/../.." does.
 func (in *textFile) noteVariable(ref *reference) {
@@ -86,9 +82,7 @@ func (in *textFile) noteVariable(ref *reference) {
 // moduleEndings are what JavaScript lets an import leave out.
 var moduleEndings = []string{".js", ".ts", ".mjs", ".cjs", ".json", ".tsx", ".jsx"}
 
-var pythonImport = sync.OnceValue(func() *regexp.Regexp {
-	return regexp.MustCompile(`(?m)^[ \t]*(?:from[ \t]+([\w.]+)[ \t]+)?import[ \t]+\(?\s*([\w., \t]+)`)
-})
+var pythonImport = lazyRegexp(`(?m)^[ \t]*(?:from[ \t]+([\w.]+)[ \t]+)?import[ \t]+\(?\s*([\w., \t]+)`)
 
 // pythonModules returns where, from a script's folder and without ".py", the modules that it imports may lie.
 func pythonModules(src string) []string {
