@@ -19,10 +19,13 @@ var clientFolders = map[string]string{
 // genericFolders stand beside clients' folders, and hold the build for any client.
 var genericFolders = []string{"agents", "generic", "universal"}
 
+// plainFolders say nothing of what a skill is about, so dist/claude/a can be a build of skills/a.
+var plainFolders = []string{"skills", "dist", "build", ""}
+
 // A placement is what a skill's path says of the client that the skill was made for.
 type placement struct {
 	client string // "" for any
-	// stem is the path without the folders that name a client.
+	// stem is the path without the plain folders, and those that name a client.
 	stem string
 	// project is the folder above the client's own, such as .claude/skills, or "" if the skill is in none.
 	project string
@@ -36,6 +39,9 @@ func placementOf(skillPath string) placement {
 	var kept []string
 	for element := range strings.SplitSeq(path.Dir(skillPath), "/") {
 		word := folderWord(element)
+		if slices.Contains(plainFolders, word) {
+			continue
+		}
 		client := clientFolders[word]
 		if client == "" && !slices.Contains(genericFolders, word) {
 			kept = append(kept, element)
@@ -56,7 +62,7 @@ func (s *Skill) isBuildOf(head *Skill) bool {
 		}
 	}
 
-	if s.place.client == head.place.client || s.linked {
+	if s.place.client == head.place.client || s.linked || s.isInOtherPluginThan(head) {
 		return false
 	}
 	if s.place.project == "" {
@@ -64,6 +70,16 @@ func (s *Skill) isBuildOf(head *Skill) bool {
 	}
 	_, isInSameProject := relativeTo(s.place.project, head.Path)
 	return isInSameProject
+}
+
+// isInOtherPluginThan reports whether one client is offered two skills in different plugins. The folders
+// plugins/codex and plugins/gemini then say what the plugins are about, and not whom they are for.
+func (s *Skill) isInOtherPluginThan(other *Skill) bool {
+	theirs := other.Plugins()
+	if slices.ContainsFunc(s.listings, func(l listing) bool { return slices.Contains(theirs, l.plugin) }) {
+		return false
+	}
+	return slices.ContainsFunc(s.listings, func(l listing) bool { return other.isListedFor(l.client) })
 }
 
 func (s *Skill) isListedFor(client string) bool {

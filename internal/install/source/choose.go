@@ -1,6 +1,7 @@
 package source
 
 import (
+	"cmp"
 	"errors"
 	"path"
 	"slices"
@@ -261,6 +262,15 @@ func pathWord(skillPath string) string {
 	return "./" + skillPath
 }
 
+// sortByName puts a skill in skills/ before its namesakes, since the first keeps the name when all are installed.
 func sortByName(skills []*Skill) {
-	slices.SortStableFunc(skills, func(a, b *Skill) int { return strings.Compare(a.Name, b.Name) })
+	rank := func(s *Skill) int {
+		if strings.HasPrefix(s.Path, "skills/") {
+			return 0
+		}
+		return 1
+	}
+	slices.SortStableFunc(skills, func(a, b *Skill) int {
+		return cmp.Or(strings.Compare(a.Name, b.Name), cmp.Compare(rank(a), rank(b)))
+	})
 }

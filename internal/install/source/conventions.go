@@ -1,6 +1,7 @@
 package source
 
 import (
+	"cmp"
 	"path"
 	"slices"
 	"strings"
@@ -25,6 +26,17 @@ var topicFolders = map[string]Reason{
 	"template": ReasonTemplate, "templates": ReasonTemplate,
 	"i18n": ReasonTranslation, "l10n": ReasonTranslation, "locales": ReasonTranslation,
 }
+
+// lesserFolders may hold a repository's real skills, but not beside a namesake elsewhere.
+var lesserFolders = map[string]Reason{
+	"bench": ReasonFixture, "benchmark": ReasonFixture, "benchmarks": ReasonFixture,
+	"eval": ReasonFixture, "evaluation": ReasonFixture, "evaluations": ReasonFixture,
+	"cookbook": ReasonExample, "tutorial": ReasonExample, "tutorials": ReasonExample,
+}
+
+// compoundAside matches names such as test_skills and integration-tests. A group has the word that tells.
+var compoundAside = lazyRegexp(`^(?:(tests?|examples?|samples?|demos?)-(?:skills?|data|cases|projects?|repos?|apps?)` +
+	`|.+-(tests|fixtures|examples|samples))$`)
 
 // templateNames are the folders of a blank skill for authors to copy.
 var templateNames = []string{"template", "skill-template", "template-skill"}
@@ -79,6 +91,10 @@ func lesserReason(folder string) Reason {
 	previous := ""
 	for element := range strings.SplitSeq(folder, "/") {
 		word := folderWord(element)
+		if match := compoundAside().FindStringSubmatch(word); match != nil {
+			word = match[1] + match[2]
+		}
+		aside := cmp.Or(topicFolders[word], asideFolders[word], lesserFolders[word])
 		isPluginName := strings.HasSuffix(previous, "plugins")
 		switch {
 		case isPluginName:
@@ -86,8 +102,8 @@ func lesserReason(folder string) Reason {
 			return ReasonTranslation
 		case word == "vendor" || word == "third-party":
 			return ReasonInstalled
-		case topicFolders[word] != "":
-			return topicFolders[word]
+		case aside != "":
+			return aside
 		case element != "." && strings.HasPrefix(element, ".") && clientFolders[word] == "" && word != "agents":
 			return ReasonOwn
 		}

@@ -1,6 +1,7 @@
 package source
 
 import (
+	"bytes"
 	"context"
 	"crypto/sha256"
 	"fmt"
@@ -108,6 +109,7 @@ func (s *survey) addSkill(place layout.Place, document string, content []byte, p
 	found.entry = place.Entry
 	found.document = document
 	found.documentSum = sha256.Sum256(content)
+	found.usesPlugin = bytes.Contains(content, []byte("PLUGIN_ROOT"))
 	found.linked = document != place.Document()
 	found.place = placementOf(place.Path)
 

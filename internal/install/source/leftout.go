@@ -287,6 +287,10 @@ func (s *survey) findSame(ctx context.Context, found *Skill, others []*Skill) (*
 		if found.document == other.document || found.Reason != "" {
 			return other, nil
 		}
+		// The same words lead to other files in another plugin.
+		if found.usesPlugin && found.isInOtherPluginThan(other) {
+			continue
+		}
 		mine, err := s.contentOf(ctx, found)
 		if err != nil {
 			return nil, err

@@ -72,6 +72,32 @@ func TestWhatIsLeftOut(t *testing.T) {
 			leftOut: map[string]Reason{"skills/ja/a": ReasonTranslation, "skills-zh/a": ReasonTranslation},
 		},
 		{
+			name:    "asides that count only beside a namesake",
+			files:   withSkills(nil, "skills/a", "benchmarks/a", "test_skills/a", "code-examples/a", "cookbook/b"),
+			offered: "cookbook/b skills/a",
+			leftOut: map[string]Reason{
+				"benchmarks/a": ReasonFixture, "test_skills/a": ReasonFixture, "code-examples/a": ReasonExample,
+			},
+		},
+		{
+			name: "plugins that are named after clients",
+			files: withSkills(testkit.Files{
+				"plugins/codex/.claude-plugin/plugin.json":  `{"name": "codex"}`,
+				"plugins/gemini/.claude-plugin/plugin.json": `{"name": "gemini"}`,
+			}, "plugins/codex/skills/a", "plugins/gemini/skills/a"),
+			offered: "plugins/codex/skills/a plugins/gemini/skills/a",
+		},
+		{
+			name: "one text that reads each plugin's own files",
+			files: testkit.Files{
+				"one/.claude-plugin/plugin.json": `{"name": "one"}`,
+				"one/skills/a/SKILL.md":          "Read ${CLAUDE_PLUGIN_ROOT}/rules.md",
+				"two/.claude-plugin/plugin.json": `{"name": "two"}`,
+				"two/skills/a/SKILL.md":          "Read ${CLAUDE_PLUGIN_ROOT}/rules.md",
+			},
+			offered: "one/skills/a two/skills/a",
+		},
+		{
 			name:    "only examples",
 			files:   withSkills(nil, "examples/a", "examples/b", "testdata/a"),
 			offered: "examples/a examples/b",
@@ -158,6 +184,13 @@ func TestWhatIsLeftOut(t *testing.T) {
 	}
 }
 
+func TestTheNamesakeInSkillsComesFirst(t *testing.T) {
+	from := folderSource(t, withSkills(nil, "deprecated/a", "skills/a"))
+	if got := from.Skills[0].Path; got != "skills/a" {
+		t.Errorf("%s comes first", got)
+	}
+}
+
 func TestAPathThatIsGivenIsOffered(t *testing.T) {
 	dir := t.TempDir()
 	files := testkit.Files{"skills/b/SKILL.md": testkit.Skill("b", "B", "metadata:\n  internal: true")}
@@ -216,6 +249,7 @@ func TestBuilds(t *testing.T) {
 		{files: shared, client: "cursor"},
 		{files: specific, client: "github-copilot", want: ".github/skills/a"},
 		{files: withSkills(nil, "dist/claude/a", "dist/gemini/a"), client: "gemini-cli", want: "dist/gemini/a"},
+		{files: withSkills(nil, "skills/a", "dist/codex/skills/a"), client: "codex", want: "dist/codex/skills/a"},
 		{files: withSkills(nil, "skills/a", ".kiro/skills/a"), client: "kiro-cli"},
 		{files: withSkills(nil, "skills/a", ".kiro/skills/a"), client: "kiro-cli", named: true, want: ".kiro/skills/a"},
 		{files: withSkills(perClient, "skills/a", "built/a"), client: "codex", want: "built/a"},

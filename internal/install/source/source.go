@@ -88,6 +88,7 @@ type Skill struct {
 	entry       string // the name of its document in its folder
 	document    string // the document's path, with links resolved
 	linked      bool   // the way to the document passes a link
+	usesPlugin  bool   // its document has paths from its plugin's folder
 	documentSum [sha256.Size]byte
 	contentSum  string // "" until it is needed
 	mark        Reason // that its header gives
