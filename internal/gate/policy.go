@@ -113,7 +113,7 @@ func (g *Gate) agentMayAct(ctx context.Context, id string, ref shelf.Ref, action
 }
 
 // mayRegroup reports whether a change alters nothing but the plugins that a skill was installed with, as removing
-// one of them does. An agent may do that only to what it installed.
+// one of them does, or leaves the skill as a companion of others. An agent may do that only to what it installed.
 func mayRegroup(actor Actor, change shelf.Change) bool {
 	old, next := change.Old, change.New
 	if old.Tree.ID() != next.Tree.ID() {
@@ -122,7 +122,7 @@ func mayRegroup(actor Actor, change shelf.Change) bool {
 	if !actor.IsPerson() && (old.Receipt == nil || old.Receipt.Author != actor.name) {
 		return false
 	}
-	return old.WithPlugins(nil).Equal(next.WithPlugins(nil))
+	return old.WithPlugins(nil).Equal(next.WithPlugins(nil)) || old.AsCompanion().Equal(next.Origin)
 }
 
 // mayChange decides on one path, for an actor who may take the action on that shelf.

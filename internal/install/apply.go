@@ -37,7 +37,7 @@ func (m *Manager) check(ctx context.Context, d *openShelf, change shelf.Change, 
 	o.describe(change.New)
 	o.Fingerprint = fingerprint(o.Fingerprint, o.Source)
 	o.Validation = checked.Validation()
-	if o.Validation != nil && len(o.needs()) > 0 {
+	if record := change.New.Known(); o.Validation != nil && record != nil && len(record.Needs) > 0 {
 		// Validation sees the skill alone, and so takes a link to its companion for a fault.
 		isOutsideLink := func(f skill.Finding) bool { return f.Rule == "outside-link" }
 		o.Validation.Advice = slices.DeleteFunc(o.Validation.Advice, isOutsideLink)

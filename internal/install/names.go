@@ -3,6 +3,7 @@ package install
 import (
 	"context"
 	"slices"
+	"strings"
 
 	"github.com/knack/knack/internal/catalog"
 	"github.com/knack/knack/internal/gate"
@@ -17,6 +18,8 @@ type resolved struct {
 	skills []*catalog.Skill
 	// unreadable are the paths that would be skills of that name.
 	unreadable []catalog.Problem
+	// member is the SKILL of a name that was given as PLUGIN:SKILL, if there is such a skill.
+	member string
 }
 
 // resolveNames asks the catalog once, after any change that a crash cut off has been settled.
@@ -36,6 +39,9 @@ func (m *Manager) resolveNames(ctx context.Context, shelves []Shelf, names []str
 	all := make([]resolved, len(names))
 	for i, name := range names {
 		all[i] = resolved{name: skill.Slug(name), skills: view.Namesakes(name), unreadable: view.ProblemsNamed(name)}
+		if _, member, _ := strings.Cut(name, ":"); member != "" && len(view.Namesakes(member)) > 0 {
+			all[i].member = skill.Slug(member)
+		}
 	}
 	return all, nil
 }

@@ -24,9 +24,15 @@ type removal struct {
 
 	// staysIn are the skill's other plugins, if it only leaves a set.
 	staysIn []origin.Membership
+	// ofSet says that the skill's plugin was named, and not the skill.
+	ofSet bool
+	// isNeeded says that the skill leaves its last set, and stays as the companion of a skill that needs it.
+	isNeeded bool
 }
 
 func (r removal) hasPathOf(other removal) bool { return r.path == other.path }
+
+func (r removal) stays() bool { return len(r.staysIn) > 0 || r.isNeeded }
 
 // Remove takes away the skill or the plugin's set that each name means. History keeps it.
 func (m *Manager) Remove(ctx context.Context, names []string) (*Report, error) {
@@ -111,6 +117,10 @@ func (m *Manager) findRemoval(r resolved) (Shelf, removal, error) {
 		}
 		return s, removal{name: found.Name, path: found.Path, record: gate.RecordName(reader, found.Entry)}, nil
 	}
+	if r.member != "" {
+		return Shelf{}, removal{}, notFoundf("no record says that %s came from that plugin; "+
+			"to remove it all the same, run: knack remove %[1]s", r.member)
+	}
 	return Shelf{}, removal{}, notFoundf("no folder that knack writes has a skill of that name; " +
 		"'knack why NAME' says where one is")
 }
@@ -159,6 +169,7 @@ func (m *Manager) removeFrom(ctx context.Context, s Shelf, removals []removal) (
 		return nil, err
 	}
 	slices.SortFunc(removals, func(a, b removal) int { return strings.Compare(a.name, b.name) })
+	d.markNeeded(removals)
 
 	outcomes := make([]*Outcome, len(removals))
 	parallel.Each(len(removals), func(i int) {
@@ -166,7 +177,7 @@ func (m *Manager) removeFrom(ctx context.Context, s Shelf, removals []removal) (
 		outcome := &Outcome{Name: r.name, Status: Removed, Path: d.reader.Path(r.path)}
 		outcomes[i] = outcome
 
-		if len(r.staysIn) > 0 && d.reader.Has(r.path) {
+		if r.stays() && d.reader.Has(r.path) {
 			if err := m.planStaying(ctx, d, r, outcome); err != nil {
 				outcome.fail(Failed, err)
 			}

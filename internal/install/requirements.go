@@ -85,6 +85,9 @@ func (d *openShelf) meetsAlready(name string, own Pick, o *Outcome) bool {
 	switch {
 	case mem == nil:
 		o.warnf(conflict, name, "that is already in "+d.Location())
+	case d.company.find(own) != mem && mem.spec.SameAs(own.Source.Spec):
+		o.warnf("it requires the skill %s, and gets its source's %s, which has that name here, instead of %s",
+			name, cmp.Or(mem.spec.Path, "."), own.Skill.Path)
 	case d.company.find(own) != mem:
 		o.warnf(conflict, name, "from "+cmp.Or(source.Redact(mem.spec.String()), "elsewhere"))
 	case mem.spec.Ref != own.Source.Spec.Ref && mem.known != nil && !mem.known.Indirect:

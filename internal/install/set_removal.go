@@ -29,19 +29,68 @@ func setRemovals(s Shelf, sets []namedSet) []removal {
 				path:    name,
 				record:  name,
 				staysIn: slices.DeleteFunc(slices.Clone(set.records[name].Plugins), isLeaving),
+				ofSet:   true,
 			})
 		}
 	}
 	return removals
 }
 
-// planStaying keeps a skill for its other plugins, when one of its sets is removed.
+// markNeeded finds the members of sets that a skill which stays links to or requires.
+func (d *openShelf) markNeeded(removals []removal) {
+	if !slices.ContainsFunc(removals, func(r removal) bool { return r.ofSet }) {
+		return
+	}
+	g := d.graphAfter(nil)
+	for _, r := range removals {
+		g.leaving[r.record] = !r.stays()
+		if !r.ofSet {
+			delete(g.needs, r.record)
+		}
+	}
+
+	var staying []string
+	for name := range g.needs {
+		isCompanion := g.records[name] != nil && g.records[name].Indirect
+		if !g.leaving[name] && !isCompanion {
+			staying = append(staying, name)
+		}
+	}
+	needed := g.reach(staying)
+	for i, r := range removals {
+		removals[i].isNeeded = r.ofSet && g.leaving[r.record] && needed[r.record]
+	}
+}
+
+// planAsCompanion takes a skill out of its plugins, and leaves it to go with the last skill that needs it.
+func (m *Manager) planAsCompanion(ctx context.Context, d *openShelf, name string, o *Outcome) error {
+	old, err := d.reader.Read(name, name, d.lock)
+	if err != nil {
+		return err
+	}
+
+	next := old
+	next.Origin = old.AsCompanion()
+	checked, err := d.operation.Check(ctx, shelf.Change{Path: name, Name: name, Old: old, New: next})
+	if err != nil {
+		return err
+	}
+	o.checked = append(o.checked, checked)
+	o.warnf("it stays, since another skill needs it; 'knack why %s' says which", name)
+	return nil
+}
+
+// planStaying keeps a skill for its other plugins or for the skills that need it, when one of its sets is removed.
 func (m *Manager) planStaying(ctx context.Context, d *openShelf, r removal, o *Outcome) error {
+	o.Status = Current
+	if r.isNeeded {
+		return m.planAsCompanion(ctx, d, r.record, o)
+	}
+
 	var plugins []string
 	for _, membership := range r.staysIn {
 		plugins = append(plugins, membership.Plugin)
 	}
-	o.Status = Current
 	o.Warnings = append(o.Warnings, "it stays, since it also came with "+text.List(plugins, "and"))
 	return m.planMemberships(ctx, d, r.record, r.staysIn, o)
 }

@@ -2,6 +2,7 @@ package install
 
 import (
 	"cmp"
+	"path"
 	"slices"
 	"strings"
 
@@ -114,7 +115,8 @@ func (d *openShelf) meaningOf(word string, installed []*installedSet) (name stri
 				}
 			}
 		}
-		return "", nil, false
+		name = d.loneMember(plugin, member)
+		return name, nil, name != ""
 	}
 
 	isMember := slices.ContainsFunc(sets, func(set *installedSet) bool { return set.records[plugin] != nil })
@@ -122,6 +124,23 @@ func (d *openShelf) meaningOf(word string, installed []*installedSet) (name stri
 		return word, nil, true
 	}
 	return "", sets, len(sets) > 0
+}
+
+// loneMember returns the name of a plugin's skill that was installed without its set, or "". The record names the
+// plugin only if that lies in another source than its marketplace. Otherwise the plugin's folder has to tell.
+func (d *openShelf) loneMember(plugin, member string) string {
+	for _, name := range d.installed() {
+		record := d.knownRecord(name)
+		if record == nil || nameInSource(name, record) != member {
+			continue
+		}
+		isOfPlugin := func(m origin.Membership) bool { return m.Plugin == plugin }
+		isInFolder := slices.Contains(strings.Split(path.Dir(record.Path), "/"), plugin)
+		if isInFolder || slices.ContainsFunc(record.Plugins, isOfPlugin) {
+			return name
+		}
+	}
+	return ""
 }
 
 // MembersOf returns the installed skills that a word means as a plugin or as PLUGIN:SKILL, or nil.

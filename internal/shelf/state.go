@@ -44,6 +44,17 @@ func (o Origin) WithPlugins(plugins []origin.Membership) Origin {
 	return o
 }
 
+// AsCompanion returns the origin of a skill that is in no plugin, and stays only while another skill needs it.
+func (o Origin) AsCompanion() Origin {
+	o = o.WithPlugins(nil) // which copies the records
+	for _, record := range []*origin.Record{o.Receipt, o.Locked} {
+		if record != nil {
+			record.Indirect = true
+		}
+	}
+	return o
+}
+
 // version returns the lowest version of a stored format that can hold the origin.
 func (o Origin) version() int { return max(o.Receipt.Version(), o.Locked.Version()) }
 
