@@ -1,7 +1,10 @@
 package main
 
 import (
+	"crypto/elliptic"
+	"crypto/sha256"
 	"encoding/json"
+	"fmt"
 	"os"
 	"path/filepath"
 	"strconv"
@@ -45,6 +48,12 @@ func TestScripts(t *testing.T) {
 				if !json.Valid([]byte(ts.ReadFile("stdout"))) {
 					ts.Fatalf("standard output is not one JSON value")
 				}
+			},
+			// keygen NAME: writes a key as NAME.pem and NAME.pub, and puts its fingerprint in $NAME.
+			"keygen": func(ts *testscript.TestScript, _ bool, args []string) {
+				key := testkit.NewKey(t, elliptic.P256())
+				testkit.Write(t, ts.MkAbs("."), testkit.Files{args[0] + ".pem": key.Private, args[0] + ".pub": key.Public})
+				ts.Setenv(args[0], fmt.Sprintf("sha256:%x", sha256.Sum256([]byte(key.Public))))
 			},
 			// put FILE TEXT: writes text with Go's escapes.
 			"put": func(ts *testscript.TestScript, _ bool, args []string) {

@@ -38,6 +38,8 @@ type InstallSkillsRequest struct {
 	Selections []Selection `json:"selections,omitempty"`
 
 	Fingerprints map[string]string `json:"fingerprints,omitempty" doc:"By name, from a dry run. Others are refused."`
+
+	AcceptSigner string `json:"acceptSigner,omitempty" doc:"The newSigner of a refused outcome, to take it anyway."`
 }
 
 // InstallSkills installs several skills as one entry of history, or restores those of the lock file. It fetches
@@ -61,6 +63,7 @@ func installSkills(ctx context.Context, c *Call, in *InstallSkillsInput) (Outcom
 	to := m.Shelves[0]
 	opts := request.options()
 	opts.Fingerprints = request.Fingerprints
+	opts.AcceptSigner = request.AcceptSigner
 	restoresAll := len(request.Skills) == 0 && request.Source == ""
 	if restoresAll {
 		if err := c.prepareLocks(m, request); err != nil {
@@ -184,6 +187,8 @@ type UpdateSkillsRequest struct {
 	To          string       `json:"to,omitempty" doc:"For one name: the branch, tag or range to follow from now on."`
 	Fingerprint string       `json:"fingerprint,omitempty" doc:"For one name: refuse any update but the one shown."`
 	Resolutions []Resolution `json:"resolutions,omitempty" doc:"How to settle each conflict. Needs a fingerprint."`
+
+	AcceptSigner string `json:"acceptSigner,omitempty" doc:"The newSigner of a refused outcome, to take it anyway."`
 }
 
 func (r UpdateSkillsRequest) options() (install.Options, error) {
@@ -206,6 +211,8 @@ func (r UpdateSkillsRequest) options() (install.Options, error) {
 		Only:        r.Fingerprint != "",
 		Sets:        r.Fingerprint == "",
 		Resolutions: resolutionsOf(r.Resolutions),
+
+		AcceptSigner: r.AcceptSigner,
 	}, nil
 }
 

@@ -71,7 +71,7 @@ func (c *Call) fetched(report *install.Report, dryRun bool) (*Fetched, error) {
 }
 
 // applyTo returns the options for a manager, and has the manager answer yes to its own questions: consent to
-// what was shown covers an incomplete scan, and whatever runs by itself.
+// what was shown covers an incomplete scan, a signature that does not hold, and whatever runs by itself.
 func (c Consent) applyTo(m *install.Manager) install.Options {
 	m.Confirm = func(*install.Outcome, install.Question) bool { return true }
 	return install.Options{
@@ -80,6 +80,8 @@ func (c Consent) applyTo(m *install.Manager) install.Options {
 		Fingerprint: c.Fingerprint,
 		Force:       c.Force,
 		Only:        true,
+
+		AcceptSigner: c.AcceptSigner,
 	}
 }
 
@@ -89,6 +91,8 @@ type Consent struct {
 	Force  bool   `json:"force,omitempty" doc:"Accept a dangerous scan, and replace a skill of the same name."`
 
 	Fingerprint string `json:"fingerprint,omitempty" doc:"The dry run's. It covers modes, and what is replaced."`
+
+	AcceptSigner string `json:"acceptSigner,omitempty" doc:"The newSigner of a refused outcome, to take it anyway."`
 }
 
 // An InstallInput has a name, a source, or a name in a source.

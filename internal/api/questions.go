@@ -11,6 +11,7 @@ const (
 	AboutIncomplete  = "incomplete"
 	AboutSelfRunning = "selfRunning"
 	AboutAlong       = "along"
+	AboutSignature   = "signature"
 )
 
 // TopicOf returns the topic under which a manager's question travels.
@@ -20,19 +21,21 @@ func TopicOf(question install.Question) string {
 		return AboutSelfRunning
 	case install.AskAlong:
 		return AboutAlong
+	case install.AskSignature:
+		return AboutSignature
 	}
 	return AboutIncomplete
 }
 
 // A Question is something that only a person's yes lets through.
 type Question struct {
-	Topic string           `json:"topic" enum:"incomplete,selfRunning,along"`
+	Topic string           `json:"topic" enum:"incomplete,selfRunning,along,signature"`
 	Skill *install.Outcome `json:"skill" doc:"The skill to show, with its scan, what runs by itself, or what it brings."`
 }
 
 // A Reply answers a question. It counts only for the files that the question was about.
 type Reply struct {
-	Topic  string `json:"topic" enum:"incomplete,selfRunning,along"`
+	Topic  string `json:"topic" enum:"incomplete,selfRunning,along,signature"`
 	Name   string `json:"name"`
 	Digest string `json:"digest"`
 	Yes    bool   `json:"yes"`

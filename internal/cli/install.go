@@ -53,6 +53,7 @@ Codeberg or Azure DevOps, a site with a well-known index, or @handle/name on the
 	flags.StringVar(&request.As, "as", "", "install the one skill under another `NAME`, in every coding agent")
 	flags.BoolVar(&request.NoDeps, "no-deps", false, "bring no skill or file that a skill links to or requires")
 	addClientFlag(cmd, &request.Clients)
+	addAcceptSignerFlag(cmd, &request.AcceptSigner)
 	opts.paths.addFlag(cmd)
 	return opts.where.addFlags(cmd)
 }

@@ -20,6 +20,8 @@ type mergeOptions struct {
 	to     string
 	where  placement
 
+	acceptSigner string
+
 	finish, abort, resolved, force bool
 }
 
@@ -48,6 +50,7 @@ If you have already merged the update in the skill's own folder, use --resolved.
 	flags.BoolVar(&opts.resolved, "resolved", false, "update, and keep the skill's conflicting files as they are now")
 	flags.BoolVar(&opts.force, "force", false, "accept a result that the scan finds dangerous")
 	flags.StringVar(&opts.to, "to", "", "merge the move to this `REF`: a range, a tag or a branch")
+	addAcceptSignerFlag(cmd, &opts.acceptSigner)
 	cmd.MarkFlagsMutuallyExclusive("continue", "abort", "resolved")
 	return opts.where.addFlags(cmd)
 }
@@ -162,6 +165,8 @@ func (opts *mergeOptions) settle(
 		To:          opts.to,
 		Fingerprint: fingerprint,
 		Resolutions: resolutions,
+
+		AcceptSigner: opts.acceptSigner,
 	})
 }
 

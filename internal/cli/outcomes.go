@@ -95,6 +95,7 @@ func printOutcome(out *output, o *install.Outcome, dryRun bool) {
 		printAlong(out, o)
 	}
 	printChanges(out, o.Changes, o.Adds)
+	printSignature(out, o)
 	printSelfRunning(out, o.SelfRunning)
 	if o.Validation != nil {
 		document := "  " + o.Name + "/SKILL.md"

@@ -54,6 +54,14 @@ func (s *session) answer(ctx context.Context, question api.Question) bool {
 		return s.confirm(ctx, "Install "+text.Line(o.Name)+" with these?")
 	}
 
+	if question.Topic == api.AboutSignature {
+		if asking {
+			s.line(bold(o.Name))
+			printSignature(s.output, o)
+		}
+		return s.confirm(ctx, "The signature of "+text.Line(o.Name)+" does not hold for these files. Take it anyway?")
+	}
+
 	if question.Topic == api.AboutSelfRunning {
 		if asking {
 			s.line(bold(o.Name))

@@ -66,6 +66,7 @@ func addSkillCommands(root *cobra.Command, s *session) {
 		acts(whenAsked, newValidate(s)),
 		acts(thisMachine, newEval(s)),
 		acts(thisMachine, newPack(s)),
+		acts(thisMachine, newSign(s)),
 	)
 	addGroup(root, "get", "Install skills:",
 		acts(anywhere, newInstall(s)),

@@ -45,6 +45,7 @@ the new version, and scan the result. On a conflict the skill stays as it is, an
 	flags.StringVar(&opts.request.To, "to", "", "make the named skill follow this `REF`: a range, a tag or a branch")
 	flags.BoolVar(&opts.reject, "reject", false, "turn the named skills' newest versions down instead")
 	flags.BoolVar(&opts.unreject, "unreject", false, "offer the named skills' rejected versions again")
+	addAcceptSignerFlag(cmd, &opts.request.AcceptSigner)
 	cmd.MarkFlagsMutuallyExclusive("ours", "theirs", "reject", "unreject")
 	cmd.MarkFlagsMutuallyExclusive("prune", "keep", "to", "reject", "unreject")
 	cmd.MarkFlagsMutuallyExclusive("dry-run", "reject", "unreject")

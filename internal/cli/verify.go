@@ -20,20 +20,26 @@ type verifyOptions struct {
 
 func newVerify(s *session) *cobra.Command {
 	opts := &verifyOptions{namesOptions: namesOptions{backend: s.changer()}}
+	signers := &signerOptions{session: s}
 	cmd := &cobra.Command{
 		Use:   "verify [NAME...]",
 		Short: "Check skills against the lock, the policy and the scan",
-		Long: `Compare each installed skill and its links with what was installed, hold it to every
-knack.yaml, and scan the project's skills, also those that are in no lock. It uses no
+		Long: `Compare each installed skill, its signature and its links with what was installed, hold it
+to every knack.yaml, and scan the project's skills, also those that are in no lock. It uses no
 network, and exits 1 if any check fails.
 Without a NAME, also say which of the agent's skills you have edited.`,
 		ValidArgsFunction: s.completeNames,
 		RunE: s.interruptible(func(ctx context.Context, args []string) error {
+			if signers.isGiven() {
+				return runVerifySigner(ctx, signers, opts.where, args)
+			}
 			opts.names = args
 			return runVerify(ctx, opts)
 		}),
 	}
 	cmd.Flags().BoolVar(&opts.sarif, "sarif", false, "print the failures and the scan's findings as SARIF 2.1.0")
+	signers.addFlag(cmd)
+	cmd.MarkFlagsMutuallyExclusive("sarif", "signer")
 	return opts.where.addFlags(cmd)
 }
 

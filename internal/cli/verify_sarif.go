@@ -13,6 +13,7 @@ import (
 // checkRules are verify's own checks, as the rules of SARIF results.
 var checkRules = []scan.Rule{
 	checkRule(install.CheckLock, "A skill's files or patch are not those on record."),
+	checkRule(install.CheckSignature, "A skill's signature is not as its record says."),
 	checkRule(install.CheckLinks, "A client's link to a skill is missing, or leads elsewhere."),
 	checkRule(install.CheckPolicy, "A knack.yaml refuses a skill, or cannot be read."),
 	checkRule(install.CheckScan, "A skill scans as dangerous, and nobody has accepted it."),

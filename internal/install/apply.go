@@ -100,6 +100,10 @@ func (m *Manager) permit(ctx context.Context, d *openShelf, o *Outcome, opts Opt
 		return err
 	}
 
+	if err := m.checkSigner(d, o, opts); err != nil {
+		return err
+	}
+
 	// A dry run shows what a yes would lead to.
 	confirmed := func(q Question) bool { return opts.DryRun || !opts.unseen && m.Confirm != nil && m.Confirm(o, q) }
 	for _, checked := range o.checked {
@@ -118,6 +122,9 @@ func (m *Manager) permit(ctx context.Context, d *openShelf, o *Outcome, opts Opt
 		if checked.NeedsYes() {
 			checked.Accept(gate.Consent{SelfRunning: confirmed(AskSelfRunning)})
 		}
+	}
+	if o.SignatureNeedsYes && (!m.Actor.IsPerson() || !confirmed(AskSignature)) {
+		return m.explainBadSignature(o)
 	}
 	return d.operation.Permit(ctx, o.checked...)
 }

@@ -144,6 +144,7 @@ func (opts Options) forCompanion() Options {
 		DryRun:       opts.DryRun,
 		Only:         opts.Only,
 		Fingerprints: opts.Fingerprints,
+		AcceptSigner: opts.AcceptSigner,
 		readOnly:     opts.readOnly,
 		unseen:       isUnseen,
 	}

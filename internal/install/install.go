@@ -183,6 +183,7 @@ func (m *Manager) load(
 	record := m.recordOf(d, spec, files)
 	record.Tap = pick.Tap
 	record.Plugins = pick.Plugins
+	m.examineOffered(d, files, record, o)
 	files, err = m.adapt(ctx, d, pick, files, known, record, o)
 	if err != nil {
 		return nil, nil, err
@@ -193,6 +194,7 @@ func (m *Manager) load(
 	isOwnWork := len(record.Adaptations) == 0 || !o.repeated && len(o.Copied) == 0 && record.SourceName == ""
 	o.official = (pick.Revision != "" || pick.Source.Official) && isOwnWork
 	o.upstream = files
+	o.warnOfUnsignedCopies(record)
 	return files, record, nil
 }
 

@@ -64,6 +64,7 @@ const (
 	AskIncomplete  Question = iota // part of the skill could not be scanned
 	AskSelfRunning                 // a client would run the outcome's SelfRunning without asking
 	AskAlong                       // other skills or files come along; where nobody can be asked, they do
+	AskSignature                   // the skill has a signature, which does not hold for its files
 )
 
 // A Shelf is a folder that skills are installed in.
@@ -112,6 +113,8 @@ type Options struct {
 	Sets bool
 	// Fingerprints, unless nil, are those of the outcomes that a person was shown, by name.
 	Fingerprints map[string]string
+	// AcceptSigner lets a skill through whose outcome has it as its NewSigner.
+	AcceptSigner string
 
 	joining  *joining // nil unless the command is an update
 	unseen   bool     // the person was not shown this skill, so has agreed to nothing in it

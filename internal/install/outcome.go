@@ -39,6 +39,8 @@ const (
 	Patched   Status = "patched"
 	Unpatched Status = "unpatched"
 
+	Verified Status = "verified" // as the work of a signer that was asked for
+
 	Refused  Status = "refused"
 	Conflict Status = "conflict"
 	Edited   Status = "edited"
@@ -47,6 +49,8 @@ const (
 	Failed   Status = "failed"
 	Slow     Status = "slow"     // its source did not answer within the time that was given
 	Withheld Status = "withheld" // from the agent, since its scan says danger
+
+	Unverified Status = "unverified" // its signature is missing, does not hold, or is another signer's
 )
 
 // An Outcome is one skill's part of a report.
@@ -79,6 +83,7 @@ type Outcome struct {
 	// Conflicts are the files in which the update conflicts with local edits.
 	Conflicts []string `json:"conflicts,omitempty"`
 	Chosen
+	Signing
 
 	// Changes and Adds are against the version that was there.
 	Changes    []tree.Difference  `json:"changes,omitempty"`

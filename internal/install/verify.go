@@ -52,6 +52,7 @@ func (m *Manager) verifySkill(d *openShelf, name string, o *Outcome) error {
 		o.fail(Edited, d.explainDrift(name, now))
 	default:
 		o.Status = Current
+		m.verifySignature(d, now, o)
 		o.Links = m.brokenLinks(d.Shelf, name, now)
 		for _, need := range record.Needs {
 			if !d.hasSkill(need) {

@@ -20,6 +20,8 @@ const (
 	CheckPolicy   Check = "policy"   // every knack.yaml can be read, and admits the skill
 	CheckScan     Check = "scan"     // the skill is not dangerous, or somebody has accepted it
 	CheckReadable Check = "readable" // what is to be checked can be read
+
+	CheckSignature Check = "signature" // the source's files are signed as their record says
 )
 
 // A CheckFailure is one check that a skill has failed, and the place to look at.
@@ -67,6 +69,9 @@ func (o *Outcome) listProblems() {
 		problem := problemOf(CheckLock, o.Path, o.cause)
 		if len(o.Changes) > 0 && disk.Exists(filepath.Join(o.Path, o.Changes[0].Path)) {
 			problem.File = filepath.Join(o.Path, o.Changes[0].Path)
+		}
+		if o.Status == Unverified && problem.Check == CheckLock {
+			problem.Check = CheckSignature
 		}
 		o.Problems = append(o.Problems, problem)
 	}

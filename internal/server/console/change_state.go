@@ -58,7 +58,12 @@ func stateOfChange(f *api.Fetched) state {
 
 // consent returns the person's yes to the preview that the form was part of.
 func (r *request) consent() api.Consent {
-	return api.Consent{Digest: r.field("digest"), Fingerprint: r.field("fingerprint"), Force: r.checked("force")}
+	return api.Consent{
+		Digest:       r.field("digest"),
+		Fingerprint:  r.field("fingerprint"),
+		Force:        r.checked("force"),
+		AcceptSigner: r.field("accept-signer"),
+	}
 }
 
 // problemOf says why a dry run would fail, or returns "".

@@ -20,6 +20,8 @@ type pluginPreview struct {
 	SelfRunning  []autorun.Trigger // of those
 	IsClean      bool              // the scan finds nothing in any of those
 	State        state
+
+	HasBadSignature bool // any of those has
 }
 
 // A memberPreview is one skill of a pluginPreview.
@@ -63,6 +65,7 @@ func (r *request) tryPlugin(name, source string) (pluginPreview, error) {
 			p.Changes++
 			p.IsClean = p.IsClean && o.Scan != nil && o.Scan.Verdict == scan.Clean
 			p.SelfRunning = append(p.SelfRunning, o.SelfRunning...)
+			p.HasBadSignature = p.HasBadSignature || o.SignatureNeedsYes
 		}
 		shown := member.Summary + ", checksum " + shortDigest(o.Fingerprint)
 		p.State = append(p.State, fact{Label: o.Name, Value: shown})

@@ -35,6 +35,7 @@ func templateFuncs() template.FuncMap {
 		"agentBase":    agentBase,
 		"badgeClass":   badgeClass,
 		"consentLabel": consentLabel,
+		"despite":      despite,
 		"count":        text.Count,
 		"day":          func(t time.Time) string { return t.UTC().Format("2 Jan 2006, 15:04 UTC") },
 		"diff":         parseDiff,

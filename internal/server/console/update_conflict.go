@@ -139,11 +139,13 @@ func settleUpdate(r *request) (outcome, error) {
 	}
 
 	needsYes := result.Error != "" || result.Scan.Verdict != scan.Clean || len(result.SelfRunning) > 0
+	needsYes = needsYes || result.HasBadSignature()
 	if q := r.questionAboutMerge(result); needsYes && !r.agreed(q) {
 		return r.ask(q)
 	}
 	request.Digest = result.Digest
 	request.Force = result.Error != ""
+	request.AcceptSigner = result.NewSigner
 	settled, err := r.commitUpdate(request, "is updated, and the conflict is settled. History keeps your version.")
 	if err != nil {
 		return outcome{}, err
@@ -200,8 +202,9 @@ func (r *request) questionAboutMerge(result *api.Fetched) question {
 		Text:   []string{"The merged skill has been scanned. Read what was found before you go on."},
 		Facts:  state{{Label: "Scan", Value: string(result.Scan.Verdict)}},
 		Patch:  result.Patch,
-		Button: consentLabel("Update anyway", result.SelfRunning),
+		Button: consentLabel(despite("Update anyway", result.HasBadSignature()), result.SelfRunning),
 	}
+	q.Facts = append(q.Facts, factsOfSignature(result.Signing)...)
 	if problem := r.problemOf(result); problem != "" {
 		q.Text = append(q.Text, problem)
 	}

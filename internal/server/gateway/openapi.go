@@ -114,6 +114,7 @@ var schemaNames = map[string]string{
 	"sandbox.Plan":        "SandboxPlan",
 	"scan.Finding":        "ScanFinding",
 	"scan.Report":         "ScanReport",
+	"signature.Check":     "SignatureCheck",
 	"skill.File":          "SkillFile",
 	"skill.Finding":       "ValidationFinding",
 	"skill.Report":        "ValidationReport",

@@ -41,6 +41,11 @@ type Record struct {
 	// NoDeps says that a person wants the skill without what it links to or requires.
 	NoDeps bool `json:"noDeps,omitempty" yaml:"noDeps,omitempty"`
 
+	// Signer has signed the source's own files, and must sign each update.
+	Signer string `json:"signer,omitempty" yaml:"signer,omitempty"`
+	// Unsigned are the source's files that differ from what Signer signed, and that a person took all the same.
+	Unsigned []string `json:"unsigned,omitempty" yaml:"unsigned,omitempty"`
+
 	// Plugins are those that the skill was installed with.
 	Plugins []Membership `json:"plugins,omitempty" yaml:"plugins,omitempty"`
 }
