@@ -5,6 +5,8 @@ import (
 	"path/filepath"
 	"slices"
 
+	"github.com/knack/knack/internal/format/signature"
+	"github.com/knack/knack/internal/format/tree"
 	"github.com/knack/knack/internal/gate/policy"
 	"github.com/knack/knack/internal/shelf"
 	"github.com/knack/knack/internal/shelf/origin"
@@ -100,13 +102,22 @@ func (op Operation) checkSource(policies policy.Set, change shelf.Change) error 
 	isCopy := record != nil && record.Kind == origin.Copied
 	switch {
 	case op.source != nil:
-		return policies.CheckSource(*op.source)
+		return checkCopy(policies, *op.source, change.New.Tree)
 	case op.action.kind == editing && change.Old.Tree != nil:
 		return nil // an edit brings nothing more from the skill's source
 	case isCopy && (op.action.kind == restoring || slices.Contains([]Action{Sync, Migrate, Update}, op.action)):
 		return nil // the skill's source was judged when the skill first came to this shelf
 	}
 	return CheckOrigin(policies, op.shelf, record)
+}
+
+// checkCopy holds a copy of an installed skill to the sources and signers of the policies. A copy has no record of
+// what knack changed in it, so its files must be those that were signed.
+func checkCopy(policies policy.Set, source policy.Address, files *tree.Tree) error {
+	if err := policies.CheckSource(source); err != nil {
+		return err
+	}
+	return policies.CheckSignature(source, signature.OfTree(files))
 }
 
 // Forbidden returns the refusal of the change by a knack.yaml, which no consent lifts, or nil.

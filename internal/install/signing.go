@@ -13,7 +13,6 @@ import (
 	"github.com/knack/knack/internal/gate/policy"
 	"github.com/knack/knack/internal/shelf"
 	"github.com/knack/knack/internal/shelf/origin"
-	"github.com/knack/knack/internal/storage/disk"
 	"github.com/knack/knack/internal/text"
 	"github.com/knack/knack/internal/text/fault"
 )
@@ -92,7 +91,7 @@ func (m *Manager) pinnedSigner(d *openShelf, name string, known *origin.Record) 
 	if err != nil {
 		return "" // planning has read the skill too, and tells of a failure
 	}
-	return signature.OfTree(m.sourceFiles(now)).Signer
+	return signature.OfTree(m.sourceFiles(name, now)).Signer
 }
 
 // examine checks the signature of a source's own files, also against the signers that policies require.
@@ -134,23 +133,7 @@ func (m *Manager) checkRequiredSigners(d *openShelf, record *origin.Record, chec
 	if err != nil {
 		return err
 	}
-
-	for _, required := range policies.RequiredSigners(policy.AddressOfRecord(record, d.Root())) {
-		var signers signature.Signers
-		for _, file := range required.PEMs {
-			data, err := disk.ReadFile(file, signature.MaxPEMBytes)
-			if err == nil {
-				err = signers.Add(data)
-			}
-			if err != nil {
-				return required.Violation(fmt.Sprintf("cannot use the signer %s: %v", text.Line(file), disk.Cause(err)))
-			}
-		}
-		if err := check.Require(&signers); err != nil {
-			return required.Violation(err.Error())
-		}
-	}
-	return nil
+	return policies.CheckSignature(policy.AddressOfRecord(record, d.Root()), check)
 }
 
 // checkSigner returns the refusal of a planned change for who has signed it, which no yes lifts, or nil.

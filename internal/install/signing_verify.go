@@ -16,11 +16,13 @@ import (
 )
 
 // sourceRevisionOf returns the revision of a record's files before any change by knack or a team.
-func sourceRevisionOf(r *origin.Record) string { return cmp.Or(r.SourceRevision, r.Revision) }
+func sourceRevisionOf(r *origin.Record) string {
+	return cmp.Or(r.SourceRevision, r.Unpatched().Revision)
+}
 
 // sourceFiles returns an installed skill as its source gave it, by taking back the changes that are on record. It
 // uses no network. What cannot be taken back stays, and so counts against a signature.
-func (m *Manager) sourceFiles(s shelf.State) *tree.Tree {
+func (m *Manager) sourceFiles(name string, s shelf.State) *tree.Tree {
 	record := s.Known()
 	files := s.Tree
 	if !files.Is(record.Digest, record.Revision) {
@@ -29,6 +31,13 @@ func (m *Manager) sourceFiles(s shelf.State) *tree.Tree {
 			return files
 		}
 		files = archived
+	}
+	if s.Locked.IsPatched() {
+		base, err := m.revertPatch(name, s, files)
+		if err != nil {
+			return files
+		}
+		files = base
 	}
 
 	reverted, err := adapt.Revert(files, record.Adaptations, m.Gate.Limits())
@@ -45,7 +54,7 @@ func (m *Manager) examineRecorded(d *openShelf, s shelf.State, o *Outcome) error
 	if o.upstream != nil && o.upstream.Is(record.Digest, record.Revision) {
 		s.Tree = o.upstream // an imported skill may have edits, and no archive yet
 	}
-	check := m.examine(d, m.sourceFiles(s), record, o)
+	check := m.examine(d, m.sourceFiles(o.Name, s), record, o)
 	o.warnOfUnsignedCopies(record)
 	if o.forbidden != nil || record.Signer == "" {
 		return o.forbidden
