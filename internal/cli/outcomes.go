@@ -192,7 +192,7 @@ func printChanges(o *output, changes []tree.Difference, adds *scan.Capabilities)
 
 func printAdvice(out *output, report api.Outcomes) {
 	isNewAndUnreviewed := func(o *install.Outcome) bool {
-		return o.Trust == string(catalog.Community) && o.Status != install.Current
+		return o.Trust == string(catalog.Community) && o.Status != install.Current && o.Status != install.Passed
 	}
 	if slices.ContainsFunc(report.Skills, isNewAndUnreviewed) {
 		out.line(dim("knack marks a community skill as untrusted until 'knack review NAME'. " +

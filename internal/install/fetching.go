@@ -5,8 +5,10 @@ import (
 	"errors"
 	"strings"
 
+	"github.com/knack/knack/internal/gate"
 	"github.com/knack/knack/internal/gate/policy"
 	"github.com/knack/knack/internal/install/source"
+	"github.com/knack/knack/internal/shelf/origin"
 )
 
 // Every fetch is for a shelf, so that a source which that shelf's policies refuse is never contacted.
@@ -70,6 +72,16 @@ func (m *Manager) checkFetch(s Shelf, spec source.Spec) error {
 		return err
 	}
 	return policies.CheckFetch(spec.Address())
+}
+
+// checkOrigin holds a record to a shelf's policies. The gate does so for every change, but never sees a skill whose
+// files came with a clone.
+func (m *Manager) checkOrigin(s Shelf, record *origin.Record) error {
+	policies, err := m.policiesOf(s)
+	if err != nil {
+		return err
+	}
+	return gate.CheckOrigin(policies, s.Ref, record)
 }
 
 // checkOffer is checkFetch for an offer. One that cannot be used has no source to judge.

@@ -173,7 +173,7 @@ func (m *Manager) Restore(ctx context.Context, names []string, opts Options) (*R
 			o.Warnings = []string{errUnlocked(name).Error()}
 			return nil
 		}
-		if err := m.checkPatch(name, old, old.Tree); err != nil {
+		if err := cmp.Or(m.checkOrigin(d.Shelf, record), m.checkPatch(name, old, old.Tree)); err != nil {
 			return err
 		}
 

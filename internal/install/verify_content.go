@@ -1,6 +1,7 @@
 package install
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -67,7 +68,7 @@ func (c contentCheck) subjectsToJudge(ctx context.Context, s Shelf) []*subject {
 
 	subjects, err := c.subjectsOn(ctx, s, policies)
 	if err != nil {
-		c.failFile(s.Location(), err)
+		c.failFile(cmp.Or(s.LockFile(), s.Location()), err)
 	}
 	return subjects
 }
@@ -116,13 +117,13 @@ func (c contentCheck) pair(all []*subject) (subjects []*subject, outcomes []*Out
 	return subjects, outcomes
 }
 
-// dropUnremarkable leaves out the skills that only passed, if they are a person's own or a client's copy of one
-// that is reported anyway.
+// dropUnremarkable leaves out the skills that only passed, if they are a person's own, a client's copy of one
+// that is reported anyway, or beside a lock that cannot be read.
 func (c contentCheck) dropUnremarkable(subjects []*subject, outcomes []*Outcome) {
 	dropped := map[*Outcome]bool{}
 	for i, s := range subjects {
 		isCopy := s.dir != s.shelf.Location() && s.shelf.lock[s.name] != nil
-		dropped[outcomes[i]] = outcomes[i].Status == Passed && (s.shelf.Scope != Project || isCopy)
+		dropped[outcomes[i]] = outcomes[i].Status == Passed && (s.shelf.Scope != Project || isCopy || s.lacksLock)
 	}
 	c.report.Skills = slices.DeleteFunc(c.report.Skills, func(o *Outcome) bool { return dropped[o] })
 }

@@ -2,10 +2,8 @@ package install
 
 import (
 	"context"
-	"io/fs"
 	"path/filepath"
 	"slices"
-	"strings"
 
 	"github.com/knack/knack/internal/catalog/stack"
 	"github.com/knack/knack/internal/format/layout"
@@ -31,6 +29,8 @@ type subject struct {
 
 	record  *origin.Record   // nil unless knack installed it
 	foreign *importCandidate // nil unless another installer did
+	// lacksLock says that the lock cannot be read, so the skill may have a record that is not known.
+	lacksLock bool
 }
 
 // shelvesToVerify returns the manager's shelves. Unless one was chosen, it adds those of the project's other
@@ -41,35 +41,21 @@ func (ms *Managers) shelvesToVerify(m *Manager) []Shelf {
 		return shelves
 	}
 
-	for _, pkg := range slices.Concat(ms.Folders.Packages(), packagesBelow(ms.Folders.WorkDir)) {
+	add := func(pkg, below string) {
 		s := ShelfAt(ms.Folders, stack.SkillsIn(pkg))
-		if s.Scope == Project && !slices.Contains(shelves, s) {
+		s.Package = below
+		isKnown := slices.ContainsFunc(shelves, func(other Shelf) bool { return other.Ref == s.Ref })
+		if s.Scope == Project && !isKnown {
 			shelves = append(shelves, s)
 		}
 	}
+	for _, pkg := range ms.Folders.Packages() {
+		add(pkg, "")
+	}
+	for _, below := range origin.FoldersWithSkills(ms.Folders.WorkDir) {
+		add(filepath.Join(ms.Folders.WorkDir, filepath.FromSlash(below)), below)
+	}
 	return shelves
-}
-
-// packagesBelow returns the folders at or below one that have a lock or a folder of skills. It stays out of
-// other repositories, hidden folders and node_modules.
-func packagesBelow(top string) []string {
-	var packages []string
-	_ = filepath.WalkDir(top, func(path string, entry fs.DirEntry, err error) error {
-		if err != nil || path == top {
-			return nil //nolint:nilerr // no agent reads a folder that cannot be listed
-		}
-
-		name := entry.Name()
-		isHidden := strings.HasPrefix(name, ".")
-		if name == origin.LockName || isHidden && disk.IsDir(filepath.Join(path, "skills")) {
-			packages = append(packages, filepath.Dir(path))
-		}
-		if entry.IsDir() && (isHidden || name == "node_modules" || disk.Exists(filepath.Join(path, ".git"))) {
-			return fs.SkipDir
-		}
-		return nil
-	})
-	return packages
 }
 
 // subjectsOn returns the skills on a shelf, and in a project also those in each client's folder beside it.
@@ -95,6 +81,7 @@ func (m *Manager) subjectsOn(ctx context.Context, s Shelf, policies policy.Set) 
 	for _, found := range subjects {
 		found.shelf = d
 		found.policies = policies
+		found.lacksLock = lockErr != nil
 	}
 
 	if lockErr != nil || !policies.HasSourceRules() || s.Scope != Project {
