@@ -9,6 +9,7 @@ import (
 
 	"github.com/knack/knack/internal/catalog"
 	"github.com/knack/knack/internal/install"
+	"github.com/knack/knack/internal/storage/disk"
 )
 
 // A pathMask hides the gateway's own folders from callers who are not admins. The zero value hides nothing.
@@ -62,13 +63,29 @@ func (m pathMask) hidePaths(outcome *install.Outcome) {
 	for i, warning := range outcome.Warnings {
 		outcome.Warnings[i] = m.public(warning)
 	}
-	outcome.Problems = nil // the error says the same, and a link's problem has its path
+	for i, problem := range outcome.Problems {
+		// Its file may be a client's link, which no label covers.
+		outcome.Problems[i].File = filepath.Base(problem.File)
+		outcome.Problems[i].Message = m.public(problem.Message)
+	}
 	for i, link := range outcome.Links {
 		outcome.Links[i].Path = "[" + link.Client + "]/" + filepath.Base(link.Path)
 		outcome.Links[i].Error = m.public(link.Error)
 	}
 	if filepath.IsAbs(outcome.Source) || strings.HasPrefix(outcome.Source, "file://") {
-		outcome.Source = "[gateway]/" + filepath.Base(outcome.Source)
+		hideSource(outcome)
+	}
+}
+
+// hideSource takes out the path of a source on the gateway, which a policy's refusal names too.
+func hideSource(outcome *install.Outcome) {
+	path := strings.TrimPrefix(outcome.Source, "file://")
+	outcome.Source = "[gateway]/" + filepath.Base(path)
+
+	label := strings.NewReplacer(disk.RealPath(path), outcome.Source, path, outcome.Source)
+	outcome.Error = label.Replace(outcome.Error)
+	for i, problem := range outcome.Problems {
+		outcome.Problems[i].Message = label.Replace(problem.Message)
 	}
 }
 

@@ -98,7 +98,7 @@ func (c contentCheck) pair(all []*subject) (subjects []*subject, outcomes []*Out
 
 	for _, s := range all {
 		o := byPath[s.path]
-		passed := Outcome{Name: s.name, Path: s.path, Status: Passed}
+		passed := Outcome{Name: s.name, Path: s.path, Status: Passed, Package: s.shelf.Package}
 		switch {
 		case o != nil:
 		case !c.isNamed:
