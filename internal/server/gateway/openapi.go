@@ -109,6 +109,7 @@ var schemaNames = map[string]string{
 	"fleet.Entry":         "ScannedSkill",
 	"fleet.Skill":         "RegisteredSkill",
 	"install.Link":        "ClientLink",
+	"origin.Patch":        "TeamPatch",
 	"origin.Record":       "Receipt",
 	"origin.Registration": "RegistryOrigin",
 	"sandbox.Plan":        "SandboxPlan",
