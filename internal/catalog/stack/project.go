@@ -55,6 +55,26 @@ func RootOf(dir, userHome string) string {
 	}
 }
 
+// WorkDirOf returns the path from which to look for a project. A shell keeps the links by which it came to a folder,
+// and the folders above that path may not be the project's. Then the real path counts, as it does for git.
+func WorkDirOf(dir, userHome string) string {
+	target := disk.RealPath(dir)
+	if target == dir {
+		return dir
+	}
+	root := RootOf(dir, userHome)
+	realRoot := RootOf(target, userHome)
+	if realRoot == "" {
+		return dir
+	}
+
+	isSameWay := root != "" && target == filepath.Join(disk.RealPath(root), strings.TrimPrefix(dir, root))
+	if isSameWay {
+		return dir
+	}
+	return target
+}
+
 func hasLock(dir string) bool { return disk.Exists(filepath.Join(dir, origin.LockName)) }
 
 // Packages returns the folders from the working one up to the project's root, whose skills are all read.
@@ -74,12 +94,13 @@ func (f *Folders) Packages() []string {
 	return append(packages, root)
 }
 
-// isAmongSkills reports whether a folder below a root is in a folder of skills. It is then no package, or an
-// installed skill could bring others that pass for the team's own.
+// isAmongSkills reports whether a folder below a root is in a folder of skills or of dependencies. It is then no
+// package, or what was installed could bring skills that pass for the team's own.
 func isAmongSkills(root, dir string) bool {
 	below := filepath.ToSlash(strings.TrimPrefix(dir, root))
 	below = "/" + strings.Trim(below, "/") + "/"
-	return strings.Contains(below, "/.agents/skills/") || strings.Contains(below, "/.claude/skills/")
+	isIn := func(folder string) bool { return strings.Contains(below, "/"+folder+"/") }
+	return isIn(".agents/skills") || isIn(".claude/skills") || isIn("node_modules")
 }
 
 // Project returns the folder that new skills go to: the nearest package that has a lock, or else the project's
