@@ -62,6 +62,27 @@ var libraryForms = []formCase{
 		refused:   "is in the way",
 	},
 	{
+		pattern:   "skills/{name}/disable",
+		open:      openOwnSkill,
+		button:    "#disable",
+		done:      "NAME is disabled",
+		changes:   1,
+		meanwhile: deleteOnDisk,
+		refused:   "No skill named",
+	},
+	{
+		pattern: "skills/{name}/enable",
+		open: func(c tour, name string) {
+			openOwnSkill(c, name)
+			c.Follow("#disable")
+		},
+		button:    "#enable",
+		done:      "NAME is enabled",
+		changes:   1,
+		meanwhile: deleteOnDisk,
+		refused:   "No skill named",
+	},
+	{
 		pattern:   "skills/{name}/pin",
 		open:      openOwnSkill,
 		button:    "#pin",

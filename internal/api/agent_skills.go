@@ -30,7 +30,7 @@ func listAgentSkills(ctx context.Context, c *Call, in *ScopedList) ([]fleet.Entr
 	var entries []fleet.Entry
 	for _, s := range view.Skills {
 		entry, listed := agentSkillEntry(state, c.Agent, s)
-		if !listed {
+		if !listed || s.IsDisabled() {
 			continue
 		}
 		entry.Path = cmp.Or(view.Inside(s), entry.Path)

@@ -26,6 +26,7 @@ type Detail struct {
 	Target     *author.Destination `json:"target,omitempty"`
 	Fixed      string              `json:"readOnlyReason,omitempty"`
 	MovesTo    Placement           `json:"movesTo" doc:"The folders that the caller can move the skill to."`
+	InProject  bool                `json:"inProject,omitempty" doc:"The agent works in a project."`
 	Files      []skill.File        `json:"files"`
 	Validation skill.Report        `json:"validation"`
 	Scan       *scan.Report        `json:"scan"`
@@ -76,6 +77,7 @@ func getDetail(ctx context.Context, c *Call, in *NameInput) (*Detail, error) {
 		Version:           files.ID(),
 		Digest:            files.Digest().String(),
 		Body:              opened.Body,
+		InProject:         c.App.Folders.SwitchedProject(c.Agent) != "",
 		MovesTo:           c.movesOf(s),
 		HeaderDescription: author.DescriptionOf(opened),
 		Validation:        opened.Validate(),

@@ -17,7 +17,7 @@ type LibraryInput struct {
 	Paging
 	Query string `query:"q" maxLength:"2000"`
 	Tier  string `query:"tier"`
-	Only  string `query:"only" enum:"community,reviewed,official,user-only,stale,missing,pinned,warnings"`
+	Only  string `query:"only" enum:"community,reviewed,official,user-only,stale,missing,pinned,warnings,disabled"`
 	All   bool   `query:"all" doc:"Include shadowed skills, and without q also withheld and archived skills."`
 }
 
@@ -172,6 +172,8 @@ func (in *LibraryInput) keeps(r Row) bool {
 	switch in.Only {
 	case "user-only":
 		return r.UserOnly
+	case "disabled":
+		return r.Disabled != catalog.Nowhere
 	case "stale":
 		return r.State == curator.Stale
 	case "missing":

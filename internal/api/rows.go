@@ -7,20 +7,21 @@ import (
 
 // A Row is a skill in a listing.
 type Row struct {
-	Name        string        `json:"name"`
-	Description string        `json:"description"`
-	Tier        catalog.Tier  `json:"tier"`
-	Path        string        `json:"path"`
-	Trust       catalog.Trust `json:"trust"`
-	State       curator.State `json:"state"`
-	Pinned      bool          `json:"pinned"`
-	UserOnly    bool          `json:"userOnly"`
-	Slash       string        `json:"slash,omitempty"`
-	ShadowedBy  string        `json:"shadowedBy,omitempty"`
-	Withheld    string        `json:"withheld,omitempty" doc:"Why a dangerous skill is kept from the agent."`
-	Missing     []string      `json:"missing"`
-	Warnings    []string      `json:"warnings"`
-	Marks       []string      `json:"marks,omitempty" doc:"A few words each, to show beside the name."`
+	Name        string         `json:"name"`
+	Description string         `json:"description"`
+	Tier        catalog.Tier   `json:"tier"`
+	Path        string         `json:"path"`
+	Trust       catalog.Trust  `json:"trust"`
+	State       curator.State  `json:"state"`
+	Pinned      bool           `json:"pinned"`
+	UserOnly    bool           `json:"userOnly"`
+	Slash       string         `json:"slash,omitempty"`
+	ShadowedBy  string         `json:"shadowedBy,omitempty"`
+	Withheld    string         `json:"withheld,omitempty" doc:"Why a dangerous skill is kept from the agent."`
+	Disabled    catalog.Extent `json:"disabled,omitempty" enum:"project,everywhere" doc:"Where it is turned off."`
+	Missing     []string       `json:"missing"`
+	Warnings    []string       `json:"warnings"`
+	Marks       []string       `json:"marks,omitempty" doc:"A few words each, to show beside the name."`
 }
 
 // RowOf describes a skill for a listing.
@@ -39,6 +40,7 @@ func RowOf(
 		UserOnly:    s.UserOnly,
 		Slash:       view.Command(s),
 		Withheld:    s.WhyWithheld(),
+		Disabled:    s.Disabled,
 		Missing:     needs.Names(),
 		Warnings:    s.Notes(),
 	}
@@ -60,6 +62,9 @@ func MarksOf(s *catalog.Skill, needs catalog.Needs) []string {
 	var marks []string
 	if s.Danger != nil {
 		marks = append(marks, "withheld")
+	}
+	if s.IsDisabled() {
+		marks = append(marks, "disabled")
 	}
 	if s.ShadowedBy != nil {
 		marks = append(marks, "shadowed")

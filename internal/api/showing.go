@@ -75,6 +75,11 @@ func (r *reading) show(in *ShowInput) (Showing, error) {
 		showing.Warnings = append(showing.Warnings, document+": "+w.String())
 	}
 
+	if s := loaded.Listed; s.IsDisabled() {
+		const format = "%s is disabled %s, so the model cannot load it; to use it, run: %s"
+		showing.Warnings = append(showing.Warnings, fmt.Sprintf(format, s.Name, s.Disabled.Words(), s.EnableCommand()))
+	}
+
 	var content *string
 	if in.File == "" {
 		showing.Text = loaded.Text()

@@ -57,6 +57,9 @@ func undo(ctx context.Context, c *Call, in *UndoInput) (Undone, error) {
 	}
 
 	undone.Entry.UndoneBy = report.History[0]
+	if len(switchKeys(op.Settings)) > 0 {
+		return undone, c.syncUndoneSwitches(ctx, m.Store, report.History[0])
+	}
 	return undone, c.eraseUnrecordedTurns(ctx, op.Settings)
 }
 

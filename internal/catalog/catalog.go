@@ -54,6 +54,7 @@ type Settings struct {
 	// Searched is called with each view that builds what it needs to search. It may be nil.
 	Searched    func(*View)
 	PinnedNames func() map[string]bool // the names that a person has pinned; may be nil
+	Switches    func() Switches        // the names that a person has turned off; may be nil
 }
 
 // Usage is the record of what one agent loads.
@@ -106,9 +107,15 @@ func (c *Catalog) View(ctx context.Context) (*View, error) {
 		}
 	}
 
+	// Switches are read after the listings, one of which brings them up to date.
+	var switches Switches
+	if c.settings.Switches != nil {
+		switches = c.settings.Switches()
+	}
+
 	c.mu.Lock()
 	defer c.mu.Unlock()
-	if c.view != nil && slices.Equal(parts, c.view.parts) {
+	if c.view != nil && switches == c.view.switches && slices.Equal(parts, c.view.parts) {
 		current, err := c.view.isScreeningCurrent(ctx)
 		if err != nil {
 			return nil, err
@@ -118,7 +125,7 @@ func (c *Catalog) View(ctx context.Context) (*View, error) {
 		}
 	}
 
-	view, err := c.stack(ctx, slices.Clone(parts))
+	view, err := c.stack(ctx, slices.Clone(parts), switches)
 	if err != nil {
 		return nil, err
 	}

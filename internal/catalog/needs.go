@@ -115,7 +115,7 @@ func (c *Checker) Missing(r *skill.Requirements) Needs {
 		needs = append(needs, Need{Kind: "command", Name: text.List(r.AnyCommands, "or")})
 	}
 	for _, name := range r.Skills {
-		if c.view.named(name) == nil {
+		if needed := c.view.named(name); needed == nil || needed.IsDisabled() {
 			needs = append(needs, Need{Kind: "skill", Name: name})
 		}
 	}

@@ -36,7 +36,8 @@ func (c *Catalog) Pin(ctx context.Context, refs []skill.Ref) (*Catalog, error) {
 	}
 
 	pinned := &Catalog{layers: c.layers, settings: c.settings, pinned: true}
-	pinned.view = &View{Skills: resolveNames(skills), catalog: pinned}
+	pinned.view = &View{Skills: resolveNames(skills), catalog: pinned, switches: view.switches}
+	pinned.view.markDisabled()
 	return pinned, nil
 }
 

@@ -113,7 +113,7 @@ func (s *searchable) with(ctx context.Context, others []search.Document) (*searc
 
 // buildSearchable indexes what an audience can see, and keeps the result for the view's next search.
 func (v *View) buildSearchable(ctx context.Context, who Audience, inMemory bool) (*searchable, error) {
-	skills := slices.Collect(v.Visible(who))
+	skills := slices.DeleteFunc(slices.Collect(v.Visible(who)), (*Skill).IsDisabled)
 	refs, err := v.indexSkills(ctx, skills, inMemory)
 	if err != nil {
 		return nil, err

@@ -18,6 +18,8 @@ type Skill struct {
 
 	// Danger is the worst finding in a skill that is withheld, and nil for any other.
 	Danger *scan.Finding
+	// Disabled says where a person has turned the skill's name off. It is not set on a shadowed skill.
+	Disabled Extent
 
 	rank       int           // of the layer; 0 is the highest
 	slot       int           // in the layer's listing
@@ -32,7 +34,7 @@ type Skill struct {
 // Location returns the skill's folder or loose file, for people.
 func (s *Skill) Location() string { return s.Shelf.Path(s.Path) }
 
-func (s *Skill) visibleTo(who Audience) bool { return who == Person || !s.UserOnly }
+func (s *Skill) visibleTo(who Audience) bool { return who == Person || !s.UserOnly && !s.IsDisabled() }
 
 // HasWithheldNamesake reports whether an entry, from any listing of a folder, is a withheld skill
 // that has this skill's name. Such an entry is no substitute for this skill.
@@ -51,6 +53,9 @@ func (s *Skill) Notes() []string {
 	}
 	for _, w := range s.Warnings {
 		notes = append(notes, w.String())
+	}
+	if s.IsDisabled() {
+		notes = append(notes, "disabled "+s.Disabled.Words()+"; to use it, run: "+s.EnableCommand())
 	}
 	for _, lower := range s.Shadows {
 		notes = append(notes, fmt.Sprintf("shadows the %s skill of the same name at %s", lower.Tier, lower.Location()))

@@ -12,8 +12,8 @@ import (
 
 // stack merges the layers into one view, in which each name means one skill. parts has the state of each
 // layer, in the order of c.layers. It fails only if ctx ends.
-func (c *Catalog) stack(ctx context.Context, parts []layerState) (*View, error) {
-	v := &View{catalog: c, parts: parts}
+func (c *Catalog) stack(ctx context.Context, parts []layerState, switches Switches) (*View, error) {
+	v := &View{catalog: c, parts: parts, switches: switches}
 	total := 0
 	for _, p := range parts {
 		total += len(p.listing.Entries)
@@ -66,6 +66,7 @@ func (c *Catalog) stack(ctx context.Context, parts []layerState) (*View, error) 
 		v.Skills = slices.Clone(v.Skills) // frees the room of the skills that the agent does not have
 	}
 	v.linkWithheld()
+	v.markDisabled()
 	return v, nil
 }
 

@@ -17,7 +17,7 @@ import (
 // An Audience is who is asking.
 type Audience int
 
-// The audiences. Only a person sees user-only skills.
+// The audiences. Only a person sees user-only and disabled skills.
 const (
 	Model Audience = iota
 	Person
@@ -41,6 +41,7 @@ type View struct {
 	// among Skills, and shadow nothing.
 	Withheld []*Skill
 
+	switches   Switches
 	screenings []*screening
 	catalog    *Catalog
 	parts      []layerState                  // by rank; nil if the catalog is pinned
@@ -161,7 +162,7 @@ func (v *View) Command(s *Skill) string {
 	if s.UserFacing != nil {
 		hasCommand = *s.UserFacing
 	}
-	if !hasCommand {
+	if !hasCommand || s.IsDisabled() {
 		return ""
 	}
 	return s.Slash

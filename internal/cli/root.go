@@ -83,6 +83,11 @@ func addSkillCommands(root *cobra.Command, s *session) {
 		acts(anywhere, newTap(s)),
 		acts(anywhere, newImport(s)),
 	)
+	addGroup(root, "switch", "Turn skills off and on:",
+		acts(anywhere, newDisable(s)),
+		acts(anywhere, newEnable(s)),
+		acts(anywhere, newProfile(s)),
+	)
 	addGroup(root, "undo", "Review and undo changes:",
 		acts(anywhere, newHistory(s)),
 		acts(anywhere, newUndo(s)),

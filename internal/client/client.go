@@ -38,6 +38,8 @@ type Client struct {
 	hiding          hidingMethod
 	listing         *listing // nil if it states no budget
 
+	switching *switching // nil if no settings file turns a skill off
+
 	// Where the client keeps its MCP servers.
 	userSettings    func(*Client, Places) string
 	projectSettings string // relative, with slashes

@@ -25,6 +25,14 @@ var claudeCode = &Client{
 	hiding:          hidesByHeader,
 	listing:         &listing{budget: 8000, budgetVariable: "SLASH_COMMAND_TOOL_CHAR_BUDGET", descriptionLimit: 1536},
 
+	switching: &switching{
+		format:        overrideMap{},
+		namesByFolder: true,
+		user:          "~/.claude/settings.json",
+		shared:        ".claude/settings.json",
+		local:         ".claude/settings.local.json",
+	},
+
 	userSettings:    claudeSettings,
 	projectSettings: ".mcp.json",
 	serversKey:      "mcpServers",
@@ -45,6 +53,9 @@ var codex = &Client{
 	strictRules: []string{"byte-order-mark"},
 	hiding:      hidesByPolicy,
 	listing:     &listing{budget: 8000, descriptionLimit: 1024, showsPath: true},
+
+	// Codex ignores skills.config in a project's own file.
+	switching: &switching{format: ruleTables{}, user: "~/.codex/config.toml"},
 
 	userSettings:    settingsAt("~/.codex/config.toml"),
 	projectSettings: ".codex/config.toml",
@@ -81,6 +92,8 @@ var geminiCLI = &Client{
 	plugins:     "~/.gemini/extensions",
 
 	hiding: hidesNothing,
+
+	switching: &switching{format: disabledList{}, user: "~/.gemini/settings.json", shared: ".gemini/settings.json"},
 
 	userSettings:    settingsAt("~/.gemini/settings.json"),
 	projectSettings: ".gemini/settings.json",

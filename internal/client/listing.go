@@ -24,8 +24,11 @@ var headerRules = []string{"encoding", "line-ends", "header-position", "header-u
 
 // Lists reports whether the client shows its model a skill that is in one of its folders. Clients
 // are stricter than knack, so knack must still offer the skills that they pass over.
-func (c *Client) Lists(e *shelf.Entry) bool {
-	if e.UserOnly || e.Entry != layout.Entry {
+func (c *Client) Lists(e *shelf.Entry) bool { return !e.UserOnly && c.Finds(e) }
+
+// Finds is Lists, but also counts the skills that only the user may start.
+func (c *Client) Finds(e *shelf.Entry) bool {
+	if e.Entry != layout.Entry {
 		return false
 	}
 	if e.Depth() != 1 && !c.findsNested {

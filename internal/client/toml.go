@@ -111,13 +111,18 @@ func setKey(src string, table []string, key, value string) string {
 
 // removeTable removes every statement at or below a table. Lines that hold only a comment are kept.
 func removeTable(src string, table []string) string {
-	// Going backwards keeps the offsets of the remaining statements valid.
-	for _, s := range slices.Backward(parseStatements(src)) {
-		inTable := len(s.path) >= len(table) && slices.Equal(s.path[:len(table)], table)
-		if !inTable {
-			continue
-		}
+	isOutside := func(s statement) bool { return !s.isWithin(table) }
+	return removeStatements(src, slices.DeleteFunc(parseStatements(src), isOutside))
+}
 
+func (s statement) isWithin(table []string) bool {
+	return len(s.path) >= len(table) && slices.Equal(s.path[:len(table)], table)
+}
+
+// removeStatements removes the lines of some statements, which are in the order of the file.
+func removeStatements(src string, statements []statement) string {
+	// Going backwards keeps the offsets of the remaining statements valid.
+	for _, s := range slices.Backward(statements) {
 		start := lineStart(src, s.start)
 		if s.isHeading && strings.HasSuffix(src[:start], "\n\n") {
 			start-- // the blank line above the heading

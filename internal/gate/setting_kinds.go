@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"strings"
 
+	"github.com/knack/knack/internal/catalog"
 	"github.com/knack/knack/internal/storage/store"
 	"github.com/knack/knack/internal/text"
 )
@@ -11,6 +12,8 @@ import (
 // A settingRule is what history needs to know of one kind of setting. Values are as history keeps them.
 type settingRule struct {
 	label string // "" if the item says it all
+	// labelOf takes the place of label where the item needs wording. It may be nil.
+	labelOf func(store.SettingKey) string
 	// adminOnly says that an owner can never change the setting.
 	adminOnly bool
 	// describe puts a value in words. Two values with the same words count as the same.
@@ -25,6 +28,8 @@ var settingRules = map[store.SettingKind]settingRule{
 	store.KindSkillLearning: switchRule("Offer to learn"),
 	store.KindAuthoring:     switchRule("Save skills without asking"),
 	store.KindRecordTurns:   switchRule("Record turns"),
+	store.KindSkillSwitch:   skillSwitchRule,
+	store.KindProfile:       profileRule,
 	store.KindTools: {
 		label:     "Tools",
 		adminOnly: true,
@@ -47,6 +52,13 @@ func switchRule(label string) settingRule {
 
 // SettingLabel names a setting for people, such as "Record turns for ops" or "deploy for all agents".
 func SettingLabel(key store.SettingKey) string {
+	if labelOf := settingRules[key.Kind].labelOf; labelOf != nil {
+		if key.Agent == catalog.DefaultAgent {
+			return labelOf(key)
+		}
+		return labelOf(key) + " for " + key.Agent
+	}
+
 	agent := key.Agent
 	if agent == store.Everyone {
 		agent = "all agents"

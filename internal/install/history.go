@@ -4,12 +4,14 @@ import (
 	"cmp"
 	"context"
 	"path/filepath"
+	"slices"
 	"time"
 
 	"github.com/knack/knack/internal/catalog"
 	"github.com/knack/knack/internal/format/autorun"
 	"github.com/knack/knack/internal/gate"
 	"github.com/knack/knack/internal/shelf"
+	"github.com/knack/knack/internal/storage/disk"
 	"github.com/knack/knack/internal/storage/store"
 	"github.com/knack/knack/scan"
 	"github.com/knack/knack/skill"
@@ -31,7 +33,7 @@ func (m *Manager) Undo(ctx context.Context, id int64, opts gate.UndoOptions) (*s
 		return nil, nil, notFoundf("history has no entry %d; 'knack history --all' lists them", id)
 	}
 	if id == 0 {
-		entries = gate.Undoable(entries)
+		entries = slices.DeleteFunc(gate.Undoable(entries), m.switchesOtherProject)
 	}
 
 	for _, entry := range entries {
@@ -45,6 +47,16 @@ func (m *Manager) Undo(ctx context.Context, id int64, opts gate.UndoOptions) (*s
 		}
 	}
 	return nil, nil, notFoundf("there is nothing to undo here")
+}
+
+// switchesOtherProject reports whether an entry only turned skills on or off in another project than this one.
+func (m *Manager) switchesOtherProject(entry store.Operation) bool {
+	here := disk.RealPath(m.Places.Project)
+	countsHere := func(change store.SettingChange) bool {
+		project := change.SwitchKey().Project
+		return change.Kind != store.KindSkillSwitch || project == "" || project == here
+	}
+	return len(entry.Settings) > 0 && !slices.ContainsFunc(entry.Settings, countsHere)
 }
 
 // undoEntry reverses an entry, with any that were made together with it, and mends the links.

@@ -61,6 +61,7 @@ func (d *Doctor) checkClients(ctx context.Context, h *Health, view *catalog.View
 		if err != nil {
 			return err
 		}
+		dropTurnedOff(listed, c.ReadMarks(d.Folders.Places()))
 		charges[c] = plan.chargesOnDisk(c, listed)
 	}
 
@@ -70,6 +71,19 @@ func (d *Doctor) checkClients(ctx context.Context, h *Health, view *catalog.View
 		}
 	}
 	return nil
+}
+
+// dropTurnedOff removes the skills that a client's settings turn off, which take none of its budget.
+func dropTurnedOff(listed map[string][]stack.DiskCopy, marks client.Marks) {
+	if marks.IsEmpty() {
+		return
+	}
+	isOn := func(onDisk stack.DiskCopy) bool { return marks.TurnOff(onDisk.ForClient()) == "" }
+	for name, copies := range listed {
+		if !slices.ContainsFunc(copies, isOn) {
+			delete(listed, name)
+		}
+	}
 }
 
 func (p *movePlan) chargesOfView(c *client.Client, view *catalog.View) []charge {

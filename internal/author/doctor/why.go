@@ -55,6 +55,9 @@ func (d *Doctor) Why(
 	}
 
 	q.explainSkill(ctx, loaded)
+	if loaded.Listed.IsDisabled() {
+		return &q.Explanation, q.explainDisabled(ctx, loaded.Listed)
+	}
 	if loaded.UserOnly {
 		q.explainHidden(loaded)
 		return &q.Explanation, nil
@@ -66,7 +69,7 @@ func (q *inquiry) explainSkill(ctx context.Context, loaded *catalog.Loaded) {
 	s := loaded.Listed
 	q.Name = loaded.Name
 	q.Found = true
-	q.Usable = !loaded.UserOnly
+	q.Usable = !loaded.UserOnly && !s.IsDisabled()
 
 	q.add("found", OK, fmt.Sprintf("%s (%s, %s)", s.Location(), s.Tier, loaded.Trust), "")
 	if loaded.Trust == catalog.Community {

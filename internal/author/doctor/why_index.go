@@ -52,6 +52,10 @@ func (q *inquiry) explainIndex(ctx context.Context, s *catalog.Skill, served *cl
 
 // explainDiskCopy is for a name that the client lists by itself, which may be another skill's.
 func (q *inquiry) explainDiskCopy(ctx context.Context, s *catalog.Skill, served *client.Client) error {
+	isOff, err := q.explainTurnedOff(ctx, s, served)
+	if err != nil || isOff {
+		return err
+	}
 	if s.Trust() == catalog.Community {
 		q.add("trust", Warning, served.Title+" reads it from disk, and so without that mark", reviewCommand(s))
 	}

@@ -81,6 +81,7 @@ func (c *Catalogs) For(agent string) (*catalog.Catalog, error) {
 func (c *Catalogs) buildWhole(agent string) *catalog.Catalog {
 	settings := c.opts.Settings(agent)
 	settings.Searched = c.noteSearcher
+	settings.Switches = c.switchesOf(agent)
 	return catalog.New(c.layers(agent), settings)
 }
 

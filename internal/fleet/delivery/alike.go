@@ -28,10 +28,10 @@ type likeness struct {
 	userOnly bool
 }
 
-// likenessOf reports false for an agent that has skills or reviews of its own, and so is like no other.
+// likenessOf reports false for an agent that has skills, reviews or switches of its own, and so is like no other.
 func likenessOf(state *registry.State, agent string, in inputs) (likeness, bool) {
 	ownSkills := len(in.view.Skills) + len(in.view.Withheld) + len(in.view.Problems)
-	if ownSkills > 0 || state.HasOwnGrants(agent) {
+	if ownSkills > 0 || state.HasOwnGrants(agent) || state.HasSwitches(agent) {
 		return likeness{}, false
 	}
 

@@ -1,6 +1,7 @@
 package delivery
 
 import (
+	"cmp"
 	"context"
 	"crypto/sha256"
 	"encoding/hex"
@@ -39,6 +40,7 @@ type inputs struct {
 	system    registry.Stamp
 	grants    registry.GrantsStamp
 	selection catalog.Selection
+	switches  catalog.Switches
 	view      *catalog.View // of the agent's own shelves
 	userOnly  bool
 }
@@ -52,6 +54,7 @@ func (s *Syncer) inputsOf(ctx context.Context, state *registry.State, agent stri
 		system:    state.Stamp(registry.System),
 		grants:    state.GrantsStamp(),
 		selection: state.Selection(agent, false),
+		switches:  state.Switches(agent, ""),
 		view:      view,
 		userOnly:  t.userOnly,
 	}, nil
@@ -137,7 +140,7 @@ func (s *Syncer) addAssigned(wanted *wantedSet, state *registry.State, agent str
 			shadowing[row.Entry.Name] = true
 		}
 
-		why := t.whyExcluded(row.Entry, state.Trust(row, agent))
+		why := cmp.Or(wanted.whyDisabled(row.Entry.Name), t.whyExcluded(row.Entry, state.Trust(row, agent)))
 		if why != "" {
 			wanted.exclude(id, why)
 			continue
@@ -150,7 +153,7 @@ func (s *Syncer) addAssigned(wanted *wantedSet, state *registry.State, agent str
 // addOwn adds one of the agent's own skills, and fails only in an outage.
 // A skill that cannot be read stays as the sandbox has it, and stops no other.
 func (s *Syncer) addOwn(wanted *wantedSet, t target, own *catalog.Skill, reread bool) error {
-	why := t.whyExcluded(own.Entry, own.Trust())
+	why := cmp.Or(wanted.whyDisabled(own.Name), t.whyExcluded(own.Entry, own.Trust()))
 	if why != "" {
 		wanted.exclude(own.Name, why)
 		return nil
@@ -174,6 +177,14 @@ func (s *Syncer) addOwn(wanted *wantedSet, t target, own *catalog.Skill, reread 
 	wanted.skills[path] = revision
 	wanted.own[path] = own
 	return nil
+}
+
+// whyDisabled returns the reason not to deliver a skill that a person has turned off, and "" for any other.
+func (w *wantedSet) whyDisabled(name string) string {
+	if w.inputs.switches.IsOffEverywhere(name) {
+		return "it is disabled"
+	}
+	return ""
 }
 
 // exclude notes why a skill is not delivered.

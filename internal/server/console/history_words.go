@@ -63,6 +63,7 @@ var headlines = map[string]string{
 	gate.Curate.Name():     "Tidied up %s",
 	gate.ActionEnable:      "Turned on %s",
 	gate.ActionDisable:     "Turned off %s",
+	gate.ActionUseProfile:  "Used a profile, which switched %s",
 	gate.ActionUnassign:    "Removed the assignment of %s",
 }
 

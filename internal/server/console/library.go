@@ -18,6 +18,9 @@ func libraryRoutes() routes {
 			"skills/{name}/unpin":  unpinSkill,
 			"skills/{name}/delete": deleteSkill,
 
+			"skills/{name}/disable": disableSkill,
+			"skills/{name}/enable":  enableSkill,
+
 			"skills/{name}/to-library": moveToLibrary,
 			"skills/{name}/to-own":     moveToOwnFolder,
 		},
@@ -53,7 +56,9 @@ type firstSteps struct {
 
 var (
 	libraryTiers  = []string{"assigned", "project", "private", "commons", "bundled"}
-	libraryStates = []string{"user-only", "pinned", "stale", "missing", "warnings", "community", "reviewed", "official"}
+	libraryStates = []string{
+		"disabled", "user-only", "pinned", "stale", "missing", "warnings", "community", "reviewed", "official",
+	}
 )
 
 func showLibrary(r *request) error {

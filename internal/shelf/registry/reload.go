@@ -56,6 +56,8 @@ func (s *State) reload(ctx context.Context, db *store.Store, topic, item string)
 		err = s.reloadAgents(ctx, db, item)
 	case store.TopicAssignments:
 		err = s.reloadChoices(ctx, db, item)
+	case store.TopicSwitches:
+		err = s.reloadSwitches(ctx, db, item)
 	case store.TopicTokens:
 		err = s.reloadTokens(ctx, db)
 	case store.TopicGrants:

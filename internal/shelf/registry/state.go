@@ -20,6 +20,8 @@ type State struct {
 	choices map[string]*catalog.Choices // by agent
 	grants  *grants
 	pins    map[string][]string // by shelf
+
+	switches map[string]agentSwitches // by agent
 }
 
 // The rows of a shelf and the grants are behind pointers, so that a change can be told by comparing those.

@@ -5,6 +5,7 @@ import (
 	"strconv"
 	"strings"
 	"time"
+	"unicode/utf8"
 )
 
 // A Place is one path of one shelf.
@@ -38,8 +39,11 @@ func (s Subject) assignedAs() []string {
 	return ids
 }
 
-// MatchesSetting reports whether a setting is an assignment of the subject.
+// MatchesSetting reports whether a setting is an assignment or a switch of the subject.
 func (s Subject) MatchesSetting(key SettingKey) bool {
+	if key.Kind == KindSkillSwitch {
+		return key.SwitchKey().Name == s.Name
+	}
 	return key.Kind == KindAssignment && slices.Contains(s.assignedAs(), key.Item)
 }
 
@@ -60,6 +64,11 @@ func (s Subject) condition(arg func(string) string) string {
 		either = append(either, `o.shelf = '' AND o.id IN (SELECT operation FROM setting_changes
 			WHERE item = `+arg(id)+` AND kind = `+arg(string(KindAssignment))+`)`)
 	}
+
+	inProject := s.Name + projectMark
+	start := `SUBSTR(item, 1, ` + strconv.Itoa(utf8.RuneCountInString(inProject)) + `)`
+	either = append(either, `o.shelf = '' AND o.id IN (SELECT operation FROM setting_changes
+		WHERE kind = `+arg(string(KindSkillSwitch))+` AND (item = `+name+` OR `+start+` = `+arg(inProject)+`))`)
 	return `(` + strings.Join(either, ` OR `) + `)`
 }
 

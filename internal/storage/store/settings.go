@@ -20,6 +20,8 @@ const (
 	KindRecordTurns   SettingKind = "recordTurns"   // Switch
 	KindTools         SettingKind = "tools"         // []string
 	KindSandbox       SettingKind = "sandbox"       // Sandbox
+	KindSkillSwitch   SettingKind = "skillSwitch"   // SkillSwitch; the item is a SwitchKey's
+	KindProfile       SettingKind = "profile"       // Profile; the item is its name
 )
 
 // A SettingKey names one value.
