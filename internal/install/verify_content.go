@@ -136,6 +136,10 @@ func (c contentCheck) judge(ctx context.Context, s *subject, o *Outcome) {
 		return
 	}
 
+	if s.isUnlocked() {
+		s.checkUnlockedSignature(o)
+	}
+
 	report, err := c.scan(ctx, s)
 	if err != nil {
 		o.addProblem(Failed, CheckReadable, fmt.Errorf("cannot scan %s: %w", s.path, disk.Cause(err)))
