@@ -67,6 +67,7 @@ func addSkillCommands(root *cobra.Command, s *session) {
 		acts(thisMachine, newEval(s)),
 		acts(thisMachine, newPack(s)),
 		acts(thisMachine, newSign(s)),
+		acts(thisMachine, newPublish(s)),
 	)
 	addGroup(root, "get", "Install skills:",
 		acts(anywhere, newInstall(s)),
