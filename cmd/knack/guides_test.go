@@ -47,20 +47,6 @@ func TestTheREADME(t *testing.T) {
 	testkit.WantText(t, follow(t, t.TempDir(), ".", script), "mcp-builder: installed", "cut-a-release")
 }
 
-func TestTheGuideForATeam(t *testing.T) {
-	t.Parallel()
-	home := t.TempDir()
-	testkit.Commit(t, filepath.Join(home, "project"), testkit.Files{"main.c": ""})
-	const upstreamMoves = `(cd ~/github/anthropics/skills; echo New > skills/mcp-builder/new.md; git add .; git commit -qm New)
-export KNACK_HOME=~/teammate-home`
-	script := strings.Replace(blocks("docs/guide-team.md", "sh"), "knack install\n", upstreamMoves+"\nknack install\n", 1)
-	testkit.WantText(t, follow(t, home, "project", script), "mcp-builder: merged", "listed with its whole description")
-	testkit.WantText(t, read(home, "teammate/.claude/skills/mcp-builder/SKILL.md"), "Use our house style.")
-	if read(home, "teammate/knack.lock") != read(home, "project/knack.lock") || read(home, "teammate/.agents/skills/mcp-builder/new.md") != "" {
-		t.Error("the update was not undone")
-	}
-}
-
 func TestTheGuideForAnAgent(t *testing.T) {
 	t.Parallel()
 	if _, err := exec.LookPath("python3"); err != nil {

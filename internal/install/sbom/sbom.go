@@ -4,8 +4,9 @@
 package sbom
 
 import (
+	"bytes"
 	"cmp"
-	"io"
+	"encoding/json"
 	"net/url"
 	"path"
 	"slices"
@@ -54,8 +55,8 @@ type Origin struct {
 	Patch string `json:"patch,omitempty"`
 }
 
-// Write writes an inventory as JSON. The version is knack's own.
-func Write(w io.Writer, inventory Inventory, version string) error {
+// Encode returns the document for an inventory. The version is knack's own.
+func Encode(inventory Inventory, version string) (json.RawMessage, error) {
 	const subjectRef = "subject:" // no skill's path ends with a colon
 
 	skills := slices.SortedFunc(slices.Values(inventory.Skills), func(a, b Skill) int {
@@ -85,7 +86,9 @@ func Write(w io.Writer, inventory Inventory, version string) error {
 	bom.Components = &components
 	bom.Dependencies = &dependencies
 
-	return cdx.NewBOMEncoder(w, cdx.BOMFileFormatJSON).SetPretty(true).EncodeVersion(bom, cdx.SpecVersion1_6)
+	var document bytes.Buffer
+	err := cdx.NewBOMEncoder(&document, cdx.BOMFileFormatJSON).EncodeVersion(bom, cdx.SpecVersion1_6)
+	return document.Bytes(), err
 }
 
 func (s Skill) component() cdx.Component {

@@ -62,9 +62,9 @@ func everyKindOfSkill() Inventory {
 
 func written(t *testing.T, inventory Inventory) string {
 	t.Helper()
-	var document bytes.Buffer
-	testkit.Must(t, Write(&document, inventory, "1.0.0"))
-	return document.String()
+	document, err := Encode(inventory, "1.0.0")
+	testkit.Must(t, err)
+	return string(document)
 }
 
 // officialSchema compiles the copy of CycloneDX's schema that its Go module carries.
