@@ -1,7 +1,9 @@
 package adapt_test
 
 import (
+	"encoding/pem"
 	"fmt"
+	"math/rand/v2"
 	"path"
 	"slices"
 	"strings"
@@ -103,6 +105,7 @@ func TestPathsAreMended(t *testing.T) {
 		{document, "[y](../b/y.md), ../b/ and ../a/own.md", ""},
 		{notes, "../own.md and ../b/y.md", ""},
 		{document, "../../shared/none.md ../../../../above.md ../../.env", ""},
+		{document, "Sign in with [the key](../../id_rsa).", ""},
 		{document, "https://example.invalid/../../shared/x.md and /p/shared/x.md", ""},
 		{document, "Edit README.md and lib/util.js, then cd ../..", ""},
 		{document, "${CLAUDE_PLUGIN_ROOT}/hooks/example.sh", ""},
@@ -122,6 +125,7 @@ func TestPathsAreMended(t *testing.T) {
 			"README.md":                    "Read me.",
 			"p/.claude-plugin/plugin.json": "{}",
 			"p/.env":                       "KEY=value",
+			"p/id_rsa":                     privateKey(t),
 			"p/lib/util.js":                "",
 			"p/shared/x.md":                "X.",
 			"p/shared/a b.md":              "A b.",
@@ -143,6 +147,14 @@ func TestPathsAreMended(t *testing.T) {
 			t.Errorf("%s: got %s, want %s", test.text, got, test.want)
 		}
 	}
+}
+
+func privateKey(t *testing.T) string {
+	t.Helper()
+	key := make([]byte, 96)
+	_, err := rand.NewChaCha8([32]byte{}).Read(key)
+	testkit.Must(t, err)
+	return string(pem.EncodeToMemory(&pem.Block{Type: "PRIVATE KEY", Bytes: key}))
 }
 
 func TestACopiedScriptKeepsItsParts(t *testing.T) {

@@ -113,7 +113,20 @@ func (s *Surroundings) resolve(name string) (string, fs.FileInfo, bool) {
 	if s.hides(name, info.IsDir()) || target != name && s.hides(target, info.IsDir()) {
 		return "", nil, false
 	}
+	if s.rules != nil && s.holdsCredential(target, info) {
+		return "", nil, false
+	}
 	return target, info, true
+}
+
+// holdsCredential finds a key or a token that lies in a working copy, and that nobody has told git to ignore.
+func (s *Surroundings) holdsCredential(name string, info fs.FileInfo) bool {
+	const largestKeyFile = 64 << 10
+	if info.IsDir() || info.Size() > largestKeyFile || path.Base(name) == layout.Entry {
+		return false
+	}
+	content, _ := fs.ReadFile(s.files.fsys, name) // whoever copies the file tells of a failure
+	return len(tree.CredentialsIn(content)) > 0
 }
 
 func (s *Surroundings) hides(name string, isFolder bool) bool {
