@@ -6,14 +6,14 @@ import (
 	"github.com/knack/knack/internal/install/sbom"
 )
 
-// An Inventory is the skills that were verified, described for a bill of materials.
-type Inventory struct {
+// A VerifiedInventory is the skills that were verified, described for a bill of materials.
+type VerifiedInventory struct {
 	Contents sbom.Inventory `json:"contents"`
 	Verified Outcomes       `json:"verified"`
 }
 
 // TakeInventory does what [VerifySkills] does, and also describes each skill.
-var TakeInventory = define(&Route[NamesInput, Inventory]{
+var TakeInventory = define(&Route[NamesInput, VerifiedInventory]{
 	ID:      "take-inventory",
 	Method:  "POST",
 	Path:    "/api/agents/{agentId}/installed/inventory",
@@ -22,14 +22,14 @@ var TakeInventory = define(&Route[NamesInput, Inventory]{
 	Handle:  takeInventory,
 })
 
-func takeInventory(ctx context.Context, c *Call, in *NamesInput) (Inventory, error) {
+func takeInventory(ctx context.Context, c *Call, in *NamesInput) (VerifiedInventory, error) {
 	m, err := c.managerAt(ctx, in.Body.Placement)
 	if err != nil {
-		return Inventory{}, err
+		return VerifiedInventory{}, err
 	}
 	verified, err := verifySkills(ctx, c, in)
 	if err != nil {
-		return Inventory{}, err
+		return VerifiedInventory{}, err
 	}
-	return Inventory{Contents: c.App.Managers.Inventory(m, verified.Skills), Verified: verified}, nil
+	return VerifiedInventory{Contents: c.App.Managers.Inventory(m, verified.Skills), Verified: verified}, nil
 }

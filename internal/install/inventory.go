@@ -15,7 +15,7 @@ import (
 // Inventory describes the skills that verify has reported on. In a project it has only the project's, so that it
 // is the same on every machine.
 func (ms *Managers) Inventory(m *Manager, verified []*Outcome) sbom.Inventory {
-	inventory := sbom.Inventory{Subject: m.Agent, Skills: []sbom.Skill{}}
+	inventory := sbom.Inventory{Subject: m.Agent, Skills: []sbom.ListedSkill{}}
 	stock := stocktaker{Manager: m, locks: map[string]origin.Lock{}}
 	if m.firstShelf().Scope == Project {
 		stock.root = ms.Folders.Root()
@@ -53,8 +53,8 @@ func (s stocktaker) relative(path string) string {
 }
 
 // describe takes what can be read. Whatever cannot has failed verify already.
-func (s stocktaker) describe(o *Outcome) sbom.Skill {
-	item := sbom.Skill{Name: o.Name, Path: s.relative(o.Path), Status: string(o.Status)}
+func (s stocktaker) describe(o *Outcome) sbom.ListedSkill {
+	item := sbom.ListedSkill{Name: o.Name, Path: s.relative(o.Path), Status: string(o.Status)}
 	if o.Scan != nil {
 		item.Verdict = string(o.Scan.Verdict)
 	}
@@ -92,8 +92,8 @@ func (s stocktaker) lockAt(path string) origin.Lock {
 	return s.locks[path]
 }
 
-func (s stocktaker) originOf(record *origin.Record, lockFile, name string) *sbom.Origin {
-	o := &sbom.Origin{
+func (s stocktaker) originOf(record *origin.Record, lockFile, name string) *sbom.Provenance {
+	o := &sbom.Provenance{
 		Kind:   source.Kind(record.Kind),
 		Source: source.Redact(record.Source),
 		Path:   record.Path,

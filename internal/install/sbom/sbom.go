@@ -21,12 +21,12 @@ import (
 // An Inventory is what a bill of materials is made from.
 type Inventory struct {
 	// Subject is the project or the agent that has the skills.
-	Subject string  `json:"subject"`
-	Skills  []Skill `json:"skills"`
+	Subject string        `json:"subject"`
+	Skills  []ListedSkill `json:"skills"`
 }
 
-// A Skill is one item of an [Inventory].
-type Skill struct {
+// A ListedSkill is one item of an [Inventory].
+type ListedSkill struct {
 	Name string `json:"name"`
 	// Path tells namesakes apart. It has slashes, and does not depend on where the project is.
 	Path        string `json:"path"`
@@ -38,13 +38,13 @@ type Skill struct {
 	Status  string `json:"status"`
 	Verdict string `json:"verdict,omitempty"`
 	// Origin is nil for a skill that was not installed from a source.
-	Origin *Origin `json:"origin,omitempty"`
+	Origin *Provenance `json:"origin,omitempty"`
 	// Needs are the names of skills in the same folder.
 	Needs []string `json:"needs,omitempty"`
 }
 
-// An Origin says where a skill was installed from.
-type Origin struct {
+// A Provenance says where a skill was installed from.
+type Provenance struct {
 	Kind   source.Kind `json:"kind"`
 	Source string      `json:"source"`
 	Path   string      `json:"path,omitempty"` // in the source
@@ -59,7 +59,7 @@ type Origin struct {
 func Encode(inventory Inventory, version string) (json.RawMessage, error) {
 	const subjectRef = "subject:" // no skill's path ends with a colon
 
-	skills := slices.SortedFunc(slices.Values(inventory.Skills), func(a, b Skill) int {
+	skills := slices.SortedFunc(slices.Values(inventory.Skills), func(a, b ListedSkill) int {
 		return strings.Compare(a.Path, b.Path)
 	})
 	isListed := map[string]bool{}
@@ -91,7 +91,7 @@ func Encode(inventory Inventory, version string) (json.RawMessage, error) {
 	return document.Bytes(), err
 }
 
-func (s Skill) component() cdx.Component {
+func (s ListedSkill) component() cdx.Component {
 	c := cdx.Component{
 		BOMRef:      s.Path,
 		Type:        cdx.ComponentTypeLibrary,
@@ -120,7 +120,7 @@ func (s Skill) component() cdx.Component {
 	return c
 }
 
-func (s Skill) properties() *[]cdx.Property {
+func (s ListedSkill) properties() *[]cdx.Property {
 	all := []cdx.Property{
 		{Name: "knack:path", Value: s.Path},
 		{Name: "knack:status", Value: s.Status},
@@ -137,7 +137,7 @@ func (s Skill) properties() *[]cdx.Property {
 }
 
 // dependency leaves out a need that is not listed, since a document may refer only to its own components.
-func (s Skill) dependency(isListed map[string]bool) cdx.Dependency {
+func (s ListedSkill) dependency(isListed map[string]bool) cdx.Dependency {
 	needs := []string{}
 	for _, name := range s.Needs {
 		beside := path.Join(path.Dir(s.Path), name)
@@ -149,7 +149,7 @@ func (s Skill) dependency(isListed map[string]bool) cdx.Dependency {
 }
 
 // packageURL uses the type github where it can, since that is what databases of advisories look up.
-func (s Skill) packageURL() string {
+func (s ListedSkill) packageURL() string {
 	purl := packageurl.PackageURL{Type: packageurl.TypeGeneric, Name: s.Name, Version: s.Origin.Commit}
 	if s.Origin.Path != "." {
 		purl.Subpath = s.Origin.Path
@@ -174,7 +174,7 @@ func (s Skill) packageURL() string {
 }
 
 // webAddress returns nil for a source that has no URL with a host, such as a folder.
-func (o *Origin) webAddress() *url.URL {
+func (o *Provenance) webAddress() *url.URL {
 	location := o.Source
 	if host, repository, isSSH := strings.Cut(location, ":"); isSSH && strings.Contains(host, "@") {
 		location = "ssh://" + host + "/" + strings.TrimPrefix(repository, "/") // as in git@host:owner/repo
@@ -187,7 +187,7 @@ func (o *Origin) webAddress() *url.URL {
 	return address
 }
 
-func (o *Origin) references() *[]cdx.ExternalReference {
+func (o *Provenance) references() *[]cdx.ExternalReference {
 	address := o.webAddress()
 	if address == nil {
 		return nil

@@ -16,38 +16,38 @@ import (
 )
 
 var packageURLs = []struct {
-	origin Origin
+	origin Provenance
 	want   string
 }{
 	{
-		Origin{Kind: source.Git, Source: "https://github.com/Acme/Tools.git", Commit: "abc", Path: "skills/deploy"},
+		Provenance{Kind: source.Git, Source: "https://github.com/Acme/Tools.git", Commit: "abc", Path: "skills/deploy"},
 		"pkg:github/acme/tools@abc#skills/deploy",
 	},
-	{Origin{Kind: source.Git, Source: "git@github.com:acme/tools", Commit: "abc"}, "pkg:github/acme/tools@abc"},
+	{Provenance{Kind: source.Git, Source: "git@github.com:acme/tools", Commit: "abc"}, "pkg:github/acme/tools@abc"},
 	{
-		Origin{Kind: source.Git, Source: "https://git.example.invalid/a/b", Commit: "abc", Path: "."},
+		Provenance{Kind: source.Git, Source: "https://git.example.invalid/a/b", Commit: "abc", Path: "."},
 		"pkg:generic/deploy@abc?vcs_url=git%2Bhttps:%2F%2Fgit.example.invalid%2Fa%2Fb",
 	},
 	{
-		Origin{Kind: source.URL, Source: "https://example.invalid/my skills.zip"},
+		Provenance{Kind: source.URL, Source: "https://example.invalid/my skills.zip"},
 		"pkg:generic/deploy?download_url=https:%2F%2Fexample.invalid%2Fmy%2520skills.zip",
 	},
-	{Origin{Kind: source.Path, Source: "../my skills", Patch: "my app/knack-patches/deploy.patch"}, "pkg:generic/deploy"},
-	{Origin{Kind: source.Hub, Source: "@acme/deploy", Commit: "1.2.0"}, "pkg:generic/deploy@1.2.0"},
+	{Provenance{Kind: source.Path, Source: "../my skills", Patch: "my app/knack-patches/deploy.patch"}, "pkg:generic/deploy"},
+	{Provenance{Kind: source.Hub, Source: "@acme/deploy", Commit: "1.2.0"}, "pkg:generic/deploy@1.2.0"},
 }
 
 func TestPackageURLs(t *testing.T) {
 	for _, c := range packageURLs {
-		if got := (Skill{Name: "deploy", Origin: &c.origin}).packageURL(); got != c.want {
+		if got := (ListedSkill{Name: "deploy", Origin: &c.origin}).packageURL(); got != c.want {
 			t.Errorf("%s: got %s, want %s", c.origin.Source, got, c.want)
 		}
 	}
 }
 
 func everyKindOfSkill() Inventory {
-	inventory := Inventory{Subject: "app", Skills: []Skill{{Name: "ours", Path: ".agents/skills/ours"}}}
+	inventory := Inventory{Subject: "app", Skills: []ListedSkill{{Name: "ours", Path: ".agents/skills/ours"}}}
 	for i, c := range packageURLs {
-		inventory.Skills = append(inventory.Skills, Skill{
+		inventory.Skills = append(inventory.Skills, ListedSkill{
 			Name:    "deploy",
 			Path:    ".agents/skills/deploy" + strings.Repeat("x", i),
 			License: "See LICENSE.txt",
