@@ -40,8 +40,8 @@ Without a NAME, also say which of the agent's skills you have edited.`,
 	}
 	cmd.Flags().BoolVar(&opts.sarif, "sarif", false, "print the failures and the scan's findings as SARIF 2.1.0")
 	signers.addFlag(cmd)
-	cmd.MarkFlagsMutuallyExclusive("sarif", "signer")
 	cmd.Flags().BoolVar(&opts.sbom, "sbom", false, "print a bill of materials of the skills, as CycloneDX 1.6")
+	cmd.MarkFlagsMutuallyExclusive("sarif", "signer", "sbom")
 	return opts.where.addFlags(cmd)
 }
 
@@ -49,8 +49,8 @@ func runVerify(ctx context.Context, opts *verifyOptions) error {
 	if opts.sarif && opts.out.json {
 		return usagef("--sarif cannot go with --json")
 	}
-	if opts.sbom && (opts.sarif || opts.out.json) {
-		return usagef("--sbom cannot go with --sarif or --json")
+	if opts.sbom && opts.out.json {
+		return usagef("--sbom cannot go with --json")
 	}
 	if opts.sbom {
 		return runVerifyForSBOM(ctx, opts)

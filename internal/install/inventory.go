@@ -99,6 +99,7 @@ func (s stocktaker) originOf(record *origin.Record, lockFile, name string) *sbom
 		Path:   record.Path,
 		Commit: record.Commit,
 		Tag:    record.Tag,
+		Signer: record.Signer,
 	}
 	if record.IsPatched() && lockFile != "" {
 		o.Patch = s.relative(origin.PatchPath(lockFile, name))

@@ -8,6 +8,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/knack/knack/internal/format/signature"
 	"github.com/knack/knack/internal/format/tree"
 	"github.com/knack/knack/internal/install/source"
 	"github.com/knack/knack/internal/storage/parallel"
@@ -87,6 +88,10 @@ func (r *release) checkSkill(ctx context.Context, s *source.Skill) *Checked {
 	if err := files.CheckCredentials(); err != nil {
 		c.addProblem("%v", err)
 	}
+	if signed := signature.OfTree(files); signed.State == signature.Altered || signed.State == signature.Invalid {
+		c.addProblem("%v; sign it again with 'knack sign', or delete the signature", signed.Err())
+	}
+
 	report, err := scan.FS(ctx, files.FS(), ".", scan.WithLimits(r.options.Limits))
 	if err != nil {
 		c.addProblem("cannot scan it: %v", err)
