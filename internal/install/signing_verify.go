@@ -60,16 +60,17 @@ func (m *Manager) examineRecorded(d *openShelf, s shelf.State, o *Outcome) error
 		return o.forbidden
 	}
 
+	const remedy = "restore its record from version control, or remove it and install it again"
 	pinned := signature.Signer(record.Signer)
 	if !check.IsBy(pinned) {
-		return fault.Hintf(fault.Blockedf("it has no good signature by %s, who is on record as its signer", pinned.Short()),
-			"restore its record from version control, or remove it and install it again")
+		notTheirs := fault.Blockedf("it has no good signature by %s, who is on record as its signer", pinned.Short())
+		return fault.Hintf(notTheirs, remedy)
 	}
 	check.Signer = pinned
 
 	isNew := func(file string) bool { return !slices.Contains(record.Unsigned, file) }
 	if slices.ContainsFunc(check.Differing(), isNew) {
-		return fault.Hintf(check.Err(), "restore its record from version control, or remove it and install it again")
+		return fault.Hintf(check.Err(), remedy)
 	}
 	return nil
 }

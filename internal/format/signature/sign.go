@@ -134,8 +134,8 @@ func (k *Key) Sign(name string, files *tree.Tree) ([]byte, error) {
 	s := newStatement(name, found)
 	for _, listed := range s.Predicate.Resources {
 		if listed.Digest == "" {
-			return nil, fault.Hintf(fault.Invalidf("%s is a link, which a signature cannot cover", text.Line(listed.Name)),
-				"replace it with a copy")
+			isLink := fault.Invalidf("%s is a link, which a signature cannot cover", text.Line(listed.Name))
+			return nil, fault.Hintf(isLink, "replace it with a copy")
 		}
 	}
 	return k.seal(s)

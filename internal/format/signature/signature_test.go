@@ -152,19 +152,20 @@ func TestBadBundlesHaveNoSigner(t *testing.T) {
 	good := signSample(t, keyOf(t, testkit.NewKey(t, elliptic.P256())))
 	root := authority(t, nil, "Root")
 	certified := keyOf(t, publisher(t, root, "Acme"), root)
+	otherKey := fingerprintOf(certified.private.Public())
 	with := func(change func(*bundle)) []byte { return rewritten(t, good, change) }
 
 	tests := map[string]struct {
 		data []byte
 		want State
 	}{
-		"empty":                  {nil, Invalid},
-		"cut short":              {good[:len(good)/2], Invalid},
-		"another payload":        {with(func(b *bundle) { b.Envelope.Payload = append(b.Envelope.Payload, ' ') }), Invalid},
-		"no signature":           {with(func(b *bundle) { b.Envelope.Signatures = nil }), Invalid},
-		"another's fingerprint":  {with(func(b *bundle) { b.Material.Key.Hint = fingerprintOf(certified.private.Public()) }), Invalid},
-		"another's certificates": {with(func(b *bundle) { b.Material = certified.material() }), Invalid},
-		"keyless":                {with(func(b *bundle) { b.Material = material{Keyless: &certificate{}} }), Unsupported},
+		"empty":         {nil, Invalid},
+		"cut short":     {good[:len(good)/2], Invalid},
+		"other payload": {with(func(b *bundle) { b.Envelope.Payload = append(b.Envelope.Payload, ' ') }), Invalid},
+		"no signature":  {with(func(b *bundle) { b.Envelope.Signatures = nil }), Invalid},
+		"other key":     {with(func(b *bundle) { b.Material.Key.Hint = otherKey }), Invalid},
+		"other chain":   {with(func(b *bundle) { b.Material = certified.material() }), Invalid},
+		"keyless":       {with(func(b *bundle) { b.Material = material{Keyless: &certificate{}} }), Unsupported},
 	}
 	for name, test := range tests {
 		if check := checkOf(t, sampleWith(t, test.data)); check.State != test.want || check.Signer != "" {
