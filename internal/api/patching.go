@@ -18,7 +18,7 @@ type PatchSkillsRequest struct {
 	Dialogue
 	Names  []string `json:"names"`
 	Drop   bool     `json:"drop,omitempty" doc:"Remove the patches, and take their changes out of the skills."`
-	Force  bool     `json:"force,omitempty" doc:"Accept a dangerous scan. Questions still need answers."`
+	Force  bool     `json:"force,omitempty" doc:"Accept danger and conflict markers. Answers no question."`
 	DryRun bool     `json:"dryRun,omitempty"`
 }
 

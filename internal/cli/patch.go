@@ -34,7 +34,8 @@ Run it again after more edits. If you edited the patch file instead, the skill f
 	flags := cmd.Flags()
 	flags.BoolVar(&opts.request.Drop, "drop", false, "remove the patch, and take its changes out of the skill")
 	flags.BoolVar(&opts.request.DryRun, "dry-run", false, "scan and report, and change nothing")
-	flags.BoolVar(&opts.request.Force, "force", false, "accept a result that the scan finds dangerous")
+	flags.BoolVar(&opts.request.Force, "force", false,
+		"accept a result that the scan finds dangerous, or that has conflict markers")
 	return cmd
 }
 

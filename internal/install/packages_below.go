@@ -40,3 +40,10 @@ func (m *Manager) IncludePackages() {
 	}
 	m.below = nil
 }
+
+// unopenedPackage reports a package whose lock or folder of skills cannot be read.
+func unopenedPackage(s Shelf, err error) *Outcome {
+	o := &Outcome{Name: origin.LockName, Path: s.LockFile(), Package: s.Package}
+	o.fail(Failed, err)
+	return o
+}

@@ -19,18 +19,18 @@ import (
 // Patch makes the edits of a project's skills the team's: it writes them to a patch file, and locks the result.
 // If the patch file has been edited instead, the skill's files follow it.
 func (m *Manager) Patch(ctx context.Context, names []string, opts Options) (*Report, error) {
-	return m.onShelves(ctx, m.Shelves, names, gate.Patch, opts, func(d *openShelf, name string, o *Outcome) error {
+	return m.onShelves(ctx, m.Shelves, names, gate.Patch, opts, func(d *openShelf, _ string, o *Outcome) error {
 		p, err := m.startPatching(ctx, d, o)
 		if err != nil {
 			return err
 		}
-		return p.planPatch(ctx)
+		return p.planPatch(ctx, opts.Force)
 	})
 }
 
 // DropPatch takes the team's changes out of a project's skills, and removes their patch files. Other edits stay.
 func (m *Manager) DropPatch(ctx context.Context, names []string, opts Options) (*Report, error) {
-	return m.onShelves(ctx, m.Shelves, names, gate.Unpatch, opts, func(d *openShelf, name string, o *Outcome) error {
+	return m.onShelves(ctx, m.Shelves, names, gate.Unpatch, opts, func(d *openShelf, _ string, o *Outcome) error {
 		p, err := m.startPatching(ctx, d, o)
 		if err != nil {
 			return err
@@ -80,7 +80,7 @@ func (m *Manager) startPatching(ctx context.Context, d *openShelf, o *Outcome) (
 	return p, err
 }
 
-func (p *patching) planPatch(ctx context.Context) error {
+func (p *patching) planPatch(ctx context.Context, force bool) error {
 	o := p.outcome
 	folder, err := p.caughtUp(ctx)
 	if err != nil {
@@ -114,6 +114,9 @@ func (p *patching) planPatch(ctx context.Context) error {
 		return nil
 	}
 	if err := checkNewCredentials(p.base, patched); err != nil {
+		return err
+	}
+	if err := checkNewMarkers(cmp.Or(p.locked, p.base), patched); err != nil && !force {
 		return err
 	}
 	return p.plan(ctx, folder, patched)
@@ -270,6 +273,18 @@ func checkNewCredentials(base, patched *tree.Tree) error {
 	}
 	suspects := &tree.Tree{Files: slices.DeleteFunc(slices.Clone(patched.Files), hasNoNew)}
 	return suspects.CheckCredentials()
+}
+
+// checkNewMarkers keeps a merge that is not finished from being locked, since an agent would read both sides.
+func checkNewMarkers(before, patched *tree.Tree) error {
+	for _, file := range patched.Files {
+		old, _ := before.Find(file.Path)
+		if patch.HasConflictMarkers(file.Content) && !patch.HasConflictMarkers(old.Content) {
+			return fault.Hintf(fault.Invalidf("%.200q has a merge conflict's markers", file.Path),
+				"settle the conflict, or if the markers are only an example, use --force")
+		}
+	}
+	return nil
 }
 
 func (o *Outcome) noteLeftOut(private []string) {

@@ -98,6 +98,10 @@ func (m *Manager) onShelves(
 			break
 		}
 		d, err := m.open(ctx, s, action)
+		if err != nil && s.Package != "" && ctx.Err() == nil {
+			all.Skills = append(all.Skills, unopenedPackage(s, err)) // the other packages do not depend on it
+			continue
+		}
 		if err != nil {
 			return all, err
 		}

@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"cmp"
 	"maps"
+	"regexp"
 	"slices"
 	"strings"
 
@@ -66,13 +67,19 @@ func Revert(patched *tree.Tree, patch []byte, limits skill.Limits) (*tree.Tree, 
 	return base, nil
 }
 
+// conflictMarker matches a line with which git opens or closes a conflict, whatever the branches are called.
+var conflictMarker = regexp.MustCompile(`(?m)^(<{7}|>{7}) `)
+
+// HasConflictMarkers reports whether a file has a conflict that git has marked.
+func HasConflictMarkers(content []byte) bool { return conflictMarker.Match(content) }
+
 // parse reads a patch, also one that has been given CRLF line ends or a byte order mark.
 func parse(patch []byte) ([]*gitdiff.File, error) {
 	patch = bytes.TrimPrefix(patch, []byte("\ufeff"))
 	if first, _, _ := bytes.Cut(patch, []byte("\n")); bytes.HasSuffix(first, []byte("\r")) {
 		patch = bytes.ReplaceAll(patch, []byte("\r\n"), []byte("\n"))
 	}
-	if tree.HasConflictMarkers(patch) {
+	if HasConflictMarkers(patch) {
 		return nil, fault.Invalidf("it has a merge conflict's markers")
 	}
 

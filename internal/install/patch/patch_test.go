@@ -112,7 +112,7 @@ func TestABadPatchIsRefused(t *testing.T) {
 		"there already":     adding("SKILL.md", "100644"),
 		"twice":             adding("a", "100644") + adding("a", "100644"),
 		"a line too many":   adding("a", "100644") + "+y\n",
-		"conflict":          "<<<<<<< ours\n" + adding("a", "100644") + "=======\n>>>>>>> theirs\n",
+		"conflict":          "<<<<<<< HEAD\n" + adding("a", "100644") + "=======\n>>>>>>> topic\n",
 		"renamed":           "diff --git a/SKILL.md b/a\nrename from SKILL.md\nrename to a\n",
 		"other text":        "diff --git a/SKILL.md b/SKILL.md\n--- a/SKILL.md\n+++ b/SKILL.md\n@@ -1 +1 @@\n-x\n+y\n",
 		"no patch":          "Hello.\n",

@@ -93,3 +93,30 @@ func TestNoMergeChoosesBetweenTwoVersionsOfASkill(t *testing.T) {
 		t.Errorf("with markers got %v, want a conflict", err)
 	}
 }
+
+func TestABranchWithTheFirstLayoutMerges(t *testing.T) {
+	firstLayout := func(names ...string) testkit.Files {
+		var content strings.Builder
+		content.WriteString("version: 1\nskills:\n")
+		for _, name := range names {
+			content.WriteString("\n  " + name + ":\n    source: s\n    kind: git\n")
+			content.WriteString("    digest: " + someDigest + "\n    revision: " + someDigest + "\n")
+		}
+		return testkit.Files{origin.LockName: content.String()}
+	}
+	dir := t.TempDir()
+	path := filepath.Join(dir, origin.LockName)
+	testkit.Commit(t, dir, firstLayout("a", "d", "z"))
+	testkit.Git(t, dir, "checkout", "--quiet", "-b", "theirs")
+	testkit.Commit(t, dir, firstLayout("a", "c", "d", "z"))
+	testkit.Git(t, dir, "checkout", "--quiet", "main")
+	testkit.Must(t, lockOf("a b d z").Write(path, t.TempDir()))
+	testkit.Commit(t, dir, nil)
+	testkit.Git(t, dir, "merge", "theirs", "--message=merge")
+
+	got, err := origin.ReadLock(path)
+	testkit.Must(t, err)
+	if !maps.EqualFunc(got, lockOf("a b c d z"), (*origin.Record).Equal) {
+		t.Errorf("got %v", got)
+	}
+}

@@ -39,11 +39,13 @@ func FoldersWithLock(top string) []string {
 func walkForLocks(top string) []string {
 	var locks []string
 	_ = fs.WalkDir(os.DirFS(top), ".", func(name string, entry fs.DirEntry, err error) error {
-		switch {
-		case err != nil: // a folder that cannot be read has no lock to restore
-		case entry.IsDir() && (entry.Name() == ".git" || entry.Name() == dependencyDir):
+		if err != nil {
+			return fs.SkipDir // a folder that cannot be read has no lock to restore
+		}
+		if entry.IsDir() && (entry.Name() == ".git" || entry.Name() == dependencyDir) {
 			return fs.SkipDir
-		case entry.Name() == LockName:
+		}
+		if entry.Name() == LockName {
 			locks = append(locks, name)
 		}
 		return nil
