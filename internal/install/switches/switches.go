@@ -46,7 +46,7 @@ func (s *Syncer) Sync(ctx context.Context, keys []store.SwitchKey) (Result, erro
 			return nil, err
 		}
 
-		var kept []entry
+		kept := []entry{}
 		var steps []step
 		for _, e := range written {
 			if values[e.switchKey()] == e.Value {
@@ -55,7 +55,7 @@ func (s *Syncer) Sync(ctx context.Context, keys []store.SwitchKey) (Result, erro
 				steps = append(steps, step{entry: e, takeBack: true})
 			}
 		}
-		puts, err := s.planPuts(ctx, keys, values, result)
+		puts, err := s.planPuts(ctx, sitesOf(keys, values, steps), values, result)
 		if err != nil {
 			return nil, err
 		}
@@ -81,33 +81,51 @@ func (s *Syncer) wantedValues(ctx context.Context) (map[store.SwitchKey]string, 
 	return values, nil
 }
 
-func (s *Syncer) planPuts(
-	ctx context.Context, keys []store.SwitchKey, values map[store.SwitchKey]string, result Result,
-) ([]step, error) {
-	names := map[string][]string{} // by project
+// A site is where to look for the copies of the skills whose switches are in one project.
+type site struct {
+	lookIn  string // a project, or "" for here
+	project string // of the switches
+}
+
+// sitesOf returns the names to look for at each site. A switch for everywhere has replaced the projects' own, so it
+// must also cover the copies that their marks, which are being taken back, have covered.
+func sitesOf(keys []store.SwitchKey, values map[store.SwitchKey]string, takenBack []step) map[site][]string {
+	sites := map[site][]string{}
 	for _, key := range keys {
 		if values[key] != "" {
-			names[key.Project] = append(names[key.Project], key.Name)
+			own := site{lookIn: key.Project, project: key.Project}
+			sites[own] = append(sites[own], key.Name)
 		}
 	}
+	for _, st := range takenBack {
+		if st.Project != "" && values[st.switchKey().Everywhere()] != "" {
+			former := site{lookIn: st.Project}
+			sites[former] = append(sites[former], st.Skill)
+		}
+	}
+	return sites
+}
 
+func (s *Syncer) planPuts(
+	ctx context.Context, sites map[site][]string, values map[store.SwitchKey]string, result Result,
+) ([]step, error) {
 	var steps []step
-	for _, project := range slices.Sorted(maps.Keys(names)) {
-		places := s.placesOf(project)
-		readers, err := s.Catalogs.ReadersOf(ctx, places, names[project])
+	for at, names := range sites {
+		places := s.placesOf(at.lookIn)
+		readers, err := s.Catalogs.ReadersOf(ctx, places, names)
 		if err != nil {
 			return nil, err
 		}
 
 		for _, reader := range readers {
 			for _, name := range slices.Sorted(maps.Keys(reader.Copies)) {
-				key := store.SwitchKey{Agent: catalog.DefaultAgent, Project: project, Name: name}
-				file, marks, err := reader.PlanMarks(places, project, reader.Copies[name], values[key])
+				key := store.SwitchKey{Agent: catalog.DefaultAgent, Project: at.project, Name: name}
+				file, marks, err := reader.PlanMarks(places, at.project, reader.Copies[name], values[key])
 				if err != nil {
 					result.Refused[reader.ID] = err
 				}
 				for _, mark := range marks {
-					put := entry{Skill: name, Project: project, Client: reader.ID, File: file, Mark: mark}
+					put := entry{Skill: name, Project: at.project, Client: reader.ID, File: file, Mark: mark}
 					steps = append(steps, step{entry: put})
 				}
 			}

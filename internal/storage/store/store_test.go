@@ -73,6 +73,7 @@ func suite(t *testing.T, database func(*testing.T) opener) {
 		"traces":             traces,
 		"sandboxes":          sandboxes,
 		"import":             importing,
+		"switches":           switchesAndProfiles,
 	}
 	for what, test := range tests {
 		t.Run(what, func(t *testing.T) { test(t, database(t)) })
