@@ -171,7 +171,8 @@ func grants(t *testing.T, open opener) {
 
 func taps(t *testing.T, open opener) {
 	s, ctx := open.must(t), t.Context()
-	for i, tap := range []Tap{{"z", "1"}, {"a", "2"}, {"m", "3"}, {"z", "4"}} {
+	for i, name := range []string{"z", "a", "m", "z"} {
+		tap := Tap{Name: name, Source: fmt.Sprint(i + 1)}
 		added, err := writerOf(s).AddTap(ctx, tap)
 		same(t, added, err, i < 3)
 	}
@@ -179,7 +180,7 @@ func taps(t *testing.T, open opener) {
 	removed, err := writerOf(s).RemoveTap(ctx, "3")
 	same(t, removed, err, true)
 	got, err := s.Taps(ctx)
-	same(t, got, err, []Tap{{"z", "1"}, {"a", "2"}})
+	same(t, got, err, []Tap{{Name: "z", Source: "1"}, {Name: "a", Source: "2"}})
 }
 
 func agents(t *testing.T, open opener) {
