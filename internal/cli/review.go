@@ -38,8 +38,10 @@ gives it to the agent. An admin may also name a registered skill by its ID.
 With --project the review is also written to knack-reviews in the project, for you to commit.
 It counts for a teammate once they have run 'knack review --trust-project'.`,
 		Args: func(cmd *cobra.Command, args []string) error {
-			namesNone := opts.all || opts.trustProject
-			return arityUnless(&namesNone, 1, unlimited)(cmd, args)
+			if opts.all || opts.trustProject {
+				return arity(0, 0)(cmd, args)
+			}
+			return arity(1, unlimited)(cmd, args)
 		},
 		ValidArgsFunction: s.completeNames,
 		RunE: s.interruptible(func(ctx context.Context, args []string) error {

@@ -84,7 +84,7 @@ func (m *Manager) subjectsOn(ctx context.Context, s Shelf, policies policy.Set) 
 		found.lacksLock = lockErr != nil
 	}
 
-	if lockErr != nil || !policies.HasSourceRules() || s.Scope != Project {
+	if lockErr != nil || len(policies) == 0 || s.Scope != Project {
 		return subjects, lockErr
 	}
 	return subjects, m.traceForeign(ctx, d, subjects)

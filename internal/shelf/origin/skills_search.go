@@ -39,7 +39,8 @@ func walkForSkills(top string) []string {
 	var found []string
 	_ = fs.WalkDir(os.DirFS(top), ".", func(name string, entry fs.DirEntry, err error) error {
 		switch {
-		case err != nil: // no client reads a folder that cannot be listed
+		case err != nil:
+			return fs.SkipDir // no client reads a folder that cannot be listed
 		case entry.IsDir() && (entry.Name() == ".git" || entry.Name() == dependencyDir):
 			return fs.SkipDir
 		case entry.Name() == "skills":
