@@ -89,7 +89,8 @@ func isCovered(s *catalog.Skill, reviews []teamreview.Review) bool {
 		return false
 	}
 	digest := files.Digest()
-	return slices.ContainsFunc(reviews, func(r teamreview.Review) bool { return r.Name == s.Name && r.Digest == digest })
+	covers := func(r teamreview.Review) bool { return r.Name == s.Name && r.Digest == digest }
+	return slices.ContainsFunc(reviews, covers)
 }
 
 // AcceptProjectReview is [AcceptReview], and also records the review in the project's files for the team.

@@ -80,7 +80,8 @@ func (o *Outcome) listProblems() {
 	}
 	for _, link := range o.Links {
 		if link.Error != "" {
-			o.Problems = append(o.Problems, CheckFailure{Check: CheckLinks, Message: link.Error, File: link.Path, Line: 1})
+			problem := CheckFailure{Check: CheckLinks, Message: link.Error, File: link.Path, Line: 1}
+			o.Problems = append(o.Problems, problem)
 		}
 	}
 }

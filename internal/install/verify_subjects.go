@@ -129,12 +129,14 @@ func (m *Manager) present(ctx context.Context, d *openShelf) ([]*subject, error)
 // traceForeign notes which of the skills other installers have on record.
 func (m *Manager) traceForeign(ctx context.Context, d *openShelf, subjects []*subject) error {
 	candidates, err := m.besideShelf(ctx, d)
+	byPath := map[string]*importCandidate{}
+	for i, candidate := range slices.Backward(candidates) { // so that the first for a path wins
+		byPath[disk.RealPath(candidate.path)] = &candidates[i]
+	}
+
 	for _, found := range subjects {
-		i := slices.IndexFunc(candidates, func(c importCandidate) bool {
-			return c.path != "" && sameFile(c.path, found.path)
-		})
-		if i >= 0 && found.record == nil {
-			found.foreign = &candidates[i]
+		if found.record == nil {
+			found.foreign = byPath[disk.RealPath(found.path)]
 		}
 	}
 	return err
