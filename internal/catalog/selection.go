@@ -15,10 +15,17 @@ func (c *Choices) byPath() map[string]bool {
 	return c.Enabled
 }
 
+// For returns the choice for a path, and whether there is one. A nil Choices has none.
+func (c *Choices) For(path string) (enabled, isChosen bool) {
+	enabled, isChosen = c.byPath()[path]
+	return enabled, isChosen
+}
+
 // A Selection says which of a shelf's skills an agent has.
-// The agent's own choice beats the choice for everyone, whether it turns a skill on or off.
+// The agent's own choice beats its groups', which beats the choice for everyone, whether it turns a skill on or off.
 type Selection struct {
 	Own       *Choices // may be nil
+	Groups    *Choices // what the agent's groups say together; may be nil
 	Everyone  *Choices // may be nil
 	Otherwise bool     // for a path without a choice
 }
@@ -26,6 +33,9 @@ type Selection struct {
 // Has reports whether the agent has the skill at a path.
 func (s Selection) Has(path string) bool {
 	if enabled, ok := s.Own.byPath()[path]; ok {
+		return enabled
+	}
+	if enabled, ok := s.Groups.byPath()[path]; ok {
 		return enabled
 	}
 	if enabled, ok := s.Everyone.byPath()[path]; ok {
@@ -37,15 +47,23 @@ func (s Selection) Has(path string) bool {
 // Chosen yields the paths that a choice turns on, in no order.
 func (s Selection) Chosen() iter.Seq[string] {
 	own := s.Own.byPath()
+	groups := s.Groups.byPath()
 	return func(yield func(string) bool) {
 		for path, enabled := range own {
 			if enabled && !yield(path) {
 				return
 			}
 		}
-		for path, enabled := range s.Everyone.byPath() {
+		for path, enabled := range groups {
 			_, overruled := own[path]
 			if enabled && !overruled && !yield(path) {
+				return
+			}
+		}
+		for path, enabled := range s.Everyone.byPath() {
+			_, byOwn := own[path]
+			_, byGroups := groups[path]
+			if enabled && !byOwn && !byGroups && !yield(path) {
 				return
 			}
 		}

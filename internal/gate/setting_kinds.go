@@ -33,9 +33,16 @@ var settingRules = map[store.SettingKind]settingRule{
 	store.KindTools: {
 		label:     "Tools",
 		adminOnly: true,
-		describe:  describeTools,
+		describe:  describeNames,
 		read:      readAgentSetting,
 		restore:   restoreTools,
+	},
+	store.KindGroups: {
+		label:     "Groups",
+		adminOnly: true,
+		describe:  describeNames,
+		read:      readAgentSetting,
+		restore:   restoreGroups,
 	},
 	store.KindSandbox: {
 		label:     "Sandbox",
@@ -159,17 +166,24 @@ func restoreSwitch(tx *store.Settings, actor Actor, key store.SettingKey, value 
 	return nil
 }
 
-func decodeTools(value string) []string {
+func decodeNames(value string) []string {
 	return *cmp.Or(store.DecodeSetting[[]string](value), &[]string{})
 }
 
-func describeTools(value string) string {
-	return cmp.Or(text.List(decodeTools(value), "and"), "none")
+func describeNames(value string) string {
+	return cmp.Or(text.List(decodeNames(value), "and"), "none")
 }
 
 func restoreTools(tx *store.Settings, _ Actor, key store.SettingKey, value string) error {
 	agent, _ := tx.Agent(key.Agent)
-	agent.Tools = decodeTools(value)
+	agent.Tools = decodeNames(value)
+	tx.PutAgent(agent)
+	return nil
+}
+
+func restoreGroups(tx *store.Settings, _ Actor, key store.SettingKey, value string) error {
+	agent, _ := tx.Agent(key.Agent)
+	agent.Groups = decodeNames(value)
 	tx.PutAgent(agent)
 	return nil
 }

@@ -25,6 +25,7 @@ type fleetInputs struct {
 type likeness struct {
 	fleet    fleetInputs
 	own      string // the agent's own assignments
+	groups   *catalog.Choices
 	userOnly bool
 }
 
@@ -44,6 +45,7 @@ func likenessOf(state *registry.State, agent string, in inputs) (likeness, bool)
 	return likeness{
 		fleet:    fleetInputs{system: in.system, grants: in.grants, everyone: in.selection.Everyone},
 		own:      own.String(),
+		groups:   in.selection.Groups,
 		userOnly: in.userOnly,
 	}, true
 }

@@ -44,6 +44,9 @@ func (s *State) catchUp(ctx context.Context, db *store.Store) (*State, error) {
 			}
 		}
 	}
+	if len(changed[store.TopicAgents]) > 0 || len(changed[store.TopicAssignments]) > 0 {
+		next.mergeGroups()
+	}
 	return &next, nil
 }
 

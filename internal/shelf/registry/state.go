@@ -22,6 +22,9 @@ type State struct {
 	pins    map[string][]string // by shelf
 
 	switches map[string]agentSwitches // by agent
+
+	fromGroups    map[string]*catalog.Choices // by agent: what its groups say together
+	fromGroupSets map[string]*catalog.Choices // the same, by the groups with commas between them
 }
 
 // The rows of a shelf and the grants are behind pointers, so that a change can be told by comparing those.
@@ -68,7 +71,12 @@ func (s *State) Pins(shelf string) []string { return s.pins[shelf] }
 
 // Selection returns an agent's assignments. Otherwise says whether a skill without one is enabled.
 func (s *State) Selection(agent string, otherwise bool) catalog.Selection {
-	return catalog.Selection{Own: s.choices[agent], Everyone: s.choices[store.Everyone], Otherwise: otherwise}
+	return catalog.Selection{
+		Own:       s.choices[agent],
+		Groups:    s.fromGroups[agent],
+		Everyone:  s.choices[store.Everyone],
+		Otherwise: otherwise,
+	}
 }
 
 // Known returns the IDs of the agents that were added or have an assignment, sorted.
@@ -77,5 +85,5 @@ func (s *State) Known() []string {
 	ids = slices.AppendSeq(ids, maps.Keys(s.choices))
 	slices.Sort(ids)
 	ids = slices.Compact(ids)
-	return slices.DeleteFunc(ids, func(id string) bool { return id == store.Everyone })
+	return slices.DeleteFunc(ids, func(id string) bool { return !store.IsOneAgent(id) })
 }

@@ -4,6 +4,7 @@ import (
 	"context"
 	"encoding/json"
 	"slices"
+	"strings"
 )
 
 // How an agent's writes are let through.
@@ -16,6 +17,7 @@ const (
 type Agent struct {
 	ID            string       `json:"id"`
 	Tools         []string     `json:"tools"` // that are off unless named here
+	Groups        []string     `json:"groups,omitempty" doc:"The groups that it is in, sorted."`
 	SkillLearning bool         `json:"skillLearning"`
 	Authoring     string       `json:"authoring"`
 	RecordTurns   bool         `json:"recordTurns"`
@@ -70,7 +72,9 @@ type Switch struct {
 }
 
 // AgentKinds are the kinds of setting that make up an [Agent].
-var AgentKinds = []SettingKind{KindSkillLearning, KindAuthoring, KindRecordTurns, KindTools, KindSandbox}
+var AgentKinds = []SettingKind{
+	KindSkillLearning, KindAuthoring, KindRecordTurns, KindTools, KindSandbox, KindGroups,
+}
 
 // Setting returns one of the [AgentKinds] as history keeps it.
 func (a Agent) Setting(kind SettingKind) string {
@@ -87,6 +91,11 @@ func (a Agent) Setting(kind SettingKind) string {
 		}
 		tools := slices.Compact(slices.Sorted(slices.Values(a.Tools)))
 		return EncodeSetting(&tools)
+	case KindGroups:
+		if len(a.Groups) == 0 {
+			return ""
+		}
+		return EncodeSetting(new(SortedGroups(a.Groups)))
 	case KindSandbox:
 		return EncodeSetting(a.Sandbox)
 	default:
@@ -121,9 +130,10 @@ func (t *transaction) putAgent(a Agent) {
 
 	t.exec(`INSERT INTO agents (id) VALUES ($1) ON CONFLICT DO NOTHING`, a.ID)
 	t.exec(`UPDATE agents SET skill_learning = $2, authoring = $3, record_turns = $4, sandbox = $5,
-		admin_learning = $6, admin_authoring = $7, admin_recording = $8 WHERE id = $1`,
+		admin_learning = $6, admin_authoring = $7, admin_recording = $8, group_names = $9 WHERE id = $1`,
 		a.ID, a.SkillLearning, a.Authoring, a.RecordTurns, string(sandbox),
-		string(a.Admin.SkillLearning), string(a.Admin.Authoring), string(a.Admin.RecordTurns))
+		string(a.Admin.SkillLearning), string(a.Admin.Authoring), string(a.Admin.RecordTurns),
+		strings.Join(SortedGroups(a.Groups), ","))
 
 	t.exec(`DELETE FROM agent_tools WHERE agent = $1`, a.ID)
 	for _, tool := range a.Tools {
@@ -157,7 +167,7 @@ func (s *Store) Agents(ctx context.Context, id string) ([]Agent, error) {
 }
 
 const selectAgents = `SELECT a.id, COALESCE(t.tool, ''), a.skill_learning, a.authoring, a.record_turns, a.sandbox,
-	a.admin_learning, a.admin_authoring, a.admin_recording
+	a.admin_learning, a.admin_authoring, a.admin_recording, a.group_names
 	FROM agents a LEFT JOIN agent_tools t ON t.agent = a.id WHERE $1 = '' OR a.id = $1 ORDER BY 1, 2`
 
 // An agentRow is an agent with one of its tools.
@@ -165,12 +175,13 @@ type agentRow struct {
 	Agent
 	tool    string // "" if the agent has none
 	sandbox string // JSON; "" for none
+	groups  string // with commas between them
 }
 
 func agentFields(r *agentRow) []any {
 	return []any{
 		&r.ID, &r.tool, &r.SkillLearning, &r.Authoring, &r.RecordTurns, &r.sandbox,
-		&r.Admin.SkillLearning, &r.Admin.Authoring, &r.Admin.RecordTurns,
+		&r.Admin.SkillLearning, &r.Admin.Authoring, &r.Admin.RecordTurns, &r.groups,
 	}
 }
 
@@ -182,6 +193,9 @@ func groupAgents(found []agentRow) []Agent {
 			agent := r.Agent
 			agent.Tools = []string{}
 			_ = json.Unmarshal([]byte(r.sandbox), &agent.Sandbox) // "" leaves it nil
+			if r.groups != "" {
+				agent.Groups = strings.Split(r.groups, ",")
+			}
 			agents = append(agents, agent)
 		}
 

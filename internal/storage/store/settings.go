@@ -20,6 +20,7 @@ const (
 	KindRecordTurns   SettingKind = "recordTurns"   // Switch
 	KindTools         SettingKind = "tools"         // []string
 	KindSandbox       SettingKind = "sandbox"       // Sandbox
+	KindGroups        SettingKind = "groups"        // []string
 	KindSkillSwitch   SettingKind = "skillSwitch"   // SkillSwitch; the item is a SwitchKey's
 	KindProfile       SettingKind = "profile"       // Profile; the item is its name
 )
