@@ -64,7 +64,7 @@ func listProfiles(ctx context.Context, c *Call, in *ScopedList) ([]NamedProfile,
 }
 
 func (c *Call) profiles(ctx context.Context) (map[string]store.Profile, error) {
-	db, err := c.App.Database.Peek(ctx)
+	db, err := c.App.Peek(ctx)
 	if err != nil {
 		return nil, err
 	}

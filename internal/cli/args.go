@@ -26,13 +26,13 @@ func arity(least, most int) cobra.PositionalArgs {
 	}
 }
 
-// arityUnless is arity for a command with a flag, such as --all, that replaces its arguments.
-func arityUnless(flag *bool, least, most int) cobra.PositionalArgs {
+// arityUnless is arity for a command that needs an argument, unless a flag such as --all replaces them.
+func arityUnless(flag *bool, most int) cobra.PositionalArgs {
 	return func(cmd *cobra.Command, args []string) error {
 		if *flag {
 			return arity(0, 0)(cmd, args)
 		}
-		return arity(least, most)(cmd, args)
+		return arity(1, most)(cmd, args)
 	}
 }
 

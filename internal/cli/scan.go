@@ -37,7 +37,7 @@ in a file, a skill's folder, a folder of skills, or a skill by name. Nothing is 
 
 The verdict is clean, caution, incomplete or danger. Even "clean" does not prove that a
 skill is safe.`,
-		Args: arityUnless(&opts.rules, 1, unlimited),
+		Args: arityUnless(&opts.rules, unlimited),
 		RunE: s.run(func(ctx context.Context, args []string) error {
 			opts.args = args
 			return runScan(ctx, opts)

@@ -38,7 +38,7 @@ project they are turned on only there, unless you give -g.`,
 
 func newSwitch(s *session, enabled bool, cmd *cobra.Command) *cobra.Command {
 	opts := &switchOptions{backend: s.changer(), request: api.SwitchSkillsRequest{Enabled: enabled}}
-	cmd.Args = arityUnless(&opts.request.All, 1, unlimited)
+	cmd.Args = arityUnless(&opts.request.All, unlimited)
 	cmd.ValidArgsFunction = s.completeNames
 	cmd.RunE = s.run(func(ctx context.Context, args []string) error {
 		opts.request.Names = args

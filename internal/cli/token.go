@@ -27,7 +27,7 @@ func newToken(s *session) *cobra.Command {
 
 A token with the role "agent" is for the program that runs the agent, and allows only
 what a model may do. The role "owner" is for the person who looks after that agent.`,
-		Args: arityUnless(&opts.admin, 1, 1),
+		Args: arityUnless(&opts.admin, 1),
 		RunE: s.run(func(ctx context.Context, args []string) error {
 			opts.agent = optionalArg(args)
 			return runToken(ctx, opts)
