@@ -16,6 +16,7 @@ var tables = []string{
 	"proposals", "stale", "touched", "reports", "schedules", "registry", "pins", "assignments", "tokens", "audit",
 	"loads", "loads_since", "turns", "traces", "sandbox_requests", "deliveries", "sessions", "declined",
 	"agent_grants", "waivers", "forms", "setting_changes", "known_updates", "skill_switches", "profiles",
+	"token_uses",
 }
 
 // A Copy is an installation on its way into another database.
