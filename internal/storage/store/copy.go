@@ -17,6 +17,7 @@ var tables = []string{
 	"loads", "loads_since", "turns", "traces", "sandbox_requests", "deliveries", "sessions", "declined",
 	"agent_grants", "waivers", "forms", "setting_changes", "known_updates", "skill_switches", "profiles",
 	"token_uses",
+	"recalls",
 }
 
 // A Copy is an installation on its way into another database.
@@ -83,6 +84,7 @@ func (t *transaction) reviseAll() {
 
 	topics := []string{
 		TopicAssignments, TopicAgents, TopicTokens, TopicGrants, TopicPins, TopicSandboxes, TopicSwitches,
+		TopicRecalls,
 	}
 	for _, topic := range topics {
 		t.revise(topic, "")
