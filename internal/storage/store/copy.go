@@ -18,6 +18,7 @@ var tables = []string{
 	"agent_grants", "waivers", "forms", "setting_changes", "known_updates", "skill_switches", "profiles",
 	"token_uses",
 	"recalls",
+	"rollout_counts",
 }
 
 // A Copy is an installation on its way into another database.
