@@ -37,6 +37,36 @@ func openBulkForm(c tour, name string) {
 
 var fleetForms = []formCase{
 	{
+		pattern: "groups",
+		open: func(c tour, name string) {
+			c.admin("PUT /api/admin/agents/"+name, 200)
+			c.open(name + "/fleet/agent")
+			c.Fill("#groups", "eu, "+name)
+		},
+		button:    "#save-groups",
+		done:      "NAME is in the groups eu and NAME",
+		changes:   1,
+		meanwhile: func(c tour, name string) { c.admin("PUT /api/admin/agents/"+name+` {"groups":["us"]}`, 200) },
+		refused:   "has changed since the page was opened",
+	},
+	{
+		pattern: "assign",
+		open: func(c tour, name string) {
+			c.addSkillAndAgent(name)
+			c.admin(fmt.Sprintf(`PUT /api/admin/agents/%s {"groups":[%[1]q]}`, name), 200)
+			c.open("default/fleet/groups")
+			c.Sees(name)
+			c.open("default/fleet/skills/" + name + "?tab=groups")
+		},
+		button:  `[id="NAME:@NAME:on"]`,
+		done:    "NAME is on for the group NAME",
+		changes: 1,
+		meanwhile: func(c tour, name string) {
+			c.admin(fmt.Sprintf(`POST /api/assignments {"skillId":%q,"groups":[%[1]q],"to":"off"}`, name), 200)
+		},
+		refused: "has changed since the page was opened",
+	},
+	{
 		pattern:   "assign",
 		open:      openRegistered,
 		button:    `[id="NAME:NAME:on"]`,

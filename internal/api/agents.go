@@ -68,6 +68,7 @@ type Expected struct {
 	Authoring     *string        `json:"authoring,omitempty" enum:"ask,auto"`
 	RecordTurns   *bool          `json:"recordTurns,omitempty"`
 	Tools         *[]string      `json:"tools,omitempty"`
+	Groups        *[]string      `json:"groups,omitempty"`
 	Sandbox       *store.Sandbox `json:"sandbox,omitempty" doc:"All its fields, or {} for no sandbox."`
 }
 
@@ -80,6 +81,7 @@ func (e *Expected) settings() *gate.AgentSettings {
 		Authoring:     e.Authoring,
 		RecordTurns:   e.RecordTurns,
 		Tools:         e.Tools,
+		Groups:        e.Groups,
 		Sandbox:       e.Sandbox,
 	}
 }
@@ -88,6 +90,7 @@ func (e *Expected) settings() *gate.AgentSettings {
 type Settings struct {
 	Switches
 	Tools   *[]string      `json:"tools,omitempty"`
+	Groups  *[]string      `json:"groups,omitempty" doc:"All the groups that the agent is to be in."`
 	Sandbox *store.Sandbox `json:"sandbox,omitempty"`
 
 	ReplaceSandbox bool `json:"replaceSandbox,omitempty" doc:"Empty the fields that sandbox leaves out."`
@@ -141,6 +144,7 @@ func (c *Call) changeAgent(ctx context.Context, only string, s Settings) (gate.C
 		SkillLearning:  s.SkillLearning,
 		Authoring:      s.Authoring,
 		RecordTurns:    s.RecordTurns,
+		Groups:         s.Groups,
 		Sandbox:        s.Sandbox,
 		ReplaceSandbox: s.ReplaceSandbox,
 		Expect:         s.Expect.settings(),

@@ -23,7 +23,8 @@ type AssignManyInput struct{ Body AssignManyRequest }
 // AssignManyRequest is the request body of [AssignMany].
 type AssignManyRequest struct {
 	Skill  string               `json:"skillId"`
-	Agents []string             `json:"agentIds" doc:"Agents that exist, or * alone for the assignment for all."`
+	Agents []string             `json:"agentIds,omitempty" doc:"Agents that exist, or * alone for the assignment for all."`
+	Groups []string             `json:"groups,omitempty" doc:"Groups, for an admin. Give these, agentIds or both."`
 	To     gate.AssignmentState `json:"to" enum:"on,off,none" doc:"With none, an agent follows the one for all."`
 	Expect gate.AssignmentState `json:"expect,omitempty" enum:"on,off,none" doc:"Refuse if any is not this now."`
 }
@@ -32,8 +33,21 @@ type AssignManyRequest struct {
 type AssignedMany struct {
 	History      int64    `json:"history,omitempty" doc:"The entry of history. Left out if all was so already."`
 	Agents       []string `json:"agentIds"`
-	Exceptions   []string `json:"exceptions,omitempty" doc:"Agents whose own assignment overrides a change for all."`
+	Groups       []string `json:"groups,omitempty"`
+	Exceptions   []string `json:"exceptions,omitempty" doc:"Agents for which another assignment overrides this change."`
 	StillLoading []string `json:"stillLoading,omitempty" doc:"Of up to 100 agents, those that load a namesake though it is off."`
+}
+
+// Assignees names, for people, the agents and groups that the assignment was for.
+func (a AssignedMany) Assignees() []string {
+	var names []string
+	for _, agent := range a.Agents {
+		names = append(names, gate.Assignee(agent))
+	}
+	for _, group := range a.Groups {
+		names = append(names, gate.Assignee(store.ForGroup(group)))
+	}
+	return names
 }
 
 // AssignMany sets one skill's assignment for many agents: for all of them or none, and as one entry of history.
@@ -49,12 +63,22 @@ var AssignMany = define(&Route[AssignManyInput, AssignedMany]{
 func assignMany(ctx context.Context, c *Call, in *AssignManyInput) (AssignedMany, error) {
 	req := in.Body
 	agents := slices.Compact(slices.Sorted(slices.Values(req.Agents)))
-	if err := c.checkAssignees(ctx, agents); err != nil {
+	groups := store.SortedGroups(req.Groups)
+	if err := c.checkGroups(groups); err != nil {
 		return AssignedMany{}, err
 	}
+	if len(agents) > 0 || len(groups) == 0 {
+		if err := c.checkAssignees(ctx, agents); err != nil {
+			return AssignedMany{}, err
+		}
+	}
 
-	changes := make([]gate.AssignmentChange, len(agents))
-	for i, agent := range agents {
+	assignees := slices.Clone(agents)
+	for _, group := range groups {
+		assignees = append(assignees, store.ForGroup(group))
+	}
+	changes := make([]gate.AssignmentChange, len(assignees))
+	for i, agent := range assignees {
 		changes[i] = gate.AssignmentChange{Agent: agent, Skill: req.Skill, To: req.To, Expect: req.Expect}
 	}
 	f, err := c.fleet(ctx)
@@ -66,11 +90,18 @@ func assignMany(ctx context.Context, c *Call, in *AssignManyInput) (AssignedMany
 		return AssignedMany{}, err
 	}
 
-	result := AssignedMany{History: history, Agents: agents}
-	if agents[0] != store.Everyone {
+	result := AssignedMany{History: history, Agents: append([]string{}, agents...), Groups: groups}
+	isForAll := slices.Contains(agents, store.Everyone)
+	if !isForAll {
 		result.StillLoading = c.stillLoading(ctx, req.Skill, agents)
-	} else if req.To != gate.Unassigned {
+	}
+	switch {
+	case req.To == gate.Unassigned:
+	case isForAll:
 		result.Exceptions, err = f.Exceptions(ctx, req.Skill, req.To == gate.Enabled)
+	case len(groups) > 0:
+		result.Exceptions, err = f.ExceptionsIn(ctx, groups, req.Skill, req.To == gate.Enabled)
+		c.warnOfEmptyGroups(groups)
 	}
 	return result, err
 }

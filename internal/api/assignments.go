@@ -2,6 +2,7 @@ package api
 
 import (
 	"context"
+	"slices"
 	"strings"
 
 	"github.com/knack/knack/internal/catalog"
@@ -10,9 +11,15 @@ import (
 	"github.com/knack/knack/internal/text"
 )
 
+// An AssignmentsInput asks for one page of the assignments.
+type AssignmentsInput struct {
+	Paging
+	Groups bool `query:"groups" doc:"Also list the assignments to groups, each with @NAME as its agentId."`
+}
+
 // ListAssignments lists which registered skills are turned on or off for which agents. The route follows
 // OpenHermit's API.
-var ListAssignments = define(&Route[Paging, []store.Assignment]{
+var ListAssignments = define(&Route[AssignmentsInput, []store.Assignment]{
 	ID:      "list-assignments",
 	Method:  "GET",
 	Path:    "/api/admin/skills/assignments",
@@ -21,7 +28,7 @@ var ListAssignments = define(&Route[Paging, []store.Assignment]{
 	Handle:  listAssignments,
 })
 
-func listAssignments(ctx context.Context, c *Call, in *Paging) ([]store.Assignment, error) {
+func listAssignments(ctx context.Context, c *Call, in *AssignmentsInput) ([]store.Assignment, error) {
 	db, err := c.App.Peek(ctx)
 	if err != nil {
 		return nil, err
@@ -30,7 +37,13 @@ func listAssignments(ctx context.Context, c *Call, in *Paging) ([]store.Assignme
 	if err != nil {
 		return nil, err
 	}
-	return page(c, *in, all, func(a store.Assignment) string { return a.Skill + "\x00" + a.Agent })
+	if !in.Groups { // OpenHermit's clients take each agentId for an agent's, or *
+		all = slices.DeleteFunc(all, func(a store.Assignment) bool {
+			_, isGroup := store.GroupOf(a.Agent)
+			return isGroup
+		})
+	}
+	return page(c, in.Paging, all, func(a store.Assignment) string { return a.Skill + "\x00" + a.Agent })
 }
 
 // An AssignInput names a skill that an admin turns on or off.
@@ -145,7 +158,8 @@ func (c *Call) assign(ctx context.Context, agent, id string, enabled bool) (Assi
 
 	exceptions, err := f.Exceptions(ctx, id, enabled)
 	if len(exceptions) > 0 && !enabled {
-		c.warn("%s is still enabled for %s, by an assignment of their own; disable it there with --agent",
+		c.warn("%s is still enabled for %s, by an assignment of their own or of a group; "+
+			"disable it there with --agent or --group",
 			id, text.Shorten(strings.Join(exceptions, ", "), 2000))
 	}
 	return Assigned{OK: true, Exceptions: exceptions, History: history}, err
@@ -154,7 +168,7 @@ func (c *Call) assign(ctx context.Context, agent, id string, enabled bool) (Assi
 // Assigned answers a change to an assignment.
 type Assigned struct {
 	OK         bool     `json:"ok"`
-	Exceptions []string `json:"exceptions,omitempty" doc:"Agents whose own assignment overrides a change for all."`
+	Exceptions []string `json:"exceptions,omitempty" doc:"Agents whose own assignment, or a group's, overrides a change for all."`
 	History    int64    `json:"history,omitempty" doc:"The entry of history. Left out if it was so already."`
 }
 

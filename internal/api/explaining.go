@@ -51,5 +51,8 @@ func (c *Call) explain(ctx context.Context, r *reading, name string) (doctor.Exp
 		check.ByHand = r.public(check.ByHand)
 		explanation.Checks = append(explanation.Checks, check)
 	}
+	if !r.catalog.Pinned() {
+		explanation.Checks = append(explanation.Checks, c.explainAssignments(explanation)...)
+	}
 	return explanation, nil
 }

@@ -48,6 +48,7 @@ func getOverview(ctx context.Context, c *Call, _ *struct{}) (Overview, error) {
 // An AgentFilter chooses agents. A field that is left out chooses all.
 type AgentFilter struct {
 	Query   string          `query:"q" doc:"Part of an agent's ID."`
+	Group   string          `query:"group" doc:"A group that the agents are in."`
 	Sandbox delivery.Health `query:"sandbox" enum:"in-sync,pending,failing,none"`
 	Skill   string          `query:"skill" doc:"The ID of the registered skill that held is about."`
 	Held    string          `query:"held" enum:"on,off,exception"`
@@ -81,6 +82,9 @@ func (c *Call) findAgents(ctx context.Context, state *registry.State, in *Agents
 	wanted := strings.ToLower(strings.TrimSpace(in.Query))
 	ids := slices.DeleteFunc(fleet.AgentIDs(state), func(id string) bool { return !strings.Contains(id, wanted) })
 
+	if in.Group != "" {
+		ids = slices.DeleteFunc(ids, func(id string) bool { return !state.InGroup(id, in.Group) })
+	}
 	if in.Skill == "" && in.Held != "" {
 		return nil, fault.Invalidf("held is about one skill; give its ID as skill")
 	}
@@ -105,6 +109,7 @@ func (c *Call) findAgents(ctx context.Context, state *registry.State, in *Agents
 // A FleetAgent is an agent in the list of a fleet.
 type FleetAgent struct {
 	ID      string           `json:"id"`
+	Groups  []string         `json:"groups,omitempty"`
 	Learns  bool             `json:"skillLearning"`
 	Sandbox *delivery.Status `json:"sandbox,omitempty"`
 	Holding *Holding         `json:"holding,omitempty" doc:"Of the skill that the filter names."`
@@ -143,6 +148,7 @@ func listFleetAgents(ctx context.Context, c *Call, in *AgentsInput) ([]FleetAgen
 	agents := make([]FleetAgent, len(ids))
 	for i, id := range ids {
 		agents[i] = FleetAgent{ID: id, Learns: state.Agents[id].SkillLearning, Sandbox: sandboxes[id]}
+		agents[i].Groups = state.Groups(id)
 		if row == nil {
 			continue
 		}

@@ -16,6 +16,8 @@ import (
 type Holding struct {
 	Enabled bool         `json:"enabled"`
 	Own     store.Choice `json:"own,omitempty" enum:"on,off" doc:"The agent's own assignment, which wins."`
+	ByGroup store.Choice `json:"byGroup,omitempty" enum:"on,off" doc:"What its groups say, between which off wins."`
+	Groups  []string     `json:"groups,omitempty" doc:"Those of its groups that say so."`
 	ForAll  store.Choice `json:"forAll,omitempty" enum:"on,off" doc:"The assignment for all agents."`
 	Locked  bool         `json:"locked,omitempty" doc:"An admin has turned it off, so an owner cannot turn it on."`
 	Instead catalog.Tier `json:"instead,omitempty" doc:"The tier of another skill that the agent loads by that name."`
@@ -25,7 +27,7 @@ type Holding struct {
 const (
 	HeldOn        = "on"
 	HeldOff       = "off"
-	HeldException = "exception" // the agent's own assignment differs from what other agents have
+	HeldException = "exception" // the agent's own assignment, or its groups', differs from the one for all
 )
 
 // isHeld reports whether an agent holds a skill as a filter asks. The filter "" takes any.
@@ -47,6 +49,8 @@ func holdingOf(state *registry.State, view *catalog.View, agent string, row *reg
 	holding := Holding{
 		Enabled: fleet.IsOn(state, agent, row),
 		Own:     fleet.ChoiceFor(state, agent, row.Path),
+		ByGroup: fleet.GroupsChoice(state, agent, row.Path),
+		Groups:  state.DecidingGroups(agent, row.Path),
 		ForAll:  fleet.ChoiceFor(state, store.Everyone, row.Path),
 	}
 
@@ -151,5 +155,8 @@ func (c *Call) forbiddenSkills(ctx context.Context) (func(id string) bool, error
 	if err != nil {
 		return nil, err
 	}
-	return func(id string) bool { return gate.AdminChoice(own[id], everyone[id]) == store.Off }, nil
+	state := c.App.Registry.Last()
+	return func(id string) bool {
+		return gate.AdminChoice(own[id], fleet.GroupsChoice(state, c.Agent, id), everyone[id]) == store.Off
+	}, nil
 }

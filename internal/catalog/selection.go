@@ -69,3 +69,20 @@ func (s Selection) Chosen() iter.Seq[string] {
 		}
 	}
 }
+
+// Particular yields each path on which the agent's own choice or its groups' decides, with that choice, in no order.
+func (s Selection) Particular() iter.Seq2[string, bool] {
+	own := s.Own.byPath()
+	return func(yield func(string, bool) bool) {
+		for path, enabled := range own {
+			if !yield(path, enabled) {
+				return
+			}
+		}
+		for path, enabled := range s.Groups.byPath() {
+			if _, overruled := own[path]; !overruled && !yield(path, enabled) {
+				return
+			}
+		}
+	}
+}

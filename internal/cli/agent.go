@@ -122,6 +122,9 @@ func printAgents(out *output, agents []store.Agent) {
 func describeAgent(agent store.Agent) string {
 	toolNames := append([]string{"the standard tools"}, agent.Tools...)
 	facts := []string{strings.Join(toolNames, ", ")}
+	if len(agent.Groups) > 0 {
+		facts = append(facts, "in "+api.NameGroups(agent.Groups))
+	}
 	if agent.SkillLearning {
 		facts = append(facts, "offers to learn")
 	}

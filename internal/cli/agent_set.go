@@ -24,6 +24,7 @@ type agentOptions struct {
 	isNew bool
 
 	tools           []string
+	groups          []string
 	skillLearning   bool
 	authoring       string
 	recordTurns     bool
@@ -63,6 +64,8 @@ func (opts *agentOptions) addFlags(cmd *cobra.Command) *cobra.Command {
 	flags := cmd.Flags()
 	flags.StringSliceVar(&opts.tools, "tools", []string{},
 		"turn on exactly these optional `TOOLS`: "+strings.Join(tools.Optional, ", "))
+	flags.StringSliceVar(&opts.groups, "groups", []string{},
+		"put the agent in exactly these `GROUPS`; an empty value takes it out of all")
 	flags.BoolVar(&opts.skillLearning, "skill-learning", false,
 		"have the agent offer to save and correct skills; =false turns this off")
 	flags.StringVar(&opts.authoring, "authoring", store.Ask,
@@ -107,8 +110,8 @@ func runAgentSet(ctx context.Context, opts *agentOptions) error {
 	}
 	settings := opts.settings()
 
-	// An agent's owner may change its switches, but only an admin its tools and sandbox.
-	if !opts.isNew && settings.Tools == nil && settings.Sandbox == nil {
+	// An agent's owner may change its switches, but only an admin its tools, sandbox and groups.
+	if !opts.isNew && settings.Tools == nil && settings.Sandbox == nil && settings.Groups == nil {
 		in := api.SwitchInput{Scoped: agent, Body: settings.Switches}
 		return show(ctx, opts.backend, api.SwitchAgent, in, printChangedAgent)
 	}
@@ -127,6 +130,9 @@ func printChangedAgent(out *output, changed gate.ChangedAgent) {
 
 func (opts *agentOptions) check() error {
 	if _, err := tools.CheckNames(opts.tools); err != nil {
+		return usageError{err}
+	}
+	if err := gate.CheckGroups(opts.groups); err != nil {
 		return usageError{err}
 	}
 	if opts.authoring != store.Ask && opts.authoring != store.Auto {
@@ -170,6 +176,9 @@ func (opts *agentOptions) settings() api.Settings {
 	}
 	if opts.given("tools") {
 		settings.Tools = &opts.tools
+	}
+	if opts.given("groups") {
+		settings.Groups = &opts.groups
 	}
 
 	sandbox := opts.sandbox

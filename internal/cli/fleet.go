@@ -17,6 +17,7 @@ database, which 'knack serve' on this machine also uses.`,
 	cmd.AddCommand(
 		newFleetList(s),
 		everyAgent(concernsAll, newFleetAssignments(s)),
+		everyAgent(concernsAll, newFleetGroups(s)),
 		newFleetScan(s),
 		everyAgent(concernsAll, newFleetRegister(s)),
 		newFleetSync(s),

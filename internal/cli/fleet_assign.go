@@ -23,7 +23,7 @@ func newFleetAssignments(s *session) *cobra.Command {
 }
 
 func runFleetAssignments(ctx context.Context, b backend) error {
-	return show(ctx, b, api.ListAssignments, api.Paging{}, printAssignments)
+	return show(ctx, b, api.ListAssignments, api.AssignmentsInput{Groups: true}, printAssignments)
 }
 
 func printAssignments(out *output, assignments []store.Assignment) {
@@ -46,22 +46,25 @@ func printAssignments(out *output, assignments []store.Assignment) {
 // assignOptions are the options of "fleet enable", "fleet disable" and "fleet unassign".
 type assignOptions struct {
 	backend
-	id  string
-	all bool
+	id     string
+	all    bool
+	groups []string
 }
 
-const assignmentHelp = `An assignment for one agent overrides the assignment for all agents. So a skill can
-be enabled with --all and disabled for one agent, or the other way round.
+const assignmentHelp = `An assignment for one agent overrides those for its groups, which override the one for
+all agents. Between groups, disabled wins. So a skill can be enabled with --all and
+disabled for one group or agent, or the other way round.
 
 ` + manyAgentsHelp
 
 const manyAgentsHelp = `For several agents, repeat --agent or put commas between their IDs. That is one change:
-if any of them does not exist, nothing is changed, and history has one entry for them all.`
+if any of them does not exist, nothing is changed, and history has one entry for them all.
+--group takes several groups in the same way.`
 
 func newFleetEnable(s *session) *cobra.Command {
 	opts := &assignOptions{backend: s.backend()}
 	cmd := &cobra.Command{
-		Use:   "enable ID --agent AGENT|--all",
+		Use:   "enable ID --agent AGENT|--group GROUP|--all",
 		Short: "Enable a registered skill for some agents, or for all",
 		Long:  "Enable a registered skill.\n\n" + assignmentHelp,
 		Args:  arity(1, 1),
@@ -71,13 +74,14 @@ func newFleetEnable(s *session) *cobra.Command {
 		}),
 	}
 	cmd.Flags().BoolVar(&opts.all, "all", false, "enable the skill for all agents")
+	cmd.Flags().StringSliceVar(&opts.groups, "group", nil, "enable the skill for this `GROUP` of agents")
 	return cmd
 }
 
 func newFleetDisable(s *session) *cobra.Command {
 	opts := &assignOptions{backend: s.backend()}
 	cmd := &cobra.Command{
-		Use:   "disable ID --agent AGENT|--all",
+		Use:   "disable ID --agent AGENT|--group GROUP|--all",
 		Short: "Disable a registered skill for some agents, or for all",
 		Long:  "Disable a registered skill.\n\n" + assignmentHelp,
 		Args:  arity(1, 1),
@@ -87,6 +91,7 @@ func newFleetDisable(s *session) *cobra.Command {
 		}),
 	}
 	cmd.Flags().BoolVar(&opts.all, "all", false, "disable the skill for all agents")
+	cmd.Flags().StringSliceVar(&opts.groups, "group", nil, "disable the skill for this `GROUP` of agents")
 	return cmd
 }
 
@@ -113,7 +118,7 @@ func runFleetAssign(ctx context.Context, opts *assignOptions, action assignActio
 		return show(ctx, opts.backend, action.forAll, in, asText)
 	}
 
-	if len(opts.agents()) > 1 {
+	if len(opts.agents()) > 1 || len(opts.groups) > 0 {
 		return runFleetAssignMany(ctx, opts, action.to, action.done)
 	}
 
@@ -124,10 +129,10 @@ func runFleetAssign(ctx context.Context, opts *assignOptions, action assignActio
 func newFleetUnassign(s *session) *cobra.Command {
 	opts := &assignOptions{backend: s.backend()}
 	cmd := &cobra.Command{
-		Use:   "unassign ID --agent AGENT|--all",
+		Use:   "unassign ID --agent AGENT|--group GROUP|--all",
 		Short: "Remove a skill's assignment for some agents, or for all",
 		Long: `Remove an assignment. An agent that has no assignment of its own for a skill follows
-the assignment for all agents.
+its groups, or else the assignment for all agents.
 
 ` + manyAgentsHelp,
 		Args: arity(1, 1),
@@ -137,6 +142,7 @@ the assignment for all agents.
 		}),
 	}
 	cmd.Flags().BoolVar(&opts.all, "all", false, "remove the assignment for all agents")
+	cmd.Flags().StringSliceVar(&opts.groups, "group", nil, "remove the assignment for this `GROUP` of agents")
 	return cmd
 }
 
@@ -148,20 +154,28 @@ func runFleetUnassign(ctx context.Context, opts *assignOptions) error {
 		return show(ctx, opts.backend, api.Unassign, api.SkillInput{ID: opts.id}, opts.printer("unassigned", "all"))
 	}
 
-	if len(opts.agents()) > 1 {
+	if len(opts.agents()) > 1 || len(opts.groups) > 0 {
 		return runFleetAssignMany(ctx, opts, gate.Unassigned, "unassigned")
 	}
 
 	in := api.OwnAssignInput{Scoped: opts.scope(), ID: opts.id}
-	return show(ctx, opts.backend, api.UnassignOwn, in, opts.printer("unassigned", in.Agent+", which now follows all"))
+	return show(ctx, opts.backend, api.UnassignOwn, in, opts.printer("unassigned", in.Agent+", which now follows its groups, or all"))
 }
 
 func runFleetAssignMany(ctx context.Context, opts *assignOptions, to gate.AssignmentState, done string) error {
 	const mostNamed = 10
 
-	in := api.AssignManyInput{Body: api.AssignManyRequest{Skill: opts.id, Agents: opts.agents(), To: to}}
+	request := api.AssignManyRequest{Skill: opts.id, Groups: opts.groups, To: to}
+	if opts.given("agent") {
+		request.Agents = opts.agents()
+	}
+	in := api.AssignManyInput{Body: request}
 	return show(ctx, opts.backend, api.AssignMany, in, func(out *output, assigned api.AssignedMany) {
-		out.line(bold(opts.id+": "), green(done), plain(" for "+text.ShortList(assigned.Agents, mostNamed)))
+		out.line(bold(opts.id+": "), green(done), plain(" for "+text.ShortList(assigned.Assignees(), mostNamed)))
+		if len(assigned.Exceptions) > 0 {
+			out.warn("an assignment of their own, or of another group, overrides this for " +
+				text.ShortList(assigned.Exceptions, mostNamed))
+		}
 		if len(assigned.StillLoading) > 0 {
 			out.warn("another skill of that name still loads for " + text.ShortList(assigned.StillLoading, mostNamed))
 		}
@@ -169,8 +183,16 @@ func runFleetAssignMany(ctx context.Context, opts *assignOptions, to gate.Assign
 }
 
 func (opts *assignOptions) check() error {
-	if opts.all == opts.given("agent") {
-		return usagef("give exactly one of --agent and --all")
+	if opts.all == (opts.given("agent") || opts.given("group")) {
+		return usagef("give either --all, or else --agent or --group")
+	}
+	if opts.given("group") && len(opts.groups) == 0 {
+		return usagef("--group needs a group's name")
+	}
+	for _, group := range opts.groups {
+		if err := gate.CheckGroup(group); err != nil {
+			return usageError{err}
+		}
 	}
 	return nil
 }

@@ -24,7 +24,7 @@ func (f *Fleet) Assign(ctx context.Context, changes ...gate.AssignmentChange) (h
 	return history, err
 }
 
-// Exceptions returns the agents whose own assignment of a skill is not the one given, by ID.
+// Exceptions returns the agents whose own assignment of a skill, or their groups', is not the one given, by ID.
 func (f *Fleet) Exceptions(ctx context.Context, id string, enabled bool) ([]string, error) {
 	state, err := f.Registry.Now(ctx)
 	if err != nil {

@@ -14,9 +14,9 @@ const namedExceptions = 3
 // A Reach says which agents a registered skill is on for.
 type Reach struct {
 	ForAll     store.Choice `json:"forAll,omitempty" enum:"on,off" doc:"The assignment for all agents, if there is one."`
-	ByDefault  bool         `json:"onByDefault" doc:"It is on for an agent that has no assignment of its own."`
+	ByDefault  bool         `json:"onByDefault" doc:"It is on for an agent that has no assignment of its own, nor by a group."`
 	Holders    int          `json:"holders" doc:"How many agents it is on for."`
-	Exceptions int          `json:"exceptions" doc:"How many agents have an assignment that differs from onByDefault."`
+	Exceptions int          `json:"exceptions" doc:"How many agents have an assignment, or a group's, that differs from onByDefault."`
 	Examples   []string     `json:"firstExceptions" doc:"The first three of those agents."`
 }
 
@@ -34,11 +34,7 @@ func Reaches(state *registry.State, rows []*registry.Row) map[string]*Reach {
 	}
 
 	for _, agent := range agents {
-		own := state.Selection(agent, false).Own
-		if own == nil {
-			continue
-		}
-		for id, enabled := range own.Enabled {
+		for id, enabled := range state.Selection(agent, false).Particular() {
 			if reach := reaches[id]; reach != nil && enabled != reach.ByDefault {
 				reach.addException(agent)
 			}

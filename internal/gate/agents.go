@@ -18,6 +18,7 @@ type AgentSettings struct {
 
 	Tools   *[]string      `json:"tools,omitempty"`
 	Sandbox *store.Sandbox `json:"sandbox,omitempty"`
+	Groups  *[]string      `json:"groups,omitempty"`
 
 	// Expect has the values that the caller last saw. If any differs, nothing changes. It may be nil.
 	Expect *AgentSettings `json:"-"`
@@ -39,8 +40,8 @@ type ChangedAgent struct {
 // SetAgent creates an agent, or changes its settings.
 func (g *Gate) SetAgent(ctx context.Context, actor Actor, id string, settings AgentSettings) (ChangedAgent, error) {
 	err := requireOwner(actor, id, "change its switches")
-	if err == nil && (settings.Tools != nil || settings.Sandbox != nil) {
-		err = requireAdmin(actor, "change an agent's tools or sandbox")
+	if err == nil && (settings.Tools != nil || settings.Sandbox != nil || settings.Groups != nil) {
+		err = requireAdmin(actor, "change an agent's tools, sandbox or groups")
 	}
 	if err != nil {
 		return ChangedAgent{}, err
@@ -92,6 +93,7 @@ func (s AgentSettings) over(agent store.Agent) store.Agent {
 	agent.Authoring = *cmp.Or(s.Authoring, &agent.Authoring)
 	agent.RecordTurns = *cmp.Or(s.RecordTurns, &agent.RecordTurns)
 	agent.Tools = *cmp.Or(s.Tools, &agent.Tools)
+	agent.Groups = *cmp.Or(s.Groups, &agent.Groups)
 	agent.Sandbox = cmp.Or(s.Sandbox, agent.Sandbox)
 	if agent.Sandbox != nil && agent.Sandbox.Backend == "" {
 		agent.Sandbox = nil
@@ -125,6 +127,14 @@ func (s AgentSettings) apply(actor Actor, agent *store.Agent) error {
 			return err
 		}
 		agent.RecordTurns = *s.RecordTurns
+	}
+
+	if s.Groups != nil {
+		agent.Groups = store.SortedGroups(*s.Groups)
+		err := CheckGroups(agent.Groups)
+		if err != nil {
+			return err
+		}
 	}
 
 	if s.Tools != nil {

@@ -48,7 +48,7 @@ func (s AssignmentState) describe() string {
 
 // An AssignmentChange sets one agent's own assignment of one registered skill.
 type AssignmentChange struct {
-	Agent string // or [store.Everyone]
+	Agent string // or [store.Everyone], or what [store.ForGroup] returns
 	Skill string
 	To    AssignmentState
 	// Expect is the state that the caller last saw, or "" to change whatever is there.
@@ -144,7 +144,8 @@ func assign(tx *store.Settings, actor Actor, change AssignmentChange) error {
 		next.AdminChoice = store.ChoiceOf(enabled)
 	} else if enabled && !next.Enabled {
 		everyone := tx.Assignment(store.Everyone, change.Skill)
-		err := mayTurnOn(actor, AdminChoice(own, everyone), change.Skill)
+		groups := groupsChoice(tx, change.Agent, change.Skill)
+		err := mayTurnOn(actor, AdminChoice(own, groups, everyone), change.Skill)
 		if err != nil {
 			return err
 		}
@@ -154,10 +155,13 @@ func assign(tx *store.Settings, actor Actor, change AssignmentChange) error {
 	return nil
 }
 
-// AdminChoice returns an admin's last word on a skill for one agent, or else for all.
-func AdminChoice(own, everyone *store.Assignment) store.Choice {
+// AdminChoice returns an admin's last word on a skill for one agent, or else for its groups, or else for all.
+func AdminChoice(own *store.Assignment, groups store.Choice, everyone *store.Assignment) store.Choice {
 	if own != nil && own.AdminChoice != store.Unchosen {
 		return own.AdminChoice
+	}
+	if groups != store.Unchosen {
+		return groups
 	}
 	if everyone != nil {
 		return store.ChoiceOf(everyone.Enabled)

@@ -66,11 +66,7 @@ func SettingLabel(key store.SettingKey) string {
 		return labelOf(key) + " for " + key.Agent
 	}
 
-	agent := key.Agent
-	if agent == store.Everyone {
-		agent = "all agents"
-	}
-	return cmp.Or(settingRules[key.Kind].label, key.Item, string(key.Kind)) + " for " + agent
+	return cmp.Or(settingRules[key.Kind].label, key.Item, string(key.Kind)) + " for " + Assignee(key.Agent)
 }
 
 // DescribeSetting puts a value of history in words.

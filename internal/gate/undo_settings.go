@@ -98,7 +98,7 @@ func mayUndoSettings(actor Actor, entry store.Operation) error {
 		}
 		err := requireOwner(actor, change.Agent, "undo a change to its settings")
 		if err == nil && rule.adminOnly {
-			err = requireAdmin(actor, "change an agent's tools or sandbox")
+			err = requireAdmin(actor, "change an agent's tools, sandbox or groups")
 		}
 		if err != nil {
 			return err

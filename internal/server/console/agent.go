@@ -3,6 +3,7 @@ package console
 import (
 	"fmt"
 	"net/http"
+	"strings"
 
 	"github.com/knack/knack/internal/api"
 	"github.com/knack/knack/internal/catalog"
@@ -14,6 +15,7 @@ import (
 type agentPage struct {
 	Query     string
 	Held      string
+	Groups    string // with commas between them
 	Skills    []heldRow
 	Pager     pager
 	Sandbox   *delivery.Status // nil if the agent has none
@@ -46,6 +48,12 @@ func showAgent(r *request) error {
 	if r.Admin && r.Agent != catalog.DefaultAgent {
 		p.RemoveURL = agentBase(catalog.DefaultAgent) + "fleet/agents/" + r.Agent + "/remove"
 	}
+
+	settings, err := call(r, api.GetAgent, r.scope())
+	if err != nil && !hasStatus(err, http.StatusNotFound) {
+		return err
+	}
+	p.Groups = strings.Join(settings.Groups, ", ")
 
 	sandbox, err := call(r, api.GetSandbox, r.scope())
 	if err == nil {

@@ -6,6 +6,7 @@ import (
 
 	"github.com/knack/knack/internal/api"
 	"github.com/knack/knack/internal/catalog"
+	"github.com/knack/knack/internal/fleet"
 	"github.com/knack/knack/internal/fleet/delivery"
 	"github.com/knack/knack/internal/text"
 	"github.com/knack/knack/internal/text/fault"
@@ -14,6 +15,7 @@ import (
 // An agentList is one page of the agents that match a filter.
 type agentList struct {
 	Filter api.AgentFilter
+	Groups []fleet.AgentGroup // to filter by
 	Rows   []agentRow
 	Pager  pager
 }
@@ -31,6 +33,7 @@ type agentRow struct {
 func (r *request) agentFilter() api.AgentFilter {
 	return api.AgentFilter{
 		Query:   r.param("q"),
+		Group:   r.param("group"),
 		Sandbox: delivery.Health(r.param("sandbox")),
 		Skill:   r.param("about"),
 		Held:    r.param("held"),
@@ -44,7 +47,12 @@ func (r *request) listAgents(filter api.AgentFilter) (agentList, error) {
 		return agentList{}, err
 	}
 
-	list := agentList{Filter: filter, Pager: pager}
+	groups, err := call(r, api.ListGroups, api.Paging{})
+	if err != nil {
+		return agentList{}, err
+	}
+
+	list := agentList{Filter: filter, Groups: groups, Pager: pager}
 	for _, agent := range agents {
 		row := agentRow{FleetAgent: agent, IsTicked: slices.Contains(r.Typed[tickedField], agent.ID)}
 		if agent.Holding != nil {

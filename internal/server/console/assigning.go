@@ -6,6 +6,7 @@ import (
 	"errors"
 	"fmt"
 	"net/http"
+	"slices"
 	"strings"
 
 	"github.com/knack/knack/internal/api"
@@ -83,6 +84,10 @@ func parseChoice(value string) (api.AssignManyRequest, error) {
 		To:     assignmentStates[parts[2]],
 		Expect: assignmentStates[parts[3]],
 	}
+	if group, isGroup := store.GroupOf(parts[0]); isGroup {
+		req.Agents = nil
+		req.Groups = []string{group}
+	}
 	if req.To == "" || req.Expect == "" {
 		return api.AssignManyRequest{}, errDamagedForm
 	}
@@ -98,7 +103,8 @@ func submitAssignment(r *request) (outcome, error) {
 	return r.assign(req)
 }
 
-// assignInBulk changes a skill's assignment for the agents that are ticked, or for all that match the list's filter.
+// assignInBulk changes a skill's assignment for the agents that are ticked, for all that match the list's filter,
+// or for the group that the filter names.
 func assignInBulk(r *request) (outcome, error) {
 	req := api.AssignManyRequest{
 		Skill:  r.trimmedField("skill"),
@@ -112,6 +118,11 @@ func assignInBulk(r *request) (outcome, error) {
 		return outcome{}, rewordAssignmentError(err)
 	}
 
+	if r.field("whom") == "group" {
+		req.Agents = nil
+		req.Groups = []string{r.field("group")}
+		return r.assign(req)
+	}
 	if r.field("whom") != "matching" {
 		if len(req.Agents) == 0 {
 			return outcome{}, fault.Invalidf("no agent is ticked; tick some, or choose all in the list")
@@ -186,15 +197,15 @@ func rewordAssignmentError(err error) error {
 func describeAssigned(req api.AssignManyRequest, assigned api.AssignedMany) string {
 	const namesakesStay = " An agent that has another skill of that name still loads that one."
 
-	whom := text.ShortList(assigned.Agents, mostNamedAgents)
-	isForAll := assigned.Agents[0] == store.Everyone
-	if isForAll {
-		whom = "all agents"
-	}
+	whom := text.ShortList(assigned.Assignees(), mostNamedAgents)
+	isForAll := slices.Contains(assigned.Agents, store.Everyone)
 
 	said := fmt.Sprintf("%s is %s for %s", req.Skill, req.To, whom)
 	if req.To == gate.Unassigned {
 		said = fmt.Sprintf("For %s, %s now follows what is set for all agents", whom, req.Skill)
+		if len(assigned.Groups) == 0 {
+			said += ", unless a group decides"
+		}
 	}
 
 	if len(assigned.StillLoading) > 0 {
@@ -209,7 +220,7 @@ func describeAssigned(req api.AssignManyRequest, assigned api.AssignedMany) stri
 			text.ShortList(assigned.Exceptions, mostNamedAgents)
 	}
 
-	isUnchecked := isForAll || len(assigned.Agents) > api.MostCheckedForNamesakes
+	isUnchecked := isForAll || len(assigned.Groups) > 0 || len(assigned.Agents) > api.MostCheckedForNamesakes
 	if req.To == gate.Disabled && isUnchecked {
 		return said + "." + namesakesStay
 	}

@@ -14,6 +14,7 @@ func fleetRoutes() routes {
 			"fleet/overview":          showOverview,
 			"fleet/agents":            showAgents,
 			"fleet/agent":             showAgent,
+			"fleet/groups":            showGroups,
 			"fleet/find":              findAgent,
 			"fleet/suggestions/agent": suggestAgents,
 			"fleet/suggestions/skill": suggestSkills,
@@ -25,6 +26,7 @@ func fleetRoutes() routes {
 			"fleet/skills/{id}/rollback": rollBackRegistered,
 			"fleet/agents":               addAgent,
 			"fleet/agents/{id}/remove":   removeAgent,
+			"groups":                     setGroups,
 			"sync":                       syncSandbox,
 		},
 	}

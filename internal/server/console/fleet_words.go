@@ -43,6 +43,8 @@ func whyHeld(h api.Holding) string {
 		return "as an admin has turned it off"
 	case h.Own != store.Unchosen:
 		return "as set for this agent"
+	case h.ByGroup != store.Unchosen:
+		return "as for " + api.NameGroups(h.Groups)
 	case h.ForAll != store.Unchosen:
 		return "as for all agents"
 	case h.Enabled:

@@ -22,6 +22,7 @@ const (
 
 	tabSkills  = "skills"
 	tabAgents  = "agents"
+	tabGroups  = "groups"
 	tabCommons = "commons"
 )
 
@@ -39,6 +40,7 @@ var mainLinks = []navLink{
 var fleetLinks = []navLink{
 	{ID: tabSkills, Label: "Skills", Page: "fleet"},
 	{ID: tabAgents, Label: "Agents", Page: "fleet/agents"},
+	{ID: tabGroups, Label: "Groups", Page: "fleet/groups", AdminOnly: true},
 	{ID: tabCommons, Label: "Commons", Page: "fleet/commons", AdminOnly: true},
 }
 

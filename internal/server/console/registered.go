@@ -9,7 +9,7 @@ import (
 	"github.com/knack/knack/internal/text/fault"
 )
 
-// A registeredPage shows one registered skill. Tab is text, files, versions, use, or "" for its agents.
+// A registeredPage shows one registered skill. Tab is groups, text, files, versions, use, or "" for its agents.
 type registeredPage struct {
 	api.FleetSkillDetail
 	URL    string
@@ -19,6 +19,7 @@ type registeredPage struct {
 	Shown  state
 
 	Agents   agentList
+	Groups   []groupRow
 	File     *api.File
 	Lines    []sourceLine
 	Versions []api.PastVersion
@@ -63,6 +64,8 @@ func (p *registeredPage) loadTab(r *request) (err error) {
 	case "versions":
 		in := api.SkillList{SkillInput: r.registeredID(), Paging: r.paging("page", changesPerPage)}
 		p.Versions, p.Pager, err = callPage(r, api.ListVersions, in, in.Paging)
+	case "groups":
+		err = p.loadGroups(r)
 	case "use":
 		err = p.loadUse(r)
 	default:

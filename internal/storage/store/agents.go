@@ -105,7 +105,7 @@ func (a Agent) Setting(kind SettingKind) string {
 
 // Agent returns an agent's settings, or a new agent's, and whether the agent was stored already.
 func (s *Settings) Agent(id string) (agent Agent, stored bool) {
-	found := groupAgents(txRows(s.tx, agentFields, selectAgents, id))
+	found := groupAgents(txRows(s.tx, agentFields, selectAgents+` WHERE a.id = $1 ORDER BY 2`, id))
 	if len(found) == 0 {
 		return NewAgent(id), false
 	}
@@ -162,13 +162,13 @@ func (w Writer) RemoveAgent(ctx context.Context, id string) error {
 
 // Agents returns the agent with an ID, or for "" all agents, sorted by ID.
 func (s *Store) Agents(ctx context.Context, id string) ([]Agent, error) {
-	found, err := rows(ctx, s, agentFields, selectAgents, id)
+	found, err := rows(ctx, s, agentFields, selectAgents+` WHERE $1 = '' OR a.id = $1 ORDER BY 1, 2`, id)
 	return groupAgents(found), err
 }
 
 const selectAgents = `SELECT a.id, COALESCE(t.tool, ''), a.skill_learning, a.authoring, a.record_turns, a.sandbox,
 	a.admin_learning, a.admin_authoring, a.admin_recording, a.group_names
-	FROM agents a LEFT JOIN agent_tools t ON t.agent = a.id WHERE $1 = '' OR a.id = $1 ORDER BY 1, 2`
+	FROM agents a LEFT JOIN agent_tools t ON t.agent = a.id`
 
 // An agentRow is an agent with one of its tools.
 type agentRow struct {

@@ -82,6 +82,7 @@ type Filter struct {
 	// Shelves chooses all if it is nil, and none if it is empty.
 	Shelves []string
 	// Agents adds to Shelves the operations that changed only settings, among them one of these agents'.
+	// Everyone brings the groups along.
 	Agents []string
 	// SettingsBy adds those that this actor made, for any agent.
 	SettingsBy string
@@ -129,7 +130,11 @@ func (f Filter) where() (condition string, args []any) {
 		conditions = append(conditions, `o.at >= `+arg(f.Since.UnixMilli()))
 	}
 	if f.Shelves != nil {
-		settings := `EXISTS (SELECT 1 FROM setting_changes WHERE operation = o.id AND agent IN ` + list(f.Agents) + `)`
+		whose := `agent IN ` + list(f.Agents)
+		if slices.Contains(f.Agents, Everyone) {
+			whose += ` OR agent LIKE ` + arg(groupPrefix+"%")
+		}
+		settings := `EXISTS (SELECT 1 FROM setting_changes WHERE operation = o.id AND (` + whose + `))`
 		if f.SettingsBy != "" {
 			settings += ` OR o.actor = ` + arg(f.SettingsBy)
 		}

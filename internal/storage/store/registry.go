@@ -54,7 +54,7 @@ func (e *EnabledError) Error() string {
 		agents = fmt.Sprintf("%s and %d more", strings.Join(e.Agents[:maxNamed], ", "), len(e.Agents)-maxNamed)
 	}
 
-	const remedy = "disable it there first, with 'knack fleet disable' and --agent, or --all for *"
+	const remedy = "disable it there first, with 'knack fleet disable' and --agent, --group for @NAME, or --all for *"
 	return fmt.Sprintf("%s is still enabled for %s; %s", e.Skill, agents, remedy)
 }
 
