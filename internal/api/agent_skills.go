@@ -50,7 +50,7 @@ func agentSkillEntry(state *registry.State, agent string, s *catalog.Skill) (ent
 		return entry, true
 	}
 
-	row := state.Row(registry.System, s.Path)
+	row := state.RowFor(agent, s.Path)
 	if row == nil || !state.Selection(agent, false).Has(s.Path) {
 		return fleet.Entry{}, false
 	}

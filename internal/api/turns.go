@@ -16,6 +16,7 @@ type TurnReport struct {
 	Started      string       `json:"started,omitempty" doc:"The skill that the message started, if it was a command."`
 	Calls        []CallReport `json:"calls,omitempty" maxItems:"10000"`
 	Reply        string       `json:"reply,omitempty"`
+	Failed       *bool        `json:"failed,omitempty" doc:"For rollouts. By default, whether a call failed after a load."`
 }
 
 // A CallReport is one call in a turn, to any tool.
@@ -83,6 +84,10 @@ var ReportTurn = define(&Route[TurnInput, TurnResult]{
 func reportTurn(ctx context.Context, c *Call, in *TurnInput) (TurnResult, error) {
 	view, err := c.view(ctx)
 	if err != nil {
+		return TurnResult{}, err
+	}
+
+	if _, err := c.App.Rollouts.AddTurn(ctx, c.Agent, in.Body.failures(view)); err != nil {
 		return TurnResult{}, err
 	}
 

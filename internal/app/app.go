@@ -78,6 +78,7 @@ type App struct {
 	Curators *curator.Service
 	Agents   *fleet.Agents
 	Syncer   *delivery.Syncer
+	Rollouts *fleet.Rollouts
 	Tools    *tools.Provider
 
 	opts    Options

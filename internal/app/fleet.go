@@ -27,6 +27,14 @@ func (a *App) wireFleet() {
 		Node:      a.opts.Node,
 		Providers: a.opts.Providers,
 	})
+	a.Rollouts = &fleet.Rollouts{
+		Registry: a.Registry,
+		Database: a.Database,
+		Loads:    a.Loads,
+		Syncer:   a.Syncer,
+		Fleet:    a.Fleet,
+	}
+	a.Usage.Written = a.Rollouts.AddLoads
 }
 
 // Fleet returns what an actor changes registered skills and their assignments with.

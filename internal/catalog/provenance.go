@@ -110,7 +110,7 @@ func (t *tracer) evidenceOn(s *Skill, snapshot *TrustSnapshot) evidence {
 	switch {
 	case s.Exposure == Sandboxed:
 		return bySandbox
-	case snapshot.Receipts[s.Path], s.isNamedBy(snapshot.Names):
+	case snapshot.Receipts[s.Path], s.isNamedBy(snapshot.Names), s.Candidate != nil && s.Candidate.HasReceipt:
 		return byRecord
 	case s.Linked && t.isLinkToThirdParty(s):
 		return byLink

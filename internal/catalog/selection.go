@@ -28,6 +28,7 @@ type Selection struct {
 	Groups    *Choices // what the agent's groups say together; may be nil
 	Everyone  *Choices // may be nil
 	Otherwise bool     // for a path without a choice
+	Member    Member   // decides between the versions of a skill with a rollout
 }
 
 // Has reports whether the agent has the skill at a path.

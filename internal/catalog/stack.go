@@ -25,8 +25,9 @@ func (c *Catalog) stack(ctx context.Context, parts []layerState, switches Switch
 	for rank, p := range parts {
 		layer := &c.layers[rank]
 		first := len(all)
+		versions := p.selection.Member.chooseVersions(p.listing)
 		for _, s := range layer.skills(rank, p, tracer) {
-			if p.selection.Has(s.Path) {
+			if p.selection.Has(s.Path) && versions.has(s.Entry) {
 				all = append(all, s)
 			}
 		}

@@ -55,11 +55,11 @@ func pointer(id string) string { return "blob:skills/system/" + id + ".tar.gz" }
 func SkillOf(r *registry.Row) Skill {
 	registration := r.Records.Registered
 	return Skill{
-		ID:          r.Path,
-		Slug:        r.Path,
+		ID:          r.Entry.Path,
+		Slug:        r.Entry.Path,
 		Name:        registration.Name,
 		Description: registration.Description,
-		Path:        cmp.Or(registration.Link, pointer(r.Path)),
+		Path:        cmp.Or(registration.Link, pointer(r.Entry.Path)),
 		Source:      "system",
 		Metadata:    registration.Metadata,
 		Digest:      r.Entry.Digest,

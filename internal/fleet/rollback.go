@@ -63,7 +63,11 @@ func (f *Fleet) restored(version store.Version, present shelf.State) (shelf.Stat
 
 // historyOf returns the entries that changed a registered skill, the latest first. Each has that one change.
 func (f *Fleet) historyOf(ctx context.Context, id string) ([]store.Operation, error) {
-	return f.Store.History(ctx, store.Filter{Shelves: []string{registry.System}, Path: id})
+	history, err := f.Store.History(ctx, store.Filter{Shelves: []string{registry.System}, Path: id})
+	for i, op := range history {
+		history[i].Changes = []store.Change{changeAt(op, id)}
+	}
+	return history, err
 }
 
 func versionAfter(history []store.Operation, entry int64) store.Version {

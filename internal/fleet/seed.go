@@ -2,6 +2,7 @@ package fleet
 
 import (
 	"context"
+	"errors"
 	"path/filepath"
 	"slices"
 	"time"
@@ -144,6 +145,9 @@ func (f *Fleet) seed(
 		mine.Metadata = stored.Metadata
 		return next, nil
 	})
+	if _, isRollingOut := errors.AsType[*store.RolloutError](err); isRollingOut {
+		return "a rollout of it is under way", nil
+	}
 	return whyKept, err
 }
 

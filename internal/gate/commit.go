@@ -129,6 +129,7 @@ func (g *Gate) prepare(checked []*Checked, effects *store.Effects) ([]shelf.Chan
 			}
 		}
 	}
+	effects.RolloutBases = rolloutBases(changes)
 	return changes, g.logThirdParty(checked)
 }
 
@@ -249,6 +250,9 @@ func (k *keeper) describe(op store.Operation) string {
 	detail := describePaths(k.gate.Reader(k.shelf), changes)
 	if op.Undoes != 0 {
 		detail = fmt.Sprintf("history's entry %d, of %s", op.Undoes, detail)
+	}
+	if rollout := rolloutOf(OriginOf(op.Changes[0].New)); rollout != nil {
+		detail += " for " + rollout.Audience()
 	}
 	receipt := OriginOf(op.Changes[0].New).Receipt
 	if len(op.Changes) == 1 && receipt != nil && receipt.HasSource() {

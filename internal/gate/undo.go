@@ -195,7 +195,7 @@ func (op Operation) editedPlace(past store.Change, now shelf.State) string {
 
 	filesEdited := !op.isVersion(now.Tree, past.New.Tree) && !op.isVersion(now.Tree, past.Old.Tree)
 	registrationEdited := !now.Registered.SaysSame(before.Registered) && !now.Registered.SaysSame(after.Registered)
-	if now.Tree != nil && (filesEdited || registrationEdited) {
+	if now.Tree != nil && (filesEdited || registrationEdited) || wouldReviveRollout(past, now) {
 		return op.gate.Reader(op.shelf).Path(past.Path)
 	}
 	if now.Locked != nil && !now.Locked.Equal(before.Locked) && !now.Locked.Equal(after.Locked) {

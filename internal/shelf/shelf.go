@@ -65,10 +65,18 @@ type Entry struct {
 	Warnings []skill.Finding
 	// Tree and Digest are set only by a shelf on which an entry's content can never change.
 	Tree, Digest string
+	// Candidate is set on a version that some agents get in place of the listing's other entry at this path.
+	Candidate *Candidate
 
 	nested []string // for the skill at the top of a collection, the skills below
 	// version tells contents apart where the stamp cannot. It is 0 where it can.
 	version uint64
+}
+
+// A Candidate is what sets a rollout's version apart from the one that it may replace.
+type Candidate struct {
+	*origin.Rollout
+	HasReceipt bool // which a shelf's receipts by path cannot say, since both versions have one path
 }
 
 // Redescribe returns a copy of e with the fields of a skill just opened from it.
@@ -81,6 +89,8 @@ func (e *Entry) Redescribe(s *skill.Skill) *Entry {
 		Digest:   e.Digest,
 		nested:   e.nested,
 		version:  e.version,
+
+		Candidate: e.Candidate,
 
 		Name:        s.Name,
 		Description: s.Description,

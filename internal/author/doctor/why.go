@@ -76,6 +76,7 @@ func (q *inquiry) explainSkill(ctx context.Context, loaded *catalog.Loaded) {
 		message := s.WhyThirdParty() + ", and has not been reviewed, so the model gets it marked as untrusted"
 		q.add("trust", Warning, message, reviewCommand(s))
 	}
+	q.explainRollout(s)
 	q.explainInstall(s)
 	q.explainWithheld(Warning)
 	q.explainAge(ctx, s)

@@ -75,7 +75,7 @@ func (c *Catalogs) FindToReview(
 		return own, inUse, missing
 	}
 
-	registered, err := c.FindRegistered(ctx, name)
+	registered, err := c.findRegisteredToReview(ctx, name)
 	if err != nil {
 		return nil, false, err
 	}
@@ -85,11 +85,30 @@ func (c *Catalogs) FindToReview(
 	return own, inUse, missing
 }
 
+// RegistryState returns the registry as the catalogs last read it.
+func (c *Catalogs) RegistryState() *registry.State { return c.opts.Registry.Last() }
+
 // FindRegistered returns the registered skill with an ID, or else one with that name, or nil.
 func (c *Catalogs) FindRegistered(ctx context.Context, name string) (*catalog.Skill, error) {
-	view, err := c.viewOf(ctx,
-		c.folderLayer(catalog.Assigned, registry.System, registry.Live),
-		c.folderLayer(catalog.Assigned, registry.System, registry.BuiltIn))
+	return c.findRegistered(ctx, name, catalog.Member{})
+}
+
+// findRegisteredToReview is FindRegistered, but prefers a rollout's version that waits for a review.
+func (c *Catalogs) findRegisteredToReview(ctx context.Context, name string) (*catalog.Skill, error) {
+	newest, err := c.findRegistered(ctx, name, catalog.Member{InAll: true})
+	if err != nil || newest == nil || newest.Candidate == nil || newest.Trust() == catalog.Community {
+		return newest, err
+	}
+	return c.FindRegistered(ctx, name)
+}
+
+func (c *Catalogs) findRegistered(ctx context.Context, name string, member catalog.Member) (*catalog.Skill, error) {
+	live := c.folderLayer(catalog.Assigned, registry.System, registry.Live)
+	builtIn := c.folderLayer(catalog.Assigned, registry.System, registry.BuiltIn)
+	live.Select = func() catalog.Selection { return catalog.Selection{Otherwise: true, Member: member} }
+	builtIn.Select = live.Select
+
+	view, err := c.viewOf(ctx, live, builtIn)
 	if err != nil {
 		return nil, err
 	}

@@ -35,6 +35,8 @@ type Recorder struct {
 	now func() time.Time
 	// Pause is the least time between writes, and so about what a kill loses.
 	Pause time.Duration
+	// Written is told of the loads after each write. It may be nil.
+	Written func(context.Context, []Batch) error
 
 	writing sync.Mutex // taken before mu
 
@@ -43,6 +45,7 @@ type Recorder struct {
 	timer   *time.Timer // nil unless a write is due
 	wrote   time.Time
 	err     error
+	totals  map[catalog.Tier]uint64
 }
 
 // A key identifies the loads that are counted together. A shelf replaces an entry when the skill's
@@ -59,9 +62,15 @@ type batch struct {
 	skill *skill.Skill // to be hashed at the write; nil if the listing had the digest
 }
 
+// A Batch is one agent's loads of one listed skill.
+type Batch struct {
+	store.Loads
+	Entry *shelf.Entry
+}
+
 // New returns a recorder that has opened nothing yet.
 func New(db Database, now func() time.Time) *Recorder {
-	return &Recorder{db: db, now: now, Pause: time.Second}
+	return &Recorder{db: db, now: now, Pause: time.Second, totals: map[catalog.Tier]uint64{}}
 }
 
 func (r *Recorder) add(agent string, loaded *catalog.Loaded) {
@@ -80,6 +89,7 @@ func (r *Recorder) add(agent string, loaded *catalog.Loaded) {
 	}
 	b.Times++
 	b.Last = now
+	r.totals[loaded.Listed.Tier]++
 
 	if r.timer == nil {
 		r.timer = time.AfterFunc(max(0, r.Pause-time.Since(r.wrote)), r.Flush)
@@ -107,6 +117,7 @@ func (r *Recorder) Flush() {
 
 	err := r.write(pending)
 	if err == nil {
+		r.announce(pending)
 		return
 	}
 	if outage.Is(err) && len(pending) < mostWaiting {
@@ -118,6 +129,30 @@ func (r *Recorder) Flush() {
 	r.mu.Lock()
 	defer r.mu.Unlock()
 	r.err = err
+}
+
+// announce calls Written. Its failure is noted and not tried again, or the loads would be written twice.
+func (r *Recorder) announce(written map[key]*batch) {
+	if r.Written == nil {
+		return
+	}
+	batches := make([]Batch, 0, len(written))
+	for k, b := range written {
+		batches = append(batches, Batch{Loads: b.Loads, Entry: k.entry})
+	}
+
+	if err := r.Written(context.Background(), batches); err != nil {
+		r.mu.Lock()
+		defer r.mu.Unlock()
+		r.err = err
+	}
+}
+
+// Total returns how many loads of one tier's skills this recorder has seen.
+func (r *Recorder) Total(tier catalog.Tier) uint64 {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	return r.totals[tier]
 }
 
 // takePending returns the waiting batches, and cancels the write that was planned for them.

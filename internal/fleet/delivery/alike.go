@@ -26,6 +26,7 @@ type likeness struct {
 	fleet    fleetInputs
 	own      string // the agent's own assignments
 	groups   *catalog.Choices
+	rollouts string
 	userOnly bool
 }
 
@@ -46,6 +47,7 @@ func likenessOf(state *registry.State, agent string, in inputs) (likeness, bool)
 		fleet:    fleetInputs{system: in.system, grants: in.grants, everyone: in.selection.Everyone},
 		own:      own.String(),
 		groups:   in.selection.Groups,
+		rollouts: state.RolloutsOf(agent),
 		userOnly: in.userOnly,
 	}, true
 }

@@ -132,7 +132,7 @@ func (s *Syncer) addAssigned(wanted *wantedSet, state *registry.State, agent str
 
 	shadowing := map[string]bool{}
 	for id := range wanted.inputs.selection.Chosen() {
-		row := state.Row(registry.System, id)
+		row := state.RowFor(agent, id)
 		if row == nil {
 			continue
 		}

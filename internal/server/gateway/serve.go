@@ -43,6 +43,7 @@ func (g *Gateway) Serve(ctx context.Context, listener net.Listener, config *tls.
 	defer stopWork()
 	workers.Go(func() { a.Registry.Follow(workCtx, g.logDatabase) })
 	workers.Go(func() { a.Syncer.Run(workCtx, g.logSandbox) })
+	workers.Go(func() { a.Rollouts.Watch(workCtx, g.logRolloutRule) })
 
 	agents := func() []string { return fleet.AgentIDs(a.Registry.Last()) }
 	stopSchedule := a.KeepSchedule(ctx, agents, func(event string) { g.Log.Info(event) })
@@ -97,6 +98,15 @@ func (g *Gateway) logDatabase(err error) {
 		return
 	}
 	g.Log.Info("the database is back")
+}
+
+// logRolloutRule logs that the rule has aborted a skill's rollout, or with an error that it could not be applied.
+func (g *Gateway) logRolloutRule(skill string, err error) {
+	if err != nil {
+		g.Log.Error("a rollout cannot be judged or aborted", "skill", skill, "error", err.Error())
+		return
+	}
+	g.Log.Warn("a rollout was aborted, because its version is clearly worse", "skill", skill)
 }
 
 // logSandbox logs that an agent's sandbox has begun to fail, or with a nil error that it has recovered.

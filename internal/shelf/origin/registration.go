@@ -19,6 +19,8 @@ type Registration struct {
 	// Skip is the version that an operator has gone back from. A sync or a restart leaves the
 	// skill alone for as long as its source still has exactly that version.
 	Skip string `json:"skip,omitempty"`
+	// Rollout is set on a version that only some agents get yet.
+	Rollout *Rollout `json:"rollout,omitempty"`
 }
 
 // Equal reports whether two registrations, which may be nil, say the same.

@@ -62,6 +62,7 @@ func (s *State) DecidingGroups(agent, skill string) []string {
 func (s *State) mergeGroups() {
 	earlier := s.fromGroupSets
 	s.fromGroups = make(map[string]*catalog.Choices, len(s.fromGroups))
+	s.groupSets = make(map[string]string, len(s.groupSets))
 	s.fromGroupSets = make(map[string]*catalog.Choices, len(earlier))
 	for id, agent := range s.Agents {
 		if len(agent.Groups) == 0 {
@@ -74,6 +75,7 @@ func (s *State) mergeGroups() {
 			s.fromGroupSets[set] = merged
 		}
 		s.fromGroups[id] = merged
+		s.groupSets[id] = set
 	}
 }
 

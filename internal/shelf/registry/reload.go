@@ -166,7 +166,7 @@ func (s *State) reloadRows(ctx context.Context, db *store.Store, shelf, path str
 		return nil
 	}
 
-	old := s.Rows(shelf)
+	old := s.allRows(shelf)
 	start, existed := locate(old, path)
 	end := start
 	if existed {

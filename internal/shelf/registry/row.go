@@ -140,6 +140,10 @@ func rowOf(stored store.Row) *Row {
 		Tree:        stored.Tree,
 		Digest:      f.Digest,
 	}
+	if registered := records.Registered; registered != nil && registered.Rollout != nil {
+		entry.Path = strings.TrimPrefix(stored.Path, store.RolloutPrefix)
+		entry.Candidate = &shelf.Candidate{Rollout: registered.Rollout, HasReceipt: records.Receipt != nil}
+	}
 	return &Row{
 		Path:     stored.Path,
 		Version:  stored.Version,

@@ -92,7 +92,7 @@ func (s *Shelf) viewAt(state *State) *view {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 
-	listing, receipts := s.listRows(state.Rows(s.name))
+	listing, receipts := s.listRows(state.allRows(s.name))
 
 	// Callers compare pointers, so a listing that says the same is kept.
 	old := s.view.Load()
@@ -126,7 +126,7 @@ func (s *Shelf) listRows(all []*Row) (listing *shelf.Listing, receipts map[strin
 		}
 
 		listing.Entries = append(listing.Entries, r.Entry)
-		if r.Records.Receipt != nil {
+		if r.Records.Receipt != nil && r.Entry.Candidate == nil {
 			receipts[r.Entry.Path] = true
 		}
 	}

@@ -24,7 +24,8 @@ type State struct {
 	switches map[string]agentSwitches // by agent
 
 	fromGroups    map[string]*catalog.Choices // by agent: what its groups say together
-	fromGroupSets map[string]*catalog.Choices // the same, by the groups with commas between them
+	groupSets     map[string]string           // by agent: its groups with commas between them
+	fromGroupSets map[string]*catalog.Choices // what they say together, by that text
 }
 
 // The rows of a shelf and the grants are behind pointers, so that a change can be told by comparing those.
@@ -36,8 +37,13 @@ type (
 	}
 )
 
-// Rows returns a shelf's rows, sorted by path.
+// Rows returns a shelf's rows, sorted by path, less its [State.Rollouts].
 func (s *State) Rows(shelf string) []*Row {
+	all := s.allRows(shelf)
+	return all[countRollouts(all):]
+}
+
+func (s *State) allRows(shelf string) []*Row {
 	found := s.shelves[shelf]
 	if found == nil {
 		return nil
@@ -53,7 +59,7 @@ func (s *State) Stamp(shelf string) Stamp { return Stamp{rows: s.shelves[shelf]}
 
 // Row returns a shelf's row at a path, or nil.
 func (s *State) Row(shelf, path string) *Row {
-	all := s.Rows(shelf)
+	all := s.allRows(shelf)
 	i, found := locate(all, path)
 	if !found {
 		return nil
@@ -76,6 +82,7 @@ func (s *State) Selection(agent string, otherwise bool) catalog.Selection {
 		Groups:    s.fromGroups[agent],
 		Everyone:  s.choices[store.Everyone],
 		Otherwise: otherwise,
+		Member:    catalog.Member{Agent: agent, Groups: s.groupSets[agent]},
 	}
 }
 

@@ -55,6 +55,6 @@ func (s *State) Trust(r *Row, agent string) catalog.Trust {
 		return catalog.Local
 	}
 
-	raised := s.allGrants().For(agent, r.Entry.Name, skill.Slug(r.Path))
+	raised := s.allGrants().For(agent, r.Entry.Name, skill.Slug(r.Entry.Path))
 	return cmp.Or(raised[r.Entry.Digest], catalog.Community)
 }

@@ -6,6 +6,7 @@ import (
 	"errors"
 	"fmt"
 	"path"
+	"slices"
 	"time"
 
 	"github.com/knack/knack/internal/format/tree"
@@ -43,7 +44,15 @@ func (w *writable) List(ctx context.Context, archived bool) (*shelf.Listing, err
 	if archived {
 		part = Archived
 	}
-	return w.Shelf(w.name, part).viewAt(state).listing, nil
+	listing := w.Shelf(w.name, part).viewAt(state).listing
+	if w.name != System || len(state.Rollouts()) == 0 {
+		return listing, nil
+	}
+
+	// A writer knows one skill at each path.
+	isCandidate := func(e *shelf.Entry) bool { return e.Candidate != nil }
+	entries := slices.DeleteFunc(slices.Clone(listing.Entries), isCandidate)
+	return &shelf.Listing{Entries: entries, Problems: listing.Problems}, nil
 }
 
 func (w *writable) Has(path string) bool { return w.Last().Row(w.name, path) != nil }

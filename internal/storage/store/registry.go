@@ -76,6 +76,9 @@ func (w Writer) Commit(ctx context.Context, op Operation, facts []string, effect
 				settings.reassign(c.Path, op.Undoes)
 			}
 		}
+		if op.Shelf == SystemShelf {
+			tx.checkRollouts(op.Changes, effects.RolloutBases)
+		}
 		op.Settings = settings.finish()
 		id = tx.record(op, effects, entry)
 		return true

@@ -66,6 +66,8 @@ type Effects struct {
 	// KeepsAssignments says that a deleted skill stays turned off for whom it was, since a built-in one
 	// will take its place.
 	KeepsAssignments bool
+	// RolloutBases has, by the skill's ID, the version that each rollout which is written must find registered.
+	RolloutBases map[string]string
 }
 
 // IsEmpty reports whether there is nothing to store unless files change.
