@@ -94,7 +94,7 @@ func outages(t *testing.T, c cluster) {
 	const index = "GET /api/agents/ops/index"
 	for _, away := range [][2]func(){
 		{c.MinIO.Stop, c.MinIO.Start},
-		{func() { c.MinIO.Signal(syscall.SIGSTOP) }, func() { c.MinIO.Signal(syscall.SIGCONT) }},
+		{c.MinIO.Freeze, func() { c.MinIO.Signal(syscall.SIGCONT) }},
 	} {
 		load := unread()
 		search := fmt.Sprintf(`POST /api/agents/ops/tools/list_skills {"query":"topic%d"}`, fresh)

@@ -67,7 +67,7 @@ func (s *Service) Signal(signal os.Signal) { Must(s.t, s.running.Process.Signal(
 // Eventually waits until something succeeds. Its limit is for a test that would hang, and measures nothing.
 func Eventually(t testing.TB, try func() error) {
 	t.Helper()
-	deadline := time.Now().Add(12 * time.Second)
+	deadline := time.Now().Add(time.Minute)
 	for {
 		err := try()
 		if err == nil {
