@@ -68,9 +68,13 @@ func getProjectReviews(ctx context.Context, c *Call, _ *Scoped) (ProjectReviews,
 		out.Damaged = append(out.Damaged, err.Error())
 	}
 
+	m, err := c.managerAt(ctx, Placement{})
+	if err != nil {
+		return ProjectReviews{}, err
+	}
 	out.Waiting = []string{}
 	for _, s := range slices.Concat(view.Withheld, view.Skills) {
-		if isInProject(s) && s.IsThirdParty() && !isCovered(s, reviews) {
+		if isInProject(s) && s.IsThirdParty() && !isCoveredInClones(m, s, reviews) {
 			out.Waiting = append(out.Waiting, s.Name)
 		}
 	}
@@ -85,11 +89,17 @@ func isCovered(s *catalog.Skill, reviews []teamreview.Review) bool {
 		return false
 	}
 	files, err := s.Shelf.Tree(s.Entry)
-	if err != nil {
-		return false
-	}
-	digest := files.Digest()
-	covers := func(r teamreview.Review) bool { return r.Name == s.Name && r.Digest == digest }
+	return err == nil && hasReview(reviews, s.Name, files.Digest())
+}
+
+// isCoveredInClones is [isCovered] for the files that a teammate has of a skill.
+func isCoveredInClones(m *install.Manager, s *catalog.Skill, reviews []teamreview.Review) bool {
+	files, err := s.Shelf.Tree(s.Entry)
+	return err == nil && hasReview(reviews, s.Name, m.TeamFiles(s.Location(), files).Digest())
+}
+
+func hasReview(reviews []teamreview.Review, name string, digest skill.Digest) bool {
+	covers := func(r teamreview.Review) bool { return r.Name == name && r.Digest == digest }
 	return slices.ContainsFunc(reviews, covers)
 }
 
@@ -115,16 +125,13 @@ func acceptProjectReview(ctx context.Context, c *Call, in *AcceptInput) (Project
 	if !review.InProject {
 		return ProjectReview{}, fault.Invalidf("%s is not one of the project's skills", review.Path)
 	}
-	digest, err := skill.ParseDigest(review.Digest)
-	if err != nil {
-		return ProjectReview{}, err
-	}
 
+	digest := m.TeamDigest(review)
 	file, err := m.Gate.ReviewInProject(ctx, m.Actor, project, review.Name, digest)
 	if err != nil {
 		return ProjectReview{}, err
 	}
-	return ProjectReview{Name: review.Name, Digest: review.Digest, File: file}, m.Accept(ctx, review)
+	return ProjectReview{Name: review.Name, Digest: digest.String(), File: file}, m.Accept(ctx, review)
 }
 
 // RevokeProjectReview withdraws the project's reviews of a name, and the caller's. The skill need not be there.

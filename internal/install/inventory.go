@@ -74,7 +74,7 @@ func (s stocktaker) describe(o *Outcome) sbom.ListedSkill {
 	if files == nil || o.Status == Failed && item.Origin == nil {
 		return item
 	}
-	item.Digest = files.Digest().String()
+	item.Digest = s.TeamFiles(o.Path, files).Digest().String()
 
 	if opened, err := files.Open(o.Name, s.Gate.Limits()); err == nil {
 		var header struct{ License string }

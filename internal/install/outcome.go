@@ -119,6 +119,7 @@ type Outcome struct {
 	copiesMore  bool // it is new, and has copies
 	repeated    bool // its adaptations are those on record
 	isCompanion bool
+	hasOwnFiles bool // its folder has private files that a person added
 	promoted    bool // it was a companion, and has been asked for
 
 	cause    error

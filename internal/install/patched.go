@@ -6,6 +6,7 @@ import (
 	"path"
 	"runtime"
 
+	"github.com/knack/knack/internal/format/private"
 	"github.com/knack/knack/internal/format/tree"
 	"github.com/knack/knack/internal/install/patch"
 	"github.com/knack/knack/internal/shelf"
@@ -154,20 +155,18 @@ func regularFiles(t *tree.Tree) *tree.Tree {
 // patchable returns what a patch can hold of an edited folder. Private files stay out, since the patch is
 // committed. Before is the version that was edited.
 func patchable(folder, before *tree.Tree, o *Outcome) (*tree.Tree, error) {
-	shared, _, err := folder.AsFolder().Shared("")
+	selection, err := private.SelectForCommit(folder.AsFolder().FS(), o.Path)
 	if err != nil {
 		return nil, err
 	}
 
-	var files []tree.File
-	var leftOut []string
+	var files, leftOut []tree.File
 	for _, file := range folder.AsFolder().Files {
-		_, isShared := shared.Find(file.Path)
 		old, existed := before.Find(file.Path)
 		switch {
 		case file.Mode.IsDir():
-		case !isShared && !existed:
-			leftOut = append(leftOut, file.Path)
+		case selection.Hides(file.Path) && !existed:
+			leftOut = append(leftOut, file)
 		case !file.Mode.IsRegular():
 			return nil, fault.Invalidf("%.200q is a link, which a patch cannot hold; "+
 				"put a copy of what it leads to in its place", file.Path)

@@ -287,9 +287,8 @@ func checkNewMarkers(before, patched *tree.Tree) error {
 	return nil
 }
 
-func (o *Outcome) noteLeftOut(private []string) {
+func (o *Outcome) noteLeftOut(private []tree.File) {
 	if len(private) > 0 {
-		o.warnf("private files are left out of the patch, and still count as your own edits: %s",
-			text.ShortList(private, shownPaths))
+		o.warnf("private files, and those that git ignores, are left out of the patch: %s", listTops(private))
 	}
 }

@@ -173,12 +173,13 @@ func (m *Manager) Restore(ctx context.Context, names []string, opts Options) (*R
 			o.Warnings = []string{errUnlocked(name).Error()}
 			return nil
 		}
-		if err := cmp.Or(m.checkOrigin(d.Shelf, record), m.checkPatch(name, old, old.Tree)); err != nil {
+		shared, _ := m.setOwnFilesAside(d.Shelf, o.Path, old)
+		if err := cmp.Or(m.checkOrigin(d.Shelf, record), m.checkPatch(name, old, shared.Tree)); err != nil {
 			return err
 		}
 
-		matches := old.Tree.Is(record.Digest, record.Revision)
-		unedited := isAsReceived(old)
+		matches := shared.Tree.Is(record.Digest, record.Revision)
+		unedited := isAsReceived(shared)
 		replace := !matches && (old.Tree == nil || unedited || overwriteEdits)
 		// To ask for a companion by its name, when nothing is wrong with it, is to want it for its own sake.
 		if record.Indirect && !replace && slices.Contains(asked, name) && m.brokenLinks(d.Shelf, name, old) == nil {
@@ -254,6 +255,12 @@ func (m *Manager) planRestore(
 		o.upstream = files
 		o.describeAdaptations(&record, &record)
 		o.official = isBundled(o.Name, &record)
+
+		_, own := m.setOwnFilesAside(d.Shelf, o.Path, old)
+		files, err = withOwnFiles(files, own, opts.Force)
+		if err != nil {
+			return err
+		}
 	}
 
 	record.Clients, err = m.chooseClients(d.Shelf, opts.Clients, &record)

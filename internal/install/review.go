@@ -12,6 +12,7 @@ import (
 	"github.com/knack/knack/internal/text"
 	"github.com/knack/knack/internal/text/fault"
 	"github.com/knack/knack/scan"
+	"github.com/knack/knack/skill"
 )
 
 // A Review is what a person should see of a skill before they trust it.
@@ -96,6 +97,9 @@ func (m *Manager) readable(files *tree.Tree) (*tree.Tree, error) {
 	shared, _, err := files.Shared("")
 	return shared, err
 }
+
+// TeamDigest returns the digest of a review's files less the person's own, which no teammate has.
+func (m *Manager) TeamDigest(r *Review) skill.Digest { return m.TeamFiles(r.Path, r.files).Digest() }
 
 // Accept trusts the reviewed content, until any of it changes.
 func (m *Manager) Accept(ctx context.Context, r *Review) error {

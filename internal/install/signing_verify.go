@@ -89,6 +89,9 @@ func (m *Manager) VerifySigners(ctx context.Context, names []string, signers *si
 			return err
 		}
 		o.require(signers)
+		if o.hasOwnFiles && o.Error == "" {
+			o.fail(Unverified, fault.Invalidf("private files have been added since it was signed"))
+		}
 		return nil
 	})
 }

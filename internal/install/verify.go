@@ -28,6 +28,13 @@ func (m *Manager) verifySkill(d *openShelf, name string, o *Outcome) error {
 	}
 	o.describe(now)
 
+	folder := now
+	now, own := m.setOwnFilesAside(d.Shelf, o.Path, folder)
+	if len(own) > 0 {
+		o.hasOwnFiles = true
+		o.warnf("your own private files in it are on no record: %s", listTops(own))
+	}
+
 	record := now.Known()
 	patchErr := m.checkPatch(name, now, now.Tree)
 	switch {
@@ -53,7 +60,7 @@ func (m *Manager) verifySkill(d *openShelf, name string, o *Outcome) error {
 	default:
 		o.Status = Current
 		m.verifySignature(d, now, o)
-		o.Links = m.brokenLinks(d.Shelf, name, now)
+		o.Links = m.brokenLinks(d.Shelf, name, folder)
 		for _, need := range record.Needs {
 			if !d.hasSkill(need) {
 				o.warnf("it needs the skill %s, which is missing; run: knack update %s", need, name)

@@ -147,7 +147,7 @@ type repository struct {
 //
 // A repository may ignore a whole skill. If knack installed that skill, no rule of the repository is
 // about its files. Otherwise the rules for particular files still count, since those may name secrets.
-func repositoryOf(dir, document string) (repository, error) {
+func repositoryOf(dir, document string, isInstalled bool) (repository, error) {
 	dir, err := filepath.Abs(dir)
 	if err != nil {
 		return repository{}, err
@@ -189,7 +189,7 @@ func repositoryOf(dir, document string) (repository, error) {
 	if !ignoredWhole && !ignoresAll(repo.rules, repo.prefix, document) {
 		return repo, nil
 	}
-	if hasReceipt(dir) {
+	if isInstalled {
 		return repository{}, nil
 	}
 	for i, file := range repo.rules {
@@ -201,6 +201,9 @@ func repositoryOf(dir, document string) (repository, error) {
 // hasReceipt reports whether knack has recorded installing the skill in a folder. Package origin,
 // which writes receipts, is a layer above this one.
 func hasReceipt(dir string) bool {
+	if absolute, err := filepath.Abs(dir); err == nil {
+		dir = disk.RealPath(absolute)
+	}
 	return disk.Exists(filepath.Join(filepath.Dir(dir), ".knack", "receipts", filepath.Base(dir)+".json"))
 }
 

@@ -75,6 +75,16 @@ func (s *Selection) Hides(name string) bool {
 // Select looks at the skill whose folder is the top of fsys. If dir says where that
 // folder is on disk, the rules of its repository count as well as its own.
 func Select(fsys fs.FS, dir string) (*Selection, error) {
+	return selectFiles(fsys, dir, dir != "" && hasReceipt(dir))
+}
+
+// SelectForCommit is [Select] for files that were added to a skill, and may get into its repository. The
+// repository's rules for particular files count even if it ignores all installed skills.
+func SelectForCommit(fsys fs.FS, dir string) (*Selection, error) {
+	return selectFiles(fsys, dir, false)
+}
+
+func selectFiles(fsys fs.FS, dir string, isInstalled bool) (*Selection, error) {
 	top, err := fs.ReadDir(fsys, ".")
 	if err != nil {
 		return nil, fmt.Errorf("cannot list the skill's folder: %w", disk.Cause(err))
@@ -82,7 +92,7 @@ func Select(fsys fs.FS, dir string) (*Selection, error) {
 
 	w := &walker{Selection: &Selection{fsys: fsys, shared: map[string]bool{}}, document: layout.EntryIn(top)}
 	if dir != "" {
-		w.repo, err = repositoryOf(dir, w.document)
+		w.repo, err = repositoryOf(dir, w.document, isInstalled)
 		if err != nil {
 			return nil, fmt.Errorf("cannot tell what git ignores in the skill: %w", err)
 		}

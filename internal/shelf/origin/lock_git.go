@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"os"
 	"os/exec"
+	"path"
 	"path/filepath"
 	"slices"
 	"strings"
@@ -88,6 +89,26 @@ func IsTracked(dir string) bool {
 	// From the folder above, since a skill may hold a repository of its own.
 	files, _ := tryGit(filepath.Dir(dir), "ls-files", "--", filepath.Base(dir))
 	return files != ""
+}
+
+// TrackedIn returns a test of whether git may track a path in a folder. If git cannot say, every path may be tracked.
+func TrackedIn(dir string) func(name string) bool {
+	folder := filepath.Base(dir)
+	listing, isKnown := tryGit(filepath.Dir(dir), "--literal-pathspecs", "ls-files", "-z", "--", folder)
+	tracked := map[string]bool{}
+	for name := range strings.SplitSeq(listing, "\x00") {
+		tracked[name] = true
+	}
+
+	return func(name string) bool {
+		// Of a submodule, git lists only the folder.
+		for name = path.Join(folder, name); name != "."; name = path.Dir(name) {
+			if tracked[name] {
+				return true
+			}
+		}
+		return !isKnown
+	}
 }
 
 // tryGit returns what a command that only reads has printed, and whether it worked.
