@@ -304,9 +304,10 @@ func verifySkills(ctx context.Context, c *Call, in *NamesInput) (Outcomes, error
 	if err != nil {
 		return Outcomes{}, err
 	}
-	report, err := m.VerifyAll(ctx, cat, in.Body.Names, in.Body.Global || in.Body.Library)
+	names := m.WithMembers(in.Body.Names)
+	report, err := m.VerifyAll(ctx, cat, names, in.Body.Global || in.Body.Library)
 	if report != nil {
-		err = cmp.Or(err, c.App.Managers.VerifyContent(ctx, m, report, in.Body.Names))
+		err = cmp.Or(err, c.App.Managers.VerifyContent(ctx, m, report, names))
 	}
 	return c.outcomes(ctx, report, err, false)
 }

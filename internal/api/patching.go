@@ -48,6 +48,7 @@ func patchSkills(ctx context.Context, c *Call, in *PatchSkillsInput) (Outcomes, 
 		change = m.DropPatch
 	}
 	questions := request.interview(m)
-	report, err := change(ctx, request.Names, install.Options{Force: request.Force, DryRun: request.DryRun})
+	names := m.WithMembers(request.Names)
+	report, err := change(ctx, names, install.Options{Force: request.Force, DryRun: request.DryRun})
 	return questions.conclude(c.outcomes(ctx, report, err, request.DryRun))
 }

@@ -52,6 +52,7 @@ func (m *Manager) arrange(ctx context.Context, d *openShelf, picks []Pick, opts 
 		a.chooseBuild(pick, known)
 		if known != nil {
 			pick.Plugins = joinMemberships(known.Plugins, pick.Plugins)
+			markNamed(pick.Plugins, wasNamed(known))
 		}
 	}
 	return picks
@@ -94,6 +95,18 @@ func joinMemberships(known, added []origin.Membership) []origin.Membership {
 		}
 	}
 	return joined
+}
+
+// wasNamed reports whether a person has asked for an installed skill itself, and not only for a set that has it.
+func wasNamed(r *origin.Record) bool {
+	isNamed := func(m origin.Membership) bool { return m.Alone || m.Named }
+	return !r.Indirect && (len(r.Plugins) == 0 || slices.ContainsFunc(r.Plugins, isNamed))
+}
+
+func markNamed(memberships []origin.Membership, isNamed bool) {
+	for i, membership := range memberships {
+		memberships[i].Named = isNamed && !membership.Alone
+	}
 }
 
 // knownRecord returns the lock's record of a name, or else its receipt, or nil.

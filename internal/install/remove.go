@@ -26,13 +26,15 @@ type removal struct {
 	staysIn []origin.Membership
 	// ofSet says that the skill's plugin was named, and not the skill.
 	ofSet bool
+	// isNamed says that the skill leaves its last set, and stays since it was installed by its name.
+	isNamed bool
 	// isNeeded says that the skill leaves its last set, and stays as the companion of a skill that needs it.
 	isNeeded bool
 }
 
 func (r removal) hasPathOf(other removal) bool { return r.path == other.path }
 
-func (r removal) stays() bool { return len(r.staysIn) > 0 || r.isNeeded }
+func (r removal) stays() bool { return len(r.staysIn) > 0 || r.isNamed || r.isNeeded }
 
 // Remove takes away the skill or the plugin's set that each name means. History keeps it.
 func (m *Manager) Remove(ctx context.Context, names []string) (*Report, error) {

@@ -24,16 +24,31 @@ func setRemovals(s Shelf, sets []namedSet) []removal {
 				continue
 			}
 			seen[name] = true
-			removals = append(removals, removal{
-				name:    name,
-				path:    name,
-				record:  name,
-				staysIn: slices.DeleteFunc(slices.Clone(set.records[name].Plugins), isLeaving),
-				ofSet:   true,
-			})
+			record := set.records[name]
+			r := removal{name: name, path: name, record: name, ofSet: true}
+			r.staysIn = slices.DeleteFunc(slices.Clone(record.Plugins), isLeaving)
+			if len(r.staysIn) == 0 && wasNamed(record) {
+				r.isNamed = true
+				r.staysIn = loneMemberships(record)
+			}
+			removals = append(removals, r)
 		}
 	}
 	return removals
+}
+
+// loneMemberships returns the plugins of a skill that stays without its sets. A plugin that lies outside its
+// marketplace is kept, since the skill follows that entry.
+func loneMemberships(r *origin.Record) []origin.Membership {
+	for _, membership := range r.Plugins {
+		if membership.Source != r.Source && membership.Via == "" {
+			membership.Alone = true
+			membership.Named = false
+			membership.Without = nil
+			return []origin.Membership{membership}
+		}
+	}
+	return nil
 }
 
 // markNeeded finds the members of sets that a skill which stays links to or requires.
@@ -85,6 +100,11 @@ func (m *Manager) planStaying(ctx context.Context, d *openShelf, r removal, o *O
 	o.Status = Current
 	if r.isNeeded {
 		return m.planAsCompanion(ctx, d, r.record, o)
+	}
+
+	if r.isNamed {
+		o.warnf("it stays, since it was installed by its name; 'knack remove %s' removes it", r.name)
+		return m.planMemberships(ctx, d, r.record, r.staysIn, o)
 	}
 
 	var plugins []string

@@ -122,7 +122,8 @@ func (m *Manager) latestMember(
 		i := d.findMember(picks, name, r)
 		switch {
 		case i < 0:
-			gone = cmp.Or[error](gone, leftPluginError{plugin: membership.Plugin, inSet: !membership.Alone})
+			isOnlyInSet := !membership.Alone && !membership.Named
+			gone = cmp.Or[error](gone, leftPluginError{plugin: membership.Plugin, inSet: isOnlyInSet})
 		case latest.Skill == nil:
 			latest = picks[i]
 		default:

@@ -37,6 +37,7 @@ func (d *openShelf) sets() []*installedSet {
 			if set == nil {
 				set = &installedSet{Membership: membership, records: map[string]*origin.Record{}}
 				set.Via, set.Without = "", nil
+				set.Named = false
 				byPlugin[key] = set
 				sets = append(sets, set)
 			}
@@ -152,5 +153,11 @@ func (m *Manager) MembersOf(word string) []string {
 	for _, set := range sets {
 		names = append(names, set.names...)
 	}
+	return names
+}
+
+// WithMembers replaces each word that means a plugin, or is PLUGIN:SKILL, by the names of those installed skills.
+func (m *Manager) WithMembers(words []string) []string {
+	names, _ := m.expandSets(words, Options{Sets: true})
 	return names
 }

@@ -18,6 +18,8 @@ type Membership struct {
 
 	// Alone says that only this skill was asked for, and not the plugin's skills as a set.
 	Alone bool `json:"alone,omitempty" yaml:"alone,omitempty"`
+	// Named says that the skill was installed by its name before the set, and so stays when the set goes.
+	Named bool `json:"named,omitempty" yaml:"named,omitempty"`
 	// Without names the skills that were removed from the set, so that an update does not add them again.
 	// It holds for the whole set, whichever member's record has it.
 	Without []string `json:"without,omitempty" yaml:"without,omitempty,flow"`
