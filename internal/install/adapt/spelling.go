@@ -10,12 +10,8 @@ import (
 	"github.com/knack/knack/internal/shelf/origin"
 )
 
-const (
-	// skillVariable is the skill's folder to Claude Code, and to knack's load_skill.
-	skillVariable = "${CLAUDE_SKILL_DIR}"
-	// scriptFolder is a shell script's own folder, also when bash sources the script.
-	scriptFolder = `$(dirname "${BASH_SOURCE:-$0}")`
-)
+// skillVariable is the skill's folder to Claude Code, and to knack's load_skill.
+const skillVariable = "${CLAUDE_SKILL_DIR}"
 
 // respell records the edit that makes a reference lead to a place, given from the skill's installed folder.
 // It records none if the reference leads there as it is.
@@ -41,7 +37,7 @@ func (m *mender) respell(ref *reference, place string) {
 		replacesAnchor = false
 	case !replacesAnchor || ref.isLink:
 	case ref.in.kind == shell:
-		newAnchor = scriptFolder
+		newAnchor = m.folderOfScript(ref.in)
 	case ref.in.kind != prose || layout.IsEntry(ref.in.name):
 		// No client fills in the variable in other Markdown, so that gets a path from the file itself.
 		newAnchor = skillVariable
