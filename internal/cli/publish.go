@@ -2,6 +2,7 @@ package cli
 
 import (
 	"context"
+	"path/filepath"
 
 	"github.com/spf13/cobra"
 
@@ -47,6 +48,14 @@ func runPublish(ctx context.Context, opts *publishOptions) error {
 		return err
 	}
 	opts.Limits = a.Limits()
+	dir, err := filepath.Abs(opts.Dir)
+	if err != nil {
+		return err
+	}
+	opts.Policies, err = a.Gates.WithoutStore().PoliciesIn(dir)
+	if err != nil {
+		return err
+	}
 
 	report, err := publish.Run(ctx, opts.Options)
 	if err != nil {

@@ -98,7 +98,9 @@ func (r *release) checkSkill(ctx context.Context, s *source.Skill) *Checked {
 		return c
 	}
 	c.Verdict = report.Verdict
-	if report.Verdict == scan.Danger && !r.options.Force {
+	if err := r.options.Policies.CheckVerdict(report.Verdict); err != nil {
+		c.addProblem("%v", err)
+	} else if report.Verdict == scan.Danger && !r.options.Force {
 		c.addProblem("it scans as dangerous; see why with 'knack scan %s', and publish with --force if you mean it",
 			filepath.Join(r.options.Dir, s.Path))
 	}

@@ -11,6 +11,7 @@ import (
 	"path/filepath"
 	"slices"
 
+	"github.com/knack/knack/internal/gate/policy"
 	"github.com/knack/knack/internal/install/source"
 	"github.com/knack/knack/internal/storage/disk"
 	"github.com/knack/knack/internal/text"
@@ -29,6 +30,8 @@ type Options struct {
 	NoTag bool
 	// Force publishes skills that scan as dangerous.
 	Force bool
+	// Policies say which verdicts of the scan fail, whatever Force says.
+	Policies policy.Set
 }
 
 // A State is how far a release got.
