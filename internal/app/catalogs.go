@@ -17,7 +17,7 @@ func (a *App) wireCatalogs() error {
 	a.Folders = &stack.Folders{
 		Home:       a.opts.Home,
 		UserHome:   a.opts.UserHome,
-		WorkDir:    stack.WorkDirOf(a.opts.WorkDir, a.opts.UserHome),
+		WorkDir:    stack.WorkDirOf(a.opts.WorkDir, a.opts.UserHome, a.opts.Home),
 		UserSkills: a.Config.Skills.Dir,
 		Extra:      a.Config.Skills.ExtraDirs,
 		Commons:    a.Config.Commons.Path,

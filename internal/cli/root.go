@@ -83,6 +83,7 @@ func addSkillCommands(root *cobra.Command, s *session) {
 		acts(anywhere, newReview(s)),
 		acts(anywhere, newTap(s)),
 		acts(anywhere, newImport(s)),
+		acts(thisMachine, newInit(s)),
 	)
 	addGroup(root, "switch", "Turn skills off and on:",
 		acts(anywhere, newDisable(s)),

@@ -3,6 +3,7 @@ package cli
 import (
 	"cmp"
 	"context"
+	"path/filepath"
 	"slices"
 
 	"github.com/spf13/cobra"
@@ -10,6 +11,7 @@ import (
 	"github.com/knack/knack/internal/api"
 	"github.com/knack/knack/internal/gate/policy"
 	"github.com/knack/knack/internal/install"
+	"github.com/knack/knack/internal/storage/disk"
 	"github.com/knack/knack/scan"
 )
 
@@ -34,7 +36,11 @@ Without a NAME, also say which of the agent's skills you have edited.`,
 			if signers.isGiven() {
 				return runVerifySigner(ctx, signers, opts.where, args)
 			}
-			opts.names = args
+			names, err := namesToVerify(args)
+			if err != nil {
+				return err
+			}
+			opts.names = names
 			return runVerify(ctx, opts)
 		}),
 	}
@@ -43,6 +49,20 @@ Without a NAME, also say which of the agent's skills you have edited.`,
 	cmd.Flags().BoolVar(&opts.sbom, "sbom", false, "print a bill of materials of the skills, as CycloneDX 1.6")
 	cmd.MarkFlagsMutuallyExclusive("sarif", "signer", "sbom")
 	return opts.where.addFlags(cmd)
+}
+
+// namesToVerify takes "." for the whole working folder, and refuses other folders that cannot be a skill's name.
+func namesToVerify(args []string) ([]string, error) {
+	if len(args) == 1 && args[0] != "" && filepath.Clean(args[0]) == "." {
+		return nil, nil
+	}
+	for _, arg := range args {
+		if clean := filepath.Clean(arg); filepath.Base(clean) != clean && disk.IsDir(arg) {
+			return nil, usagef("%s is a folder; give a skill's name, run 'knack verify' in that folder, "+
+				"or check its signature with --signer PEM", arg)
+		}
+	}
+	return args, nil
 }
 
 func runVerify(ctx context.Context, opts *verifyOptions) error {

@@ -9,6 +9,7 @@ import (
 
 	"github.com/knack/knack/internal/shelf/origin"
 	"github.com/knack/knack/internal/storage/disk"
+	"github.com/knack/knack/internal/text/fault"
 )
 
 // This file finds the project around the working folder. A project has one root, and any folder in it may be a
@@ -21,49 +22,51 @@ func (f *Folders) Root() string {
 	if isReplica {
 		return ""
 	}
-	return RootOf(f.WorkDir, f.UserHome)
+	return RootOf(f.WorkDir, f.UserHome, f.Home)
 }
 
 // RootOf returns the root of the project that a folder is in, or "". That is the nearest folder at or above it that
-// has .git, or without any the farthest that has knack.lock. The search stops short of the user's home.
-func RootOf(dir, userHome string) string {
+// has .git, or without any the farthest that has knack.lock or knack.yaml.
+// The search stops short of the user's home.
+func RootOf(dir, userHome, knackHome string) string {
 	if dir == "" {
 		return ""
 	}
 	home, _ := os.Stat(userHome) // without one, the search goes up to the top
 
-	farthestLock := ""
+	farthest := ""
 	for ; ; dir = filepath.Dir(dir) {
 		info, err := os.Stat(dir)
 		if err == nil && os.SameFile(info, home) {
-			return farthestLock
+			return farthest
 		}
 		// Anybody can put a marker in a folder such as /tmp, which must not take over a project below it.
-		if err == nil && farthestLock != "" && info.Mode()&fs.ModeSticky != 0 {
-			return farthestLock
+		isShared := err == nil && info.Mode()&fs.ModeSticky != 0
+		if isShared && farthest != "" {
+			return farthest
 		}
 
 		if disk.Exists(filepath.Join(dir, ".git")) {
 			return dir
 		}
-		if hasLock(dir) {
-			farthestLock = dir
+		if hasLock(dir) || !isShared && hasProjectPolicy(dir, knackHome) {
+			farthest = dir
 		}
 		if dir == filepath.Dir(dir) {
-			return farthestLock
+			return farthest
 		}
 	}
 }
 
 // WorkDirOf returns the path from which to look for a project. A shell keeps the links by which it came to a folder,
 // and the folders above that path may not be the project's. Then the real path counts, as it does for git.
-func WorkDirOf(dir, userHome string) string {
+func WorkDirOf(dir, userHome, knackHome string) string {
 	target := disk.RealPath(dir)
 	if target == dir {
 		return dir
 	}
-	root := RootOf(dir, userHome)
-	realRoot := RootOf(target, userHome)
+	root := RootOf(dir, userHome, knackHome)
+	realRoot := RootOf(target, userHome, knackHome)
 	if realRoot == "" {
 		return dir
 	}
@@ -76,6 +79,22 @@ func WorkDirOf(dir, userHome string) string {
 }
 
 func hasLock(dir string) bool { return disk.Exists(filepath.Join(dir, origin.LockName)) }
+
+// hasProjectPolicy reports whether a folder has a knack.yaml that is not the one in knack's home.
+func hasProjectPolicy(dir, knackHome string) bool {
+	return disk.Exists(filepath.Join(dir, "knack.yaml")) && disk.RealPath(dir) != disk.RealPath(knackHome)
+}
+
+// CheckMayHaveLock fails if a lock in the working folder would not be read.
+func (f *Folders) CheckMayHaveLock() error {
+	if disk.RealPath(f.WorkDir) == disk.RealPath(f.UserHome) {
+		return fault.Invalidf("your home is no project; run this in a project's folder")
+	}
+	if root := f.Root(); root != "" && isAmongSkills(root, f.WorkDir) {
+		return fault.Invalidf("a folder among skills or in node_modules is no package; run this in a package's folder")
+	}
+	return nil
+}
 
 // Packages returns the folders from the working one up to the project's root, whose skills are all read.
 // It returns nil outside any project.
@@ -123,7 +142,7 @@ func (f *Folders) InProject(dir string) bool {
 	if root == "" || !disk.IsWithin(root, dir) {
 		return false
 	}
-	return !isAmongSkills(root, dir) && RootOf(dir, f.UserHome) == root
+	return !isAmongSkills(root, dir) && RootOf(dir, f.UserHome, f.Home) == root
 }
 
 // SkillsIn returns the folder in which a package's skills are installed.

@@ -1,6 +1,7 @@
 package policy
 
 import (
+	"io/fs"
 	"os"
 	"path/filepath"
 	"slices"
@@ -61,7 +62,10 @@ func (p Places) projectDirs(project string) []string {
 		dirs = append(dirs, dir)
 
 		isRepository := disk.Exists(filepath.Join(dir, ".git"))
-		if isRepository || disk.Exists(filepath.Join(dir, origin.LockName)) {
+		// Anybody can put a policy in a folder such as /tmp, and with it taps.
+		isShared := err == nil && info.Mode()&fs.ModeSticky != 0
+		hasPolicy := !isShared && dir != p.Home && disk.Exists(filepath.Join(dir, FileName))
+		if isRepository || hasPolicy || disk.Exists(filepath.Join(dir, origin.LockName)) {
 			keep = len(dirs)
 		}
 		if isRepository || dir == filepath.Dir(dir) {

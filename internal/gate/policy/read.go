@@ -248,18 +248,22 @@ func (r reader) sources(node *yaml.Node) error {
 	})
 }
 
+// scan takes a bare verdict for the one that fails.
 func (r reader) scan(node *yaml.Node) error {
-	return r.fields(node, "scan", map[string]func(*yaml.Node) error{
-		"fail_on": func(value *yaml.Node) error {
-			verdict := scan.Verdict(value.Value)
-			if !slices.Contains([]scan.Verdict{scan.Caution, scan.Incomplete, scan.Danger}, verdict) {
-				return r.damaged(value, "%s must be caution, incomplete or danger", RuleScan)
-			}
-			r.policy.FailOn = verdict
-			r.policy.failOnLine = value.Line
-			return nil
-		},
-	})
+	if node.Kind == yaml.ScalarNode && !isNull(node) {
+		return r.failOn(node)
+	}
+	return r.fields(node, "scan", map[string]func(*yaml.Node) error{"fail_on": r.failOn})
+}
+
+func (r reader) failOn(node *yaml.Node) error {
+	verdict := scan.Verdict(node.Value)
+	if !slices.Contains([]scan.Verdict{scan.Caution, scan.Incomplete, scan.Danger}, verdict) {
+		return r.damaged(node, "%s must be caution, incomplete or danger", RuleScan)
+	}
+	r.policy.FailOn = verdict
+	r.policy.failOnLine = node.Line
+	return nil
 }
 
 func (r reader) signers(node *yaml.Node) error {
@@ -319,7 +323,35 @@ func (r reader) paths(node *yaml.Node) ([]string, error) {
 	return paths, nil
 }
 
+// unnamedTaps names each tap of a list after its owner and repository, since many repositories are called "skills".
+func (r reader) unnamedTaps(list *yaml.Node) error {
+	for _, item := range list.Content {
+		if resolved(item).Kind == yaml.MappingNode {
+			return r.damaged(item, "taps must be a list of sources, or have the form NAME: SOURCE")
+		}
+		source, err := r.word(resolved(item), "a tap")
+		if err != nil {
+			return err
+		}
+
+		// A query or a user may hold a password, which must not get into the name.
+		location, _, _ := strings.Cut(strings.TrimRight(source, "/"), "?")
+		location = location[strings.LastIndexByte(location, '@')+1:]
+		segments := strings.Split(strings.TrimSuffix(location, ".git"), "/")
+		name := skill.Slug(strings.Join(segments[max(0, len(segments)-2):], "-"))
+		isTaken := slices.ContainsFunc(r.policy.Taps, func(tap Tap) bool { return tap.Name == name })
+		if name == "" || name == "bundled" || isTaken {
+			return r.damaged(item, "this tap needs a name of its own; write the taps as NAME: SOURCE")
+		}
+		r.policy.Taps = append(r.policy.Taps, Tap{Name: name, Source: source})
+	}
+	return nil
+}
+
 func (r reader) taps(node *yaml.Node) error {
+	if node.Kind == yaml.SequenceNode {
+		return r.unnamedTaps(node)
+	}
 	return r.pairs(node, "taps", func(key, value *yaml.Node) error {
 		if key.Value == "" || skill.Slug(key.Value) != key.Value {
 			return r.damaged(key, "a tap's name has only a-z, 0-9 and hyphens, unlike %.80q", key.Value)
