@@ -144,6 +144,9 @@ func (d *describer) addWithheld(library *Library) {
 		library.Withheld = append(library.Withheld, row)
 		library.Warnings = append(library.Warnings, warning)
 	}
+	for _, r := range d.view.Recalled {
+		library.Warnings = append(library.Warnings, fmt.Sprintf("left out %s: %s", d.describe(r.Skill).Path, r.Why()))
+	}
 }
 
 func (d *describer) describe(s *catalog.Skill) Row {

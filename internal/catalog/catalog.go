@@ -8,6 +8,7 @@ import (
 	"slices"
 	"sync"
 
+	"github.com/knack/knack/internal/catalog/recall"
 	"github.com/knack/knack/internal/shelf"
 	"github.com/knack/knack/skill"
 )
@@ -55,6 +56,7 @@ type Settings struct {
 	Searched    func(*View)
 	PinnedNames func() map[string]bool // the names that a person has pinned; may be nil
 	Switches    func() Switches        // the names that a person has turned off; may be nil
+	Recalls     func() *recall.Set     // what no agent may have; may be nil
 }
 
 // Usage is the record of what one agent loads.
@@ -71,6 +73,7 @@ type Catalog struct {
 	layers   []Layer
 	settings Settings
 	pinned   bool
+	pins     []*Skill // all that a pinned catalog can have
 
 	mu   sync.Mutex
 	view *View
@@ -93,7 +96,7 @@ func (c *Catalog) Pinned() bool { return c.pinned }
 // View returns the catalog as it is now. It returns the same View for as long as nothing changes.
 func (c *Catalog) View(ctx context.Context) (*View, error) {
 	if c.pinned {
-		return c.view, nil
+		return c.pinnedView(ctx)
 	}
 
 	parts := make([]layerState, 0, 8) // stays off the heap unless a new view is built
@@ -107,15 +110,16 @@ func (c *Catalog) View(ctx context.Context) (*View, error) {
 		}
 	}
 
-	// Switches are read after the listings, one of which brings them up to date.
+	// Switches and recalls are read after the listings, one of which brings them up to date.
 	var switches Switches
 	if c.settings.Switches != nil {
 		switches = c.settings.Switches()
 	}
+	recalls := c.recalls()
 
 	c.mu.Lock()
 	defer c.mu.Unlock()
-	if c.view != nil && switches == c.view.switches && slices.Equal(parts, c.view.parts) {
+	if c.view != nil && switches == c.view.switches && recalls == c.view.recalls && slices.Equal(parts, c.view.parts) {
 		current, err := c.view.isScreeningCurrent(ctx)
 		if err != nil {
 			return nil, err
@@ -125,7 +129,7 @@ func (c *Catalog) View(ctx context.Context) (*View, error) {
 		}
 	}
 
-	view, err := c.stack(ctx, slices.Clone(parts), switches)
+	view, err := c.stack(ctx, slices.Clone(parts), switches, recalls)
 	if err != nil {
 		return nil, err
 	}

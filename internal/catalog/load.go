@@ -71,6 +71,10 @@ func (v *View) read(listed *Skill, who Audience) (*Loaded, error) {
 	if err != nil {
 		return nil, err
 	}
+	err = v.checkRecalls(listed, who)
+	if err != nil {
+		return nil, err
+	}
 	return &Loaded{
 		Skill:   s,
 		Listed:  listed,

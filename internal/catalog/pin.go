@@ -35,7 +35,7 @@ func (c *Catalog) Pin(ctx context.Context, refs []skill.Ref) (*Catalog, error) {
 		skills = append(skills, s)
 	}
 
-	pinned := &Catalog{layers: c.layers, settings: c.settings, pinned: true}
+	pinned := &Catalog{layers: c.layers, settings: c.settings, pinned: true, pins: slices.Clone(skills)}
 	pinned.view = &View{Skills: resolveNames(skills), catalog: pinned, switches: view.switches}
 	pinned.view.markDisabled()
 	return pinned, nil
@@ -45,6 +45,9 @@ func (c *Catalog) Pin(ctx context.Context, refs []skill.Ref) (*Catalog, error) {
 func (v *View) pin(ctx context.Context, ref skill.Ref) (*Skill, error) {
 	failure := fmt.Errorf("no folder of the scope %s has the pinned skill %s: %w",
 		ref.Scope(), ref.ID(), fs.ErrNotExist)
+	if recalled := v.RecalledNamed(ref.ID()); len(recalled) > 0 {
+		failure = &RecalledError{Recalled: recalled[0]}
+	}
 	for _, listed := range v.withID(ref.ID()) {
 		if listed.Tier.Scope() != ref.Scope() {
 			continue

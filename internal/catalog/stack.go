@@ -6,14 +6,17 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/knack/knack/internal/catalog/recall"
 	"github.com/knack/knack/internal/format/layout"
 	"github.com/knack/knack/skill"
 )
 
 // stack merges the layers into one view, in which each name means one skill. parts has the state of each
-// layer, in the order of c.layers. It fails only if ctx ends.
-func (c *Catalog) stack(ctx context.Context, parts []layerState, switches Switches) (*View, error) {
-	v := &View{catalog: c, parts: parts, switches: switches}
+// layer, in the order of c.layers. It fails only if ctx ends, or in an outage.
+func (c *Catalog) stack(
+	ctx context.Context, parts []layerState, switches Switches, recalls *recall.Set,
+) (*View, error) {
+	v := &View{catalog: c, parts: parts, switches: switches, recalls: recalls}
 	total := 0
 	for _, p := range parts {
 		total += len(p.listing.Entries)
@@ -42,6 +45,11 @@ func (c *Catalog) stack(ctx context.Context, parts []layerState, switches Switch
 		}
 		layer.recordThirdParty(selected, p.snapshot)
 		v.addProblems(layer, p)
+	}
+
+	all, err := v.setAsideRecalled(all)
+	if err != nil {
+		return nil, err
 	}
 
 	// Apply this agent's reviews, and withhold the dangerous skills from it.

@@ -8,6 +8,7 @@ import (
 	"strings"
 	"sync/atomic"
 
+	"github.com/knack/knack/internal/catalog/recall"
 	"github.com/knack/knack/internal/format/layout"
 	"github.com/knack/knack/internal/text"
 	"github.com/knack/knack/internal/text/fault"
@@ -40,7 +41,10 @@ type View struct {
 	// Withheld are the skills that the scan calls dangerous and nobody has accepted, by name. They are not
 	// among Skills, and shadow nothing.
 	Withheld []*Skill
+	// Recalled are the skills that a recall covers. They too are not among Skills, and shadow nothing.
+	Recalled []Recalled
 
+	recalls    *recall.Set
 	switches   Switches
 	screenings []*screening
 	catalog    *Catalog
@@ -139,6 +143,10 @@ func (v *View) notFound(name string, who Audience) error {
 	withheld := v.FindWithheld(name)
 	if withheld != nil && who == Person {
 		return &WithheldError{Name: withheld.Name, Finding: *withheld.Danger}
+	}
+
+	if recalled := v.RecalledNamed(name); len(recalled) > 0 && who == Person {
+		return &RecalledError{Recalled: recalled[0]}
 	}
 
 	names := func(yield func(string) bool) {

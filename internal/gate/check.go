@@ -1,6 +1,7 @@
 package gate
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"path"
@@ -27,7 +28,7 @@ type Checked struct {
 	validation *skill.Report
 	scan       *scan.Report
 	triggers   []autorun.Trigger
-	forbidden  error // by a knack.yaml
+	forbidden  error // by a recall, or a knack.yaml
 
 	verdictAccepted  bool
 	triggersAccepted bool
@@ -122,7 +123,7 @@ func (op Operation) Check(ctx context.Context, change shelf.Change) (*Checked, e
 
 	if keepsContent {
 		checked.verdictAccepted = unchanged || mayAccept(op.actor, checked.scan.Verdict)
-		checked.forbidden = op.govern(checked)
+		checked.forbidden = cmp.Or(op.checkRecalls(ctx, change), op.govern(checked))
 		holdBackSource(&checked.change)
 		return checked, nil
 	}
@@ -145,7 +146,7 @@ func (op Operation) Check(ctx context.Context, change shelf.Change) (*Checked, e
 	if err != nil {
 		return nil, err
 	}
-	checked.forbidden = op.govern(checked)
+	checked.forbidden = cmp.Or(op.checkRecalls(ctx, change), op.govern(checked))
 	return checked, nil
 }
 

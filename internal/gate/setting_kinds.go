@@ -28,6 +28,7 @@ var settingRules = map[store.SettingKind]settingRule{
 	store.KindSkillLearning: switchRule("Offer to learn"),
 	store.KindAuthoring:     switchRule("Save skills without asking"),
 	store.KindRecordTurns:   switchRule("Record turns"),
+	store.KindRecall:        recallRule,
 	store.KindSkillSwitch:   skillSwitchRule,
 	store.KindProfile:       profileRule,
 	store.KindTools: {
@@ -60,7 +61,7 @@ func switchRule(label string) settingRule {
 // SettingLabel names a setting for people, such as "Record turns for ops" or "deploy for all agents".
 func SettingLabel(key store.SettingKey) string {
 	if labelOf := settingRules[key.Kind].labelOf; labelOf != nil {
-		if key.Agent == catalog.DefaultAgent {
+		if key.Agent == catalog.DefaultAgent || key.Kind == store.KindRecall {
 			return labelOf(key)
 		}
 		return labelOf(key) + " for " + key.Agent

@@ -67,6 +67,8 @@ type Entry struct {
 	Tree, Digest string
 	// Candidate is set on a version that some agents get in place of the listing's other entry at this path.
 	Candidate *Candidate
+	// Procedure is the hash by which a recall finds copies, if such a shelf has kept it.
+	Procedure string
 
 	nested []string // for the skill at the top of a collection, the skills below
 	// version tells contents apart where the stamp cannot. It is 0 where it can.

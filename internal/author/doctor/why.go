@@ -79,6 +79,7 @@ func (q *inquiry) explainSkill(ctx context.Context, loaded *catalog.Loaded) {
 	q.explainRollout(s)
 	q.explainInstall(s)
 	q.explainWithheld(Warning)
+	q.explainRecalled(Warning)
 	q.explainAge(ctx, s)
 	q.explainUnreadable(Warning)
 	q.explainShadows(s)

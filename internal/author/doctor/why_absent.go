@@ -13,12 +13,13 @@ import (
 
 // explainAbsence says why the catalog has no skill of the name.
 func (q *inquiry) explainAbsence(ctx context.Context, miss *catalog.NotFoundError) {
+	isRecalled := q.explainRecalled(Blocked)
 	isWithheld := q.explainWithheld(Blocked)
 	isUnreadable := q.explainUnreadable(Blocked)
 	if isUnreadable && !q.catalog.Pinned() { // a broken link may be all that is left where the skill was
 		q.explainElsewhere(ctx, skill.Slug(miss.Name))
 	}
-	if isWithheld || isUnreadable || q.explainArchived(ctx) {
+	if isRecalled || isWithheld || isUnreadable || q.explainArchived(ctx) {
 		return
 	}
 

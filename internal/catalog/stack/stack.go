@@ -7,6 +7,7 @@ import (
 	"sync"
 
 	"github.com/knack/knack/internal/catalog"
+	"github.com/knack/knack/internal/catalog/recall"
 	"github.com/knack/knack/internal/shelf"
 	"github.com/knack/knack/internal/shelf/origin"
 	"github.com/knack/knack/internal/shelf/registry"
@@ -82,6 +83,7 @@ func (c *Catalogs) buildWhole(agent string) *catalog.Catalog {
 	settings := c.opts.Settings(agent)
 	settings.Searched = c.noteSearcher
 	settings.Switches = c.switchesOf(agent)
+	settings.Recalls = c.recalls
 	return catalog.New(c.layers(agent), settings)
 }
 
@@ -95,8 +97,11 @@ func (c *Catalogs) buildOwn(agent string) *catalog.Catalog {
 		return layer.Tier != catalog.Private && layer.Tier != catalog.Commons
 	})
 	whole := c.opts.Settings(agent)
-	return catalog.New(layers, catalog.Settings{Agent: agent, Disabled: whole.Disabled, Limits: whole.Limits})
+	settings := catalog.Settings{Agent: agent, Disabled: whole.Disabled, Limits: whole.Limits, Recalls: c.recalls}
+	return catalog.New(layers, settings)
 }
+
+func (c *Catalogs) recalls() *recall.Set { return c.opts.Registry.Last().Recalls() }
 
 // remembered returns the agent's catalog from a map, and builds it the first time. Building reads
 // the disk, so it happens outside the lock, and of two rivals the first to finish wins.

@@ -8,6 +8,7 @@ import (
 	"sync"
 
 	"github.com/knack/knack/internal/catalog"
+	"github.com/knack/knack/internal/catalog/recall"
 	"github.com/knack/knack/internal/shelf/registry"
 )
 
@@ -19,6 +20,7 @@ type fleetInputs struct {
 	system   registry.Stamp
 	grants   registry.GrantsStamp
 	everyone *catalog.Choices
+	recalls  *recall.Set
 }
 
 // A likeness is equal for two agents only if their sandboxes should hold the same.
@@ -32,7 +34,7 @@ type likeness struct {
 
 // likenessOf reports false for an agent that has skills, reviews or switches of its own, and so is like no other.
 func likenessOf(state *registry.State, agent string, in inputs) (likeness, bool) {
-	ownSkills := len(in.view.Skills) + len(in.view.Withheld) + len(in.view.Problems)
+	ownSkills := len(in.view.Skills) + len(in.view.Withheld) + len(in.view.Recalled) + len(in.view.Problems)
 	if ownSkills > 0 || state.HasOwnGrants(agent) || state.HasSwitches(agent) {
 		return likeness{}, false
 	}
@@ -44,7 +46,7 @@ func likenessOf(state *registry.State, agent string, in inputs) (likeness, bool)
 		}
 	}
 	return likeness{
-		fleet:    fleetInputs{system: in.system, grants: in.grants, everyone: in.selection.Everyone},
+		fleet:    fleetInputs{system: in.system, grants: in.grants, everyone: in.selection.Everyone, recalls: in.recalls},
 		own:      own.String(),
 		groups:   in.selection.Groups,
 		rollouts: state.RolloutsOf(agent),

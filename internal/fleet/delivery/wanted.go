@@ -11,6 +11,7 @@ import (
 	"slices"
 
 	"github.com/knack/knack/internal/catalog"
+	"github.com/knack/knack/internal/catalog/recall"
 	"github.com/knack/knack/internal/fleet/sandbox"
 	"github.com/knack/knack/internal/format/tree"
 	"github.com/knack/knack/internal/shelf/registry"
@@ -39,6 +40,7 @@ type summary struct {
 type inputs struct {
 	system    registry.Stamp
 	grants    registry.GrantsStamp
+	recalls   *recall.Set
 	selection catalog.Selection
 	switches  catalog.Switches
 	view      *catalog.View // of the agent's own shelves
@@ -53,6 +55,7 @@ func (s *Syncer) inputsOf(ctx context.Context, state *registry.State, agent stri
 	return inputs{
 		system:    state.Stamp(registry.System),
 		grants:    state.GrantsStamp(),
+		recalls:   state.Recalls(),
 		selection: state.Selection(agent, false),
 		switches:  state.Switches(agent, ""),
 		view:      view,
@@ -98,7 +101,10 @@ func (s *Syncer) wantedBy(
 	}
 	wanted.inputs = current
 
-	assigned := s.addAssigned(wanted, state, agent, t)
+	assigned, err := s.addAssigned(wanted, state, agent, t)
+	if err != nil {
+		return wanted, err
+	}
 	for _, own := range current.view.Skills {
 		if assigned[own.Name] {
 			continue
@@ -110,6 +116,9 @@ func (s *Syncer) wantedBy(
 	}
 	for _, withheld := range current.view.Withheld {
 		wanted.exclude(withheld.Name, withheld.WhyWithheld())
+	}
+	for _, recalled := range current.view.Recalled {
+		wanted.exclude(recalled.Name, recalled.Why())
 	}
 	err = wanted.keepUnreadable(current.view.Problems)
 	if err != nil {
@@ -125,15 +134,25 @@ func (s *Syncer) wantedBy(
 
 // addAssigned adds the registry's skills that an agent has. It returns the names that shadow
 // the agent's own skills, which those of bundled skills do not.
-func (s *Syncer) addAssigned(wanted *wantedSet, state *registry.State, agent string, t target) map[string]bool {
+func (s *Syncer) addAssigned(
+	wanted *wantedSet, state *registry.State, agent string, t target,
+) (map[string]bool, error) {
 	if s.Disabled {
-		return nil
+		return nil, nil
 	}
 
 	shadowing := map[string]bool{}
 	for id := range wanted.inputs.selection.Chosen() {
 		row := state.RowFor(agent, id)
 		if row == nil {
+			continue
+		}
+		recalled, err := s.Registry.RecallOf(state, row)
+		if err != nil {
+			return nil, err
+		}
+		if recalled != nil {
+			wanted.exclude(id, recalled.String())
 			continue
 		}
 		if !row.BuiltIn() {
@@ -147,7 +166,7 @@ func (s *Syncer) addAssigned(wanted *wantedSet, state *registry.State, agent str
 		}
 		wanted.skills[sandbox.System+"/"+id] = row.Tree
 	}
-	return shadowing
+	return shadowing, nil
 }
 
 // addOwn adds one of the agent's own skills, and fails only in an outage.

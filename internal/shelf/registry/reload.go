@@ -67,6 +67,8 @@ func (s *State) reload(ctx context.Context, db *store.Store, topic, item string)
 		err = s.reloadGrants(ctx, db)
 	case store.TopicSandboxes:
 		s.Requests, err = db.Requests(ctx)
+	case store.TopicRecalls:
+		err = s.reloadRecalls(ctx, db)
 	case store.TopicPins:
 		s.pins, err = db.Pins(ctx)
 	default: // the topic is a shelf's name

@@ -57,6 +57,7 @@ type facts struct {
 	Loose       bool                `json:"loose,omitempty"`
 	Digest      string              `json:"digest"`
 	Revision    string              `json:"revision"`
+	Procedure   string              `json:"procedure,omitempty"`
 }
 
 // open reads a tree under the name and description that it was registered with, if any.
@@ -102,6 +103,7 @@ func Facts(at string, state shelf.State, limits skill.Limits) (string, error) {
 		Loose:       !state.Tree.IsFolder(),
 		Digest:      state.Tree.Digest().String(),
 		Revision:    state.Tree.Revision().String(),
+		Procedure:   procedureOf(at, state, limits),
 	})
 	return string(data), err
 }
@@ -139,6 +141,7 @@ func rowOf(stored store.Row) *Row {
 		Warnings:    f.Warnings,
 		Tree:        stored.Tree,
 		Digest:      f.Digest,
+		Procedure:   f.Procedure,
 	}
 	if registered := records.Registered; registered != nil && registered.Rollout != nil {
 		entry.Path = strings.TrimPrefix(stored.Path, store.RolloutPrefix)

@@ -6,6 +6,7 @@ import (
 	"strings"
 
 	"github.com/knack/knack/internal/catalog"
+	"github.com/knack/knack/internal/catalog/recall"
 	"github.com/knack/knack/internal/storage/store"
 )
 
@@ -20,6 +21,7 @@ type State struct {
 	choices map[string]*catalog.Choices // by agent
 	grants  *grants
 	pins    map[string][]string // by shelf
+	recalls *recall.Set
 
 	switches map[string]agentSwitches // by agent
 

@@ -44,6 +44,10 @@ func (s Subject) MatchesSetting(key SettingKey) bool {
 	if key.Kind == KindSkillSwitch {
 		return key.SwitchKey().Name == s.Name
 	}
+	if key.Kind == KindRecall {
+		id, _, _ := strings.Cut(key.Item, recalledVersionMark)
+		return slices.Contains(s.assignedAs(), id)
+	}
 	return key.Kind == KindAssignment && slices.Contains(s.assignedAs(), key.Item)
 }
 
@@ -63,6 +67,7 @@ func (s Subject) condition(arg func(string) string) string {
 	for _, id := range s.assignedAs() {
 		either = append(either, `o.shelf = '' AND o.id IN (SELECT operation FROM setting_changes
 			WHERE item = `+arg(id)+` AND kind = `+arg(string(KindAssignment))+`)`)
+		either = append(either, recallCondition(id, arg))
 	}
 
 	inProject := s.Name + projectMark

@@ -1,12 +1,27 @@
 package store
 
-import "context"
+import (
+	"context"
+	"strconv"
+	"unicode/utf8"
+)
 
 // KindRecall is the kind of setting of a recall. Its agent is [Everyone], and the store does not read its JSON.
 const KindRecall SettingKind = "recall"
 
 // TopicRecalls is the topic of revisions that change a recall.
 const TopicRecalls = "recalls"
+
+// recalledVersionMark follows the skill's ID in the item of one version's recall.
+const recalledVersionMark = "@"
+
+// recallCondition chooses the "operations o" that changed a recall of a skill.
+func recallCondition(id string, arg func(string) string) string {
+	ofVersion := id + recalledVersionMark
+	start := `SUBSTR(item, 1, ` + strconv.Itoa(utf8.RuneCountInString(ofVersion)) + `)`
+	return `o.shelf = '' AND o.id IN (SELECT operation FROM setting_changes WHERE kind = ` + arg(string(KindRecall)) +
+		` AND (item = ` + arg(id) + ` OR ` + start + ` = ` + arg(ofVersion) + `))`
+}
 
 // Recalls returns the JSON of every recall.
 func (s *Store) Recalls(ctx context.Context) ([]string, error) {
