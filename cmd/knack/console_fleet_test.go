@@ -110,6 +110,32 @@ var fleetForms = []formCase{
 		refused:   "has changed since the page was opened",
 	},
 	{
+		pattern: "fleet/skills/{id}/recall",
+		open: func(c tour, name string) {
+			openRegistered(c, name)
+			c.Click("#recalling summary")
+			c.Fill("#reason", "It is <b>bad</b>.")
+		},
+		button:  "#recall",
+		done:    "It is <b>bad</b>.",
+		changes: 1,
+	},
+	{
+		pattern: "fleet/skills/{id}/lift",
+		open: func(c tour, name string) {
+			c.addSkillAndAgent(name)
+			c.admin("POST /api/admin/skills/"+name+"/recall", 200)
+			c.open("default/fleet/skills/" + name)
+		},
+		button:  "button.lift",
+		done:    "The recall is lifted",
+		changes: 1,
+		meanwhile: func(c tour, name string) {
+			c.admin("POST /api/admin/skills/"+name+`/recall {"reason":"Worse than we thought."}`, 200)
+		},
+		refused: "has changed since the page was opened",
+	},
+	{
 		pattern: "fleet/skills/{id}/rollback",
 		open: func(c tour, name string) {
 			c.addSkillAndAgent(name)

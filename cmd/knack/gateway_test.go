@@ -172,6 +172,8 @@ func TestTheAPI(t *testing.T) {
 		for name, test := range map[string]func(*testing.T, []string){
 			"registering": registeringAndAssigning, "syncing": syncing, "starting": starting, "roles": everyRouteChecksItsRole,
 			"agents": agentsOverTheNetwork, "commands": commandsOnAGateway, "MCP": mcpOverHTTP, "console": consoleGuards,
+			"recalls":             recallsOverHTTP,
+			"telling hosts":       tellingHosts,
 			"settings in history": settingsInHistory,
 			"questions":           askingAboutTheFleet,
 		} {
@@ -200,7 +202,7 @@ func everyRouteChecksItsRole(t *testing.T, env []string) {
 			}
 			// The document's word is checked against the contract's, and not taken on trust.
 			if strings.HasPrefix(pattern, "/api/admin/") && op.Role != "admin" ||
-				op.Role == "agent" && !regexp.MustCompile(`/(index|tools|tools/\{tool\}|commands|resolve|turns|status|mcp|openapi.json|sandbox(/\w+)?)$`).MatchString(pattern) {
+				op.Role == "agent" && !regexp.MustCompile(`/(index|tools|tools/\{tool\}|commands|resolve|raw|turns|status|mcp|openapi.json|sandbox(/\w+)?)$`).MatchString(pattern) {
 				t.Errorf("%s is open to an %s", request, op.Role)
 			}
 			r.as("", request, 401, `"code":"unauthorized"`)

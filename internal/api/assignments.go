@@ -146,6 +146,9 @@ func (c *Call) assign(ctx context.Context, agent, id string, enabled bool) (Assi
 	if err != nil {
 		return Assigned{}, err
 	}
+	if enabled {
+		c.warnIfRecalled(ctx, id)
+	}
 
 	if agent != store.Everyone {
 		_, added, _ := c.App.Agents.Get(ctx, agent) // this is only for a warning

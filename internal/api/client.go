@@ -88,6 +88,10 @@ func (r *Route[In, Out]) callGateway(ctx context.Context, client *Client, c *Cal
 	if err != nil {
 		return out, err
 	}
+	if content, ok := any(&out).(*Bytes); ok {
+		*content = body
+		return out, nil
+	}
 	if json.Unmarshal(body, &out) != nil {
 		return out, fmt.Errorf("%s did not answer as a knack gateway does; check --server", client.URL)
 	}

@@ -18,10 +18,17 @@ type SkillLabel struct {
 	Name        string `json:"name" doc:"The name by which agents load it."`
 	Description string `json:"description"`
 	BuiltIn     bool   `json:"builtIn"`
+	Recalled    string `json:"recalled,omitempty" doc:"The recall that keeps it from agents, whatever the assignments."`
 }
 
-func labelOf(row *registry.Row) SkillLabel {
-	return SkillLabel{ID: row.Path, Name: row.Entry.Name, Description: row.Entry.Description, BuiltIn: row.BuiltIn()}
+func (c *Call) labelOf(state *registry.State, row *registry.Row) SkillLabel {
+	return SkillLabel{
+		ID:          row.Path,
+		Name:        row.Entry.Name,
+		Description: row.Entry.Description,
+		BuiltIn:     row.BuiltIn(),
+		Recalled:    c.whyRecalled(state, row),
+	}
 }
 
 // A FleetSkill is a registered skill, and who has it.
@@ -59,7 +66,7 @@ func listFleetSkills(ctx context.Context, c *Call, in *FleetSkillsInput) ([]Flee
 	reaches := fleet.Reaches(state, rows)
 	skills := make([]FleetSkill, len(rows))
 	for i, row := range rows {
-		skills[i] = FleetSkill{SkillLabel: labelOf(row), Reach: *reaches[row.Path]}
+		skills[i] = FleetSkill{SkillLabel: c.labelOf(state, row), Reach: *reaches[row.Path]}
 	}
 	return skills, nil
 }
@@ -93,7 +100,7 @@ func getFleetSkill(ctx context.Context, c *Call, in *SkillInput) (FleetSkillDeta
 
 	reach := fleet.Reaches(state, []*registry.Row{row})[row.Path]
 	detail := FleetSkillDetail{
-		FleetSkill: FleetSkill{SkillLabel: labelOf(row), Reach: *reach},
+		FleetSkill: FleetSkill{SkillLabel: c.labelOf(state, row), Reach: *reach},
 		Version:    row.Tree,
 		Link:       row.Records.Registered.Link,
 		Updated:    row.Updated,

@@ -136,7 +136,7 @@ func listHoldings(ctx context.Context, c *Call, in *HoldingsInput) ([]HeldSkill,
 	for i, row := range rows {
 		holding := holdingOf(state, view, c.Agent, row)
 		holding.Locked = !holding.Enabled && isForbidden(row.Path)
-		skills[i] = HeldSkill{SkillLabel: labelOf(row), Holding: holding}
+		skills[i] = HeldSkill{SkillLabel: c.labelOf(state, row), Holding: holding}
 	}
 	return skills, nil
 }

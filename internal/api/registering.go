@@ -58,6 +58,7 @@ func registerSkill(ctx context.Context, c *Call, in *RegisterInput) (Written, er
 	}
 
 	result, err := f.Register(ctx, in.Body)
+	c.warnIfRecalled(ctx, in.Body.ID)
 	c.warnOfSameName(in.Body.ID, skill.Slug(in.Body.Name))
 	return c.written(in.Body.ID, result), err
 }

@@ -17,6 +17,7 @@ type Use struct {
 	Name     string       `json:"name"`
 	Tier     string       `json:"tier,omitempty"` // none if the agent no longer has the skill
 	Loads    int64        `json:"loads"`
+	Agents   int          `json:"agents,omitempty" doc:"In the total of all agents, how many have loaded it."`
 	LastUsed time.Time    `json:"lastUsed,omitzero"`
 	Versions []VersionUse `json:"versions"` // the last used first
 }

@@ -24,6 +24,8 @@ func fleetRoutes() routes {
 			"fleet/assign":               assignInBulk,
 			"fleet/skills/{id}/delete":   deleteRegistered,
 			"fleet/skills/{id}/rollback": rollBackRegistered,
+			"fleet/skills/{id}/recall":   recallRegistered,
+			"fleet/skills/{id}/lift":     liftRecall,
 			"fleet/agents":               addAgent,
 			"fleet/agents/{id}/remove":   removeAgent,
 			"groups":                     setGroups,

@@ -12,11 +12,12 @@ import (
 // A registeredPage shows one registered skill. Tab is groups, text, files, versions, use, or "" for its agents.
 type registeredPage struct {
 	api.FleetSkillDetail
-	URL    string
-	Tab    string
-	Who    string
-	ForAll choices
-	Shown  state
+	URL     string
+	Tab     string
+	Who     string
+	ForAll  choices
+	Shown   state
+	Recalls []recallCard
 
 	Agents   agentList
 	Groups   []groupRow
@@ -45,6 +46,10 @@ func showRegistered(r *request) error {
 		Who:              describeReach(detail.Reach),
 		ForAll:           choicesForAll(detail.FleetSkill),
 		Shown:            registeredState(detail),
+	}
+	p.Recalls, err = r.recallCards()
+	if err != nil {
+		return err
 	}
 	if err := p.loadTab(r); err != nil {
 		return err

@@ -15,6 +15,11 @@ func (g *Gateway) mcpHandler() plainHandler {
 	handler := mcpserver.Handler(g.mcpOptions)
 
 	return func(resp *response, r *http.Request) {
+		if mcpserver.IsStream(r) {
+			g.serveStream(resp, r, handler)
+			return
+		}
+
 		ctx, cancel := context.WithTimeout(r.Context(), agentCallTimeout)
 		defer cancel()
 		handler.ServeHTTP(resp, r.WithContext(ctx))

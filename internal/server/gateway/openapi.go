@@ -44,6 +44,9 @@ func successStatus(spec api.Spec) int { return cmp.Or(spec.Status, http.StatusOK
 // describeResponses returns a route's responses by status, and adds their schemas to the document.
 func describeResponses(document *huma.OpenAPI, spec api.Spec) map[string]*huma.Response {
 	content := func(t reflect.Type, hint string) map[string]*huma.MediaType {
+		if t == reflect.TypeFor[api.Bytes]() {
+			return map[string]*huma.MediaType{bytesType: {Schema: &huma.Schema{Type: "string", Format: "binary"}}}
+		}
 		schema := document.Components.Schemas.Schema(t, true, hint)
 		return map[string]*huma.MediaType{"application/json": {Schema: schema}}
 	}

@@ -19,6 +19,8 @@ var (
 	revalidate = []string{"private, no-cache"}
 )
 
+const bytesType = "application/octet-stream"
+
 // A response is an http.ResponseWriter that also collects what the log says about its request.
 type response struct {
 	http.ResponseWriter
@@ -63,6 +65,10 @@ func (resp *response) fail(err error) {
 func (resp *response) sendJSON(status int, answer *api.Answer) {
 	header := resp.Header()
 	header["Content-Type"] = jsonType
+	if answer.IsBytes { // no browser may take a skill's file for a page of the gateway
+		header.Set("Content-Type", bytesType)
+		header.Set("Content-Disposition", "attachment")
+	}
 	header["X-Content-Type-Options"] = noSniff
 	header["Content-Length"] = []string{strconv.Itoa(len(answer.Body))}
 

@@ -46,6 +46,13 @@ func (g *Gateway) mountAll() {
 		Role:    api.Agent,
 		Summary: "MCP over streamable HTTP, for the token's agent",
 	})
+	g.mountPlain(router, g.mcpHandler(), api.Spec{
+		ID:      "mcp-announcements",
+		Method:  http.MethodGet,
+		Path:    "/mcp",
+		Role:    api.Agent,
+		Summary: "Hear MCP's announcements of changed lists, as server-sent events",
+	})
 	g.mountPlain(router, documentHandler(router), api.Spec{
 		ID:      "get-openapi",
 		Method:  http.MethodGet,

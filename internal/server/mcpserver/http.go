@@ -2,6 +2,7 @@ package mcpserver
 
 import (
 	"net/http"
+	"strings"
 
 	"github.com/modelcontextprotocol/go-sdk/mcp"
 )
@@ -21,10 +22,18 @@ func Handler(optionsFor func(*http.Request) Options) http.Handler {
 		return server.sdk
 	}
 
-	return mcp.NewStreamableHTTPHandler(serverFor, &mcp.StreamableHTTPOptions{
+	sdk := mcp.NewStreamableHTTPHandler(serverFor, &mcp.StreamableHTTPOptions{
 		Stateless:                  true,
 		JSONResponse:               true,
 		DisableLocalhostProtection: true,
 		MaxRequestBodyBytes:        maxMessageBytes,
+	})
+
+	return http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+		if r.Method == http.MethodGet && strings.Contains(r.Header.Get("Accept"), "text/event-stream") {
+			serveAnnouncements(w, r, optionsFor(r).Catalog)
+			return
+		}
+		sdk.ServeHTTP(w, r)
 	})
 }

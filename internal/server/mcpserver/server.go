@@ -86,6 +86,7 @@ func New(ctx context.Context, opts Options) (*Server, error) {
 
 	s.sdk = mcp.NewServer(&mcp.Implementation{Name: "knack", Version: opts.Version}, s.sdkOptions())
 	s.sdk.AddReceivingMiddleware(s.noteActivity, s.filterErrors, s.offerIndex, s.offerResources, s.offerPrompts)
+	s.sdk.AddReceivingMiddleware(s.announceWhileListening)
 	s.addPrompts()
 	s.addTools()
 	s.addResources()
@@ -96,12 +97,10 @@ func New(ctx context.Context, opts Options) (*Server, error) {
 }
 
 func (s *Server) sdkOptions() *mcp.ServerOptions {
-	// A remote server ends with its request, and so has no later moment to announce a change.
-	announces := !s.Remote
 	capabilities := &mcp.ServerCapabilities{
-		Tools:     &mcp.ToolCapabilities{ListChanged: announces},
-		Prompts:   &mcp.PromptCapabilities{ListChanged: announces},
-		Resources: &mcp.ResourceCapabilities{ListChanged: announces},
+		Tools:     &mcp.ToolCapabilities{ListChanged: true},
+		Prompts:   &mcp.PromptCapabilities{ListChanged: true},
+		Resources: &mcp.ResourceCapabilities{ListChanged: true},
 	}
 	capabilities.AddExtension(extensionID, map[string]any{"directoryRead": true})
 
@@ -167,7 +166,8 @@ func (s *Server) noteActivity(next mcp.MethodHandler) mcp.MethodHandler {
 
 // isHousekeeping reports whether a client may send a method by itself, while nobody is there.
 func isHousekeeping(method string) bool {
-	return method == "ping" || strings.HasSuffix(method, "/list") || strings.HasPrefix(method, "notifications/")
+	isIdle := method == "ping" || method == methodListen
+	return isIdle || strings.HasSuffix(method, "/list") || strings.HasPrefix(method, "notifications/")
 }
 
 // filterErrors is middleware that passes every failure through publicError.

@@ -59,6 +59,22 @@ func (s *Store) Loads(ctx context.Context, agent string, first, last int64) ([]L
 	return found, err
 }
 
+// CountLoaders returns how many agents have ever loaded each skill, by its name.
+func (s *Store) CountLoaders(ctx context.Context) (map[string]int, error) {
+	type row struct {
+		name   string
+		agents int
+	}
+	fields := func(r *row) []any { return []any{&r.name, &r.agents} }
+	found, err := rows(ctx, s, fields, `SELECT name, COUNT(DISTINCT agent) FROM loads GROUP BY name`)
+
+	counts := make(map[string]int, len(found))
+	for _, r := range found {
+		counts[r.name] = r.agents
+	}
+	return counts, err
+}
+
 const beginLoads = `INSERT INTO loads_since (id, at) VALUES (1, $1) ON CONFLICT DO NOTHING`
 
 // BeginLoads records that no load is missing from this time on, unless such a time is on record already.
