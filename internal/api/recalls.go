@@ -100,7 +100,7 @@ func recallSkill(ctx context.Context, c *Call, in *RecallInput) (RecallMade, err
 // A LiftInput names the recall to end.
 type LiftInput struct {
 	SkillInput
-	Version string `query:"version" doc:"By default the recall of the whole skill, or else its only one."`
+	Version string `query:"version" doc:"By default the recall of the whole skill."`
 }
 
 // A RecallLifted is the end of a recall.

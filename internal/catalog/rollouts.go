@@ -3,6 +3,7 @@ package catalog
 import (
 	"strings"
 
+	"github.com/knack/knack/internal/catalog/recall"
 	"github.com/knack/knack/internal/shelf"
 )
 
@@ -17,15 +18,15 @@ type Member struct {
 type versionChoice map[string]bool
 
 // chooseVersions decides by the listing alone, so an agent has one version of a skill even while a rollout starts
-// or ends.
-func (m Member) chooseVersions(listing *shelf.Listing) versionChoice {
+// or ends. A rollout whose version is recalled has no agents, so they keep the version before it.
+func (m Member) chooseVersions(listing *shelf.Listing, recalls *recall.Set) versionChoice {
 	if m == (Member{}) {
 		return nil
 	}
 
 	chosen := versionChoice{}
 	for _, e := range listing.Entries {
-		if e.Candidate != nil {
+		if e.Candidate != nil && !recalls.HasDigest(e.Digest) {
 			chosen[e.Path] = m.InAll || e.Candidate.Includes(e.Path, m.Agent, strings.Split(m.Groups, ","))
 		}
 	}

@@ -28,7 +28,7 @@ func (c *Catalog) stack(
 	for rank, p := range parts {
 		layer := &c.layers[rank]
 		first := len(all)
-		versions := p.selection.Member.chooseVersions(p.listing)
+		versions := p.selection.Member.chooseVersions(p.listing, recalls)
 		for _, s := range layer.skills(rank, p, tracer) {
 			if p.selection.Has(s.Path) && versions.has(s.Entry) {
 				all = append(all, s)

@@ -11,12 +11,16 @@ import (
 	"github.com/knack/knack/internal/catalog/recall"
 	"github.com/knack/knack/internal/shelf/registry"
 	"github.com/knack/knack/internal/storage/blob"
+	"github.com/knack/knack/internal/storage/store"
 	"github.com/knack/knack/internal/text"
 	"github.com/knack/knack/internal/text/fault"
 )
 
-// CurrentVersion names the version of a skill that is registered now.
-const CurrentVersion = "current"
+// The words for the version of a skill that is registered now, and for the one that is being rolled out.
+const (
+	currentVersion = "current"
+	rolloutVersion = "rollout"
+)
 
 const (
 	longestReason = 500
@@ -28,7 +32,7 @@ const (
 type knownVersion struct {
 	recall.Fingerprint
 	archive string
-	names   []string // the entries of history that left the skill so, and words such as CurrentVersion
+	names   []string // the entries of history that left the skill so, and words such as currentVersion
 }
 
 // Recall takes a skill from every agent, or unless version is "" only that version. It returns the recall as
@@ -78,8 +82,8 @@ func (f *Fleet) Recall(ctx context.Context, id, version, reason string) (*recall
 	return nil, 0, fault.Conflictf("another admin has lifted the recall of %s meanwhile", id)
 }
 
-// LiftRecall ends the recall of one version of a skill. For the version "" it ends the recall of the whole skill,
-// or else the skill's only recall. It returns the recall, or nil if there was none, and the entry of history.
+// LiftRecall ends the recall of one version of a skill, or for "" that of the whole skill.
+// It returns the recall, or nil if there was none, and the entry of history.
 func (f *Fleet) LiftRecall(ctx context.Context, id, version string) (*recall.Recall, int64, error) {
 	state, err := f.Registry.Now(ctx)
 	if err != nil {
@@ -105,11 +109,12 @@ func (f *Fleet) recallNamed(
 	switch {
 	case len(standing) == 0:
 		return nil, nil
-	case version == "" && (len(standing) == 1 || standing[0].Version == ""):
+	case version == "" && standing[0].Version == "":
 		return standing[0], nil
-	case version == "":
-		return nil, fault.Hintf(fault.Invalidf("%d versions of %s are recalled, so name one", len(standing), id),
-			"'knack fleet recalls %s' lists them", id)
+	case version == "": // a request that is sent twice must not go on to lift another recall
+		partly := fault.Invalidf("%s is not recalled as a whole, so name the version", id)
+		return nil, fault.Hintf(partly, "'knack fleet recalls %s' lists them; for example: %s",
+			id, standing[0].LiftCommand())
 	}
 
 	versions, err := f.versionsOf(ctx, id)
@@ -150,6 +155,10 @@ func (f *Fleet) versionsOf(ctx context.Context, id string) ([]knownVersion, erro
 	if err != nil {
 		return nil, err
 	}
+	rollouts, err := f.historyOf(ctx, store.RolloutPath(id))
+	if err != nil {
+		return nil, err
+	}
 
 	var versions []knownVersion
 	add := func(archive, digest string, names ...string) {
@@ -162,11 +171,14 @@ func (f *Fleet) versionsOf(ctx context.Context, id string) ([]knownVersion, erro
 		}
 	}
 	if row := state.Row(registry.System, id); row != nil {
-		add(row.Tree, row.Entry.Digest, CurrentVersion)
+		add(row.Tree, row.Entry.Digest, currentVersion)
 	}
-	for _, op := range history {
+	if row := state.Rollout(id); row != nil {
+		add(row.Tree, row.Entry.Digest, rolloutVersion)
+	}
+	for _, op := range slices.Concat(history, rollouts) {
 		for _, change := range op.Changes {
-			if change.Path == id {
+			if change.Path == id || change.Path == store.RolloutPath(id) {
 				add(change.New.Tree, "", strconv.FormatInt(op.ID, 10))
 				add(change.Old.Tree, "")
 			}
@@ -200,7 +212,7 @@ func (f *Fleet) fingerprint(v *knownVersion) error {
 }
 
 // digestNamed returns the digest of the version that a word names: an entry of history, a word such as
-// CurrentVersion, or the start of a digest or of an archive's ID.
+// currentVersion, or the start of a digest or of an archive's ID.
 func digestNamed(id string, versions []knownVersion, word string) (string, error) {
 	const scheme = "sha256:"
 	digits := strings.TrimPrefix(word, scheme)
@@ -219,8 +231,8 @@ func digestNamed(id string, versions []knownVersion, word string) (string, error
 	switch len(found) {
 	case 0:
 		return "", fault.Hintf(fault.NotFoundf("%s has no version %.80q", id, word),
-			"give %s, an entry of 'knack history %s --files', or at least %d digits of a digest",
-			CurrentVersion, id, shortestDigest)
+			"give %s, %s, an entry of 'knack history %s --files', or at least %d digits of a digest",
+			currentVersion, rolloutVersion, id, shortestDigest)
 	case 1:
 		return found[0], nil
 	}

@@ -2,6 +2,7 @@ package gate
 
 import (
 	"context"
+	"strings"
 	"time"
 
 	"github.com/knack/knack/internal/catalog/recall"
@@ -68,7 +69,7 @@ func (op Operation) checkRecalls(ctx context.Context, change shelf.Change) error
 
 	id := ""
 	if op.shelf.Kind() == shelf.System {
-		id = change.Path
+		id = strings.TrimPrefix(change.Path, store.RolloutPrefix)
 	}
 	found := state.Recalls().OfFiles(id, change.New.Tree, g.limits)
 	if found == nil {

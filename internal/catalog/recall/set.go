@@ -84,6 +84,9 @@ func (s *Set) OfVersion(id, digest string) *Recall {
 	return s.byDigest[digest]
 }
 
+// HasDigest reports whether exactly this content is recalled.
+func (s *Set) HasDigest(digest string) bool { return s != nil && s.byDigest[digest] != nil }
+
 // A Candidate is a skill on a shelf, which a recall may cover.
 type Candidate struct {
 	Shelf  shelf.Shelf

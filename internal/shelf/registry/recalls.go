@@ -38,7 +38,7 @@ func (m *Mirror) RecallOf(state *State, row *Row) (*recall.Recall, error) {
 		Shelf:  m.Shelf(System, Live),
 		Entry:  row.Entry,
 		Limits: m.Shelves.Limits,
-		ID:     row.Path,
+		ID:     row.Entry.Path,
 	})
 }
 

@@ -33,6 +33,9 @@ func (s *State) Rollout(id string) *Row {
 
 // IsInRollout reports whether an agent gets a rollout's version, if it has the skill at all.
 func (s *State) IsInRollout(agent string, rollout *Row) bool {
+	if s.recalls.HasDigest(rollout.Entry.Digest) {
+		return false
+	}
 	return rollout.Entry.Candidate.Includes(rollout.Entry.Path, agent, s.Groups(agent))
 }
 
