@@ -37,6 +37,21 @@ func openBulkForm(c tour, name string) {
 
 var fleetForms = []formCase{
 	{
+		pattern: "fleet/apply",
+		open: func(c tour, name string) {
+			c.writeSource(name, "From a source.")
+			c.open("default/fleet")
+			c.Fill("#source", c.sourceOf(name))
+			c.Follow("#plan")
+			c.Sees(name + ": add")
+		},
+		button:    "#confirm",
+		done:      "The source is applied",
+		changes:   1,
+		meanwhile: registerAgain,
+		refused:   "has changed since you were asked",
+	},
+	{
 		pattern: "groups",
 		open: func(c tour, name string) {
 			c.admin("PUT /api/admin/agents/"+name, 200)

@@ -175,6 +175,8 @@ func TestTheAPI(t *testing.T) {
 			"recalls":             recallsOverHTTP,
 			"telling hosts":       tellingHosts,
 			"settings in history": settingsInHistory,
+			"groups":              groupsOnAGateway,
+			"apply":               applyingOnAGateway,
 			"questions":           askingAboutTheFleet,
 		} {
 			t.Run(name, func(t *testing.T) { test(t, env()) })

@@ -22,6 +22,8 @@ type Entry struct {
 	Actor   string    `json:"actor"`
 	Shelf   string    `json:"shelf"`
 	Undoes  int64     `json:"undoes,omitempty"`
+	Source  string    `json:"source,omitempty" doc:"What the registry was made to match."`
+	Commit  string    `json:"commit,omitempty" doc:"The commit of that source."`
 	Changes []Change  `json:"changes" doc:"Empty if only assignments or settings were changed."`
 
 	Settings     []SettingChange `json:"settings,omitempty" doc:"In a list, only the first 20."`
@@ -63,7 +65,13 @@ func entryOf(op store.Operation) Entry {
 
 		SettingCount: op.SettingCount,
 	}
-	for _, stored := range op.Settings {
+	note, settings := op.CutApplied()
+	entry.SettingCount -= len(op.Settings) - len(settings)
+	if applied := store.DecodeSetting[store.Applied](note.New); applied != nil {
+		entry.Source = applied.Source
+		entry.Commit = applied.Commit
+	}
+	for _, stored := range settings {
 		entry.Settings = append(entry.Settings, SettingChange{
 			Kind:   string(stored.Kind),
 			Agent:  stored.Agent,
@@ -79,8 +87,10 @@ func entryOf(op store.Operation) Entry {
 			Path:   stored.Path,
 			Before: stored.Old.Tree,
 			After:  stored.New.Tree,
+			Source: entry.Source,
+			Commit: entry.Commit,
 		}
-		if receipt := gate.OriginOf(stored.New).Receipt; receipt != nil {
+		if receipt := gate.OriginOf(stored.New).Receipt; receipt != nil && entry.Source == "" {
 			change.Source = receipt.Source
 			change.Commit = receipt.Commit
 		}
@@ -224,9 +234,9 @@ func narrow(op store.Operation, subject store.Subject) store.Operation {
 	op.Changes = slices.DeleteFunc(op.Changes, func(change store.Change) bool {
 		return !subject.Matches(op.Shelf, change)
 	})
-	if op.Shelf == "" {
+	if note, _ := op.CutApplied(); op.Shelf == "" || note.Kind != "" {
 		op.Settings = slices.DeleteFunc(op.Settings, func(change store.SettingChange) bool {
-			return !subject.MatchesSetting(change.SettingKey)
+			return change != note && !subject.MatchesSetting(change.SettingKey)
 		})
 		op.SettingCount = len(op.Settings)
 	}

@@ -17,24 +17,33 @@ import (
 type fleetRegisterOptions struct {
 	backend
 	readUpload   uploadReader
+	fetchUpload  func(ctx context.Context, id, source string) (upload, error)
+	source       string
 	onGateway    bool
 	registration fleet.Registration
 }
 
 func newFleetRegister(s *session) *cobra.Command {
-	opts := &fleetRegisterOptions{backend: s.backend(), readUpload: s.readUpload}
+	opts := &fleetRegisterOptions{backend: s.backend(), readUpload: s.readUpload, fetchUpload: s.fetchUpload}
 	cmd := &cobra.Command{
-		Use:   "register ID --path DIR",
+		Use:   "register ID SOURCE|--path DIR",
 		Short: "Add a skill to the registry, or replace a registered skill",
 		Long: `Upload a skill's folder, scan it, and register it under ID. The name and description are
 read from the skill's header now, and after that only by 'knack fleet sync'. With --link,
 DIR is a folder on the server, which each sync reads again.
 
+SOURCE is whatever 'knack install' takes, and is fetched on this machine. Of several skills
+there, the one named ID is taken. It is a third party's unless SOURCE is a folder.
+
 Environment files, node_modules and files that git ignores are left out. A credential in
 any other file stops the command.`,
-		Args: arity(1, 1),
+		Args: arity(1, 2),
 		RunE: s.interruptible(func(ctx context.Context, args []string) error {
+			if len(args) > 1 && opts.source != "" {
+				return usagef("give the source once")
+			}
 			opts.registration.ID = args[0]
+			opts.source = cmp.Or(opts.source, optionalArg(args[1:]))
 			opts.onGateway = s.server != ""
 			return runFleetRegister(ctx, opts)
 		}),
@@ -43,6 +52,7 @@ any other file stops the command.`,
 	flags := cmd.Flags()
 	request := &opts.registration
 	flags.StringVar(&request.Path, "path", "", "read the skill from this `DIR`")
+	flags.StringVar(&opts.source, "source", "", "fetch the skill from this `SOURCE`")
 	flags.StringVar(&request.Name, "name", "", "use this `NAME` in the index, instead of the header's")
 	flags.StringVar(&request.Description, "description", "", "use this `TEXT` in the index, instead of the header's")
 	flags.BoolVar(&request.Link, "link", false, "keep DIR as a path on the server, which each sync reads again")
@@ -52,11 +62,7 @@ any other file stops the command.`,
 
 func runFleetRegister(ctx context.Context, opts *fleetRegisterOptions) error {
 	request := opts.registration
-	if request.Path == "" {
-		return usagef("give the skill's folder with --path")
-	}
-
-	local, err := opts.readUpload(ctx, request.Path)
+	local, err := opts.read(ctx)
 	// A linked folder need only exist on the server.
 	isOnlyOnGateway := request.Link && opts.onGateway && errors.Is(err, fleet.ErrMissing)
 	if err != nil && !isOnlyOnGateway {
@@ -92,6 +98,21 @@ func runFleetRegister(ctx context.Context, opts *fleetRegisterOptions) error {
 		printRegistered(out, request.ID, "registered", written)
 		printLeftBehind(out, written.LeftBehind)
 	})
+}
+
+// read packs the skill from its folder or its source.
+func (opts *fleetRegisterOptions) read(ctx context.Context) (upload, error) {
+	request := opts.registration
+	isAddress := strings.Contains(request.Path, "://")
+	switch {
+	case (request.Path == "") == (opts.source == ""):
+		return upload{}, usagef("give either a source, or the skill's folder with --path")
+	case request.Path != "" && !isAddress:
+		return opts.readUpload(ctx, request.Path)
+	case request.Link:
+		return upload{}, usagef("--link takes a folder on the server, with --path")
+	}
+	return opts.fetchUpload(ctx, request.ID, cmp.Or(opts.source, request.Path))
 }
 
 func printRegistered(out *output, id, status string, written api.Written) {

@@ -54,6 +54,12 @@ func (opts *historyOptions) printHistory(out *output, entries []api.Entry) {
 		if entry.Shelf != "" {
 			details = out.short(entry.Shelf) + ", " + details
 		}
+		if entry.Source != "" {
+			details += ", from " + out.short(entry.Source)
+		}
+		if entry.Commit != "" {
+			details += fmt.Sprintf(" at %.12s", entry.Commit)
+		}
 		if entry.UndoneBy != 0 {
 			details += fmt.Sprintf(", undone by %d", entry.UndoneBy)
 		}
@@ -79,6 +85,8 @@ func summarize(entry api.Entry) string {
 	list := text.Shorten(strings.Join(names, ", "), 80)
 	if len(entry.Changes) == 0 && len(entry.Settings) > 0 {
 		list = summarizeSettings(entry)
+	} else if entry.Source != "" && entry.SettingCount > 0 {
+		list += ", and " + text.Count(entry.SettingCount, "setting")
 	}
 
 	action := entry.Action

@@ -99,7 +99,11 @@ func (f *Fleet) tryChange(ctx context.Context, id string, req request, edit edit
 	if next.Tree != nil {
 		written.Digest = next.Tree.Digest().String()
 	}
-	written.History, err = operation.Commit(ctx, checked)
+	if req.source.Commit != "" {
+		written.History, err = operation.CommitFrom(ctx, req.source.applied(), nil, checked)
+	} else {
+		written.History, err = operation.Commit(ctx, checked)
+	}
 	if err != nil || checked.Change().New.Receipt == nil {
 		return written, err
 	}

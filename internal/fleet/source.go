@@ -5,15 +5,23 @@ import (
 	"path/filepath"
 
 	"github.com/knack/knack/internal/format/layout"
+	"github.com/knack/knack/internal/install/source"
 	"github.com/knack/knack/internal/shelf/origin"
 	"github.com/knack/knack/internal/storage/disk"
+	"github.com/knack/knack/internal/storage/store"
 )
 
-// An InstalledSource is where a skill was installed from before it is registered. It is held to the policy's sources,
-// and is not stored.
+// An InstalledSource is where a skill was installed from before it is registered. It is held to the policy's sources.
+// History records it if it has a commit.
 type InstalledSource struct {
 	Location string `json:"location" doc:"A URL, git's host:path, @handle/name or a full path."`
 	Path     string `json:"path,omitempty" doc:"The skill's folder in the source."`
+	Commit   string `json:"commit,omitempty" doc:"The commit that was fetched."`
+}
+
+// applied returns the source as history records it.
+func (s InstalledSource) applied() store.Applied {
+	return store.Applied{Source: source.Redact(s.Location), Commit: s.Commit}
 }
 
 // SourceOf returns where knack installed the skill at a path from, or the zero value if no record says.
@@ -39,9 +47,9 @@ func SourceOf(path string) InstalledSource {
 		return InstalledSource{}
 	}
 
-	source := InstalledSource{Location: record.Source, Path: record.Path}
+	installed := InstalledSource{Location: record.Source, Path: record.Path}
 	if record.Kind == "path" && !filepath.IsAbs(record.Source) {
-		source.Location = filepath.Join(project, filepath.FromSlash(record.Source))
+		installed.Location = filepath.Join(project, filepath.FromSlash(record.Source))
 	}
-	return source
+	return installed
 }

@@ -254,6 +254,7 @@ func (k *keeper) describe(op store.Operation) string {
 	if rollout := rolloutOf(OriginOf(op.Changes[0].New)); rollout != nil {
 		detail += " for " + rollout.Audience()
 	}
+	detail += fromSource(k.effects.Together)
 	receipt := OriginOf(op.Changes[0].New).Receipt
 	if len(op.Changes) == 1 && receipt != nil && receipt.HasSource() {
 		detail += " from " + receipt.Source

@@ -30,6 +30,7 @@ var settingRules = map[store.SettingKind]settingRule{
 	store.KindRecordTurns:   switchRule("Record turns"),
 	store.KindRecall:        recallRule,
 	store.KindSkillSwitch:   skillSwitchRule,
+	store.KindApplied:       appliedRule,
 	store.KindProfile:       profileRule,
 	store.KindTools: {
 		label:     "Tools",

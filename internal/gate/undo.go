@@ -112,6 +112,9 @@ func (g *Gate) Undo(ctx context.Context, actor Actor, entry store.Operation, opt
 	if err != nil {
 		return nil, err
 	}
+	if note, _ := entry.CutApplied(); note.Kind != "" {
+		return g.undoApplied(ctx, p, entry.ID, opts)
+	}
 	p.id, err = p.op.commit(ctx, p.intent, store.Effects{}, p.changes)
 	return p.reversal(), err
 }

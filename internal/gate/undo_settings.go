@@ -107,17 +107,24 @@ func mayUndoSettings(actor Actor, entry store.Operation) error {
 	return nil
 }
 
+// wholeEntry reads an entry again, since a list of history has only some of its settings.
+func (g *Gate) wholeEntry(ctx context.Context, id int64) (store.Operation, error) {
+	found, err := g.store.History(ctx, store.Filter{ID: id})
+	if err != nil {
+		return store.Operation{}, err
+	}
+	if len(found) == 0 {
+		return store.Operation{}, fault.NotFoundf("history has no entry %d", id)
+	}
+	return found[0], nil
+}
+
 // undoSettings gives each setting of an entry the value that it had before, all or none.
 func (g *Gate) undoSettings(ctx context.Context, actor Actor, id int64, opts UndoOptions) (*Reversal, error) {
-	// The caller may have seen only a part of the entry.
-	found, err := g.store.History(ctx, store.Filter{ID: id})
+	entry, err := g.wholeEntry(ctx, id)
 	if err != nil {
 		return nil, err
 	}
-	if len(found) == 0 {
-		return nil, fault.NotFoundf("history has no entry %d", id)
-	}
-	entry := found[0]
 	err = mayUndoSettings(actor, entry)
 	if err != nil {
 		return nil, err

@@ -35,6 +35,7 @@ type Source struct {
 	Submodules []UnreadSubmodule
 	repository *repository // nil for any other kind of source
 
+	files        *fileSet             // nil if each skill comes by itself
 	surroundings func() *Surroundings // nil if each skill comes by itself
 }
 

@@ -41,6 +41,7 @@ func (s *Source) Surroundings() *Surroundings {
 
 // surround lets a source's skills see the files that they were found among.
 func (f *Fetcher) surround(ctx context.Context, source *Source, files *fileSet) {
+	source.files = files
 	isNarrowed := source.Spec.Path != "" || source.Spec.Only != ""
 	source.surroundings = sync.OnceValue(func() *Surroundings {
 		s := &Surroundings{fetcher: f, source: source, files: files, root: "."}

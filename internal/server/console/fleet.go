@@ -21,6 +21,7 @@ func fleetRoutes() routes {
 		},
 		forms: map[string]action{
 			"assign":                     submitAssignment,
+			"fleet/apply":                applySource,
 			"fleet/assign":               assignInBulk,
 			"fleet/skills/{id}/delete":   deleteRegistered,
 			"fleet/skills/{id}/rollback": rollBackRegistered,

@@ -52,6 +52,7 @@ var headlines = map[string]string{
 	gate.Save.Name():       "Saved %s",
 	"approve":              "Approved a proposal for %s",
 	gate.Promote.Name():    "Copied %s to the commons",
+	gate.Apply.Name():      "Applied a source to %s",
 	gate.Register.Name():   "Registered %s",
 	gate.Sync.Name():       "Published a new version of %s",
 	gate.Migrate.Name():    "Stored %s in the registry",

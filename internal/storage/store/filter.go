@@ -52,7 +52,7 @@ func (s Subject) MatchesSetting(key SettingKey) bool {
 }
 
 // condition is Matches and MatchesSetting in SQL, for "operations o".
-func (s Subject) condition(arg func(string) string) string {
+func (s Subject) condition(arg func(string) string, onlyFiles bool) string {
 	name := arg(s.Name)
 	byRecord := `name = ` + name
 	if len(s.Places) > 0 {
@@ -64,8 +64,11 @@ func (s Subject) condition(arg func(string) string) string {
 		either = append(either, `o.shelf = `+arg(place.Shelf)+
 			` AND o.id IN (SELECT operation FROM changes WHERE path = `+arg(place.Path)+`)`)
 	}
+	if onlyFiles {
+		return `(` + strings.Join(either, ` OR `) + `)`
+	}
 	for _, id := range s.assignedAs() {
-		either = append(either, `o.shelf = '' AND o.id IN (SELECT operation FROM setting_changes
+		either = append(either, `o.id IN (SELECT operation FROM setting_changes
 			WHERE item = `+arg(id)+` AND kind = `+arg(string(KindAssignment))+`)`)
 		either = append(either, recallCondition(id, arg))
 	}
@@ -126,7 +129,7 @@ func (f Filter) where() (condition string, args []any) {
 		conditions = append(conditions, `SUBSTR(o.token, 1, `+length+`) = `+arg(f.Group+groupMark))
 	}
 	if f.Skill.Name != "" {
-		conditions = append(conditions, f.Skill.condition(func(text string) string { return arg(text) }))
+		conditions = append(conditions, f.Skill.condition(func(text string) string { return arg(text) }, f.OnlyShelves))
 	}
 	if f.Path != "" {
 		conditions = append(conditions, `o.id IN (SELECT operation FROM changes WHERE path = `+arg(f.Path)+`)`)

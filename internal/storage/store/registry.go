@@ -68,11 +68,14 @@ func (w Writer) Commit(ctx context.Context, op Operation, facts []string, effect
 		settings := &Settings{tx: tx}
 		for i, c := range op.Changes {
 			tx.put(op.Shelf, c, facts[i], op.Time)
+		}
+		hasOwnSettings := effects.Together.run(settings)
+		for _, c := range op.Changes {
 			switch {
 			case op.Shelf != SystemShelf:
 			case c.New.Tree == "":
 				settings.unassign(c.Path, effects.KeepsAssignments)
-			case op.Undoes != 0:
+			case op.Undoes != 0 && !hasOwnSettings:
 				settings.reassign(c.Path, op.Undoes)
 			}
 		}

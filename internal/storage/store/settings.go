@@ -20,6 +20,7 @@ const (
 	KindRecordTurns   SettingKind = "recordTurns"   // Switch
 	KindTools         SettingKind = "tools"         // []string
 	KindSandbox       SettingKind = "sandbox"       // Sandbox
+	KindApplied       SettingKind = "applied"       // Applied, which only history keeps
 	KindGroups        SettingKind = "groups"        // []string
 	KindSkillSwitch   SettingKind = "skillSwitch"   // SkillSwitch; the item is a SwitchKey's
 	KindProfile       SettingKind = "profile"       // Profile; the item is its name
@@ -136,11 +137,11 @@ func (s *Store) addSettings(ctx context.Context, history []Operation, f Filter) 
 
 	query := fmt.Sprintf(`SELECT operation, total, kind, agent, item, old_value, new_value FROM (
 		SELECT *, COUNT(*) OVER (PARTITION BY operation) AS total,
-			ROW_NUMBER() OVER (PARTITION BY operation ORDER BY agent, kind, item) AS place
+			ROW_NUMBER() OVER (PARTITION BY operation ORDER BY kind <> '%s', agent, kind, item) AS place
 		FROM setting_changes
 		WHERE %s AND operation IN (SELECT o.id FROM operations o WHERE %s AND o.id BETWEEN %d AND %d)
 		) AS numbered WHERE %s ORDER BY operation, place`,
-		ofAgent, where, history[len(history)-1].ID, history[0].ID, listed)
+		KindApplied, ofAgent, where, history[len(history)-1].ID, history[0].ID, listed)
 
 	type row struct {
 		operation int64

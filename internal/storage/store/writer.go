@@ -61,8 +61,9 @@ func (w Writer) LogFileChange(ctx context.Context, changeFile func() error) erro
 type Effects struct {
 	Skills   map[string]string // the catalog's name for the skill at each changed path
 	Grants   []Grant
-	Waivers  []string // the trees that an admin has accepted although their scan said danger
-	Approves int64    // the proposal that the operation carries out, or 0
+	Waivers  []string  // the trees that an admin has accepted although their scan said danger
+	Together *Together // may be nil
+	Approves int64     // the proposal that the operation carries out, or 0
 	// KeepsAssignments says that a deleted skill stays turned off for whom it was, since a built-in one
 	// will take its place.
 	KeepsAssignments bool
