@@ -57,23 +57,29 @@ func runUndo(ctx context.Context, opts *undoOptions) error {
 			printUndoneSettings(opts.out, undone)
 			return nil
 		}
+		if undone.Entry.Source != "" && len(undone.History) > 0 {
+			printRestoredSettings(opts.out, undone.Entry.Settings)
+		}
 	}
 	return printOutcomes(opts.out, api.Outcomes{Skills: undone.Skills, History: undone.History}, false)
 }
 
 func printUndoneSettings(out *output, undone api.Undone) {
-	const shown = 20
-
 	if len(undone.History) == 0 {
 		out.linef("Nothing changed: everything is already as it was before %d", undone.Entry.ID)
 		return
 	}
-	settings := undone.Entry.Settings
+	printRestoredSettings(out, undone.Entry.Settings)
+	out.line(dim(fmt.Sprintf("To redo: knack undo %d", undone.History[0])))
+}
+
+func printRestoredSettings(out *output, settings []api.SettingChange) {
+	const shown = 20
+
 	for _, setting := range settings[:min(len(settings), shown)] {
 		out.line(bold(setting.Label+": "), green(setting.Before))
 	}
 	if len(settings) > shown {
 		out.linef("and %d more", len(settings)-shown)
 	}
-	out.line(dim(fmt.Sprintf("To redo: knack undo %d", undone.History[0])))
 }

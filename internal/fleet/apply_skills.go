@@ -16,6 +16,7 @@ import (
 	"github.com/knack/knack/internal/shelf"
 	"github.com/knack/knack/internal/shelf/origin"
 	"github.com/knack/knack/internal/shelf/registry"
+	"github.com/knack/knack/internal/storage/store"
 	"github.com/knack/knack/scan"
 	"github.com/knack/knack/skill"
 )
@@ -94,6 +95,10 @@ func (p *planner) planSkill(ctx context.Context, declared DeclaredSkill) error {
 		return nil
 	}
 
+	if old.Tree.ID() != files.ID() && p.state.Rollout(declared.ID) != nil {
+		return &store.RolloutError{Skill: declared.ID}
+	}
+
 	operation := p.operation
 	if declared.Source.Location != "" {
 		operation = operation.From(policy.AddressOf(declared.Source.Location, declared.Source.Path))
@@ -154,6 +159,9 @@ func (p *planner) settleTrust(checked *gate.Checked, review bool) (catalog.Trust
 }
 
 func (p *planner) planDeletion(ctx context.Context, row *registry.Row) error {
+	if p.state.Rollout(row.Path) != nil {
+		return &store.RolloutError{Skill: row.Path}
+	}
 	old, _, err := p.edited(row.Path, gate.Apply, func(shelf.State) (shelf.State, error) { return shelf.State{}, nil })
 	if err != nil || old.Tree == nil {
 		return err
