@@ -29,6 +29,7 @@ var suites = []struct {
 	{"curate", benchCurate},
 	{"gateway", benchGateway},
 	{"deliver", benchDeliver},
+	{"recall", benchRecall},
 }
 
 func main() {

@@ -32,8 +32,8 @@ func recallsOverHTTP(t *testing.T, env []string) {
 	r.admin(`PUT /api/admin/agents/ops {"tools":["save_skill"],"authoring":"auto"}`, 200)
 	r.admin(`PUT /api/admin/agents/away {"sandbox":{"backend":"pull"}}`, 200)
 	r.admin(registering("deploy", "---\nname: deploy\ndescription: D.\n---\n"+procedure), 201)
-	r.admin(`POST /api/admin/skills/deploy/enable {"agentId":"*"}`, 200)
 	r.as(agent, strings.Replace(saving, "NAME", "mine", 1), 200)
+	r.admin(`POST /api/admin/skills/deploy/enable {"agentId":"*"}`, 200)
 	r.as(agent, loadOwn("mine"), 200, procedure)
 	r.as(agent, loadOwn("deploy"), 200, procedure) // which the gateway then keeps in memory
 

@@ -35,7 +35,7 @@ type Entry struct {
 
 // A SettingChange is what an [Entry] did to one assignment or setting.
 type SettingChange struct {
-	Kind   string `json:"kind" doc:"assignment, skillLearning, authoring, recordTurns, tools, sandbox, groups, skillSwitch or profile. More may be added."`
+	Kind   string `json:"kind" doc:"assignment, skillLearning, authoring, recordTurns, tools, sandbox, groups, skillSwitch, profile or recall. More may be added."`
 	Agent  string `json:"agentId" doc:"* for all agents, and @NAME for a group."`
 	Item   string `json:"item,omitempty" doc:"For an assignment, the skill's ID."`
 	Label  string `json:"label" doc:"The setting's name, for people."`

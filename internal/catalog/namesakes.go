@@ -20,3 +20,13 @@ func (v *View) Namesakes(name string) []*Skill {
 	all = append(all, winner)
 	return append(all, winner.Shadows...)
 }
+
+// NamesakesAndRecalled is Namesakes, followed by the recalled skills of that name, which can still be updated
+// and removed, and have a history.
+func (v *View) NamesakesAndRecalled(name string) []*Skill {
+	all := v.Namesakes(name)
+	for _, recalled := range v.RecalledNamed(name) {
+		all = append(all, recalled.Skill)
+	}
+	return all
+}

@@ -158,7 +158,7 @@ func (m *Manager) Subject(ctx context.Context, name string) (store.Subject, erro
 
 	// A name with no slug must match nothing, where an empty one would match everything.
 	subject := store.Subject{Name: cmp.Or(skill.Slug(name), name)}
-	namesakes := view.Namesakes(name)
+	namesakes := view.NamesakesAndRecalled(name)
 
 	// A removed skill keeps its name in history, even if another skill's folder is called the same.
 	if len(namesakes) > 0 && namesakes[0].Name != subject.Name {

@@ -38,7 +38,11 @@ func (m *Manager) resolveNames(ctx context.Context, shelves []Shelf, names []str
 
 	all := make([]resolved, len(names))
 	for i, name := range names {
-		all[i] = resolved{name: skill.Slug(name), skills: view.Namesakes(name), unreadable: view.ProblemsNamed(name)}
+		all[i] = resolved{
+			name:       skill.Slug(name),
+			skills:     view.NamesakesAndRecalled(name),
+			unreadable: view.ProblemsNamed(name),
+		}
 		if _, member, _ := strings.Cut(name, ":"); member != "" && len(view.Namesakes(member)) > 0 {
 			all[i].member = skill.Slug(member)
 		}
