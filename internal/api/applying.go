@@ -4,6 +4,7 @@ import (
 	"context"
 
 	"github.com/knack/knack/internal/fleet"
+	"github.com/knack/knack/internal/text"
 	"github.com/knack/knack/internal/text/fault"
 )
 
@@ -96,9 +97,16 @@ var ExportFleet = define(&Route[struct{}, fleet.Declaration]{
 })
 
 func exportFleet(ctx context.Context, c *Call, _ *struct{}) (fleet.Declaration, error) {
+	const mostNamed = 10
+
 	f, err := c.fleet(ctx)
 	if err != nil {
 		return fleet.Declaration{}, err
 	}
-	return f.Export(ctx)
+
+	declared, recalled, err := f.Export(ctx)
+	if len(recalled) > 0 {
+		c.warn("the export leaves out what is recalled: %s", text.ShortList(recalled, mostNamed))
+	}
+	return declared, err
 }

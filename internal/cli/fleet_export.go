@@ -25,7 +25,7 @@ type exportedFleet struct {
 }
 
 func newFleetExport(s *session) *cobra.Command {
-	opts := &fleetExportOptions{backend: s.backend(), open: s.open}
+	opts := &fleetExportOptions{backend: s.changer(), open: s.open}
 	return &cobra.Command{
 		Use:   "export DIR",
 		Short: "Write the registered skills, groups and assignments to a folder",

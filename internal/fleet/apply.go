@@ -54,6 +54,7 @@ type planner struct {
 	ApplyOptions
 	declared  Declaration
 	state     *registry.State
+	recalled  map[string]bool // by ID
 	operation gate.Operation
 
 	plan     ApplyPlan
@@ -109,12 +110,18 @@ func (f *Fleet) newPlan(ctx context.Context, d Declaration, opts ApplyOptions) (
 		return nil, err
 	}
 
+	recalled, err := f.recalledSkills(state)
+	if err != nil {
+		return nil, err
+	}
+
 	source := d.Source.applied()
 	p := &planner{
 		Fleet:        f,
 		ApplyOptions: opts,
 		declared:     d,
 		state:        state,
+		recalled:     recalled,
 		operation:    f.Gate.Begin(f.Actor, system, gate.Apply),
 		deleted:      map[string]*registry.Row{},
 		plan: ApplyPlan{

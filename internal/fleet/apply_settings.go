@@ -173,6 +173,7 @@ func (p *planner) planDeclared(key store.SettingKey, present *store.Assignment, 
 
 func (p *planner) planUndeclared(key store.SettingKey, present *store.Assignment) {
 	isOwners := store.IsOneAgent(key.Agent) && present.AdminChoice == store.Unchosen
+	_, isListed := p.declared.Assignments[key.Item]
 
 	switch deleted := p.deleted[key.Item]; {
 	case deleted != nil:
@@ -181,6 +182,7 @@ func (p *planner) planUndeclared(key store.SettingKey, present *store.Assignment
 			p.set(key, store.EncodeSetting(present), "")
 		}
 	case p.declared.Assignments == nil || isOwners:
+	case p.recalled[key.Item] && !isListed: // an export lacks these
 	case p.Prune:
 		p.set(key, store.EncodeSetting(present), "")
 	default:

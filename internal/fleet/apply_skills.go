@@ -57,6 +57,11 @@ func (p *planner) planSkills(ctx context.Context) error {
 		if isDeclared[row.Path] || comesBack(row.Records.Registered) {
 			continue
 		}
+		if p.recalled[row.Path] { // an export lacks it, and applying an export must change nothing
+			p.plan.Warnings = append(p.plan.Warnings,
+				row.Path+" is recalled, and so is never pruned; 'knack fleet delete' removes it")
+			continue
+		}
 		if !p.Prune {
 			p.plan.Kept = append(p.plan.Kept, "the skill "+row.Path)
 			continue
@@ -91,6 +96,10 @@ func (p *planner) planSkill(ctx context.Context, declared DeclaredSkill) error {
 	}
 	row := p.state.Row(registry.System, declared.ID)
 	needsReview := p.Review && row != nil && p.state.Trust(row, "") == catalog.Community
+	if p.recalled[declared.ID] && old.Tree.ID() == files.ID() {
+		p.plan.Warnings = append(p.plan.Warnings, declared.ID+" stays recalled, so no agent gets it")
+		needsReview = false
+	}
 	if next.Equal(old) && !needsReview {
 		return nil
 	}
