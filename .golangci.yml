@@ -37,7 +37,7 @@ linters:
       rules:
         text:
           list-mode: lax
-          files: ["**/internal/text/**", "!$test"]
+          files: ["**/internal/text/**", "**/internal/stats/**", "!$test"]
           deny:
             - &cli {pkg: github.com/knack/knack/internal/cli$, desc: is a higher layer} # without $, also client
             - &clis {pkg: github.com/knack/knack/internal/cli/, desc: is a higher layer}

@@ -201,7 +201,7 @@ var fleetForms = []formCase{
 
 func TestTheFleetsForms(t *testing.T) {
 	t.Parallel()
-	tryForms(startTour(t, nil), fleetForms)
+	tryForms(startTour(t, nil), append(rolloutForms, fleetForms...))
 }
 
 // longAgent returns an ID of the greatest length.

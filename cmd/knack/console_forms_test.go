@@ -34,7 +34,7 @@ type formCase struct {
 func TestEveryFormOfTheConsoleIsTried(t *testing.T) {
 	tried := slices.Concat(
 		libraryForms, editorForms, installForms, pluginForms, inboxForms, updateForms,
-		fleetForms, sharingForms, curatorForms, historyForms, settingsForms,
+		fleetForms, sharingForms, curatorForms, historyForms, settingsForms, rolloutForms,
 	)
 	for _, pattern := range console.FormPatterns() {
 		if !slices.ContainsFunc(tried, func(form formCase) bool { return form.pattern == pattern }) {

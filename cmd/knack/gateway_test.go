@@ -178,6 +178,8 @@ func TestTheAPI(t *testing.T) {
 			"groups":              groupsOnAGateway,
 			"apply":               applyingOnAGateway,
 			"questions":           askingAboutTheFleet,
+			"rollout":             rollingOutToAGroup,
+			"rollout rule":        abortingByTheRule,
 		} {
 			t.Run(name, func(t *testing.T) { test(t, env()) })
 		}
@@ -204,7 +206,7 @@ func everyRouteChecksItsRole(t *testing.T, env []string) {
 			}
 			// The document's word is checked against the contract's, and not taken on trust.
 			if strings.HasPrefix(pattern, "/api/admin/") && op.Role != "admin" ||
-				op.Role == "agent" && !regexp.MustCompile(`/(index|tools|tools/\{tool\}|commands|resolve|raw|turns|status|mcp|openapi.json|sandbox(/\w+)?)$`).MatchString(pattern) {
+				op.Role == "agent" && !regexp.MustCompile(`/(index|tools|tools/\{tool\}|commands|resolve|raw|turns|outcomes|status|mcp|openapi.json|sandbox(/\w+)?)$`).MatchString(pattern) {
 				t.Errorf("%s is open to an %s", request, op.Role)
 			}
 			r.as("", request, 401, `"code":"unauthorized"`)

@@ -35,6 +35,7 @@ func (c *Call) labelOf(state *registry.State, row *registry.Row) SkillLabel {
 type FleetSkill struct {
 	SkillLabel
 	fleet.Reach
+	RollingOutTo string `json:"rollingOutTo,omitempty" doc:"Whom a rollout under way is for, for people."`
 }
 
 // A FleetSkillsInput searches the registered skills.
@@ -67,6 +68,7 @@ func listFleetSkills(ctx context.Context, c *Call, in *FleetSkillsInput) ([]Flee
 	skills := make([]FleetSkill, len(rows))
 	for i, row := range rows {
 		skills[i] = FleetSkill{SkillLabel: c.labelOf(state, row), Reach: *reaches[row.Path]}
+		skills[i].RollingOutTo = rolloutAudience(state, row.Path)
 	}
 	return skills, nil
 }
@@ -106,6 +108,8 @@ func getFleetSkill(ctx context.Context, c *Call, in *SkillInput) (FleetSkillDeta
 		Updated:    row.Updated,
 		Files:      []skill.File{},
 	}
+
+	detail.RollingOutTo = rolloutAudience(state, row.Path)
 
 	// A skill whose archive is lost can still be turned off, or deleted.
 	opened, err := c.openRegistered(row)

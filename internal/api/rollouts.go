@@ -6,6 +6,7 @@ import (
 	"slices"
 
 	"github.com/knack/knack/internal/fleet"
+	"github.com/knack/knack/internal/shelf/registry"
 )
 
 // A RolloutStep answers a step of a rollout.
@@ -32,7 +33,9 @@ func (c *Call) rolloutStep(ctx context.Context, id string, result fleet.Written)
 			c.warnWithHint("no agent is in the group "+group, "add one with: knack agent set ID --groups "+group)
 		}
 	}
-	if status.New.Agents == 0 {
+	if status.New.Recalled {
+		c.warn("the new version of %s is recalled, so no agent gets it", id)
+	} else if status.New.Agents == 0 {
 		c.warn("no agent has the new version yet: a rollout reaches only those of its agents that have %s enabled", id)
 	}
 	return step, nil
@@ -41,6 +44,15 @@ func (c *Call) rolloutStep(ctx context.Context, id string, result fleet.Written)
 func (c *Call) rolloutStatus(ctx context.Context, id string) (*fleet.RolloutStatus, error) {
 	c.App.Usage.Flush()
 	return c.App.Rollouts.Status(ctx, id)
+}
+
+// rolloutAudience words whom a skill's rollout is for, or returns "" if none is under way.
+func rolloutAudience(state *registry.State, id string) string {
+	row := state.Rollout(id)
+	if row == nil {
+		return ""
+	}
+	return row.Entry.Candidate.Audience()
 }
 
 // A StartRolloutInput is a new version of a registered skill, and the agents to give it to.

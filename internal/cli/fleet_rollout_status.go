@@ -78,7 +78,7 @@ func printRollout(out *output, status *fleet.RolloutStatus) {
 		}
 		out.line(name, green("rolling out to "+status.Audience), plain(facts))
 		add("digest", func(v fleet.RolloutVersion) string { return v.Digest[:min(len(v.Digest), 19)] })
-		add("agents", func(v fleet.RolloutVersion) string { return text.Number(v.Agents) })
+		add("agents", fleet.RolloutVersion.Holders)
 		add("delivered", fleet.RolloutVersion.Deliveries)
 	} else {
 		facts := " by " + status.EndedBy + " at " + localMinute(status.Ended) + "; it was for " + status.Audience

@@ -3,11 +3,13 @@ package cli
 import (
 	"context"
 	"fmt"
+	"slices"
 	"strings"
 
 	"github.com/spf13/cobra"
 
 	"github.com/knack/knack/internal/api"
+	"github.com/knack/knack/internal/shelf"
 	"github.com/knack/knack/internal/text"
 )
 
@@ -76,13 +78,13 @@ func (opts *historyOptions) printHistory(out *output, entries []api.Entry) {
 func summarize(entry api.Entry) string {
 	var names []string
 	for _, change := range entry.Changes {
-		// A hidden path is in the archive, and so is the other end of a move.
-		if !strings.HasPrefix(change.Path, ".") {
+		// A path in the archive is the other end of a move.
+		if !shelf.IsArchived(change.Path) {
 			names = append(names, change.Name)
 		}
 	}
 
-	list := text.Shorten(strings.Join(names, ", "), 80)
+	list := text.Shorten(strings.Join(slices.Compact(names), ", "), 80)
 	if len(entry.Changes) == 0 && len(entry.Settings) > 0 {
 		list = summarizeSettings(entry)
 	} else if entry.Source != "" && entry.SettingCount > 0 {

@@ -36,13 +36,7 @@ func (a RolloutAudience) check() error {
 	if a.Percent == 0 && len(a.Groups) == 0 {
 		return fault.Invalidf("choose the agents, by a group or by a percent from 1 to 100")
 	}
-	for _, group := range a.Groups {
-		if catalog.CheckAgent(group) != nil {
-			return fault.Invalidf("the group %.80q is not 1 to 64 lower-case letters, digits, hyphens and underscores",
-				group)
-		}
-	}
-	return nil
+	return gate.CheckGroups(a.Groups)
 }
 
 // A RolloutRequest asks to give a new version of a registered skill to some agents. It has a path or an archive.

@@ -2,6 +2,7 @@ package fleet
 
 import (
 	"context"
+	"errors"
 	"time"
 
 	"github.com/knack/knack/internal/catalog"
@@ -10,6 +11,7 @@ import (
 	"github.com/knack/knack/internal/shelf/origin"
 	"github.com/knack/knack/internal/shelf/registry"
 	"github.com/knack/knack/internal/stats"
+	"github.com/knack/knack/internal/storage/blob"
 	"github.com/knack/knack/internal/storage/store"
 )
 
@@ -47,6 +49,7 @@ type RolloutVersion struct {
 	Version    string          `json:"version" doc:"The ID of its archive."`
 	Digest     string          `json:"digest,omitempty" doc:"Left out once the rollout has ended."`
 	Unreviewed bool            `json:"unreviewed,omitempty" doc:"It is a third party's, so sandboxes do not get it."`
+	Recalled   bool            `json:"recalled,omitempty" doc:"A recall covers it, so no agent gets it."`
 	Agents     int             `json:"agents" doc:"How many have it now; 0 once the rollout has ended."`
 	Sandboxes  delivery.Tally  `json:"sandboxes" doc:"Of those agents."`
 	Loads      int64           `json:"loads"`
@@ -124,9 +127,13 @@ func (m *Rollouts) runningStatus(
 ) (*RolloutStatus, error) {
 	id := rollout.Entry.Path
 	status := newRolloutStatus(id, rollout.Tree, rollout.Entry.Candidate.Rollout)
-	status.New.describe(state, rollout)
+	if err := m.describe(&status.New, state, rollout); err != nil {
+		return nil, err
+	}
 	if base := state.Row(registry.System, id); base != nil {
-		status.Old.describe(state, base)
+		if err := m.describe(&status.Old, state, base); err != nil {
+			return nil, err
+		}
 	}
 
 	healths, err := m.Syncer.Healths(ctx)
@@ -135,15 +142,25 @@ func (m *Rollouts) runningStatus(
 	}
 	for _, holder := range RolloutAgents(state, rollout) {
 		version := status.version(holder.Version == versionName(true))
+		if version.Recalled {
+			continue
+		}
 		version.Agents++
 		version.Sandboxes.Add(healths.Of(holder.Agent))
 	}
 	return status, nil
 }
 
-func (v *RolloutVersion) describe(state *registry.State, row *registry.Row) {
+func (m *Rollouts) describe(v *RolloutVersion, state *registry.State, row *registry.Row) error {
 	v.Digest = row.Entry.Digest
 	v.Unreviewed = state.Trust(row, "") == catalog.Community
+
+	found, err := m.Registry.RecallOf(state, row)
+	v.Recalled = found != nil
+	if errors.Is(err, blob.ErrLost) { // a lost archive must not stand in the way of an abort
+		return nil
+	}
+	return err
 }
 
 func (m *Rollouts) endedStatus(ctx context.Context, state *registry.State, id string) (*RolloutStatus, error) {

@@ -8,6 +8,14 @@ import (
 
 // These word a status alike for the terminal and the console.
 
+// Holders words how many agents have the version.
+func (v RolloutVersion) Holders() string {
+	if v.Recalled {
+		return "none: recalled"
+	}
+	return text.Number(v.Agents)
+}
+
 // Deliveries words the state of the sandboxes of the agents that have the version.
 func (v RolloutVersion) Deliveries() string {
 	tally := v.Sandboxes

@@ -134,6 +134,9 @@ func (m *Manager) reportReversal(reversal *gate.Reversal) *Report {
 			Scan:    checked.Scan(),
 		}
 		o.describe(change.New)
+		if store.IsRolloutPath(change.Path) { // "removed" must not read as if the skill had gone
+			o.Name += " (rollout)"
+		}
 		if change.Old.Equal(change.New) {
 			o.Status = Current
 			o.History = 0

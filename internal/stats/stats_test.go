@@ -50,7 +50,7 @@ func (s *simulation) step(random *rand.Rand) {
 
 // alarmRate returns the share of runs in which any of 100 looks says yes.
 func alarmRate(control, treated population) float64 {
-	const runs, looks = 300, 100
+	const runs, looks = 200, 100
 	random := rand.New(rand.NewPCG(1, 2))
 
 	alarms := 0

@@ -17,6 +17,9 @@ func (q *inquiry) explainRollout(s *catalog.Skill) {
 
 	rollout := row.Entry.Candidate
 	message := "it has the old version; a rollout gives a new one to " + rollout.Audience() + ", but not to this agent"
+	if state.Recalls().HasDigest(row.Entry.Digest) {
+		message = "it has the old version, because the version of the rollout under way is recalled"
+	}
 	if s.Candidate != nil {
 		message = "it has the new version of a rollout, as one of the " + rollout.Share() + " that were chosen"
 		if group := rollout.GroupAmong(state.Groups(q.agent)); group != "" {

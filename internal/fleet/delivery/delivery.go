@@ -45,6 +45,8 @@ type Syncer struct {
 	Options
 	scheduler
 
+	pushed, pulled counters
+
 	writer     batchWriter
 	revisions  *lru.Cache[*shelf.Entry, string] // of agents' own skills
 	summaries  sync.Map                         // *summary by agent

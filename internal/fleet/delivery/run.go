@@ -237,6 +237,9 @@ func (r *syncRun) fetch(ctx context.Context, paths []string) (map[string]*tree.T
 // succeed records that the sandbox has reached an outcome.
 func (r *syncRun) succeed(ctx context.Context, outcome Outcome, changed bool) error {
 	row := &r.row
+	if changed || row.Sum != outcome.Sum {
+		r.counters().delivered.Add(1)
+	}
 	row.Delivered = wantedRevision(*row, outcome.Sum)
 
 	// A remark lasts until the next change. Kept files are named for as long as they are there.
@@ -280,6 +283,7 @@ func (r *syncRun) noteFailure(cause error) {
 
 	r.row.Dirty = true
 	if !r.syncer.isClosed() { // being cut off by Close is not the sandbox's fault
+		r.counters().failed.Add(1)
 		r.row.Error = text.Shorten(text.Line(cause.Error()), maxStoredError)
 	}
 }

@@ -40,32 +40,36 @@ func (f frame) entryURL(id int64) string { return fmt.Sprintf("%shistory/%d", f.
 
 // headlines word each action of history. They take what was changed.
 var headlines = map[string]string{
-	gate.Install.Name():    "Installed %s",
-	gate.Update.Name():     "Updated %s",
-	gate.Import.Name():     "Imported %s",
-	gate.Unarchive.Name():  "Restored %s",
-	gate.Create.Name():     "Created %s",
-	gate.Start.Name():      "Created %s",
-	gate.Fix.Name():        "Fixed %s",
-	gate.Edit.Name():       "Edited %s",
-	gate.Override.Name():   "Saved an edited copy of %s",
-	gate.Save.Name():       "Saved %s",
-	"approve":              "Approved a proposal for %s",
-	gate.Promote.Name():    "Copied %s to the commons",
-	gate.Apply.Name():      "Applied a source to %s",
-	gate.Register.Name():   "Registered %s",
-	gate.Sync.Name():       "Published a new version of %s",
-	gate.Migrate.Name():    "Stored %s in the registry",
-	gate.Remove.Name():     "Removed %s",
-	gate.Forget.Name():     "Removed %s from the commons",
-	gate.Delete.Name():     "Deleted %s",
-	gate.Rollback.Name():   "Rolled back %s",
-	gate.CuratorRun.Name(): "Tidied up %s",
-	gate.Curate.Name():     "Tidied up %s",
-	gate.ActionEnable:      "Turned on %s",
-	gate.ActionDisable:     "Turned off %s",
-	gate.ActionUseProfile:  "Used a profile, which switched %s",
-	gate.ActionUnassign:    "Removed the assignment of %s",
+	gate.Install.Name():       "Installed %s",
+	gate.Update.Name():        "Updated %s",
+	gate.Import.Name():        "Imported %s",
+	gate.Unarchive.Name():     "Restored %s",
+	gate.Create.Name():        "Created %s",
+	gate.Start.Name():         "Created %s",
+	gate.Fix.Name():           "Fixed %s",
+	gate.Edit.Name():          "Edited %s",
+	gate.Override.Name():      "Saved an edited copy of %s",
+	gate.Save.Name():          "Saved %s",
+	"approve":                 "Approved a proposal for %s",
+	gate.Promote.Name():       "Copied %s to the commons",
+	gate.Apply.Name():         "Applied a source to %s",
+	gate.Register.Name():      "Registered %s",
+	gate.Sync.Name():          "Published a new version of %s",
+	gate.Migrate.Name():       "Stored %s in the registry",
+	gate.Remove.Name():        "Removed %s",
+	gate.Forget.Name():        "Removed %s from the commons",
+	gate.Delete.Name():        "Deleted %s",
+	gate.Rollback.Name():      "Rolled back %s",
+	gate.StartRollout.Name():  "Started a rollout of %s",
+	gate.WidenRollout.Name():  "Widened the rollout of %s",
+	gate.FinishRollout.Name(): "Finished the rollout of %s",
+	gate.AbortRollout.Name():  "Aborted the rollout of %s",
+	gate.CuratorRun.Name():    "Tidied up %s",
+	gate.Curate.Name():        "Tidied up %s",
+	gate.ActionEnable:         "Turned on %s",
+	gate.ActionDisable:        "Turned off %s",
+	gate.ActionUseProfile:     "Used a profile, which switched %s",
+	gate.ActionUnassign:       "Removed the assignment of %s",
 }
 
 func headline(entry api.Entry) string {
@@ -123,6 +127,8 @@ func describeActor(name string) string {
 		return "the person at this machine"
 	case name == gate.CuratorName:
 		return "the curator"
+	case name == gate.RolloutRuleName:
+		return "the rule that aborts a clearly worse version"
 	case id == "":
 		return name
 	case role == api.Admin.String():

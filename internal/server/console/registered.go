@@ -9,7 +9,7 @@ import (
 	"github.com/knack/knack/internal/text/fault"
 )
 
-// A registeredPage shows one registered skill. Tab is groups, text, files, versions, use, or "" for its agents.
+// A registeredPage shows one registered skill. Tab is groups, text, files, versions, rollout, use, or "" for its agents.
 type registeredPage struct {
 	api.FleetSkillDetail
 	URL     string
@@ -26,6 +26,7 @@ type registeredPage struct {
 	Versions []api.PastVersion
 	Use      api.FleetUse
 	Chart    chart
+	Rollout  rolloutTab
 	Pager    pager
 }
 
@@ -71,6 +72,8 @@ func (p *registeredPage) loadTab(r *request) (err error) {
 		p.Versions, p.Pager, err = callPage(r, api.ListVersions, in, in.Paging)
 	case "groups":
 		err = p.loadGroups(r)
+	case "rollout":
+		p.Rollout, err = r.loadRollout()
 	case "use":
 		err = p.loadUse(r)
 	default:

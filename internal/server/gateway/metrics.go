@@ -33,9 +33,10 @@ func (m *requestMetrics) record(route string, status int, took time.Duration) {
 }
 
 // serveMetrics answers in Prometheus's text format.
-func (g *Gateway) serveMetrics(resp *response, _ *http.Request) {
+func (g *Gateway) serveMetrics(resp *response, r *http.Request) {
 	resp.Header().Set("Content-Type", "text/plain; version=0.0.4; charset=utf-8")
 	g.requests.set.WritePrometheus(resp)
+	g.writeFleetMetrics(r.Context(), resp)
 
 	state := g.Service.App.Registry.Last()
 	metrics.WriteGaugeUint64(resp, "knack_revision", uint64(state.Revision))

@@ -69,6 +69,10 @@ func (w Writer) Commit(ctx context.Context, op Operation, facts []string, effect
 		for i, c := range op.Changes {
 			tx.put(op.Shelf, c, facts[i], op.Time)
 		}
+		if op.Shelf == SystemShelf {
+			tx.checkRollouts(op.Changes, effects.RolloutBases)
+		}
+
 		hasOwnSettings := effects.Together.run(settings)
 		for _, c := range op.Changes {
 			switch {
@@ -78,9 +82,6 @@ func (w Writer) Commit(ctx context.Context, op Operation, facts []string, effect
 			case op.Undoes != 0 && !hasOwnSettings:
 				settings.reassign(c.Path, op.Undoes)
 			}
-		}
-		if op.Shelf == SystemShelf {
-			tx.checkRollouts(op.Changes, effects.RolloutBases)
 		}
 		op.Settings = settings.finish()
 		id = tx.record(op, effects, entry)
