@@ -148,6 +148,7 @@ func TestEachWriterSeesItsOwnWrite(t *testing.T) {
 func TestPublicPackagesLinkNoServer(t *testing.T) {
 	servers := []string{
 		"modelcontextprotocol", "cobra", "jackc/pgx", "minio", "danielgtaylor/huma", "connectrpc",
+		"go-oidc", "go-jose", "x/oauth2",
 		"internal/server/gateway", "internal/cli\n", "\ntesting\n",
 	}
 	unwantedBy := map[string][]string{

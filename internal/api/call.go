@@ -50,7 +50,7 @@ func (c *Call) view(ctx context.Context) (*catalog.View, error) {
 // Track runs work so that the audit log names this caller and operation for whatever the gate
 // commits. It then sends any change on to sandboxes, also if work failed after making it.
 func (c *Call) Track(ctx context.Context, operation string, work func(context.Context)) {
-	request := &gate.Request{Caller: c.Caller.Name, Operation: operation}
+	request := &gate.Request{Caller: c.Caller.auditName(), Operation: operation}
 	work(gate.WithRequest(ctx, request))
 
 	for _, notice := range request.Notices() {

@@ -2,6 +2,7 @@ package api
 
 import (
 	"cmp"
+	"time"
 
 	"github.com/knack/knack/internal/catalog"
 	"github.com/knack/knack/internal/gate"
@@ -27,6 +28,19 @@ type Caller struct {
 	Role  Role
 	Agent string // "" for an admin
 	Name  string // in history and the audit log
+	Label string // of the token, or a person's user name; it may be ""
+	// Expires is when the caller's token stops working, or the zero time.
+	Expires time.Time
+
+	tokenHash string // "" for a caller without a token
+}
+
+// auditName returns the caller's name in the audit log, such as "admin:first" or "admin:k3v9x2m4qa (deploy job)".
+func (c Caller) auditName() string {
+	if c.Label == "" {
+		return c.Name
+	}
+	return c.Name + " (" + c.Label + ")"
 }
 
 // Actor returns the caller as the gate's policy knows it.

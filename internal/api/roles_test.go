@@ -70,7 +70,7 @@ func TestASecretIdentifiesItsCaller(t *testing.T) {
 	}
 
 	got, known := Identify(state, owners)
-	if want := (Caller{Role: Owner, Agent: "ops", Name: "owner:t1"}); !known || got != want {
+	if want := (Caller{Role: Owner, Agent: "ops", Name: "owner:t1", tokenHash: got.tokenHash}); !known || got != want {
 		t.Errorf("got %+v, want %+v", got, want)
 	}
 	for _, secret := range []string{"", short, ofUnknownRole, newSecret(), hashOf(owners)} {

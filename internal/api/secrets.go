@@ -52,14 +52,27 @@ func Identify(state *registry.State, secret string) (Caller, bool) {
 	return callerWithHash(state, hashOf(secret))
 }
 
-// callerWithHash returns the caller whose token has a hash.
+// IsExpired reports whether a secret is that of a token whose time is over.
+func IsExpired(state *registry.State, secret string) bool {
+	return state.Tokens[hashOf(secret)].HasExpired()
+}
+
+// callerWithHash returns the caller whose token has a hash, unless the token has expired.
 func callerWithHash(state *registry.State, hash string) (Caller, bool) {
 	token := state.Tokens[hash]
 	role := slices.Index(roleNames, token.Role)
-	if role < 0 || subtle.ConstantTimeCompare([]byte(hash), []byte(token.Hash)) != 1 {
+	if role < 0 || token.HasExpired() || subtle.ConstantTimeCompare([]byte(hash), []byte(token.Hash)) != 1 {
 		return Caller{}, false
 	}
-	return Caller{Role: Role(role), Agent: token.Agent, Name: token.Role + ":" + token.ID}, true
+	caller := Caller{
+		Role:      Role(role),
+		Agent:     token.Agent,
+		Name:      token.Role + ":" + token.ID,
+		Label:     token.Label,
+		Expires:   token.Expires,
+		tokenHash: token.Hash,
+	}
+	return caller, true
 }
 
 // firstAdmin is the ID of the token that a gateway starts with.
@@ -100,7 +113,7 @@ func (s *Service) EnsureAdmin(ctx context.Context, secret string) (created strin
 
 func hasAdminToken(state *registry.State) bool {
 	for _, token := range state.Tokens {
-		if token.Role == Admin.String() {
+		if token.Role == Admin.String() && !token.HasExpired() {
 			return true
 		}
 	}

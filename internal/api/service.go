@@ -31,6 +31,7 @@ type Service struct {
 	indexes sync.Map // of *indexAnswer, by agent
 
 	recentOffers install.RecentOffers
+	tokenUses    sync.Map // of *tokenUse, by the token's hash
 }
 
 // NewService returns a service whose curator uses the model that the settings name.

@@ -18,15 +18,16 @@ const (
 // ErrSignedOut is the error for a token, a link or a session that is not valid.
 var ErrSignedOut = Errorf(http.StatusUnauthorized, "sign in first")
 
-// startSession stores a session for the token with a hash, and returns the session's secret.
-func (s *Service) startSession(ctx context.Context, tokenHash string, once bool, life time.Duration) (string, error) {
+// startSession stores a session under a new secret, and returns that secret.
+func (s *Service) startSession(ctx context.Context, session store.Session, life time.Duration) (string, error) {
 	db, err := s.App.Store(ctx)
 	if err != nil {
 		return "", err
 	}
 
 	secret := rand.Text()
-	session := store.Session{Hash: hashOf(secret), Token: tokenHash, Once: once, Ends: time.Now().Add(life)}
+	session.Hash = hashOf(secret)
+	session.Ends = time.Now().Add(life)
 	if err := db.PutSession(ctx, session); err != nil {
 		return "", err
 	}
@@ -42,14 +43,14 @@ func (s *Service) Link(ctx context.Context) (string, error) {
 
 	var oldest store.Token
 	for _, token := range state.Tokens {
-		if token.Role != Admin.String() {
+		if token.Role != Admin.String() || token.HasExpired() {
 			continue
 		}
 		if oldest.Hash == "" || token.Created.Before(oldest.Created) {
 			oldest = token
 		}
 	}
-	return s.startSession(ctx, oldest.Hash, true, LinkLife)
+	return s.startSession(ctx, store.Session{Token: oldest.Hash, Once: true}, LinkLife)
 }
 
 // SignIn starts a session, and returns its secret. The secret that is given is an owner's or an admin's token,
@@ -66,7 +67,7 @@ func (s *Service) SignIn(ctx context.Context, secret string, link bool) (string,
 
 	tokenHash := hashOf(secret)
 	if link {
-		tokenHash, err = db.SessionToken(ctx, hashOf(secret), true)
+		tokenHash, err = db.UseLink(ctx, hashOf(secret))
 		if err != nil {
 			return "", err
 		}
@@ -79,7 +80,7 @@ func (s *Service) SignIn(ctx context.Context, secret string, link bool) (string,
 	if _, err := caller.May(Owner, ""); err != nil {
 		return "", err
 	}
-	return s.startSession(ctx, tokenHash, false, SessionLife)
+	return s.startSession(ctx, store.Session{Token: tokenHash}, SessionLife)
 }
 
 // Knows reports whether a secret is a token. It uses the registry's copy in memory, and makes no query of its own.
@@ -92,7 +93,8 @@ func (s *Service) Knows(ctx context.Context, secret string) bool {
 	return known
 }
 
-// Session returns the caller that a session's secret belongs to. A session ends when its token is revoked.
+// Session returns the caller that a session's secret belongs to. A session ends when its token is revoked
+// or expires.
 func (s *Service) Session(ctx context.Context, secret string) (Caller, error) {
 	state, err := s.App.Registry.State(ctx)
 	if err != nil {
@@ -102,15 +104,19 @@ func (s *Service) Session(ctx context.Context, secret string) (Caller, error) {
 	if err != nil {
 		return Caller{}, err
 	}
-	tokenHash, err := db.SessionToken(ctx, hashOf(secret), false)
+	session, err := db.Session(ctx, hashOf(secret))
 	if err != nil {
 		return Caller{}, err
 	}
+	if session.Person != "" {
+		return s.resumePerson(session.Person)
+	}
 
-	caller, known := callerWithHash(state, tokenHash)
+	caller, known := callerWithHash(state, session.Token)
 	if !known {
 		return Caller{}, ErrSignedOut
 	}
+	s.NoteUse(caller)
 	return caller, nil
 }
 

@@ -22,13 +22,17 @@ type Issued struct {
 }
 
 // issue creates a token. The agent is "" for an admin's token.
-func (c *Call) issue(ctx context.Context, role, agent, label string) (Issued, error) {
+func (c *Call) issue(ctx context.Context, role, agent string, terms TokenLabel) (Issued, error) {
 	const longestLabel = 100
 
-	label = strings.TrimSpace(label)
+	label := strings.TrimSpace(terms.Label)
 	isPlain := utf8.ValidString(label) && !strings.ContainsFunc(label, unicode.IsControl)
 	if !isPlain || utf8.RuneCountInString(label) > longestLabel {
 		return Issued{}, fault.Invalidf("a token's label is one line of plain text, of at most 100 characters")
+	}
+	lifetime, err := ParseLifetime(terms.Expires)
+	if err != nil {
+		return Issued{}, err
 	}
 	g, err := c.App.Gate(ctx)
 	if err != nil {
@@ -43,6 +47,9 @@ func (c *Call) issue(ctx context.Context, role, agent, label string) (Issued, er
 		Agent:   agent,
 		Label:   label,
 		Created: time.Now().UTC().Truncate(time.Millisecond),
+	}
+	if lifetime > 0 {
+		token.Expires = token.Created.Add(lifetime)
 	}
 	if err := g.IssueToken(ctx, c.Caller.Actor(), token); err != nil {
 		return Issued{}, err
@@ -60,6 +67,7 @@ func (c *Call) tokens(ctx context.Context, agent string, p Paging) ([]store.Toke
 		return nil, err
 	}
 	own := slices.DeleteFunc(all, func(t store.Token) bool { return t.Agent != agent })
+	c.addLastUses(ctx, own)
 	return pageRanked(c, p, own)
 }
 
@@ -94,7 +102,8 @@ type TokenRole struct {
 
 // TokenLabel is the request body of [IssueAdminToken].
 type TokenLabel struct {
-	Label string `json:"label,omitempty" doc:"What the token is for, in at most 100 characters."`
+	Label   string `json:"label,omitempty" doc:"What the token is for, in at most 100 characters."`
+	Expires string `json:"expires,omitempty" doc:"How long the token works, such as 90d or 30s. By default, for ever."`
 }
 
 // An IssueAdminInput asks for an admin's token.
@@ -132,7 +141,7 @@ func issueToken(ctx context.Context, c *Call, in *IssueInput) (Issued, error) {
 	if !slices.Contains(fleet.AgentIDs(state), c.Agent) {
 		return Issued{}, noAgent(c.Agent)
 	}
-	return c.issue(ctx, in.Body.Role, c.Agent, in.Body.Label)
+	return c.issue(ctx, in.Body.Role, c.Agent, in.Body.TokenLabel)
 }
 
 // ListTokens lists the tokens of an agent and of its owner, without their secrets.
@@ -174,7 +183,7 @@ var IssueAdminToken = define(&Route[IssueAdminInput, Issued]{
 })
 
 func issueAdminToken(ctx context.Context, c *Call, in *IssueAdminInput) (Issued, error) {
-	return c.issue(ctx, Admin.String(), "", orZero(in.Body).Label)
+	return c.issue(ctx, Admin.String(), "", orZero(in.Body))
 }
 
 // ListAdminTokens lists the admin tokens, without their secrets.

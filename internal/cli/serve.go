@@ -19,6 +19,7 @@ import (
 	"github.com/knack/knack/internal/catalog"
 	"github.com/knack/knack/internal/server/console"
 	"github.com/knack/knack/internal/server/gateway"
+	"github.com/knack/knack/internal/server/openid"
 	"github.com/knack/knack/internal/storage/s3"
 	"github.com/knack/knack/internal/storage/store"
 )
@@ -87,6 +88,11 @@ func runServe(ctx context.Context, opts *serveOptions) error {
 		return err
 	}
 
+	provider, err := openid.New(service.App.Config.OIDC, getenv("KNACK_OIDC_CLIENT_SECRET"))
+	if err != nil {
+		return err
+	}
+
 	out := opts.session.output
 	address := scheme + "://" + listener.Addr().String()
 	hosts := append([]string{host}, opts.hosts...)
@@ -112,7 +118,7 @@ func runServe(ctx context.Context, opts *serveOptions) error {
 	if err := out.flush(); err != nil {
 		return err
 	}
-	server := gateway.New(gateway.Options{Service: service, Log: log, Hosts: hosts})
+	server := gateway.New(gateway.Options{Service: service, Log: log, Hosts: hosts, OpenID: provider})
 	return server.Serve(ctx, listener, tlsConfig)
 }
 
@@ -160,6 +166,9 @@ func (opts *serveOptions) startService(ctx context.Context, log *slog.Logger) (*
 	s.serving = true
 	a, err := s.open()
 	if err != nil {
+		return nil, err
+	}
+	if err := a.Config.OIDC.Check(); err != nil {
 		return nil, err
 	}
 	if err := checkArchives(a, log); err != nil {

@@ -37,11 +37,13 @@ what a model may do. The role "owner" is for the person who looks after that age
 	flags := cmd.Flags()
 	flags.StringVar(&opts.role, "role", api.Agent.String(), "the new token's `ROLE`: agent or owner")
 	flags.StringVar(&opts.label.Label, "label", "", "a `TEXT` that says what the new token is for")
+	flags.StringVar(&opts.label.Expires, "expires", "", "end the new token after this `TIME`, such as 90d, 12h or 30s")
 	flags.BoolVar(&opts.admin, "admin", false, "work on admin tokens, which belong to no agent")
 	flags.BoolVar(&opts.list, "list", false, "list the tokens instead")
 	flags.StringVar(&opts.revoke, "revoke", "", "revoke the token with this `TOKEN-ID` instead")
 	cmd.MarkFlagsMutuallyExclusive("role", "list", "revoke")
 	cmd.MarkFlagsMutuallyExclusive("label", "list", "revoke")
+	cmd.MarkFlagsMutuallyExclusive("expires", "list", "revoke")
 	cmd.MarkFlagsMutuallyExclusive("role", "admin")
 	return cmd
 }
@@ -50,6 +52,13 @@ func runToken(ctx context.Context, opts *tokenOptions) error {
 	// An empty --revoke must fail as an unknown token, and not create a new one.
 	if opts.given("revoke") && opts.revoke == "" {
 		opts.revoke = " "
+	}
+	// An unset variable in --expires "$DAYS" must not make a token that works for ever.
+	if opts.given("expires") && opts.label.Expires == "" {
+		return usagef("--expires needs a time, such as 90d, 12h or 30s")
+	}
+	if _, err := api.ParseLifetime(opts.label.Expires); err != nil {
+		return usagef("--expires: %v", err)
 	}
 	if opts.admin {
 		return runAdminToken(ctx, opts)
@@ -99,6 +108,23 @@ func printTokens(out *output, tokens []store.Token) {
 			label = "  " + token.Label
 		}
 		role := pad(token.Role, len("owner"))
-		out.line(bold(pad(token.ID, 10)), plain(role), dim(localMinute(token.Created)), plain(label))
+		out.line(bold(pad(token.ID, 10)), plain(role), dim(localMinute(token.Created)), plain(label),
+			dim("  "+describeTokenLife(token)))
+	}
+}
+
+func describeTokenLife(token store.Token) string {
+	use := "never used"
+	if !token.LastUsed.IsZero() {
+		use = "last used " + localMinute(token.LastUsed)
+	}
+
+	switch {
+	case token.Expires.IsZero():
+		return use
+	case token.HasExpired():
+		return use + ", expired " + localMinute(token.Expires)
+	default:
+		return use + ", expires " + localMinute(token.Expires)
 	}
 }

@@ -2,6 +2,7 @@ package gate
 
 import (
 	"context"
+	"time"
 
 	"github.com/knack/knack/internal/storage/store"
 )
@@ -13,6 +14,12 @@ func (g *Gate) IssueToken(ctx context.Context, actor Actor, token store.Token) e
 		return err
 	}
 	detail := token.Role + ":" + token.ID + " " + token.Agent
+	if token.Label != "" {
+		detail += " (" + token.Label + ")"
+	}
+	if !token.Expires.IsZero() {
+		detail += ", until " + token.Expires.UTC().Format(time.RFC3339)
+	}
 	_, err = g.audited(ctx, actor, "issue-token", detail).PutToken(ctx, token, false)
 	return err
 }
@@ -40,5 +47,16 @@ func (g *Gate) RevokeToken(ctx context.Context, actor Actor, agent, id string) (
 	if err != nil {
 		return false, err
 	}
-	return g.audited(ctx, actor, "revoke-token", id+" "+agent).RevokeToken(ctx, agent, id)
+	tokens, err := g.store.Tokens(ctx)
+	if err != nil {
+		return false, err
+	}
+
+	detail := id + " " + agent
+	for _, token := range tokens {
+		if token.ID == id && token.Label != "" {
+			detail += " (" + token.Label + ")"
+		}
+	}
+	return g.audited(ctx, actor, "revoke-token", detail).RevokeToken(ctx, agent, id)
 }

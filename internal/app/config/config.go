@@ -27,6 +27,7 @@ type Config struct {
 	Curator  Curator  `json:"curator"`
 	Sandbox  Sandbox  `json:"sandbox"`
 	Limits   Limits   `json:"limits"`
+	OIDC     OIDC     `json:"oidc"`
 
 	home     string // where a relative path starts
 	userHome string // what "~" stands for
@@ -138,6 +139,7 @@ func Default(home, userHome string) *Config {
 		},
 		Sandbox: Sandbox{Dir: ".knack/skills"},
 		Limits:  Limits(skill.DefaultLimits()),
+		OIDC:    OIDC{Scopes: "openid profile email", Admins: []string{}, Owners: []string{}},
 
 		home:     home,
 		userHome: userHome,

@@ -187,6 +187,31 @@ var Settings = []Setting{
 		field: func(c *Config) value { return boolValue{target: &c.Curator.Consolidate} },
 	},
 	{
+		Key:   "oidc.issuer",
+		Doc:   "the OpenID provider with which people sign in to the console",
+		field: func(c *Config) value { return urlValue{target: &c.OIDC.Issuer} },
+	},
+	{
+		Key:   "oidc.client_id",
+		Doc:   "the gateway's ID at that provider",
+		field: func(c *Config) value { return stringValue{target: &c.OIDC.ClientID} },
+	},
+	{
+		Key:   "oidc.scopes",
+		Doc:   "the scopes to ask for, with spaces between them",
+		field: func(c *Config) value { return stringValue{target: &c.OIDC.Scopes} },
+	},
+	{
+		Key:   "oidc.admins",
+		Doc:   "who signs in as an admin, each as CLAIM=VALUE",
+		field: func(c *Config) value { return roleRulesValue{target: &c.OIDC.Admins} },
+	},
+	{
+		Key:   "oidc.owners",
+		Doc:   "who signs in as an agent's owner, each as AGENT:CLAIM=VALUE",
+		field: func(c *Config) value { return roleRulesValue{target: &c.OIDC.Owners, forOwners: true} },
+	},
+	{
 		Key:   "limits.file_bytes",
 		Doc:   "the largest file that is read whole",
 		field: func(c *Config) value { return sizeValue{target: &c.Limits.FileBytes} },

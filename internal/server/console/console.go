@@ -15,6 +15,7 @@ import (
 	"sync"
 
 	"github.com/knack/knack/internal/api"
+	"github.com/knack/knack/internal/server/openid"
 )
 
 // Path is the prefix of every address of the console.
@@ -41,6 +42,8 @@ type Limiter interface {
 type Console struct {
 	Service *api.Service
 	Limiter Limiter
+	// OpenID is where people sign in without a token. It may be nil.
+	OpenID *openid.Provider
 	// Note tells the log whose a request was, and what went wrong.
 	Note func(r *http.Request, caller api.Caller, problem string)
 

@@ -122,7 +122,10 @@ func (wordedEntry) Name(setting api.SettingChange) string { return settingName(s
 // describeActor words a name that history stores, such as "admin:first".
 func describeActor(name string) string {
 	role, id, _ := strings.Cut(name, ":")
+	person, isPerson := strings.CutPrefix(id, api.PersonMark)
 	switch {
+	case isPerson:
+		return person + " (" + role + ")"
 	case name == gate.PersonName:
 		return "the person at this machine"
 	case name == gate.CuratorName:

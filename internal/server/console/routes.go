@@ -56,6 +56,10 @@ func (c *Console) newMux() *http.ServeMux {
 
 	mux.HandleFunc("POST "+Path+"sign-in", c.signInByToken)
 	mux.HandleFunc("GET "+Path+"link/{code}", c.signInByLink)
+	if c.OpenID != nil {
+		mux.HandleFunc("GET "+providerStartPath, c.goToProvider)
+		mux.HandleFunc("GET "+providerReturnPath, c.returnFromProvider)
+	}
 	mux.HandleFunc("GET "+Path+"static/{version}/{file}", serveStatic)
 	return mux
 }

@@ -66,7 +66,7 @@ func (r *request) resumeSession() (problem string, ok bool) {
 
 // whySignedOut returns "" to a browser that had not signed in.
 func (r *request) whySignedOut() string {
-	const ended = "Your session has ended: it lasts 12 hours, or until its token is revoked."
+	const ended = "Your session has ended: it lasts 12 hours, or until its token is revoked or expires."
 	switch {
 	case r.isPost():
 		return ended + " Nothing was changed."

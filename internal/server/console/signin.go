@@ -12,15 +12,20 @@ import (
 func LinkTo(code string) string { return Path + "link/" + code }
 
 type signInPage struct {
-	Problem string
-	Back    string // the page to go to after signing in
-	Unsaved string // see unsavedText
+	Problem  string
+	Back     string // the page to go to after signing in
+	Unsaved  string // see unsavedText
+	Provider string // the host name of the OpenID provider, or "" if there is none
 }
 
 func (r *request) showSignIn(problem string) {
 	data := signInPage{Problem: problem, Back: r.Here, Unsaved: r.unsavedText()}
 	if r.isPost() {
 		data.Back = r.back()
+	}
+
+	if r.console.OpenID != nil {
+		data.Provider = r.console.OpenID.Host()
 	}
 
 	r.session = ""
@@ -73,7 +78,7 @@ func (r *request) signIn(secret string, isLink bool) {
 			"Sign in with a token, or start the server again for a new link.")
 	default:
 		limiter.Count(r.req.RemoteAddr)
-		r.showSignIn("That token is not known, or has been revoked.")
+		r.showSignIn("That token is not known, or has been revoked or has expired.")
 	}
 }
 

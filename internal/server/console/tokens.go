@@ -15,7 +15,8 @@ import (
 const secretShownFor = 5 * time.Minute
 
 func issueToken(r *request) (outcome, error) {
-	body := api.TokenRole{Role: r.field("role"), TokenLabel: api.TokenLabel{Label: r.field("label")}}
+	terms := api.TokenLabel{Label: r.field("label"), Expires: r.trimmedField("expires")}
+	body := api.TokenRole{Role: r.field("role"), TokenLabel: terms}
 	issued, err := call(r, api.IssueToken, api.IssueInput{Scoped: r.scope(), Body: body})
 	if err != nil {
 		return outcome{}, err

@@ -85,6 +85,9 @@ func (g *Gateway) identify(r *http.Request, secret string) (api.Caller, error) {
 	if caller, known := api.Identify(state, secret); known {
 		return caller, nil
 	}
+	if api.IsExpired(state, secret) {
+		return api.Caller{}, api.ErrExpired
+	}
 
 	if g.wrongTokens.Spent(r.RemoteAddr) {
 		const message = "too many wrong tokens have come from this address; wait, and check the token"

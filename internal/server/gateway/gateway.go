@@ -13,6 +13,7 @@ import (
 	"time"
 
 	"github.com/knack/knack/internal/api"
+	"github.com/knack/knack/internal/server/openid"
 	"github.com/knack/knack/internal/text"
 )
 
@@ -22,6 +23,8 @@ type Options struct {
 	Log     *slog.Logger
 	// Hosts are the names that the gateway answers to, besides localhost and IP addresses.
 	Hosts []string
+	// OpenID is where people sign in to the console without a token. It may be nil.
+	OpenID *openid.Provider
 }
 
 // A Gateway is the http.Handler of 'knack serve'.
@@ -68,6 +71,14 @@ func (g *Gateway) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 			return
 		}
 		resp.caller = caller
+		g.Service.NoteUse(caller)
+
+		// A stream or a long wait must not outlive its token.
+		if !caller.Expires.IsZero() {
+			ctx, cancel := context.WithDeadline(r.Context(), caller.Expires)
+			defer cancel()
+			r = r.WithContext(ctx)
+		}
 	}
 	g.mux.ServeHTTP(resp, r)
 }

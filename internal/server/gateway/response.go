@@ -2,6 +2,7 @@ package gateway
 
 import (
 	"context"
+	"errors"
 	"net/http"
 	"net/url"
 	"strconv"
@@ -49,6 +50,9 @@ func (resp *response) Unwrap() http.ResponseWriter { return resp.ResponseWriter 
 // fail sends as much of an error as the caller may know, and keeps all of it for the log.
 func (resp *response) fail(err error) {
 	resp.problem = err.Error()
+	if errors.Is(err, context.DeadlineExceeded) && resp.caller.HasExpired() {
+		err = api.ErrExpired
+	}
 
 	public := resp.caller.PublicError(err)
 	switch public.Status {

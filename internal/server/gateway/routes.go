@@ -61,7 +61,8 @@ func (g *Gateway) mountAll() {
 		Summary: "Get this document",
 	})
 
-	g.mux.Handle(console.Path, &console.Console{Service: g.Service, Limiter: g.wrongTokens, Note: noteForLog})
+	pages := &console.Console{Service: g.Service, Limiter: g.wrongTokens, OpenID: g.OpenID, Note: noteForLog}
+	g.mux.Handle(console.Path, pages)
 	g.mux.Handle("GET /{$}", http.RedirectHandler(console.Path, http.StatusFound))
 	g.mux.HandleFunc("/", g.serveNoRoute)
 }

@@ -44,6 +44,7 @@ func (g *Gateway) Serve(ctx context.Context, listener net.Listener, config *tls.
 	workers.Go(func() { a.Registry.Follow(workCtx, g.logDatabase) })
 	workers.Go(func() { a.Syncer.Run(workCtx, g.logSandbox) })
 	workers.Go(func() { a.Rollouts.Watch(workCtx, g.logRolloutRule) })
+	workers.Go(func() { g.Service.RecordTokenUses(workCtx, g.logTokenUses) })
 
 	agents := func() []string { return fleet.AgentIDs(a.Registry.Last()) }
 	stopSchedule := a.KeepSchedule(ctx, agents, func(event string) { g.Log.Info(event) })
@@ -116,4 +117,8 @@ func (g *Gateway) logSandbox(agent string, err error) {
 		return
 	}
 	g.Log.Info("a sandbox is in sync again", "agent", agent)
+}
+
+func (g *Gateway) logTokenUses(err error) {
+	g.Log.Warn("the last use of tokens cannot be recorded", "error", err.Error())
 }

@@ -15,7 +15,7 @@ import (
 // installations that have a schema each in one database.
 func (s *server) key(name string) int64 {
 	h := fnv.New64a()
-	h.Write([]byte("knack " + s.config.RuntimeParams["search_path"] + " " + name))
+	h.Write([]byte("knack " + s.searchPath + " " + name))
 	return int64(h.Sum64() >> 1)
 }
 

@@ -40,18 +40,21 @@ func Open(ctx context.Context, url string, mayCreate func() error) (*store.Store
 		config.ConnectTimeout = timeout
 	}
 
-	// A replica that is cut off in a transaction must not hold up the others.
-	const idleTimeout = "idle_in_transaction_session_timeout"
-	if _, given := config.RuntimeParams[idleTimeout]; !given {
-		config.RuntimeParams[idleTimeout] = "30s"
+	s := &server{
+		config:      config,
+		searchPath:  config.RuntimeParams[searchPath],
+		sharedSlots: make(chan struct{}, maxConnections),
+	}
+	settings := takeSessionSettings(config)
+	if err := checkPooler(ctx, config); err != nil {
+		return nil, fmt.Errorf("cannot open the database of KNACK_DATABASE_URL: %w", err)
 	}
 
-	db := stdlib.OpenDB(*config)
+	db := stdlib.OpenDB(*config, stdlib.OptionAfterConnect(settings.apply))
 	db.SetMaxOpenConns(maxConnections)
 	db.SetMaxIdleConns(maxConnections)
 	db.SetConnMaxIdleTime(time.Minute)
 
-	s := &server{config: config, sharedSlots: make(chan struct{}, maxConnections)}
 	opened, err := store.Open(ctx, db, store.Server{
 		MigrationLock:    fmt.Sprintf("SELECT pg_advisory_xact_lock(%d)", s.key("migrations")),
 		MayCreate:        mayCreate,
@@ -91,6 +94,7 @@ func isAway(err error) bool {
 // A server provides the locks and notifications of [store.Server], on connections outside the pool.
 type server struct {
 	config      *pgx.ConnConfig
+	searchPath  string
 	sharedSlots chan struct{} // bounds the connections that hold shared locks
 
 	mu      sync.Mutex

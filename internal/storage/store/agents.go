@@ -153,7 +153,7 @@ func (w Writer) RemoveAgent(ctx context.Context, id string) error {
 		tx.exec(`DELETE FROM skill_switches WHERE agent = $1`, id)
 		tx.exec(`DELETE FROM profiles WHERE agent = $1`, id)
 		tx.exec(`DELETE FROM agents WHERE id = $1`, id)
-		tx.exec(`DELETE FROM tokens WHERE agent = $1`, id)
+		tx.revokeTokensOf(id)
 		tx.exec(`DELETE FROM assignments WHERE agent = $1`, id)
 		tx.exec(`DELETE FROM agent_grants WHERE agent = $1`, id)
 		tx.exec(`DELETE FROM setting_changes WHERE agent = $1`, id)

@@ -22,12 +22,19 @@ type Token struct {
 	Agent   string    `json:"agentId,omitempty"`
 	Label   string    `json:"label,omitempty" doc:"What the token is for."`
 	Created time.Time `json:"createdAt"`
+	Expires time.Time `json:"expiresAt,omitzero" doc:"When the token stops working. Absent if it never does."`
+	// LastUsed is stored apart from the token; see [Store.TokenUses].
+	LastUsed time.Time `json:"lastUsedAt,omitzero" doc:"In a list, when the token was last used, to about a minute."`
 }
+
+// HasExpired reports whether the token's time is over.
+func (t Token) HasExpired() bool { return !t.Expires.IsZero() && !time.Now().Before(t.Expires) }
 
 // PutToken adds a token, or with replace also changes the secret of one with its ID. It
 // reports whether it did either. A secret that was revoked gives [ErrRevoked].
 func (w Writer) PutToken(ctx context.Context, t Token, replace bool) (put bool, err error) {
-	const upsert = `INSERT INTO tokens (id, hash, role, agent, created_at, label) VALUES ($1, $2, $3, $4, $5, $7)
+	const upsert = `INSERT INTO tokens (id, hash, role, agent, created_at, label, expires_at)
+		VALUES ($1, $2, $3, $4, $5, $7, $8)
 		ON CONFLICT (id) DO UPDATE SET hash = excluded.hash, created_at = excluded.created_at
 		WHERE $6 AND tokens.hash <> excluded.hash`
 
@@ -39,7 +46,8 @@ func (w Writer) PutToken(ctx context.Context, t Token, replace bool) (put bool, 
 		if revoked {
 			return false
 		}
-		put = tx.exec(upsert, t.ID, t.Hash, t.Role, t.Agent, t.Created.UnixMilli(), replace, t.Label) > 0
+		put = tx.exec(upsert, t.ID, t.Hash, t.Role, t.Agent, t.Created.UnixMilli(), replace, t.Label,
+			toMillis(t.Expires)) > 0
 		return put
 	})
 	if err == nil && revoked {
@@ -60,6 +68,11 @@ func (w Writer) RevokeToken(ctx context.Context, agent, id string) (revoked bool
 		return revoked
 	})
 	return revoked, err
+}
+
+// revokeTokensOf revokes every token of an agent, and of its owner.
+func (t *transaction) revokeTokensOf(agent string) {
+	t.exec(`UPDATE tokens SET id = $2 || id || ':' || hash, role = $2, agent = $2 WHERE agent = $1`, agent, revokedMark)
 }
 
 // RevokeIfForgotten revokes a secret in a database where the token with an ID was revoked by the
@@ -85,12 +98,12 @@ func (s *Store) RevokeIfForgotten(ctx context.Context, t Token, issued Event) er
 	})
 }
 
-// Tokens returns the tokens that are in force, the earliest first.
+// Tokens returns the tokens that have not been revoked, the earliest first.
 func (s *Store) Tokens(ctx context.Context) ([]Token, error) {
-	const query = `SELECT id, hash, role, agent, label, created_at FROM tokens
+	const query = `SELECT id, hash, role, agent, label, created_at, expires_at FROM tokens
 		WHERE role <> $1 ORDER BY created_at, id`
 	fields := func(t *Token) []any {
-		return []any{&t.ID, &t.Hash, &t.Role, &t.Agent, &t.Label, (*millis)(&t.Created)}
+		return []any{&t.ID, &t.Hash, &t.Role, &t.Agent, &t.Label, (*millis)(&t.Created), (*millis)(&t.Expires)}
 	}
 	return rows(ctx, s, fields, query, revokedMark)
 }
