@@ -18,6 +18,8 @@ func TestReplicas(t *testing.T) {
 	c := startCluster(t)
 	t.Run("agree", func(t *testing.T) { replicasAgree(t, c.env()) })
 	t.Run("copy", func(t *testing.T) { copyingAnInstallation(t, c.env()) })
+	t.Run("PgBouncer", func(t *testing.T) { throughPgBouncer(t, c) })
+	t.Run("busy backups", func(t *testing.T) { backingUpWhileBusy(t, c.env) })
 	t.Run("outages", func(t *testing.T) { outages(t, c) })
 }
 

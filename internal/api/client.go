@@ -129,6 +129,24 @@ func pathSegment(value string) string {
 
 // send returns the body of a success, and copies what its headers say to the call.
 func (c *Client) send(ctx context.Context, r request, call *Call) ([]byte, error) {
+	resp, err := c.open(ctx, r, call)
+	if err != nil {
+		return nil, err
+	}
+	defer resp.Body.Close()
+	return c.readBody(resp)
+}
+
+func (c *Client) readBody(resp *http.Response) ([]byte, error) {
+	body, err := io.ReadAll(io.LimitReader(resp.Body, largestAnswer))
+	if err != nil {
+		return nil, fmt.Errorf("cannot read the answer of %s: %w", c.URL, err)
+	}
+	return body, nil
+}
+
+// open is send for a caller that reads the body, and closes it.
+func (c *Client) open(ctx context.Context, r request, call *Call) (*http.Response, error) {
 	address := strings.TrimRight(c.URL, "/") + r.path + "?" + r.query.Encode()
 	req, err := http.NewRequestWithContext(ctx, r.method, address, bytes.NewReader(r.body))
 	if err != nil {
@@ -146,15 +164,15 @@ func (c *Client) send(ctx context.Context, r request, call *Call) ([]byte, error
 	if err != nil {
 		return nil, c.unreachable(ctx, err)
 	}
-	defer resp.Body.Close()
-
 	call.readHeaders(resp.Header)
-	body, err := io.ReadAll(io.LimitReader(resp.Body, largestAnswer))
-	if err != nil {
-		return nil, fmt.Errorf("cannot read the answer of %s: %w", c.URL, err)
-	}
 	if resp.StatusCode < http.StatusMultipleChoices {
-		return body, nil
+		return resp, nil
+	}
+
+	defer resp.Body.Close()
+	body, err := c.readBody(resp)
+	if err != nil {
+		return nil, err
 	}
 
 	refusal := &Error{Status: resp.StatusCode}

@@ -108,6 +108,7 @@ func addAgentCommands(root *cobra.Command, s *session) {
 		acts(thisMachine, newServe(s)),
 		acts(anywhere, newFleet(s)),
 		acts(anywhere, newAgent(s)),
+		acts(anywhere, newBackup(s)),
 	)
 	addGroup(root, "learn", "Let agents learn:",
 		newChat(s),

@@ -53,6 +53,13 @@ func (g *Gateway) mountAll() {
 		Role:    api.Agent,
 		Summary: "Hear MCP's announcements of changed lists, as server-sent events",
 	})
+	g.mountPlain(router, g.serveBackup, api.Spec{
+		ID:      "create-backup",
+		Method:  http.MethodPost,
+		Path:    api.BackupPath,
+		Role:    api.Admin,
+		Summary: "Make a backup, and get it as a tar.gz; with ?allowMissing=true, also if an archive is lost",
+	})
 	g.mountPlain(router, documentHandler(router), api.Spec{
 		ID:      "get-openapi",
 		Method:  http.MethodGet,

@@ -89,6 +89,30 @@ func (l *ContentLog) MarkReplayed() error {
 	return l.append([]byte(replayedLine + "\n"))
 }
 
+// Merge adds the lines that only another log has, such as a backup's.
+func (l *ContentLog) Merge(otherPath string) error {
+	other, err := disk.ReadFile(otherPath, maxContentLogBytes)
+	if err != nil {
+		return err
+	}
+	own, err := disk.ReadFile(l.Path(), maxContentLogBytes)
+	if err != nil && !disk.IsAbsent(err) {
+		return fmt.Errorf("cannot read %s: %w", l.Path(), disk.Cause(err))
+	}
+
+	known := map[string]bool{}
+	for line := range bytes.Lines(own) {
+		known[string(line)] = true
+	}
+	var lines []byte
+	for line := range bytes.Lines(other) {
+		if !known[string(line)] {
+			lines = append(lines, line...)
+		}
+	}
+	return l.append(lines)
+}
+
 func (l *ContentLog) append(lines []byte) error {
 	if l.Path() == "" || len(lines) == 0 {
 		return nil

@@ -23,6 +23,8 @@ type Store interface {
 	Get(id string) (*tree.Tree, error)
 	// Has reports whether an archive is there, without reading it.
 	Has(id string) bool
+	// List returns the ID of every archive, without reading any.
+	List() ([]string, error)
 	// Hold keeps Sweep away, from before an archive is put until it is recorded.
 	// Writers share the hold, and whoever sweeps takes it exclusively.
 	Hold(exclusive bool) (release func(), err error)

@@ -99,6 +99,45 @@ func (f Folder) Get(id string) (*tree.Tree, error) {
 	return Unpack(id, path, data)
 }
 
+// List returns the ID of every archive.
+func (f Folder) List() ([]string, error) {
+	var ids []string
+	root := filepath.Join(string(f), "v1") + string(filepath.Separator) // which also follows a link
+	err := filepath.WalkDir(root, func(path string, entry fs.DirEntry, err error) error {
+		if errors.Is(err, fs.ErrNotExist) {
+			return nil
+		}
+		if err != nil {
+			return err
+		}
+		id := IDOf(entry.Name())
+		if proper, _ := f.path(id); proper == path { // any other file has no such path
+			ids = append(ids, id)
+		}
+		return nil
+	})
+	return ids, err
+}
+
+// LinkInto gives every archive a hard link in another folder.
+func (f Folder) LinkInto(other Folder) error {
+	ids, err := f.List()
+	if err != nil {
+		return err
+	}
+	for _, id := range ids {
+		from, _ := f.path(id) // List gives only IDs that have a path
+		to, _ := other.path(id)
+		if err := os.MkdirAll(filepath.Dir(to), 0o700); err != nil {
+			return err
+		}
+		if err := os.Link(from, to); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
 // Hold takes a shared or an exclusive lock on a file in the folder.
 func (f Folder) Hold(exclusive bool) (release func(), err error) {
 	if err := os.MkdirAll(string(f), 0o700); err != nil {
@@ -108,6 +147,9 @@ func (f Folder) Hold(exclusive bool) (release func(), err error) {
 	flag := os.O_RDONLY
 	if exclusive {
 		flag = os.O_RDWR
+		defer f.askForTurn()()
+	} else {
+		f.giveWay()
 	}
 	lock, err := disk.OpenLocked(filepath.Join(string(f), "lock"), flag|os.O_CREATE, 0o600)
 	if err != nil {

@@ -57,6 +57,7 @@ func Open(ctx context.Context, url string, mayCreate func() error) (*store.Store
 
 	opened, err := store.Open(ctx, db, store.Server{
 		MigrationLock:    fmt.Sprintf("SELECT pg_advisory_xact_lock(%d)", s.key("migrations")),
+		LockTables:       "SET LOCAL " + idleTimeout + " = '10min'; LOCK TABLE %s IN EXCLUSIVE MODE",
 		MayCreate:        mayCreate,
 		Notify:           "NOTIFY " + channel,
 		StatementTimeout: timeout,

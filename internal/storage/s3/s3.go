@@ -258,3 +258,26 @@ func (b *Bucket) Sweep(keep map[string]bool, before time.Time, dryRun bool) (cou
 	}
 	return count, size, b.explain(b.prefix, ctx.Err())
 }
+
+// List returns the ID of every archive.
+func (b *Bucket) List() ([]string, error) {
+	ctx, cancel := context.WithCancel(context.Background())
+	defer cancel()
+	timer := time.AfterFunc(timeout, cancel)
+	defer timer.Stop()
+
+	var ids []string
+	opts := minio.ListObjectsOptions{Prefix: path.Join(b.prefix, "v1") + "/", Recursive: true}
+	for object := range b.client.ListObjectsIter(ctx, b.name, opts) {
+		timer.Reset(timeout)
+		if object.Err != nil {
+			return nil, b.explain(b.prefix, object.Err)
+		}
+
+		id := blob.IDOf(object.Key)
+		if key, err := b.key(id); err == nil && key == object.Key {
+			ids = append(ids, id)
+		}
+	}
+	return ids, b.explain(b.prefix, ctx.Err())
+}

@@ -57,7 +57,15 @@ func (f sqliteFile) cannotOpen(cause error) error {
 
 func (f sqliteFile) damaged(cause error) error {
 	remedy := "restore it from a backup, or if there is none move it away, which loses " + f.holds
-	return f.failed(cause, "is damaged", remedy)
+	return f.failed(cause, isDamaged, remedy)
+}
+
+const isDamaged = "is damaged"
+
+// IsDamaged reports whether an error says that a SQLite file is damaged.
+func IsDamaged(err error) bool {
+	failure, ok := errors.AsType[*fileError](err)
+	return ok && failure.problem == isDamaged
 }
 
 func (f sqliteFile) failed(cause error, problem, remedy string) error {

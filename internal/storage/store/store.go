@@ -26,6 +26,8 @@ type Server struct {
 	MigrationLock string
 	// MayCreate, which may be nil, can refuse to give a database its first tables.
 	MayCreate func() error
+	// LockTables is a statement that keeps other writers out of the tables in place of its %s, for a long while.
+	LockTables string
 	// Notify is a statement that tells other processes of a new revision.
 	Notify string
 	// StatementTimeout is how long one statement may take before the server counts as away.

@@ -37,6 +37,12 @@ func (w *watchdog) reset() {
 	}
 }
 
+// bePatient allows the time that a step over a whole table may take.
+func (w *watchdog) bePatient() {
+	w.server.StatementTimeout = 10 * time.Minute
+	w.reset()
+}
+
 // stop ends the watch, and returns err, which may be nil, as an outage if it is one, or with the way out
 // if it is SQLite's. Every error of a statement passes through here.
 func (w *watchdog) stop(err error) error {

@@ -1,0 +1,19 @@
+package gate
+
+import (
+	"context"
+	"time"
+
+	"github.com/knack/knack/internal/storage/store"
+)
+
+// RestoreBackup replaces the database with that of a backup, which was taken at a time. It returns how many of
+// the backup's tokens stay revoked.
+func (g *Gate) RestoreBackup(ctx context.Context, actor Actor, taken time.Time, r store.Restoration) (int64, error) {
+	err := requireAdmin(actor, "restore a backup")
+	if err != nil {
+		return 0, err
+	}
+	detail := "the backup of " + taken.UTC().Format(time.RFC3339)
+	return g.audited(ctx, actor, "restore-backup", detail).Restore(ctx, r)
+}
