@@ -64,7 +64,7 @@ func restoringUnderReplicas(t *testing.T, env []string) {
 			})
 		}
 		testkit.Eventually(t, func() error {
-			if delivered := read(sandbox, ".knack/skills/deploy/SKILL.md"); !strings.Contains(delivered, words) {
+			if delivered := read(sandbox, ".knack/skills/system/deploy/SKILL.md"); !strings.Contains(delivered, words) {
 				return fmt.Errorf("the sandbox has %q", delivered)
 			}
 			return nil

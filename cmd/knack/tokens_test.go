@@ -3,6 +3,10 @@
 package main
 
 import (
+	"fmt"
+	"io"
+	"net/http"
+	"net/url"
 	"strings"
 	"testing"
 	"time"
@@ -43,21 +47,44 @@ func TestTokensExpireAndShowTheirUse(t *testing.T) {
 	}
 }
 
-// tokensExpire has one replica issue a token, and another serve its requests and its session.
+// useBriefToken has one replica issue a token, with which a browser signs in to another, and a stream is opened
+// there. On a slow machine the token may expire first, and then it tries a longer one.
+func useBriefToken(t *testing.T, issuer, other *replica) (listedToken, *visitor, *http.Response) {
+	for seconds := 2; ; seconds *= 3 {
+		request := fmt.Sprintf(`POST /api/admin/agents/ops/tokens {"role":"owner","expires":"%ds"}`, seconds)
+		token := parse[listedToken](t, issuer.admin(request, 200))
+
+		owner := newVisitor(other)
+		page, err := owner.client.PostForm(other.url+"/console/sign-in", url.Values{"token": {token.Token}})
+		testkit.Must(t, err)
+		page.Body.Close()
+
+		req, _ := http.NewRequest(http.MethodGet, other.url+"/mcp", nil)
+		req.Header.Set("Authorization", "Bearer "+token.Token)
+		req.Header.Set("Accept", "text/event-stream")
+		stream, err := http.DefaultClient.Do(req)
+		testkit.Must(t, err)
+
+		if page.StatusCode == http.StatusOK && stream.StatusCode == http.StatusOK {
+			return token, owner, stream
+		}
+		stream.Body.Close()
+		if time.Now().Before(token.ExpiresAt) {
+			t.Fatalf("the token got %s and %s", page.Status, stream.Status)
+		}
+	}
+}
+
 func tokensExpire(t *testing.T, issuer, other *replica) {
 	issuer.admin("PUT /api/admin/agents/ops", 200)
-	answer := issuer.admin(`POST /api/admin/agents/ops/tokens {"role":"owner","expires":"3s"}`, 200)
-	token := parse[listedToken](t, answer)
-
-	other.as(token.Token, "GET /api/agents/~/index", 200)
-	owner := newVisitor(other)
-	owner.sees(200, "/console/sign-in", "token="+token.Token)
+	token, owner, stream := useBriefToken(t, issuer, other)
+	defer stream.Body.Close()
 	listed := parse[[]listedToken](t, other.admin("GET /api/admin/agents/ops/tokens", 200))
 	if listed[len(listed)-1].LastUsedAt.IsZero() {
 		t.Errorf("the use is not shown: %+v", listed)
 	}
 
-	time.Sleep(time.Until(token.ExpiresAt))
+	_, _ = io.Copy(io.Discard, stream.Body) // however the stream ends, it must end
 	for _, r := range []*replica{issuer, other} {
 		r.as(token.Token, "GET /api/agents/~/index", 401, `"code":"unauthorized"`)
 	}
