@@ -13,5 +13,6 @@ func (a *App) FleetReader() (manifest.Reader, error) {
 
 	fetcher := a.newFetcher()
 	fetcher.Policies = policies
-	return manifest.Reader{Fetcher: fetcher, WorkDir: a.Folders.Places().WorkDir, TrustOf: a.Catalogs.ThirdPartyTrust}, nil
+	workDir := a.Folders.Places().WorkDir
+	return manifest.Reader{Fetcher: fetcher, WorkDir: workDir, TrustOf: a.Catalogs.ThirdPartyTrust}, nil
 }

@@ -48,10 +48,12 @@ no sandbox until you review them, with --review or 'knack review'.`,
 	flags := cmd.Flags()
 	request := &opts.request
 	flags.BoolVar(&opts.dryRun, "dry-run", false, "show the plan, and change nothing")
-	flags.BoolVar(&request.Prune, "prune", false, "also remove the skills, assignments and members that the source lacks")
+	flags.BoolVar(&request.Prune, "prune", false,
+		"also remove the skills, assignments and members that the source lacks")
 	flags.BoolVar(&request.Review, "review", false, "count this as your review of the source's third-party skills")
 	flags.BoolVar(&request.Force, "force", false, "take the skills whatever the scan finds")
-	flags.StringVar(&request.Expect, "expect", "", "go on only if the plan has this `CHECKSUM`, from an earlier --dry-run")
+	flags.StringVar(&request.Expect, "expect", "",
+		"go on only if the plan has this `CHECKSUM`, from an earlier --dry-run")
 	return cmd
 }
 

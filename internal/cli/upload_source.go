@@ -59,7 +59,8 @@ func (s *session) pickOne(ctx context.Context, id, arg string) (install.Pick, er
 		return install.Pick{}, err
 	}
 	if len(picks) != 1 || picks[0].Skill == nil {
-		return install.Pick{}, fault.Invalidf("that is not one skill; name one, or take them all with 'knack fleet apply'")
+		return install.Pick{}, fault.Invalidf(
+			"that is not one skill; name one, or take them all with 'knack fleet apply'")
 	}
 	return picks[0], nil
 }

@@ -155,7 +155,8 @@ func (p *planner) checkAssigned() error {
 			return fault.Invalidf("%s is assigned, but the source lacks it, so pruning would delete it; "+
 				"add the skill, or remove its assignments", id)
 		case !isDeclared && p.state.Row(registry.System, id) == nil:
-			return fault.Invalidf("%.80q is assigned, but neither the source nor the registry has a skill with that id", id)
+			return fault.Invalidf("%.80q is assigned, but neither the source nor the registry has a skill with that id",
+				id)
 		}
 	}
 	return nil

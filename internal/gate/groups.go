@@ -9,7 +9,8 @@ import (
 // CheckGroup refuses a group's name that could not be an agent's ID.
 func CheckGroup(name string) error {
 	if catalog.CheckAgent(name) != nil {
-		return fault.Invalidf("the group %.80q is not 1 to 64 lower-case letters, digits, hyphens and underscores", name)
+		return fault.Invalidf("the group %.80q is not 1 to 64 lower-case letters, digits, hyphens and underscores",
+			name)
 	}
 	return nil
 }

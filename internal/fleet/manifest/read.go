@@ -49,8 +49,9 @@ func (r Reader) Read(ctx context.Context, location string) (d fleet.Declaration,
 		return d, nil, err
 	}
 
+	spec := from.Spec
 	d = fleet.Declaration{
-		Source:      fleet.InstalledSource{Location: from.Spec.Location, Path: from.Spec.Path, Commit: from.Spec.Commit},
+		Source:      fleet.InstalledSource{Location: spec.Location, Path: spec.Path, Commit: spec.Commit},
 		Fetched:     !IsFolder(from.Spec),
 		Groups:      f.groups,
 		Assignments: f.assignments,
@@ -169,7 +170,9 @@ func leftOut(from *source.Source, members []member) []string {
 }
 
 // Skill returns one skill of a source, to be registered under an ID.
-func (r Reader) Skill(ctx context.Context, from *source.Source, s *source.Skill, id string) (fleet.DeclaredSkill, error) {
+func (r Reader) Skill(
+	ctx context.Context, from *source.Source, s *source.Skill, id string,
+) (fleet.DeclaredSkill, error) {
 	return r.declare(ctx, from, member{id: id, skill: s})
 }
 
