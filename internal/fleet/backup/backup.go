@@ -72,6 +72,7 @@ type header struct {
 	KnackVersion string    `json:"knackVersion"`
 	Kind         Kind      `json:"kind"`
 	// History names folders by their full paths, so a restore must know where these were.
+	Home    string `json:"home"`
 	Skills  string `json:"skillsDir"`
 	Commons string `json:"commonsDir"`
 }

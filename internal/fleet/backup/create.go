@@ -123,6 +123,7 @@ func linkArchives(in Installation) (blob.Folder, bool) {
 func newSnapshot(in Installation, to *Draft) (*snapshot, error) {
 	h := header{Version: formatVersion, Created: time.Now().UTC(), KnackVersion: in.Version, Kind: in.kind()}
 	if h.Kind == OneMachine {
+		h.Home = in.Home
 		h.Skills = in.Skills
 		h.Commons = in.Commons
 	}

@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
+	"slices"
 	"time"
 
 	"github.com/knack/knack/internal/format/tree"
@@ -281,16 +282,29 @@ func (r *restorer) followFolders(ctx context.Context) error {
 		return nil
 	}
 	db := r.from.database
-	for _, move := range [][2]string{{r.from.header.Skills, r.to.Skills}, {r.from.header.Commons, r.to.Commons}} {
-		from, to := move[0], move[1]
-		if from == "" || to == "" || from == to {
-			continue
-		}
-		if err := db.MoveShelf(ctx, from, to); err != nil {
+
+	// Each goes by way of a name that no folder has, since a new place may lie within an old one.
+	type move struct{ from, via, to string }
+	moves := []move{
+		{from: r.from.header.Skills, via: "moving:skills", to: r.to.Skills},
+		{from: r.from.header.Commons, via: "moving:commons", to: r.to.Commons},
+		{from: r.from.header.Home, via: "moving:home", to: r.to.Home},
+	}
+	moves = slices.DeleteFunc(moves, func(m move) bool { return m.from == "" || m.to == "" })
+	for _, m := range moves {
+		if err := db.MoveShelf(ctx, m.from, m.via); err != nil {
 			return err
 		}
 	}
-	return db.Follow(ctx, r.to.Home)
+	if err := db.Follow(ctx, r.to.Home); err != nil {
+		return err
+	}
+	for _, m := range moves {
+		if err := db.MoveShelf(ctx, m.via, m.to); err != nil {
+			return err
+		}
+	}
+	return nil
 }
 
 func (r *restorer) replaceTheRest(ctx context.Context) error {
