@@ -45,7 +45,8 @@ func newPlaces(in Installation, backups ...string) places {
 
 	p.databases = []string{filepath.Join(realPath(in.Home), databaseName)}
 	if file := in.Database.Path(); file != "" {
-		p.databases = append(p.databases, realPath(file), filepath.Join(realPath(filepath.Dir(file)), filepath.Base(file)))
+		asNamed := filepath.Join(realPath(filepath.Dir(file)), filepath.Base(file)) // which may be a link
+		p.databases = append(p.databases, asNamed, realPath(file))
 	}
 	return p
 }

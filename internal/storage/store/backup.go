@@ -109,7 +109,8 @@ func (t *transaction) addRows(from querier, table schemaTable) {
 	var batch []any
 	insert := func() {
 		values := valueLists(len(batch)/len(names), len(names))
-		t.exec(fmt.Sprintf(`INSERT INTO %s (%s) VALUES %s ON CONFLICT DO NOTHING`, table.name, columns, values), batch...)
+		query := fmt.Sprintf(`INSERT INTO %s (%s) VALUES %s ON CONFLICT DO NOTHING`, table.name, columns, values)
+		t.exec(query, batch...)
 		batch = nil
 	}
 	for t.err == nil && found.Next() {

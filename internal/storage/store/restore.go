@@ -162,8 +162,8 @@ func (t *transaction) reviseEveryTopic() {
 // are the admin tokens from before the restore.
 func (t *transaction) dropRevoked(admins []Token) (dropped int64) {
 	for _, token := range admins {
-		dropped += t.exec(`UPDATE tokens SET hash = $2, created_at = $3 WHERE id = $1 AND hash <> $2 AND created_at < $3`,
-			token.ID, token.Hash, token.Created.UnixMilli())
+		dropped += t.exec(`UPDATE tokens SET hash = $2, created_at = $3
+			WHERE id = $1 AND hash <> $2 AND created_at < $3`, token.ID, token.Hash, token.Created.UnixMilli())
 	}
 	return dropped + t.exec(`DELETE FROM tokens
 		WHERE role <> $1 AND hash IN (SELECT hash FROM tokens WHERE role = $1)`, revokedMark)
