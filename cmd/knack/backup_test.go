@@ -112,7 +112,7 @@ func TestBackingUpABusyGateway(t *testing.T) {
 	backingUpWhileBusy(t, func() []string { return nil })
 }
 
-// backingUpWhileBusy takes backups during registrations, assignments, saves, loads and gc, and restores each to
+// backingUpWhileBusy takes backups during registrations, assignments, saves and loads, and restores each to
 // a new installation. KNACK_BACKUPS says how many.
 func backingUpWhileBusy(t *testing.T, newEnv func() []string) {
 	rounds, _ := strconv.Atoi(os.Getenv("KNACK_BACKUPS"))
