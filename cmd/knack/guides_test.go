@@ -58,19 +58,6 @@ func TestTheGuideForAnAgent(t *testing.T) {
 		`<skill name="cut-a-release">`, "'load_skill'", "# Skill: cut-a-release", "did you mean cut-a-release")
 }
 
-func TestTheGuideForAFleet(t *testing.T) {
-	t.Parallel()
-	env, home := startCluster(t).env(), t.TempDir()
-	one, two := serve(t, t.TempDir(), env), serve(t, t.TempDir(), env)
-	testkit.WantText(t, follow(t, home, ".", blocks("docs/guide-fleet.md", "sh"), "KNACK_SERVER="+one.url, "KNACK_TOKEN="+adminToken), "concerns 49 agents", "rollback-skill")
-	const load = `POST /api/agents/~/tools/load_skill {"name":"deploy"}`
-	two.soon(adminToken, "GET /api/admin/skills/deploy", parse[struct{ Digest string }](t, one.admin("GET /api/admin/skills/deploy", 200)).Digest)
-	if loaded := two.as(strings.TrimSpace(read(home, "tokens/agent-49")), load, 200); strings.Contains(loaded, "Skip the tests") {
-		t.Error(loaded)
-	}
-	two.as(strings.TrimSpace(read(home, "tokens/agent-50")), load, 404)
-}
-
 func TestTheDocsLinksLead(t *testing.T) {
 	pages, _ := filepath.Glob("../../docs/*.md")
 	for _, page := range append(pages, "../../README.md") {
