@@ -27,8 +27,9 @@ func rollingOut(id string, files *tree.Tree, fields string) string {
 
 // worded is a skill with one word in its description, its body and its file.
 func worded(word string) *tree.Tree {
+	document := fmt.Appendf(nil, "---\nname: deploy\ndescription: By %s.\n---\nUse %[1]s.\n", word)
 	files, _ := tree.New([]tree.File{
-		tree.Plain("SKILL.md", fmt.Appendf(nil, "---\nname: deploy\ndescription: By %s.\n---\nUse %[1]s.\n", word), false),
+		tree.Plain("SKILL.md", document, false),
 		tree.Plain("notes.md", []byte("On "+word), false),
 	})
 	return files
@@ -52,7 +53,8 @@ func (r *replica) wantVersion(token, word, other string) {
 	const tools = "POST /api/agents/~/tools/"
 	r.soon(token, "GET /api/agents/~/index", "By "+word)
 
-	transport := &mcp.StreamableClientTransport{Endpoint: r.url + "/mcp", HTTPClient: &http.Client{Transport: bearer(token)}}
+	asAgent := &http.Client{Transport: bearer(token)}
+	transport := &mcp.StreamableClientTransport{Endpoint: r.url + "/mcp", HTTPClient: asAgent}
 	client, err := mcp.NewClient(&mcp.Implementation{Name: "test"}, nil).Connect(r.t.Context(), transport, nil)
 	testkit.Must(r.t, err)
 	defer client.Close()
@@ -101,8 +103,8 @@ func rollingOutToAGroup(t *testing.T, env []string) {
 		`knack_sandboxes{state="in-sync"} 3`, `knack_deliveries_total{mode="pull",result="failed"} 0`)
 
 	status := parse[fleet.RolloutStatus](t, second.admin("GET "+rollouts+"deploy", 200))
-	if n, o := status.New, status.Old; n.Agents != 2 || o.Agents != 2 || n.Sandboxes.InSync != 2 || n.Loads != 2*o.Loads ||
-		o.Loads == 0 {
+	next, old := status.New, status.Old
+	if next.Agents != 2 || old.Agents != 2 || next.Sandboxes.InSync != 2 || next.Loads != 6 || old.Loads != 3 {
 		t.Errorf("got %+v", status)
 	}
 

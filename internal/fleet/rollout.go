@@ -206,7 +206,7 @@ func (f *Fleet) StartRollout(ctx context.Context, id string, r RolloutRequest) (
 // candidateFor returns the row that a new rollout would have.
 func (f *Fleet) candidateFor(p *versionPair, r RolloutRequest, files *tree.Tree) (shelf.State, error) {
 	if files.ID() == p.base.Tree.ID() {
-		return shelf.State{}, fault.Invalidf("%s has exactly these files already, so there is nothing to roll out", p.id)
+		return shelf.State{}, fault.Invalidf("%s has these files already, so there is nothing to roll out", p.id)
 	}
 	if p.lost != nil {
 		return shelf.State{}, p.lost
@@ -237,7 +237,8 @@ func (f *Fleet) candidateFor(p *versionPair, r RolloutRequest, files *tree.Tree)
 
 func isSameRollout(present, asked shelf.State) bool {
 	a, b := present.Registered.Rollout, asked.Registered.Rollout
-	sameVersion := present.Tree.ID() == asked.Tree.ID() && present.Registered.Description == asked.Registered.Description
+	sameVersion := present.Tree.ID() == asked.Tree.ID() &&
+		present.Registered.Description == asked.Registered.Description
 	return sameVersion && a.Percent == b.Percent && slices.Equal(a.Groups, b.Groups) && a.AutoAbort == b.AutoAbort
 }
 

@@ -125,7 +125,8 @@ func TestCompareIndependentTrials(t *testing.T) {
 	if math.Abs(got.Low-0.0524) > 1e-4 || math.Abs(got.High-0.3339) > 1e-4 {
 		t.Errorf("got %+v", got)
 	}
-	if empty := Compare(nil, Arm{{Trials: 1}}); empty.Control != nil || empty.Difference != nil || empty.Treated == nil {
+	empty := Compare(nil, Arm{{Trials: 1}})
+	if empty.Control != nil || empty.Difference != nil || empty.Treated == nil {
 		t.Errorf("got %+v", empty)
 	}
 }
