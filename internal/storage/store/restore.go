@@ -110,7 +110,8 @@ func (t *transaction) replaceTables(from *Store, all []schemaTable) (stillRevoke
 
 	// A session that has been ended must not come back.
 	notCopied := []string{"sessions", "forms"}
-	notEmptied := []string{"revisions", "tokens"}
+	// A skill that has been recalled since must not reach agents again.
+	notEmptied := []string{"revisions", "tokens", "recalls"}
 	if isSameInstallation && here["revision"] >= saved["revision"] {
 		// The sandboxes do not go back in time. Older records of them would make them look like another's.
 		ofSandboxes := []string{"deliveries", "sandbox_requests"}
