@@ -35,10 +35,23 @@ func runFleetList(ctx context.Context, opts *fleetListOptions) error {
 	if opts.user {
 		in.Source = "user"
 	}
-	return show(ctx, opts.backend, api.ListSkills, in, printRegistry)
+	return show(ctx, opts.backend, api.ListSkills, in, func(out *output, skills []fleet.Skill) {
+		printRegistry(out, skills, recalledIDs(ctx, opts.backend))
+	})
 }
 
-func printRegistry(out *output, skills []fleet.Skill) {
+// recalledIDs returns the registered skills that a recall keeps from agents, which OpenHermit's list does not say.
+func recalledIDs(ctx context.Context, b backend) map[string]bool {
+	skills, _ := call(ctx, b, api.ListFleetSkills, api.FleetSkillsInput{}) // an older gateway has no such route
+
+	recalled := map[string]bool{}
+	for _, s := range skills {
+		recalled[s.ID] = s.Recalled != ""
+	}
+	return recalled
+}
+
+func printRegistry(out *output, skills []fleet.Skill, recalled map[string]bool) {
 	if len(skills) == 0 {
 		out.note("there are no skills to list; 'knack fleet register' adds one")
 		return
@@ -49,6 +62,9 @@ func printRegistry(out *output, skills []fleet.Skill) {
 		rows[i] = skillRow{name: registered.ID, tier: registered.Source, description: registered.Description}
 		if registered.Source == "system" && !strings.HasPrefix(registered.Path, "blob:") {
 			rows[i].marks = "[linked to " + registered.Path + "] "
+		}
+		if recalled[registered.ID] {
+			rows[i].marks = "[recalled] " + rows[i].marks
 		}
 	}
 	printRows(out, rows)

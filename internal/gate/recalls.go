@@ -79,7 +79,7 @@ func (op Operation) checkRecalls(ctx context.Context, change shelf.Change) error
 }
 
 var recallRule = settingRule{
-	labelOf:   func(key store.SettingKey) string { return "Recall of " + recall.DescribeItem(key.Item) },
+	labelOf:   func(key store.SettingKey) string { return recall.DescribeItem(key.Item) },
 	adminOnly: true,
 	describe:  describeRecall,
 	read:      func(tx *store.Settings, key store.SettingKey) string { return tx.Recall(key.Item) },

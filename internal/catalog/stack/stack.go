@@ -101,7 +101,13 @@ func (c *Catalogs) buildOwn(agent string) *catalog.Catalog {
 	return catalog.New(layers, settings)
 }
 
-func (c *Catalogs) recalls() *recall.Set { return c.opts.Registry.Last().Recalls() }
+// recalls returns none where the folders were named, since such a catalog does not follow the registry.
+func (c *Catalogs) recalls() *recall.Set {
+	if !c.opts.Folders.Discover {
+		return nil
+	}
+	return c.opts.Registry.Last().Recalls()
+}
 
 // remembered returns the agent's catalog from a map, and builds it the first time. Building reads
 // the disk, so it happens outside the lock, and of two rivals the first to finish wins.
