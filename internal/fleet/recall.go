@@ -145,7 +145,7 @@ func (f *Fleet) recallNamed(
 // versionsOf returns each content that a skill has had, as far as history goes back.
 func (f *Fleet) versionsOf(ctx context.Context, id string) ([]knownVersion, error) {
 	if CheckID(id) != nil {
-		return nil, nil
+		return nil, &UnknownError{ID: id}
 	}
 	state, err := f.Registry.Now(ctx)
 	if err != nil {
