@@ -4,8 +4,8 @@ import (
 	"context"
 	"time"
 
-	"github.com/knack/knack/internal/catalog/recall"
 	"github.com/knack/knack/internal/fleet/delivery"
+	"github.com/knack/knack/internal/shelf/recall"
 	"github.com/knack/knack/internal/shelf/registry"
 )
 

@@ -8,8 +8,8 @@ import (
 	"slices"
 	"sync"
 
-	"github.com/knack/knack/internal/catalog/recall"
 	"github.com/knack/knack/internal/shelf"
+	"github.com/knack/knack/internal/shelf/recall"
 	"github.com/knack/knack/skill"
 )
 

@@ -5,7 +5,7 @@ import (
 	"fmt"
 	"slices"
 
-	"github.com/knack/knack/internal/catalog/recall"
+	"github.com/knack/knack/internal/shelf/recall"
 	"github.com/knack/knack/internal/text/fault"
 	"github.com/knack/knack/skill"
 )

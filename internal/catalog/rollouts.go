@@ -3,8 +3,8 @@ package catalog
 import (
 	"strings"
 
-	"github.com/knack/knack/internal/catalog/recall"
 	"github.com/knack/knack/internal/shelf"
+	"github.com/knack/knack/internal/shelf/recall"
 )
 
 // A Member is an agent as a rollout chooses it. The zero Member is in no rollout.

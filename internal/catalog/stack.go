@@ -6,8 +6,8 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/knack/knack/internal/catalog/recall"
 	"github.com/knack/knack/internal/format/layout"
+	"github.com/knack/knack/internal/shelf/recall"
 	"github.com/knack/knack/skill"
 )
 

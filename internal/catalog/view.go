@@ -8,8 +8,8 @@ import (
 	"strings"
 	"sync/atomic"
 
-	"github.com/knack/knack/internal/catalog/recall"
 	"github.com/knack/knack/internal/format/layout"
+	"github.com/knack/knack/internal/shelf/recall"
 	"github.com/knack/knack/internal/text"
 	"github.com/knack/knack/internal/text/fault"
 	"github.com/knack/knack/skill"

@@ -8,8 +8,8 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/knack/knack/internal/api"
-	"github.com/knack/knack/internal/catalog/recall"
 	"github.com/knack/knack/internal/fleet/delivery"
+	"github.com/knack/knack/internal/shelf/recall"
 	"github.com/knack/knack/internal/text"
 )
 

@@ -5,8 +5,8 @@ import (
 	"strings"
 	"time"
 
-	"github.com/knack/knack/internal/catalog/recall"
 	"github.com/knack/knack/internal/shelf"
+	"github.com/knack/knack/internal/shelf/recall"
 	"github.com/knack/knack/internal/storage/store"
 	"github.com/knack/knack/internal/text"
 )

@@ -7,9 +7,9 @@ import (
 	"sync"
 
 	"github.com/knack/knack/internal/catalog"
-	"github.com/knack/knack/internal/catalog/recall"
 	"github.com/knack/knack/internal/shelf"
 	"github.com/knack/knack/internal/shelf/origin"
+	"github.com/knack/knack/internal/shelf/recall"
 	"github.com/knack/knack/internal/shelf/registry"
 	"github.com/knack/knack/internal/storage/blob"
 	"github.com/knack/knack/internal/storage/database"

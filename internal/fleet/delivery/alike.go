@@ -8,7 +8,7 @@ import (
 	"sync"
 
 	"github.com/knack/knack/internal/catalog"
-	"github.com/knack/knack/internal/catalog/recall"
+	"github.com/knack/knack/internal/shelf/recall"
 	"github.com/knack/knack/internal/shelf/registry"
 )
 

@@ -4,7 +4,7 @@ import (
 	"context"
 	"slices"
 
-	"github.com/knack/knack/internal/catalog/recall"
+	"github.com/knack/knack/internal/shelf/recall"
 	"github.com/knack/knack/internal/shelf/registry"
 )
 

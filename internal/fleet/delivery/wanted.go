@@ -11,9 +11,9 @@ import (
 	"slices"
 
 	"github.com/knack/knack/internal/catalog"
-	"github.com/knack/knack/internal/catalog/recall"
 	"github.com/knack/knack/internal/fleet/sandbox"
 	"github.com/knack/knack/internal/format/tree"
+	"github.com/knack/knack/internal/shelf/recall"
 	"github.com/knack/knack/internal/shelf/registry"
 	"github.com/knack/knack/internal/storage/outage"
 	"github.com/knack/knack/internal/text"

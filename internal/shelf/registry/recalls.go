@@ -3,8 +3,8 @@ package registry
 import (
 	"context"
 
-	"github.com/knack/knack/internal/catalog/recall"
 	"github.com/knack/knack/internal/shelf"
+	"github.com/knack/knack/internal/shelf/recall"
 	"github.com/knack/knack/internal/storage/store"
 	"github.com/knack/knack/skill"
 )

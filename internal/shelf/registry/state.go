@@ -6,7 +6,7 @@ import (
 	"strings"
 
 	"github.com/knack/knack/internal/catalog"
-	"github.com/knack/knack/internal/catalog/recall"
+	"github.com/knack/knack/internal/shelf/recall"
 	"github.com/knack/knack/internal/storage/store"
 )
 
