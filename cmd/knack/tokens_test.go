@@ -7,7 +7,7 @@ import (
 	"io"
 	"net/http"
 	"net/url"
-	"strings"
+	"regexp"
 	"testing"
 	"time"
 
@@ -30,7 +30,7 @@ func TestTokensExpireAndShowTheirUse(t *testing.T) {
 	r.admin(`POST /api/admin/tokens {"expires":"-1d"}`, 400)
 
 	secret := r.knack(adminToken, 0, "agent", "token", "--admin", "--label", "deploy job", "--expires", "90d")
-	secret = strings.Fields(secret[strings.Index(secret, "knack_"):])[0]
+	secret = regexp.MustCompile(`knack_\w+`).FindString(secret)
 	newest := func() listedToken {
 		all := parse[[]listedToken](t, mustRun(t, home, "agent", "token", "--admin", "--list", "--json"))
 		return all[len(all)-1]
