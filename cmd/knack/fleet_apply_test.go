@@ -56,10 +56,11 @@ func applyingOnAGateway(t *testing.T, env []string) {
 	write("notes/SKILL.md", testkit.Skill("notes", "Notes."))
 
 	// There are more settings than a list of history shows.
-	members := "ops"
+	agents := []string{"ops"}
 	for i := range 25 {
-		members += fmt.Sprint(", a", i)
+		agents = append(agents, fmt.Sprint("a", i))
 	}
+	members := strings.Join(agents, ", ")
 	write("fleet.yaml", "version: 1\ngroups: {eu: ["+members+"]}\nassignments: {deploy: {groups: {eu: on}}}\n")
 
 	// What is confirmed is what is done.

@@ -203,7 +203,7 @@ func commandsOnAGateway(t *testing.T, env []string) {
 	admin("fleet register deploy --path src", "deploy: registered")
 	own("fleet enable deploy --agent ops")
 	testkit.WantText(t, r.knack(owner, 1, "fleet", "enable", "deploy", "--all"), "needs an admin token")
-	testkit.WantText(t, r.knack(owner, 2, "fleet", "enable", "deploy"), "exactly one")
+	testkit.WantText(t, r.knack(owner, 2, "fleet", "enable", "deploy"), "--all", "--agent")
 	testkit.WantText(t, r.knack(owner, 2, "doctor"), "cannot act on a gateway")
 	testkit.Write(t, home, testkit.Files{"src/SKILL.md": testkit.Skill("deploy", "Second")})
 	admin("fleet sync deploy", "unchanged", "reread the stored archive")

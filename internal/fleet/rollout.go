@@ -80,6 +80,8 @@ type versionPair struct {
 	lost error
 }
 
+func (p *versionPair) hasLostArchive() bool { return p.lost != nil }
+
 func (p *versionPair) rollout() origin.Rollout { return *p.candidate.Registered.Rollout }
 
 func (p *versionPair) changeBase(next shelf.State) shelf.Change {
@@ -302,7 +304,7 @@ func (f *Fleet) FinishRollout(ctx context.Context, id, shown string) (Written, e
 func (f *Fleet) AbortRollout(ctx context.Context, id, shown string) (Written, error) {
 	return f.changeRollout(ctx, id, shown, gate.AbortRollout, func(p *versionPair) ([]shelf.Change, error) {
 		changes := []shelf.Change{p.changeCandidate(shelf.State{})}
-		if p.base.Registered.Link == "" || p.lost != nil || f.holdsSkippedVersion(p.base.Registered) {
+		if p.base.Registered.Link == "" || p.hasLostArchive() || f.holdsSkippedVersion(p.base.Registered) {
 			return changes, nil
 		}
 

@@ -2,6 +2,7 @@ package gate
 
 import (
 	"context"
+	"slices"
 	"time"
 
 	"github.com/knack/knack/internal/storage/store"
@@ -53,10 +54,9 @@ func (g *Gate) RevokeToken(ctx context.Context, actor Actor, agent, id string) (
 	}
 
 	detail := id + " " + agent
-	for _, token := range tokens {
-		if token.ID == id && token.Label != "" {
-			detail += " (" + token.Label + ")"
-		}
+	i := slices.IndexFunc(tokens, func(token store.Token) bool { return token.ID == id })
+	if i >= 0 && tokens[i].Label != "" {
+		detail += " (" + tokens[i].Label + ")"
 	}
 	return g.audited(ctx, actor, "revoke-token", detail).RevokeToken(ctx, agent, id)
 }
