@@ -59,6 +59,8 @@ func installSkills(ctx context.Context, c *Call, in *InstallSkillsInput) (Outcom
 	if err != nil {
 		return Outcomes{}, err
 	}
+	c.App.Managers.Catalogs.CatchUp(ctx)
+
 	questions := request.interview(m)
 	to := m.Shelves[0]
 	opts := request.options()

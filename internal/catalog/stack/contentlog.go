@@ -30,6 +30,10 @@ func (c *Catalogs) recordThirdParty(read func() []origin.Sighting) {
 	}
 }
 
+// CatchUp gives the content log what history knows, if it lacks that. In a new home that is nothing, so
+// doing it before the first install saves unpacking every installed skill afterwards.
+func (c *Catalogs) CatchUp(ctx context.Context) { c.thirdPartyContents(ctx) }
+
 // thirdPartyContents returns the content log. If that is new or has been lost, it first gets back all
 // that history knows. A shared database's history is of other machines too, and is left out.
 func (c *Catalogs) thirdPartyContents(ctx context.Context) *origin.Contents {
