@@ -76,6 +76,9 @@ func restoringUnderReplicas(t *testing.T, env []string) {
 	r.knack(kept, 1, "backup", "create", file)
 	r.knack(adminToken, 0, "backup", "create", file)
 	r.knack(adminToken, 1, "backup", "create", file)
+	if audit := r.knack(adminToken, 0, "fleet", "audit"); strings.Count(audit, "create-backup") != 1 {
+		t.Errorf("the audit log should have one backup:\n%s", audit)
+	}
 
 	ship("second")
 	tokens := parse[[]listedToken](t, r.admin("GET /api/admin/agents/ops/tokens", 200))

@@ -8,6 +8,7 @@ import (
 	"strconv"
 
 	"github.com/knack/knack/internal/fleet/backup"
+	"github.com/knack/knack/internal/gate"
 )
 
 // The route that makes a backup. It is no [Route], since its answer is a file of any size.
@@ -20,6 +21,16 @@ const (
 func (s *Service) CreateBackup(ctx context.Context, to *backup.Draft, allowMissing bool) (backup.Summary, error) {
 	s.App.Usage.Flush()
 	return backup.Create(ctx, s.App.Installation(s.Version), to, allowMissing)
+}
+
+// LogBackup notes in the audit log that the caller is sent a backup.
+func (c *Call) LogBackup(ctx context.Context, size int64) error {
+	g, _, err := c.App.Gates.Open(ctx)
+	if err != nil {
+		return err
+	}
+	request := &gate.Request{Caller: c.Caller.auditName(), Operation: "create-backup"}
+	return g.LogBackup(gate.WithRequest(ctx, request), c.Caller.Actor(), size)
 }
 
 // CreateBackup writes a backup of the gateway, or else of the client's own service, and finishes the draft.

@@ -28,6 +28,12 @@ func (g *Gateway) serveBackup(resp *response, r *http.Request) {
 	}
 	defer file.Close()
 
+	call := &api.Call{Service: g.Service, Caller: resp.caller}
+	if err := call.LogBackup(r.Context(), size); err != nil {
+		resp.fail(err)
+		return
+	}
+
 	resp.changed = "sent a backup" // which the log then shows at its usual level
 	resp.Header().Set("Content-Type", "application/gzip")
 	resp.Header().Set("Content-Length", strconv.FormatInt(size, 10))
