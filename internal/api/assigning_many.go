@@ -90,6 +90,10 @@ func assignMany(ctx context.Context, c *Call, in *AssignManyInput) (AssignedMany
 		return AssignedMany{}, err
 	}
 
+	if req.To == gate.Enabled {
+		c.warnIfRecalled(ctx, req.Skill)
+	}
+
 	result := AssignedMany{History: history, Agents: append([]string{}, agents...), Groups: groups}
 	isForAll := slices.Contains(agents, store.Everyone)
 	if !isForAll {

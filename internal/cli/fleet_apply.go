@@ -97,6 +97,7 @@ func runFleetApply(ctx context.Context, opts *fleetApplyOptions) error {
 		return err
 	}
 	opts.out.warnAll(plan.Warnings)
+	warnOfUnreviewed(opts.out, plan)
 	if request.Expect != "" && request.Expect != plan.Checksum && !plan.IsEmpty() {
 		return errors.Join(printResult(opts.out, plan, printApplyPlan), fleet.ErrPlanChanged)
 	}
@@ -167,10 +168,13 @@ func printPlannedSkill(out *output, planned fleet.PlannedSkill) {
 }
 
 func printApplied(out *output, plan fleet.ApplyPlan) {
-	const mostNamed = 10
-
 	out.line(green("Applied: "), plain(plan.Summary()))
 	printUndoHint(out, plan.History)
+}
+
+// warnOfUnreviewed comes before the question, since an unreviewed update takes a skill out of its sandboxes.
+func warnOfUnreviewed(out *output, plan fleet.ApplyPlan) {
+	const mostNamed = 10
 
 	var unreviewed []string
 	for _, planned := range plan.Skills {
@@ -179,7 +183,7 @@ func printApplied(out *output, plan fleet.ApplyPlan) {
 		}
 	}
 	if len(unreviewed) > 0 {
-		out.warn("not reviewed, so marked as untrusted and kept out of sandboxes: " +
-			text.ShortList(unreviewed, mostNamed) + "; use 'knack review ID', or apply again with --review")
+		out.warn("not reviewed, so marked as untrusted, and sandboxes will have no version of: " +
+			text.ShortList(unreviewed, mostNamed) + "; apply with --review, or use 'knack review ID' afterwards")
 	}
 }

@@ -172,6 +172,7 @@ func runFleetAssignMany(ctx context.Context, opts *assignOptions, to gate.Assign
 	in := api.AssignManyInput{Body: request}
 	return show(ctx, opts.backend, api.AssignMany, in, func(out *output, assigned api.AssignedMany) {
 		out.line(bold(opts.id+": "), green(done), plain(" for "+text.ShortList(assigned.Assignees(), mostNamed)))
+		printUndoHint(out, assigned.History)
 		if len(assigned.Exceptions) > 0 {
 			out.warn("an assignment of their own, or of another group, overrides this for " +
 				text.ShortList(assigned.Exceptions, mostNamed))

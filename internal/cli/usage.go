@@ -13,8 +13,9 @@ import (
 
 type usageOptions struct {
 	backend
-	unused bool
-	all    bool
+	unused    bool
+	all       bool
+	onGateway bool
 }
 
 func newUsage(s *session) *cobra.Command {
@@ -29,6 +30,7 @@ Skills that a coding agent reads from disk by itself are counted only after
 With --all, the loads of all agents are added up by the skill's name.`,
 		Args: arity(0, 0),
 		RunE: s.run(func(ctx context.Context, _ []string) error {
+			opts.onGateway = s.server != ""
 			return runUsage(ctx, opts)
 		}),
 	}
@@ -50,6 +52,9 @@ func runUsage(ctx context.Context, opts *usageOptions) error {
 		return printJSONList(opts.out, uses)
 	}
 	printUsage(opts.out, uses, opts.all)
+	if opts.onGateway && !opts.all && !opts.given("agent") {
+		opts.out.note("these are one agent's loads; with an admin token, --all adds up those of every agent")
+	}
 	return nil
 }
 
