@@ -7,6 +7,7 @@ import (
 
 	"github.com/knack/knack/internal/api"
 	"github.com/knack/knack/internal/app"
+	"github.com/knack/knack/internal/fleet"
 	"github.com/knack/knack/internal/fleet/manifest"
 	"github.com/knack/knack/internal/text"
 )
@@ -27,17 +28,34 @@ type exportedFleet struct {
 func newFleetExport(s *session) *cobra.Command {
 	opts := &fleetExportOptions{backend: s.changer(), open: s.open}
 	return &cobra.Command{
-		Use:   "export DIR",
+		Use:   "export [DIR]",
 		Short: "Write the registered skills, groups and assignments to a folder",
 		Long: `Write fleet.yaml and a folder of skills into DIR, in the form that 'knack fleet apply'
 takes. DIR must have neither yet. Reviews, tokens and agents' other settings are not
-exported, nor are the files of the skills that come with knack.`,
-		Args: arity(1, 1),
+exported, nor are the files of the skills that come with knack.
+
+Without DIR, print a fleet.yaml that has only the groups and assignments.`,
+		Args: arity(0, 1),
 		RunE: s.interruptible(func(ctx context.Context, args []string) error {
+			if len(args) == 0 {
+				return printFleetSettings(ctx, opts.backend)
+			}
 			opts.dir = args[0]
 			return runFleetExport(ctx, opts)
 		}),
 	}
+}
+
+func printFleetSettings(ctx context.Context, b backend) error {
+	declared, err := call(ctx, b, api.ExportFleet, struct{}{})
+	if err != nil {
+		return err
+	}
+	if len(declared.Skills) > 0 {
+		b.out.note("to export the skills too, give a folder: knack fleet export DIR")
+	}
+	declared.Skills = nil
+	return printResult(b.out, declared, func(out *output, d fleet.Declaration) { out.block(manifest.Settings(d)) })
 }
 
 func runFleetExport(ctx context.Context, opts *fleetExportOptions) error {

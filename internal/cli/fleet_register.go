@@ -69,6 +69,8 @@ func runFleetRegister(ctx context.Context, opts *fleetRegisterOptions) error {
 		return err
 	}
 
+	opts.out.warnAll(local.notes)
+
 	if !request.Link {
 		request.Path = ""
 		request.Archive = local.archive

@@ -47,13 +47,13 @@ func checkAudienceFlags(b backend, audience fleet.RolloutAudience) error {
 
 type rolloutStartOptions struct {
 	backend
-	readUpload uploadReader
+	readUpload func(ctx context.Context, id, dir string) (upload, error)
 	id, dir    string
 	request    fleet.RolloutRequest
 }
 
 func newRolloutStart(s *session) *cobra.Command {
-	opts := &rolloutStartOptions{backend: s.backend(), readUpload: s.readUpload}
+	opts := &rolloutStartOptions{backend: s.backend(), readUpload: s.readWholeUpload}
 	cmd := &cobra.Command{
 		Use:   "start ID --path DIR",
 		Short: "Give a new version of a registered skill to some agents",
@@ -73,6 +73,7 @@ skill keeps its name.`,
 	flags.StringVar(&opts.dir, "path", "", "read the new version from this `DIR`")
 	flags.StringVar(&request.Description, "description", "", "use this `TEXT` in the index, instead of the header's")
 	flags.BoolVar(&request.AutoAbort, "auto-abort", false, "let the gateway abort if the new version is clearly worse")
+	flags.BoolVar(&request.Review, "review", false, "count this as your review, if the version is a third party's")
 	flags.BoolVar(&request.Force, "force", false, "start whatever the scan finds")
 	return cmd
 }
@@ -84,10 +85,11 @@ func runRolloutStart(ctx context.Context, opts *rolloutStartOptions) error {
 	if err := checkAudienceFlags(opts.backend, opts.request.RolloutAudience); err != nil {
 		return err
 	}
-	local, err := opts.readUpload(ctx, opts.dir)
+	local, err := opts.readUpload(ctx, opts.id, opts.dir)
 	if err != nil {
 		return err
 	}
+	opts.out.warnAll(local.notes)
 
 	in := api.StartRolloutInput{SkillInput: api.SkillInput{ID: opts.id}, Body: opts.request}
 	in.Body.Archive = local.archive

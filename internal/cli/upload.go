@@ -6,6 +6,7 @@ import (
 	"github.com/knack/knack/internal/catalog"
 	"github.com/knack/knack/internal/fleet"
 	"github.com/knack/knack/internal/format/private"
+	"github.com/knack/knack/internal/format/tree"
 	"github.com/knack/knack/internal/storage/blob"
 )
 
@@ -16,6 +17,8 @@ type upload struct {
 	trust             catalog.Trust // the skill's trust on this machine, if it is a third party's
 	source            fleet.InstalledSource
 	leftBehind        []private.Omission
+	files             *tree.Tree // only if they were read from a folder
+	notes             []string   // on its links
 }
 
 // An uploadReader packs the skill in a folder on this machine.
@@ -49,6 +52,7 @@ func (s *session) readUpload(ctx context.Context, dir string) (upload, error) {
 		trust:       trust,
 		source:      fleet.SourceOf(dir),
 		leftBehind:  omitted,
+		files:       files,
 	}, nil
 }
 

@@ -4,9 +4,11 @@ import (
 	"context"
 
 	"github.com/knack/knack/internal/catalog"
+	"github.com/knack/knack/internal/fleet/manifest"
 	"github.com/knack/knack/internal/gate"
 	"github.com/knack/knack/internal/install"
 	"github.com/knack/knack/internal/shelf"
+	"github.com/knack/knack/internal/storage/blob"
 	"github.com/knack/knack/internal/text/fault"
 )
 
@@ -22,7 +24,7 @@ func (s *session) fetchUpload(ctx context.Context, id, arg string) (upload, erro
 	if err != nil {
 		return upload{}, err
 	}
-	declared, err := reader.Skill(ctx, pick.Source, pick.Skill, id)
+	declared, notes, err := reader.Skill(ctx, pick.Source, pick.Skill, id)
 	if err != nil {
 		return upload{}, err
 	}
@@ -34,7 +36,34 @@ func (s *session) fetchUpload(ctx context.Context, id, arg string) (upload, erro
 		trust:       declared.Trust,
 		source:      declared.Source,
 		leftBehind:  pick.Skill.LeftBehind(),
+		notes:       notes,
 	}, nil
+}
+
+// readWholeUpload is readUpload with the skill's links mended, as "fleet apply" mends them.
+func (s *session) readWholeUpload(ctx context.Context, id, dir string) (upload, error) {
+	defer s.endProgress()
+	local, err := s.readUpload(ctx, dir)
+	if err != nil {
+		return upload{}, err
+	}
+	reader, err := s.fleetReader()
+	if err != nil {
+		return upload{}, err
+	}
+	whole, err := reader.MendFolder(ctx, id, dir, manifest.Whole{Files: local.files, Trust: local.trust})
+	if err != nil {
+		return upload{}, err
+	}
+	if err := whole.Files.CheckCredentials(); err != nil {
+		return upload{}, err
+	}
+
+	local.files = whole.Files
+	local.trust = whole.Trust
+	local.notes = whole.Notes
+	local.archive, err = blob.Pack(whole.Files)
+	return local, err
 }
 
 func (s *session) pickOne(ctx context.Context, id, arg string) (install.Pick, error) {

@@ -48,6 +48,7 @@ type RolloutRequest struct {
 	AutoAbort   bool            `json:"autoAbort,omitempty" doc:"Abort if the new version is clearly worse."`
 	Trust       catalog.Trust   `json:"trust,omitempty" enum:"community,reviewed" doc:"As for registering."`
 	Source      InstalledSource `json:"source,omitzero" doc:"As for registering."`
+	Review      bool            `json:"review,omitempty" doc:"Count this as the caller's review of the version."`
 	Force       bool            `json:"force,omitempty" doc:"Start whatever the scan says."`
 }
 
@@ -256,7 +257,7 @@ func (f *Fleet) commitStart(ctx context.Context, replacement shelf.Change, r Rol
 	checked.Accept(gate.Consent{Danger: r.Force})
 
 	// The uploader's review is of the files that it sends, and says nothing of a folder on the server.
-	if r.Trust == catalog.Reviewed && r.Archive != nil {
+	if r.Review || r.Trust == catalog.Reviewed && r.Archive != nil {
 		if err := checked.Review(); err != nil {
 			return Written{}, err
 		}

@@ -24,7 +24,11 @@ import (
 // FileName is the name of the file at a source's top.
 const FileName = "fleet.yaml"
 
+// version is also that of a file which states none.
 const version = "1"
+
+// keepLinks is the one value of a skill's key "links".
+const keepLinks = "keep"
 
 // A file is what a fleet.yaml says. A map is nil if the file lacks its key.
 type file struct {
@@ -40,6 +44,7 @@ type entry struct {
 	description string
 	metadata    json.RawMessage
 	trust       catalog.Trust
+	keepsLinks  bool // its folder is taken as it is
 }
 
 // A DamagedError is a fleet.yaml that cannot be understood.
@@ -67,10 +72,7 @@ func parse(data []byte) (file, error) {
 	if err != nil {
 		return f, err
 	}
-	switch stated := root.Get("version"); {
-	case stated.IsNull():
-		return f, damaged(root, "the file must have the line version: %s", version)
-	case stated.Text() != version:
+	if stated := root.Get("version"); !stated.IsNull() && stated.Text() != version {
 		return f, damaged(stated, "this knack reads only version %s; upgrade knack", version)
 	}
 
@@ -153,7 +155,7 @@ func unknownKey(key yamldoc.Value, known ...string) error {
 func parseEntry(mapping yamldoc.Value) (entry, error) {
 	var e entry
 	err := eachPair(mapping, "a skill", func(key, value yamldoc.Value) error {
-		keys := []string{"path", "name", "description", "metadata", "trust"}
+		keys := []string{"path", "name", "description", "metadata", "trust", "links"}
 		if !slices.Contains(keys, key.Text()) {
 			return unknownKey(key, keys...)
 		}
@@ -184,6 +186,11 @@ func (e *entry) set(key, value string) (reason string) {
 		e.metadata = json.RawMessage(value)
 		if !json.Valid(e.metadata) {
 			return "metadata must be JSON, in quotes"
+		}
+	case "links":
+		e.keepsLinks = value == keepLinks
+		if !e.keepsLinks {
+			return "links can only be " + keepLinks + "; leave it out to have them mended"
 		}
 	case "trust":
 		e.trust = catalog.Trust(value)

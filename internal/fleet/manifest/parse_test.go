@@ -13,8 +13,8 @@ import (
 
 func TestAMistakeIsRefusedWithItsLine(t *testing.T) {
 	for content, line := range map[string]int{
-		"":                                        1,
-		"groups: {}":                              1,
+		"group: {}":                               1,
+		"skills: {a: {links: no}}":                1,
 		"groups: {}\nversion: 2":                  2,
 		"version: 1\ngroup: {}":                   2,
 		"version: 1\ngroups: [a]":                 2,

@@ -5,7 +5,6 @@ import (
 	"context"
 	"fmt"
 	"maps"
-	"os/exec"
 	"path"
 	"slices"
 	"strings"
@@ -56,19 +55,34 @@ func (r Reader) Read(ctx context.Context, location string) (d fleet.Declaration,
 		Groups:      f.groups,
 		Assignments: f.assignments,
 	}
+	var local *checkout
 	if !d.Fetched {
-		d.Source.Commit = checkedOut(ctx, from.Spec.Location)
+		local = openCheckout(ctx, spec.Location)
 	}
+	if beside != nil {
+		local.compare(beside.Content)
+	}
+
 	notes = leftOut(from, members)
 	for _, m := range members {
-		declared, err := r.declare(ctx, from, m)
+		declared, more, err := r.declare(ctx, from, m, members, local)
 		if err != nil {
 			return d, nil, fmt.Errorf("%s: %w", m.skill.Path, err)
 		}
 		d.Skills = append(d.Skills, declared)
+		notes = append(notes, more...)
 		if omitted := m.skill.LeftBehind(); len(omitted) > 0 {
 			notes = append(notes, m.id+": "+private.Describe(omitted))
 		}
+	}
+
+	switch {
+	case local == nil:
+	case local.differs:
+		note := fmt.Sprintf("the folder differs from commit %.12s, so history records no commit", local.commit)
+		notes = append(notes, note)
+	default:
+		d.Source.Commit = local.commit
 	}
 	return d, notes, d.Check()
 }
@@ -101,16 +115,6 @@ func (r Reader) fetch(ctx context.Context, location string) (*source.Source, *so
 	}
 	// Skills that could not be fetched would look as if they had been removed.
 	return from, beside, from.SubmoduleFailure()
-}
-
-// checkedOut returns the commit that a folder's repository is at, or "" if there is none. Asking git for local
-// changes too would run whatever filters that repository names.
-func checkedOut(ctx context.Context, dir string) string {
-	commit, err := exec.CommandContext(ctx, "git", "-C", dir, "rev-parse", "--verify", "--quiet", "HEAD").Output()
-	if err != nil {
-		return ""
-	}
-	return strings.TrimSpace(string(commit))
 }
 
 // A member is a skill of a source, with what fleet.yaml says of it.
@@ -169,45 +173,53 @@ func leftOut(from *source.Source, members []member) []string {
 	return append(slices.Clone(from.Warnings), note)
 }
 
-// Skill returns one skill of a source, to be registered under an ID.
+// Skill returns one skill of a source, to be registered under an ID, and notes on its links.
 func (r Reader) Skill(
 	ctx context.Context, from *source.Source, s *source.Skill, id string,
-) (fleet.DeclaredSkill, error) {
-	return r.declare(ctx, from, member{id: id, skill: s})
+) (fleet.DeclaredSkill, []string, error) {
+	return r.declare(ctx, from, member{id: id, skill: s}, nil, nil)
 }
 
-func (r Reader) declare(ctx context.Context, from *source.Source, m member) (fleet.DeclaredSkill, error) {
-	declared := fleet.DeclaredSkill{ID: m.id, Metadata: m.metadata}
+// declare packs one of some members, and compares its files with the checkout, which may be nil.
+func (r Reader) declare(
+	ctx context.Context, from *source.Source, m member, members []member, local *checkout,
+) (declared fleet.DeclaredSkill, notes []string, err error) {
+	declared = fleet.DeclaredSkill{ID: m.id, Metadata: m.metadata}
 	loaded, err := m.skill.Load(ctx)
 	if err != nil {
-		return declared, err
+		return declared, nil, err
 	}
-	files, err := loaded.Plain(r.Fetcher.Limits)
+	own, err := loaded.Plain(r.Fetcher.Limits)
 	if err != nil {
-		return declared, err
+		return declared, nil, err
 	}
-	if err := files.CheckCredentials(); err != nil {
-		return declared, err
-	}
-	name, description, err := fleet.HeaderFields(files, r.Fetcher.Limits)
-	if err != nil {
-		return declared, err
-	}
-	declared.Name = cmp.Or(m.name, name, m.id)
-	declared.Description = cmp.Or(m.description, description)
 
-	declared.Trust = catalog.Community
+	trust := catalog.Community
 	declared.Source = fleet.InstalledSource{Location: from.Spec.Location, Path: m.skill.Path, Commit: from.Spec.Commit}
 	if IsFolder(from.Spec) {
 		dir := disk.Under(from.Spec.Location, m.skill.Path)
-		trust, err := r.TrustOf(ctx, dir)
+		trust, err = r.TrustOf(ctx, dir)
 		if err != nil {
-			return declared, err
+			return declared, nil, err
 		}
-		declared.Trust = cmp.Or(trust, m.trust)
 		declared.Source = fleet.SourceOf(dir)
 	}
 
-	declared.Archive, err = blob.Pack(files)
-	return declared, err
+	whole, err := r.mendLinks(ctx, from, m, members, Whole{Files: own, Trust: cmp.Or(trust, m.trust)})
+	if err != nil {
+		return declared, nil, err
+	}
+	local.compareSkill(own, whole.copied)
+	if err := whole.Files.CheckCredentials(); err != nil {
+		return declared, nil, err
+	}
+	name, description, err := fleet.HeaderFields(whole.Files, r.Fetcher.Limits)
+	if err != nil {
+		return declared, nil, err
+	}
+	declared.Name = cmp.Or(m.name, name, m.id)
+	declared.Description = cmp.Or(m.description, description)
+	declared.Trust = whole.Trust
+	declared.Archive, err = blob.Pack(whole.Files)
+	return declared, whole.Notes, err
 }

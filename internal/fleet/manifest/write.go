@@ -48,6 +48,15 @@ func Files(d fleet.Declaration, limits skill.Limits) (*tree.Tree, error) {
 	return tree.New(append(all, tree.Plain(FileName, []byte(doc.String()), false)))
 }
 
+// Settings returns a fleet.yaml that has only a declaration's groups and assignments.
+func Settings(d fleet.Declaration) string {
+	var doc writer
+	doc.line(0, "version: "+version)
+	doc.groups(d.Groups)
+	doc.assignments(d.Assignments)
+	return doc.String()
+}
+
 // Write puts what [Files] returned into a folder. It replaces nothing, and a failure leaves no part of an export.
 func Write(files *tree.Tree, dir string) error {
 	names := []string{skillsFolder, FileName}
@@ -107,6 +116,7 @@ func (w *writer) skill(declared fleet.DeclaredSkill, files *tree.Tree, limits sk
 	field("description", declared.Description, description)
 	field("metadata", string(declared.Metadata), "")
 	field("trust", string(declared.Trust), "")
+	field("links", keepLinks, "") // a path in it may happen to lead to a file around the export
 	return nil
 }
 
