@@ -16,7 +16,7 @@ var tables = []string{
 	"proposals", "stale", "touched", "reports", "schedules", "registry", "pins", "assignments", "tokens", "audit",
 	"loads", "loads_since", "turns", "traces", "sandbox_requests", "deliveries", "sessions", "declined",
 	"agent_grants", "waivers", "forms", "setting_changes", "known_updates", "skill_switches", "profiles",
-	"token_uses",
+	"token_uses", "client_loads", "client_spans",
 	"recalls",
 	"rollout_counts",
 }
