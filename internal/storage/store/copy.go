@@ -19,6 +19,7 @@ var tables = []string{
 	"token_uses", "client_loads", "client_spans",
 	"recalls",
 	"rollout_counts",
+	"test_results", "test_runs",
 }
 
 // A Copy is an installation on its way into another database.
