@@ -23,7 +23,9 @@ func newDoctor(s *session) *cobra.Command {
 		Long: `Report broken and repaired skills, skills hidden by another of the same name, missing
 requirements, skills that a model will confuse, the size of the index, and damage to
 knack's own files. Each problem comes with its remedy, and nothing is changed.
-Exits 1 if a skill or one of knack's files cannot be read.`,
+Exits 1 if a skill or one of knack's files cannot be read.
+
+After 'knack usage --from-clients', it also says what unused skills cost in every prompt.`,
 		Args: arity(0, 0),
 		RunE: s.run(func(ctx context.Context, _ []string) error {
 			return runDoctor(ctx, opts)
@@ -40,7 +42,9 @@ func runDoctor(ctx context.Context, opts *doctorOptions) error {
 	if err != nil {
 		return err
 	}
-	health, err := s.app.Doctor().Examine(ctx, skills)
+	d := s.app.Doctor()
+	d.Agent = s.agent
+	health, err := d.Examine(ctx, skills)
 	if err != nil {
 		return err
 	}

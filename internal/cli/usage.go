@@ -3,7 +3,9 @@ package cli
 import (
 	"cmp"
 	"context"
+	"fmt"
 	"slices"
+	"time"
 
 	"github.com/spf13/cobra"
 
@@ -15,6 +17,8 @@ type usageOptions struct {
 	backend
 	unused bool
 	all    bool
+
+	fromClients bool
 }
 
 func newUsage(s *session) *cobra.Command {
@@ -22,9 +26,11 @@ func newUsage(s *session) *cobra.Command {
 	cmd := &cobra.Command{
 		Use:   "usage",
 		Short: "Show how often the agent loads each skill",
-		Long: `Show how often the agent has loaded each skill through knack, most used first.
-Skills that a coding agent reads from disk by itself are counted only after
-'knack connect claude-code --hooks'.
+		Long: `Show how often the agent has loaded each skill, most used first.
+
+A coding agent also reads skills from disk by itself. --from-clients first counts those
+loads, from the transcripts of Claude Code, Codex, Gemini CLI and OpenCode on this machine.
+It keeps only names, days and counts, and counts nothing twice.
 
 With --all, the loads of all agents are added up by the skill's name.`,
 		Args: arity(0, 0),
@@ -34,10 +40,20 @@ With --all, the loads of all agents are added up by the skill's name.`,
 	}
 	cmd.Flags().BoolVar(&opts.unused, "unused", false, "show only the skills that were never loaded")
 	cmd.Flags().BoolVar(&opts.all, "all", false, "add up the loads of all agents")
+	cmd.Flags().BoolVar(&opts.fromClients, "from-clients", false, "first count the loads in coding agents' transcripts")
 	return cmd
 }
 
 func runUsage(ctx context.Context, opts *usageOptions) error {
+	if opts.all && opts.given("agent") {
+		return usagef("give --agent or --all, and not both")
+	}
+	if opts.fromClients {
+		if err := readTranscripts(ctx, opts.backend); err != nil {
+			return err
+		}
+	}
+
 	uses, err := fetchUsage(ctx, opts)
 	if err != nil {
 		return err
@@ -49,7 +65,11 @@ func runUsage(ctx context.Context, opts *usageOptions) error {
 	if opts.out.json {
 		return printJSONList(opts.out, uses)
 	}
-	printUsage(opts.out, uses, opts.all)
+	neverLoaded := printUsage(opts.out, uses, opts.all)
+	if neverLoaded > 0 && !opts.fromClients {
+		opts.out.note(text.Count(neverLoaded, "skill") + " never loaded through knack; " +
+			"to count what coding agents read from disk by themselves, add --from-clients")
+	}
 	return nil
 }
 
@@ -57,20 +77,16 @@ func fetchUsage(ctx context.Context, opts *usageOptions) ([]*api.Use, error) {
 	if !opts.all {
 		return call(ctx, opts.backend, api.GetUsage, api.ScopedList{Scoped: opts.scope()})
 	}
-	if opts.given("agent") {
-		return nil, usagef("give --agent or --all, and not both")
-	}
 	return call(ctx, opts.backend, api.GetTotalUsage, api.Paging{})
 }
 
-func printUsage(out *output, uses []*api.Use, isTotal bool) {
+func printUsage(out *output, uses []*api.Use, isTotal bool) (neverLoaded int) {
 	withoutTier := "gone"
 	if isTotal {
 		withoutTier = "other" // an agent's own, or no longer registered
 	}
 
 	rows := make([]skillRow, len(uses))
-	neverLoaded := 0
 	for i, use := range uses {
 		description := "never loaded"
 		if use.Loads == 0 {
@@ -80,14 +96,56 @@ func printUsage(out *output, uses []*api.Use, isTotal bool) {
 			if isTotal {
 				description += " by " + text.Count(use.Agents, "agent")
 			}
-			description += ", last on " + localMinute(use.LastUsed)
+			description += ", last on " + lastUse(use.LastUsed)
 		}
 		rows[i] = skillRow{name: use.Name, tier: cmp.Or(use.Tier, withoutTier), description: description}
+		if use.Tier == "" && len(use.Versions) == 1 && use.Versions[0].Digest == "" {
+			rows[i].tier = "other" // only a transcript tells of it, so it may be another project's
+		}
 	}
 
 	printRows(out, rows)
-	if neverLoaded > 0 {
-		out.note(text.Count(neverLoaded, "skill") + " never loaded through knack; " +
-			"what a client reads from disk by itself is counted only with 'connect --hooks'")
+	return neverLoaded
+}
+
+// lastUse leaves out the time of a load from a transcript, of which only the day is kept.
+func lastUse(at time.Time) string {
+	if at.Equal(at.Truncate(24 * time.Hour)) {
+		return at.UTC().Format(time.DateOnly)
 	}
+	return localMinute(at)
+}
+
+func readTranscripts(ctx context.Context, b backend) error {
+	client, err := b.client()
+	if err != nil {
+		return err
+	}
+	if client.Service == nil {
+		return usagef("--from-clients counts for this machine's skills, so it cannot be used with a gateway")
+	}
+	readings, err := client.Service.ReadTranscripts(ctx, b.scope().Agent)
+	if err != nil {
+		return err
+	}
+
+	var absent []string
+	for _, r := range readings {
+		for _, problem := range r.Problems {
+			b.out.warnAll([]string{problem.Error() + "; the loads in it may be missing"})
+		}
+		if r.Files == 0 {
+			absent = append(absent, r.Title)
+			continue
+		}
+		b.out.note(fmt.Sprintf("%s: %s in %s, %s new",
+			r.Title, text.Count(int(r.Loads), "load"), text.Count(r.Files, "file"), text.Number(int(r.New))))
+	}
+	if len(absent) > 0 {
+		b.out.note("found no transcripts of " + text.List(absent, "or"))
+	}
+	if len(absent) < len(readings) {
+		b.out.note("to see what unused skills cost in every prompt, run: knack doctor")
+	}
+	return nil
 }

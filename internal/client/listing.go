@@ -62,10 +62,11 @@ func (c *Client) Budget() int {
 	return c.listing.budget
 }
 
-// Cost returns how many characters of the budget one skill takes.
+// Cost returns how many characters one skill takes in the client's list. For a client that states no budget, it
+// counts only the skill's own words and its path.
 func (c *Client) Cost(name, description, path string) int {
 	if c.listing == nil {
-		return 0
+		return text.Length(name) + text.Length(description) + text.Length(path)
 	}
 
 	// A skill's line is "- name: description (file: path)".

@@ -70,7 +70,7 @@ func (d *Doctor) checkClients(ctx context.Context, h *Health, view *catalog.View
 			h.add(plan.checkClient(c, verb, charges[c]))
 		}
 	}
-	return nil
+	return d.checkUnused(ctx, h, plan)
 }
 
 // dropTurnedOff removes the skills that a client's settings turn off, which take none of its budget.

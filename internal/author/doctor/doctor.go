@@ -25,6 +25,8 @@ type Doctor struct {
 	Archives   blob.Store
 	ThirdParty *origin.ContentLog
 
+	// Agent is whose usage Examine reads. It is "" for the default agent.
+	Agent string
 	// Warnings are about the settings.
 	Warnings []string
 	// AgentIsHere says that a gateway's agent runs on the gateway's machine, so its requirements can be checked.
@@ -146,9 +148,9 @@ func (d *Doctor) Examine(ctx context.Context, c *catalog.Catalog) (*Health, erro
 	return h, d.checkClients(ctx, h, view)
 }
 
-func indexSize(view *catalog.View, budget int) Check {
-	const charactersPerToken = 4
+const charactersPerToken = 4
 
+func indexSize(view *catalog.View, budget int) Check {
 	index := view.Index(nil)
 	size := text.Length(index.Text)
 	listed := text.Count(index.Listed(), "skill")

@@ -6,11 +6,13 @@ import (
 	"os"
 	"path/filepath"
 	"strings"
+	"time"
 
 	"github.com/knack/knack/internal/catalog"
 	"github.com/knack/knack/internal/client"
 	"github.com/knack/knack/internal/format/layout"
 	"github.com/knack/knack/internal/learn"
+	"github.com/knack/knack/internal/storage/store"
 	"github.com/knack/knack/internal/tools"
 )
 
@@ -125,8 +127,19 @@ func (h handler) skillCall(ctx context.Context, name string, countLoad bool) lea
 
 	if countLoad {
 		view.Used(loaded)
+		h.markCounted(ctx, loaded.Listed.Name)
 	}
 	return learn.Started(loaded.Listed)
+}
+
+// markCounted keeps 'knack usage --from-clients' from counting a load again. If the database cannot be written,
+// the load is not counted here either, and the recorder reports that.
+func (h handler) markCounted(ctx context.Context, name string) {
+	db, err := h.app.Loads.Store(ctx)
+	if err != nil {
+		return
+	}
+	_ = db.MarkCounted(ctx, h.agent, "claude-code", store.ClientLoads{Name: name, Day: store.Day(time.Now()), Times: 1})
 }
 
 // skillAt returns the name of the skill whose SKILL.md is at a path, or "".
