@@ -105,6 +105,8 @@ linters:
           list-mode: lax
           files: ["**/internal/author/**", "!$test"]
           deny: [*cli, *clis, *server, *api, *app, *tools, *fleet, *learn, *root, *cobra, *sdk, *huma]
+          allow:
+            - github.com/knack/knack/internal/tools/script$ # it ends all that a client under test has started
         learn:
           list-mode: lax
           files: ["**/internal/learn/**", "!$test"]

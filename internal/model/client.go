@@ -27,7 +27,16 @@ type Client struct {
 	Stall time.Duration
 	// OnRetry, if set, receives a message before each wait for a retry.
 	OnRetry func(message string)
+	// OnUsage, if set, receives the tokens of each request, as far as the server counts them.
+	OnUsage func(input, output int)
 }
+
+// ErrRateLimited matches the error of a request that the server went on refusing as one too many.
+var ErrRateLimited = errors.New("rate limited")
+
+type rateLimitError struct{ error }
+
+func (e rateLimitError) Unwrap() []error { return []error{e.error, ErrRateLimited} }
 
 // baseURL returns the URL to which "/chat/completions" is added. People give a URL with no path,
 // with "/v1", or with the whole path.
@@ -63,7 +72,7 @@ func (c *Client) complete(
 	config.EmptyMessagesLimit = 1 << 20 // a server may send keep-alive lines for minutes
 
 	request := openai.ChatCompletionRequest{Model: c.Name, Messages: messages, Tools: tools}
-	stream, err := openai.NewClientWithConfig(config).CreateChatCompletionStream(ctx, request)
+	stream, err := c.open(ctx, openai.NewClientWithConfig(config), request)
 	if err != nil {
 		return Message{}, c.explain(ctx, err)
 	}
@@ -73,10 +82,34 @@ func (c *Client) complete(
 	if err := reply.read(stream); err != nil {
 		return reply.message(), c.explain(ctx, err)
 	}
+	if c.OnUsage != nil {
+		c.OnUsage(reply.usage.PromptTokens, reply.usage.CompletionTokens)
+	}
 	if err := reply.checkComplete(transport.sawEndMark()); err != nil {
 		return reply.message(), c.explain(ctx, err)
 	}
 	return reply.message(), nil
+}
+
+// open sends a request. It asks for the count of tokens only if that is wanted, and does without if the server
+// refuses the request, since some refuse every field that they do not know.
+func (c *Client) open(
+	ctx context.Context, api *openai.Client, request openai.ChatCompletionRequest,
+) (*openai.ChatCompletionStream, error) {
+	if c.OnUsage == nil {
+		return api.CreateChatCompletionStream(ctx, request)
+	}
+
+	counted := request
+	counted.StreamOptions = &openai.StreamOptions{IncludeUsage: true}
+	stream, err := api.CreateChatCompletionStream(ctx, counted)
+	if err == nil {
+		return stream, nil
+	}
+	if _, reason := statusAndReason(err); strings.Contains(reason, "stream_options") {
+		return api.CreateChatCompletionStream(ctx, request)
+	}
+	return nil, err
 }
 
 // explain returns an error that names the cause of a failed request and the way out. The error
@@ -104,7 +137,11 @@ func (c *Client) explain(ctx context.Context, err error) error {
 	case isRetryable(status):
 		reason += fmt.Sprintf("; that was the last of %d tries, so try later", maxAttempts)
 	}
-	return fault.Unavailablef("the model at %s failed: %s", c.baseURL(), reason)
+	failure := fault.Unavailablef("the model at %s failed: %s", c.baseURL(), reason)
+	if status == http.StatusTooManyRequests {
+		return rateLimitError{failure}
+	}
+	return failure
 }
 
 // statusAndReason returns the HTTP status of a failed request, or 0 if it has none, and the cause.

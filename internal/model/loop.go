@@ -5,11 +5,15 @@ package model
 import (
 	"context"
 	"encoding/json"
+	"errors"
 	"fmt"
 	"strings"
 
 	"github.com/sashabaranov/go-openai"
 )
+
+// ErrTooManySteps matches the error of a turn that has used all of its client's MaxSteps.
+var ErrTooManySteps = errors.New("the model was still calling tools")
 
 // A Tool is a function that the model is offered.
 type Tool struct {
@@ -55,9 +59,8 @@ func (l Loop) Run(ctx context.Context, messages []Message) ([]Message, error) {
 		messages = append(messages, results...)
 	}
 
-	return messages, fmt.Errorf(
-		"the model was still calling tools after %d steps, and was stopped; model.max_steps sets that limit",
-		l.Client.MaxSteps)
+	return messages, fmt.Errorf("%w after %d steps, and was stopped; model.max_steps sets that limit",
+		ErrTooManySteps, l.Client.MaxSteps)
 }
 
 func (l Loop) toolDefinitions() []openai.Tool {

@@ -22,6 +22,7 @@ type chunk struct {
 		FinishReason string `json:"finish_reason"`
 	}
 	Error *openai.APIError
+	Usage *openai.Usage
 }
 
 // A replyBuilder assembles the model's message from the chunks of a stream.
@@ -31,6 +32,7 @@ type replyBuilder struct {
 	calls        []openai.ToolCall
 	positions    map[int]int // from a call's index in the stream to its position in calls
 	finishReason string
+	usage        openai.Usage
 }
 
 func newReplyBuilder(onText func(string)) *replyBuilder {
@@ -65,6 +67,9 @@ func (b *replyBuilder) addChunk(data []byte) error {
 	}
 	if event.Error != nil {
 		return event.Error
+	}
+	if event.Usage != nil {
+		b.usage = *event.Usage
 	}
 	if len(event.Choices) == 0 {
 		return nil
