@@ -65,6 +65,7 @@ func addSkillCommands(root *cobra.Command, s *session) {
 		acts(anywhere, newNew(s)),
 		acts(whenAsked, newValidate(s)),
 		acts(thisMachine, newEval(s)),
+		acts(thisMachine, newTest(s)),
 		acts(thisMachine, newPack(s)),
 		acts(thisMachine, newSign(s)),
 		acts(thisMachine, newPublish(s)),

@@ -15,6 +15,7 @@ import (
 	"github.com/knack/knack/internal/author/trial/runner"
 	"github.com/knack/knack/internal/catalog"
 	"github.com/knack/knack/internal/format/tree"
+	"github.com/knack/knack/internal/stats"
 	"github.com/knack/knack/internal/storage/store"
 	"github.com/knack/knack/internal/text"
 	"github.com/knack/knack/internal/text/fault"
@@ -80,15 +81,19 @@ func (e *UnreviewedError) FaultKind() fault.Kind { return fault.Forbidden }
 
 // A Cost is what a plan will take.
 type Cost struct {
-	Cases     int `json:"cases"`
-	Runs      int `json:"runs"`      // that are yet to be made
-	Judgments int `json:"judgments"` // requests to the judge, beside those runs
-	Reused    int `json:"reused"`    // runs that are stored, and still hold
+	Runner    string `json:"runner"`
+	Model     string `json:"model"`
+	Cases     int    `json:"cases"`
+	Runs      int    `json:"runs"`      // that are yet to be made
+	Judgments int    `json:"judgments"` // requests to the judge, beside those runs
+	Reused    int    `json:"reused"`    // runs that are stored, and still hold
 }
 
 // A Plan is a test that is ready to run.
 type Plan struct {
 	Cost
+	// Warnings are to be shown before anything is spent.
+	Warnings []string
 
 	test  Test
 	db    *store.Store
@@ -107,7 +112,7 @@ type slot struct {
 
 // Prepare works out which runs a test needs, and which of those are stored. It runs nothing.
 func Prepare(ctx context.Context, db *store.Store, test Test) (*Plan, error) {
-	if err := test.checkTrust(); err != nil {
+	if err := test.CheckTrust(); err != nil {
 		return nil, err
 	}
 	if test.Suite == nil {
@@ -121,7 +126,13 @@ func Prepare(ctx context.Context, db *store.Store, test Test) (*Plan, error) {
 		test.Judge = test.Runner
 	}
 
-	p := &Plan{Cost: Cost{Cases: len(test.Suite.Cases)}, test: test, db: db, slots: test.slots()}
+	p := &Plan{
+		Cost:     Cost{Runner: test.Runner.Name(), Model: test.Runner.Model(), Cases: len(test.Suite.Cases)},
+		Warnings: test.warnings(),
+		test:     test,
+		db:       db,
+		slots:    test.slots(),
+	}
 	for _, s := range p.slots {
 		if err := p.reuse(ctx, s); err != nil {
 			return nil, err
@@ -148,7 +159,8 @@ func (p *Plan) CheckCap() error {
 	return nil
 }
 
-func (t Test) checkTrust() error {
+// CheckTrust fails if any skill of the test is unreviewed. [Prepare] also checks that.
+func (t Test) CheckTrust() error {
 	subjects := append([]Subject{t.Skill}, t.Others...)
 	if t.Against != nil {
 		subjects = append(subjects, *t.Against)
@@ -159,6 +171,27 @@ func (t Test) checkTrust() error {
 		}
 	}
 	return nil
+}
+
+func (t Test) warnings() []string {
+	warnings := slices.Clone(t.Suite.Skipped)
+
+	var best stats.Pairs
+	tasks := 0
+	for _, c := range t.Suite.Cases {
+		if c.IsTask() {
+			best.Add(0, 1)
+			tasks++
+		}
+	}
+	if more := best.MoreNeeded(margin); tasks > 0 && more > 0 {
+		warnings = append(warnings, fmt.Sprintf("with %s to compare, the verdict can only be inconclusive; "+
+			"any other takes at least %d", text.Count(tasks, "case"), tasks+more))
+	}
+	if t.Against != nil && t.Against.offered().Tree.ID() == t.Skill.offered().Tree.ID() {
+		warnings = append(warnings, "apart from their cases, the two versions are the same")
+	}
+	return warnings
 }
 
 // slots lists the runs. The arms alternate, so that a model that changes during the test affects both alike.
@@ -230,6 +263,7 @@ func (p *Plan) reuse(ctx context.Context, s *slot) error {
 	if err := json.Unmarshal([]byte(stored), &attempt); err != nil {
 		return fmt.Errorf("cannot read a stored run: %w; run the test with --fresh", err)
 	}
+	attempt.Case = s.attempt.Case
 	attempt.Arm = s.attempt.Arm
 	s.attempt = attempt
 	s.reused = true

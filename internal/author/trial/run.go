@@ -35,6 +35,9 @@ func (p *Plan) Run(ctx context.Context, progress func(done, total int)) (*Result
 	}
 
 	count := &tally{report: progress}
+	if progress != nil && p.Runs > 0 {
+		progress(0, p.Runs)
+	}
 	group, running := errgroup.WithContext(ctx)
 	group.SetLimit(cmp.Or(p.test.Parallel, DefaultParallel))
 	for _, s := range p.slots {
