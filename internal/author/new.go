@@ -78,13 +78,13 @@ func (d Draft) files(name string) []tree.File {
 	description := cmp.Or(text.Fold(d.Description), "Use when the user asks about "+words+".")
 	header := "name: " + yamldoc.Scalar(name) + "\ndescription: " + yamldoc.Scalar(description) + "\n"
 
-	var policy []tree.File
+	others := []tree.File{d.cases(words)}
 	if d.UserOnly {
 		// Each client honours only its own spelling.
 		header += "user_only: true\ndisable-model-invocation: true\n"
-		policy = append(policy, tree.Plain(layout.Policy, []byte(layout.HidingPolicy), false))
+		others = append(others, tree.Plain(layout.Policy, []byte(layout.HidingPolicy), false))
 	}
 
 	document := "---\n" + header + "---\n\n# " + words + "\n" + body
-	return append([]tree.File{tree.Plain(layout.Entry, []byte(document), false)}, policy...)
+	return append([]tree.File{tree.Plain(layout.Entry, []byte(document), false)}, others...)
 }

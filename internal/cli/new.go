@@ -22,8 +22,9 @@ func newNew(s *session) *cobra.Command {
 	cmd := &cobra.Command{
 		Use:   "new NAME",
 		Short: "Create a new skill",
-		Long: `Create a skill's folder with a SKILL.md to fill in: in .agents/skills inside a
-project, and in your own skills folder elsewhere. Nothing is ever replaced.`,
+		Long: `Create a skill's folder with a SKILL.md to fill in, and evals/evals.json for
+'knack test'. It goes in .agents/skills inside a project, and in your own skills
+folder elsewhere. Nothing is ever replaced.`,
 		Args:              arity(1, 1),
 		ValidArgsFunction: cobra.NoFileCompletions,
 		RunE: s.interruptible(func(ctx context.Context, args []string) error {

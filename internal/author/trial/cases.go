@@ -23,6 +23,9 @@ const (
 	casesFile   = "evals.json"
 	exampleCase = `{"evals": [{"prompt": "...", "checks": [{"type": "contains", "value": "4711"}]}]}`
 
+	// triggerTurns is enough to see whether an agent loads a skill. The rest of the work would be paid for in vain.
+	triggerTurns = 4
+
 	// A case's own numbers are a third party's, and spend the user's money.
 	mostRepeats    = 50
 	longestTimeout = time.Hour
@@ -200,6 +203,9 @@ func (r reader) add(c *Case, err error) error {
 	}
 	if c.Repeats < 0 || c.MaxTurns < 0 || c.Timeout < 0 {
 		return errors.New("runs, max_turns and timeout_seconds cannot be negative")
+	}
+	if !c.IsTask() && c.MaxTurns == 0 {
+		c.MaxTurns = triggerTurns
 	}
 	c.Repeats = min(c.Repeats, mostRepeats)
 	c.Timeout = min(c.Timeout, longestTimeout)

@@ -117,7 +117,7 @@ func listedAt(ctx context.Context, skills *catalog.Catalog, name, location strin
 	if err != nil {
 		return nil, err
 	}
-	for _, listed := range view.NamesakesAndRecalled(name) {
+	for _, listed := range view.Namesakes(name) {
 		if disk.RealPath(listed.Location()) == disk.RealPath(location) {
 			return listed, nil
 		}
