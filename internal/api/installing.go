@@ -6,6 +6,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/knack/knack/internal/author/trial"
 	"github.com/knack/knack/internal/catalog"
 	"github.com/knack/knack/internal/catalog/stack"
 	"github.com/knack/knack/internal/format/autorun"
@@ -20,6 +21,8 @@ type Fetched struct {
 	Executables []string `json:"executables,omitempty" doc:"The files of the new version that may be run."`
 
 	Along []Companion `json:"along,omitempty" doc:"The skills that come along. The fingerprint covers them."`
+
+	Evidence trial.Evidence `json:"evidence,omitzero" doc:"For the new version, in a list of updates."`
 }
 
 // Triggers returns what runs by itself in the skill, or in those that come along.

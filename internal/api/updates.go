@@ -54,7 +54,10 @@ func listUpdates(ctx context.Context, c *Call, in *UpdatesInput) ([]*Fetched, er
 		}
 		hasNews := outcome.Status != install.Current || outcome.Newer != nil
 		if hasNews && (in.Rejected || !outcome.Rejected) {
-			updates = append(updates, c.fetchedOf(outcome, true))
+			update := c.fetchedOf(outcome, true)
+			// An update is listed even if its evidence cannot be read.
+			update.Evidence, _ = c.evidenceOfChange(ctx, c.Agent, outcome.Name, outcome.NewFiles())
+			updates = append(updates, update)
 		}
 	}
 	return updates, nil

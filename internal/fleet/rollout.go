@@ -49,6 +49,7 @@ type RolloutRequest struct {
 	Trust       catalog.Trust   `json:"trust,omitempty" enum:"community,reviewed" doc:"As for registering."`
 	Source      InstalledSource `json:"source,omitzero" doc:"As for registering."`
 	Force       bool            `json:"force,omitempty" doc:"Start whatever the scan says."`
+	Base        string          `json:"base,omitempty" doc:"Start only if the skill still has this version."`
 }
 
 func (r RolloutRequest) check() error {
@@ -210,6 +211,9 @@ func (f *Fleet) candidateFor(p *versionPair, r RolloutRequest, files *tree.Tree)
 	}
 	if p.lost != nil {
 		return shelf.State{}, p.lost
+	}
+	if r.Base != "" && r.Base != p.base.Tree.ID() {
+		return shelf.State{}, fault.Conflictf("%s has changed meanwhile, so nothing was started; try again", p.id)
 	}
 	_, description, err := HeaderFields(files, f.Gate.Limits())
 	if err != nil {

@@ -126,6 +126,11 @@ func (m *Manager) permit(ctx context.Context, d *openShelf, o *Outcome, opts Opt
 	if o.SignatureNeedsYes && (!m.Actor.IsPerson() || !confirmed(AskSignature)) {
 		return m.explainBadSignature(o)
 	}
+	if m.Vet != nil && o.HasNewFiles() {
+		if err := m.Vet(o); err != nil {
+			return err
+		}
+	}
 	return d.operation.Permit(ctx, o.checked...)
 }
 

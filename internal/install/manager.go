@@ -44,6 +44,8 @@ type Manager struct {
 	Confirm func(*Outcome, Question) bool
 	// Postponed says that questions wait for an answer, so that nothing is committed yet. It may be nil.
 	Postponed func() bool
+	// Vet refuses new files for a skill, once all else has let them through. It may be nil.
+	Vet func(*Outcome) error
 	// MayAdd refuses a name that the actor may not bring in. It may be nil.
 	MayAdd func(name string) error
 

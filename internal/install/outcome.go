@@ -143,6 +143,12 @@ func (o *Outcome) ConflictingFiles() []tree.Conflict {
 // NewFiles returns the files that Patch leads to, or nil.
 func (o *Outcome) NewFiles() *tree.Tree { return o.to }
 
+// OldFiles returns the files that the new ones replace, or nil.
+func (o *Outcome) OldFiles() *tree.Tree { return o.from }
+
+// HasNewFiles reports whether the change adds a skill, or changes the files of one.
+func (o *Outcome) HasNewFiles() bool { return o.to != nil && o.to.ID() != o.from.ID() }
+
 // Failed reports whether the change to the skill failed, or any of its links.
 func (o *Outcome) Failed() bool {
 	return o.Error != "" || slices.ContainsFunc(o.Links, func(l Link) bool { return l.Error != "" })

@@ -27,6 +27,8 @@ type Doctor struct {
 
 	// Agent is whose usage Examine reads. It is "" for the default agent.
 	Agent string
+	// Model is the name of the model in the settings, or "".
+	Model string
 	// Warnings are about the settings.
 	Warnings []string
 	// AgentIsHere says that a gateway's agent runs on the gateway's machine, so its requirements can be checked.

@@ -85,6 +85,7 @@ func (q *inquiry) explainSkill(ctx context.Context, loaded *catalog.Loaded) {
 	q.explainShadows(s)
 	q.explainRepairs(loaded)
 	q.explainNeeds(loaded)
+	q.explainTests(ctx, s)
 }
 
 // explainWithheld tells of each withheld skill that the name could mean, and reports whether there is one.

@@ -5,6 +5,7 @@ import (
 	"strings"
 
 	"github.com/knack/knack/internal/api"
+	"github.com/knack/knack/internal/author/trial"
 	"github.com/knack/knack/internal/catalog"
 	"github.com/knack/knack/internal/install"
 	"github.com/knack/knack/internal/learn"
@@ -39,11 +40,16 @@ const (
 const maxOtherFilesBytes = 200_000
 
 type inboxPage struct {
-	Proposals []*learn.Proposal
+	Proposals []waitingProposal
 	Later     int // how many proposals come once these are decided
 	Reviews   []review
 	Only      string // the one skill to review that the address names, or ""
 	Pager     pager
+}
+
+type waitingProposal struct {
+	*learn.Proposal
+	Evidence trial.Evidence
 }
 
 // A review is a skill that waits for a person to read it. If it cannot be read, Review is nil and Problem says why.
@@ -53,6 +59,8 @@ type review struct {
 	Skill   api.Unreviewed
 	Problem string
 	IsAlone bool // the page is about this skill only, and shows all of it
+
+	Evidence trial.Evidence
 }
 
 // State returns what a decision on the skill depends on.
@@ -96,8 +104,13 @@ func showInbox(r *request) error {
 		return err
 	}
 
+	var shown []waitingProposal
+	for _, proposal := range proposals {
+		shown = append(shown, waitingProposal{Proposal: proposal, Evidence: r.evidenceOfProposal(proposal.ID)})
+	}
+
 	return show(r, view{Template: "inbox", Title: "Inbox", Section: sectionInbox}, inboxPage{
-		Proposals: proposals,
+		Proposals: shown,
 		Later:     max(waiting.Proposals-len(proposals), 0),
 		Reviews:   r.readReviews(unreviewed, in.Name != ""),
 		Only:      text.Shorten(in.Name, maxQueryLength),
@@ -114,7 +127,11 @@ func (r *request) readReviews(skills []api.Unreviewed, isAlone bool) []review {
 		case err != nil:
 			reviews = append(reviews, review{Name: skill.Name, Skill: skill, Problem: r.describe(err)})
 		case skill.Trust == catalog.Community || skill.Withheld != "":
-			reviews = append(reviews, review{Review: content, Name: skill.Name, Skill: skill, IsAlone: isAlone})
+			waiting := review{Review: content, Name: skill.Name, Skill: skill, IsAlone: isAlone}
+			if !skill.Unlisted && skill.Withheld == "" { // or else the name may mean another skill
+				waiting.Evidence = r.evidenceOfSkill(skill.Name)
+			}
+			reviews = append(reviews, waiting)
 		}
 	}
 	return reviews

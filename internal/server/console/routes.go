@@ -24,7 +24,7 @@ func allRoutes() routes {
 	parts := []routes{
 		libraryRoutes(), editorRoutes(), connectRoutes(), inboxRoutes(), installRoutes(), updateRoutes(),
 		fleetRoutes(), settingsRoutes(), sharingRoutes(), curatorRoutes(), historyRoutes(),
-		rolloutRoutes(),
+		rolloutRoutes(), evidenceRoutes(),
 	}
 	for _, part := range parts {
 		maps.Copy(all.pages, part.pages)

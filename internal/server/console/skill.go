@@ -2,6 +2,7 @@ package console
 
 import (
 	"github.com/knack/knack/internal/api"
+	"github.com/knack/knack/internal/author/trial"
 	"github.com/knack/knack/internal/catalog"
 	"github.com/knack/knack/skill"
 )
@@ -10,7 +11,7 @@ const (
 	changesPerPage = 10 // each comes with its diff
 )
 
-// skillPage shows one skill. Tab is files, checks, history, or "" for the procedure.
+// skillPage shows one skill. Tab is files, checks, tests, history, or "" for the procedure.
 type skillPage struct {
 	*api.Detail
 	URL         string
@@ -27,6 +28,8 @@ type skillPage struct {
 	Lines   []sourceLine
 	Entries []api.EntryDiff
 	Pager   pager
+
+	Evidence trial.Evidence
 }
 
 func showSkill(r *request) error {
@@ -62,6 +65,11 @@ func (p *skillPage) loadTab(r *request) error {
 	switch tab := r.param("tab"); tab {
 	case "files", "checks":
 		p.Tab = tab
+	case "tests":
+		p.Tab = tab
+		evidence, err := call(r, api.GetEvidence, r.named(p.Name))
+		p.Evidence = evidence
+		return err
 	case "history":
 		p.Tab = tab
 		return p.loadHistory(r)

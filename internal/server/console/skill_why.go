@@ -49,6 +49,8 @@ func (r *request) offerRemedy(why *reason, name string, check doctor.Check, canE
 	case "stale":
 		link("Pin it, to keep it", r.SkillURL(name)+"/pin")
 		why.Posts = true
+	case "test":
+		link("See the test", r.SkillURL(name)+"?tab=tests")
 	case "disabled":
 		why.Remedy = "" // the page has the buttons
 	case "archived":

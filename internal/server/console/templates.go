@@ -60,7 +60,7 @@ func templateFuncs() template.FuncMap {
 	}
 }
 
-// badgeClasses colour the verdicts of a scan, the levels of trust and the curator's states.
+// badgeClasses colour the verdicts of a scan and of a test, the levels of trust and the curator's states.
 var badgeClasses = map[string]string{
 	"clean":      "good",
 	"caution":    "warn",
@@ -70,6 +70,8 @@ var badgeClasses = map[string]string{
 	"reviewed":   "good",
 	"active":     "good",
 	"stale":      "warn",
+	"helps":      "good",
+	"hurts":      "bad",
 }
 
 // badgeClass returns the CSS classes of a badge. It takes any of the types that print as those words.
