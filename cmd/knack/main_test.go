@@ -8,7 +8,9 @@ import (
 	"os"
 	"path/filepath"
 	"strconv"
+	"strings"
 	"testing"
+	"time"
 
 	"github.com/rogpeppe/go-internal/testscript"
 
@@ -54,6 +56,11 @@ func TestScripts(t *testing.T) {
 				key := testkit.NewKey(t, elliptic.P256())
 				testkit.Write(t, ts.MkAbs("."), testkit.Files{args[0] + ".pem": key.Private, args[0] + ".pub": key.Public})
 				ts.Setenv(args[0], fmt.Sprintf("sha256:%x", sha256.Sum256([]byte(key.Public))))
+			},
+			// today FILE: replaces each TODAY in a file with the date in UTC.
+			"today": func(ts *testscript.TestScript, _ bool, args []string) {
+				dated := strings.ReplaceAll(ts.ReadFile(args[0]), "TODAY", time.Now().UTC().Format(time.DateOnly))
+				ts.Check(os.WriteFile(ts.MkAbs(args[0]), []byte(dated), 0o644))
 			},
 			// put FILE TEXT: writes text with Go's escapes.
 			"put": func(ts *testscript.TestScript, _ bool, args []string) {

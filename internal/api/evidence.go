@@ -67,11 +67,14 @@ func (c *Call) evidenceOfChange(ctx context.Context, agent, name string, files *
 		return trial.Evidence{}, err
 	}
 	shared, _, err := files.AsFolder().Shared("")
+	if err == nil {
+		shared, err = shared.Plain(c.App.Limits())
+	}
 	if err != nil {
 		return trial.Evidence{}, err
 	}
 
-	e, err := trial.EvidenceFor(ctx, db, agent, name, shared, c.App.Config.Model.Name)
+	e, err := trial.EvidenceFor(ctx, db, agent, name, shared, c.App.ModelName())
 	e.Challenger = nil
 	if e.Result != nil && e.Result.Digest != shared.Digest().String() {
 		e.Result = nil
@@ -215,5 +218,5 @@ func getRegisteredVersion(ctx context.Context, c *Call, in *SkillInput) (*Packed
 	if err != nil {
 		return nil, err
 	}
-	return c.packVersion(row.Entry.Name, row.Tree, c.labelOf(state, row).Unreviewed)
+	return c.packVersion(row.Entry.Name, row.Tree, state.Trust(row, "") == catalog.Community)
 }

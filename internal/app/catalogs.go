@@ -84,7 +84,7 @@ func (a *App) Doctor() *doctor.Doctor {
 		Loads:      a.Loads,
 		Archives:   a.Archives,
 		ThirdParty: a.ThirdParty,
-		Model:      a.Config.Model.Name,
+		Model:      a.ModelName(),
 		Warnings:   a.Warnings,
 		Pins:       a.Curators.Pins,
 		IsStale: func(ctx context.Context, agent string, s *catalog.Skill) bool {

@@ -74,6 +74,15 @@ func (a *App) Model(endpoint, name string) (*model.Client, error) {
 	return model.Choose(settings, endpoint, name)
 }
 
+// ModelName returns the name of the user's model, or "" if none is set up.
+func (a *App) ModelName() string {
+	chosen, err := a.Model("", "")
+	if err != nil {
+		return ""
+	}
+	return chosen.Name
+}
+
 // KeepSchedule runs some agents' jobs whenever they are due, until stop is called.
 // Tell hears of each run that did anything.
 func (a *App) KeepSchedule(ctx context.Context, agents func() []string, tell func(string)) (stop func()) {

@@ -50,6 +50,7 @@ type rolloutStartOptions struct {
 	readUpload uploadReader
 	id, dir    string
 	request    fleet.RolloutRequest
+	tester     *changeTester
 }
 
 func newRolloutStart(s *session) *cobra.Command {
@@ -74,6 +75,7 @@ skill keeps its name.`,
 	flags.StringVar(&request.Description, "description", "", "use this `TEXT` in the index, instead of the header's")
 	flags.BoolVar(&request.AutoAbort, "auto-abort", false, "let the gateway abort if the new version is clearly worse")
 	flags.BoolVar(&request.Force, "force", false, "start whatever the scan finds")
+	opts.tester = newChangeTester(s, cmd)
 	return cmd
 }
 
@@ -82,6 +84,9 @@ func runRolloutStart(ctx context.Context, opts *rolloutStartOptions) error {
 		return usagef("give the new version's folder with --path")
 	}
 	if err := checkAudienceFlags(opts.backend, opts.request.RolloutAudience); err != nil {
+		return err
+	}
+	if err := opts.tester.checkFlags(); err != nil {
 		return err
 	}
 	local, err := opts.readUpload(ctx, opts.dir)
@@ -93,6 +98,12 @@ func runRolloutStart(ctx context.Context, opts *rolloutStartOptions) error {
 	in.Body.Archive = local.archive
 	in.Body.Trust = local.trust
 	in.Body.Source = local.source
+	if opts.tester.wanted {
+		in.Body.Base, err = opts.tester.vetRollout(ctx, opts.backend, opts.id, local)
+		if err != nil {
+			return err
+		}
+	}
 	step, err := call(ctx, opts.backend, api.StartRollout, in)
 	if err != nil {
 		return err

@@ -84,7 +84,8 @@ func proposalStatus(proposal *learn.Proposal) span {
 // proposalOptions are the options of the commands that take proposals' IDs.
 type proposalOptions struct {
 	backend
-	args []string
+	args   []string
+	tester *changeTester // nil unless the command approves
 }
 
 func (opts *proposalOptions) parseIDs() ([]int64, error) {
@@ -155,15 +156,20 @@ func diffLine(line string) span {
 
 func newProposalsApprove(s *session) *cobra.Command {
 	opts := &proposalOptions{backend: s.backend()}
-	return &cobra.Command{
+	cmd := &cobra.Command{
 		Use:   "approve ID...",
 		Short: "Approve proposals, and save their skills",
 		Args:  arity(1, unlimited),
-		RunE: s.run(func(ctx context.Context, args []string) error {
+		RunE: s.interruptible(func(ctx context.Context, args []string) error {
 			opts.args = args
+			if err := opts.tester.checkFlags(); err != nil {
+				return err
+			}
 			return runDecide(ctx, opts, api.Approve)
 		}),
 	}
+	opts.tester = newChangeTester(s, cmd)
+	return cmd
 }
 
 func newProposalsReject(s *session) *cobra.Command {
@@ -190,7 +196,7 @@ func runDecide(ctx context.Context, opts *proposalOptions, decide *api.Route[api
 	decisions := make([]api.Decision, len(ids))
 	anyFailed := false
 	for i, id := range ids {
-		decision, err := call(ctx, opts.backend, decide, api.ProposalInput{ID: id})
+		decision, err := opts.decide(ctx, decide, id)
 		if err != nil {
 			decisions[i] = api.Decision{ID: id, Status: "failed", Error: err.Error()}
 			anyFailed = true
@@ -214,6 +220,17 @@ func runDecide(ctx context.Context, opts *proposalOptions, decide *api.Route[api
 		return errReported
 	}
 	return nil
+}
+
+func (opts *proposalOptions) decide(
+	ctx context.Context, route *api.Route[api.ProposalInput, api.Decision], id int64,
+) (api.Decision, error) {
+	if opts.tester != nil && opts.tester.wanted {
+		if err := opts.tester.vetProposal(ctx, opts.backend, id); err != nil {
+			return api.Decision{}, err
+		}
+	}
+	return call(ctx, opts.backend, route, api.ProposalInput{ID: id})
 }
 
 func printDecision(out *output, decision api.Decision) {

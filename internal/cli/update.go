@@ -18,6 +18,7 @@ type updateOptions struct {
 	ours, theirs bool
 
 	reject, unreject bool
+	tester           *changeTester
 }
 
 func newUpdate(s *session) *cobra.Command {
@@ -49,10 +50,15 @@ the new version, and scan the result. On a conflict the skill stays as it is, an
 	cmd.MarkFlagsMutuallyExclusive("ours", "theirs", "reject", "unreject")
 	cmd.MarkFlagsMutuallyExclusive("prune", "keep", "to", "reject", "unreject")
 	cmd.MarkFlagsMutuallyExclusive("dry-run", "reject", "unreject")
+	opts.tester = newChangeTester(s, cmd)
+	cmd.MarkFlagsMutuallyExclusive("test", "reject", "unreject")
 	return opts.where.addFlags(cmd)
 }
 
 func runUpdate(ctx context.Context, opts *updateOptions) error {
+	if err := opts.tester.checkFlags(); err != nil {
+		return err
+	}
 	if opts.reject {
 		return rejectUpdates(ctx, opts)
 	}
@@ -69,7 +75,13 @@ func runUpdate(ctx context.Context, opts *updateOptions) error {
 		request.Prefer = tree.Theirs
 	}
 
-	report, err := opts.update(ctx, request)
+	var report api.Outcomes
+	var err error
+	if opts.tester.wanted {
+		report, err = opts.tester.update(ctx, opts.backend, request)
+	} else {
+		report, err = opts.update(ctx, request)
+	}
 	if err != nil {
 		return err
 	}

@@ -1,5 +1,8 @@
 package client
 
+// TestFolderPrefix and some digits name the working folder of a run of 'knack test', whose loads are no usage.
+const TestFolderPrefix = "knack-work-"
+
 // WithTranscripts are the clients whose transcripts knack can read.
 var WithTranscripts = []*Client{claudeCode, codex, geminiCLI, openCode}
 

@@ -12,6 +12,9 @@ import (
 // Evidence returns what is known of whether one of an agent's skills helps.
 func (d *Doctor) Evidence(ctx context.Context, agent string, s *catalog.Skill) (trial.Evidence, error) {
 	files, _, err := s.SharedTree()
+	if err == nil {
+		files, err = files.Plain(d.Gate.Limits()) // as a test reads them
+	}
 	if err != nil {
 		return trial.Evidence{}, err
 	}

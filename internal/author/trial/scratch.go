@@ -8,6 +8,7 @@ import (
 	"path"
 	"slices"
 
+	"github.com/knack/knack/internal/client"
 	"github.com/knack/knack/internal/format/tree"
 	"github.com/knack/knack/internal/text"
 )
@@ -23,7 +24,7 @@ type scratch struct {
 }
 
 func newScratch(inputs []tree.File) (*scratch, error) {
-	dir, err := os.MkdirTemp("", "knack-work-")
+	dir, err := os.MkdirTemp("", client.TestFolderPrefix)
 	if err != nil {
 		return nil, err
 	}

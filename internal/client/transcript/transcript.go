@@ -19,9 +19,6 @@ import (
 	"github.com/knack/knack/internal/storage/parallel"
 )
 
-// TestFolderPrefix starts the name of each scratch folder of 'knack test'. Sessions in one are left out.
-const TestFolderPrefix = "knack-test-"
-
 // A Load is one time that a client gave its model a skill.
 type Load struct {
 	// Name is the skill's name or its folder's, without the name of a plugin.
@@ -152,8 +149,10 @@ func segments(path string) []string {
 	return strings.FieldsFunc(path, func(r rune) bool { return r == '/' || r == '\\' })
 }
 
+var testFolder = regexp.MustCompile(`^` + client.TestFolderPrefix + `\d+$`)
+
 func isTestFolder(dir string) bool {
-	return slices.ContainsFunc(segments(dir), func(s string) bool { return strings.HasPrefix(s, TestFolderPrefix) })
+	return slices.ContainsFunc(segments(dir), testFolder.MatchString)
 }
 
 // skillAt returns the folder's name if a path is the SKILL.md of a skill below a folder called skills, or else "".

@@ -64,7 +64,7 @@ func TestClaudeCode(t *testing.T) {
 		".claude/projects/p/first.jsonl": "\ufeff" + session + `{"type":"assistant","name":"Skill`,
 		".claude/projects/p/fork.jsonl":  session + claudeCalls(20, "Skill", `{"skill":"pdf"}`),
 		".claude/projects/t/test.jsonl": strings.Replace(
-			claudeCalls(30, "Skill", `{"skill":"tested"}`), "/p", "/tmp/"+TestFolderPrefix+"1/work", 1),
+			claudeCalls(30, "Skill", `{"skill":"tested"}`), "/p", "/tmp/"+client.TestFolderPrefix+"1/work", 1),
 	})
 	wantLoads(t, "claude-code", home, "pdf 03-01", "pdf 03-01", "read 03-01", "typed 03-01", "word 03-01")
 }
@@ -112,7 +112,7 @@ func TestGeminiCLI(t *testing.T) {
 		".gemini/tmp/p/chats/session-1.jsonl": pdf + pdf + activates("denied", "error"),
 		".gemini/tmp/p/chats/session-0.json":  `{"messages":[` + pdf + "," + activates("old", "success") + `]}`,
 		".gemini/tmp/t/chats/session-2.jsonl": activates("tested", "success"),
-		".gemini/tmp/t/.project_root":         "/tmp/" + TestFolderPrefix + "1",
+		".gemini/tmp/t/.project_root":         "/tmp/" + client.TestFolderPrefix + "1",
 	})
 	wantLoads(t, "gemini-cli", home, "old 03-01", "pdf 03-01")
 }
@@ -125,7 +125,7 @@ func TestOpenCode(t *testing.T) {
 	defer db.Close()
 
 	_, err = db.Exec(`CREATE TABLE session (id, directory); CREATE TABLE part (session_id, time_created, data);
-		INSERT INTO session VALUES ('first', '/p'), ('fork', '/p'), ('test', '/tmp/` + TestFolderPrefix + `1')`)
+		INSERT INTO session VALUES ('first', '/p'), ('fork', '/p'), ('test', '/tmp/` + client.TestFolderPrefix + `1')`)
 	testkit.Must(t, err)
 	for _, row := range [][3]string{
 		{"first", "pdf", "completed"}, {"fork", "pdf", "completed"},

@@ -123,6 +123,10 @@ var schemaNames = map[string]string{
 	"skill.Finding":       "ValidationFinding",
 	"skill.Report":        "ValidationReport",
 	"store.Event":         "AuditEvent",
+
+	"runner.Step":   "TranscriptStep",
+	"trial.Attempt": "TestAttempt",
+	"trial.Result":  "TestResult",
 }
 
 func schemaName(t reflect.Type, hint string) string {
