@@ -162,10 +162,11 @@ func (c realClient) setUp(t *testing.T, home, url string) []string {
 	t.Helper()
 	fill := strings.NewReplacer("{url}", url, "{home}", home)
 	personal := testkit.Skill("personal", "Knows my habits.")
+	codeword := testkit.Skill("codeword", "Knows the code word.") + "The code word is 4711.\n"
 	files := testkit.Files{
 		".agents/skills/personal/SKILL.md": personal,
 		".claude/skills/personal/SKILL.md": personal,
-		"work/codeword/SKILL.md":           testkit.Skill("codeword", "Knows the code word.") + "The code word is 4711.\n",
+		"work/codeword/SKILL.md":           codeword,
 		"work/codeword/evals/evals.json": `{"evals": [{"id": 1, "prompt": ` + testkit.Quote(awkwardPrompt) +
 			`, "checks": [{"type": "contains", "value": "4711"}]}]}`,
 	}

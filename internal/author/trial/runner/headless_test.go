@@ -48,7 +48,7 @@ func TestFailuresAreToldApart(t *testing.T) {
 		{"cut off", GeminiCLI, prints(`{"type":"message","role":"assistant","content":"It"}`), Crashed},
 		{"no login", ClaudeCode, prints(`{"type":"result","is_error":true,"result":"Not logged in"}`), Crashed},
 		{"claude", ClaudeCode, prints(`{"type":"result","is_error":true,"result":"API Error: 429"}`), RateLimited},
-		{"codex", Codex, prints(`{"type":"turn.failed","error":{"message":"You've hit your usage limit"}}`), RateLimited},
+		{"codex", Codex, prints(`{"type":"turn.failed","error":{"message":"Hit a usage limit"}}`), RateLimited},
 		{"gemini", GeminiCLI, prints(`{"type":"result","status":"error","error":{"message":"No quota"}}`), RateLimited},
 		{"opencode", OpenCode, prints(`{"type":"error","error":{"data":{"statusCode":429}}}`), RateLimited},
 		{"an answer about limits", Codex, prints(

@@ -93,7 +93,8 @@ func TestHowTheLoopEnds(t *testing.T) {
 }
 
 func TestAServerThatCannotCountTokensStillAnswers(t *testing.T) {
-	server := testkit.NewModel(t, testkit.Fails(http.StatusBadRequest, "unknown field stream_options"), testkit.Says("Yes."))
+	refusal := testkit.Fails(http.StatusBadRequest, "unknown field stream_options")
+	server := testkit.NewModel(t, refusal, testkit.Says("Yes."))
 	got, err := loopAt(t, server.URL).Run(t.Context(), Job{Dir: t.TempDir()})
 	testkit.Must(t, err)
 	if got.Answer != "Yes." || strings.Contains(server.Requests()[1], "stream_options") {
