@@ -66,10 +66,7 @@ func (c *Call) evidenceOfChange(ctx context.Context, agent, name string, files *
 	if err != nil {
 		return trial.Evidence{}, err
 	}
-	shared, _, err := files.AsFolder().Shared("")
-	if err == nil {
-		shared, err = shared.Plain(c.App.Limits())
-	}
+	shared, err := files.Plain(c.App.Limits())
 	if err != nil {
 		return trial.Evidence{}, err
 	}

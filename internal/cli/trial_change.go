@@ -141,7 +141,7 @@ func (t *changeTester) unpack(packed *api.PackedVersion, label string) (*trial.S
 	if err != nil {
 		return nil, err
 	}
-	files, err = files.AsFolder().Plain(a.Limits())
+	files, err = files.Plain(a.Limits())
 	if err != nil {
 		return nil, err
 	}

@@ -104,11 +104,7 @@ func (t *changeTester) subjectsOf(ctx context.Context, o *install.Outcome) (tria
 		next.Trust = found.Trust
 	}
 
-	shared, _, err := o.NewFiles().AsFolder().Shared("")
-	if err != nil {
-		return next, nil, err
-	}
-	next.Files, err = shared.Plain(t.session.app.Limits())
+	next.Files, err = o.NewFiles().Plain(t.session.app.Limits())
 	if err != nil {
 		return next, nil, err
 	}
