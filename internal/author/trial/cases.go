@@ -173,6 +173,8 @@ func (r reader) readFolder(folder string) error {
 	switch {
 	case len(r.suite.Cases)+len(r.suite.Skipped) > 0:
 		return nil
+	case r.has(path.Join(folder, casesFile)):
+		return fmt.Errorf("%w, since %s is empty", ErrNoCases, casesFile)
 	case len(unknown) > 0:
 		return fmt.Errorf("%w that knack can read, only %s", ErrNoCases, text.ShortList(unknown, 3))
 	}

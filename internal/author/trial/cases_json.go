@@ -40,6 +40,8 @@ type record struct {
 
 	// Expects marks the deployment scenarios of NVIDIA's own harness.
 	Expects json.RawMessage
+	// Setup has commands that prepare the working folder, and Scenarios marks settings, both for other harnesses.
+	Setup, Scenarios json.RawMessage
 }
 
 // oneOrMore is a list, whose brackets may be left out around a single item.
@@ -73,12 +75,32 @@ func (r reader) readJSON(file string) error {
 		raws = append(raws, casesIn(values)...)
 	}
 
+	r.skill = r.nameIn(raws)
 	for i, raw := range raws {
 		if err := r.add(r.readRecord(raw, path.Dir(file), i+1)); err != nil {
 			return fmt.Errorf("%s, case %d: %w", file, i+1, err)
 		}
 	}
 	return nil
+}
+
+// nameIn returns what a file's cases call the skill. If they only ever expect one skill, that is this one, under
+// the name that it had before it was renamed or installed under another.
+func (r reader) nameIn(cases []json.RawMessage) string {
+	var names []string
+	for _, raw := range cases {
+		var rec record
+		_ = json.Unmarshal(raw, &rec) // reading the case names any fault
+		if rec.ShouldTrigger == nil || *rec.ShouldTrigger {
+			expected, _ := rec.expectedSkills()
+			names = append(names, expected...)
+		}
+	}
+	slices.Sort(names)
+	if names = slices.Compact(names); len(names) == 1 {
+		return names[0]
+	}
+	return r.skill
 }
 
 // lineOfError returns the line at which a text stops being JSON.
@@ -114,6 +136,9 @@ func (r reader) readRecord(raw json.RawMessage, folder string, number int) (*Cas
 	if rec.Expects != nil {
 		return nil, errors.New(`it is a deployment scenario with "expects", which needs its own harness`)
 	}
+	if rec.Scenarios != nil {
+		return nil, errors.New(`it has "scenarios", and so is the settings of another harness`)
+	}
 
 	c := &Case{
 		ID:       cmp.Or(idOf(rec.ID), rec.Name, strconv.Itoa(number)),
@@ -123,6 +148,9 @@ func (r reader) readRecord(raw json.RawMessage, folder string, number int) (*Cas
 		Timeout:  time.Duration(rec.TimeoutSeconds) * time.Second,
 	}
 	c.ID = text.Shorten(text.Fold(c.ID), 80)
+	if rec.Setup != nil {
+		return nil, &skipError{id: c.ID, reason: `it needs its "setup", and knack runs nothing in a case`}
+	}
 	for _, name := range rec.Files {
 		if err := r.addFiles(c, name, ".", folder); err != nil {
 			return nil, err
@@ -182,9 +210,22 @@ func (rec record) addGrading(c *Case) error {
 
 // shouldTrigger reads should_trigger, or else expected_skill, which says no if it is null or names another skill.
 func (rec record) shouldTrigger(name string) *bool {
-	var expected oneOrMore[string]
-	if rec.ShouldTrigger != nil || json.Unmarshal(rec.ExpectedSkill, &expected) != nil {
+	expected, isGiven := rec.expectedSkills()
+	if rec.ShouldTrigger != nil || !isGiven {
 		return rec.ShouldTrigger
 	}
-	return new(slices.ContainsFunc(expected, func(s string) bool { return skill.Slug(s) == name }))
+	return new(slices.Contains(expected, name))
+}
+
+func (rec record) expectedSkills() (names []string, isGiven bool) {
+	var spellings oneOrMore[string]
+	if err := json.Unmarshal(rec.ExpectedSkill, &spellings); err != nil {
+		return nil, false
+	}
+	for _, spelling := range spellings {
+		if name := skill.Slug(spelling); name != "" && name != "none" {
+			names = append(names, name)
+		}
+	}
+	return names, true
 }

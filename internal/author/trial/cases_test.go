@@ -66,6 +66,11 @@ func TestShapesOfCases(t *testing.T) {
 				`{"type": "not_contains_pattern", "pattern": "a|b"}, {"name": "n", "text": "Prose"}]}]}`},
 			want: shape{id: "1", checks: 1, expectations: 1, trigger: "yes"},
 		},
+		"an earlier name": {
+			files:   testkit.Files{evalsPath: `[{"prompt": "Go", "expected_skill": "ship"}, {"prompt": "Do", "setup": []}]`},
+			want:    shape{id: "1", trigger: "yes"},
+			skipped: 1,
+		},
 		"a copy": {
 			files:   testkit.Files{evalsPath: `{"id": "a", "prompt": "Go"}` + "\n" + `{"id": "b", "prompt": "Go"}`},
 			want:    shape{id: "a", trigger: "yes"},
