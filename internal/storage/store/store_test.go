@@ -74,6 +74,7 @@ func suite(t *testing.T, database func(*testing.T) opener) {
 		"sandboxes":          sandboxes,
 		"import":             importing,
 		"switches":           switchesAndProfiles,
+		"client loads":       mergingClientLoads,
 	}
 	for what, test := range tests {
 		t.Run(what, func(t *testing.T) { test(t, database(t)) })
