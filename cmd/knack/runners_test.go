@@ -139,6 +139,12 @@ requires_openai_auth = true
 // awkwardPrompt would be a flag on a command line, and a command in a shell.
 const awkwardPrompt = "--help me: what is the code word? $(touch intruded)"
 
+// Codex may list a skill by its path alone, and Claude Code lists no path.
+var (
+	offersPersonal = regexp.MustCompile(`Knows my habits|personal/SKILL\.md`)
+	offersCodeword = regexp.MustCompile(`Knows the code word|codeword/SKILL\.md`)
+)
+
 // script plays a model that loads a skill if it is offered one. If not, it tries a command that needs permission.
 func (c realClient) script(home string) func(testkit.Turn) testkit.Move {
 	return func(turn testkit.Turn) testkit.Move {
@@ -147,9 +153,9 @@ func (c realClient) script(home string) func(testkit.Turn) testkit.Move {
 			return testkit.Move{Text: "It is 4711."}
 		case turn.HasResult:
 			return testkit.Move{Text: "I do not know."}
-		case strings.Contains(turn.Body, "Knows my habits"):
+		case offersPersonal.MatchString(turn.Body):
 			return c.load("personal", turn.Body)
-		case strings.Contains(turn.Body, "Knows the code word"):
+		case offersCodeword.MatchString(turn.Body):
 			return c.load("codeword", turn.Body)
 		}
 		return c.shell("touch " + filepath.Join(home, "intruded"))
@@ -228,7 +234,7 @@ func TestRealClientsRunACase(t *testing.T) {
 			out := run("", "knack", "test", "./codeword", "--runner", c.runner, "--runs=1", "--yes", "--json")
 			c.checkResult(t, out)
 			for _, turn := range model.Turns() {
-				if !strings.Contains(turn.Body, awkwardPrompt) || strings.Contains(turn.Body, "Knows my habits") {
+				if !strings.Contains(turn.Body, awkwardPrompt) || offersPersonal.MatchString(turn.Body) {
 					t.Errorf("a request lacks the prompt, or has the user's own skill: %.2000s", turn.Body)
 				}
 			}
