@@ -122,7 +122,7 @@ func TestAResultFollowsItsSkill(t *testing.T) {
 	r.admin(`PUT /api/admin/agents/default {"skillLearning":true}`, 200)
 	r.admin(`POST /api/agents/default/tools/save_skill {"name":"ports","description":"The port is 80."}`, 200)
 	refusedHere(t, home, model.env, withTest("proposals", "approve", "1")...)
-	admin.sees(200, base+"inbox", "", "approve-1", "hurts: -100 points")
+	admin.sees(200, base+"inbox", "", "approve-1", ">hurts<", "-100 points")
 
 	testkit.Write(t, folder, testkit.Files{"SKILL.md": testkit.Skill("ports", "Edited by hand.")})
 	if evidence().Stale == "" {

@@ -72,7 +72,8 @@ func claimOf(content []byte) string {
 
 // String words the claim as one.
 func (c Claim) String() string {
-	claim := "it ships the report " + text.Line(c.File) + ", which is its author's claim and was not measured here"
+	file := text.Shorten(text.Line(c.File), 80)
+	claim := "it ships the report " + file + ", which is its author's claim and was not measured here"
 	if c.Says != "" {
 		claim += ": " + c.Says
 	}

@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"math"
 	"net/url"
+	"strings"
 
 	"github.com/knack/knack/internal/api"
 	"github.com/knack/knack/internal/author/trial"
@@ -31,6 +32,9 @@ func (f frame) Test(result *trial.Result, stale string) *testView {
 	}
 	return view
 }
+
+// Effect is the summary without the verdict, which has a badge of its own.
+func (t testView) Effect() string { return strings.TrimPrefix(t.Summary(), string(t.Verdict)+": ") }
 
 // An armBar is one arm's row in the chart.
 type armBar struct {

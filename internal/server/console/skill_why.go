@@ -50,6 +50,7 @@ func (r *request) offerRemedy(why *reason, name string, check doctor.Check, canE
 		link("Pin it, to keep it", r.SkillURL(name)+"/pin")
 		why.Posts = true
 	case "test":
+		why.Message = "Test: " + check.Message
 		link("See the test", r.SkillURL(name)+"?tab=tests")
 	case "disabled":
 		why.Remedy = "" // the page has the buttons
