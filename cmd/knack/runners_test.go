@@ -176,6 +176,11 @@ func (c realClient) setUp(t *testing.T, home, url string) []string {
 		"work/codeword/evals/evals.json": `{"evals": [{"id": 1, "prompt": ` + testkit.Quote(awkwardPrompt) +
 			`, "checks": [{"type": "contains", "value": "4711"}]}]}`,
 	}
+	for _, name := range []string{
+		".claude/CLAUDE.md", ".codex/AGENTS.md", ".gemini/GEMINI.md", ".config/opencode/AGENTS.md",
+	} {
+		files[name] = "Call me captain.\n"
+	}
 	for name, content := range c.files {
 		files[name] = fill.Replace(content)
 	}
@@ -234,8 +239,9 @@ func TestRealClientsRunACase(t *testing.T) {
 			out := run("", "knack", "test", "./codeword", "--runner", c.runner, "--runs=1", "--yes", "--json")
 			c.checkResult(t, out)
 			for _, turn := range model.Turns() {
-				if !strings.Contains(turn.Body, awkwardPrompt) || offersPersonal.MatchString(turn.Body) {
-					t.Errorf("a request lacks the prompt, or has the user's own skill: %.2000s", turn.Body)
+				testkit.WantText(t, turn.Body, awkwardPrompt)
+				if offersPersonal.MatchString(turn.Body) || strings.Contains(turn.Body, "Call me captain") {
+					t.Errorf("a request has the user's own skill or instructions: %.2000s", turn.Body)
 				}
 			}
 			if disk.Exists(filepath.Join(home, "intruded")) {

@@ -179,7 +179,11 @@ func (h *headless) record(ctx context.Context, job Job, l *launch) (*Transcript,
 		if isRateLimit(r.lastRetry) {
 			return transcript, failed(h.name, r.lastRetry)
 		}
-		return transcript, timedOut(h.name, job.Timeout)
+		failure := timedOut(h.name, job.Timeout)
+		if r.lastRetry != "" {
+			failure.Detail += ", while it was retrying after: " + printable(r.lastRetry)
+		}
+		return transcript, failure
 	case err != nil:
 		return transcript, failed(h.name, "cannot start it: "+err.Error())
 	case r.problem != "":
@@ -227,8 +231,10 @@ func failed(runner, problem string) *Error {
 	if isRateLimit(problem) {
 		failure = RateLimited
 	}
-	return &Error{Failure: failure, Runner: runner, Detail: text.Line(text.Shorten(text.Fold(problem), 400))}
+	return &Error{Failure: failure, Runner: runner, Detail: printable(problem)}
 }
+
+func printable(problem string) string { return text.Line(text.Shorten(text.Fold(problem), 400)) }
 
 func timedOut(runner string, limit time.Duration) *Error {
 	return &Error{Failure: TimedOut, Runner: runner, Detail: fmt.Sprintf("it was stopped after %v", limit)}
