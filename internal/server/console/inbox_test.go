@@ -14,7 +14,7 @@ func TestOnlyAProposalThatPassesTheScanCanBeApproved(t *testing.T) {
 	canApprove := map[scan.Verdict]bool{scan.Clean: true, scan.Caution: true, scan.Incomplete: false, scan.Danger: false}
 	for verdict, want := range canApprove {
 		var out strings.Builder
-		proposal := &learn.Proposal{ID: 7, Name: "tidy", Verdict: verdict}
+		proposal := waitingProposal{Proposal: &learn.Proposal{ID: 7, Name: "tidy", Verdict: verdict}}
 		testkit.Must(t, templates()["inbox"].ExecuteTemplate(&out, "proposal", frame{}.With(proposal)))
 
 		testkit.WantText(t, out.String(), "proposals/7/reject")
