@@ -35,10 +35,11 @@ func portFiles(folder, port string, count int) testkit.Files {
 // believeThePortsSkill plays a model that loads the skill when asked for a port, and repeats what it says.
 func believeThePortsSkill(turn testkit.Turn) testkit.Move {
 	_, rest, isTold := strings.Cut(turn.Body, "The port is ")
+	isOffered := strings.Contains(turn.Body, "Knows the ports.")
 	switch {
 	case isTold:
 		return testkit.Move{Text: "It is " + rest[:4] + "."}
-	case !turn.HasResult && strings.Contains(turn.Body, "Knows the ports.") && strings.Contains(turn.Body, "Which port"):
+	case !turn.HasResult && isOffered && strings.Contains(turn.Body, "Which port"):
 		return testkit.Move{Tool: "load_skill", Input: `{"name":"ports"}`}
 	}
 	return testkit.Move{Text: "Perhaps 80."}
@@ -98,8 +99,11 @@ func TestASkillIsTestedWithAndWithout(t *testing.T) {
 	b.refuses("ports", "--yes", "--max-runs", "11")
 
 	r, requests := b.test(0, "ports", "--yes", "--strict")
-	if r.Verdict != trial.Helps || r.With.PassRate != 1 || r.Baseline.PassRate != 0 || *r.TokenChange != 1 || requests != 18 {
-		t.Errorf("got %+v after %d requests", r, requests)
+	if r.Verdict != trial.Helps || r.With.PassRate != 1 || r.Baseline.PassRate != 0 || *r.TokenChange != 1 {
+		t.Errorf("got %+v", r)
+	}
+	if requests != 18 {
+		t.Errorf("got %d requests", requests)
 	}
 	for _, turn := range b.model.Turns() {
 		if strings.Contains(turn.Body, "evals") || strings.Contains(turn.Body, "A rival.") {
@@ -115,7 +119,8 @@ func TestASkillIsTestedWithAndWithout(t *testing.T) {
 	// An edit repeats only the arm that has the skill, and the runs of the old version serve as a baseline.
 	testkit.Commit(t, filepath.Join(b.home, ".agents"), nil)
 	testkit.Write(t, b.home, portFiles(portsSkill, "8080", 6))
-	if r, requests := b.test(0, "ports", "--yes"); r.Verdict != trial.Inconclusive || r.MoreCases == 0 || requests != 12 {
+	r, requests = b.test(0, "ports", "--yes")
+	if r.Verdict != trial.Inconclusive || r.MoreCases == 0 || requests != 12 {
 		t.Errorf("got %+v after %d requests", r, requests)
 	}
 	testkit.Write(t, b.home, portFiles("old/ports", "4711", 0))
@@ -147,7 +152,8 @@ func TestTheJudgeAndTriggers(t *testing.T) {
 	files := portFiles(portsSkill, "4711", 0)
 	files[".agents/skills/rival/SKILL.md"] = testkit.Skill("rival", "A rival.")
 	files[portsSkill+"/evals/evals.json"] = `[{"prompt": "Which port?", "expectations": ["Names the number."]},
-		{"prompt": "Which port is open?"}, {"prompt": "Where do I connect?"}, {"prompt": "Hi", "should_trigger": false}]`
+		{"prompt": "Which port is open?"}, {"prompt": "Where do I connect?"},
+		{"prompt": "Hi", "should_trigger": false}]`
 
 	b := newTestBench(t, files, func(turn testkit.Turn) testkit.Move {
 		if !strings.Contains(turn.Body, "Names the number.") {
@@ -157,7 +163,8 @@ func TestTheJudgeAndTriggers(t *testing.T) {
 		if strings.Contains(turn.Body, `"name":"ports"`) || strings.Contains(turn.Body, "Knows the ports.") {
 			t.Errorf("the judge can tell its arm:\n%s", turn.Body)
 		}
-		return testkit.Move{Text: fmt.Sprintf(`{"expectations": [{"passed": %t}]}`, strings.Contains(turn.Body, "4711"))}
+		passed := strings.Contains(turn.Body, "4711")
+		return testkit.Move{Text: fmt.Sprintf(`{"expectations": [{"passed": %t}]}`, passed)}
 	})
 
 	r, _ := b.test(0, "ports", "--yes", "--with-others")

@@ -33,7 +33,7 @@ func printTrialCases(out *output, r *trial.Result) {
 	const widestID = 40
 	width := cells("pass rate")
 	for _, c := range r.Cases {
-		width = max(width, min(cells(c.ID), widestID))
+		width = max(width, min(cells(text.Line(c.ID)), widestID))
 	}
 	row := func(label, with, baseline, change string) string {
 		if change != "" {
@@ -56,7 +56,8 @@ func printTrialCases(out *output, r *trial.Result) {
 	out.line(dim(row("Case", "With", baseline, "Change")))
 	for _, c := range r.Cases {
 		if c.With != nil && c.Baseline != nil {
-			out.line(plain(row(c.ID, percent(*c.With), percent(*c.Baseline), signed("%+.0f", new(*c.With-*c.Baseline)))))
+			change := signed("%+.0f", new(*c.With-*c.Baseline))
+			out.line(plain(row(text.Line(c.ID), percent(*c.With), percent(*c.Baseline), change)))
 		}
 	}
 

@@ -29,7 +29,8 @@ type trialFlags struct {
 
 func (f *trialFlags) addFlags(cmd *cobra.Command) {
 	flags := cmd.Flags()
-	flags.StringVar(&f.runner, "runner", runner.Loop, "run the cases with this `RUNNER`: "+text.List(runner.Names(), "or"))
+	flags.StringVar(&f.runner, "runner", runner.Loop,
+		"run the cases with this `RUNNER`: "+text.List(runner.Names(), "or"))
 	f.model.addFlags(cmd)
 	flags.StringVar(&f.judge, "judge", "", "grade prose expectations with this `RUNNER`, instead of --runner")
 	flags.StringVar(&f.judgeModel, "judge-model", "", "grade prose expectations with the model of this `NAME`")

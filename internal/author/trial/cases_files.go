@@ -61,7 +61,7 @@ func (r reader) addFiles(c *Case, named string, bases ...string) error {
 func insidePath(named string) (string, error) {
 	name := path.Clean(strings.ReplaceAll(named, `\`, "/"))
 	if name == "." || !fs.ValidPath(name) || strings.Contains(name, ":") {
-		return "", fmt.Errorf("the path %q must name something inside its folder, with no leading / or ..", named)
+		return "", fmt.Errorf("the path %q names nothing inside its folder; give a relative one, without ../", named)
 	}
 	return name, nil
 }

@@ -197,7 +197,8 @@ func (rec record) addGrading(c *Case) error {
 		}
 	}
 	for _, forbidden := range rec.MustNot {
-		c.Expectations = append(c.Expectations, Expectation{Text: "The agent does not do this: " + forbidden, Weight: 1})
+		prose := "The agent does not do this: " + forbidden
+		c.Expectations = append(c.Expectations, Expectation{Text: prose, Weight: 1})
 	}
 
 	c.Reference = strings.TrimSpace(cmp.Or(rec.ExpectedOutput, rec.GroundTruth))

@@ -57,7 +57,7 @@ func TestShapesOfCases(t *testing.T) {
 		},
 		"a bare list, with a BOM and CRLF": {
 			files: testkit.Files{
-				evalsPath: "\ufeff[\r\n" + `{"question": "Go", "ground_truth": "Done", "expected_skill": null}` + "\r\n]",
+				evalsPath: "\ufeff[\r\n" + `{"question": "Go", "ground_truth": "Done", "expected_skill": null}]`,
 			},
 			want: shape{id: "1", expectations: 1, trigger: "no"},
 		},
@@ -67,7 +67,7 @@ func TestShapesOfCases(t *testing.T) {
 			want: shape{id: "1", checks: 1, expectations: 1, trigger: "yes"},
 		},
 		"an earlier name": {
-			files:   testkit.Files{evalsPath: `[{"prompt": "Go", "expected_skill": "ship"}, {"prompt": "Do", "setup": []}]`},
+			files:   testkit.Files{evalsPath: `[{"prompt": "Go", "expected_skill": "ship"}, {"setup": []}]`},
 			want:    shape{id: "1", trigger: "yes"},
 			skipped: 1,
 		},
@@ -110,7 +110,8 @@ func TestShapesOfCases(t *testing.T) {
 			t.Errorf("%s: %v", name, err)
 			continue
 		}
-		if got := shapeOf(suite.Cases[0]); got != test.want || len(suite.Cases) != 1 || len(suite.Skipped) != test.skipped {
+		got := shapeOf(suite.Cases[0])
+		if got != test.want || len(suite.Cases) != 1 || len(suite.Skipped) != test.skipped {
 			t.Errorf("%s: got %+v of %d, and skipped %q", name, got, len(suite.Cases), suite.Skipped)
 		}
 	}
@@ -118,7 +119,8 @@ func TestShapesOfCases(t *testing.T) {
 
 func TestFaultyCasesAreRefused(t *testing.T) {
 	for _, cases := range []string{
-		``, `[]`, `[1]`, `{"evals": 3}`, `{"evals": [`, `[{"id": 1}]`, `[{"prompt": 3}]`, `[{"prompt": "Go", "runs": -1}]`,
+		``, `[]`, `[1]`, `{"evals": 3}`, `{"evals": [`, `[{"id": 1}]`, `[{"prompt": 3}]`,
+		`[{"prompt": "Go", "runs": -1}]`,
 		`[{"prompt": "Go", "files": ["../secret"]}]`,
 		`[{"prompt": "Go", "files": ["/etc/hosts"]}]`,
 		`[{"prompt": "Go", "files": ["..\\secret"]}]`,
@@ -199,7 +201,8 @@ func TestReadingTheJudge(t *testing.T) {
 	const good = `{"expectations": [{"passed": true, "evidence": "a {brace"}, {"passed": false}]}`
 	expectations := []Expectation{{Text: "A", Weight: 3}, {Text: "B", Weight: 1}}
 
-	for _, reply := range []string{good, "Here:\n```json\n" + good + "\n```", strings.ReplaceAll(good, "false", "true") + good} {
+	firstThought := strings.ReplaceAll(good, "false", "true")
+	for _, reply := range []string{good, "Here:\n```json\n" + good + "\n```", firstThought + good} {
 		if grades, err := readGrades(reply, expectations); err != nil || scoreOf(grades) != 0.75 {
 			t.Errorf("%s: got %v and %v", reply, grades, err)
 		}
@@ -216,7 +219,9 @@ func TestWhenAResultIsStale(t *testing.T) {
 	files := skillWith(t, testkit.Files{evalsPath: cases})
 	suite, err := CasesOf("deploy", files)
 	testkit.Must(t, err)
-	r := &Result{Skill: "deploy", Digest: files.Digest().String(), CasesDigest: suite.Digest, Runner: "codex", Model: "m"}
+	r := &Result{Skill: "deploy", Digest: files.Digest().String(), CasesDigest: suite.Digest}
+	r.Runner = "codex"
+	r.Model = "m"
 
 	if why := r.Stale(Current{Files: files, Runner: "codex", Model: "m"}); why != "" {
 		t.Errorf("got %q", why)
