@@ -41,7 +41,8 @@ func newChangeTester(s *session, cmd *cobra.Command) *changeTester {
 			t.dependent = append(t.dependent, f.Name)
 		}
 	})
-	cmd.Flags().BoolVar(&t.wanted, "test", false, "first test the new version against the present one; stop if it hurts")
+	cmd.Flags().BoolVar(&t.wanted, "test", false,
+		"first test the new version against the present one; stop if it hurts")
 	return t
 }
 
@@ -178,7 +179,8 @@ func (t *changeTester) vetProposal(ctx context.Context, b backend, id int64) err
 	case proposal.Status != store.Pending:
 		return nil // it is decided for good, and approving says how
 	case proposal.Stale:
-		return fault.Conflictf("%s has changed since proposal %d was made; it must be proposed again", proposal.Name, id)
+		return fault.Conflictf("%s has changed since proposal %d was made; it must be proposed again",
+			proposal.Name, id)
 	case len(proposal.SelfRunning) > 0:
 		return notTested(errRunsByItself)
 	}

@@ -113,7 +113,9 @@ func (p *movePlan) unusedItems(byFolder map[string]charge) []Item {
 	for _, ch := range byFolder {
 		charges = append(charges, ch)
 	}
-	slices.SortFunc(charges, func(a, b charge) int { return cmp.Or(b.cost-a.cost, strings.Compare(a.folder, b.folder)) })
+	slices.SortFunc(charges, func(a, b charge) int {
+		return cmp.Or(b.cost-a.cost, strings.Compare(a.folder, b.folder))
+	})
 
 	var items []Item
 	for _, ch := range charges {

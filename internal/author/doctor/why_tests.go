@@ -35,7 +35,7 @@ func (q *inquiry) explainTests(ctx context.Context, s *catalog.Skill) {
 			q.add("test", Info, "its test is stale, since "+evidence.Stale+"; it was "+describeResult(r),
 				"knack test "+text.ShellWord(s.Name))
 		case r.Verdict == trial.Hurts:
-			q.add("test", Warning, describeResult(r), "read the runs that failed, under Tests on its page in 'knack serve'")
+			q.add("test", Warning, describeResult(r), "read its transcripts on the skill's page in 'knack serve'")
 		case r.Verdict == trial.Helps:
 			q.add("test", OK, describeResult(r), "")
 		default:

@@ -15,7 +15,8 @@ func mergingClientLoads(t *testing.T, open opener) {
 
 	for _, step := range []struct{ first, last, seen, added int64 }{{10, 20, 3, 2}, {15, 25, 3, 0}, {20, 20, 1, 0}} {
 		span := store.ClientSpan{Client: "codex", First: step.first, Last: step.last}
-		added, err := s.MergeClientLoads(ctx, "ops", span, []store.ClientLoads{{Name: "pdf", Day: 20, Times: step.seen}})
+		seen := []store.ClientLoads{{Name: "pdf", Day: 20, Times: step.seen}}
+		added, err := s.MergeClientLoads(ctx, "ops", span, seen)
 		same(t, added, err, step.added)
 	}
 
