@@ -50,6 +50,7 @@ type rolloutStartOptions struct {
 	readUpload func(ctx context.Context, id, dir string) (upload, error)
 	id, dir    string
 	request    fleet.RolloutRequest
+	tester     *changeTester
 }
 
 func newRolloutStart(s *session) *cobra.Command {
@@ -75,6 +76,7 @@ skill keeps its name.`,
 	flags.BoolVar(&request.AutoAbort, "auto-abort", false, "let the gateway abort if the new version is clearly worse")
 	flags.BoolVar(&request.Review, "review", false, "count this as your review, if the version is a third party's")
 	flags.BoolVar(&request.Force, "force", false, "start whatever the scan finds")
+	opts.tester = newChangeTester(s, cmd)
 	return cmd
 }
 
@@ -83,6 +85,9 @@ func runRolloutStart(ctx context.Context, opts *rolloutStartOptions) error {
 		return usagef("give the new version's folder with --path")
 	}
 	if err := checkAudienceFlags(opts.backend, opts.request.RolloutAudience); err != nil {
+		return err
+	}
+	if err := opts.tester.checkFlags(); err != nil {
 		return err
 	}
 	local, err := opts.readUpload(ctx, opts.id, opts.dir)
@@ -95,6 +100,12 @@ func runRolloutStart(ctx context.Context, opts *rolloutStartOptions) error {
 	in.Body.Archive = local.archive
 	in.Body.Trust = local.trust
 	in.Body.Source = local.source
+	if opts.tester.wanted {
+		in.Body.Base, err = opts.tester.vetRollout(ctx, opts.backend, opts.id, local)
+		if err != nil {
+			return err
+		}
+	}
 	step, err := call(ctx, opts.backend, api.StartRollout, in)
 	if err != nil {
 		return err
