@@ -75,6 +75,7 @@ func suite(t *testing.T, database func(*testing.T) opener) {
 		"import":             importing,
 		"switches":           switchesAndProfiles,
 		"client loads":       mergingClientLoads,
+		"tests":              keepingTests,
 	}
 	for what, test := range tests {
 		t.Run(what, func(t *testing.T) { test(t, database(t)) })
