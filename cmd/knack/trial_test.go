@@ -131,6 +131,17 @@ func TestASkillIsTestedWithAndWithout(t *testing.T) {
 	}
 }
 
+func TestRunsAtAnotherURLAreNotReused(t *testing.T) {
+	b := newTestBench(t, portFiles(portsSkill, "4711", 2), believeThePortsSkill)
+	b.test(0, "ports", "--yes")
+
+	// This model has the same name, and needs no skill.
+	b.model = testkit.NewScriptedModel(t, func(testkit.Turn) testkit.Move { return testkit.Move{Text: "4711"} })
+	if r, requests := b.test(0, "ports", "--yes"); r.Baseline.PassRate != 1 || requests != 4 {
+		t.Errorf("got %+v after %d requests", r, requests)
+	}
+}
+
 func TestAnUnreviewedSkillIsNotTested(t *testing.T) {
 	b := newTestBench(t, portFiles("source/ports", "8080", 2), believeThePortsSkill)
 	b.knack("install", "./source/ports")

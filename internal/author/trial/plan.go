@@ -234,10 +234,10 @@ func (t Test) slots() []*slot {
 func (t Test) keyOf(s *slot) string {
 	parts := []string{
 		strconv.Itoa(formatVersion), t.Agent, t.Skill.Name, t.Runner.Name(), t.Runner.Model(),
-		s.c.digest, strconv.Itoa(s.attempt.Repeat),
+		t.Runner.Setup(), s.c.digest, strconv.Itoa(s.attempt.Repeat),
 	}
 	if len(s.c.Expectations) > 0 {
-		parts = append(parts, t.Judge.Name(), t.Judge.Model())
+		parts = append(parts, t.Judge.Name(), t.Judge.Model(), t.Judge.Setup())
 	}
 	for _, offered := range s.skills {
 		parts = append(parts, offered.Name, offered.Tree.ID())

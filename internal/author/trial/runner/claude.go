@@ -30,6 +30,10 @@ func (c claude) model() string {
 	return cmp.Or(c.settings.section("env").text(variable), os.Getenv(variable), c.settings.text("model"))
 }
 
+func (c claude) setup() string {
+	return describeSetup(encode(c.settings), "ANTHROPIC_BASE_URL", "CLAUDE_CODE_USE_BEDROCK", "CLAUDE_CODE_USE_VERTEX")
+}
+
 func (c claude) prepare(job Job, scratch string) (*launch, error) {
 	settings := c.settings.without(
 		"hooks", "enabledPlugins", "extraKnownMarketplaces", "skillOverrides", "agent", "outputStyle", "statusLine")

@@ -46,6 +46,11 @@ func (c codex) setting(key string) string {
 
 func (c codex) model() string { return c.setting("model") }
 
+func (c codex) setup() string {
+	settings, _ := toml.Marshal(c.settingsForRun()) // prepare reports a failure
+	return describeSetup(settings, "OPENAI_BASE_URL")
+}
+
 func (c codex) prepare(_ Job, scratch string) (*launch, error) {
 	home := filepath.Join(scratch, "home")
 	dir := filepath.Join(home, ".codex")

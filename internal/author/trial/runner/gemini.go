@@ -36,6 +36,10 @@ func (g gemini) model() string {
 	return cmp.Or(os.Getenv("GEMINI_MODEL"), g.settings.section("model").text("name"))
 }
 
+func (g gemini) setup() string {
+	return describeSetup(encode(g.settings), "GOOGLE_GEMINI_BASE_URL", "GOOGLE_VERTEX_BASE_URL")
+}
+
 func (g gemini) prepare(job Job, scratch string) (*launch, error) {
 	own := filepath.Join(g.home, geminiFolder)
 	dir := filepath.Join(scratch, geminiFolder)

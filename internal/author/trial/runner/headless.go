@@ -22,6 +22,8 @@ import (
 type driver interface {
 	// model returns the model that the user's settings name, or "".
 	model() string
+	// setup returns the user's settings, and the variables that name an endpoint. It is the same while they are.
+	setup() string
 	// prepare writes what the client needs for one run, and says how to start it.
 	prepare(job Job, scratch string) (*launch, error)
 	// read adds one line of the client's output to a recording.
@@ -116,6 +118,17 @@ func (h *headless) Model() string {
 		return h.chosenModel
 	}
 	return h.driver.model()
+}
+
+func (h *headless) Setup() string { return h.driver.setup() }
+
+// describeSetup joins a client's encoded settings and the values of some variables.
+func describeSetup(settings []byte, variables ...string) string {
+	parts := []string{string(settings)}
+	for _, name := range variables {
+		parts = append(parts, os.Getenv(name))
+	}
+	return strings.Join(parts, "\n")
 }
 
 func (h *headless) Run(ctx context.Context, job Job) (*Transcript, error) {

@@ -66,6 +66,29 @@ func TestFailuresAreToldApart(t *testing.T) {
 	}
 }
 
+func TestASetupChangesWithTheClientsSettings(t *testing.T) {
+	const asJSON = `{"b": 1, "a": 2, "c": {"mode": "MODE"}}`
+	for name, settings := range map[string]struct{ path, content string }{
+		ClaudeCode: {".claude/settings.json", asJSON},
+		Codex:      {".codex/config.toml", "b = 1\na = 2\n[c]\nmode = 'MODE'\n"},
+		GeminiCLI:  {".gemini/settings.json", asJSON},
+		OpenCode:   {".config/opencode/opencode.json", asJSON},
+	} {
+		_, home := standIn(t, name, "", nil)
+		setupWith := func(mode string) string {
+			testkit.Write(t, home, testkit.Files{settings.path: strings.Replace(settings.content, "MODE", mode, 1)})
+			r, err := New(name, Options{})
+			testkit.Must(t, err)
+			return r.Setup()
+		}
+
+		first, same, changed := setupWith("read"), setupWith("read"), setupWith("write")
+		if first != same || first == changed {
+			t.Errorf("%s: got %q, %q and %q", name, first, same, changed)
+		}
+	}
+}
+
 func TestATimeOutEndsWhatTheClientStarted(t *testing.T) {
 	r, _ := standIn(t, ClaudeCode, "sleep 600 >held & wait", nil)
 	dir := t.TempDir()

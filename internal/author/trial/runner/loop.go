@@ -27,6 +27,10 @@ func newLoop(client *model.Client) (Runner, error) {
 func (l loop) Name() string  { return Loop }
 func (l loop) Model() string { return l.client.Name }
 
+func (l loop) Setup() string {
+	return fmt.Sprintln(strings.TrimRight(l.client.URL, "/"), l.client.MaxSteps)
+}
+
 func (l loop) Run(ctx context.Context, job Job) (*Transcript, error) {
 	root, err := os.OpenRoot(job.Dir)
 	if err != nil {

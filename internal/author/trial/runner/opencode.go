@@ -66,6 +66,10 @@ func (o openCode) model() string {
 	return cmp.Or(o.inline.text("model"), o.named.text("model"), model)
 }
 
+func (o openCode) setup() string {
+	return describeSetup(slices.Concat(encode(o.files), encode(o.named), encode(o.inline)))
+}
+
 func (o openCode) prepare(_ Job, scratch string) (*launch, error) {
 	home := filepath.Join(scratch, "home")
 	configDir := filepath.Join(scratch, "config")

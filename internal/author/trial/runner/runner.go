@@ -31,6 +31,9 @@ type Runner interface {
 	Name() string
 	// Model is the model that was asked for, or else the one in the client's settings. It is "" if the client chooses.
 	Model() string
+	// Setup changes with whatever else shapes a run and can be seen: the model's endpoint, and a client's settings.
+	// It may hold keys, so only a hash of it may be shown or stored.
+	Setup() string
 	// Run returns an [*Error] if the agent did not finish, together with as much of the transcript as there is.
 	// If ctx is cancelled, it returns ctx's error.
 	Run(ctx context.Context, job Job) (*Transcript, error)
