@@ -26,8 +26,9 @@ type checkSpec struct {
 	Flags, Match           string
 	Target                 target
 
-	Path   string
-	Exists *bool
+	Path     string
+	Exists   *bool
+	Contains scalar
 
 	Tool          string
 	InputMatch    string `json:"input_match"`
@@ -110,9 +111,12 @@ func (s checkSpec) addTo(c *Case) error {
 	return nil
 }
 
+// literal returns the text that a check looks for, in any of its spellings.
+func (s checkSpec) literal() scalar { return cmp.Or(s.Value, s.Phrase, s.Contains) }
+
 func (s checkSpec) describe() string {
 	words := []string{
-		s.Type, s.Path, s.Tool, s.InputMatch, s.Before.Tool, s.After.Tool, string(cmp.Or(s.Value, s.Phrase, s.Pattern)),
+		s.Type, s.Path, s.Tool, s.InputMatch, s.Before.Tool, s.After.Tool, string(cmp.Or(s.literal(), s.Pattern)),
 	}
 	return strings.Join(strings.Fields(strings.Join(words, " ")), " ")
 }
@@ -123,11 +127,20 @@ func (s checkSpec) check() (Check, error) {
 	isNegated := strings.Contains(kind, "not_")
 	kind = strings.TrimPrefix(strings.Replace(kind, "not_", "", 1), "output_")
 
+	// A check that names both a file and a text is about that text in that file, whichever its type stresses.
+	in := s.Target
+	if s.Path != "" && cmp.Or(s.literal(), s.Pattern) != "" {
+		in = cmp.Or(in, target{Source: inFile, Path: s.Path})
+		if kind == "file" || kind == "file_exists" {
+			kind = "file_contains"
+		}
+	}
+
 	check := Check{Least: 1, Most: math.MaxInt32}
 	var err error
 	switch kind {
 	case "contains", "contains_phrase", "regex", "pattern", "matches", "contains_pattern":
-		err = s.fillPattern(&check, s.Target, strings.HasSuffix(kind, "contains") || kind == "contains_phrase")
+		err = s.fillPattern(&check, in, strings.HasSuffix(kind, "contains") || kind == "contains_phrase")
 	case "file_contains":
 		err = s.fillPattern(&check, target{Source: inFile, Path: s.Path}, s.Pattern == "")
 	case "file_exists", "file":
@@ -156,7 +169,7 @@ func (s checkSpec) check() (Check, error) {
 
 func (s checkSpec) fillPattern(check *Check, in target, isLiteral bool) error {
 	check.Kind = patternCheck
-	check.Pattern = string(cmp.Or(s.Pattern, s.Value, s.Phrase))
+	check.Pattern = string(cmp.Or(s.Pattern, s.literal()))
 	if check.Pattern == "" {
 		return errors.New(`it needs a "value" or a "pattern"`)
 	}
