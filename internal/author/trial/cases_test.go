@@ -203,6 +203,20 @@ func TestChecks(t *testing.T) {
 	}
 }
 
+func TestACheckForLoadingTheSkillIsRefused(t *testing.T) {
+	for _, spec := range []string{
+		`"tool_used", "tool": "load_skill"`,
+		`"tool_used", "tool": "mcp__knack__load_skill"`,
+		`"tool_not_used", "tool": "activate_skill"`,
+		`"tool_order", "before": "Skill", "after": "Bash"`,
+		`"tool_order", "before": "Read", "after": "skill"`,
+	} {
+		cases := `{"prompt": "Go", "checks": [{"type": ` + spec + `}]}`
+		_, err := CasesOf("deploy", skillWith(t, testkit.Files{evalsPath: cases}))
+		testkit.WantError(t, err, "should_trigger")
+	}
+}
+
 func TestReadingTheJudge(t *testing.T) {
 	const good = `{"expectations": [{"passed": true, "evidence": "a {brace"}, {"passed": false}]}`
 	expectations := []Expectation{{Text: "A", Weight: 3}, {Text: "B", Weight: 1}}

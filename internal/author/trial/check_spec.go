@@ -100,6 +100,10 @@ func (s checkSpec) addTo(c *Case) error {
 	if err != nil {
 		return fmt.Errorf("the check %.40q: %w", cmp.Or(s.Name, s.Type), err)
 	}
+	if loadsSkills(check.Call.Tool) || loadsSkills(check.Then.Tool) {
+		return fmt.Errorf(`the check %.40q is about loading a skill, which only one arm can do, `+
+			`so any skill would seem to help; use "should_trigger" instead`, cmp.Or(s.Name, s.Type))
+	}
 	for _, pattern := range []string{check.Pattern, check.Call.InputMatch, check.Then.InputMatch} {
 		if _, err := compile(pattern); err != nil {
 			return err
@@ -109,6 +113,12 @@ func (s checkSpec) addTo(c *Case) error {
 	check.Text = cmp.Or(s.Text, s.Name, s.describe())
 	c.Checks = append(c.Checks, check)
 	return nil
+}
+
+// loadsSkills reports whether a tool is the one with which knack or a coding agent loads a skill.
+func loadsSkills(tool string) bool {
+	tool = strings.ToLower(tool)
+	return tool == "skill" || tool == "activate_skill" || strings.HasSuffix(tool, "load_skill")
 }
 
 // literal returns the text that a check looks for, in any of its spellings.
