@@ -37,7 +37,7 @@ linters:
       rules:
         text:
           list-mode: lax
-          files: ["**/internal/text/**", "**/internal/stats/**", "!$test"]
+          files: ["**/internal/text/**", "!$test"]
           deny:
             - &cli {pkg: github.com/knack/knack/internal/cli$, desc: is a higher layer} # without $, also client
             - &clis {pkg: github.com/knack/knack/internal/cli/, desc: is a higher layer}

@@ -6,12 +6,12 @@ import (
 	"sync/atomic"
 	"time"
 
+	"github.com/knack/knack/internal/catalog/stats"
 	"github.com/knack/knack/internal/catalog/usage"
 	"github.com/knack/knack/internal/fleet/delivery"
 	"github.com/knack/knack/internal/gate"
 	"github.com/knack/knack/internal/shelf"
 	"github.com/knack/knack/internal/shelf/registry"
-	"github.com/knack/knack/internal/stats"
 	"github.com/knack/knack/internal/storage/database"
 	"github.com/knack/knack/internal/storage/store"
 )

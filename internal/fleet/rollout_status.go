@@ -6,11 +6,11 @@ import (
 	"time"
 
 	"github.com/knack/knack/internal/catalog"
+	"github.com/knack/knack/internal/catalog/stats"
 	"github.com/knack/knack/internal/fleet/delivery"
 	"github.com/knack/knack/internal/gate"
 	"github.com/knack/knack/internal/shelf/origin"
 	"github.com/knack/knack/internal/shelf/registry"
-	"github.com/knack/knack/internal/stats"
 	"github.com/knack/knack/internal/storage/blob"
 	"github.com/knack/knack/internal/storage/store"
 )

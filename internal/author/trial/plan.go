@@ -14,8 +14,8 @@ import (
 
 	"github.com/knack/knack/internal/author/trial/runner"
 	"github.com/knack/knack/internal/catalog"
+	"github.com/knack/knack/internal/catalog/stats"
 	"github.com/knack/knack/internal/format/tree"
-	"github.com/knack/knack/internal/stats"
 	"github.com/knack/knack/internal/storage/store"
 	"github.com/knack/knack/internal/text"
 	"github.com/knack/knack/internal/text/fault"

@@ -8,7 +8,7 @@ import (
 	"time"
 
 	"github.com/knack/knack/internal/author/trial/runner"
-	"github.com/knack/knack/internal/stats"
+	"github.com/knack/knack/internal/catalog/stats"
 	"github.com/knack/knack/internal/text"
 )
 
