@@ -301,7 +301,10 @@ func verifySkills(ctx context.Context, c *Call, in *NamesInput) (Outcomes, error
 	if err != nil {
 		return Outcomes{}, err
 	}
+	return c.verifyWith(ctx, m, in)
+}
 
+func (c *Call) verifyWith(ctx context.Context, m *install.Manager, in *NamesInput) (Outcomes, error) {
 	cat, err := c.App.Catalog(c.Agent)
 	if err != nil {
 		return Outcomes{}, err

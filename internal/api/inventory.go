@@ -27,7 +27,7 @@ func takeInventory(ctx context.Context, c *Call, in *NamesInput) (VerifiedInvent
 	if err != nil {
 		return VerifiedInventory{}, err
 	}
-	verified, err := verifySkills(ctx, c, in)
+	verified, err := c.verifyWith(ctx, m, in)
 	if err != nil {
 		return VerifiedInventory{}, err
 	}

@@ -113,11 +113,15 @@ func (opts *verifyOptions) printSarif(report api.Outcomes, failure error) error 
 		root = a.Folders.Root()
 	}
 	err := printJSON(opts.out, sarifOfVerify(report, failure == nil, root))
+	return opts.reportFailures(report, cmp.Or(failure, err))
+}
+
+// reportFailures ends a verify whose standard output is a document. It says on standard error what failed, and
+// returns the error that gives the exit code.
+func (opts *verifyOptions) reportFailures(report api.Outcomes, err error) error {
 	for _, o := range report.Skills {
 		printComplaints(opts.out, o)
 	}
-
-	err = cmp.Or(failure, err)
 	if err == nil && slices.ContainsFunc(report.Skills, (*install.Outcome).Failed) {
 		return errReported
 	}

@@ -3,10 +3,8 @@ package cli
 import (
 	"cmp"
 	"context"
-	"slices"
 
 	"github.com/knack/knack/internal/api"
-	"github.com/knack/knack/internal/install"
 	"github.com/knack/knack/internal/install/sbom"
 )
 
@@ -16,18 +14,10 @@ func runVerifyForSBOM(ctx context.Context, opts *verifyOptions) error {
 	if err != nil {
 		return err
 	}
-	report := inventory.Verified
-	for _, o := range report.Skills {
-		printComplaints(opts.out, o)
-	}
 
 	document, err := sbom.Encode(inventory.Contents, version())
-	if err != nil {
-		return err
+	if err == nil {
+		err = printJSON(opts.out, document)
 	}
-	err = cmp.Or(report.Err(), printJSON(opts.out, document))
-	if err == nil && slices.ContainsFunc(report.Skills, (*install.Outcome).Failed) {
-		return errReported
-	}
-	return err
+	return opts.reportFailures(inventory.Verified, cmp.Or(inventory.Verified.Err(), err))
 }
