@@ -183,7 +183,8 @@ func (f *largeFleet) readDuringRollout(l *lab) error {
 // mayLoad reports whether a replica gives an agent the canary.
 func (f *largeFleet) mayLoad(replica *testFleet, agent int) (bool, error) {
 	address := replica.admin.URL + "/api/agents/~/tools/load_skill"
-	req, err := http.NewRequestWithContext(context.Background(), http.MethodPost, address, strings.NewReader(loadCanary))
+	body := strings.NewReader(loadCanary)
+	req, err := http.NewRequestWithContext(context.Background(), http.MethodPost, address, body)
 	if err != nil {
 		return false, err
 	}

@@ -5,7 +5,6 @@ package main
 import (
 	"cmp"
 	"fmt"
-	"os/exec"
 	"path/filepath"
 	"regexp"
 	"slices"
@@ -49,9 +48,7 @@ func TestTheREADME(t *testing.T) {
 
 func TestTheGuideForAnAgent(t *testing.T) {
 	t.Parallel()
-	if _, err := exec.LookPath("python3"); err != nil {
-		testkit.Lacking(t, "python3", "put it on PATH")
-	}
+	needProgram(t, "python3", "put it on PATH")
 	const page = "docs/guide-agent.md"
 	r, home := serve(t, t.TempDir(), nil), testkit.Dir(t, testkit.Files{"agent.py": blocks(page, "python")})
 	testkit.WantText(t, follow(t, home, ".", blocks(page, "sh")+"python3 agent.py", "KNACK_SERVER="+r.url, "KNACK_TOKEN="+adminToken),

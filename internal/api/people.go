@@ -94,7 +94,8 @@ func (s *Service) SignInPerson(ctx context.Context, claims Claims) (string, erro
 	rules := settings.Rules()
 	matched := slices.IndexFunc(rules, claims.match)
 	if matched < 0 || person.Name == "" {
-		const format = "you are known as %q, who has no role here; ask an admin for a rule in oidc.admins or oidc.owners"
+		const format = "you are known as %q, who has no role here; " +
+			"ask an admin for a rule in oidc.admins or oidc.owners"
 		return "", fault.Forbiddenf(format, person.Name)
 	}
 	person.Rule = rules[matched]
